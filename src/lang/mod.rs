@@ -1,0 +1,4 @@
+//! The one seam between languages.
+
+mod python;
+mod rust;

@@ -1,0 +1,3 @@
+//! Python projects.
+
+mod mutate;

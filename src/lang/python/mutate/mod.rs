@@ -1,0 +1,1 @@
+//! Finds Python mutants. Pure.

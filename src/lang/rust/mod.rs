@@ -1,0 +1,3 @@
+//! Cargo packages and workspaces.
+
+mod mutate;

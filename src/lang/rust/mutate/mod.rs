@@ -1,0 +1,1 @@
+//! Finds Rust mutants. Pure.

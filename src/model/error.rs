@@ -1,0 +1,66 @@
+//! Why fang could not measure. A mutant's fate is a `Verdict`, never one of these.
+
+use std::fmt;
+use std::io;
+use std::path::Path;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    /// The run was interrupted or its budget is spent.
+    #[error("the run was stopped")]
+    Stopped,
+    #[error(transparent)]
+    Problem(#[from] Problem),
+}
+
+/// A cause and the step that mends it.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{cause}")]
+pub struct Problem {
+    pub cause: String,
+    pub next_step: String,
+    /// What a test run or compiler printed.
+    pub output: Option<String>,
+}
+
+impl Error {
+    pub fn new(cause: impl Into<String>, next_step: impl Into<String>) -> Self {
+        Self::Problem(Problem {
+            cause: cause.into(),
+            next_step: next_step.into(),
+            output: None,
+        })
+    }
+
+    pub fn with_output(mut self, output: impl Into<String>) -> Self {
+        if let Self::Problem(problem) = &mut self {
+            problem.output = Some(output.into()).filter(|text| !text.trim().is_empty());
+        }
+        self
+    }
+}
+
+/// Names the action and the path of a failed file operation.
+pub trait IoContext<T> {
+    fn or_cannot(self, action: impl fmt::Display, path: &Path) -> Result<T>;
+}
+
+impl<T> IoContext<T> for io::Result<T> {
+    fn or_cannot(self, action: impl fmt::Display, path: &Path) -> Result<T> {
+        self.map_err(|error| {
+            let next_step = match error.kind() {
+                io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+                    "Free some disk space, or point TMPDIR at a larger disk."
+                }
+                io::ErrorKind::NotFound => "Check that the path exists.",
+                _ => "Check the path and its permissions.",
+            };
+            Error::new(
+                format!("cannot {action} {}: {error}", path.display()),
+                next_step,
+            )
+        })
+    }
+}

@@ -1,0 +1,54 @@
+//! Named kinds of code that nobody should write a test for.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    clap::ValueEnum,
+)]
+#[serde(rename_all = "snake_case")]
+#[value(rename_all = "snake_case")]
+pub enum Filter {
+    Docstrings,
+    Annotations,
+    Overloads,
+    TypeChecking,
+    MainGuard,
+    DunderAll,
+    Logging,
+    SkipCalls,
+    /// The wording of exception and panic messages.
+    ErrorMessages,
+    DebugAssertions,
+    CapacityHints,
+    /// Items marked `#[mutants::skip]`.
+    SkipAttribute,
+}
+
+impl Filter {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Docstrings => "docstrings",
+            Self::Annotations => "annotations",
+            Self::Overloads => "overloads",
+            Self::TypeChecking => "type_checking",
+            Self::MainGuard => "main_guard",
+            Self::DunderAll => "dunder_all",
+            Self::Logging => "logging",
+            Self::SkipCalls => "skip_calls",
+            Self::ErrorMessages => "error_messages",
+            Self::DebugAssertions => "debug_assertions",
+            Self::CapacityHints => "capacity_hints",
+            Self::SkipAttribute => "skip_attribute",
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! Sets of line numbers, counted from 1.
+
+use std::ops::RangeInclusive;
+
+/// Sorted ranges that neither overlap nor touch.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct LineSet(Vec<RangeInclusive<u32>>);
+
+impl LineSet {
+    /// Every line of a file, however long.
+    pub fn all() -> Self {
+        Self::from_iter([1..=u32::MAX])
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn ranges(&self) -> &[RangeInclusive<u32>] {
+        &self.0
+    }
+
+    pub fn touches(&self, lines: &RangeInclusive<u32>) -> bool {
+        let next = self.0.partition_point(|range| range.end() < lines.start());
+        self.0
+            .get(next)
+            .is_some_and(|range| range.start() <= lines.end())
+    }
+
+    pub fn intersection(&self, other: &Self) -> Self {
+        let overlap = |a: &RangeInclusive<u32>, b: &RangeInclusive<u32>| {
+            *a.start().max(b.start())..=*a.end().min(b.end())
+        };
+        self.0
+            .iter()
+            .flat_map(|a| other.0.iter().map(move |b| overlap(a, b)))
+            .collect()
+    }
+}
+
+impl FromIterator<RangeInclusive<u32>> for LineSet {
+    fn from_iter<I: IntoIterator<Item = RangeInclusive<u32>>>(ranges: I) -> Self {
+        let mut ranges: Vec<_> = ranges.into_iter().filter(|r| !r.is_empty()).collect();
+        ranges.sort_by_key(|range| *range.start());
+        let mut merged: Vec<RangeInclusive<u32>> = Vec::new();
+        for range in ranges {
+            match merged.last_mut() {
+                Some(last) if *range.start() <= last.end().saturating_add(1) => {
+                    *last = *last.start()..=*last.end().max(range.end());
+                }
+                _ => merged.push(range),
+            }
+        }
+        Self(merged)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn neighbouring_ranges_merge() {
+        let lines = LineSet::from_iter([8..=9, 1..=2, 3..=4]);
+        assert_eq!(lines.ranges(), [1..=4, 8..=9]);
+    }
+
+    #[test]
+    fn a_span_touches_when_any_of_its_lines_is_in_the_set() {
+        let lines = LineSet::from_iter([3..=4, 9..=9]);
+        assert!(lines.touches(&(1..=3)));
+        assert!(lines.touches(&(5..=20)));
+        assert!(!lines.touches(&(5..=8)));
+    }
+
+    #[test]
+    fn intersection_keeps_shared_lines() {
+        let lines = LineSet::from_iter([3..=6, 9..=12]);
+        let shared = lines.intersection(&LineSet::from_iter([5..=9]));
+        assert_eq!(shared.ranges(), [5..=6, 9..=9]);
+        assert_eq!(lines.intersection(&LineSet::all()), lines);
+    }
+}

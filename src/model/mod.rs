@@ -1,0 +1,25 @@
+//! Plain data that every other module shares. Nothing here touches a disk, clock or process.
+
+mod diagnosis;
+mod error;
+mod event;
+mod filter;
+mod lines;
+mod mutant;
+mod operator;
+mod region;
+mod report;
+mod source;
+mod verdict;
+
+pub use diagnosis::{Check, Health};
+pub use error::{Error, IoContext, Problem, Result};
+pub use event::{Event, Phase};
+pub use filter::Filter;
+pub use lines::LineSet;
+pub use mutant::{Candidate, Declined, Findings, Mutant, MutantId, Site};
+pub use operator::Operator;
+pub use region::Region;
+pub use report::*;
+pub use source::{Edit, Encoding, Source, Span};
+pub use verdict::{Status, Verdict};

@@ -1,0 +1,164 @@
+//! A mutant: one span of one file, and the text to put there.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Edit, Filter, Operator, Region, Source, Span};
+
+/// Everything that a language found in one whole file.
+#[derive(Debug, Default)]
+pub struct Findings {
+    pub candidates: Vec<Candidate>,
+    pub declined: Vec<Declined>,
+}
+
+/// Code that would have had mutants, were it not for a filter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Declined {
+    pub span: Span,
+    pub filter: Filter,
+}
+
+/// An edit that an operator proposes.
+#[derive(Clone, Debug)]
+pub struct Candidate {
+    pub span: Span,
+    pub replacement: String,
+    pub operator: Operator,
+    pub region: Region,
+    /// The innermost simple statement, or the header of a compound one, that holds `span`.
+    pub statement: Span,
+    pub site: Site,
+    /// One sentence that says which test to write.
+    pub hint: String,
+}
+
+/// The code whose execution shows that a test reached a mutant. Until it runs, the edit has no
+/// effect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Site {
+    /// An expression that means the same in parentheses, both before and after the edit. It holds
+    /// the edit or lies apart from it.
+    Expression(Span),
+    /// A statement that another one may be put in front of.
+    Statement(Span),
+    /// No probe can tell, so every test may depend on the edit.
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct MutantId(pub String);
+
+impl fmt::Display for MutantId {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.0)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Mutant {
+    pub id: MutantId,
+    pub source: Arc<Source>,
+    pub change: Candidate,
+}
+
+impl Mutant {
+    /// Names all candidates of a file, in order of position. An id depends on the enclosing item
+    /// and the text of the mutant's line, so it outlives edits elsewhere.
+    pub fn identify(source: &Arc<Source>, mut candidates: Vec<Candidate>) -> Vec<Self> {
+        candidates.sort_by_key(|candidate| candidate.span);
+        let mut seen = HashMap::<blake3::Hash, u32>::new();
+        let identify = |change: Candidate| {
+            let start = Span::new(change.span.start, change.span.start);
+            let mut hasher = blake3::Hasher::new();
+            for part in [
+                &change.region.to_string(),
+                change.operator.name(),
+                source.slice(source.whole_lines(start)).trim(),
+                source.slice(change.span),
+                &change.replacement,
+            ] {
+                hasher.update(part.replace('\r', "").as_bytes());
+                hasher.update(&[0]);
+            }
+            let twins = seen.entry(hasher.finalize()).or_default();
+            *twins += 1;
+            hasher.update(&twins.to_le_bytes());
+            Self {
+                id: MutantId(hasher.finalize().to_hex()[..10].to_owned()),
+                source: Arc::clone(source),
+                change,
+            }
+        };
+        candidates.into_iter().map(identify).collect()
+    }
+
+    pub fn path(&self) -> &str {
+        &self.source.path
+    }
+
+    pub fn original(&self) -> &str {
+        self.source.slice(self.change.span)
+    }
+
+    pub fn lines(&self) -> RangeInclusive<u32> {
+        self.source.lines_of(self.change.span)
+    }
+
+    pub fn edit(&self) -> Edit {
+        Edit {
+            span: self.change.span,
+            text: self.change.replacement.clone(),
+        }
+    }
+}
+
+#[cfg(test)]
+impl Mutant {
+    /// Each `+` of `text` as a `-`, with every line a statement.
+    pub fn examples(path: &str, text: &str) -> Vec<Self> {
+        let source = Arc::new(Source::from_text(path, text));
+        let candidate = |(start, _)| {
+            let span = Span::new(start, start + 1);
+            Candidate {
+                span,
+                replacement: "-".into(),
+                operator: Operator::Arithmetic,
+                region: Region {
+                    path: path.into(),
+                    ..Region::default()
+                },
+                statement: source.whole_lines(span),
+                site: Site::Expression(source.whole_lines(span)),
+                hint: String::new(),
+            }
+        };
+        Self::identify(&source, text.match_indices('+').map(candidate).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn ids(text: &str) -> Vec<MutantId> {
+        let mutants = Mutant::examples("m.py", text);
+        mutants.into_iter().map(|mutant| mutant.id).collect()
+    }
+
+    #[test]
+    fn an_id_outlives_edits_elsewhere_and_other_line_endings() {
+        assert_eq!(ids("a + b\n")[0], ids("# note\r\nc + d\r\na + b\r\n")[1]);
+    }
+
+    #[test]
+    fn identical_edits_get_different_ids() {
+        let twins = ids("a + b\na + b\n");
+        assert_ne!(twins[0], twins[1]);
+    }
+}

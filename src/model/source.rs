@@ -1,0 +1,213 @@
+//! A source file as text, and the way back to its bytes on disk.
+
+use std::borrow::Cow;
+use std::ops::RangeInclusive;
+
+use serde::{Deserialize, Serialize};
+
+const BOM: &[u8] = b"\xEF\xBB\xBF";
+
+/// A half-open byte range of `Source::text`. Only a report holds spans of the file on disk.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Span {
+    pub start: usize,
+    pub end: usize,
+}
+
+impl Span {
+    pub fn new(start: usize, end: usize) -> Self {
+        Self { start, end }
+    }
+
+    pub fn contains(self, other: Self) -> bool {
+        self.start <= other.start && other.end <= self.end
+    }
+
+    pub fn overlaps(self, other: Self) -> bool {
+        self.start < other.end && other.start < self.end
+    }
+}
+
+/// Text to put in place of a span. An empty span inserts.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edit {
+    pub span: Span,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Encoding {
+    Utf8,
+    Utf8WithBom,
+    /// True ISO-8859-1, which `encoding_rs` would read as windows-1252.
+    Latin1,
+    Legacy(&'static encoding_rs::Encoding),
+}
+
+impl Encoding {
+    fn encode(self, text: &str) -> Cow<'_, [u8]> {
+        match self {
+            Self::Utf8 => text.as_bytes().into(),
+            Self::Utf8WithBom => [BOM, text.as_bytes()].concat().into(),
+            Self::Latin1 => text
+                .chars()
+                .map(|c| u8::try_from(c).unwrap_or(b'?'))
+                .collect(),
+            Self::Legacy(encoding) => encoding.encode(text).0,
+        }
+    }
+
+    fn decode(self, bytes: &[u8]) -> Option<String> {
+        match self {
+            Self::Utf8 => String::from_utf8(bytes.to_vec()).ok(),
+            Self::Utf8WithBom => Self::Utf8.decode(bytes.strip_prefix(BOM)?),
+            Self::Latin1 => Some(bytes.iter().copied().map(char::from).collect()),
+            Self::Legacy(encoding) => encoding
+                .decode_without_bom_handling_and_without_replacement(bytes)
+                .map(Cow::into_owned),
+        }
+    }
+
+    /// UTF-8, with or without a byte order mark as `bytes` has it.
+    pub fn utf8_of(bytes: &[u8]) -> Self {
+        if bytes.starts_with(BOM) {
+            Self::Utf8WithBom
+        } else {
+            Self::Utf8
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Source {
+    /// Relative to the project folder, with `/`.
+    pub path: String,
+    /// Without a byte order mark; line endings are as on disk.
+    pub text: String,
+    encoding: Encoding,
+    line_starts: Vec<usize>,
+}
+
+impl Source {
+    /// `None` unless the text encodes back to the same bytes, so that an edit changes nothing else.
+    pub fn decode(path: &str, bytes: &[u8], encoding: Encoding) -> Option<Self> {
+        let text = encoding.decode(bytes)?;
+        if encoding.encode(&text) != bytes {
+            return None;
+        }
+        // Lines end at `\n` alone, as git counts them.
+        let breaks = text.match_indices('\n').map(|(offset, _)| offset + 1);
+        Some(Self {
+            path: path.to_owned(),
+            line_starts: std::iter::once(0).chain(breaks).collect(),
+            text,
+            encoding,
+        })
+    }
+
+    #[cfg(test)]
+    pub fn from_text(path: &str, text: &str) -> Self {
+        Self::decode(path, text.as_bytes(), Encoding::Utf8).expect("text is UTF-8")
+    }
+
+    pub fn slice(&self, span: Span) -> &str {
+        &self.text[span.start..span.end]
+    }
+
+    pub fn line_at(&self, offset: usize) -> u32 {
+        let line = self.line_starts.partition_point(|&start| start <= offset);
+        u32::try_from(line).unwrap_or(u32::MAX)
+    }
+
+    pub fn lines_of(&self, span: Span) -> RangeInclusive<u32> {
+        let last_byte = span.end.saturating_sub(1).max(span.start);
+        self.line_at(span.start)..=self.line_at(last_byte)
+    }
+
+    /// `span` widened to whole lines, without the last line's ending.
+    pub fn whole_lines(&self, span: Span) -> Span {
+        let lines = self.lines_of(span);
+        let start = self.line_starts[*lines.start() as usize - 1];
+        let next_line = self.line_starts.get(*lines.end() as usize);
+        let text = &self.text[..next_line.copied().unwrap_or(self.text.len())];
+        Span::new(
+            start,
+            text.trim_end_matches(['\r', '\n']).len().max(span.end),
+        )
+    }
+
+    pub fn span_on_disk(&self, span: Span) -> Span {
+        let on_disk = |offset: usize| match self.encoding {
+            Encoding::Utf8WithBom => BOM.len() + offset,
+            encoding => encoding.encode(&self.text[..offset]).len(),
+        };
+        Span::new(on_disk(span.start), on_disk(span.end))
+    }
+
+    /// The text after `edits`, which must not overlap. Insertions at one offset keep their order,
+    /// and go before a replacement that starts there.
+    pub fn edited(&self, mut edits: Vec<Edit>) -> String {
+        edits.sort_by_key(|edit| edit.span);
+        let mut text = String::with_capacity(self.text.len());
+        let mut done = 0;
+        for edit in &edits {
+            text.push_str(&self.text[done..edit.span.start]);
+            text.push_str(&edit.text);
+            done = edit.span.end;
+        }
+        text + &self.text[done..]
+    }
+
+    /// The file's bytes after `edits`.
+    pub fn edited_bytes(&self, edits: Vec<Edit>) -> Vec<u8> {
+        self.encoding.encode(&self.edited(edits)).into_owned()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn plus_to_minus(source: &Source) -> Edit {
+        let start = source.text.find('+').unwrap();
+        Edit {
+            span: Span::new(start, start + 1),
+            text: "-".into(),
+        }
+    }
+
+    #[test]
+    fn an_edit_changes_only_its_own_bytes_in_every_encoding() {
+        let files: [(&[u8], Encoding); 4] = [
+            ("'é😀' + x\r\n".as_bytes(), Encoding::Utf8),
+            (b"\xEF\xBB\xBF'a' + x", Encoding::Utf8WithBom),
+            (b"'\xFA\x81' + x\n", Encoding::Latin1),
+            (
+                b"'\x93\xFA' + x\n",
+                Encoding::Legacy(encoding_rs::SHIFT_JIS),
+            ),
+        ];
+        for (bytes, encoding) in files {
+            let source = Source::decode("m.py", bytes, encoding).unwrap();
+            let edit = plus_to_minus(&source);
+            let on_disk = source.span_on_disk(edit.span);
+            assert_eq!(&bytes[on_disk.start..on_disk.end], b"+");
+            let mut expected = bytes.to_vec();
+            expected[on_disk.start] = b'-';
+            assert_eq!(source.edited_bytes(vec![edit]), expected);
+        }
+    }
+
+    #[test]
+    fn bytes_outside_the_encoding_are_refused() {
+        assert!(Source::decode("m.py", b"'\xFA'", Encoding::Utf8).is_none());
+    }
+
+    #[test]
+    fn whole_lines_leave_out_the_line_ending() {
+        let source = Source::from_text("m.py", "a\r\nb + c\r\nd");
+        let span = plus_to_minus(&source).span;
+        assert_eq!(source.lines_of(span), 2..=2);
+        assert_eq!(source.slice(source.whole_lines(span)), "b + c");
+    }
+}

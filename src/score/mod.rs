@@ -1,0 +1,88 @@
+//! Score, interval, grade and gates. Pure.
+
+mod gate;
+
+pub use gate::{GateRules, Outcome, gates, outcome};
+
+use crate::model::{Counts, Grade, Interval};
+
+/// The normal quantile for a two-sided 95% interval.
+const Z: f64 = 1.959_963_984_540_054;
+
+/// The unrounded percentage of scored mutants that were detected.
+pub fn score(counts: &Counts) -> Option<f64> {
+    (counts.scored() > 0).then(|| 100.0 * counts.detected() as f64 / counts.scored() as f64)
+}
+
+/// To the two decimals that reports hold.
+pub fn rounded(percent: f64) -> f64 {
+    (percent * 100.0).round() / 100.0
+}
+
+pub fn wilson_interval(counts: &Counts) -> Option<Interval> {
+    let share = score(counts)? / 100.0;
+    let n = counts.scored() as f64;
+    let centre = share + Z * Z / (2.0 * n);
+    let spread = Z * (share * (1.0 - share) / n + Z * Z / (4.0 * n * n)).sqrt();
+    let percent = |bound: f64| rounded((100.0 * bound / (1.0 + Z * Z / n)).clamp(0.0, 100.0));
+    Some(Interval {
+        low: percent(centre - spread),
+        high: percent(centre + spread),
+    })
+}
+
+pub fn grade(score: f64) -> Grade {
+    match score {
+        90.0.. => Grade::APlus,
+        80.0.. => Grade::A,
+        70.0.. => Grade::B,
+        60.0.. => Grade::C,
+        50.0.. => Grade::D,
+        _ => Grade::F,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    pub fn counts(killed: usize, survived: usize) -> Counts {
+        Counts {
+            in_scope: killed + survived,
+            killed,
+            survived,
+            ..Counts::default()
+        }
+    }
+
+    #[test]
+    fn only_detected_and_undetected_mutants_are_scored() {
+        let counts = Counts {
+            timeout: 1,
+            crashed: 1,
+            unreached: 1,
+            unviable: 7,
+            error: 7,
+            not_run: 7,
+            ..counts(1, 0)
+        };
+        assert_eq!(score(&counts), Some(75.0));
+        assert_eq!(score(&Counts::default()), None);
+    }
+
+    #[test]
+    fn wilson_interval_matches_known_values() {
+        let bounds = |counts| wilson_interval(&counts).map(|i| (i.low, i.high));
+        assert_eq!(bounds(counts(44, 16)), Some((60.99, 82.87)));
+        assert_eq!(bounds(counts(10, 0)), Some((72.25, 100.0)));
+        assert_eq!(bounds(counts(0, 10)), Some((0.0, 27.75)));
+        assert_eq!(bounds(counts(0, 0)), None);
+    }
+
+    #[test]
+    fn each_grade_starts_at_its_boundary() {
+        use Grade::*;
+        let scores = [90.0, 89.99, 80.0, 70.0, 60.0, 50.0, 49.99];
+        assert_eq!(scores.map(grade), [APlus, A, A, B, C, D, F]);
+    }
+}

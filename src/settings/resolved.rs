@@ -1,0 +1,106 @@
+//! The validated settings that the rest of fang reads.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::model::{Filter, LineSet, Operator};
+use crate::score::GateRules;
+
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// Absolute, with links resolved.
+    pub project: PathBuf,
+    pub scope: ScopeSettings,
+    pub mutation: MutationSettings,
+    pub amount: Amount,
+    pub testing: TestSettings,
+    pub cargo: CargoSettings,
+    pub cache: CacheSettings,
+    pub gates: GateRules,
+    /// Absolute paths of the files that this run writes. They are not inputs of the cache.
+    pub outputs: Vec<PathBuf>,
+}
+
+/// Every part narrows the others.
+#[derive(Clone, Debug, Default)]
+pub struct ScopeSettings {
+    /// Empty for `--all`, and for `--paths` alone.
+    pub changes: Vec<Changes>,
+    /// From `--paths`: relative to the project, with `/`, and empty for the project itself.
+    pub paths: Vec<String>,
+    /// From `paths` in the config, in the same form.
+    pub config_paths: Vec<String>,
+    pub exclude: Vec<String>,
+    pub lines: Option<LineSet>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Changes {
+    SinceDefaultBranch,
+    Since(String),
+    Staged,
+    /// A unified diff; `-` is standard input.
+    File(PathBuf),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct MutationSettings {
+    /// Empty for all of them.
+    pub operators: BTreeSet<Operator>,
+    pub disabled_filters: BTreeSet<Filter>,
+    /// Dotted names, with `*` wildcards, of calls to leave alone.
+    pub skip_calls: Vec<String>,
+    pub mutate_tests: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Amount {
+    pub sample: Option<usize>,
+    pub seed: u64,
+    pub budget: Option<Duration>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct TestSettings {
+    /// At least 1.
+    pub jobs: usize,
+    pub engine: Engine,
+    /// Test files, folders or ids, relative to the project.
+    pub tests: Vec<String>,
+    pub command: Option<String>,
+    /// An absolute path, or a bare name to look up on PATH.
+    pub python: Option<PathBuf>,
+    /// Replaces the time limit that fang would work out for a mutant's tests.
+    pub timeout: Option<Duration>,
+    pub baseline_timeout: Option<Duration>,
+    /// Bytes for each test process; `None` lifts the cap.
+    pub max_memory: Option<u64>,
+    pub confirm: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum Engine {
+    /// The fast engine wherever the test command allows it.
+    #[default]
+    Auto,
+    /// A real edit and a fresh run of the whole suite for each mutant.
+    Plain,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct CargoSettings {
+    pub packages: Vec<String>,
+    pub features: Vec<String>,
+    pub all_features: bool,
+    pub no_default_features: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct CacheSettings {
+    pub enabled: bool,
+    pub clear: bool,
+    /// Environment variables that affect verdicts, beyond those that fang knows.
+    pub env: Vec<String>,
+}
