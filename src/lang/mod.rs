@@ -1,4 +1,117 @@
-//! The one seam between languages.
+//! The one seam between languages. A new language is a new folder and an entry in `LANGUAGES`.
 
+mod context;
 mod python;
 mod rust;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+pub use context::Context;
+
+use crate::model::{Check, Findings, Mutant, Result, Skipped, Source, Verdict};
+use crate::scope::ScopedFile;
+
+pub const LANGUAGES: &[&dyn Language] = &[];
+
+pub trait Language: Sync {
+    fn name(&self) -> &'static str;
+
+    /// Whether the file, named relative to the project folder, is a source in this language.
+    fn claims(&self, path: &str) -> bool;
+
+    /// Names of the files that make a folder a package.
+    fn manifests(&self) -> &'static [&'static str];
+
+    /// Sorts claimed files into packages, and finds each file's mutants. Runs no test or build.
+    fn survey(&self, files: &[ScopedFile], context: &Context) -> Result<Survey>;
+
+    /// What `fang doctor` says of this language; nothing where the project does not use it.
+    fn diagnose(&self, context: &Context) -> Vec<Check>;
+}
+
+/// Accounts for every file that was surveyed.
+#[derive(Default)]
+pub struct Survey {
+    pub packages: Vec<SurveyedPackage>,
+    pub skipped: Vec<Skipped>,
+}
+
+pub struct SurveyedPackage {
+    pub package: Box<dyn Package>,
+    /// Findings cover whole files; the engine narrows them to the scope.
+    pub files: Vec<(Source, Findings)>,
+}
+
+/// Sources that are tested together and cached together.
+pub trait Package: Send + Sync {
+    fn name(&self) -> &str;
+
+    /// Relative to the project folder; `.` for the folder itself.
+    fn path(&self) -> &str;
+
+    /// How the package is tested. Asked only of packages with mutants in scope. Runs no test.
+    fn suite(&self, context: &Context) -> Result<Suite>;
+
+    /// For each mutant, the verdict that needs no build or test, if there is one.
+    fn screen(&self, mutants: &[&Mutant], context: &Context) -> Result<Vec<Option<Verdict>>>;
+
+    /// Copies, builds, and runs the baseline for these mutants. A red baseline is an error.
+    fn prepare<'a>(
+        &'a self,
+        mutants: &[&'a Mutant],
+        context: &'a Context,
+    ) -> Result<Box<dyn Batch + 'a>>;
+}
+
+#[derive(Clone, Debug)]
+pub struct Suite {
+    /// As a user would type it.
+    pub command: String,
+    pub engine: EngineKind,
+    /// Absolute folders whose files can affect a verdict: the package's own, and those of the
+    /// packages that it depends on or is tested by. The engine adds the shared files above them.
+    pub inputs: Vec<PathBuf>,
+    /// The toolchain and what is installed for it, in text that holds no path of this machine.
+    pub toolchain: String,
+    /// Environment variables that can affect a verdict.
+    pub env: &'static [&'static str],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EngineKind {
+    Fast,
+    Plain,
+}
+
+/// A package with a green baseline. `worker` is below `jobs`, and no two calls share one at once.
+pub trait Batch: Send + Sync {
+    /// The engine in use, which is the plain one after a fall back.
+    fn engine(&self) -> EngineKind;
+
+    /// About how long one call of `confirm` takes.
+    fn confirmation_time(&self) -> Duration;
+
+    /// A detection is final. A survivor is `confirmed` only if the whole suite ran against it.
+    fn try_one(&self, worker: usize, mutant: &Mutant, tests: Tests) -> Result<Verdict>;
+
+    /// Runs the whole suite once with all these edits. No two overlap or share a statement.
+    fn confirm(&self, worker: usize, group: &[&Mutant]) -> Result<GroupRun>;
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Tests<'a> {
+    /// All that reach the mutant, starting with the likely killers, best first. A lead may name a
+    /// test that no longer exists.
+    Reaching { leads: &'a [String] },
+    /// This test, whether or not it is known to reach the mutant.
+    Only(&'a str),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum GroupRun {
+    /// For each member, whether its site executed.
+    Green { executed: Vec<bool> },
+    /// The verdict of a group of one; for a larger group, a clue to the member at fault.
+    Red(Verdict),
+}

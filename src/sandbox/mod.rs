@@ -1,1 +1,19 @@
-//! sandbox
+//! Project copies and child processes. No other module starts a process or writes to a copy.
+
+mod channel;
+mod copy;
+mod group;
+mod launch;
+mod output;
+mod scratch;
+mod snapshot;
+mod stop;
+mod watchdog;
+
+pub use channel::{Channel, Received};
+pub use copy::ProjectCopy;
+pub use group::ProcessGroup;
+pub use launch::{Exit, Finished, Launch, Process};
+pub use scratch::Scratch;
+pub use snapshot::Snapshot;
+pub use stop::Stop;

@@ -1,0 +1,35 @@
+//! A process group that dies with its owner.
+
+use rustix::process::{Pid, Signal, kill_process_group};
+
+use super::watchdog;
+
+#[derive(Debug)]
+pub struct ProcessGroup(Pid);
+
+impl ProcessGroup {
+    /// Takes charge of the group that `leader`, a child of fang or a fork of one, has founded.
+    pub fn led_by(leader: u32) -> Option<Self> {
+        // A signal to group 1 would go to every process of the user.
+        let leader = i32::try_from(leader).ok().filter(|&pid| pid > 1)?;
+        let leader = Pid::from_raw(leader)?;
+        watchdog::watch(leader);
+        Some(Self(leader))
+    }
+
+    pub(super) fn ask_to_end(&self) {
+        let _ = kill_process_group(self.0, Signal::TERM);
+    }
+
+    pub fn kill(&self) {
+        // The only possible failure is that the group is already empty.
+        let _ = kill_process_group(self.0, Signal::KILL);
+    }
+}
+
+impl Drop for ProcessGroup {
+    fn drop(&mut self) {
+        self.kill();
+        watchdog::forget(self.0);
+    }
+}

@@ -1,0 +1,344 @@
+//! Starts a child in a session of its own, under limits, and always ends all of it.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::{Seek, Write};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit, setsid};
+use wait_timeout::ChildExt;
+
+use super::output::{Stream, pump};
+use super::{Channel, ProcessGroup, Stop};
+use crate::model::{Error, IoContext, Result};
+
+const KEPT_OUTPUT_BYTES: usize = 256 << 10;
+/// How long a child has between SIGTERM and SIGKILL.
+const GRACE: Duration = Duration::from_millis(200);
+/// Enough reads to empty a pipe, but not to follow a process that left the group.
+const LAST_READS: usize = 32;
+
+#[derive(Clone, Debug, Default)]
+pub struct Launch {
+    program: OsString,
+    args: Vec<OsString>,
+    cwd: Option<PathBuf>,
+    /// `None` removes a variable.
+    env: BTreeMap<OsString, Option<OsString>>,
+    input: Option<Vec<u8>>,
+    memory_cap: Option<u64>,
+    keep_all_stdout: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Code(i32),
+    Signal(i32),
+    TimedOut,
+}
+
+impl From<ExitStatus> for Exit {
+    fn from(status: ExitStatus) -> Self {
+        match status.code() {
+            Some(code) => Self::Code(code),
+            None => Self::Signal(status.signal().unwrap_or_default()),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Finished {
+    pub exit: Exit,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+    pub wall: Duration,
+}
+
+impl Finished {
+    pub fn succeeded(&self) -> bool {
+        self.exit == Exit::Code(0)
+    }
+
+    /// Both streams as text, for a person to read.
+    pub fn output(&self) -> String {
+        String::from_utf8_lossy(&[self.stdout.as_slice(), &self.stderr].concat()).into_owned()
+    }
+}
+
+impl Launch {
+    pub fn new(program: impl AsRef<OsStr>) -> Self {
+        Self {
+            program: program.as_ref().to_owned(),
+            ..Self::default()
+        }
+    }
+
+    /// A command line that the user wrote, as their shell would run it.
+    pub fn shell(command: &str) -> Self {
+        Self::new("/bin/sh").args(["-c", command])
+    }
+
+    pub fn arg(self, arg: impl AsRef<OsStr>) -> Self {
+        self.args([arg])
+    }
+
+    pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.args
+            .extend(args.into_iter().map(|arg| arg.as_ref().to_owned()));
+        self
+    }
+
+    pub fn cwd(mut self, folder: &Path) -> Self {
+        self.cwd = Some(folder.to_owned());
+        self.env("PWD", folder)
+    }
+
+    pub fn env(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
+        self.env
+            .insert(name.as_ref().to_owned(), Some(value.as_ref().to_owned()));
+        self
+    }
+
+    pub fn env_remove(mut self, name: impl AsRef<OsStr>) -> Self {
+        self.env.insert(name.as_ref().to_owned(), None);
+        self
+    }
+
+    /// Standard input, which is otherwise empty.
+    pub fn input(mut self, bytes: Vec<u8>) -> Self {
+        self.input = Some(bytes);
+        self
+    }
+
+    /// Caps the heap of the child and of each of its descendants.
+    pub fn memory_cap(mut self, bytes: Option<u64>) -> Self {
+        self.memory_cap = bytes;
+        self
+    }
+
+    /// For output that is data. Otherwise the middle of a long output is dropped.
+    pub fn keep_all_stdout(mut self) -> Self {
+        self.keep_all_stdout = true;
+        self
+    }
+
+    pub fn run(&self, timeout: Option<Duration>, stop: &Stop) -> Result<Finished> {
+        self.run_watching(timeout, stop, &mut |_| {})
+    }
+
+    /// Like `run`, and hands over each line of kept standard output as it arrives.
+    pub fn run_watching(
+        &self,
+        timeout: Option<Duration>,
+        stop: &Stop,
+        on_line: &mut dyn FnMut(&[u8]),
+    ) -> Result<Finished> {
+        stop.check()?;
+        let started = Instant::now();
+        let limit = timeout.and_then(|timeout| started.checked_add(timeout));
+        let mut process = self.spawn(self.stdin()?, Stdio::piped(), Stdio::piped())?;
+        let stdout_bytes = if self.keep_all_stdout {
+            usize::MAX
+        } else {
+            KEPT_OUTPUT_BYTES
+        };
+        let mut streams = [
+            Stream::new(process.child.stdout.take().map(Into::into), stdout_bytes),
+            Stream::new(
+                process.child.stderr.take().map(Into::into),
+                KEPT_OUTPUT_BYTES,
+            ),
+        ];
+        let mut handed_over = 0;
+        let mut hand_over = |stdout: &Stream| {
+            let lines = stdout.head()[handed_over..].split_inclusive(|&byte| byte == b'\n');
+            for line in lines.filter(|line| line.ends_with(b"\n")) {
+                on_line(line);
+                handed_over += line.len();
+            }
+        };
+        let exit = loop {
+            let Some(mut wait) = stop.next_wait(limit)? else {
+                break Exit::TimedOut;
+            };
+            if streams.iter().any(Stream::is_open) {
+                if pump(&mut streams, wait) {
+                    hand_over(&streams[0]);
+                }
+                wait = Duration::ZERO;
+            }
+            if let Some(exit) = process.wait(wait)? {
+                break exit;
+            }
+        };
+        let wall = started.elapsed();
+        drop(process);
+        for _ in 0..LAST_READS {
+            if !pump(&mut streams, Duration::ZERO) {
+                break;
+            }
+        }
+        hand_over(&streams[0]);
+        let [stdout, stderr] = streams.map(Stream::into_bytes);
+        Ok(Finished {
+            exit,
+            stdout,
+            stderr,
+            wall,
+        })
+    }
+
+    /// Starts a child that talks to fang over its standard input, a socket. Its output is dropped.
+    pub fn connect(&self) -> Result<(Process, Channel)> {
+        let (channel, far_end) = Channel::pair()?;
+        let process = self.spawn(far_end.into(), Stdio::null(), Stdio::null())?;
+        Ok((process, channel))
+    }
+
+    fn stdin(&self) -> Result<Stdio> {
+        let Some(bytes) = &self.input else {
+            return Ok(Stdio::null());
+        };
+        // A file cannot fill up and block fang, as a pipe could.
+        let filled = |mut file: File| {
+            file.write_all(bytes)?;
+            file.rewind()?;
+            Ok(file.into())
+        };
+        tempfile::tempfile()
+            .and_then(filled)
+            .or_cannot("write to", &std::env::temp_dir())
+    }
+
+    fn spawn(&self, stdin: Stdio, stdout: Stdio, stderr: Stdio) -> Result<Process> {
+        let mut command = Command::new(&self.program);
+        command
+            .args(&self.args)
+            .stdin(stdin)
+            .stdout(stdout)
+            .stderr(stderr);
+        if let Some(folder) = &self.cwd {
+            command.current_dir(folder);
+        }
+        for (name, value) in &self.env {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        let memory_cap = self.memory_cap;
+        // SAFETY: the closure makes only system calls, which are safe between fork and exec.
+        unsafe {
+            command.pre_exec(move || {
+                setsid()?;
+                lower_limit(Resource::Core, 0);
+                if let Some(bytes) = memory_cap {
+                    lower_limit(Resource::Data, bytes);
+                }
+                Ok(())
+            });
+        }
+        let child = command.spawn().map_err(|error| {
+            Error::new(
+                format!("cannot start {}: {error}", self.program.display()),
+                "Check that the program is installed and executable.",
+            )
+        })?;
+        let group = ProcessGroup::led_by(child.id());
+        Ok(Process { child, group })
+    }
+}
+
+fn lower_limit(resource: Resource, to: u64) {
+    let Rlimit { current, maximum } = getrlimit(resource);
+    let current = Some(current.map_or(to, |current| current.min(to)));
+    // Some systems refuse some limits; the clock still bounds the child there.
+    let _ = setrlimit(resource, Rlimit { current, maximum });
+}
+
+/// A running child. Dropping it ends its whole process group.
+#[derive(Debug)]
+pub struct Process {
+    child: Child,
+    group: Option<ProcessGroup>,
+}
+
+impl Process {
+    /// How the child ended, if it does so within `wait`.
+    pub fn wait(&mut self, wait: Duration) -> Result<Option<Exit>> {
+        let status = match wait {
+            Duration::ZERO => self.child.try_wait(),
+            _ => self.child.wait_timeout(wait),
+        };
+        let status = status.map_err(|error| {
+            Error::new(
+                format!("lost track of a child process: {error}"),
+                "Run fang again.",
+            )
+        })?;
+        Ok(status.map(Exit::from))
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        if let (Ok(None), Some(group)) = (self.child.try_wait(), &self.group) {
+            group.ask_to_end();
+            let _ = self.child.wait_timeout(GRACE);
+        }
+        self.group = None;
+        let _ = self.child.wait();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn run(script: &str, timeout: Option<Duration>) -> Finished {
+        Launch::shell(script)
+            .run(timeout, &Stop::default())
+            .unwrap()
+    }
+
+    #[test]
+    fn exit_code_signal_and_timeout_are_told_apart() {
+        assert_eq!(run("exit 3", None).exit, Exit::Code(3));
+        assert_eq!(run("kill -s KILL $$", None).exit, Exit::Signal(9));
+        let stubborn = "trap '' TERM; while :; do sleep 1; done";
+        assert_eq!(
+            run(stubborn, Some(Duration::from_millis(50))).exit,
+            Exit::TimedOut
+        );
+    }
+
+    #[test]
+    fn a_flood_of_output_is_drained_and_capped() {
+        let finished = run("head -c 20000000 /dev/zero >&2; echo done", None);
+        assert_eq!(finished.stdout, b"done\n");
+        assert!(finished.stderr.len() < 3 * KEPT_OUTPUT_BYTES);
+    }
+
+    #[test]
+    fn input_arrives_and_lines_are_handed_over() {
+        let mut lines = Vec::new();
+        let cat = Launch::new("cat").input(b"a\nb\n".to_vec());
+        cat.run_watching(None, &Stop::default(), &mut |line| {
+            lines.push(line.to_vec())
+        })
+        .unwrap();
+        assert_eq!(lines, [b"a\n", b"b\n"]);
+    }
+
+    #[test]
+    fn a_passed_deadline_stops_a_running_child() {
+        let soon = Instant::now() + Duration::from_millis(50);
+        let stop = Stop::default().with_deadline(Some(soon));
+        let stopped = Launch::shell("sleep 600").run(None, &stop);
+        assert!(matches!(stopped, Err(Error::Stopped)));
+    }
+}

@@ -1,0 +1,50 @@
+//! A helper process that kills fang's children if fang dies without doing so.
+
+use std::io::Write;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::sync::{LazyLock, Mutex};
+
+use rustix::process::Pid;
+
+/// Keeps a list of process groups, and kills them when its input closes, as it does on any exit.
+const SCRIPT: &str = r#"
+groups=" "
+while read -r change group; do
+    case $change in
+        +) groups="$groups$group " ;;
+        -) groups="${groups%% $group *} ${groups#* $group }" ;;
+    esac
+done
+for group in $groups; do kill -s KILL -- "-$group"; done
+"#;
+
+/// `None` where there is no shell; fang then still ends its children on every exit that it sees.
+static WATCHDOG: LazyLock<Option<Mutex<Child>>> = LazyLock::new(|| {
+    let child = Command::new("/bin/sh")
+        .args(["-c", SCRIPT, "fang-watchdog"])
+        .current_dir("/")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .process_group(0)
+        .spawn();
+    child.ok().map(Mutex::new)
+});
+
+pub fn watch(group: Pid) {
+    tell('+', group);
+}
+
+pub fn forget(group: Pid) {
+    tell('-', group);
+}
+
+fn tell(change: char, group: Pid) {
+    if let Some(watchdog) = &*WATCHDOG
+        && let Ok(mut watchdog) = watchdog.lock()
+        && let Some(input) = &mut watchdog.stdin
+    {
+        let _ = input.write_all(format!("{change} {}\n", group.as_raw_nonzero()).as_bytes());
+    }
+}
