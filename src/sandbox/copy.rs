@@ -20,6 +20,8 @@ pub struct ProjectCopy {
     temp: PathBuf,
     /// Each file as it was when last copied.
     stamps: HashMap<PathBuf, Stamp>,
+    /// What edited files hold in place of the original.
+    edits: HashMap<PathBuf, Vec<u8>>,
     /// Files that are no part of the project, and that `repair` leaves in place.
     adopted: HashSet<PathBuf>,
 }
@@ -35,6 +37,7 @@ impl ProjectCopy {
             snapshot,
             worker,
             stamps: HashMap::new(),
+            edits: HashMap::new(),
             adopted: HashSet::new(),
         };
         copy.repair()?;
@@ -89,19 +92,22 @@ impl ProjectCopy {
                 "Leave it out with --exclude, or name the file that the link points to.",
             ));
         }
-        let file = self.root.join(&relative);
         self.stamps.remove(&relative);
-        let replace = || {
-            let mode = file.symlink_metadata()?.permissions();
-            fs::remove_file(&file)?;
-            fs::write(&file, bytes)?;
-            fs::set_permissions(&file, mode)
-        };
-        replace().or_cannot("write", &file)
+        self.edits.insert(relative.clone(), bytes.to_vec());
+        let written = self.ensure_file(&relative).map(drop);
+        written.or_cannot("write", &self.root.join(relative))
     }
 
     /// Undoes all edits and whatever tests did, and returns the files that were put back.
     pub fn repair(&mut self) -> Result<Vec<PathBuf>> {
+        for (edited, _) in self.edits.drain() {
+            self.stamps.remove(&edited);
+        }
+        self.tidy()
+    }
+
+    /// Like `repair`, but edits stay.
+    pub fn tidy(&mut self) -> Result<Vec<PathBuf>> {
         for folder in [&self.root, &self.temp] {
             ensure_folder(folder).or_cannot("create", folder)?;
         }
@@ -127,8 +133,17 @@ impl ProjectCopy {
     }
 
     /// Keeps the files that have appeared so far, for a paused process that still needs them.
-    pub fn adopt_new_files(&mut self) {
-        self.adopted.extend(self.strays());
+    pub fn adopt_new_files(&mut self) -> Vec<PathBuf> {
+        let strays = self.strays();
+        self.adopted.extend(strays.iter().cloned());
+        strays
+    }
+
+    /// Lets the next `repair` remove files that were adopted.
+    pub fn disown(&mut self, files: &[PathBuf]) {
+        for file in files {
+            self.adopted.remove(file);
+        }
     }
 
     fn strays(&self) -> Vec<PathBuf> {
@@ -160,7 +175,16 @@ impl ProjectCopy {
             return Ok(false);
         }
         remove_tree(&file)?;
-        match fs::copy(self.snapshot.root().join(relative), &file) {
+        let original = self.snapshot.root().join(relative);
+        let copied = match self.edits.get(relative) {
+            Some(bytes) => {
+                fs::write(&file, bytes)?;
+                fs::set_permissions(&file, original.metadata()?.permissions())?;
+                Ok(())
+            }
+            None => fs::copy(original, &file).map(drop),
+        };
+        match copied {
             // The tests could not have read it either.
             Err(error)
                 if matches!(
@@ -258,6 +282,15 @@ mod tests {
         assert_eq!(read(copy.locate("src/m.py")), "a + b");
         assert_eq!(read(copy.locate("data.txt")), "data");
         assert!(!copy.locate("src/litter").exists());
+    }
+
+    #[test]
+    fn tidying_keeps_an_edit_even_if_a_test_overwrote_it() {
+        let Fixture { copy, .. } = &mut fixture();
+        copy.write("src/m.py", b"a - b").unwrap();
+        fs::write(copy.locate("src/m.py"), "overwritten").unwrap();
+        copy.tidy().unwrap();
+        assert_eq!(read(copy.locate("src/m.py")), "a - b");
     }
 
     #[test]

@@ -268,6 +268,10 @@ pub struct Process {
 }
 
 impl Process {
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
     /// How the child ended, if it does so within `wait`.
     pub fn wait(&mut self, wait: Duration) -> Result<Option<Exit>> {
         let status = match wait {

@@ -8,6 +8,7 @@ mod output;
 mod scratch;
 mod snapshot;
 mod stop;
+mod usage;
 mod watchdog;
 
 pub use channel::{Channel, Received};
@@ -17,3 +18,4 @@ pub use launch::{Exit, Finished, Launch, Process};
 pub use scratch::Scratch;
 pub use snapshot::Snapshot;
 pub use stop::Stop;
+pub use usage::Usage;
