@@ -1,1 +1,35 @@
 //! Finds Python mutants. Pure.
+//!
+//! `walk` visits every node of the syntax tree as a `Place`. There `operators` propose edits,
+//! `filters` decline them, and `site` says where a probe can tell that a test reached them.
+
+mod code;
+mod decode;
+#[cfg(test)]
+mod examples;
+mod filters;
+mod operators;
+mod parse;
+mod place;
+mod site;
+mod syntax;
+mod walk;
+
+pub use decode::decode;
+
+use crate::model::{Findings, Source};
+use crate::settings::MutationSettings;
+
+/// Why a file cannot be read as Python.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unparsable {
+    pub line: Option<u32>,
+    pub reason: String,
+}
+
+/// Every mutant of the whole file, whatever `settings.operators` says.
+pub fn find_mutants(source: &Source, settings: &MutationSettings) -> Result<Findings, Unparsable> {
+    let parsed = parse::parse(source)?;
+    let code = code::Code::new(&source.text, parsed.tokens());
+    Ok(walk::walk(parsed.syntax(), code, &source.path, settings))
+}

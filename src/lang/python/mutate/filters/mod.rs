@@ -1,0 +1,61 @@
+//! Recognises code that nobody should write a test for. A filter covers a node and all inside it.
+
+mod calls;
+mod guards;
+mod messages;
+#[cfg(test)]
+mod tests;
+mod typing;
+
+use ruff_python_ast::{AnyNodeRef, Expr};
+
+use super::place::{Place, span};
+use super::syntax::{assigned, dotted_name, last_name};
+use crate::model::{Declined, Filter};
+use crate::settings::MutationSettings;
+
+pub fn decline(place: Place, settings: &MutationSettings) -> Option<Declined> {
+    type Covers<'a> = &'a dyn Fn(Place) -> bool;
+    let filters: [(Filter, Covers); 9] = [
+        (Filter::Docstrings, &|it| {
+            it.is_docstring() || assigns_to(it, "__doc__")
+        }),
+        (Filter::Annotations, &typing::is_type),
+        (Filter::Overloads, &is_overload),
+        (Filter::TypeChecking, &guards::is_type_checking),
+        (Filter::MainGuard, &guards::is_main),
+        (Filter::DunderAll, &changes_dunder_all),
+        (Filter::Logging, &calls::is_logging),
+        (Filter::SkipCalls, &|it| {
+            calls::is_skipped(it, &settings.skip_calls)
+        }),
+        (Filter::ErrorMessages, &messages::is_message),
+    ];
+    let (filter, _) = filters
+        .into_iter()
+        .find(|(filter, covers)| !settings.disabled_filters.contains(filter) && covers(place))?;
+    Some(Declined {
+        span: span(place),
+        filter,
+    })
+}
+
+fn assigns_to(place: Place, name: &str) -> bool {
+    matches!(assigned(place.node), [target] if last_name(target) == name)
+}
+
+fn is_overload(place: Place) -> bool {
+    place.node.stmt_function_def().is_some_and(|function| {
+        let mut decorators = function.decorator_list.iter();
+        decorators.any(|it| last_name(&it.expression) == "overload")
+    })
+}
+
+fn changes_dunder_all(place: Place) -> bool {
+    match place.node {
+        AnyNodeRef::StmtExpr(statement) => {
+            matches!(&*statement.value, Expr::Call(call) if dotted_name(&call.func)[0] == "__all__")
+        }
+        _ => assigns_to(place, "__all__"),
+    }
+}

@@ -1,0 +1,174 @@
+//! Each filter drops what it names, says so, and can be switched off.
+
+use super::super::examples::{find, find_with};
+use crate::model::Filter::{self, *};
+use crate::settings::MutationSettings;
+
+fn settings() -> MutationSettings {
+    MutationSettings {
+        skip_calls: vec!["print".into(), "*.metrics.*".into()],
+        ..MutationSettings::default()
+    }
+}
+
+/// Asserts that the filter declines something, and the original text of the mutants that remain.
+#[track_caller]
+fn check(filter: Filter, text: &str, remaining: &[&str]) {
+    let (source, findings) = find_with(text, &settings());
+    let originals: Vec<_> = findings
+        .candidates
+        .iter()
+        .map(|it| source.slice(it.span))
+        .collect();
+    assert_eq!(originals, remaining, "{text}");
+    assert!(!findings.declined.is_empty(), "{text}");
+    assert!(
+        findings.declined.iter().all(|it| it.filter == filter),
+        "{text}"
+    );
+
+    let switched_off = MutationSettings {
+        disabled_filters: [filter].into(),
+        ..settings()
+    };
+    let (_, unfiltered) = find_with(text, &switched_off);
+    assert!(unfiltered.candidates.len() > remaining.len(), "{text}");
+    assert_eq!(unfiltered.declined, [], "{text}");
+}
+
+#[track_caller]
+fn check_kept(text: &str) {
+    let (_, findings) = find_with(text, &settings());
+    assert_eq!(findings.declined, [], "{text}");
+    assert!(!findings.candidates.is_empty(), "{text}");
+}
+
+#[test]
+fn docstrings() {
+    check(
+        Docstrings,
+        "'module'\ndef f():\n 'function'\nx = 1\n'attribute'",
+        &["1"],
+    );
+    check(Docstrings, "f.__doc__ = 'text'", &[]);
+}
+
+#[test]
+fn annotations_and_other_words_for_type_checkers() {
+    check(
+        Annotations,
+        "def f[T: 'A'](a: 'A' = 1, *b: A | B) -> 'A': c: 'A' = 2",
+        &["1", "2"],
+    );
+    check(Annotations, "x = typing.cast('A', 1)", &["1"]);
+    for text in [
+        "T = TypeVar('T', bound='A', covariant=True)",
+        "Id = typing.NewType('Id', int)",
+        "A: TypeAlias = 'B'",
+        "type A = B | C",
+        "Mode = Literal['r', 1]",
+        "Maybe = int | str | None",
+        "class A(Base['B']): pass",
+    ] {
+        check(Annotations, text, &[]);
+    }
+    check_kept("x = view.cast('B')");
+}
+
+#[test]
+fn overloads() {
+    check(
+        Overloads,
+        "@typing.overload\ndef f(a=1): ...\ndef f(a=2): ...",
+        &["2"],
+    );
+}
+
+#[test]
+fn only_the_guarded_side_of_a_guard() {
+    check(
+        TypeChecking,
+        "if t.TYPE_CHECKING: a = 1\nelse: a = 2",
+        &["2"],
+    );
+    check(
+        TypeChecking,
+        "if not TYPE_CHECKING: a = 1\nelse: a = 2",
+        &["1"],
+    );
+    check(
+        MainGuard,
+        "if __name__ == '__main__': run(1)\nelse: a = 2",
+        &["2"],
+    );
+    check(MainGuard, "if '__main__' == __name__ and a: run()", &[]);
+    check_kept("if name == '__main__': run()");
+}
+
+#[test]
+fn dunder_all() {
+    check(
+        DunderAll,
+        "__all__ = ['a']\n__all__ += ['b']\n__all__.append('c')",
+        &[],
+    );
+}
+
+#[test]
+fn logging_and_branches_that_only_log() {
+    for text in [
+        "logging.info('a %s', b + 1)",
+        "self._log.debug('a', exc_info=True)",
+        "logging.getLogger('a').warning('b')",
+        "if count > 1: LOGGER.error('a')",
+    ] {
+        check(Logging, text, &[]);
+    }
+    check(Logging, "if save(): log.info('a')", &["save()", "save()"]);
+    check_kept("x = math.log(2), catalog.info(1)");
+}
+
+#[test]
+fn skip_calls_match_whole_dotted_names() {
+    check(
+        SkipCalls,
+        "print('a', end='')\nawait self.metrics.hits.add(1)\nx = 2",
+        &["2"],
+    );
+    check_kept("pprint(1); metrics.add(1); self.print(1)");
+}
+
+#[test]
+fn wording_goes_but_the_raise_and_its_data_stay() {
+    let raise = "raise Http(404, f'no {a + 1}', code='gone')";
+    check(
+        ErrorMessages,
+        raise,
+        &[raise, "404", ", code='gone'", "'gone'"],
+    );
+    check(
+        ErrorMessages,
+        "x = ValueError('a %s' % b, detail='c'.format(d=1))",
+        &[],
+    );
+    check(ErrorMessages, "msg = 'a'\nraise A(msg)", &["raise A(msg)"]);
+    check(ErrorMessages, "warnings.warn('a')", &["warnings.warn('a')"]);
+    check(ErrorMessages, "assert a == b, 'c'", &["=="]);
+    check(
+        ErrorMessages,
+        "class AError(B):\n def f(): x = super().__init__('a')",
+        &[],
+    );
+    check_kept("raise self.make_error('required')");
+}
+
+#[test]
+fn a_filter_is_recorded_once_and_only_where_it_dropped_something() {
+    let (source, findings) = find("def f(a: int) -> str:\n log.info('a', 1)");
+    let declined: Vec<_> = findings
+        .declined
+        .iter()
+        .map(|it| source.slice(it.span))
+        .collect();
+    assert_eq!(declined, ["log.info('a', 1)"]);
+}

@@ -1,0 +1,243 @@
+//! Calls a function's opposite, leaves a clean-up call out, or drops a keyword argument.
+
+use ruff_python_ast::token::TokenKind;
+use ruff_python_ast::{AnyNodeRef, Expr, ExprCall, Keyword, OperatorPrecedence};
+use ruff_text_size::{Ranged, TextRange, TextSize};
+
+use super::super::syntax::last_name;
+use super::{Place, Proposer};
+
+/// Two names, and the case that tells them apart.
+type Pair = (&'static str, &'static str, &'static str);
+
+const EXTREMES: Pair = ("min", "max", "the values differ");
+const QUANTIFIERS: Pair = ("any", "all", "some items are true and others false");
+
+const METHODS: &[Pair] = &[
+    EXTREMES,
+    ("startswith", "endswith", "only one end of the text matches"),
+    (
+        "removeprefix",
+        "removesuffix",
+        "only one end of the text matches",
+    ),
+    ("lower", "upper", "the text has letters of both cases"),
+    ("islower", "isupper", "the letters are all of one case"),
+    ("lstrip", "rstrip", "both ends have something to strip"),
+    ("ljust", "rjust", "the text needs padding"),
+    ("find", "rfind", "the text occurs twice"),
+    ("partition", "rpartition", "the separator occurs twice"),
+    ("floor", "ceil", "the number is not whole"),
+    ("union", "intersection", "the sets differ"),
+    ("issubset", "issuperset", "one set is larger"),
+];
+
+/// The first name becomes the second, but not every type with the second has the first.
+const ONE_WAY_METHODS: &[Pair] = &[
+    ("rindex", "index", "the text occurs twice"),
+    ("appendleft", "append", "there are items already"),
+    ("popleft", "pop", "there are several items"),
+    ("fullmatch", "match", "only the start of the text matches"),
+];
+
+pub fn propose(place: Place, out: &mut Proposer) {
+    match place.node {
+        AnyNodeRef::ExprCall(call) => {
+            swap_name(place, call, out);
+            // As a statement, the call is dropped whole.
+            if !place.parent().node.is_stmt_expr() {
+                leave_out(place, call, out);
+            }
+        }
+        AnyNodeRef::Keyword(keyword) => drop_keyword(place, keyword, out),
+        _ => {}
+    }
+}
+
+fn hint(place: Place, case: &str) -> String {
+    format!(
+        "Assert on a result that depends on `{}`, in a case where {case}.",
+        place.excerpt()
+    )
+}
+
+fn swap_name(place: Place, call: &ExprCall, out: &mut Proposer) {
+    let name = last_name(&call.func);
+    let forward = |&(one, other, case): &Pair| (name == one).then_some((other, case));
+    let either = |pair: &Pair| forward(pair).or((name == pair.1).then_some((pair.0, pair.2)));
+    let arguments = call.arguments.len();
+    let (token, swap) = match &*call.func {
+        Expr::Name(function) => {
+            let swap = match name {
+                "sorted" if arguments == 1 => Some(("list", "the items start out of order")),
+                "reversed" => Some(("iter", "the order of the items matters")),
+                _ => [EXTREMES, QUANTIFIERS].iter().find_map(either),
+            };
+            (function.range(), swap)
+        }
+        Expr::Attribute(method) => {
+            let swap = match (last_name(&method.value), name) {
+                ("re", "match") => Some(("search", "the pattern matches only later in the text")),
+                ("re", "search") => Some(("match", "the pattern matches only later in the text")),
+                ("np" | "numpy", "any" | "all") => either(&QUANTIFIERS),
+                // Without a limit, both split alike.
+                (receiver, "split" | "rsplit") if arguments == 2 && receiver != "re" => either(&(
+                    "split",
+                    "rsplit",
+                    "there are more separators than the limit",
+                )),
+                _ => (METHODS.iter().find_map(either))
+                    .or_else(|| ONE_WAY_METHODS.iter().find_map(forward)),
+            };
+            (method.attr.range(), swap)
+        }
+        _ => return,
+    };
+    if let Some((new, case)) = swap {
+        out.replace(token, new, hint(place, case));
+    }
+}
+
+/// Uses the input of a call that only tidies or copies it.
+fn leave_out(place: Place, call: &ExprCall, out: &mut Proposer) {
+    let code = place.code;
+    let case = match last_name(&call.func) {
+        "abs" => "the number is negative",
+        "round" => "the number needs rounding",
+        "strip" => "there is something to strip",
+        "casefold" => "the text has capitals",
+        "copy" | "deepcopy" => "the copy or the original is changed later",
+        _ => return,
+    };
+    if !call.arguments.keywords.is_empty()
+        || !call.arguments.args.iter().all(|it| place.can_remove(it))
+    {
+        return;
+    }
+    let receiver = call.func.as_attribute_expr().map(|method| &*method.value);
+    match (
+        receiver.filter(|it| last_name(it) != "copy"),
+        &*call.arguments.args,
+    ) {
+        (Some(receiver), arguments) => {
+            let is_method = arguments.is_empty() || last_name(&call.func) == "strip";
+            let dot = code
+                .tokens_from(receiver.end())
+                .find(|it| it.kind() == TokenKind::Dot);
+            if let Some(last) = dot.and_then(|dot| code.token_before(dot.start()))
+                && is_method
+                && !receiver.is_literal_expr()
+                && call.func.start() == call.start()
+            {
+                out.replace(
+                    TextRange::new(last.end(), place.end()),
+                    "",
+                    hint(place, case),
+                );
+            }
+        }
+        (None, [input, ..]) if !input.is_starred_expr() && !input.is_literal_expr() => {
+            let text = code.text(input);
+            let stands_alone = input.precedence() >= OperatorPrecedence::CallAttribute
+                && !input.is_generator_expr()
+                && !text.contains('\n');
+            let new = if stands_alone {
+                text.to_owned()
+            } else {
+                format!("({text})")
+            };
+            out.replace(place, &new, hint(place, case));
+        }
+        (None, _) => {}
+    }
+}
+
+fn drop_keyword(place: Place, keyword: &Keyword, out: &mut Proposer) {
+    let Some(call) = place.parent().parent().node.expr_call() else {
+        return;
+    };
+    // These are usually the default; where `False` is not, `constant` tries `True`.
+    let is_likely_default = match &keyword.value {
+        Expr::BooleanLiteral(literal) => !literal.value,
+        value => value.is_none_literal_expr(),
+    };
+    if is_likely_default || !place.can_remove(&keyword.value) {
+        return;
+    }
+    let (argument, callee) = (place.excerpt(), place.code.excerpt(&*call.func));
+    let hint = format!("Add a test that fails unless `{argument}` is passed to `{callee}()`.");
+    out.replace(with_comma(place), "", hint);
+}
+
+/// An argument with one of its commas, reaching onto no other argument's line.
+fn with_comma(argument: Place) -> TextRange {
+    let code = argument.code;
+    let on_one_line = |start: TextSize, end: TextSize| !code.between(start, end).contains('\n');
+    let mut after = code.tokens_from(argument.end());
+    if let Some(comma) = after.next().filter(|it| it.kind() == TokenKind::Comma) {
+        let next = after.next().map(Ranged::start);
+        let end = next.filter(|&next| on_one_line(comma.end(), next));
+        return TextRange::new(argument.start(), end.unwrap_or(comma.end()));
+    }
+    match code.token_before(argument.start()) {
+        Some(comma)
+            if comma.kind() == TokenKind::Comma && on_one_line(comma.end(), argument.start()) =>
+        {
+            comma.range().cover(argument.range())
+        }
+        _ => argument.range(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::lang::python::mutate::examples::{check, check_hints};
+    use crate::model::Operator::Call;
+
+    #[test]
+    fn a_function_becomes_its_opposite() {
+        check(Call, "max(a, b)", &["min(a, b)"]);
+        check(Call, "any(a for a in b)", &["all(a for a in b)"]);
+        check(Call, "a.endswith(b)", &["a.startswith(b)"]);
+        check(Call, "a.split(b, c)", &["a.rsplit(b, c)"]);
+        check(Call, "sorted(a)", &["list(a)"]);
+    }
+
+    #[test]
+    fn swaps_that_change_nothing_or_cannot_work_are_left_out() {
+        for text in ["a.split(b)", "a.append(b)", "rows.all()", "floor(a)"] {
+            check(Call, text, &[]);
+        }
+    }
+
+    #[test]
+    fn a_call_that_tidies_or_copies_is_left_out() {
+        check(Call, "x = abs(a - b) * c", &["x = (a - b) * c"]);
+        check(Call, "x = round(a, b)", &["x = a"]);
+        check(Call, "x = copy.deepcopy(a)", &["x = a"]);
+        check(Call, "x = (a or b) \\\n .strip()", &["x = (a or b)"]);
+        check(Call, "x = shutil.copy(a, b)", &[]);
+    }
+
+    #[test]
+    fn each_keyword_argument_is_dropped_with_a_comma() {
+        check(Call, "f(a, b=(c), **d)", &["f(a, **d)", "f(a, b=(c))"]);
+        check(Call, "f(a=b,)", &["f()"]);
+        check(Call, "f(a, # why\n b=c)", &["f(a, # why\n )"]);
+    }
+
+    #[test]
+    fn likely_defaults_bindings_and_class_keywords_stay() {
+        check(Call, "f(a=None, b=False, c=(d := e))", &[]);
+        check(Call, "class A(metaclass=B): pass", &[]);
+    }
+
+    #[test]
+    fn hints_give_the_case_that_shows_the_change() {
+        let hints = [
+            "Assert on a result that depends on `max(a, key=b)`, in a case where the values differ.",
+            "Add a test that fails unless `key=b` is passed to `max()`.",
+        ];
+        check_hints(Call, "max(a, key=b)", &hints);
+    }
+}

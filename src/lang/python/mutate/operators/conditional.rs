@@ -1,0 +1,110 @@
+//! Forces a condition to one outcome.
+
+use ruff_python_ast::{AnyNodeRef, Expr, UnaryOp};
+
+use super::{Place, Proposer};
+
+pub fn propose(place: Place, out: &mut Proposer) {
+    let Some(test) = place
+        .expr
+        .filter(|it| place.is_condition() && !it.is_literal_expr())
+    else {
+        return;
+    };
+    if !place.can_remove(test) {
+        return negate(place, test, out);
+    }
+    let [holds, fails] = [true, false].map(|outcome| case_where(place, test, outcome));
+    let (if_never, if_always) = match place.parent().node {
+        // A loop that never ends says nothing about the tests.
+        AnyNodeRef::StmtWhile(_) => {
+            let hint = format!("Add a test in which {holds}, and assert on what the loop does.");
+            out.replace(place, "False", hint);
+            return;
+        }
+        AnyNodeRef::Comprehension(_) => ("that the item is kept", "that the item is left out"),
+        AnyNodeRef::MatchCase(_) => ("that this case is taken", "that this case is passed over"),
+        AnyNodeRef::ExprIf(_) => ("on the value chosen", "on the value chosen"),
+        _ => ("on what the branch does", "that the branch is skipped"),
+    };
+    out.replace(
+        place,
+        "True",
+        format!("Add a test in which {fails}, and assert {if_always}."),
+    );
+    out.replace(
+        place,
+        "False",
+        format!("Add a test in which {holds}, and assert {if_never}."),
+    );
+}
+
+fn case_where(place: Place, test: &Expr, outcome: bool) -> String {
+    match test {
+        Expr::UnaryOp(unary) if unary.op == UnaryOp::Not => {
+            case_where(place, &unary.operand, !outcome)
+        }
+        _ => format!("`{}` is {outcome}", place.code.excerpt(test)),
+    }
+}
+
+/// For a condition that has to stay in the code.
+fn negate(place: Place, test: &Expr, out: &mut Proposer) {
+    let another_mutant_negates_it = match test {
+        Expr::Compare(compare) => compare.ops.len() == 1,
+        Expr::UnaryOp(unary) => unary.op == UnaryOp::Not,
+        _ => false,
+    };
+    if !another_mutant_negates_it {
+        let test = place.excerpt();
+        let hint =
+            format!("Assert on the outcome both when `{test}` is true and when it is false.");
+        out.replace(place, &format!("not ({})", place.code.text(place)), hint);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::lang::python::mutate::examples::{check, check_hints};
+    use crate::model::Operator::Conditional;
+
+    #[test]
+    fn branches_filters_and_guards_are_forced_both_ways() {
+        for text in [
+            "if c: pass",
+            "if True: pass\nelif c: pass",
+            "x if c else y",
+            "[x for x in y if c]",
+            "match x:\n  case _ if c: pass",
+        ] {
+            let forced = ["if True", "if False"].map(|new| text.replace("if c", new));
+            check(Conditional, text, &[&forced[0], &forced[1]]);
+        }
+    }
+
+    #[test]
+    fn a_loop_is_only_skipped() {
+        check(Conditional, "while[a]: pass", &["while False: pass"]);
+        check(Conditional, "while True: pass", &[]);
+    }
+
+    #[test]
+    fn a_condition_that_shapes_its_scope_is_negated_instead() {
+        check(Conditional, "if a := b: pass", &["if not (a := b): pass"]);
+        check(Conditional, "if (a := b) is None: pass", &[]);
+        check(
+            Conditional,
+            "(a for a in b if await a)",
+            &["(a for a in b if not (await a))"],
+        );
+    }
+
+    #[test]
+    fn hints_ask_for_the_missing_side() {
+        let hints = [
+            "Add a test in which `items` is true, and assert that the branch is skipped.",
+            "Add a test in which `items` is false, and assert on what the branch does.",
+        ];
+        check_hints(Conditional, "if not items: pass", &hints);
+    }
+}

@@ -1,0 +1,206 @@
+//! Says which test would notice a changed literal, from the role that the literal plays.
+
+use ruff_python_ast::{AnyNodeRef, CmpOp, Expr};
+use ruff_text_size::Ranged;
+
+use super::super::syntax::assigned;
+use super::Place;
+
+/// `new` is the text that replaces the literal at `place`.
+pub fn hint(place: Place, new: &str) -> String {
+    let parent = place.parent();
+    if matches!(parent.node, AnyNodeRef::ExprUnaryOp(_)) {
+        let sign = place.code.between(parent.start(), place.start()).trim_end();
+        if sign == "-" {
+            return hint(parent, &format!("-{new}"));
+        }
+    }
+    let old = place.excerpt();
+    as_tested_value(place, &old, new)
+        .or_else(|| as_whole_value(place, &old))
+        .unwrap_or_else(|| as_part(place, &old))
+}
+
+/// The other operand and the operator, turned so that they read `other < this`.
+pub fn compared_with(place: Place<'_>) -> Option<(&Expr, CmpOp)> {
+    let compare = place.parent().node.expr_compare()?;
+    if place.is(&compare.left) {
+        let mirrored = match compare.ops[0] {
+            CmpOp::Lt => CmpOp::Gt,
+            CmpOp::LtE => CmpOp::GtE,
+            CmpOp::Gt => CmpOp::Lt,
+            CmpOp::GtE => CmpOp::LtE,
+            op => op,
+        };
+        return Some((&compare.comparators[0], mirrored));
+    }
+    let index = compare
+        .comparators
+        .partition_point(|it| it.start() < place.start());
+    let other = index
+        .checked_sub(1)
+        .map_or(&*compare.left, |it| &compare.comparators[it]);
+    Some((other, compare.ops[index]))
+}
+
+fn as_tested_value(place: Place, old: &str, new: &str) -> Option<String> {
+    let code = place.code;
+    let mut outer = place.ancestors().take_while(|it| !it.node.is_statement());
+    if let Some(case) = outer.find_map(|it| it.node.match_case())
+        && place.end() <= case.pattern.end()
+    {
+        let subject = &place
+            .ancestors()
+            .find_map(|it| it.node.stmt_match())?
+            .subject;
+        let (subject, pattern) = (code.excerpt(&**subject), code.excerpt(&case.pattern));
+        return Some(if pattern == old {
+            format!("Add a test in which `{subject}` matches `case {old}`.")
+        } else {
+            format!("Add a test in which `{subject}` matches the `{old}` in `case {pattern}`.")
+        });
+    }
+    let parent = place.parent();
+    if matches!(
+        parent.expr,
+        Some(Expr::Tuple(_) | Expr::List(_) | Expr::Set(_))
+    ) && let Some((item, CmpOp::In | CmpOp::NotIn)) = compared_with(parent)
+    {
+        return Some(format!(
+            "Add a test in which `{}` is `{old}`.",
+            code.excerpt(item)
+        ));
+    }
+    let (other, op) = compared_with(place)?;
+    let is_on_the_left = place.start() < other.start();
+    let other = code.excerpt(other);
+    let is_number = new.parse::<f64>().is_ok();
+    Some(match op {
+        CmpOp::In | CmpOp::NotIn if is_on_the_left => {
+            format!("Add a test in which `{other}` contains `{old}`.")
+        }
+        CmpOp::In | CmpOp::NotIn => format!("Add a test in which `{other}` is in `{old}`."),
+        CmpOp::Lt | CmpOp::LtE | CmpOp::Gt | CmpOp::GtE if is_number => {
+            // Of the two limits, exactly one passes just one of the two comparisons.
+            let grew = new.parse::<f64>().ok() > old.parse::<f64>().ok();
+            let value = if grew == matches!(op, CmpOp::Gt | CmpOp::LtE) {
+                new
+            } else {
+                old
+            };
+            format!("Add a test in which `{other}` is exactly `{value}`.")
+        }
+        _ => format!("Add a test in which `{other}` is `{old}`."),
+    })
+}
+
+fn as_whole_value(place: Place, old: &str) -> Option<String> {
+    let (code, parent) = (place.code, place.parent());
+    Some(match parent.node {
+        AnyNodeRef::ParameterWithDefault(parameter) => {
+            let is_of_lambda = parent.parent().parent().node.is_expr_lambda();
+            let function = place.function().filter(|_| !is_of_lambda)?;
+            let name = parameter.name();
+            format!("Call `{function}` without `{name}` and assert that it acts as with `{old}`.")
+        }
+        AnyNodeRef::StmtReturn(_) => {
+            format!(
+                "Assert that `{}` returns exactly `{old}` in this case.",
+                place.function()?
+            )
+        }
+        AnyNodeRef::StmtWhile(_) => "Assert on a result that needs this loop to run.".into(),
+        AnyNodeRef::StmtAssign(_) | AnyNodeRef::StmtAnnAssign(_) => {
+            let target = code.excerpt(assigned(parent.node).first()?);
+            format!("Add a test that fails unless `{target}` is set to `{old}` here.")
+        }
+        AnyNodeRef::Keyword(_) => {
+            let callee = code.excerpt(&*parent.parent().parent().node.expr_call()?.func);
+            format!(
+                "Assert on a result that depends on passing `{}` to `{callee}()`.",
+                parent.excerpt()
+            )
+        }
+        AnyNodeRef::Arguments(_) => {
+            let callee = code.excerpt(&*parent.parent().node.expr_call()?.func);
+            format!("Assert on a result that depends on passing `{old}` to `{callee}()`.")
+        }
+        _ => return None,
+    })
+}
+
+fn as_part(place: Place, old: &str) -> String {
+    let is_display = |it: &Place| {
+        matches!(
+            it.expr,
+            Some(Expr::Tuple(_) | Expr::List(_) | Expr::Set(_) | Expr::Dict(_))
+        )
+    };
+    let holder = place.ancestors().find(|it| !is_display(it));
+    if is_display(&place.parent())
+        && let Some(table) = holder.and_then(|it| assigned(it.node).first())
+    {
+        let table = place.code.excerpt(table);
+        return format!("Add a test that depends on the entry `{old}` in `{table}`.");
+    }
+    let mut outer = place.ancestors().filter(|it| !it.node.is_expr_slice());
+    match outer.next().map(Place::excerpt) {
+        Some(whole) if whole != old && whole.contains(old) => {
+            format!("Assert on a result that depends on the `{old}` in `{whole}`.")
+        }
+        _ => format!("Assert on a result that depends on this `{old}`."),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::lang::python::mutate::examples::check_hints;
+    use crate::model::Operator::Constant;
+
+    #[track_caller]
+    fn check(text: &str, hint: &str) {
+        check_hints(Constant, text, &[hint]);
+    }
+
+    #[test]
+    fn a_tested_literal_asks_for_the_input_that_shows_the_change() {
+        check("age > 17", "Add a test in which `age` is exactly `18`.");
+        check("18 <= age", "Add a test in which `age` is exactly `17`.");
+        check("age < 1.5", "Add a test in which `age` is exactly `1.5`.");
+        check("age > -1", "Add a test in which `age` is exactly `-1`.");
+        check("month in (2, last)", "Add a test in which `month` is `2`.");
+        check("'@' in mail", "Add a test in which `mail` contains `'@'`.");
+        check(
+            "match a:\n case 1: b",
+            "Add a test in which `a` matches `case 1`.",
+        );
+    }
+
+    #[test]
+    fn any_other_literal_is_named_by_its_role() {
+        check(
+            "class Cart:\n def __init__(self, size=3): pass",
+            "Call `Cart()` without `size` and assert that it acts as with `3`.",
+        );
+        check(
+            "def f(): return 3",
+            "Assert that `f()` returns exactly `3` in this case.",
+        );
+        check(
+            "LIMIT = 3",
+            "Add a test that fails unless `LIMIT` is set to `3` here.",
+        );
+        check(
+            "RULES = [(a, 'b')]",
+            "Add a test that depends on the entry `'b'` in `RULES`.",
+        );
+        check(
+            "round(a, 2)",
+            "Assert on a result that depends on passing `2` to `round()`.",
+        );
+        check(
+            "a[1:]",
+            "Assert on a result that depends on the `1` in `a[1:]`.",
+        );
+    }
+}

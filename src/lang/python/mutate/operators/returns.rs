@@ -1,0 +1,107 @@
+//! Takes away what a function returns or yields.
+
+use ruff_python_ast::{AnyNodeRef, Expr};
+
+use super::{Place, Proposer};
+
+pub fn propose(place: Place, out: &mut Proposer) {
+    let Some(value) = place.expr else {
+        return;
+    };
+    let function = || {
+        place
+            .function()
+            .map_or("this function".into(), |name| format!("`{name}`"))
+    };
+    let (new, hint) = match place.parent().node {
+        AnyNodeRef::StmtReturn(_) if is_only_exit(place.parent()) => {
+            ("None", format!("Assert on what {} returns.", function()))
+        }
+        AnyNodeRef::StmtReturn(_) => {
+            let value = place.excerpt();
+            (
+                "None",
+                format!(
+                    "Add a test in which {} returns `{value}`, and assert on it.",
+                    function()
+                ),
+            )
+        }
+        AnyNodeRef::ExprLambda(_) => {
+            let lambda = place.parent().excerpt();
+            (
+                "None",
+                format!("Assert on a result that depends on what `{lambda}` returns."),
+            )
+        }
+        AnyNodeRef::ExprYield(_) => (
+            "None",
+            format!("Assert that {} yields `{}`.", function(), place.excerpt()),
+        ),
+        AnyNodeRef::ExprYieldFrom(_) => {
+            let source = place.excerpt();
+            (
+                "()",
+                format!("Assert that {} yields the items of `{source}`.", function()),
+            )
+        }
+        _ => return,
+    };
+    let adds_nothing = match value {
+        // `constant` flips a truth value, and `None` would pass for `False`.
+        Expr::NoneLiteral(_) | Expr::BooleanLiteral(_) => true,
+        Expr::Tuple(tuple) => new == "()" && tuple.is_empty(),
+        Expr::List(list) => new == "()" && list.is_empty(),
+        _ => false,
+    };
+    if !adds_nothing && place.can_remove(value) {
+        out.replace(place, new, hint);
+    }
+}
+
+/// Whether no branch or loop comes before this statement in its function.
+fn is_only_exit(statement: Place) -> bool {
+    use ruff_python_ast::Stmt::{For, If, Match, Try, While, With};
+    let mut earlier = statement.neighbours().0.iter();
+    statement.parent().node.is_stmt_function_def()
+        && !earlier.any(|it| matches!(it, If(_) | For(_) | While(_) | Try(_) | With(_) | Match(_)))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::lang::python::mutate::examples::{check, check_hints};
+    use crate::model::Operator::Return;
+
+    #[test]
+    fn returned_and_yielded_values_are_taken_away() {
+        check(Return, "def f(): return*a, b", &["def f(): return None"]);
+        check(Return, "lambda a: a.b", &["lambda a: None"]);
+        check(Return, "def f(): yield a", &["def f(): yield None"]);
+        check(Return, "def f(): yield from a", &["def f(): yield from ()"]);
+    }
+
+    #[test]
+    fn values_that_are_already_empty_or_flipped_stay() {
+        for body in ["return", "return None", "return False", "yield from []"] {
+            check(Return, &format!("def f(): {body}"), &[]);
+        }
+    }
+
+    #[test]
+    fn a_yield_or_a_binding_is_never_removed() {
+        check(Return, "def f(): return (yield)", &[]);
+        check(Return, "def f(): return [a := b]", &[]);
+    }
+
+    #[test]
+    fn hints_name_the_function_and_which_of_its_exits() {
+        check_hints(
+            Return,
+            "def total(): return a",
+            &["Assert on what `total()` returns."],
+        );
+        let hint = "Add a test in which `Cart.total` returns `b`, and assert on it.";
+        let text = "class Cart:\n @property\n def total(self):\n  if a: return b";
+        check_hints(Return, text, &[hint]);
+    }
+}

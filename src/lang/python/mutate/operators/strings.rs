@@ -1,0 +1,130 @@
+//! Changes the text of strings, bytes and f-strings. Quotes and prefixes stay as they are, which
+//! keeps a string inside an f-string valid before Python 3.12.
+
+use ruff_python_ast::{AnyNodeRef, InterpolatedStringElement, StringFlags};
+use ruff_text_size::Ranged;
+
+use super::super::code::shorten;
+use super::{Place, Proposer, constant_hint};
+
+pub fn propose(place: Place, out: &mut Proposer) {
+    match place.node {
+        AnyNodeRef::StringLiteral(piece) => replace_piece(place, piece.flags, out),
+        AnyNodeRef::BytesLiteral(piece) => replace_piece(place, piece.flags, out),
+        AnyNodeRef::FString(piece) => replace_longest_text(place, &piece.elements, out),
+        AnyNodeRef::TString(piece) => replace_longest_text(place, &piece.elements, out),
+        AnyNodeRef::InterpolatedStringLiteralElement(_)
+            if place.parent().node.is_interpolated_element() =>
+        {
+            change_format_spec(place, out);
+        }
+        _ => {}
+    }
+}
+
+fn marker(old: &str) -> &'static str {
+    if old == "XX" { "YY" } else { "XX" }
+}
+
+/// Each piece of an implicit concatenation is changed by itself, since each may be a changed line.
+fn replace_piece(place: Place, flags: impl StringFlags, out: &mut Proposer) {
+    let text = place.code.text(place);
+    let (opener, rest) = text.split_at(flags.opener_len().to_usize());
+    let (old, closer) = rest.split_at(rest.len() - flags.closer_len().to_usize());
+    let is_whole = place.range() == place.parent().range();
+    if old.is_empty() && !is_whole {
+        return;
+    }
+    // Without its placeholders a template would only raise an error.
+    let kept = if has_placeholder(old) { old } else { "" };
+    let new = format!("{opener}{kept}{}{closer}", marker(old));
+    let hint = if is_whole && kept.is_empty() {
+        constant_hint::hint(place.parent(), &new)
+    } else {
+        format!(
+            "Assert on the whole of a result that depends on `{}`.",
+            place.excerpt()
+        )
+    };
+    out.replace_verbatim(place, new, hint);
+}
+
+fn has_placeholder(text: &str) -> bool {
+    let starts_conversion = |c: char| c.is_ascii_alphanumeric() || "(.-+#*".contains(c);
+    text.split('%')
+        .skip(1)
+        .any(|rest| rest.starts_with(starts_conversion))
+        || text
+            .split_once('{')
+            .is_some_and(|(_, rest)| rest.contains('}'))
+}
+
+fn replace_longest_text(place: Place, elements: &[InterpolatedStringElement], out: &mut Proposer) {
+    let texts = elements.iter().filter_map(|it| it.as_literal());
+    if let Some(text) = texts.rev().max_by_key(|it| it.range().len()) {
+        let whole = shorten(place.code.text(place));
+        let hint = format!("Assert on the whole text that `{whole}` builds.");
+        out.replace_verbatim(text, marker(&text.value).into(), hint);
+    }
+}
+
+/// Changes the precision or width: `.2f` becomes `.3f`.
+fn change_format_spec(place: Place, out: &mut Proposer) {
+    let spec = place.code.text(place);
+    let Some(at) = spec.rfind(|c: char| c.is_ascii_digit()) else {
+        return;
+    };
+    let (before, after) = (&spec[..at], &spec[at + 1..]);
+    // A digit may also be part of an escape, or the fill character.
+    if spec.contains('\\') || after.starts_with(['<', '>', '^', '=']) {
+        return;
+    }
+    let digit = match spec.as_bytes()[at] {
+        b'9' => '8',
+        digit => char::from(digit + 1),
+    };
+    let field = shorten(place.code.text(place.parent()));
+    let hint = format!("Assert on the exact digits and padding that `{field}` gives.");
+    out.replace_verbatim(place, format!("{before}{digit}{after}"), hint);
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::lang::python::mutate::examples;
+    use crate::model::Operator::Constant;
+
+    #[track_caller]
+    fn check(value: &str, expected: &[&str]) {
+        let expected: Vec<_> = expected.iter().map(|it| format!("x = {it}")).collect();
+        let expected: Vec<_> = expected.iter().map(String::as_str).collect();
+        examples::check(Constant, &format!("x = {value}"), &expected);
+    }
+
+    #[test]
+    fn text_is_replaced_inside_its_own_quotes() {
+        check("''", &["'XX'"]);
+        check("'XX'", &["'YY'"]);
+        check(r"Rb'\d\\'", &["Rb'XX'"]);
+        check("'''é\n'''", &["'''XX'''"]);
+        check(r#"f"{a['k']}""#, &[r#"f"{a['XX']}""#]);
+    }
+
+    #[test]
+    fn a_template_keeps_its_placeholders() {
+        check("'%d days'", &["'%d daysXX'"]);
+        check("'{} days'", &["'{} daysXX'"]);
+        check("'100%'", &["'XX'"]);
+    }
+
+    #[test]
+    fn each_piece_of_a_concatenation_is_changed() {
+        check("'a' '' f'b{c}'", &["'XX' '' f'b{c}'", "'a' '' f'XX{c}'"]);
+    }
+
+    #[test]
+    fn an_f_string_loses_its_longest_text_and_changes_its_precision() {
+        check("f'a{b}{{c}}'", &["f'a{b}XX'"]);
+        check("f'{a:.2f}'", &["f'{a:.3f}'"]);
+        check("f'{a:0>{b}}{c:%Y}'", &[]);
+    }
+}

@@ -1,0 +1,237 @@
+//! Visits every node, and turns what operators propose there into candidates.
+
+use ruff_python_ast::visitor::source_order::{SourceOrderVisitor, TraversalSignal, walk_expr};
+use ruff_python_ast::{AnyNodeRef, Expr, ModModule};
+use ruff_text_size::Ranged;
+
+use super::code::Code;
+use super::place::{Place, Step, span};
+use super::site::Probing;
+use super::syntax::blocks;
+use super::{filters, operators};
+use crate::model::{Candidate, Declined, Findings, Region, Span};
+use crate::settings::MutationSettings;
+
+pub fn walk<'a>(
+    module: &'a ModModule,
+    code: Code<'a>,
+    path: &str,
+    settings: &'a MutationSettings,
+) -> Findings {
+    let mut walker = Walker {
+        code,
+        settings,
+        entering: None,
+        steps: vec![Step {
+            node: module.into(),
+            expr: None,
+        }],
+        context: Context {
+            statement: span(module),
+            probing: Probing::NONE,
+            declined: None,
+        },
+        outer_contexts: Vec::new(),
+        regions: vec![Region {
+            path: path.to_owned(),
+            ..Region::default()
+        }],
+        findings: Findings::default(),
+    };
+    walker.visit_body(&module.body);
+    walker.findings.candidates.sort_by_key(|it| it.span);
+    walker.findings
+}
+
+/// What a node hands down to those inside it.
+#[derive(Clone, Copy)]
+struct Context {
+    statement: Span,
+    probing: Probing,
+    declined: Option<Declined>,
+}
+
+struct Walker<'a> {
+    code: Code<'a>,
+    settings: &'a MutationSettings,
+    /// The expression that `enter_node` is about to see as an untyped node.
+    entering: Option<&'a Expr>,
+    steps: Vec<Step<'a>>,
+    context: Context,
+    outer_contexts: Vec<Context>,
+    regions: Vec<Region>,
+    findings: Findings,
+}
+
+impl<'a> SourceOrderVisitor<'a> for Walker<'a> {
+    fn enter_node(&mut self, node: AnyNodeRef<'a>) -> TraversalSignal {
+        let step = Step {
+            node,
+            expr: self.entering.take(),
+        };
+        let place = Place::new(self.code, &self.steps, step);
+        let outer = self.context;
+        self.outer_contexts.push(outer);
+        self.context = Context {
+            statement: statement_at(place).unwrap_or(outer.statement),
+            probing: outer.probing.descend(place),
+            declined: outer
+                .declined
+                .or_else(|| filters::decline(place, self.settings)),
+        };
+        if let Some(region) = region_inside(self.region(), node) {
+            self.regions.push(region);
+        }
+        for proposal in operators::propose(place) {
+            self.record(proposal);
+        }
+        self.steps.push(step);
+        TraversalSignal::Traverse
+    }
+
+    fn leave_node(&mut self, node: AnyNodeRef<'a>) {
+        self.steps.pop();
+        self.context = self.outer_contexts.pop().unwrap_or(self.context);
+        if node.is_stmt_function_def() || node.is_stmt_class_def() {
+            self.regions.pop();
+        }
+    }
+
+    fn visit_expr(&mut self, expr: &'a Expr) {
+        self.entering = Some(expr);
+        walk_expr(self, expr);
+    }
+
+    // The default would enter the node twice.
+    fn visit_annotation(&mut self, expr: &'a Expr) {
+        self.visit_expr(expr);
+    }
+}
+
+impl Walker<'_> {
+    fn region(&self) -> &Region {
+        &self.regions[self.regions.len() - 1]
+    }
+
+    fn record(&mut self, proposal: operators::Proposal) {
+        let Context {
+            statement,
+            probing,
+            declined,
+        } = self.context;
+        if declined.is_some() {
+            if self.findings.declined.last() != declined.as_ref() {
+                self.findings.declined.extend(declined);
+            }
+            return;
+        }
+        let operand_site = proposal.operand.map(|it| probing.of_operand(it));
+        self.findings.candidates.push(Candidate {
+            span: span(proposal.range),
+            replacement: proposal.replacement,
+            operator: proposal.operator,
+            region: self.region().clone(),
+            statement,
+            site: operand_site.unwrap_or(probing.site),
+            hint: proposal.hint,
+        });
+    }
+}
+
+/// A class inside a function counts as part of the function's name, to keep the names in order.
+fn region_inside(outer: &Region, node: AnyNodeRef) -> Option<Region> {
+    let (name, is_class) = match node {
+        AnyNodeRef::StmtFunctionDef(function) => (&function.name, false),
+        AnyNodeRef::StmtClassDef(class) => (&class.name, outer.function.is_none()),
+        _ => return None,
+    };
+    let mut region = outer.clone();
+    let part = if is_class {
+        &mut region.class
+    } else {
+        &mut region.function
+    };
+    *part = Some(match part.take() {
+        Some(outer) => format!("{outer}.{name}"),
+        None => name.to_string(),
+    });
+    Some(region)
+}
+
+/// The simple statement, decorator or header that starts at this node.
+fn statement_at(place: Place) -> Option<Span> {
+    let body_start = match place.node {
+        AnyNodeRef::StmtMatch(statement) => statement.cases.first().map(Ranged::start),
+        node => blocks(node)[0].first().map(Ranged::start),
+    };
+    let Some(body_start) = body_start else {
+        return (place.node.is_statement() || place.node.is_decorator()).then(|| span(place));
+    };
+    let last_decorator = match place.node {
+        AnyNodeRef::StmtFunctionDef(function) => function.decorator_list.last(),
+        AnyNodeRef::StmtClassDef(class) => class.decorator_list.last(),
+        _ => None,
+    };
+    let after_decorators = last_decorator.map_or(place.start(), Ranged::end);
+    let keyword = place.code.tokens_from(after_decorators).next()?;
+    let colon = place.code.token_before(body_start)?;
+    Some(span(keyword.range().cover(colon.range())))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::examples::{check, find};
+    use crate::model::Operator::Arithmetic;
+
+    const EVERYWHERE: &str = "\
+a + b
+@deco(a + b)
+class A(base(a + b)):
+    class B:
+        @deco(a + b)  # note
+        async def f(self, x=a + b):  # note
+            def g():
+                class C:
+                    y = lambda: a + b
+    if a: pass
+    elif a + b:
+        match a + b:
+            case _ if a + b: pass
+";
+
+    fn sums() -> Vec<(String, String)> {
+        let (source, findings) = find(EVERYWHERE);
+        let sums = findings
+            .candidates
+            .iter()
+            .filter(|it| it.operator == Arithmetic);
+        sums.map(|it| (it.region.to_string(), source.slice(it.statement).into()))
+            .collect()
+    }
+
+    #[test]
+    fn every_place_has_its_region_and_statement() {
+        let expected = [
+            ("", "a + b"),
+            ("::class:A", "@deco(a + b)"),
+            ("::class:A", "class A(base(a + b)):"),
+            ("::class:A.B::func:f", "@deco(a + b)"),
+            ("::class:A.B::func:f", "async def f(self, x=a + b):"),
+            ("::class:A.B::func:f.g.C", "y = lambda: a + b"),
+            ("::class:A", "elif a + b:"),
+            ("::class:A", "match a + b:"),
+            ("::class:A", "case _ if a + b:"),
+        ];
+        let expected = expected.map(|(region, text)| (format!("file:m.py{region}"), text.into()));
+        assert_eq!(sums(), expected);
+    }
+
+    #[test]
+    fn unusual_layout_and_characters_do_not_shift_an_edit() {
+        check(
+            Arithmetic,
+            "\x0cif é:\r\n\tx = f('😀'), a \\\r\n + b",
+            &["\x0cif é:\r\n\tx = f('😀'), a \\\r\n - b"],
+        );
+    }
+}
