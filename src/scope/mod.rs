@@ -1,8 +1,26 @@
 //! A git diff and path settings become lines per file.
 
-use std::path::PathBuf;
+mod base;
+mod changes;
+mod diff_file;
+mod doctor;
+mod git;
+mod hunks;
+mod listing;
+mod patch;
+mod selection;
 
-use crate::model::{LineSet, Skipped};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use crate::model::{LineSet, Result, Skipped};
+use crate::sandbox::Stop;
+use crate::settings::{Changes, ScopeSettings, Settings};
+use base::PullRequest;
+use git::Repository;
+use selection::Selection;
+
+pub use doctor::diagnose;
 
 #[derive(Debug)]
 pub struct Scope {
@@ -27,4 +45,116 @@ pub struct ScopedFile {
     pub lines: LineSet,
     /// The user named this very file, which overrides the default exclusions.
     pub named: bool,
+}
+
+/// Lines of the working tree, by path. Paths may name anything, or nothing that exists.
+type Lines = BTreeMap<PathBuf, LineSet>;
+
+/// Works out which lines of which files the settings choose. Nothing is written.
+pub fn resolve(settings: &Settings, stop: &Stop) -> Result<Scope> {
+    let repository = Repository::around(&settings.project, stop);
+    resolve_in(
+        settings,
+        repository.as_ref(),
+        &PullRequest::from_env(),
+        stop,
+    )
+}
+
+/// The folder to copy. A repository that tracks nothing of the project, such as a home folder
+/// under git, is no part of it.
+pub fn copy_root(project: &Path) -> PathBuf {
+    let repository = Repository::around(project, &Stop::default());
+    let owner = repository.as_ref().filter(|found| found.owns_project());
+    owner.map_or(project, Repository::work_tree).to_owned()
+}
+
+fn resolve_in(
+    settings: &Settings,
+    repository: Option<&Repository>,
+    pull_request: &PullRequest,
+    stop: &Stop,
+) -> Result<Scope> {
+    let Settings { project, scope, .. } = settings;
+    let selection = Selection::new(project, scope)?;
+    let owner = repository.filter(|found| found.owns_project());
+    let mut changed: Option<Lines> = None;
+    let mut base = None;
+    let mut words = Vec::new();
+    for changes in &scope.changes {
+        stop.check()?;
+        let lines = match changes {
+            Changes::File(file) => {
+                words.push(format!("changes in {}", diff_file::name(file)));
+                let top = repository.map_or(project.as_path(), Repository::work_tree);
+                diff_file::changed_lines(file, project, top, stop)?
+            }
+            Changes::Staged => {
+                words.push("staged changes".to_owned());
+                changes::staged(base::require(repository, project)?, &selection)?
+            }
+            Changes::Since(_) | Changes::SinceDefaultBranch => {
+                let repository = base::require(repository, project)?;
+                let found = match changes {
+                    Changes::Since(revision) => base::named(repository, revision)?,
+                    _ => base::default(repository, pull_request)?,
+                };
+                words.push(format!("changes since {}", found.name));
+                changes::since(repository, base.insert(found.commit), &selection)?
+            }
+        };
+        changed = Some(match changed {
+            Some(earlier) => intersect(earlier, &lines),
+            None => lines,
+        });
+    }
+    let is_diff = changed.is_some();
+    let candidates = match changed {
+        Some(changed) => changed,
+        None => listing::project_files(project, &scope.paths, owner, stop)?,
+    };
+    let (files, skipped) = selection.apply(candidates, is_diff);
+    let commit = owner.and_then(|owner| owner.commit("HEAD").ok().flatten());
+    // Some of the answers above were optional, and a stop must not pass for their absence.
+    stop.check()?;
+    Ok(Scope {
+        files,
+        skipped,
+        description: describe(&words, scope),
+        is_diff,
+        commit,
+        base,
+        root: owner
+            .map_or(project.as_path(), Repository::work_tree)
+            .into(),
+    })
+}
+
+fn intersect(first: Lines, second: &Lines) -> Lines {
+    let shared = |(path, lines): (PathBuf, LineSet)| {
+        let lines = lines.intersection(second.get(&path)?);
+        Some((path, lines))
+    };
+    first.into_iter().filter_map(shared).collect()
+}
+
+fn describe(changes: &[String], scope: &ScopeSettings) -> String {
+    let narrows = |paths: &&Vec<String>| !paths.is_empty() && !paths.contains(&String::new());
+    let paths = [&scope.paths, &scope.config_paths]
+        .into_iter()
+        .find(narrows);
+    let files = match (changes, paths) {
+        ([], None) => "the whole project".to_owned(),
+        ([], Some(paths)) => paths.join(", "),
+        (_, None) => changes.join(" and "),
+        (_, Some(paths)) => format!("{} in {}", changes.join(" and "), paths.join(", ")),
+    };
+    let Some(lines) = &scope.lines else {
+        return files;
+    };
+    let ranges = lines.ranges().iter();
+    let ranges: Vec<_> = ranges
+        .map(|r| format!("{}-{}", r.start(), r.end()))
+        .collect();
+    format!("{files}, lines {}", ranges.join(", "))
 }

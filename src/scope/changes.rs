@@ -1,0 +1,78 @@
+//! Changed lines of a repository together with those of its checked-out submodules.
+
+use std::path::Path;
+
+use super::Lines;
+use super::base::quote;
+use super::git::{Repository, Target};
+use super::selection::Selection;
+use crate::model::{Error, Result};
+
+/// From `base`, a commit, to the working tree.
+pub fn since(repository: &Repository, base: &str, selection: &Selection) -> Result<Lines> {
+    let top = Path::new("");
+    collect(repository, top, Some(base), Target::WorkingTree, selection)
+}
+
+pub fn staged(repository: &Repository, selection: &Selection) -> Result<Lines> {
+    let (top, head) = (Path::new(""), repository.commit("HEAD")?);
+    collect(repository, top, head.as_deref(), Target::Index, selection)
+}
+
+/// `folder` leads from the project to the repository, if that is a submodule.
+fn collect(
+    repository: &Repository,
+    folder: &Path,
+    base: Option<&str>,
+    target: Target,
+    selection: &Selection,
+) -> Result<Lines> {
+    let is_wanted = |file: &Path| !selection.is_foreign(&folder.join(file));
+    let own = repository.changes(base, target, &is_wanted)?.into_iter();
+    let mut changed: Lines = own
+        .map(|(path, lines)| (folder.join(path), lines))
+        .collect();
+    for tracked in repository.tracked()? {
+        let Some(staged_commit) = tracked.submodule_commit else {
+            continue;
+        };
+        let path = folder.join(&tracked.path);
+        let submodule = repository.submodule(&tracked.path);
+        let Some(submodule) = submodule.filter(|_| selection.may_enter(&path)) else {
+            continue;
+        };
+        let mut start = match base {
+            Some(base) => repository.submodule_commit(base, &tracked.path)?,
+            None => None,
+        };
+        if target == Target::Index && start == Some(staged_commit) {
+            // A move to another commit is not staged, so only the submodule's own index counts.
+            start = submodule.commit("HEAD")?;
+        }
+        if let Some(commit) = &start
+            && submodule.commit(commit)?.is_none()
+        {
+            return Err(missing_commit(&submodule, &path, commit));
+        }
+        changed.extend(collect(
+            &submodule,
+            &path,
+            start.as_deref(),
+            target,
+            selection,
+        )?);
+    }
+    Ok(changed)
+}
+
+fn missing_commit(submodule: &Repository, path: &Path, commit: &str) -> Error {
+    let path = path.to_string_lossy();
+    Error::new(
+        format!("the submodule {path} lacks {commit}, the commit to compare it with"),
+        format!(
+            "Run `git -C {} fetch origin {commit}`, or leave it out with `--exclude {}`.",
+            quote(&submodule.work_tree().to_string_lossy()),
+            quote(&format!("/{path}")),
+        ),
+    )
+}

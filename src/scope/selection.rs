@@ -1,0 +1,163 @@
+//! Narrows candidate files by paths, lines, `--exclude` and the default exclusions.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use ignore::Match;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use super::{Lines, ScopedFile, listing};
+use crate::model::{Error, Result, SkipKind, Skipped};
+use crate::settings::ScopeSettings;
+
+/// Every path here is relative to the project folder.
+pub struct Selection<'a> {
+    project: &'a Path,
+    scope: &'a ScopeSettings,
+    exclude: Gitignore,
+    folders: RefCell<HashMap<PathBuf, Place>>,
+}
+
+/// What a folder is, or lies in.
+#[derive(Clone, Copy, Default)]
+struct Place {
+    is_foreign: bool,
+    is_linked: bool,
+}
+
+impl<'a> Selection<'a> {
+    pub fn new(project: &'a Path, scope: &'a ScopeSettings) -> Result<Self> {
+        for (paths, origin) in [
+            (&scope.paths, "--paths"),
+            (&scope.config_paths, "`paths` in the config"),
+        ] {
+            let is_missing = |path: &&String| project.join(path).symlink_metadata().is_err();
+            if let Some(path) = paths.iter().find(is_missing) {
+                return Err(Error::new(
+                    format!("{origin} names {path}, which does not exist"),
+                    format!("Name a file or folder in {}.", project.display()),
+                ));
+            }
+        }
+        Ok(Self {
+            project,
+            scope,
+            exclude: globs(&scope.exclude)?,
+            folders: RefCell::default(),
+        })
+    }
+
+    /// Whether anything under the folder could be chosen.
+    pub fn may_enter(&self, folder: &Path) -> bool {
+        let overlaps = |chosen: &Path| chosen.starts_with(folder) || folder.starts_with(chosen);
+        let is_excluded = self.exclude.matched_path_or_any_parents(folder, true);
+        self.paths_allow(overlaps)
+            && (!is_excluded.is_ignore() || self.exclude.num_whitelists() > 0)
+    }
+
+    /// Whether the file is silently left out, as no part of the project's own code.
+    pub fn is_foreign(&self, file: &Path) -> bool {
+        !self.is_named(file) && self.place_of(file).is_foreign
+    }
+
+    pub fn apply(&self, candidates: Lines, is_diff: bool) -> (Vec<ScopedFile>, Vec<Skipped>) {
+        let (mut files, mut skipped) = (Vec::new(), Vec::new());
+        for (path, mut lines) in candidates {
+            if let Some(wanted) = &self.scope.lines {
+                lines = lines.intersection(wanted);
+            }
+            if lines.is_empty()
+                || !self.paths_allow(|chosen| path.starts_with(chosen))
+                || self.is_foreign(&path)
+            {
+                continue;
+            }
+            // Deleted files, and those that a sparse checkout leaves out, are not there.
+            let Ok(found) = self.project.join(&path).symlink_metadata() else {
+                continue;
+            };
+            let has_lines = found.is_file() && (found.len() > 0 || !is_diff);
+            if !has_lines && !found.is_symlink() {
+                continue;
+            }
+            let name = path.to_string_lossy().into_owned();
+            match self.objection(&path, found.is_symlink()) {
+                Some(reason) => skipped.push(Skipped {
+                    path: name,
+                    line: None,
+                    kind: SkipKind::Excluded,
+                    reason,
+                }),
+                None => files.push(ScopedFile {
+                    path: name,
+                    lines,
+                    named: self.is_named(&path),
+                }),
+            }
+        }
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+        skipped.sort_by(|a, b| a.path.cmp(&b.path));
+        (files, skipped)
+    }
+
+    fn objection(&self, file: &Path, is_link: bool) -> Option<String> {
+        if let Match::Ignore(glob) = self.exclude.matched_path_or_any_parents(file, false) {
+            Some(format!("excluded by `{}`", glob.original()))
+        } else if is_link {
+            Some("is a symbolic link".to_owned())
+        } else if self.place_of(file).is_linked {
+            Some("is behind a symbolic link".to_owned())
+        } else if file.to_str().is_none() {
+            Some("has a name that is not UTF-8".to_owned())
+        } else {
+            None
+        }
+    }
+
+    fn paths_allow(&self, fits: impl Fn(&Path) -> bool) -> bool {
+        [&self.scope.paths, &self.scope.config_paths]
+            .iter()
+            .all(|paths| paths.is_empty() || paths.iter().any(|path| fits(Path::new(path))))
+    }
+
+    fn is_named(&self, file: &Path) -> bool {
+        self.scope.paths.iter().any(|path| Path::new(path) == file)
+    }
+
+    /// Judges the folders between the project and `path`.
+    fn place_of(&self, path: &Path) -> Place {
+        let Some(folder) = path.parent().filter(|folder| *folder != "") else {
+            return Place::default();
+        };
+        if let Some(known) = self.folders.borrow().get(folder) {
+            return *known;
+        }
+        let (above, absolute) = (self.place_of(folder), self.project.join(folder));
+        let place = Place {
+            is_foreign: above.is_foreign || listing::is_foreign(&absolute),
+            is_linked: above.is_linked || absolute.is_symlink(),
+        };
+        self.folders.borrow_mut().insert(folder.to_owned(), place);
+        place
+    }
+}
+
+fn globs(patterns: &[String]) -> Result<Gitignore> {
+    let bad_glob = |error: ignore::Error| {
+        Error::new(
+            format!("bad pattern to exclude: {error}"),
+            "Write it as a line of .gitignore, such as `legacy/` or `*_pb2.py`.",
+        )
+    };
+    let mut builder = GitignoreBuilder::new(".");
+    builder.allow_unclosed_class(false);
+    for pattern in patterns {
+        // To git `./src` matches nothing, but its meaning is plain.
+        let anchored = pattern.strip_prefix("./").map(|rest| format!("/{rest}"));
+        builder
+            .add_line(None, anchored.as_ref().unwrap_or(pattern))
+            .map_err(bad_glob)?;
+    }
+    builder.build().map_err(bad_glob)
+}
