@@ -1,6 +1,48 @@
 //! The command line.
 
+mod args;
+mod console;
+mod doctor;
+mod exit;
+mod init;
+mod output_file;
+mod progress;
+mod run;
+
+use std::process::ExitCode;
+
+use args::Command;
+use console::Console;
+use exit::Exit;
+
 /// Runs the `fang` command with the arguments of this process.
-pub fn main() -> std::process::ExitCode {
-    std::process::ExitCode::from(2)
+pub fn main() -> ExitCode {
+    let exit = match args::parse(std::env::args_os().collect()) {
+        Ok(command) => execute(&command),
+        Err(usage) => {
+            // If the stream is closed, nobody is left to tell.
+            let _ = usage.print();
+            if usage.use_stderr() {
+                Exit::Unmeasured
+            } else {
+                Exit::Success
+            }
+        }
+    };
+    ExitCode::from(exit.code())
+}
+
+fn execute(command: &Command) -> Exit {
+    // Each command restyles the console once it has read the config.
+    let mut console = Console::default();
+    let result = match command {
+        Command::Run(args) => run::run(args, &mut console),
+        Command::List(args) => run::list(args, &mut console),
+        Command::Init(args) => init::init(args, &console),
+        Command::Doctor(args) => doctor::doctor(args, &mut console),
+    };
+    result.unwrap_or_else(|error| {
+        console.error(&error);
+        Exit::Unmeasured
+    })
 }

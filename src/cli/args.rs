@@ -1,0 +1,167 @@
+//! The commands, their arguments and their help.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use clap::builder::Styles;
+use clap::builder::styling::AnsiColor;
+use clap::{Args, ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::model::{IoContext, Result};
+use crate::settings::{DisplayOptions, Folders, Options, RunnerOptions};
+
+const STYLES: Styles = Styles::styled()
+    .header(AnsiColor::Yellow.on_default().bold())
+    .usage(AnsiColor::Yellow.on_default().bold())
+    .literal(AnsiColor::Cyan.on_default().bold())
+    .placeholder(AnsiColor::Cyan.on_default());
+
+const EXAMPLES: &str = "\
+Examples:
+  fang run                  Test what changed since the default branch
+  fang run --all            Test the whole project
+  fang run --min-score 80   Exit 1 when the tests catch under 80%
+  fang run --help           Show every option";
+
+const RUN_EXAMPLES: &str = "\
+Examples:
+  fang run --diff origin/main --min-score 80    Gate a pull request
+  fang run --staged --budget 30s                Check a commit before making it
+  fang run --paths src/cart.py --lines 10-25    Test a few lines; needs no git
+  fang run --all --sample 200 --json            Estimate a whole project's score
+
+Each option but --project and --config is also a key of .fang.json, in snake_case. Flags win.
+
+Exit codes: 0 passed or nothing to score, 1 gate failed, 2 could not measure, 130 interrupted.";
+
+const LIST_EXAMPLES: &str = "\
+Examples:
+  fang list                      Show what `fang run` would test
+  fang list --all --quiet        Count the mutants of the whole project
+  fang list --paths src --json   Get the plan as a JSON report";
+
+/// Mutation testing for the code you just changed.
+///
+/// fang makes small edits to a copy of your code and runs your tests against each. An edit that no
+/// test notices shows which test to write.
+#[derive(Debug, Parser)]
+#[command(name = "fang", version, styles = STYLES, max_term_width = 110, after_help = EXAMPLES)]
+#[command(args_override_self = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Mutate the code in scope, run the tests, report and gate
+    #[command(after_help = RUN_EXAMPLES, allow_negative_numbers = true)]
+    Run(RunArgs),
+    /// Show the mutants in scope, the test runner and the gates; runs no test
+    #[command(after_help = LIST_EXAMPLES, allow_negative_numbers = true)]
+    List(RunArgs),
+    /// Write a .fang.json to start from
+    Init(ProjectArgs),
+    /// Check the config, git and the test set-up, and say how to fix them
+    Doctor(DoctorArgs),
+}
+
+#[derive(Args, Debug)]
+pub struct ProjectArgs {
+    /// The project folder [default: .]
+    path: Option<PathBuf>,
+    /// The project folder, as a flag
+    #[arg(long, value_name = "DIR", conflicts_with = "path")]
+    project: Option<PathBuf>,
+}
+
+#[derive(Args, Debug)]
+pub struct RunArgs {
+    #[command(flatten)]
+    pub project: ProjectArgs,
+    /// Read this file in place of the project's .fang.json
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    #[command(flatten)]
+    pub options: Box<Options>,
+}
+
+#[derive(Args, Debug)]
+pub struct DoctorArgs {
+    #[command(flatten)]
+    pub project: ProjectArgs,
+    /// Check this file in place of the project's .fang.json
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    #[command(flatten, next_help_heading = "Tests")]
+    pub runner: RunnerOptions,
+    #[command(flatten, next_help_heading = "Output")]
+    pub display: DisplayOptions,
+}
+
+pub fn parse(args: Vec<OsString>) -> std::result::Result<Command, clap::Error> {
+    let mut cli = Cli::command();
+    // Help and usage errors are printed before any flag has been parsed.
+    if args.iter().any(|arg| arg == "--no-color") {
+        cli = cli.color(ColorChoice::Never);
+    }
+    let matches = cli.try_get_matches_from(args)?;
+    Ok(Cli::from_arg_matches(&matches)?.command)
+}
+
+impl ProjectArgs {
+    /// The project folder as the user typed it, if they did.
+    pub fn given(&self) -> Option<&Path> {
+        self.path.as_deref().or(self.project.as_deref())
+    }
+
+    pub fn folders(&self) -> Result<Folders> {
+        let here = Path::new(".");
+        let current = std::env::current_dir().or_cannot("open the current folder", here)?;
+        Folders::new(self.given().unwrap_or(here), &current)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn run_args(line: &str) -> std::result::Result<RunArgs, String> {
+        match parse(line.split(' ').map(OsString::from).collect()) {
+            Ok(Command::Run(args)) => Ok(args),
+            Ok(other) => panic!("not a run: {other:?}"),
+            Err(error) => Err(error.to_string()),
+        }
+    }
+
+    #[test]
+    fn the_definition_is_consistent() {
+        Cli::command().debug_assert();
+    }
+
+    #[test]
+    fn the_project_is_named_once_in_either_way() {
+        for line in ["fang run --paths a shop", "fang run --project shop"] {
+            assert_eq!(
+                run_args(line).unwrap().project.given(),
+                Some(Path::new("shop"))
+            );
+        }
+        assert!(run_args("fang run a --project b").is_err());
+    }
+
+    #[test]
+    fn the_last_of_a_repeated_flag_wins() {
+        let args = run_args("fang run --min-score 60 --min-score 80").unwrap();
+        assert_eq!(args.options.gate.min_score, Some(80.0));
+    }
+
+    #[test]
+    fn a_negative_number_is_a_bad_value_and_not_an_unknown_flag() {
+        assert!(
+            run_args("fang run --timeout -5")
+                .unwrap_err()
+                .contains("above zero")
+        );
+    }
+}

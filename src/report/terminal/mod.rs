@@ -1,0 +1,65 @@
+//! Text for people at a terminal or reading a log.
+
+mod change;
+mod checks;
+mod gate;
+mod mutants;
+mod page;
+mod plan;
+mod problem;
+mod skipped;
+mod summary;
+#[cfg(test)]
+mod tests;
+mod theme;
+mod words;
+
+pub use checks::checks;
+pub use plan::plan;
+pub use problem::{notice, problem};
+pub use theme::Theme;
+pub use words::elapsed;
+
+use crate::model::Report;
+use crate::score::GateRules;
+use crate::settings::Verbosity;
+use page::Page;
+
+#[derive(Clone, Debug, Default)]
+pub struct View {
+    pub theme: Theme,
+    pub verbosity: Verbosity,
+    /// How many mutants to show; 0 is all of them, and `None` the default.
+    pub limit: Option<usize>,
+    /// The rules that gave the report's gates.
+    pub rules: GateRules,
+    /// A signal ended the run, so its gates decide nothing.
+    pub interrupted: bool,
+}
+
+/// The report of a run. The score comes last, where it stays on screen.
+pub fn report(report: &Report, view: &View) -> String {
+    let mut page = Page::new(view.theme);
+    if view.verbosity != Verbosity::Quiet {
+        mutants::undetected(&mut page, report, view);
+        mutants::unusual(&mut page, report, view);
+        skipped::write(&mut page, report, view);
+        summary::write(&mut page, report, view);
+        page.gap();
+    }
+    gate::write(&mut page, report, view);
+    page.finish()
+}
+
+impl View {
+    fn is_verbose(&self) -> bool {
+        self.verbosity == Verbosity::Verbose
+    }
+
+    fn most_mutants(&self, default: usize) -> usize {
+        match self.limit.unwrap_or(default) {
+            0 => usize::MAX,
+            limit => limit,
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! The mutants that deserve a look, one block each.
+
+use anstyle::Style;
+
+use super::change::Change;
+use super::page::Page;
+use super::theme::{BOLD, CYAN, DIM, PLAIN, RED, YELLOW};
+use super::{View, words};
+use crate::model::{MutantReport, Report, Status, WhyKind};
+
+const DEFAULT_LIMIT: usize = 20;
+const MOST_DETAIL_LINES: usize = 8;
+const INDENT: &str = "    ";
+
+pub fn undetected(page: &mut Page, report: &Report, view: &View) {
+    let sections = [
+        (
+            Status::Survived,
+            "Survived",
+            "the tests pass with these edits",
+        ),
+        (Status::Unreached, "Unreached", "no test runs this code"),
+    ];
+    write_sections(page, report, view.most_mutants(DEFAULT_LIMIT), &sections);
+}
+
+/// Errors, and with `--verbose` whatever else did not end in a failed test.
+pub fn unusual(page: &mut Page, report: &Report, view: &View) {
+    let most = view.most_mutants(DEFAULT_LIMIT);
+    if view.is_verbose() {
+        let sections = [
+            (Status::Timeout, "Timed out", "counted as detected"),
+            (Status::Crashed, "Crashed", "counted as detected"),
+            (Status::Unviable, "Unviable", "these edits do not compile"),
+        ];
+        write_sections(page, report, most, &sections);
+    }
+    let errors = [(Status::Error, "Errors", "fang could not test these")];
+    write_sections(page, report, most, &errors);
+}
+
+/// The sections share one limit.
+fn write_sections(
+    page: &mut Page,
+    report: &Report,
+    mut room: usize,
+    sections: &[(Status, &str, &str)],
+) {
+    let mut hidden = Vec::new();
+    for &(status, title, meaning) in sections {
+        let mutants: Vec<_> = report
+            .mutants
+            .iter()
+            .filter(|m| m.status == status)
+            .collect();
+        let shown = mutants.len().min(room);
+        room -= shown;
+        if shown > 0 {
+            page.heading(&format!("{title} ({})", mutants.len()), meaning);
+        }
+        for mutant in &mutants[..shown] {
+            write_mutant(page, mutant);
+        }
+        if shown < mutants.len() {
+            hidden.push(format!(
+                "{} more {}",
+                mutants.len() - shown,
+                words::status(status)
+            ));
+        }
+    }
+    if !hidden.is_empty() {
+        page.gap();
+        let remark = format!(
+            "Not shown: {}. Use --limit 0 to see all.",
+            hidden.join(", ")
+        );
+        page.wrapped("", page.theme.paint(YELLOW, remark));
+    }
+}
+
+fn write_mutant(page: &mut Page, mutant: &MutantReport) {
+    let theme = page.theme;
+    let mut title = theme.paint(BOLD, format!("{}:{}", mutant.path, mutant.line));
+    if let Some(function) = &mutant.function {
+        title += &format!(" in {}", theme.paint(CYAN, function));
+    }
+    let mut facts = vec![
+        title,
+        theme.paint(DIM, mutant.operator.name()),
+        theme.paint(DIM, &mutant.id.0),
+    ];
+    if mutant.status == Status::Survived && !mutant.confirmed {
+        facts.push(theme.paint(YELLOW, "unconfirmed"));
+    }
+    page.gap();
+    page.wrapped(
+        &format!("  {} ", bullet(page, mutant.status)),
+        theme.join(facts),
+    );
+    Change::of(mutant).write(page, INDENT);
+    if mutant.status.is_undetected() {
+        write_advice(page, mutant);
+    } else if let Some(detail) = &mutant.detail {
+        page.quote(INDENT, detail, MOST_DETAIL_LINES);
+    }
+}
+
+fn write_advice(page: &mut Page, mutant: &MutantReport) {
+    let theme = page.theme;
+    if !mutant.hint.is_empty() {
+        let arrow = theme.paint(CYAN, theme.glyph("↳", ">"));
+        page.wrapped(
+            &format!("{INDENT}{arrow} "),
+            theme.paint(PLAIN, &mutant.hint),
+        );
+    }
+    // The other kinds say no more than the section's heading.
+    if let Some(why) = &mutant.why
+        && matches!(why.kind, WhyKind::NeverDiffered | WhyKind::NotAsserted)
+    {
+        page.wrapped(&format!("{INDENT}  "), theme.paint(DIM, &why.detail));
+    }
+}
+
+fn bullet(page: &Page, status: Status) -> String {
+    let (style, unicode, ascii): (Style, _, _) = match status {
+        Status::Survived => (RED, "●", "*"),
+        Status::Unreached => (YELLOW, "○", "o"),
+        Status::Error => (RED, "✗", "x"),
+        Status::Killed
+        | Status::Timeout
+        | Status::Crashed
+        | Status::Unviable
+        | Status::NotCompiled
+        | Status::Ignored
+        | Status::NotRun => (DIM, "●", "*"),
+    };
+    page.theme.paint(style, page.theme.glyph(unicode, ascii))
+}

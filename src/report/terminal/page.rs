@@ -1,0 +1,93 @@
+//! Lays out painted text in lines that fit.
+
+use textwrap::{Options, WordSplitter};
+
+use super::theme::{BOLD, DIM, Theme, columns};
+
+/// Longer lines are hard to read, however wide the terminal.
+const WIDEST_PROSE: usize = 110;
+const LABEL_WIDTH: usize = 12;
+
+pub struct Page {
+    pub theme: Theme,
+    text: String,
+}
+
+impl Page {
+    pub fn new(theme: Theme) -> Self {
+        Self {
+            theme,
+            text: String::new(),
+        }
+    }
+
+    pub fn finish(self) -> String {
+        self.text
+    }
+
+    /// A line that is never broken.
+    pub fn line(&mut self, painted: impl AsRef<str>) {
+        self.text.push_str(painted.as_ref().trim_end());
+        self.text.push('\n');
+    }
+
+    /// One empty line between blocks.
+    pub fn gap(&mut self) {
+        if !self.text.is_empty() && !self.text.ends_with("\n\n") {
+            self.text.push('\n');
+        }
+    }
+
+    /// Text that wraps under its own start, after `lead`. Words, and so paths, stay whole.
+    pub fn wrapped(&mut self, lead: &str, painted: impl AsRef<str>) {
+        let painted = painted.as_ref();
+        let Some(width) = self.theme.width else {
+            return self.line(format!("{lead}{painted}"));
+        };
+        let indent = " ".repeat(columns(lead));
+        let options = Options::new(width.min(WIDEST_PROSE))
+            .initial_indent(lead)
+            .subsequent_indent(&indent)
+            .break_words(false)
+            .word_splitter(WordSplitter::NoHyphenation);
+        for line in textwrap::wrap(painted, options) {
+            self.line(line);
+        }
+    }
+
+    pub fn heading(&mut self, title: &str, remark: &str) {
+        self.gap();
+        let (title, remark) = (self.theme.paint(BOLD, title), self.theme.paint(DIM, remark));
+        self.wrapped("", format!("{title}  {remark}"));
+    }
+
+    /// A labelled row of painted parts; nothing when there are none.
+    pub fn row(&mut self, label: &str, parts: impl IntoIterator<Item = String>) {
+        let value = self.theme.join(parts);
+        if !value.is_empty() {
+            let label = self.theme.paint(DIM, format!("{label:LABEL_WIDTH$}"));
+            self.wrapped(&label, value);
+        }
+    }
+
+    /// The last `most` lines of what a program printed, set off by a bar.
+    pub fn quote(&mut self, indent: &str, output: &str, most: usize) {
+        const LONGEST_LINE: usize = 400;
+        let theme = self.theme;
+        let bar = theme.paint(DIM, theme.glyph("│", "|"));
+        let lines: Vec<_> = output.trim_end().lines().collect();
+        let left_out = lines.len().saturating_sub(most);
+        if left_out > 0 {
+            let remark = theme.paint(DIM, format!("({left_out} earlier lines left out)"));
+            self.line(format!("{indent}{bar} {remark}"));
+        }
+        for line in &lines[left_out..] {
+            // Test runners colour their output, which is unreadable when escaped.
+            let line = theme.escape(&anstream::adapter::strip_str(line).to_string());
+            self.line(format!(
+                "{indent}{bar} {}",
+                theme.keep_start(&line, LONGEST_LINE)
+            ));
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! What `fang list` prints: the mutants by file and line, then how they would be tested and gated.
+
+use super::change::Change;
+use super::page::Page;
+use super::theme::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Theme, YELLOW, columns};
+use super::{View, skipped, summary, words};
+use crate::model::{MutantReport, Report, Status};
+use crate::score::GateRules;
+use crate::settings::Verbosity;
+
+pub fn plan(report: &Report, view: &View) -> String {
+    let mut page = Page::new(view.theme);
+    if view.verbosity != Verbosity::Quiet {
+        write_files(&mut page, &report.mutants, view.most_mutants(0));
+        skipped::write(&mut page, report, view);
+        summary::write_rule(&mut page);
+    }
+    summary::write_scope(&mut page, report);
+    if view.verbosity != Verbosity::Quiet {
+        if report.counts.in_scope == 0 {
+            page.row(
+                "Reason",
+                report
+                    .reason
+                    .iter()
+                    .map(|reason| view.theme.paint(BOLD, reason)),
+            );
+        }
+        skipped::write_row(&mut page, report, view);
+        summary::write_runners(&mut page, &report.packages);
+        page.row("Gates", gates(&view.rules));
+    }
+    page.finish()
+}
+
+fn write_files(page: &mut Page, mutants: &[MutantReport], most: usize) {
+    let mut room = most;
+    for file in mutants.chunk_by(|a, b| a.path == b.path) {
+        let shown = &file[..file.len().min(room)];
+        room -= shown.len();
+        let Some(last) = shown.last() else { break };
+        page.heading(&last.path, &words::counted(file.len(), "mutant"));
+        let digits = last.line.to_string().len();
+        for function in shown.chunk_by(|a, b| a.function == b.function) {
+            let name = function[0].function.as_deref().unwrap_or("(top level)");
+            page.line(format!("  {}", page.theme.paint(CYAN, name)));
+            for line in function.chunk_by(|a, b| a.line == b.line) {
+                write_line(page, line, digits);
+            }
+        }
+    }
+    if mutants.len() > most {
+        page.gap();
+        let remark = format!(
+            "Not shown: {} more. Use --limit 0 to see all.",
+            mutants.len() - most
+        );
+        page.wrapped("", page.theme.paint(YELLOW, remark));
+    }
+}
+
+/// A line of code, and under it the mutants that start there.
+fn write_line(page: &mut Page, mutants: &[MutantReport], digits: usize) {
+    let theme = page.theme;
+    let gutter = |number: &str| {
+        theme.paint(
+            DIM,
+            format!("    {number:>digits$} {} ", theme.glyph("│", "|")),
+        )
+    };
+    let room = theme.code_width().saturating_sub(columns(&gutter("")));
+    let first = &mutants[0];
+    let code = format!(
+        "{}{}{}",
+        first.line_prefix, first.original, first.line_suffix
+    );
+    let code = theme.escape(code.lines().next().unwrap_or_default().trim());
+    page.line(gutter(&first.line.to_string()) + &theme.keep_start(&code, room));
+    for mutant in mutants {
+        let mut label = theme.paint(
+            DIM,
+            format!("  {} {:11} ", mutant.id, mutant.operator.name()),
+        );
+        if mutant.status != Status::NotRun {
+            label += &theme.paint(YELLOW, format!("({}) ", words::status(mutant.status)));
+        }
+        let edit = edit(theme, mutant, room.saturating_sub(columns(&label)));
+        page.line(format!("{}{label}{edit}", gutter("")));
+    }
+}
+
+fn edit(theme: Theme, mutant: &MutantReport, room: usize) -> String {
+    let change = Change::of(mutant);
+    // An insertion or a deletion means little without the code around it.
+    let sides = if change.removed.trim().is_empty() || change.added.trim().is_empty() {
+        [&mutant.original, &mutant.replacement]
+    } else {
+        [&change.removed, &change.added]
+    };
+    let [old, new] = sides.map(|text| {
+        let lines: Vec<_> = text.lines().map(str::trim).collect();
+        match lines.join(" ").trim() {
+            "" => "(nothing)".to_owned(),
+            code => theme.escape(code),
+        }
+    });
+    let arrow = theme.glyph(" → ", " -> ");
+    let room = room.saturating_sub(columns(arrow)).max(12);
+    let old = theme.keep_start(&old, room.saturating_sub(columns(&new)).max(room / 2));
+    let new = theme.keep_start(&new, room - columns(&old));
+    [(RED, old.as_str()), (PLAIN, arrow), (GREEN, &new)]
+        .map(|(style, text)| theme.paint(style, text))
+        .concat()
+}
+
+fn gates(rules: &GateRules) -> Vec<String> {
+    let mut gates = Vec::new();
+    gates.extend(
+        rules
+            .min_score
+            .map(|least| format!("score of at least {least}%")),
+    );
+    gates.extend(
+        rules
+            .max_survivors
+            .map(|most| format!("at most {}", words::counted(most, "survivor"))),
+    );
+    if gates.is_empty() {
+        return vec!["none".to_owned()];
+    }
+    if rules.min_mutants > 0 {
+        gates.push(format!(
+            "waived below {}",
+            words::counted(rules.min_mutants, "mutant")
+        ));
+    }
+    gates.extend(rules.advisory.then(|| "advisory".to_owned()));
+    gates
+}

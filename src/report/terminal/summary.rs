@@ -1,0 +1,215 @@
+//! The score block: bar, grade, counts, and what the run was.
+
+use anstyle::Style;
+
+use super::page::Page;
+use super::theme::{BOLD, DIM, GREEN, PLAIN, RED, Theme, YELLOW, columns};
+use super::{View, skipped, words};
+use crate::model::{Counts, Grade, PackageReport, Report, Status};
+use crate::score;
+
+const WIDEST_RULE: usize = 72;
+const WIDEST_BAR: usize = 30;
+/// The label, score and grade that share the bar's line.
+const BESIDE_BAR: usize = 36;
+
+pub fn write(page: &mut Page, report: &Report, view: &View) {
+    write_rule(page);
+    write_score(page, report, view);
+    write_counts(page, report);
+    if report.packages.len() > 1 {
+        write_packages(page, &report.packages);
+    }
+    write_scope(page, report);
+    skipped::write_row(page, report, view);
+    write_runners(page, &report.packages);
+    write_time(page, report, view);
+}
+
+pub fn write_rule(page: &mut Page) {
+    let theme = page.theme;
+    let rule = theme
+        .glyph("─", "-")
+        .repeat(theme.code_width().min(WIDEST_RULE));
+    page.gap();
+    page.line(theme.paint(DIM, rule));
+}
+
+fn write_score(page: &mut Page, report: &Report, view: &View) {
+    let theme = page.theme;
+    match score::score(&report.counts) {
+        Some(score) => {
+            let style = style_of(score);
+            let (letter, word) = words::grade(score::grade(score));
+            let shown = theme.paint(
+                style.bold(),
+                words::percent(&report.counts, view.rules.min_score),
+            );
+            let cells = theme
+                .code_width()
+                .saturating_sub(BESIDE_BAR)
+                .clamp(5, WIDEST_BAR);
+            let grade = format!("{} ({word})", theme.paint(style.bold(), letter));
+            page.row(
+                "Score",
+                [format!("{shown} {} {grade}", bar(theme, score, cells))],
+            );
+        }
+        None => {
+            let reason = report.reason.as_deref().unwrap_or("no mutant was scored");
+            page.row("No score", [theme.paint(BOLD, reason)]);
+        }
+    }
+    if let Some(interval) = report.interval {
+        let range = format!("{:.1}% to {:.1}%", interval.low, interval.high);
+        page.row(
+            "Interval",
+            [format!("{range} {}", theme.paint(DIM, "(95% confidence)"))],
+        );
+    }
+    if report.partial {
+        let cause = if view.interrupted {
+            "the run was interrupted"
+        } else {
+            "the budget ran out"
+        };
+        page.row(
+            "Partial",
+            [theme.paint(YELLOW, format!("{cause}; only finished mutants count"))],
+        );
+    }
+}
+
+fn bar(theme: Theme, score: f64, cells: usize) -> String {
+    // Only a perfect score fills the bar, and only zero leaves it empty.
+    let filled = ((score / 100.0 * cells as f64) as usize).max(usize::from(score > 0.0));
+    theme.paint(style_of(score), theme.glyph("█", "#").repeat(filled))
+        + &theme.paint(DIM, theme.glyph("░", ".").repeat(cells - filled))
+}
+
+fn style_of(score: f64) -> Style {
+    match score::grade(score) {
+        Grade::APlus | Grade::A => GREEN,
+        Grade::B | Grade::C => YELLOW,
+        Grade::D | Grade::F => RED,
+    }
+}
+
+fn write_counts(page: &mut Page, report: &Report) {
+    let (theme, counts) = (page.theme, &report.counts);
+    let survivors = report
+        .mutants
+        .iter()
+        .filter(|m| m.status == Status::Survived);
+    let unconfirmed = survivors.filter(|mutant| !mutant.confirmed).count();
+    let describe = |&(status, count, style): &(Status, usize, Style)| {
+        let mut text = theme.paint(style, format!("{count} {}", words::status(status)));
+        if status == Status::Survived && unconfirmed > 0 {
+            text += &theme.paint(YELLOW, format!(" ({unconfirmed} unconfirmed)"));
+        }
+        text
+    };
+    let mut row = |label, tallies: &[(Status, usize, Style)]| {
+        page.row(
+            label,
+            tallies.iter().filter(|tally| tally.1 > 0).map(describe),
+        );
+    };
+    row(
+        "Detected",
+        &[
+            (Status::Killed, counts.killed, GREEN),
+            (Status::Timeout, counts.timeout, PLAIN),
+            (Status::Crashed, counts.crashed, PLAIN),
+        ],
+    );
+    row(
+        "Undetected",
+        &[
+            (Status::Survived, counts.survived, RED),
+            (Status::Unreached, counts.unreached, YELLOW),
+        ],
+    );
+    row(
+        "Not scored",
+        &[
+            (Status::Error, counts.error, RED),
+            (Status::Unviable, counts.unviable, PLAIN),
+            (Status::NotCompiled, counts.not_compiled, PLAIN),
+            (Status::Ignored, counts.ignored, PLAIN),
+            (Status::NotRun, counts.not_run, PLAIN),
+        ],
+    );
+}
+
+fn write_packages(page: &mut Page, packages: &[PackageReport]) {
+    let theme = page.theme;
+    let name = |package: &PackageReport| theme.escape(&package.name);
+    let widest = packages
+        .iter()
+        .map(|p| columns(&name(p)))
+        .max()
+        .unwrap_or(0);
+    for (index, package) in packages.iter().enumerate() {
+        let (name, counts): (_, &Counts) = (name(package), &package.counts);
+        let padding = " ".repeat(widest - columns(&name));
+        let style = score::score(counts).map_or(DIM, style_of);
+        let score = theme.paint(style, format!("{:>6}", words::percent(counts, None)));
+        let share = theme.paint(
+            DIM,
+            format!("{} of {} detected", counts.detected(), counts.scored()),
+        );
+        let label = if index == 0 { "Packages" } else { "" };
+        page.row(label, [format!("{name}{padding}  {score}  {share}")]);
+    }
+}
+
+pub fn write_scope(page: &mut Page, report: &Report) {
+    let (chosen, in_scope) = (report.mutants.len(), report.counts.in_scope);
+    let mut amount = words::counted(in_scope, "mutant");
+    if !report.files.is_empty() && in_scope > 0 {
+        amount += &format!(" in {}", words::counted(report.files.len(), "file"));
+    }
+    let mut parts = vec![page.theme.paint(PLAIN, &report.scope), amount];
+    if chosen < in_scope {
+        parts.push(format!("{chosen} sampled with seed {}", report.seed));
+    }
+    page.row("Scope", parts);
+}
+
+pub fn write_runners(page: &mut Page, packages: &[PackageReport]) {
+    let theme = page.theme;
+    for (index, package) in packages.iter().enumerate() {
+        let mut command = theme.paint(PLAIN, &package.test_command);
+        if packages.len() > 1 {
+            command = format!("{}: {command}", theme.paint(PLAIN, &package.name));
+        }
+        let engine = theme.paint(PLAIN, format!("{} engine", package.engine));
+        page.row(if index == 0 { "Tests" } else { "" }, [command, engine]);
+    }
+}
+
+fn write_time(page: &mut Page, report: &Report, view: &View) {
+    let theme = page.theme;
+    let mut parts = vec![words::elapsed(report.timings.total_seconds)];
+    let cached = report.mutants.iter().filter(|mutant| mutant.cached).count();
+    if cached > 0 {
+        parts.push(format!(
+            "{} from the cache",
+            words::counted(cached, "verdict")
+        ));
+    }
+    page.row("Time", parts);
+    if view.is_verbose() {
+        let phases = report.timings.phases.iter();
+        page.row(
+            "Phases",
+            phases.map(|phase| {
+                theme.paint(
+                    PLAIN,
+                    format!("{} {}", phase.name, words::elapsed(phase.seconds)),
+                )
+            }),
+        );
+    }
+}

@@ -1,0 +1,130 @@
+//! Config files as people write and save them.
+
+use std::time::Duration;
+
+use super::*;
+use crate::model::{Error, Operator};
+
+fn read(bytes: impl AsRef<[u8]>) -> Options {
+    let config = Config::parse(Path::new(CONFIG_FILE), bytes.as_ref());
+    config.unwrap().options
+}
+
+#[track_caller]
+fn check_error(bytes: impl AsRef<[u8]>, expected: &str) {
+    let config = Config::parse(Path::new(CONFIG_FILE), bytes.as_ref());
+    let Err(Error::Problem(problem)) = config else {
+        panic!("accepted: {config:?}");
+    };
+    let message = format!("{}. {}", problem.cause, problem.next_step);
+    assert!(message.contains(expected), "{message}");
+}
+
+#[test]
+fn keys_are_flags_in_snake_case() {
+    let options = read(
+        r#"{"$schema": "x", "version": 1, "min_score": 72.5, "budget": "5m", "timeout": 1.5,
+            "no_cache": true, "advisory": false, "sample": null, "test_command": "--odd = x",
+            "operators": ["call", "boolean,return"]}"#,
+    );
+    assert_eq!(options.gate.min_score, Some(72.5));
+    assert_eq!(options.amount.budget, Some(Duration::from_secs(300)));
+    assert_eq!(options.running.timeout, Some(Duration::from_millis(1500)));
+    assert!(options.running.no_cache && !options.gate.advisory);
+    assert_eq!(options.amount.sample, None);
+    assert_eq!(options.runner.test_command.unwrap(), "--odd = x");
+    let operators = [Operator::Call, Operator::Boolean, Operator::Return];
+    assert_eq!(options.filters.operators, operators);
+}
+
+#[test]
+fn a_list_key_takes_a_single_string() {
+    assert_eq!(
+        read(r#"{"exclude": "*.{a,b}"}"#).filters.exclude,
+        ["*.{a,b}"]
+    );
+}
+
+#[test]
+fn every_way_of_saving_gives_the_same_settings() {
+    let text = "{\n  // Café\n  \"exclude\": [\"é\",], /* done */\n}\n";
+    let utf16 = |mark: &str, order: fn(u16) -> [u8; 2]| -> Vec<u8> {
+        let units = mark.encode_utf16().chain(text.encode_utf16());
+        units.flat_map(order).collect()
+    };
+    for bytes in [
+        text.as_bytes().to_vec(),
+        format!("\u{feff}{text}").into_bytes(),
+        text.replace('\n', "\r\n").into_bytes(),
+        text.replace('\n', "\r").into_bytes(),
+        utf16("\u{feff}", u16::to_le_bytes),
+        utf16("\u{feff}", u16::to_be_bytes),
+        utf16("", u16::to_le_bytes),
+        utf16("", u16::to_be_bytes),
+    ] {
+        assert_eq!(read(bytes).filters.exclude, ["é"]);
+    }
+}
+
+#[test]
+fn an_empty_file_sets_nothing() {
+    for text in ["", " \n", "\u{feff}", "// later\n", "{}"] {
+        assert_eq!(
+            format!("{:?}", read(text)),
+            format!("{:?}", Options::default())
+        );
+    }
+}
+
+#[test]
+fn an_unknown_key_names_the_nearest() {
+    check_error(
+        "{\n  \"min_scor\": 1}",
+        ".fang.json:2:3: unknown key `min_scor`",
+    );
+    for key in ["min_scor", "minScore", "--min-score"] {
+        check_error(format!(r#"{{"{key}": 1}}"#), "nearest key is `min_score`");
+    }
+    check_error(r#"{"project": "."}"#, "only as a flag");
+}
+
+#[test]
+fn a_repeated_or_contradicted_key_is_refused() {
+    check_error(r#"{"jobs": 1, "jobs": 2}"#, "1:13: duplicate key `jobs`");
+    check_error(r#"{"quiet": true, "verbose": true}"#, "cannot be used with");
+}
+
+#[test]
+fn a_wrong_type_says_what_was_expected() {
+    check_error(
+        r#"{"jobs": "4"}"#,
+        r#"1:10: `jobs` cannot be "4": expected a number"#,
+    );
+    check_error(r#"{"all": "yes"}"#, "expected true or false");
+    check_error(r#"{"diff": ["a"]}"#, "cannot be a list: expected a string.");
+    check_error(r#"{"paths": ["é", 3]}"#, "1:17: `paths` cannot be 3");
+    check_error("[1]", "expected an object, found a list");
+}
+
+#[test]
+fn a_value_out_of_range_says_what_was_expected() {
+    check_error(r#"{"jobs": 0}"#, "from 1 to 1024");
+    check_error(r#"{"min_score": 101}"#, "1:15: `min_score` cannot be 101");
+    check_error(r#"{"budget": -5}"#, "above zero");
+    check_error(r#"{"engine": "fast"}"#, "one of auto, plain");
+    check_error(r#"{"python": ""}"#, "expected a path");
+}
+
+#[test]
+fn a_newer_version_is_reported_before_its_unknown_keys() {
+    check_error(r#"{"novel": 1, "version": 2}"#, "version 2 is newer");
+    check_error(r#"{"version": "one"}"#, "`version` cannot be");
+}
+
+#[test]
+fn broken_text_is_located() {
+    check_error("{\r\n\"jobs\": 1\r\n\"seed\": 2}", "invalid JSON");
+    check_error(r#"{"min_score": NaN}"#, ".fang.json:1:15: invalid JSON");
+    check_error("[".repeat(100_000), "invalid JSON");
+    check_error(b"{\"diff\": \"caf\xE9\"}", "Save it as UTF-8");
+}

@@ -1,0 +1,194 @@
+//! Every option, defined once. Each is a flag and, under its field's name, a key of the config file.
+
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+
+use super::{Engine, values};
+use crate::model::{Filter, Operator};
+
+#[derive(Args, Clone, Debug, Default)]
+pub struct Options {
+    #[command(
+        flatten,
+        next_help_heading = "Scope (default: changes since the default branch)"
+    )]
+    pub scope: ScopeOptions,
+    #[command(flatten, next_help_heading = "Filters")]
+    pub filters: FilterOptions,
+    #[command(flatten, next_help_heading = "Amount")]
+    pub amount: AmountOptions,
+    #[command(flatten, next_help_heading = "Tests")]
+    pub runner: RunnerOptions,
+    #[command(flatten, next_help_heading = "Running")]
+    pub running: RunningOptions,
+    #[command(flatten, next_help_heading = "Cargo")]
+    pub cargo: CargoOptions,
+    #[command(flatten, next_help_heading = "Gate")]
+    pub gate: GateOptions,
+    #[command(flatten, next_help_heading = "Output")]
+    pub display: DisplayOptions,
+    #[command(flatten, next_help_heading = "Output")]
+    pub output: OutputOptions,
+}
+
+#[derive(Args, Clone, Debug, Default)]
+pub struct ScopeOptions {
+    /// Lines changed since the merge base with REF, uncommitted work included
+    #[arg(long, value_name = "REF", value_parser = values::text)]
+    pub diff: Option<String>,
+    /// Lines staged for the next commit
+    #[arg(long)]
+    pub staged: bool,
+    /// Lines that a unified diff adds; `-` reads standard input
+    #[arg(long, value_name = "FILE")]
+    pub diff_file: Option<PathBuf>,
+    /// The whole project
+    #[arg(long)]
+    pub all: bool,
+    /// This file or folder; repeatable
+    #[arg(long, value_name = "PATH", value_parser = values::text)]
+    pub paths: Vec<String>,
+}
+
+#[derive(Args, Clone, Debug, Default)]
+pub struct FilterOptions {
+    /// Leave out files that match; repeatable
+    #[arg(long, value_name = "GLOB", value_parser = values::text)]
+    pub exclude: Vec<String>,
+    /// Use only these operators
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub operators: Vec<Operator>,
+    /// Only these lines of the one file in --paths; repeatable
+    #[arg(long, value_name = "N-M", value_delimiter = ',', value_parser = values::lines)]
+    pub lines: Vec<RangeInclusive<u32>>,
+    /// Mutate test code too
+    #[arg(long)]
+    pub mutate_tests: bool,
+    /// Mutate the code that this filter would leave alone; repeatable
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pub no_filter: Vec<Filter>,
+    /// Leave alone calls with this dotted name, such as `metrics.*`; repeatable
+    #[arg(long, value_name = "PATTERN", value_delimiter = ',', value_parser = values::text)]
+    pub skip_calls: Vec<String>,
+}
+
+#[derive(Args, Clone, Debug, Default)]
+pub struct AmountOptions {
+    /// Test a random sample of N mutants
+    #[arg(long, value_name = "N", value_parser = values::positive_count)]
+    pub sample: Option<usize>,
+    /// Choose another sample [default: 0]
+    #[arg(long, value_name = "N", value_parser = values::seed)]
+    pub seed: Option<u64>,
+    /// Stop after this long, such as 90s or 5m, and score what has finished
+    #[arg(long, value_name = "DURATION", value_parser = values::duration)]
+    pub budget: Option<Duration>,
+}
+
+#[derive(Args, Clone, Debug, Default)]
+pub struct RunnerOptions {
+    /// Run only this test file, folder or id; repeatable
+    #[arg(long, value_name = "PATH", value_parser = values::text)]
+    pub tests: Vec<String>,
+    /// The command that runs the tests [default: detected]
+    #[arg(long, value_name = "CMD", value_parser = values::text)]
+    pub test_command: Option<String>,
+    /// The Python interpreter [default: the active environment, .venv, then PATH]
+    #[arg(long, value_name = "EXE")]
+    pub python: Option<PathBuf>,
+    /// `plain` edits the file and runs the whole suite for each mutant [default: auto]
+    #[arg(long, value_name = "auto|plain", hide_possible_values = true)]
+    pub engine: Option<Engine>,
+}
+
+#[derive(Args, Clone, Debug, Default)]
+pub struct RunningOptions {
+    /// Mutants to test at once [default: all cores]
+    #[arg(long, short, value_name = "N", value_parser = values::jobs)]
+    pub jobs: Option<usize>,
+    /// Time limit for one mutant's tests [default: worked out from the baseline]
+    #[arg(long, value_name = "DURATION", value_parser = values::duration)]
+    pub timeout: Option<Duration>,
+    /// Time limit for the run of the unmutated suite
+    #[arg(long, value_name = "DURATION", value_parser = values::duration)]
+    pub baseline_timeout: Option<Duration>,
+    /// Memory for each test process, such as 512M or 2G; 0 lifts the cap [default: 4GiB]
+    #[arg(long, value_name = "SIZE", value_parser = values::size)]
+    pub max_memory: Option<bytesize::ByteSize>,
+    /// Do not confirm survivors against the whole suite
+    #[arg(long)]
+    pub no_confirm: bool,
+    /// Neither read nor write cached verdicts
+    #[arg(long)]
+    pub no_cache: bool,
+    /// Forget cached verdicts first
+    #[arg(long)]
+    pub clear_cache: bool,
+    /// An environment variable that cached verdicts depend on; repeatable
+    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = values::variable_name)]
+    pub cache_env: Vec<String>,
+}
+
+#[derive(Args, Clone, Debug, Default)]
+pub struct CargoOptions {
+    /// Only this package of the workspace; repeatable
+    #[arg(long, short, value_name = "NAME", value_parser = values::text)]
+    pub package: Vec<String>,
+    /// Features to turn on
+    #[arg(long, value_name = "A,B")]
+    pub features: Vec<String>,
+    /// Turn on every feature
+    #[arg(long)]
+    pub all_features: bool,
+    /// Turn off the default features
+    #[arg(long)]
+    pub no_default_features: bool,
+}
+
+#[derive(Args, Clone, Debug, Default)]
+pub struct GateOptions {
+    /// Exit 1 when the score is below this
+    #[arg(long, value_name = "PERCENT", value_parser = values::percent)]
+    pub min_score: Option<f64>,
+    /// Exit 1 when more than N mutants go undetected
+    #[arg(long, value_name = "N", value_parser = values::count)]
+    pub max_survivors: Option<usize>,
+    /// Pass every gate when fewer than N mutants are scored
+    #[arg(long, value_name = "N", value_parser = values::count)]
+    pub min_mutants: Option<usize>,
+    /// Report a failed gate, but never exit 1
+    #[arg(long)]
+    pub advisory: bool,
+}
+
+#[derive(Args, Clone, Debug, Default)]
+pub struct DisplayOptions {
+    /// Print JSON, and nothing else, on standard output
+    #[arg(long)]
+    pub json: bool,
+    /// Print no colours; NO_COLOR does the same
+    #[arg(long)]
+    pub no_color: bool,
+    /// Print only ASCII characters
+    #[arg(long)]
+    pub ascii: bool,
+}
+
+#[derive(Args, Clone, Debug, Default)]
+pub struct OutputOptions {
+    /// Also write the JSON report to FILE
+    #[arg(long, value_name = "FILE")]
+    pub json_out: Option<PathBuf>,
+    /// Mutants to show, 0 for all [default: 20 for `run`, all for `list`]
+    #[arg(long, value_name = "N", value_parser = values::count)]
+    pub limit: Option<usize>,
+    /// Print only the result
+    #[arg(long, short, conflicts_with = "verbose")]
+    pub quiet: bool,
+    /// Also print everything skipped, timeouts, crashes and the time of each phase
+    #[arg(long, short)]
+    pub verbose: bool,
+}

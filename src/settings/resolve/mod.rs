@@ -1,0 +1,239 @@
+//! Lays the flags over the config file, and the config file over the defaults.
+
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+
+use bytesize::ByteSize;
+
+use super::options::{OutputOptions, ScopeOptions};
+use super::paths::Origin;
+use super::{
+    Amount, CacheSettings, CargoSettings, Changes, Config, Folders, MutationSettings, Options,
+    Presentation, ScopeSettings, Settings, TestSettings, Verbosity,
+};
+use crate::model::{Error, LineSet, Result};
+use crate::score::GateRules;
+
+const DEFAULT_MAX_MEMORY: ByteSize = ByteSize::gib(4);
+
+pub fn resolve(
+    flags: &Options,
+    config: &Config,
+    folders: &Folders,
+) -> Result<(Settings, Presentation)> {
+    let layers = Layers {
+        flags,
+        config: &config.options,
+        folders,
+    };
+    let presentation = layers.presentation();
+    let settings = Settings {
+        project: folders.project.clone(),
+        scope: layers.scope()?,
+        mutation: layers.mutation(),
+        amount: layers.amount(),
+        testing: layers.testing()?,
+        cargo: layers.cargo(),
+        cache: layers.cache(),
+        gates: layers.gates(),
+        outputs: presentation.json_out.iter().cloned().collect(),
+    };
+    Ok((settings, presentation))
+}
+
+struct Layers<'a> {
+    flags: &'a Options,
+    config: &'a Options,
+    folders: &'a Folders,
+}
+
+impl Layers<'_> {
+    fn scope(&self) -> Result<ScopeSettings> {
+        let paths_of = |options: &Options, origin| -> Result<Vec<_>> {
+            let paths = options.scope.paths.iter();
+            paths
+                .map(|path| self.folders.source_path(path, origin))
+                .collect()
+        };
+        let paths = paths_of(self.flags, Origin::Flag)?;
+        let config_paths = paths_of(self.config, Origin::Config)?;
+        let changes = self
+            .changes(&self.flags.scope, Origin::Flag)
+            .or_else(|| (!paths.is_empty()).then(Vec::new))
+            .or_else(|| self.changes(&self.config.scope, Origin::Config))
+            .unwrap_or_else(|| vec![Changes::SinceDefaultBranch]);
+        Ok(ScopeSettings {
+            changes,
+            lines: self.lines(if paths.is_empty() {
+                &config_paths
+            } else {
+                &paths
+            })?,
+            paths,
+            config_paths,
+            exclude: self.list(|o| &o.filters.exclude),
+        })
+    }
+
+    /// `None` when `scope` leaves the choice to the next layer.
+    fn changes(&self, scope: &ScopeOptions, origin: Origin) -> Option<Vec<Changes>> {
+        let file = |path: &PathBuf| match path.to_str() {
+            Some("-") => Changes::File(path.clone()),
+            _ => Changes::File(self.folders.absolute(path, origin)),
+        };
+        let changes = [
+            scope.diff.clone().map(Changes::Since),
+            scope.staged.then_some(Changes::Staged),
+            scope.diff_file.as_ref().map(file),
+        ];
+        let changes: Vec<_> = changes.into_iter().flatten().collect();
+        (scope.all || !changes.is_empty()).then_some(changes)
+    }
+
+    fn lines(&self, paths: &[String]) -> Result<Option<LineSet>> {
+        let (ranges, origin) = self.list_with_origin(|o| &o.filters.lines);
+        match paths {
+            _ if ranges.is_empty() => Ok(None),
+            [path] if self.folders.project.join(path).is_file() => {
+                Ok(Some(ranges.iter().cloned().collect()))
+            }
+            _ => Err(Error::new(
+                format!(
+                    "{} needs exactly one file in --paths",
+                    origin.spell("lines")
+                ),
+                "Name the file, as in --paths src/cart.py --lines 10-25.",
+            )),
+        }
+    }
+
+    fn mutation(&self) -> MutationSettings {
+        MutationSettings {
+            operators: self.list(|o| &o.filters.operators),
+            disabled_filters: self.list(|o| &o.filters.no_filter),
+            skip_calls: self.list(|o| &o.filters.skip_calls),
+            mutate_tests: self.switch(|o| o.filters.mutate_tests),
+        }
+    }
+
+    fn amount(&self) -> Amount {
+        Amount {
+            sample: self.value(|o| o.amount.sample),
+            seed: self.value(|o| o.amount.seed).unwrap_or(0),
+            budget: self.value(|o| o.amount.budget),
+        }
+    }
+
+    fn testing(&self) -> Result<TestSettings> {
+        let (tests, origin) = self.list_with_origin(|o| &o.runner.tests);
+        let tests = tests
+            .iter()
+            .map(|test| self.folders.test_path(test, origin));
+        let python = self.path(
+            |o| &o.runner.python,
+            |path| path.parent() == Some(Path::new("")),
+        );
+        let all_cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        let max_memory = self.value(|o| o.running.max_memory);
+        Ok(TestSettings {
+            jobs: self.value(|o| o.running.jobs).unwrap_or_else(all_cores),
+            engine: self.value(|o| o.runner.engine).unwrap_or_default(),
+            tests: tests.collect::<Result<_>>()?,
+            command: self.value(|o| o.runner.test_command.clone()),
+            python,
+            timeout: self.value(|o| o.running.timeout),
+            baseline_timeout: self.value(|o| o.running.baseline_timeout),
+            max_memory: Some(max_memory.unwrap_or(DEFAULT_MAX_MEMORY).0).filter(|&cap| cap > 0),
+            confirm: !self.switch(|o| o.running.no_confirm),
+        })
+    }
+
+    fn cargo(&self) -> CargoSettings {
+        let lists: Vec<_> = self.list(|o| &o.cargo.features);
+        let features = lists.iter().flat_map(|list| list.split([',', ' ']));
+        CargoSettings {
+            packages: self.list(|o| &o.cargo.package),
+            features: features
+                .filter(|name| !name.is_empty())
+                .map(str::to_owned)
+                .collect(),
+            all_features: self.switch(|o| o.cargo.all_features),
+            no_default_features: self.switch(|o| o.cargo.no_default_features),
+        }
+    }
+
+    fn cache(&self) -> CacheSettings {
+        CacheSettings {
+            enabled: !self.switch(|o| o.running.no_cache),
+            clear: self.switch(|o| o.running.clear_cache),
+            env: self.list(|o| &o.running.cache_env),
+        }
+    }
+
+    fn gates(&self) -> GateRules {
+        GateRules {
+            min_score: self.value(|o| o.gate.min_score),
+            max_survivors: self.value(|o| o.gate.max_survivors),
+            min_mutants: self.value(|o| o.gate.min_mutants).unwrap_or(0),
+            advisory: self.switch(|o| o.gate.advisory),
+        }
+    }
+
+    fn presentation(&self) -> Presentation {
+        let verbosity = |options: &Options| match options.output {
+            OutputOptions { quiet: true, .. } => Some(Verbosity::Quiet),
+            OutputOptions { verbose: true, .. } => Some(Verbosity::Verbose),
+            _ => None,
+        };
+        // JSON on standard output must stand alone there, so naming that as the file means --json.
+        let is_stdout =
+            |path: &Path| matches!(path.to_str(), Some("-" | "/dev/stdout" | "/dev/fd/1"));
+        let json_out = self.path(|o| &o.output.json_out, is_stdout);
+        Presentation {
+            json: self.switch(|o| o.display.json) || json_out.as_deref().is_some_and(is_stdout),
+            json_out: json_out.filter(|path| !is_stdout(path)),
+            limit: self.value(|o| o.output.limit),
+            verbosity: self.value(verbosity).unwrap_or_default(),
+            no_color: self.switch(|o| o.display.no_color),
+            ascii: self.switch(|o| o.display.ascii),
+        }
+    }
+
+    fn switch(&self, get: impl Fn(&Options) -> bool) -> bool {
+        get(self.flags) || get(self.config)
+    }
+
+    fn value<T>(&self, get: impl Fn(&Options) -> Option<T>) -> Option<T> {
+        get(self.flags).or_else(|| get(self.config))
+    }
+
+    /// Absolute, unless `is_name` says that the value stands for something other than a path.
+    fn path(
+        &self,
+        get: impl Fn(&Options) -> &Option<PathBuf>,
+        is_name: impl Fn(&Path) -> bool,
+    ) -> Option<PathBuf> {
+        let (path, origin) = match get(self.flags) {
+            Some(path) => (path, Origin::Flag),
+            None => (get(self.config).as_ref()?, Origin::Config),
+        };
+        Some(if is_name(path) {
+            path.clone()
+        } else {
+            self.folders.absolute(path, origin)
+        })
+    }
+
+    fn list<T: Clone, C: FromIterator<T>>(&self, get: impl Fn(&Options) -> &Vec<T>) -> C {
+        self.list_with_origin(get).0.iter().cloned().collect()
+    }
+
+    fn list_with_origin<T>(&self, get: impl Fn(&Options) -> &Vec<T>) -> (&[T], Origin) {
+        match get(self.flags).as_slice() {
+            [] => (get(self.config), Origin::Config),
+            given => (given, Origin::Flag),
+        }
+    }
+}
