@@ -9,6 +9,8 @@ mod hunks;
 mod listing;
 mod patch;
 mod selection;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

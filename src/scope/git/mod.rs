@@ -156,6 +156,19 @@ impl Repository {
     }
 }
 
+#[cfg(test)]
+impl Repository {
+    pub fn without_library(mut self) -> Self {
+        self.library = None;
+        self
+    }
+
+    pub fn without_program(mut self) -> Self {
+        self.program = self.program.uninstalled();
+        self
+    }
+}
+
 impl Location {
     fn project(&self) -> PathBuf {
         self.work_tree.join(&self.prefix)

@@ -71,6 +71,12 @@ impl Program {
         }
     }
 
+    #[cfg(test)]
+    pub fn uninstalled(mut self) -> Self {
+        self.git = Launch::new(self.location.work_tree.join("no-git"));
+        self
+    }
+
     pub fn ignores_project(&self) -> Result<bool> {
         Ok(self.answer(&["check-ignore", "."])?.is_some())
     }
