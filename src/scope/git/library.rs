@@ -41,7 +41,9 @@ impl Library {
     }
 
     pub fn is_shallow(&self) -> Answer<bool> {
-        Ok(self.git.is_shallow())
+        // libgit2's own answer is wrong in a linked worktree.
+        let cuts = self.git.commondir().join("shallow").metadata();
+        Ok(cuts.is_ok_and(|file| file.len() > 0))
     }
 
     pub fn references(&self) -> Answer<Vec<String>> {
