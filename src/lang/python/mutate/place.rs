@@ -5,7 +5,7 @@ use ruff_python_ast::{AnyNodeRef, Expr, Stmt};
 use ruff_text_size::{Ranged, TextRange};
 
 use super::code::Code;
-use super::syntax::blocks;
+use super::syntax::{blocks, last_name};
 use crate::model::Span;
 
 #[derive(Clone, Copy)]
@@ -126,9 +126,10 @@ impl<'a> Place<'a> {
     pub fn function(self) -> Option<String> {
         self.ancestors().find_map(|place| {
             let function = place.node.stmt_function_def()?;
-            let is_property = function.decorator_list.iter().any(|decorator| {
-                super::syntax::last_name(&decorator.expression).ends_with("property")
-            });
+            let is_property = function
+                .decorator_list
+                .iter()
+                .any(|decorator| last_name(&decorator.expression).ends_with("property"));
             let call = if is_property { "" } else { "()" };
             Some(match (place.parent().node, function.name.as_str()) {
                 (AnyNodeRef::StmtClassDef(class), "__init__") => format!("{}()", class.name),

@@ -54,7 +54,7 @@ impl Probing {
         }
     }
 
-    /// The site of a direct operand of the node, which can always be put in parentheses.
+    /// The site of an operand of the node, which can always be put in parentheses.
     pub fn of_operand(self, operand: TextRange) -> Site {
         if self.sealed { self } else { self.at(operand) }.site
     }
@@ -165,6 +165,7 @@ mod tests {
         check("a if b else c + d", "+", "a if b else <c + d>");
         check("a == b < c", "<", "a == b < <c>");
         check("x or a and b", "and", "x or <a> and b");
+        check("a and b or c", "or", "<a> and b or c");
         check("f = lambda: a + b", "+", "f = lambda: <a + b>");
         check("f(a + b for a in c)", "+", "f(<a + b> for a in c)");
     }

@@ -6,7 +6,7 @@ use ruff_python_ast::{
 };
 use ruff_text_size::{Ranged, TextRange};
 
-use super::super::syntax::is_text;
+use super::super::syntax::{is_text, last_name};
 use super::boolean::prefix_operator;
 use super::{Place, Proposer};
 
@@ -109,7 +109,12 @@ fn replace_binary(place: Place, binary: &ExprBinOp, out: &mut Proposer) {
 fn telling_input(place: Place, op: Operator, left: &Expr, right: &Expr) -> String {
     use Operator::*;
     let (a, b) = (place.code.excerpt(left), place.code.excerpt(right));
-    match (op, left.is_literal_expr(), right.is_literal_expr()) {
+    // A test cannot choose the value of a literal or of a CONSTANT.
+    let is_fixed = |it: &Expr| {
+        let name = last_name(it);
+        it.is_literal_expr() || name.len() > 1 && !name.contains(char::is_lowercase)
+    };
+    match (op, is_fixed(left), is_fixed(right)) {
         (_, true, true) | (Add | Sub, _, true) | (MatMult, ..) => String::new(),
         (Add | Sub | LShift | RShift, _, false) => format!(", in a case where `{b}` is not zero"),
         (Mult | Div | Pow, _, false) => format!(", in a case where `{b}` is neither 0 nor 1"),
@@ -121,7 +126,18 @@ fn telling_input(place: Place, op: Operator, left: &Expr, right: &Expr) -> Strin
 }
 
 fn is_sequence(expr: &Expr) -> bool {
-    is_text(expr) || matches!(expr, Expr::List(_) | Expr::Tuple(_) | Expr::ListComp(_))
+    match expr {
+        Expr::List(_) | Expr::Tuple(_) | Expr::ListComp(_) => true,
+        Expr::Call(call)
+            if matches!(
+                last_name(&call.func),
+                "str" | "repr" | "bytes" | "list" | "tuple"
+            ) =>
+        {
+            true
+        }
+        _ => is_text(expr),
+    }
 }
 
 /// On strings and lists another operator is only a `TypeError`, which says nothing of the tests.

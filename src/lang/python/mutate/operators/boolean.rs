@@ -3,6 +3,7 @@
 use ruff_python_ast::{AnyNodeRef, BoolOp, Expr, ExprBoolOp, ExprUnaryOp, UnaryOp};
 use ruff_text_size::{Ranged, TextRange};
 
+use super::conditional::case_where;
 use super::{Place, Proposer};
 
 pub fn propose(place: Place, out: &mut Proposer) {
@@ -20,21 +21,32 @@ fn swap(place: Place, chain: &ExprBoolOp, out: &mut Proposer) {
         let (left, right) = (&pair[0], &pair[1]);
         let (new, first_to_matter, others) = match chain.op {
             BoolOp::And => ("or", &chain.values[0], "true"),
-            BoolOp::Or => ("and", left, "false"),
+            BoolOp::Or => ("and", first_operand(left), "false"),
         };
-        let (one, other) = (place.code.excerpt(left), place.code.excerpt(right));
+
         let rest = match chain.values.len() {
             2 => String::new(),
             _ => format!(", with the rest of the condition {others}"),
         };
         let hint = if chain.op == BoolOp::Or && rest.is_empty() && is_fallback(place, left) {
+            let (one, other) = (place.code.excerpt(left), place.code.excerpt(right));
             format!("Assert on the result both when `{one}` is set and when `{other}` stands in.")
         } else {
-            format!("Add a test in which `{one}` is true and `{other}` is false{rest}.")
+            let (holds, fails) = (
+                case_where(place, left, true),
+                case_where(place, right, false),
+            );
+            format!("Add a test in which {holds} and {fails}{rest}.")
         };
         let token = place.code.operator_between(left, right);
         out.replace(token, new, hint).operand = Some(first_to_matter.range());
     }
+}
+
+/// In `a and b or c` the edit merges `a and b` into a longer chain, so only `a` is left to probe.
+fn first_operand(expr: &Expr) -> &Expr {
+    expr.as_bool_op_expr()
+        .map_or(expr, |chain| &chain.values[0])
 }
 
 /// `name or default`, used for its value.
@@ -104,6 +116,8 @@ mod tests {
             "a and b",
             &["Add a test in which `a` is true and `b` is false."],
         );
+        let hint = "Add a test in which `a` is below `b` and `c` is not in `d`.";
+        check_hints(Boolean, "a < b or c in d", &[hint]);
         let hint = "Assert on the result both when `a` is set and when `[]` stands in.";
         check_hints(Boolean, "x = a or []", &[hint]);
     }

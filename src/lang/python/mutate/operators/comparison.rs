@@ -56,6 +56,18 @@ fn in_words(op: CmpOp) -> &'static str {
     }
 }
 
+/// The end of "a test in which ...", for one outcome of a comparison.
+pub fn case_in_words(left: &str, op: CmpOp, right: &str, outcome: bool) -> String {
+    let op = if outcome { op } else { op.negate() };
+    let verb = match op {
+        CmpOp::NotEq => "differs from",
+        CmpOp::IsNot => "is not",
+        CmpOp::NotIn => "is not in",
+        _ => in_words(op),
+    };
+    format!("`{left}` {verb} `{right}`")
+}
+
 #[cfg(test)]
 mod tests {
     use crate::lang::python::mutate::examples::{check, check_hints};

@@ -2,6 +2,7 @@
 
 use ruff_python_ast::{AnyNodeRef, Expr, UnaryOp};
 
+use super::comparison::case_in_words;
 use super::{Place, Proposer};
 
 pub fn propose(place: Place, out: &mut Proposer) {
@@ -15,6 +16,7 @@ pub fn propose(place: Place, out: &mut Proposer) {
         return negate(place, test, out);
     }
     let [holds, fails] = [true, false].map(|outcome| case_where(place, test, outcome));
+    let chosen;
     let (if_never, if_always) = match place.parent().node {
         // A loop that never ends says nothing about the tests.
         AnyNodeRef::StmtWhile(_) => {
@@ -24,7 +26,11 @@ pub fn propose(place: Place, out: &mut Proposer) {
         }
         AnyNodeRef::Comprehension(_) => ("that the item is kept", "that the item is left out"),
         AnyNodeRef::MatchCase(_) => ("that this case is taken", "that this case is passed over"),
-        AnyNodeRef::ExprIf(_) => ("on the value chosen", "on the value chosen"),
+        AnyNodeRef::ExprIf(choice) => {
+            chosen = [&choice.body, &choice.orelse]
+                .map(|it| format!("that `{}` is used", place.code.excerpt(&**it)));
+            (&*chosen[0], &*chosen[1])
+        }
         _ => ("on what the branch does", "that the branch is skipped"),
     };
     out.replace(
@@ -39,12 +45,21 @@ pub fn propose(place: Place, out: &mut Proposer) {
     );
 }
 
-fn case_where(place: Place, test: &Expr, outcome: bool) -> String {
+/// The end of "a test in which ...", for one outcome of a test.
+pub fn case_where(place: Place, test: &Expr, outcome: bool) -> String {
+    let code = place.code;
     match test {
         Expr::UnaryOp(unary) if unary.op == UnaryOp::Not => {
             case_where(place, &unary.operand, !outcome)
         }
-        _ => format!("`{}` is {outcome}", place.code.excerpt(test)),
+        Expr::Compare(compare) if compare.ops.len() == 1 => {
+            let (left, right) = (
+                code.excerpt(&*compare.left),
+                code.excerpt(&compare.comparators[0]),
+            );
+            case_in_words(&left, compare.ops[0], &right, outcome)
+        }
+        _ => format!("`{}` is {outcome}", code.excerpt(test)),
     }
 }
 
@@ -106,5 +121,10 @@ mod tests {
             "Add a test in which `items` is false, and assert on what the branch does.",
         ];
         check_hints(Conditional, "if not items: pass", &hints);
+        let hints = [
+            "Add a test in which `key` is `None`, and assert that `name` is used.",
+            "Add a test in which `key` is not `None`, and assert that `key` is used.",
+        ];
+        check_hints(Conditional, "key if key is not None else name", &hints);
     }
 }

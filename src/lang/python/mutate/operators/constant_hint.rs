@@ -109,6 +109,10 @@ fn as_whole_value(place: Place, old: &str) -> Option<String> {
                 place.function()?
             )
         }
+        AnyNodeRef::ExprAttribute(method) if method.attr.as_str() == "join" => {
+            let joined = parent.parent().excerpt();
+            format!("Assert on the text of `{joined}` with at least two items.")
+        }
         AnyNodeRef::StmtWhile(_) => "Assert on a result that needs this loop to run.".into(),
         AnyNodeRef::StmtAssign(_) | AnyNodeRef::StmtAnnAssign(_) => {
             let target = code.excerpt(assigned(parent.node).first()?);
@@ -178,6 +182,10 @@ mod tests {
 
     #[test]
     fn any_other_literal_is_named_by_its_role() {
+        check(
+            "'-'.join(a)",
+            "Assert on the text of `'-'.join(a)` with at least two items.",
+        );
         check(
             "class Cart:\n def __init__(self, size=3): pass",
             "Call `Cart()` without `size` and assert that it acts as with `3`.",

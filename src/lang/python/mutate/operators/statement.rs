@@ -1,9 +1,9 @@
 //! Drops statements that act without binding a name, and swaps `break` with `continue`.
 
-use ruff_python_ast::{AnyNodeRef, Expr, StmtAssign, StmtRaise};
+use ruff_python_ast::{AnyNodeRef, Expr, Stmt, StmtAssign, StmtRaise};
 use ruff_text_size::{Ranged, TextRange};
 
-use super::super::syntax::{assigned, without_await};
+use super::super::syntax::{assigned, last_name, without_await};
 use super::{Place, Proposer};
 
 pub fn propose(place: Place, out: &mut Proposer) {
@@ -128,9 +128,7 @@ fn raise_hint(place: Place, raise: &StmtRaise) -> String {
         .function()
         .map_or("this code".into(), |name| format!("`{name}`"));
     let error = match raise.exc.as_deref() {
-        Some(Expr::Call(call))
-            if super::super::syntax::last_name(&call.func).starts_with(char::is_uppercase) =>
-        {
+        Some(Expr::Call(call)) if last_name(&call.func).starts_with(char::is_uppercase) => {
             &*call.func
         }
         Some(error) => error,
@@ -161,7 +159,7 @@ fn ends_function(place: Place) -> bool {
         }
 }
 
-fn is_in(last: Place, block: &[ruff_python_ast::Stmt]) -> bool {
+fn is_in(last: Place, block: &[Stmt]) -> bool {
     block.last().is_some_and(|it| it.range() == last.range())
 }
 
