@@ -1,0 +1,1 @@
+"""A small shop. All money is in whole cents."""
