@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::Styles;
 use clap::builder::styling::AnsiColor;
-use clap::{Args, ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{ArgAction, Args, ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::model::{IoContext, Result};
 use crate::settings::{DisplayOptions, Folders, Options, RunnerOptions};
@@ -40,14 +40,16 @@ Examples:
   fang list --all --quiet        Count the mutants of the whole project
   fang list --paths src --json   Get the plan as a JSON report";
 
-/// Mutation testing for the code you just changed.
-///
-/// fang makes small edits to a copy of your code and runs your tests against each. An edit that no
-/// test notices shows which test to write.
+/// Mutation testing for the code you just changed. fang makes small edits to a copy of your code
+/// and runs your tests against each; an edit that no test notices shows which test to write.
 #[derive(Debug, Parser)]
 #[command(name = "fang", version, styles = STYLES, max_term_width = 110, after_help = EXAMPLES)]
-#[command(args_override_self = true)]
+#[command(args_override_self = true, disable_help_flag = true)]
 struct Cli {
+    // The long form would spread the same words over three times the lines.
+    /// Print help
+    #[arg(long, short, global = true, action = ArgAction::HelpShort)]
+    help: (),
     #[command(subcommand)]
     command: Command,
 }

@@ -68,7 +68,7 @@ fn leniency(report: &Report, rules: &GateRules) -> Option<String> {
     };
     any_failed(&score::gates(&strict, &report.counts)).then(|| {
         format!(
-            "The gate passes only because {} scored is fewer than --min-mutants {}.",
+            "The gate is waived: {} scored, fewer than --min-mutants {}.",
             words::counted(report.counts.scored(), "mutant"),
             rules.min_mutants
         )

@@ -1,7 +1,5 @@
 //! The mutants that deserve a look, one block each.
 
-use anstyle::Style;
-
 use super::change::Change;
 use super::page::Page;
 use super::theme::{BOLD, CYAN, DIM, PLAIN, RED, YELLOW};
@@ -94,10 +92,7 @@ fn write_mutant(page: &mut Page, mutant: &MutantReport) {
         facts.push(theme.paint(YELLOW, "unconfirmed"));
     }
     page.gap();
-    page.wrapped(
-        &format!("  {} ", bullet(page, mutant.status)),
-        theme.join(facts),
-    );
+    page.parts(&format!("  {} ", bullet(page, mutant.status)), facts);
     Change::of(mutant).write(page, INDENT);
     if mutant.status.is_undetected() {
         write_advice(page, mutant);
@@ -124,7 +119,7 @@ fn write_advice(page: &mut Page, mutant: &MutantReport) {
 }
 
 fn bullet(page: &Page, status: Status) -> String {
-    let (style, unicode, ascii): (Style, _, _) = match status {
+    let (style, unicode, ascii) = match status {
         Status::Survived => (RED, "●", "*"),
         Status::Unreached => (YELLOW, "○", "o"),
         Status::Error => (RED, "✗", "x"),

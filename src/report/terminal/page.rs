@@ -61,13 +61,34 @@ impl Page {
         self.wrapped("", format!("{title}  {remark}"));
     }
 
+    /// Painted parts after `lead`, broken between parts before any is broken inside.
+    pub fn parts(&mut self, lead: &str, parts: impl IntoIterator<Item = String>) {
+        let width = self
+            .theme
+            .width
+            .map_or(usize::MAX, |width| width.min(WIDEST_PROSE));
+        let dot = self.theme.paint(DIM, self.theme.glyph(" · ", ", "));
+        let mut lines: Vec<String> = Vec::new();
+        for part in parts {
+            match lines.last_mut() {
+                Some(line) if columns(&format!("{lead}{line}{dot}{part}")) <= width => {
+                    line.extend([&dot, &part].map(String::as_str));
+                }
+                _ => lines.push(part),
+            }
+        }
+        let indent = " ".repeat(columns(lead));
+        for (index, line) in lines.iter().enumerate() {
+            self.wrapped(if index == 0 { lead } else { &indent }, line);
+        }
+    }
+
     /// A labelled row of painted parts; nothing when there are none.
     pub fn row(&mut self, label: &str, parts: impl IntoIterator<Item = String>) {
-        let value = self.theme.join(parts);
-        if !value.is_empty() {
-            let label = self.theme.paint(DIM, format!("{label:LABEL_WIDTH$}"));
-            self.wrapped(&label, value);
-        }
+        self.parts(
+            &self.theme.paint(DIM, format!("{label:LABEL_WIDTH$}")),
+            parts,
+        );
     }
 
     /// The last `most` lines of what a program printed, set off by a bar.

@@ -5,7 +5,7 @@ use anstyle::Style;
 use super::page::Page;
 use super::theme::{BOLD, DIM, GREEN, PLAIN, RED, Theme, YELLOW, columns};
 use super::{View, skipped, words};
-use crate::model::{Counts, Grade, PackageReport, Report, Status};
+use crate::model::{Grade, PackageReport, Report, Status};
 use crate::score;
 
 const WIDEST_RULE: usize = 72;
@@ -151,7 +151,7 @@ fn write_packages(page: &mut Page, packages: &[PackageReport]) {
         .max()
         .unwrap_or(0);
     for (index, package) in packages.iter().enumerate() {
-        let (name, counts): (_, &Counts) = (name(package), &package.counts);
+        let (name, counts) = (name(package), &package.counts);
         let padding = " ".repeat(widest - columns(&name));
         let style = score::score(counts).map_or(DIM, style_of);
         let score = theme.paint(style, format!("{:>6}", words::percent(counts, None)));

@@ -20,7 +20,7 @@ pub struct Theme {
 }
 
 impl Theme {
-    /// `text` in a style. All text reaches a page through here, and so through `escape`.
+    /// `text` in a style. A project's text reaches a page only through here or `escape`.
     pub fn paint(self, style: Style, text: impl AsRef<str>) -> String {
         let text = self.escape(text.as_ref());
         if self.color && !text.is_empty() {
@@ -48,12 +48,6 @@ impl Theme {
 
     pub fn glyph(self, unicode: &'static str, ascii: &'static str) -> &'static str {
         if self.ascii { ascii } else { unicode }
-    }
-
-    /// Painted parts with a dot between them.
-    pub fn join(self, parts: impl IntoIterator<Item = String>) -> String {
-        let parts: Vec<_> = parts.into_iter().collect();
-        parts.join(&self.paint(DIM, self.glyph(" · ", ", ")))
     }
 
     /// The columns that a line of code may fill.

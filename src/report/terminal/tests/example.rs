@@ -1,0 +1,135 @@
+//! Reports built by hand.
+
+use crate::model::*;
+use crate::score::{self, GateRules};
+
+/// `code` marks the original text as `«text»`.
+pub fn mutant(status: Status, line: u32, code: &str, replacement: &str) -> MutantReport {
+    let (line_prefix, rest) = code.split_once('«').unwrap();
+    let (original, line_suffix) = rest.split_once('»').unwrap();
+    MutantReport {
+        id: MutantId(format!("3f9a1c{line:04}")),
+        path: "shop/inventory.py".into(),
+        line,
+        span: Span::new(0, original.len()),
+        original: original.into(),
+        replacement: replacement.into(),
+        operator: Operator::Comparison,
+        region: "file:shop/inventory.py::class:Inventory::func:take".into(),
+        function: Some("Inventory.take".into()),
+        line_prefix: line_prefix.into(),
+        line_suffix: line_suffix.into(),
+        status,
+        cached: false,
+        confirmed: true,
+        killed_by: None,
+        detail: None,
+        hint: "Add a test in which count equals available.".into(),
+        why: None,
+    }
+}
+
+pub fn boundaries(status: Status, count: usize) -> Vec<MutantReport> {
+    vec![mutant(status, 19, "        if count «>» available:", ">="); count]
+}
+
+pub fn skipped(path: &str, kind: SkipKind, reason: &str) -> Skipped {
+    Skipped {
+        path: path.into(),
+        line: matches!(kind, SkipKind::Unparsable | SkipKind::Filtered).then_some(3),
+        kind,
+        reason: reason.into(),
+    }
+}
+
+pub fn package(name: &str, counts: Counts) -> PackageReport {
+    PackageReport {
+        name: name.into(),
+        path: name.into(),
+        language: "python".into(),
+        engine: "fast".into(),
+        test_command: "python -m unittest".into(),
+        score: score::score(&counts),
+        counts,
+    }
+}
+
+pub fn report_of(mutants: Vec<MutantReport>, rules: &GateRules) -> Report {
+    let counts = Counts::of(mutants.len(), mutants.iter().map(|mutant| mutant.status));
+    let score = score::score(&counts);
+    let phases = [("baseline", 0.4), ("trials", 2.8)].map(|(name, seconds)| PhaseTime {
+        name: name.into(),
+        seconds,
+    });
+    Report {
+        schema_version: REPORT_SCHEMA_VERSION,
+        tool: "fang".into(),
+        tool_version: "1.0.0".into(),
+        score: score.map(score::rounded),
+        reason: score
+            .is_none()
+            .then(|| "the changes hold no code to mutate".into()),
+        partial: false,
+        grade: score.map(score::grade),
+        interval: None,
+        counts,
+        gates: score::gates(rules, &counts),
+        scope: "changes since origin/main".into(),
+        commit: None,
+        base: None,
+        seed: 0,
+        timings: Timings {
+            total_seconds: 3.2,
+            phases: phases.into(),
+        },
+        notices: Vec::new(),
+        packages: vec![package("shop", counts)],
+        skipped: Vec::new(),
+        mutants,
+        files: Vec::new(),
+    }
+}
+
+/// A sampled run with a little of everything that is no error.
+pub fn typical(rules: &GateRules) -> Report {
+    let mut mutants = boundaries(Status::Survived, 1);
+    mutants.extend([
+        MutantReport {
+            operator: Operator::Return,
+            confirmed: false,
+            hint: "Assert on what Inventory.take returns.".into(),
+            ..mutant(
+                Status::Survived,
+                22,
+                "        return «self._stock[sku]»",
+                "None",
+            )
+        },
+        MutantReport {
+            operator: Operator::Statement,
+            function: None,
+            hint: "Add a test that expects this ValueError.".into(),
+            ..mutant(
+                Status::Unreached,
+                27,
+                "    «raise ValueError(\r\n        message\r\n    )»",
+                "pass",
+            )
+        },
+        mutant(Status::Timeout, 31, "while left «>» 0:", ">="),
+        MutantReport {
+            detail: Some("ImportError: no module named tea".into()),
+            cached: true,
+            ..mutant(Status::Crashed, 33, "if «not »ready:", "")
+        },
+    ]);
+    mutants.extend(vec![mutant(Status::Killed, 40, "a «==» b", "!="); 6]);
+    let mut report = report_of(mutants, rules);
+    report.counts.in_scope = 403;
+    report.interval = score::wilson_interval(&report.counts);
+    report.skipped = vec![
+        skipped("README.md", SkipKind::Unsupported, "not Python or Rust"),
+        skipped("shop/cart.py", SkipKind::Filtered, "logging"),
+    ];
+    report
+}
