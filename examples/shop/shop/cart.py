@@ -1,7 +1,8 @@
 """What a customer is about to buy."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
-from typing import Optional
 
 from shop import pricing
 from shop.inventory import Inventory
@@ -32,7 +33,7 @@ class Cart:
             for product, quantity in self._quantities.items()
         )
 
-    def total(self, coupon: Optional[str] = None, express: bool = False) -> int:
+    def total(self, coupon: str | None = None, express: bool = False) -> int:
         """Return the amount to pay, with tax and delivery."""
         goods = pricing.apply_coupon(self.subtotal(), coupon)
         return pricing.with_tax(goods) + pricing.shipping(goods, express)

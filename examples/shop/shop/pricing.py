@@ -1,6 +1,6 @@
 """Discounts, shipping and tax."""
 
-from typing import Optional
+from __future__ import annotations
 
 BULK_QUANTITY = 10
 BULK_PERCENT = 15
@@ -23,7 +23,7 @@ def line_total(unit_price: int, quantity: int) -> int:
     return total
 
 
-def apply_coupon(amount: int, code: Optional[str]) -> int:
+def apply_coupon(amount: int, code: str | None) -> int:
     """Return what is left to pay after a coupon."""
     if code is None:
         return amount
