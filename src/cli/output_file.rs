@@ -21,7 +21,7 @@ pub enum OutputFile {
 impl OutputFile {
     /// Creates the folders above the absolute `path`, and leaves the file itself as it is.
     pub fn check(path: &Path) -> Result<Self> {
-        if path.is_dir() {
+        if path.is_dir() || path.to_string_lossy().ends_with('/') {
             return Err(Error::new(
                 format!("cannot write {}: it is a folder", path.display()),
                 format!("Name a file, such as {}.", path.join("fang.json").display()),
@@ -133,8 +133,10 @@ mod tests {
     fn a_folder_and_a_path_below_a_file_are_refused() {
         let root = TempDir::new().unwrap();
         fs::write(root.path().join("file"), "").unwrap();
-        for path in [root.path(), &root.path().join("file/fang.json")] {
-            let error = OutputFile::check(path).unwrap_err().to_string();
+        for path in [".", "new/", "file/fang.json"] {
+            let error = OutputFile::check(&root.path().join(path))
+                .unwrap_err()
+                .to_string();
             assert!(error.starts_with("cannot write"), "{error}");
         }
     }

@@ -94,7 +94,7 @@ pub struct RunnerOptions {
     #[arg(long, value_name = "PATH", value_parser = values::text)]
     pub tests: Vec<String>,
     /// The command that runs the tests [default: detected]
-    #[arg(long, value_name = "CMD", value_parser = values::text)]
+    #[arg(long, value_name = "CMD", value_parser = values::command)]
     pub test_command: Option<String>,
     /// The Python interpreter [default: the active environment, .venv, then PATH]
     #[arg(long, value_name = "EXE")]

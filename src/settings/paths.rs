@@ -55,7 +55,8 @@ impl Folders {
             Origin::Flag => &self.current,
             Origin::Config => &self.project,
         };
-        base.join(path).components().collect()
+        let joined = base.join(path);
+        std::path::absolute(&joined).unwrap_or(joined)
     }
 
     /// A value of `paths`, relative to the project.

@@ -17,14 +17,22 @@ pub fn text(value: &str) -> Parsed<String> {
     if value.trim().is_empty() || value.contains('\0') {
         return Err("expected text that is not blank and holds no NUL".into());
     }
-    Ok(value.to_owned())
+    Ok(value.trim().to_owned())
+}
+
+/// A command pasted from a web page may hold spaces that no shell splits at.
+pub fn command(value: &str) -> Parsed<String> {
+    if value.contains('\u{a0}') {
+        return Err("expected ordinary spaces, but found a no-break space (U+00A0)".into());
+    }
+    text(value)
 }
 
 pub fn variable_name(value: &str) -> Parsed<String> {
     if value.contains('=') {
         return Err("expected a variable's name, without a value".into());
     }
-    text(value.trim())
+    text(value)
 }
 
 pub fn count(value: &str) -> Parsed<usize> {

@@ -113,6 +113,8 @@ impl Progress {
         });
         bar.set_prefix(self.tally.title());
         bar.set_message(facts);
+        // From the right edge, an echoed `^C` would wrap and leave the bar behind.
+        self.console.log("\r");
     }
 
     fn bar_style(&self) -> ProgressStyle {

@@ -8,7 +8,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use clap::{Arg, ArgAction, Args, Command, FromArgMatches};
-use jsonc_parser::ast::{ObjectProp, Value};
+use jsonc_parser::ast::{NumberLit, ObjectProp, Value};
 use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions};
 
@@ -100,7 +100,7 @@ impl<'a> File<'a> {
 
     fn check_version(&self, value: &Value) -> Result<()> {
         let number = value.as_number_lit();
-        match number.and_then(|number| number.value.parse::<u64>().ok()) {
+        match number.and_then(|number| digits(number).parse::<u64>().ok()) {
             Some(VERSION) => Ok(()),
             Some(newer) if newer > VERSION => Err(self.error(
                 value.start(),
@@ -142,7 +142,7 @@ impl<'a> File<'a> {
         let flag = match (Kind::of(option), value) {
             (Kind::Switch, Value::BooleanLit(on)) => return Ok(on.value.then_some(name)),
             (Kind::Number | Kind::Quantity, Value::NumberLit(number)) => {
-                format!("{name}={}", number.value)
+                format!("{name}={}", digits(number))
             }
             (Kind::Text | Kind::Quantity, Value::StringLit(text)) => {
                 format!("{name}={}", text.value)
@@ -239,6 +239,14 @@ impl Kind {
             ""
         };
         format!("{one}{many}")
+    }
+}
+
+/// JSON has one kind of number, and programs write a whole one as `2.0`.
+fn digits<'a>(number: &NumberLit<'a>) -> &'a str {
+    match number.value.split_once('.') {
+        Some((whole, fraction)) if fraction.bytes().all(|digit| digit == b'0') => whole,
+        _ => number.value,
     }
 }
 

@@ -46,6 +46,22 @@ fn a_list_key_takes_a_single_string() {
 }
 
 #[test]
+fn a_whole_number_may_have_a_point() {
+    assert_eq!(
+        read(r#"{"version": 1.0, "jobs": 20.00}"#).running.jobs,
+        Some(20)
+    );
+    check_error(r#"{"jobs": 2.05}"#, "expected a whole number");
+}
+
+#[test]
+fn stray_spaces_are_dropped_or_named() {
+    let options = read(r#"{"skip_calls": " audit.*, trace "}"#);
+    assert_eq!(options.filters.skip_calls, ["audit.*", "trace"]);
+    check_error("{\"test_command\": \"pytest\u{a0}-x\"}", "no-break space");
+}
+
+#[test]
 fn every_way_of_saving_gives_the_same_settings() {
     let text = "{\n  // Café\n  \"exclude\": [\"é\",], /* done */\n}\n";
     let utf16 = |mark: &str, order: fn(u16) -> [u8; 2]| -> Vec<u8> {
