@@ -1,24 +1,142 @@
 //! The pipeline, from scope to report. Knows no language.
 
-use crate::model::{Check, Error, Event, Report, Result};
+mod assemble;
+mod clock;
+mod confirm;
+mod execute;
+mod key;
+mod leads;
+mod plan;
+mod pool;
+mod sample;
+mod unmutated;
+
+use std::time::Instant;
+
+use crate::lang::{Context, LANGUAGES};
+use crate::model::{Check, Error, Event, Health, Phase, Report, Result};
 use crate::sandbox::Stop;
+use crate::scope;
 use crate::settings::Settings;
+use crate::store::Cache;
+use assemble::Cut;
+use clock::PhaseClock;
+use key::Keys;
+use plan::Plan;
 
 pub type Emit<'a> = &'a (dyn Fn(Event) + Sync);
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Mode {
+    Run,
+    List,
+}
+
 /// An interrupt or a spent budget gives a partial report, or `Error::Stopped` before there is a plan.
-pub fn run(_settings: &Settings, _stop: &Stop, _emit: Emit) -> Result<Report> {
-    Err(Error::new(
-        "no language is available",
-        "Use a build of fang that has one.",
-    ))
+pub fn run(settings: &Settings, stop: &Stop, emit: Emit) -> Result<Report> {
+    pipeline(Mode::Run, settings, stop, emit)
 }
 
 /// The plan as a report, with every runnable mutant `not_run`.
 pub fn list(settings: &Settings, stop: &Stop, emit: Emit) -> Result<Report> {
-    run(settings, stop, emit)
+    pipeline(Mode::List, settings, stop, emit)
 }
 
-pub fn doctor(_settings: &Settings, _stop: &Stop) -> Vec<Check> {
-    Vec::new()
+pub fn doctor(settings: &Settings, stop: &Stop) -> Vec<Check> {
+    let context = Context::new(
+        settings,
+        scope::copy_root(&settings.project),
+        stop.clone(),
+        &|_| {},
+    );
+    let mut checks: Vec<_> = LANGUAGES
+        .iter()
+        .flat_map(|language| language.diagnose(&context))
+        .collect();
+    if checks.is_empty() {
+        let error = Error::new(
+            "no source in a language that fang mutates",
+            "Run fang in the project's folder, or name it with --project.",
+        );
+        checks.push(Check::failed("sources", Health::Warning, &error));
+    }
+    scope::diagnose(settings, stop)
+        .into_iter()
+        .chain(checks)
+        .collect()
+}
+
+fn pipeline(mode: Mode, settings: &Settings, stop: &Stop, emit: Emit) -> Result<Report> {
+    let began = Instant::now();
+    let clock = PhaseClock::new(began);
+    let emit = &|event: Event| {
+        clock.observe(&event);
+        emit(event);
+    };
+    let pool = pool::new(settings.testing.jobs)?;
+    pool.install(|| {
+        emit(Event::Phase {
+            phase: Phase::Plan,
+            steps: None,
+        });
+        let scope = scope::resolve(settings, stop)?;
+        // Planning is never cut short by the budget, or there would be nothing to report.
+        let context = Context::new(settings, scope.root.clone(), stop.clone(), emit);
+        let mut plan = Plan::make(&scope, &context)?;
+        let mut cut = None;
+        if mode == Mode::List {
+            execute::screen(&mut plan, &context)?;
+        } else {
+            let deadline = settings
+                .amount
+                .budget
+                .and_then(|budget| began.checked_add(budget));
+            if measure(&mut plan, &context.with_stop(stop.with_deadline(deadline)))? {
+                cut = Some(stop.signal().map_or(Cut::Budget, |_| Cut::Interrupt));
+            }
+        }
+        Ok(assemble::report(
+            plan,
+            scope,
+            settings,
+            mode,
+            cut,
+            clock.finish(),
+        ))
+    })
+}
+
+/// Gives each sampled mutant its verdict, and says whether the run was cut short.
+fn measure(plan: &mut Plan, context: &Context) -> Result<bool> {
+    let settings = context.settings;
+    if settings.cache.clear {
+        Cache::clear(&settings.project)?;
+    }
+    if !settings.cache.enabled || plan.sample.is_empty() {
+        return execute::run(plan, &Cache::default(), context);
+    }
+    let cache = Cache::load(&settings.project);
+    let keys = Keys::of(plan, &cache, context)?;
+    for entry in &mut plan.sample {
+        entry.verdict = cache
+            .verdict(&entry.mutant.id, &keys.of_mutant(entry))
+            .cloned();
+        entry.cached = entry.verdict.is_some();
+    }
+    let result = execute::run(plan, &cache, context);
+    if keys.inputs_have_changed() {
+        context.notice("Files changed during the run, so its verdicts are not cached.");
+    } else if plan.sample.iter().any(|entry| entry.verdict.is_some()) {
+        let verdicts = plan.sample.iter().filter_map(|entry| {
+            Some((
+                entry.mutant.id.clone(),
+                keys.of_mutant(entry),
+                entry.verdict.clone()?,
+            ))
+        });
+        if let Err(error) = Cache::save(&settings.project, verdicts, keys.outputs.clone()) {
+            context.notice(format!("The verdicts are not cached: {error}."));
+        }
+    }
+    result
 }

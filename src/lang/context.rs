@@ -32,6 +32,16 @@ impl<'a> Context<'a> {
         }
     }
 
+    /// The same run, to be ended by another stop.
+    pub fn with_stop(&self, stop: Stop) -> Self {
+        Self {
+            stop,
+            root: self.root.clone(),
+            snapshot: self.snapshot.clone(),
+            ..*self
+        }
+    }
+
     /// Taken on first use, so that a diff without sources costs nothing.
     pub fn snapshot(&self) -> Result<Arc<Snapshot>> {
         let take = || Snapshot::take(&self.root, &self.settings.project).map(Arc::new);

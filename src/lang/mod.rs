@@ -12,7 +12,7 @@ pub use context::Context;
 use crate::model::{Check, Findings, Mutant, Result, Skipped, Source, Verdict};
 use crate::scope::ScopedFile;
 
-pub const LANGUAGES: &[&dyn Language] = &[];
+pub const LANGUAGES: &[&dyn Language] = &[&python::Python];
 
 pub trait Language: Sync {
     fn name(&self) -> &'static str;
@@ -114,4 +114,14 @@ pub enum GroupRun {
     Green { executed: Vec<bool> },
     /// The verdict of a group of one; for a larger group, a clue to the member at fault.
     Red(Verdict),
+}
+
+impl GroupRun {
+    /// From the verdict of a whole run with all the group's edits.
+    pub fn of(verdict: Verdict, executed: Vec<bool>) -> Self {
+        match verdict {
+            Verdict::Survived { .. } => Self::Green { executed },
+            verdict => Self::Red(verdict),
+        }
+    }
 }

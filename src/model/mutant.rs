@@ -73,13 +73,19 @@ impl Mutant {
     pub fn identify(source: &Arc<Source>, mut candidates: Vec<Candidate>) -> Vec<Self> {
         candidates.sort_by_key(|candidate| candidate.span);
         let mut seen = HashMap::<blake3::Hash, u32>::new();
+        let mut line_hashes = HashMap::new();
         let identify = |change: Candidate| {
             let start = Span::new(change.span.start, change.span.start);
+            let line = source.whole_lines(start);
+            // A line can be a whole table, so it is hashed once.
+            let line = line_hashes
+                .entry(line)
+                .or_insert_with(|| blake3::hash(source.slice(line).trim().as_bytes()));
             let mut hasher = blake3::Hasher::new();
             for part in [
                 &change.region.to_string(),
                 change.operator.name(),
-                source.slice(source.whole_lines(start)).trim(),
+                &line.to_hex(),
                 source.slice(change.span),
                 &change.replacement,
             ] {

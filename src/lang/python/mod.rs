@@ -1,3 +1,86 @@
-//! Python projects.
+//! Python projects, tested with pytest, unittest or any command.
 
+mod doctor;
 mod mutate;
+mod outline;
+mod package;
+mod project;
+mod runner;
+
+use std::collections::BTreeMap;
+
+use super::{Context, Language, Survey};
+use crate::model::{Check, IoContext, Result, SkipKind, Skipped};
+use crate::scope::ScopedFile;
+use package::PythonPackage;
+use project::layout;
+
+pub struct Python;
+
+impl Language for Python {
+    fn name(&self) -> &'static str {
+        "python"
+    }
+
+    fn claims(&self, path: &str) -> bool {
+        layout::is_python(path)
+    }
+
+    fn manifests(&self) -> &'static [&'static str] {
+        layout::MANIFESTS
+    }
+
+    fn survey(&self, files: &[ScopedFile], context: &Context) -> Result<Survey> {
+        let settings = context.settings;
+        let mut survey = Survey::default();
+        let mut found = Vec::new();
+        for file in files {
+            context.stop.check()?;
+            let skip = |kind, line, reason: String| Skipped {
+                path: file.path.clone(),
+                line,
+                kind,
+                reason,
+            };
+            let path = settings.project.join(&file.path);
+            let bytes = std::fs::read(&path).or_cannot("read", &path)?;
+            if let Some((kind, reason)) = layout::left_alone(file, &bytes, settings) {
+                survey.skipped.push(skip(kind, None, reason.to_owned()));
+                continue;
+            }
+            let findings = mutate::decode(&file.path, &bytes).and_then(|source| {
+                mutate::find_mutants(&source, &settings.mutation).map(|found| (source, found))
+            });
+            match findings {
+                Ok(findings) => found.push(findings),
+                Err(error) => {
+                    survey
+                        .skipped
+                        .push(skip(SkipKind::Unparsable, error.line, error.reason))
+                }
+            }
+        }
+        if found.is_empty() {
+            return Ok(survey);
+        }
+        let layout = layout::Layout::of(&*context.snapshot()?, settings);
+        let mut by_package = BTreeMap::<String, Vec<_>>::new();
+        for (source, findings) in found {
+            let package = layout.package_of(&source.path);
+            by_package
+                .entry(package)
+                .or_default()
+                .push((source, findings));
+        }
+        for (path, files) in by_package {
+            let package =
+                PythonPackage::survey(&layout, path, files, context, &mut survey.skipped)?;
+            survey.packages.push(package);
+        }
+        Ok(survey)
+    }
+
+    fn diagnose(&self, context: &Context) -> Vec<Check> {
+        doctor::diagnose(context)
+    }
+}

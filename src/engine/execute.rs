@@ -1,0 +1,285 @@
+//! Baselines, trials and confirmation, on the worker pool and within the budget.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use super::confirm::{self, Member};
+use super::leads::Leads;
+use super::plan::{Entry, Plan};
+use super::pool;
+use crate::lang::{Batch, Context, Tests};
+use crate::model::{Error, Event, Mutant, Phase, Result, Verdict};
+use crate::store::Cache;
+
+/// How much longer than its estimate confirmation may take and still fit the budget.
+const CONFIRMATION_MARGIN: f64 = 1.5;
+
+/// Gives the verdicts that need no test.
+pub fn screen(plan: &mut Plan, context: &Context) -> Result<()> {
+    for (position, planned) in plan.packages.iter().enumerate() {
+        let mutants = open_mutants(&plan.sample, position);
+        if mutants.is_empty() {
+            continue;
+        }
+        let verdicts = planned.package.screen(&mutants, context)?;
+        let open = plan
+            .sample
+            .iter_mut()
+            .filter(|entry| is_open(entry, position));
+        open.zip(verdicts)
+            .for_each(|(entry, verdict)| entry.verdict = verdict);
+    }
+    Ok(())
+}
+
+/// Says whether the run was cut short. Verdicts reached before an error are kept in the plan.
+pub fn run(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<bool> {
+    match screen(plan, context).and_then(|()| test(plan, cache, context)) {
+        Err(Error::Stopped) => Ok(true),
+        result => result.map(|()| false),
+    }
+}
+
+fn is_open(entry: &Entry, package: usize) -> bool {
+    entry.package == package && entry.verdict.is_none()
+}
+
+fn open_mutants(sample: &[Entry], package: usize) -> Vec<&Mutant> {
+    sample
+        .iter()
+        .filter(|entry| is_open(entry, package))
+        .map(|entry| &entry.mutant)
+        .collect()
+}
+
+fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
+    let mut batches = BTreeMap::new();
+    for (position, planned) in plan.packages.iter().enumerate() {
+        let mutants = open_mutants(&plan.sample, position);
+        if !mutants.is_empty() {
+            batches.insert(position, planned.package.prepare(&mutants, context)?);
+        }
+    }
+    let engines: Vec<_> = batches
+        .iter()
+        .map(|(&position, batch)| (position, batch.engine()))
+        .collect();
+    let run = Run::new(&plan.sample, batches, cache, context);
+    let result = run.until_done();
+    let verdicts = run.into_verdicts();
+    plan.sample
+        .iter_mut()
+        .zip(verdicts)
+        .for_each(|(entry, verdict)| entry.verdict = verdict);
+    for (position, engine) in engines {
+        plan.packages[position].suite.engine = engine;
+    }
+    result
+}
+
+struct Run<'a> {
+    sample: &'a [Entry],
+    /// By the package's position.
+    batches: BTreeMap<usize, Box<dyn Batch + 'a>>,
+    cache: &'a Cache,
+    context: &'a Context<'a>,
+    state: Mutex<State<'a>>,
+    group_done: Condvar,
+}
+
+#[derive(Default)]
+struct State<'a> {
+    verdicts: Vec<Option<Verdict>>,
+    untried: VecDeque<usize>,
+    leads: Leads<'a>,
+    /// Survivors that await confirmation, by package.
+    unconfirmed: BTreeMap<usize, Vec<Member<'a>>>,
+    groups: VecDeque<(usize, Vec<Member<'a>>)>,
+    groups_running: usize,
+}
+
+impl<'a> Run<'a> {
+    fn new(
+        sample: &'a [Entry],
+        batches: BTreeMap<usize, Box<dyn Batch + 'a>>,
+        cache: &'a Cache,
+        context: &'a Context<'a>,
+    ) -> Self {
+        let mut state = State::default();
+        for (position, entry) in sample.iter().enumerate() {
+            state.verdicts.push(entry.verdict.clone());
+            state
+                .untried
+                .extend(entry.verdict.is_none().then_some(position));
+            if let Some(killer) = cache.last_killer(&entry.mutant.id) {
+                state.leads.note(&entry.mutant, killer);
+            }
+        }
+        Self {
+            sample,
+            batches,
+            cache,
+            context,
+            state: Mutex::new(state),
+            group_done: Condvar::new(),
+        }
+    }
+
+    fn into_verdicts(self) -> Vec<Option<Verdict>> {
+        std::mem::take(&mut self.state().verdicts)
+    }
+
+    /// One round does it all, unless trials have to pause so that confirmation fits the budget.
+    fn until_done(&self) -> Result<()> {
+        while let steps @ 1.. = self.with_state(|state| state.untried.len()) {
+            (self.context.emit)(Event::Phase {
+                phase: Phase::Trials,
+                steps: Some(steps),
+            });
+            pool::on_every_worker(|worker| self.trials(worker))?;
+            if let steps @ 1.. = self.form_groups() {
+                (self.context.emit)(Event::Phase {
+                    phase: Phase::Confirm,
+                    steps: Some(steps),
+                });
+                pool::on_every_worker(|worker| self.confirmations(worker))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn trials(&self, worker: usize) -> Result<()> {
+        while let Some(position) = self.next_trial()? {
+            let Entry {
+                mutant, package, ..
+            } = &self.sample[position];
+            let leads = self
+                .state()
+                .leads
+                .for_mutant(mutant, self.cache.last_killer(&mutant.id));
+            let verdict =
+                self.batches[package].try_one(worker, mutant, Tests::Reaching { leads: &leads });
+            let verdict = verdict.or_else(own_failure)?;
+            if verdict == (Verdict::Survived { confirmed: false })
+                && self.context.settings.testing.confirm
+            {
+                self.state()
+                    .unconfirmed
+                    .entry(*package)
+                    .or_default()
+                    .push((position, mutant));
+            }
+            self.record(position, verdict);
+        }
+        Ok(())
+    }
+
+    fn next_trial(&self) -> Result<Option<usize>> {
+        let stop = &self.context.stop;
+        stop.check()?;
+        let mut state = self.state();
+        let must_confirm = stop
+            .time_left()
+            .is_some_and(|left| left < self.confirmation_time(&state));
+        Ok(if must_confirm {
+            None
+        } else {
+            state.untried.pop_front()
+        })
+    }
+
+    fn confirmation_time(&self, state: &State) -> Duration {
+        let jobs = self.context.settings.testing.jobs;
+        let of_package = |(package, survivors): (&usize, &Vec<Member>)| {
+            // One group more, for the trials under way and for a group that has to run again.
+            let rounds = confirm::groups(survivors.iter().copied())
+                .len()
+                .div_ceil(jobs)
+                + 1;
+            self.batches[package]
+                .confirmation_time()
+                .mul_f64(rounds as f64 * CONFIRMATION_MARGIN)
+        };
+        state.unconfirmed.iter().map(of_package).sum()
+    }
+
+    /// Returns the number of survivors to confirm.
+    fn form_groups(&self) -> usize {
+        let mut state = self.state();
+        for (package, mut survivors) in std::mem::take(&mut state.unconfirmed) {
+            survivors.sort_by_key(|(position, _)| *position);
+            state.groups.extend(
+                confirm::groups(survivors)
+                    .into_iter()
+                    .map(|group| (package, group)),
+            );
+        }
+        state.groups.iter().map(|(_, group)| group.len()).sum()
+    }
+
+    fn confirmations(&self, worker: usize) -> Result<()> {
+        while let Some((package, group)) = self.next_group() {
+            let progress =
+                confirm::run(&*self.batches[&package], worker, &group).or_else(|error| {
+                    let verdict = own_failure(error)?;
+                    let verdicts = group
+                        .iter()
+                        .map(|(position, _)| (*position, verdict.clone()))
+                        .collect();
+                    Ok::<_, Error>(confirm::Progress {
+                        verdicts,
+                        again: Vec::new(),
+                    })
+                });
+            self.with_state(|state| {
+                state.groups_running -= 1;
+                for group in progress.iter().flat_map(|progress| &progress.again) {
+                    state.groups.push_front((package, group.clone()));
+                }
+            });
+            self.group_done.notify_all();
+            for (position, verdict) in progress?.verdicts {
+                self.record(position, verdict);
+            }
+        }
+        Ok(())
+    }
+
+    /// Waits while a running group may still leave work to do.
+    fn next_group(&self) -> Option<(usize, Vec<Member<'a>>)> {
+        let is_undecided = |state: &mut State| state.groups.is_empty() && state.groups_running > 0;
+        let state = self.group_done.wait_while(self.state(), is_undecided);
+        let mut state = state.unwrap_or_else(PoisonError::into_inner);
+        let group = state.groups.pop_front()?;
+        state.groups_running += 1;
+        Some(group)
+    }
+
+    fn record(&self, position: usize, verdict: Verdict) {
+        (self.context.emit)(Event::Step(verdict.status()));
+        let mut state = self.state();
+        if let Some(killer) = verdict.killer() {
+            state.leads.note(&self.sample[position].mutant, killer);
+        }
+        state.verdicts[position] = Some(verdict);
+    }
+
+    fn with_state<T>(&self, use_state: impl FnOnce(&mut State<'a>) -> T) -> T {
+        use_state(&mut self.state())
+    }
+
+    fn state(&self) -> MutexGuard<'_, State<'a>> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Fang's failure with one mutant is that mutant's `error`, and the others still run.
+fn own_failure(error: Error) -> Result<Verdict> {
+    match error {
+        Error::Stopped => Err(error),
+        Error::Problem(problem) => Ok(Verdict::Error {
+            detail: format!("{}. {}", problem.cause, problem.next_step),
+        }),
+    }
+}

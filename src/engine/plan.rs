@@ -1,0 +1,122 @@
+//! From a scope to the mutants that will run.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::{sample, unmutated};
+use crate::lang::{Context, LANGUAGES, Package, Suite};
+use crate::model::{Mutant, Result, SkipKind, Skipped, Source, Verdict};
+use crate::scope::Scope;
+
+#[derive(Default)]
+pub struct Plan {
+    /// Only those with mutants in scope.
+    pub packages: Vec<PlannedPackage>,
+    /// In the order of running.
+    pub sample: Vec<Entry>,
+    pub skipped: Vec<Skipped>,
+}
+
+pub struct PlannedPackage {
+    pub package: Box<dyn Package>,
+    pub language: &'static str,
+    pub suite: Suite,
+    /// Each file that has mutants in scope, and how many.
+    pub files: Vec<(Arc<Source>, usize)>,
+}
+
+pub struct Entry {
+    pub mutant: Mutant,
+    /// A position in `Plan::packages`.
+    pub package: usize,
+    pub verdict: Option<Verdict>,
+    pub cached: bool,
+}
+
+impl Plan {
+    pub fn make(scope: &Scope, context: &Context) -> Result<Self> {
+        let settings = context.settings;
+        let mut plan = Self {
+            skipped: scope.skipped.clone(),
+            ..Self::default()
+        };
+        let is_claimed = |path: &str| LANGUAGES.iter().any(|language| language.claims(path));
+        // Without a diff, listing every file that is not a source would only be noise.
+        plan.skipped
+            .retain(|skipped| scope.is_diff || is_claimed(&skipped.path));
+        let unclaimed = scope.files.iter().filter(|file| !is_claimed(&file.path));
+        plan.skipped.extend(
+            unclaimed
+                .filter(|file| scope.is_diff || file.named)
+                .map(|file| Skipped {
+                    path: file.path.clone(),
+                    line: None,
+                    kind: SkipKind::Unsupported,
+                    reason: "not in a language that fang mutates".to_owned(),
+                }),
+        );
+        let lines_of: HashMap<_, _> = scope
+            .files
+            .iter()
+            .map(|file| (file.path.as_str(), &file.lines))
+            .collect();
+        let operators = &settings.mutation.operators;
+        for language in LANGUAGES {
+            let files: Vec<_> = scope
+                .files
+                .iter()
+                .filter(|file| language.claims(&file.path))
+                .cloned()
+                .collect();
+            if files.is_empty() {
+                continue;
+            }
+            let survey = language.survey(&files, context)?;
+            plan.skipped.extend(survey.skipped);
+            for surveyed in survey.packages {
+                let mut files = Vec::new();
+                for (source, findings) in surveyed.files {
+                    let source = Arc::new(source);
+                    let lines = lines_of[source.path.as_str()];
+                    let mut mutants = Mutant::identify(&source, findings.candidates);
+                    mutants.retain(|mutant| lines.touches(&mutant.lines()));
+                    let proposed = mutants.len();
+                    mutants
+                        .retain(|m| operators.is_empty() || operators.contains(&m.change.operator));
+                    let narrowed = mutants.len() < proposed;
+                    plan.skipped.extend(unmutated::explain(
+                        &source,
+                        lines,
+                        &mutants,
+                        &findings.declined,
+                        narrowed,
+                    ));
+                    files.extend((!mutants.is_empty()).then_some((source, mutants.len())));
+                    let package = plan.packages.len();
+                    let entry = |mutant| Entry {
+                        mutant,
+                        package,
+                        verdict: None,
+                        cached: false,
+                    };
+                    plan.sample.extend(mutants.into_iter().map(entry));
+                }
+                if !files.is_empty() {
+                    let (package, language) = (surveyed.package, language.name());
+                    let suite = package.suite(context)?;
+                    plan.packages.push(PlannedPackage {
+                        package,
+                        language,
+                        suite,
+                        files,
+                    });
+                }
+            }
+        }
+        plan.sample
+            .sort_by_cached_key(|entry| sample::rank(settings.amount.seed, &entry.mutant.id));
+        plan.sample
+            .truncate(settings.amount.sample.unwrap_or(usize::MAX));
+        Ok(plan)
+    }
+}

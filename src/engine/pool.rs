@@ -1,0 +1,28 @@
+//! The worker threads.
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::model::{Error, Result};
+
+/// Parsers recurse as deep as the source nests. Only pages that are used cost memory.
+const STACK_BYTES: usize = 64 << 20;
+
+pub fn new(jobs: usize) -> Result<ThreadPool> {
+    let pool = ThreadPoolBuilder::new()
+        .num_threads(jobs)
+        .stack_size(STACK_BYTES)
+        .build();
+    pool.map_err(|error| {
+        Error::new(
+            format!("cannot start {jobs} workers: {error}"),
+            "Lower --jobs.",
+        )
+    })
+}
+
+/// Runs `work` once on each thread of the current pool, with that worker's number.
+pub fn on_every_worker(work: impl Fn(usize) -> Result<()> + Sync) -> Result<()> {
+    rayon::broadcast(|thread| work(thread.index()))
+        .into_iter()
+        .collect()
+}

@@ -1,0 +1,26 @@
+//! The order in which mutants run. Any prefix of it is a fair sample.
+
+use crate::model::MutantId;
+
+pub fn rank(seed: u64, id: &MutantId) -> [u8; 32] {
+    let mut hasher = blake3::Hasher::new();
+    hasher.update(&seed.to_le_bytes()).update(id.0.as_bytes());
+    hasher.finalize().into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn order(seed: u64, ids: impl Iterator<Item = u32>) -> Vec<u32> {
+        let mut ids = Vec::from_iter(ids);
+        ids.sort_by_key(|id| rank(seed, &MutantId(id.to_string())));
+        ids
+    }
+
+    #[test]
+    fn the_order_depends_on_the_seed_and_not_on_the_input_order() {
+        assert_eq!(order(1, 0..20), order(1, (0..20).rev()));
+        assert_ne!(order(1, 0..20), order(2, 0..20));
+    }
+}

@@ -1,0 +1,273 @@
+//! Reads a `--test-command`, to see whether it is a pytest or unittest call.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+/// Options of `uv run` that do not change an environment that is already synced.
+const UV_FLAGS: &[&str] = &[
+    "--all-extras",
+    "--all-groups",
+    "--all-packages",
+    "--dev",
+    "--frozen",
+    "--locked",
+    "--no-dev",
+    "--no-sync",
+    "--offline",
+    "--quiet",
+    "-q",
+    "--",
+];
+const UV_OPTIONS: &[&str] = &["--extra", "--group"];
+
+#[derive(Clone, Debug)]
+pub struct TestCommand {
+    /// As a user would type it.
+    pub line: String,
+    /// `None` for a command that fang can only hand to the shell.
+    pub runner: Option<Runner>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Runner {
+    pub kind: RunnerKind,
+    /// Options of the interpreter itself, such as `-Werror`.
+    pub python_args: Vec<String>,
+    pub args: Vec<String>,
+    /// `python -m` makes the working folder importable; the `pytest` script does not.
+    pub cwd_on_path: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RunnerKind {
+    Pytest,
+    Unittest,
+}
+
+/// A call that fang understands.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Call {
+    pub variables: Vec<(String, String)>,
+    pub python: Wanted,
+    pub runner: Runner,
+}
+
+/// The interpreter that a command asks for.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Wanted {
+    Any,
+    Uv,
+    Poetry,
+    Program(String),
+}
+
+pub fn parse(line: &str) -> Option<Call> {
+    if needs_a_shell(line) {
+        return None;
+    }
+    let words = shlex::split(line)?;
+    let variables: Vec<_> = words.iter().map_while(|word| assignment(word)).collect();
+    let words: Vec<_> = words[variables.len()..]
+        .iter()
+        .map(String::as_str)
+        .collect();
+    let (manager, words) = match words.as_slice() {
+        ["uv", "run", rest @ ..] => (Some(Wanted::Uv), after_uv_options(rest)),
+        ["poetry", "run", "--", rest @ ..] | ["poetry", "run", rest @ ..] => {
+            (Some(Wanted::Poetry), rest)
+        }
+        words => (None, words),
+    };
+    let (python, runner) = match words {
+        ["-m", ..] if manager == Some(Wanted::Uv) => (Wanted::Any, module_call(words)?),
+        [program, rest @ ..] => program_call(program, rest)?,
+        [] => return None,
+    };
+    Some(Call {
+        variables,
+        python: manager.unwrap_or(python),
+        runner,
+    })
+}
+
+/// Whether the shell would do more with the line than split it into words.
+fn needs_a_shell(line: &str) -> bool {
+    let mut quote = None;
+    line.trim().chars().any(|c| match (quote, c) {
+        (None, '\'' | '"') => quote.replace(c).is_some(),
+        (Some(open), _) if c == open => quote.take().is_none(),
+        (Some('\''), _) => false,
+        (Some(_), _) => "$`\\".contains(c),
+        (None, _) => "|&;<>()$`\\*?~{\n".contains(c),
+    })
+}
+
+fn assignment(word: &str) -> Option<(String, String)> {
+    let (name, value) = word.split_once('=')?;
+    let is_name = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    is_name.then(|| (name.to_owned(), value.to_owned()))
+}
+
+fn after_uv_options<'a>(mut words: &'a [&'a str]) -> &'a [&'a str] {
+    let is_joined = |word: &str| {
+        word.split_once('=')
+            .is_some_and(|(name, _)| UV_OPTIONS.contains(&name))
+    };
+    loop {
+        words = match words {
+            [flag, rest @ ..] if UV_FLAGS.contains(flag) || is_joined(flag) => rest,
+            [option, _, rest @ ..] if UV_OPTIONS.contains(option) => rest,
+            _ => return words,
+        };
+    }
+}
+
+fn program_call(program: &str, args: &[&str]) -> Option<(Wanted, Runner)> {
+    let path = Path::new(program);
+    let name = path.file_name()?.to_str()?;
+    if matches!(name, "pytest" | "py.test") {
+        let beside = || Wanted::Program(path.with_file_name("python").display().to_string());
+        let runner = Runner {
+            cwd_on_path: false,
+            ..Runner::module(RunnerKind::Pytest, owned(args))
+        };
+        return Some((
+            if name == program {
+                Wanted::Any
+            } else {
+                beside()
+            },
+            runner,
+        ));
+    }
+    let version = name.strip_prefix("python")?;
+    let python = match program {
+        "python" | "python3" => Wanted::Any,
+        _ if version.chars().all(|c| c.is_ascii_digit() || c == '.') => {
+            Wanted::Program(program.to_owned())
+        }
+        _ => return None,
+    };
+    Some((python, module_call(args)?))
+}
+
+fn module_call(words: &[&str]) -> Option<Runner> {
+    let mut rest = words;
+    let (kind, args) = loop {
+        rest = match rest {
+            ["-m", "pytest", args @ ..] => break (RunnerKind::Pytest, args),
+            ["-m", "unittest", args @ ..] => break (RunnerKind::Unittest, args),
+            ["-W" | "-X", _, rest @ ..]
+            | ["-b" | "-bb" | "-B" | "-O" | "-OO" | "-u", rest @ ..] => rest,
+            [option, rest @ ..] if option.starts_with("-W") || option.starts_with("-X") => rest,
+            _ => return None,
+        };
+    };
+    Some(Runner {
+        python_args: owned(&words[..words.len() - rest.len()]),
+        ..Runner::module(kind, owned(args))
+    })
+}
+
+fn owned(words: &[&str]) -> Vec<String> {
+    words.iter().map(|&word| word.to_owned()).collect()
+}
+
+impl Runner {
+    pub fn module(kind: RunnerKind, args: Vec<String>) -> Self {
+        Self {
+            kind,
+            python_args: Vec::new(),
+            args,
+            cwd_on_path: true,
+        }
+    }
+
+    /// What follows `python` on an equivalent command line.
+    pub fn words(&self) -> Vec<&str> {
+        let module = match self.kind {
+            RunnerKind::Pytest => "pytest",
+            RunnerKind::Unittest => "unittest",
+        };
+        let before = self.python_args.iter().map(String::as_str);
+        before
+            .chain(["-m", module])
+            .chain(self.args.iter().map(String::as_str))
+            .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn check(line: &str, python: Wanted, words: &str) {
+        let call = parse(line).unwrap();
+        assert_eq!(
+            (call.python, call.runner.words().join(" ").as_str()),
+            (python, words)
+        );
+    }
+
+    #[test]
+    fn runner_calls_are_understood() {
+        check("pytest -k 'a or (b)'", Wanted::Any, "-m pytest -k a or (b)");
+        check(
+            "python3 -W error -Xdev -m unittest -v",
+            Wanted::Any,
+            "-W error -Xdev -m unittest -v",
+        );
+        check(
+            "python3.12 -m pytest",
+            Wanted::Program("python3.12".into()),
+            "-m pytest",
+        );
+        check(
+            "env/bin/pytest -q",
+            Wanted::Program("env/bin/python".into()),
+            "-m pytest -q",
+        );
+    }
+
+    #[test]
+    fn uv_and_poetry_are_seen_through() {
+        check(
+            "uv run --frozen --extra test --group=dev pytest -x",
+            Wanted::Uv,
+            "-m pytest -x",
+        );
+        check("uv run -m unittest", Wanted::Uv, "-m unittest");
+        check("poetry run python -m pytest", Wanted::Poetry, "-m pytest");
+    }
+
+    #[test]
+    fn leading_assignments_are_variables() {
+        let call = parse("PYTHONPATH=src A='b c' pytest").unwrap();
+        assert_eq!(
+            call.variables,
+            [
+                ("PYTHONPATH".into(), "src".into()),
+                ("A".into(), "b c".into())
+            ]
+        );
+    }
+
+    #[test]
+    fn anything_else_is_left_to_the_shell() {
+        for line in [
+            "make test",
+            "pytest && mypy",
+            "pytest tests/*.py",
+            "pytest \"$DIR\"",
+            "python run.py",
+            "uv run --with hypothesis pytest",
+            "pytest 'open",
+            "python -I -m pytest",
+            "",
+        ] {
+            assert_eq!(parse(line), None, "{line}");
+        }
+    }
+}

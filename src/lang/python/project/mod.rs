@@ -1,0 +1,10 @@
+//! Finds a Python project's packages, interpreter, sources and test command.
+
+mod command;
+mod discovery;
+mod environment;
+mod interpreter;
+pub mod layout;
+
+pub use command::{Runner, RunnerKind, TestCommand};
+pub use environment::Environment;

@@ -1,0 +1,291 @@
+//! The fast engine: fork a paused process, and run only the tests that can notice the mutant.
+
+use std::time::Duration;
+
+use super::baseline::Baseline;
+use super::bench::Bench;
+use super::control::{Control, Controls};
+use super::limits::Patience;
+use super::order;
+use super::probes::Probes;
+use super::protocol::{Job, Swap};
+use super::session::{Outcome, Watch};
+use super::whole::{WholeSuite, failure};
+use super::worker::{Place, Worker};
+use crate::lang::{Batch, EngineKind, GroupRun, Tests};
+use crate::model::{Mutant, Result, Verdict};
+
+pub struct Fast<'a> {
+    suite: WholeSuite<'a>,
+    probes: Probes<'a>,
+    controls: Controls,
+}
+
+/// What a run of selected tests showed.
+enum Screening {
+    Detected(Verdict),
+    Passed,
+    /// The swap failed, or the edit changed which tests exist.
+    Unusable,
+    /// Something went wrong that may not be the mutant's doing.
+    Unsure,
+}
+
+impl<'a> Fast<'a> {
+    pub fn new(bench: Bench<'a>, baseline: Baseline, probes: Probes<'a>) -> Self {
+        let suite = WholeSuite {
+            stops_runaways: true,
+            ..WholeSuite::new(bench, baseline)
+        };
+        Self {
+            suite,
+            probes,
+            controls: Controls::default(),
+        }
+    }
+
+    /// For code that only tests run: puts the edit into functions that are already imported.
+    fn try_swapped(
+        &self,
+        worker: &mut Worker,
+        mutant: &Mutant,
+        tests: &[usize],
+    ) -> Result<Verdict> {
+        if self.suite.reach(worker, Place::Collected)? != Place::Collected {
+            return self.try_imported(worker, mutant, tests, true);
+        }
+        let unit = self.probes.outlines.unit(mutant);
+        let swap = Swap {
+            path: worker.copy.locate(mutant.path()),
+            line: *mutant.lines().start(),
+            first_line: unit.first_line,
+            before: unit.before,
+            after: unit.after,
+        };
+        // Child processes and modules that are imported later read the file.
+        worker.apply(&[mutant])?;
+        let job = Job {
+            swap: Some(&swap),
+            ..Job::default()
+        };
+        match self.screen(worker, &Place::Collected, &job, tests, Control::alone)? {
+            Screening::Detected(verdict) => Ok(verdict),
+            Screening::Passed => Ok(Verdict::Survived { confirmed: false }),
+            Screening::Unusable => self.try_imported(worker, mutant, tests, true),
+            Screening::Unsure => self.try_whole_suite(worker, mutant),
+        }
+    }
+
+    /// Imports the edited file. Unless `tests` are all that matter, the whole suite follows them.
+    fn try_imported(
+        &self,
+        worker: &mut Worker,
+        mutant: &Mutant,
+        tests: &[usize],
+        are_all: bool,
+    ) -> Result<Verdict> {
+        let (suite, baseline) = (&self.suite, &self.suite.baseline);
+        let place = match baseline.run_before_import.contains(mutant.path()) {
+            true => Place::Project,
+            false => Place::Before(mutant.path().to_owned()),
+        };
+        worker.reset()?;
+        let early = suite.reach(worker, place)?;
+        let first_file = order::file_to_collect_first(baseline, tests);
+        let mut untried = tests.to_vec();
+        for collect_only in first_file.map(Some).into_iter().chain([None]) {
+            let control = |test: Option<&str>| Control {
+                from: early.clone(),
+                collect_only: collect_only.map(str::to_owned),
+                test: test.map(str::to_owned),
+            };
+            worker.apply(&[mutant])?;
+            let collect = |watch: &mut Watch| {
+                worker.collect_with_edit(&suite.bench, &early, collect_only, watch)
+            };
+            let from = match suite.watching(Patience::Brisk, self.controls.set_up(), collect)? {
+                Outcome::Paused { forkable: true } => Place::CollectedWithEdit,
+                Outcome::Paused { forkable: false } => early.clone(),
+                Outcome::Broken { detail }
+                    if self.controls.passes(suite, worker, control(None))? =>
+                {
+                    return Ok(Verdict::Crashed { detail });
+                }
+                Outcome::Runaway { .. } => return Ok(Verdict::Timeout),
+                _ => return self.try_whole_suite(worker, mutant),
+            };
+            let is_collected = |&test: &usize| {
+                collect_only.is_none() || baseline.tests[test].file.as_deref() == collect_only
+            };
+            let now: Vec<_> = untried.extract_if(.., |test| is_collected(test)).collect();
+            let job = Job {
+                collect_only,
+                ..Job::default()
+            };
+            let control = |test: &str| match collect_only {
+                Some(_) => control(Some(test)),
+                None => Control::alone(test),
+            };
+            match self.screen(worker, &from, &job, &now, control)? {
+                Screening::Detected(verdict) => return Ok(verdict),
+                Screening::Unsure => break,
+                Screening::Passed if are_all && untried.is_empty() => {
+                    return Ok(Verdict::Survived { confirmed: false });
+                }
+                _ if collect_only.is_some() => {}
+                Screening::Passed | Screening::Unusable => {
+                    let verdict = suite.judge(worker, from, &Job::default())?;
+                    // The baseline did not run in so late a fork, so it cannot vouch for a failure.
+                    return match verdict.killer().map(Control::alone) {
+                        Some(control)
+                            if !self.controls.passes(suite, worker, control.clone())? =>
+                        {
+                            break;
+                        }
+                        _ => Ok(verdict),
+                    };
+                }
+            }
+        }
+        self.try_whole_suite(worker, mutant)
+    }
+
+    /// Runs the suite just as the baseline ran, but with the edit.
+    fn try_whole_suite(&self, worker: &mut Worker, mutant: &Mutant) -> Result<Verdict> {
+        worker.reset()?;
+        let from = self.suite.reach(worker, Place::Project)?;
+        worker.apply(&[mutant])?;
+        self.suite.judge(worker, from, &Job::default())
+    }
+
+    /// A test detects the mutant only if it fails alone with the edit, and passes alone without.
+    fn screen(
+        &self,
+        worker: &mut Worker,
+        from: &Place,
+        job: &Job,
+        tests: &[usize],
+        control: impl Fn(&str) -> Control,
+    ) -> Result<Screening> {
+        let suite = &self.suite;
+        let names: Vec<_> = tests
+            .iter()
+            .map(|&test| suite.baseline.tests[test].name.as_str())
+            .collect();
+        let Some(&first) = names.first() else {
+            return Ok(Screening::Passed);
+        };
+        let set_up = self.controls.set_up();
+        let mut run = |tests: Vec<&str>, patience| {
+            let job = Job {
+                tests: Some(tests),
+                ..job.clone()
+            };
+            suite.watching(patience, set_up, |watch| {
+                worker.run(&suite.bench, from, &job, watch)
+            })
+        };
+        let mut outcome = run(names, Patience::Brisk)?;
+        let (suspect, is_settled) = match &outcome {
+            Outcome::Passed(_) => return Ok(Screening::Passed),
+            Outcome::Unusable => return Ok(Screening::Unusable),
+            Outcome::Failed { test, .. } => (test.clone(), test == first),
+            Outcome::Runaway { test: Some(test) } => (test.clone(), true),
+            Outcome::Hung { test: Some(test) } => {
+                (test.clone(), test == first && suite.has_own_timeout())
+            }
+            _ => return Ok(Screening::Unsure),
+        };
+        if !is_settled {
+            outcome = run(vec![&suspect], Patience::Patient)?;
+        }
+        let verdict = match outcome {
+            Outcome::Failed {
+                test,
+                out_of_memory,
+            } => failure(test, out_of_memory),
+            Outcome::Runaway { .. } | Outcome::Hung { .. } => Verdict::Timeout,
+            _ => return Ok(Screening::Unsure),
+        };
+        if !self.controls.passes(suite, worker, control(&suspect))? {
+            return Ok(Screening::Unsure);
+        }
+        // The control may have shown that the test needs more time alone than it was given.
+        let limit = |set_up| suite.limit(Some(&suspect), set_up, Patience::Patient);
+        if verdict == Verdict::Timeout && limit(self.controls.set_up()).is_well_above(limit(set_up))
+        {
+            return Ok(Screening::Unsure);
+        }
+        Ok(Screening::Detected(verdict))
+    }
+}
+
+impl Batch for Fast<'_> {
+    fn engine(&self) -> EngineKind {
+        EngineKind::Fast
+    }
+
+    fn confirmation_time(&self) -> Duration {
+        self.suite.baseline.wall
+    }
+
+    fn try_one(&self, worker: usize, mutant: &Mutant, tests: Tests) -> Result<Verdict> {
+        let baseline = &self.suite.baseline;
+        let reach = self.probes.number(mutant).map(|site| &baseline.reach[site]);
+        let reaching = reach
+            .filter(|reach| !reach.at_import)
+            .map(|reach| &reach.tests);
+        let positions = |names: &[String]| -> Vec<_> {
+            names
+                .iter()
+                .filter_map(|name| baseline.position(name))
+                .collect()
+        };
+        let selection = match (tests, reaching) {
+            (Tests::Only(test), _) => Vec::from_iter(baseline.position(test)),
+            (Tests::Reaching { .. }, Some(tests)) if tests.is_empty() => {
+                return Ok(Verdict::Unreached);
+            }
+            (Tests::Reaching { leads }, Some(tests)) => {
+                order::likeliest_first(baseline, tests, &positions(leads))
+            }
+            (Tests::Reaching { leads }, None) => {
+                order::likely_killers(baseline, &self.probes, mutant, &positions(leads))
+            }
+        };
+        self.suite
+            .bench
+            .with_worker(worker, |worker| match reaching {
+                Some(_) => self.try_swapped(worker, mutant, &selection),
+                None => {
+                    self.try_imported(worker, mutant, &selection, matches!(tests, Tests::Only(_)))
+                }
+            })
+    }
+
+    fn confirm(&self, worker: usize, group: &[&Mutant]) -> Result<GroupRun> {
+        self.suite.bench.with_worker(worker, |worker| {
+            if let [mutant] = group {
+                return Ok(GroupRun::of(
+                    self.try_whole_suite(worker, mutant)?,
+                    vec![true],
+                ));
+            }
+            let from = self.suite.reach(worker, Place::Project)?;
+            let probes = Probes::of(self.probes.outlines, group);
+            probes.install(worker, group)?;
+            let hits = worker.hits.clone();
+            let verdict = self.suite.judge(
+                worker,
+                from,
+                &Job {
+                    hits: Some(&hits),
+                    ..Job::default()
+                },
+            )?;
+            let hits = probes.hits(worker)?;
+            let executed = |mutant: &&Mutant| probes.number(mutant).is_some_and(|site| hits[site]);
+            Ok(GroupRun::of(verdict, group.iter().map(executed).collect()))
+        })
+    }
+}

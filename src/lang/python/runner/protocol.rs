@@ -1,0 +1,111 @@
+//! The messages between fang and a test process. `runtime/_fang/wire.py` is the other half.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::lang::python::project::RunnerKind;
+
+/// The owner of hits that any test may depend on, such as those during an import.
+pub const EVERY_TEST: &str = "*";
+pub const THIS_TEST: &str = ".";
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Request<'a> {
+    Start {
+        setup: Setup<'a>,
+        job: &'a Job<'a>,
+    },
+    /// Sent with the socket for the fork to use.
+    Fork {
+        job: &'a Job<'a>,
+    },
+    Reap {
+        reap: u32,
+    },
+}
+
+#[derive(Serialize)]
+pub struct Setup<'a> {
+    pub runner: RunnerKind,
+    pub args: &'a [String],
+    pub cwd_on_path: bool,
+    pub root: &'a Path,
+    pub original_root: &'a Path,
+}
+
+/// By default, a run of the whole suite.
+#[derive(Clone, Default, Serialize)]
+pub struct Job<'a> {
+    /// Where to stop and serve forks, in place of running tests.
+    pub pause: Option<String>,
+    /// Files whose functions those forks may swap.
+    pub swappable: Vec<PathBuf>,
+    pub swap: Option<&'a Swap>,
+    /// The one test file to collect.
+    pub collect_only: Option<&'a str>,
+    pub tests: Option<Vec<&'a str>>,
+    /// The file that probes write to.
+    pub hits: Option<&'a Path>,
+    /// Whether to report who caused each hit.
+    pub record: bool,
+}
+
+#[derive(Serialize)]
+pub struct Swap {
+    pub path: PathBuf,
+    pub line: u32,
+    pub first_line: u32,
+    pub before: String,
+    pub after: String,
+}
+
+/// `cpu` is the seconds that the process has used so far.
+#[derive(Debug, Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub enum Message {
+    Hello {
+        pid: u32,
+    },
+    Paused {
+        forkable: bool,
+    },
+    /// An exit code, or a signal as a negative number.
+    Reaped {
+        code: i32,
+    },
+    Loading {
+        path: PathBuf,
+    },
+    Collected {
+        count: usize,
+    },
+    Test {
+        name: String,
+        file: Option<String>,
+        cpu: f64,
+    },
+    Hits {
+        sites: Vec<usize>,
+        owners: Vec<String>,
+    },
+    Uses {
+        fixtures: Vec<String>,
+    },
+    Modules {
+        paths: Vec<PathBuf>,
+    },
+    Failed {
+        name: String,
+        exception: String,
+    },
+    Broken {
+        detail: String,
+    },
+    /// The swap failed, or a selected test does not exist.
+    Unusable,
+    Finished {
+        cpu: f64,
+    },
+}

@@ -1,0 +1,237 @@
+//! One test process, fresh or forked, followed from its first message to its end.
+
+use std::time::{Duration, Instant};
+
+use super::limits::{Cost, Limit};
+use super::protocol::{Job, Message, Request, Setup};
+use crate::model::{Error, Result};
+use crate::sandbox::{Channel, Exit, Launch, Process, ProcessGroup, Received, Stop, Usage};
+
+/// How often a silent process is checked against its limits.
+const CHECK_INTERVAL: Duration = Duration::from_millis(20);
+/// For things that take no time unless something is badly wrong.
+const REPLY_TIMEOUT: Duration = Duration::from_secs(60);
+
+pub struct Session {
+    handle: Handle,
+    pid: u32,
+    channel: Channel,
+}
+
+enum Handle {
+    Fresh(Process),
+    Fork(ProcessGroup),
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Paused {
+        forkable: bool,
+    },
+    Passed(Cost),
+    Failed {
+        test: String,
+        out_of_memory: bool,
+    },
+    /// The tests could not be imported or collected.
+    Broken {
+        detail: String,
+    },
+    /// The process ended badly without a failed test.
+    Died(Exit),
+    /// `test` is the one under way.
+    Runaway {
+        test: Option<String>,
+    },
+    Hung {
+        test: Option<String>,
+    },
+    Unusable,
+}
+
+pub struct Watch<'a> {
+    /// The limit for a test, or with `None` for start-up and collection.
+    pub limit: &'a dyn Fn(Option<&str>) -> Limit,
+    /// A limit on the run as a whole.
+    pub timeout: Option<Duration>,
+    pub observe: &'a mut dyn FnMut(&Message),
+    pub stop: &'a Stop,
+}
+
+impl Session {
+    pub fn start(launch: &Launch, setup: Setup, job: &Job) -> Result<Self> {
+        let (process, mut channel) = launch.connect()?;
+        channel.send(&Request::Start { setup, job }, None)?;
+        Ok(Self {
+            channel,
+            pid: process.id(),
+            handle: Handle::Fresh(process),
+        })
+    }
+
+    /// Asks this paused process for a child.
+    pub fn fork(&mut self, job: &Job) -> Result<Self> {
+        let (mut channel, far_end) = Channel::pair()?;
+        self.channel.send(&Request::Fork { job }, Some(far_end))?;
+        let Message::Hello { pid } = reply(&mut channel)? else {
+            return Err(lost());
+        };
+        let group = ProcessGroup::led_by(pid).ok_or_else(lost)?;
+        Ok(Self {
+            channel,
+            pid,
+            handle: Handle::Fork(group),
+        })
+    }
+
+    /// `parent` is the process that this one was forked from, which alone can tell how it ended.
+    pub fn follow(
+        &mut self,
+        job: &Job,
+        parent: Option<&mut Self>,
+        watch: &mut Watch,
+    ) -> Result<Outcome> {
+        let began = Instant::now();
+        let mut step = Step::new(None, Duration::ZERO, (watch.limit)(None));
+        let mut failure = None;
+        let mut cost = Cost::default();
+        let end = loop {
+            if watch
+                .timeout
+                .is_some_and(|timeout| began.elapsed() > timeout)
+            {
+                break Outcome::Hung { test: step.test };
+            }
+            let message = match self
+                .channel
+                .receive(Some(Instant::now() + CHECK_INTERVAL), watch.stop)?
+            {
+                Received::Message(message) => message,
+                Received::TimedOut => match step.overrun(self.pid) {
+                    Some(outcome) => break outcome,
+                    None => continue,
+                },
+                Received::Closed if failure.is_some() => break Outcome::Unusable,
+                Received::Closed => match self.exit(parent)? {
+                    // A test may end the process with status 0, which only a whole run can judge.
+                    Exit::Code(0) if job.tests.is_none() && job.pause.is_none() => {
+                        break Outcome::Passed(cost);
+                    }
+                    exit => break Outcome::Died(exit),
+                },
+            };
+            (watch.observe)(&message);
+            match message {
+                Message::Test { name, cpu, .. } => {
+                    let limit = (watch.limit)(Some(&name));
+                    step = Step::new(Some(name), seconds(cpu), limit);
+                }
+                Message::Failed { name, exception } => {
+                    let out_of_memory = exception == "MemoryError";
+                    failure = Some(Outcome::Failed {
+                        test: name,
+                        out_of_memory,
+                    });
+                }
+                Message::Finished { cpu } => {
+                    cost = Cost {
+                        wall: began.elapsed(),
+                        cpu: seconds(cpu),
+                    };
+                    if job.tests.is_some() || failure.is_some() {
+                        break Outcome::Passed(cost);
+                    }
+                    // A whole run includes the interpreter's shutdown, which is akin to start-up.
+                    step = Step::new(None, cost.cpu, (watch.limit)(None));
+                }
+                Message::Paused { forkable } => break Outcome::Paused { forkable },
+                Message::Broken { detail } => break Outcome::Broken { detail },
+                Message::Unusable => break Outcome::Unusable,
+                _ => {}
+            }
+        };
+        Ok(failure.unwrap_or(end))
+    }
+
+    fn exit(&mut self, parent: Option<&mut Self>) -> Result<Exit> {
+        match (&mut self.handle, parent) {
+            (Handle::Fresh(process), _) => {
+                Ok(process.wait(REPLY_TIMEOUT)?.unwrap_or(Exit::TimedOut))
+            }
+            (Handle::Fork(group), Some(parent)) => {
+                // The status of a process that is already exiting is settled.
+                group.kill();
+                parent
+                    .channel
+                    .send(&Request::Reap { reap: self.pid }, None)?;
+                match reply(&mut parent.channel)? {
+                    Message::Reaped { code: code @ 0.. } => Ok(Exit::Code(code)),
+                    Message::Reaped { code } => Ok(Exit::Signal(-code)),
+                    _ => Err(lost()),
+                }
+            }
+            (Handle::Fork(_), None) => Err(lost()),
+        }
+    }
+}
+
+/// One test, or the stretch before or after the tests.
+struct Step {
+    test: Option<String>,
+    began: Instant,
+    cpu_before: Duration,
+    starved_before: Option<Duration>,
+    limit: Limit,
+}
+
+impl Step {
+    fn new(test: Option<String>, cpu_before: Duration, limit: Limit) -> Self {
+        Self {
+            test,
+            began: Instant::now(),
+            cpu_before,
+            starved_before: None,
+            limit,
+        }
+    }
+
+    fn overrun(&mut self, pid: u32) -> Option<Outcome> {
+        let usage = Usage::of(pid).unwrap_or_default();
+        let cpu = usage.cpu.saturating_sub(self.cpu_before);
+        // The clock stands still while a busy machine keeps the test from running.
+        let starved = usage
+            .starved
+            .saturating_sub(*self.starved_before.get_or_insert(usage.starved));
+        let clock = self.began.elapsed().saturating_sub(starved);
+        if self.limit.cpu.is_some_and(|limit| cpu > limit) {
+            Some(Outcome::Runaway {
+                test: self.test.take(),
+            })
+        } else if self.limit.clock.is_some_and(|limit| clock > limit) {
+            Some(Outcome::Hung {
+                test: self.test.take(),
+            })
+        } else {
+            None
+        }
+    }
+}
+
+pub fn seconds(seconds: f64) -> Duration {
+    Duration::try_from_secs_f64(seconds).unwrap_or_default()
+}
+
+/// Not cut short by a stop, so that a fork is never left without an owner.
+fn reply(channel: &mut Channel) -> Result<Message> {
+    match channel.receive(Some(Instant::now() + REPLY_TIMEOUT), &Stop::default())? {
+        Received::Message(message) => Ok(message),
+        Received::Closed | Received::TimedOut => Err(lost()),
+    }
+}
+
+fn lost() -> Error {
+    Error::new(
+        "a paused test process stopped answering",
+        "Run again; if it recurs, lower --jobs or use --engine plain.",
+    )
+}

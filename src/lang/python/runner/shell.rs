@@ -1,0 +1,121 @@
+//! The plain engine for a command that fang cannot see into: its exit status is the verdict.
+
+use std::time::Duration;
+
+use super::baseline::too_slow;
+use super::bench::Bench;
+use super::limits::{Cost, Limit, Patience};
+use super::whole::crash_detail;
+use crate::lang::python::project::RunnerKind;
+use crate::lang::{Batch, EngineKind, GroupRun, Tests};
+use crate::model::{Error, Mutant, Result, Verdict};
+use crate::sandbox::Exit;
+
+/// How pytest, and unittest from Python 3.12, say that no test ran.
+const NO_TESTS: Exit = Exit::Code(5);
+
+/// Runs the bare command unmutated, and returns how long it took.
+pub fn green_baseline(bench: &Bench) -> Result<Duration> {
+    let (context, line) = (bench.context, &bench.command.line);
+    let timeout = context.settings.testing.baseline_timeout;
+    let (finished, output) = bench.with_worker(0, |worker| {
+        let finished = bench
+            .bare_command(&worker.copy)
+            .run(timeout, &context.stop)?;
+        // The copy will be gone by the time anyone reads this.
+        let (copy, original) = (worker.copy.root(), bench.original_root());
+        let output = finished
+            .output()
+            .replace(&*copy.to_string_lossy(), &original.to_string_lossy());
+        Ok((finished, output))
+    })?;
+    let ran_no_test = match bench.command.runner.as_ref().map(|runner| runner.kind) {
+        Some(RunnerKind::Pytest) => finished.exit == NO_TESTS,
+        Some(RunnerKind::Unittest) => {
+            output.contains("\nRan 0 tests") && !output.contains("FAILED")
+        }
+        None => false,
+    };
+    let error = match finished.exit {
+        _ if ran_no_test => Error::new(
+            format!("`{line}` found no tests"),
+            "Say where the tests are with --tests or --test-command.",
+        ),
+        Exit::Code(0) => return Ok(finished.wall),
+        Exit::TimedOut => too_slow(bench),
+        Exit::Code(_) | Exit::Signal(_) => Error::new(
+            format!("the tests fail without any mutant (`{line}`)"),
+            "Make them pass first. If they pass for you, check --python and --test-command.",
+        ),
+    };
+    Err(error.with_output(output))
+}
+
+pub struct Shell<'a> {
+    bench: Bench<'a>,
+    usual: Cost,
+}
+
+impl<'a> Shell<'a> {
+    pub fn new(bench: Bench<'a>, wall: Duration) -> Self {
+        Self {
+            bench,
+            usual: Cost {
+                wall,
+                ..Cost::default()
+            },
+        }
+    }
+
+    fn judge(&self, index: usize, group: &[&Mutant]) -> Result<Verdict> {
+        let context = self.bench.context;
+        let clock = |patience| Limit::of(self.usual, Cost::default(), patience).clock;
+        let timeouts = match context.settings.testing.timeout {
+            Some(timeout) => vec![Some(timeout)],
+            None => vec![clock(Patience::Brisk), clock(Patience::Patient)],
+        };
+        self.bench.with_worker(index, |worker| {
+            worker.apply(group)?;
+            for timeout in timeouts {
+                worker.tidy()?;
+                return Ok(
+                    match self
+                        .bench
+                        .bare_command(&worker.copy)
+                        .run(timeout, &context.stop)?
+                        .exit
+                    {
+                        Exit::TimedOut => continue,
+                        Exit::Code(0) => Verdict::Survived { confirmed: true },
+                        Exit::Code(_) => Verdict::Killed { by: None },
+                        exit @ Exit::Signal(_) => Verdict::Crashed {
+                            detail: crash_detail(exit),
+                        },
+                    },
+                );
+            }
+            Ok(Verdict::Timeout)
+        })
+    }
+}
+
+impl Batch for Shell<'_> {
+    fn engine(&self) -> EngineKind {
+        EngineKind::Plain
+    }
+
+    fn confirmation_time(&self) -> Duration {
+        self.usual.wall
+    }
+
+    fn try_one(&self, worker: usize, mutant: &Mutant, _: Tests) -> Result<Verdict> {
+        self.judge(worker, &[mutant])
+    }
+
+    fn confirm(&self, worker: usize, group: &[&Mutant]) -> Result<GroupRun> {
+        Ok(GroupRun::of(
+            self.judge(worker, group)?,
+            vec![false; group.len()],
+        ))
+    }
+}

@@ -1,0 +1,162 @@
+//! The whole suite in its own order, against real edits: the plain engine, and the last word.
+
+use std::time::Duration;
+
+use super::baseline::Baseline;
+use super::bench::Bench;
+use super::limits::{Cost, Limit, Patience};
+use super::protocol::Job;
+use super::session::{Outcome, Watch};
+use super::worker::{Place, Worker};
+use crate::lang::{Batch, EngineKind, GroupRun, Tests};
+use crate::model::{Error, Mutant, Result, Verdict};
+use crate::sandbox::Exit;
+
+pub struct WholeSuite<'a> {
+    pub bench: Bench<'a>,
+    pub baseline: Baseline,
+    /// The plain engine goes by the clock alone.
+    pub stops_runaways: bool,
+}
+
+impl<'a> WholeSuite<'a> {
+    pub fn new(bench: Bench<'a>, baseline: Baseline) -> Self {
+        Self {
+            bench,
+            baseline,
+            stops_runaways: false,
+        }
+    }
+
+    /// Hands `run` the limits that the baseline and the settings call for.
+    pub fn watching<T>(
+        &self,
+        patience: Patience,
+        set_up: Cost,
+        run: impl FnOnce(&mut Watch) -> T,
+    ) -> T {
+        let timeout = self.bench.context.settings.testing.timeout;
+        let limit = |test: Option<&str>| {
+            let limit = self.limit(test, set_up, patience);
+            Limit {
+                clock: limit.clock.filter(|_| timeout.is_none()),
+                cpu: limit.cpu.filter(|_| self.stops_runaways),
+            }
+        };
+        run(&mut Watch {
+            limit: &limit,
+            timeout,
+            observe: &mut |_| {},
+            stop: &self.bench.context.stop,
+        })
+    }
+
+    pub fn limit(&self, test: Option<&str>, set_up: Cost, patience: Patience) -> Limit {
+        // A full garbage collection may strike any test, and grows with what start-up loaded.
+        let collection = Cost {
+            cpu: self.baseline.start_up.cpu / 40,
+            ..Cost::default()
+        };
+        Limit::of(
+            self.baseline.usual_cost(test),
+            set_up.max(collection),
+            patience,
+        )
+    }
+
+    /// A limit that the user chose is not tried twice.
+    pub fn has_own_timeout(&self) -> bool {
+        self.bench.context.settings.testing.timeout.is_some()
+    }
+
+    /// `place`, or the nearest earlier one that can be forked. The copy must have no edits.
+    pub fn reach(&self, worker: &mut Worker, place: Place) -> Result<Place> {
+        let reach = |watch: &mut Watch| worker.reach(&self.bench, place, watch);
+        self.watching(Patience::Patient, Cost::default(), reach)
+    }
+
+    /// Runs the suite against whatever is in the worker's copy.
+    pub fn judge(&self, worker: &mut Worker, mut from: Place, job: &Job) -> Result<Verdict> {
+        let mut patience = if self.has_own_timeout() {
+            Patience::Patient
+        } else {
+            Patience::Brisk
+        };
+        loop {
+            let run = |watch: &mut Watch| worker.run(&self.bench, &from, job, watch);
+            return Ok(match self.watching(patience, Cost::default(), run)? {
+                // Some libraries hang or crash in a fork whatever the mutant.
+                Outcome::Hung { .. } if patience == Patience::Brisk => {
+                    (patience, from) = (Patience::Patient, Place::Fresh);
+                    continue;
+                }
+                Outcome::Died(_) if from != Place::Fresh => {
+                    from = Place::Fresh;
+                    continue;
+                }
+                Outcome::Passed(_) => Verdict::Survived { confirmed: true },
+                Outcome::Failed {
+                    test,
+                    out_of_memory,
+                } => failure(test, out_of_memory),
+                Outcome::Broken { detail } => Verdict::Crashed { detail },
+                Outcome::Died(exit) => Verdict::Crashed {
+                    detail: crash_detail(exit),
+                },
+                Outcome::Runaway { .. } | Outcome::Hung { .. } => Verdict::Timeout,
+                Outcome::Paused { .. } | Outcome::Unusable => {
+                    return Err(Error::new(
+                        "a test process did not run its suite",
+                        "Use --engine plain.",
+                    ));
+                }
+            });
+        }
+    }
+
+    fn judge_afresh(&self, index: usize, group: &[&Mutant]) -> Result<Verdict> {
+        self.bench.with_worker(index, |worker| {
+            worker.apply(group)?;
+            self.judge(worker, Place::Fresh, &Job::default())
+        })
+    }
+}
+
+pub fn failure(test: String, out_of_memory: bool) -> Verdict {
+    if out_of_memory {
+        Verdict::Crashed {
+            detail: format!("{test} ran out of memory"),
+        }
+    } else {
+        Verdict::Killed { by: Some(test) }
+    }
+}
+
+pub fn crash_detail(exit: Exit) -> String {
+    match exit {
+        Exit::Code(code) => format!("the tests exited with status {code}"),
+        Exit::Signal(signal) => format!("the tests were ended by signal {signal}"),
+        Exit::TimedOut => "the tests cut their link to fang".to_owned(),
+    }
+}
+
+impl Batch for WholeSuite<'_> {
+    fn engine(&self) -> EngineKind {
+        EngineKind::Plain
+    }
+
+    fn confirmation_time(&self) -> Duration {
+        self.baseline.wall
+    }
+
+    fn try_one(&self, worker: usize, mutant: &Mutant, _: Tests) -> Result<Verdict> {
+        self.judge_afresh(worker, &[mutant])
+    }
+
+    fn confirm(&self, worker: usize, group: &[&Mutant]) -> Result<GroupRun> {
+        Ok(GroupRun::of(
+            self.judge_afresh(worker, group)?,
+            vec![false; group.len()],
+        ))
+    }
+}

@@ -1,0 +1,207 @@
+//! One copy of the project, and the processes that are paused in it, ready to be forked.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::bench::Bench;
+use super::protocol::Job;
+use super::session::{Outcome, Session, Watch};
+use crate::model::{Edit, Mutant, Result, Source};
+use crate::sandbox::ProjectCopy;
+
+/// How many files keep a process paused just before their import.
+const MOST_EARLY_FORKS: usize = 8;
+
+/// Where a run starts from. The later the place, the less is left to do.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Place {
+    /// A new interpreter.
+    Fresh,
+    /// The runner has started, and nothing of the project is imported.
+    Project,
+    /// This file is about to be imported.
+    Before(String),
+    /// The unedited tests are collected.
+    Collected,
+    /// Tests are collected with the current edit in place.
+    CollectedWithEdit,
+}
+
+pub struct Worker {
+    /// Least recently used first; `None` where the process could not be forked.
+    paused: Vec<(Place, Option<Session>)>,
+    /// Files that the process at `CollectedWithEdit` has made.
+    made_with_edit: Vec<PathBuf>,
+    pub copy: ProjectCopy,
+    pub hits: PathBuf,
+    swappable: Vec<PathBuf>,
+}
+
+impl Worker {
+    pub fn new(copy: ProjectCopy, hits: PathBuf, mutated: &BTreeSet<&str>) -> Self {
+        let swappable: Vec<_> = mutated.iter().map(|path| copy.locate(path)).collect();
+        // A worker that failed may have left bytecode of an edit in this folder.
+        forget_bytecode(&swappable);
+        Self {
+            paused: Vec::new(),
+            made_with_edit: Vec::new(),
+            copy,
+            hits,
+            swappable,
+        }
+    }
+
+    pub fn edit(&mut self, source: &Source, edits: Vec<Edit>) -> Result<()> {
+        forget_bytecode(&[self.copy.locate(&source.path)]);
+        self.copy.write(&source.path, &source.edited_bytes(edits))
+    }
+
+    pub fn apply(&mut self, mutants: &[&Mutant]) -> Result<()> {
+        let mut mutants = mutants.to_vec();
+        mutants.sort_by_key(|mutant| mutant.path());
+        for of_file in mutants.chunk_by(|a, b| a.path() == b.path()) {
+            self.edit(
+                &of_file[0].source,
+                of_file.iter().map(|mutant| mutant.edit()).collect(),
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Undoes the edits.
+    pub fn reset(&mut self) -> Result<()> {
+        self.drop_edited_process();
+        forget_bytecode(&self.copy.repair()?);
+        Ok(())
+    }
+
+    /// Undoes what tests did to the copy.
+    pub fn tidy(&mut self) -> Result<()> {
+        forget_bytecode(&self.copy.tidy()?);
+        Ok(())
+    }
+
+    /// `place`, or the nearest earlier one that can be forked. The copy must have no edits.
+    pub fn reach(&mut self, bench: &Bench, place: Place, watch: &mut Watch) -> Result<Place> {
+        let (earlier, pause) = match &place {
+            Place::Fresh | Place::CollectedWithEdit => return Ok(place),
+            Place::Project => (Place::Fresh, "project".to_owned()),
+            Place::Before(path) => (Place::Project, self.copy.locate(path).display().to_string()),
+            Place::Collected => (Place::Project, "collected".to_owned()),
+        };
+        let earlier = self.reach(bench, earlier, watch)?;
+        let session = match self.paused.iter().position(|(known, _)| *known == place) {
+            Some(index) => self.paused.remove(index).1,
+            None => {
+                let swappable = if place == Place::Collected {
+                    self.swappable.clone()
+                } else {
+                    Vec::new()
+                };
+                let job = Job {
+                    pause: Some(pause),
+                    swappable,
+                    ..Job::default()
+                };
+                let (session, outcome) = self.launch(bench, &earlier, &job, watch)?;
+                let session = (outcome == Outcome::Paused { forkable: true }).then_some(session);
+                if session.is_some() {
+                    self.copy.adopt_new_files();
+                }
+                session
+            }
+        };
+        let reached = if session.is_some() {
+            place.clone()
+        } else {
+            earlier
+        };
+        self.paused.push((place, session));
+        let is_early = |(place, _): &(Place, _)| matches!(place, Place::Before(_));
+        if self.paused.iter().filter(|paused| is_early(paused)).count() > MOST_EARLY_FORKS {
+            self.paused
+                .iter()
+                .position(is_early)
+                .map(|oldest| self.paused.remove(oldest));
+        }
+        Ok(reached)
+    }
+
+    /// Imports and collects with the edit in place, and pauses at `CollectedWithEdit` if it can.
+    pub fn collect_with_edit(
+        &mut self,
+        bench: &Bench,
+        from: &Place,
+        collect_only: Option<&str>,
+        watch: &mut Watch,
+    ) -> Result<Outcome> {
+        self.drop_edited_process();
+        let job = Job {
+            pause: Some("collected".to_owned()),
+            collect_only,
+            ..Job::default()
+        };
+        let (session, outcome) = self.launch(bench, from, &job, watch)?;
+        if outcome == (Outcome::Paused { forkable: true }) {
+            self.made_with_edit = self.copy.adopt_new_files();
+            self.paused.push((Place::CollectedWithEdit, Some(session)));
+        }
+        Ok(outcome)
+    }
+
+    pub fn run(
+        &mut self,
+        bench: &Bench,
+        from: &Place,
+        job: &Job,
+        watch: &mut Watch,
+    ) -> Result<Outcome> {
+        Ok(self.launch(bench, from, job, watch)?.1)
+    }
+
+    fn launch(
+        &mut self,
+        bench: &Bench,
+        from: &Place,
+        job: &Job,
+        watch: &mut Watch,
+    ) -> Result<(Session, Outcome)> {
+        self.tidy()?;
+        let paused = self.paused.iter_mut().find(|(place, _)| place == from);
+        let mut parent = paused.and_then(|(_, session)| session.as_mut());
+        let mut session = match &mut parent {
+            Some(parent) => parent.fork(job)?,
+            None => bench.start(&self.copy, job)?,
+        };
+        let outcome = session.follow(job, parent, watch)?;
+        Ok((session, outcome))
+    }
+
+    fn drop_edited_process(&mut self) {
+        self.paused
+            .retain(|(place, _)| *place != Place::CollectedWithEdit);
+        self.copy.disown(&std::mem::take(&mut self.made_with_edit));
+    }
+}
+
+/// Python trusts bytecode whose source has the same size and the same second, as mutants often do.
+fn forget_bytecode(sources: &[PathBuf]) {
+    let stem = |path: &Path| path.file_prefix().map(ToOwned::to_owned);
+    for source in sources
+        .iter()
+        .filter(|path| path.extension().is_some_and(|end| end == "py"))
+    {
+        let cached = fs::read_dir(source.with_file_name("__pycache__"));
+        for bytecode in cached
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|found| found.path())
+        {
+            if stem(&bytecode) == stem(source) {
+                let _ = fs::remove_file(bytecode);
+            }
+        }
+    }
+}

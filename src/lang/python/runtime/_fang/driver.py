@@ -1,0 +1,183 @@
+"""Carries out fang's job around a real pytest or unittest run, and pauses where it is told to."""
+
+from __future__ import annotations
+
+import os
+import sys
+from _thread import get_ident
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from importlib.machinery import SourceFileLoader
+from os import _exit, getpid
+from os.path import realpath
+from time import process_time
+from typing import NoReturn, TypeVar
+
+from _fang import forking, importlib_bootstrap, probe
+from _fang.recorder import EVERY_TEST, THIS_TEST, Recorder
+from _fang.swap import LiveFunctions
+from _fang.wire import Job, Setup, Wire, printable
+
+Test = TypeVar("Test")
+_DETAIL_LENGTH = 200
+
+
+class Driver:
+    def __init__(self, wire: Wire, setup: Setup, job: Job) -> None:
+        self.setup = setup
+        self.recorder: Recorder | None = None
+        self.has_failed = False
+        self._main_thread = get_ident()
+        self._dont_write_bytecode = sys.dont_write_bytecode
+        self._functions = LiveFunctions([])
+        self._import_error = ""
+        self._is_collected = False
+        self._take(wire, job)
+        # A process that a test forks must neither speak for the test nor keep the socket open.
+        os.register_at_fork(after_in_child=lambda: self._wire.close())
+
+    @classmethod
+    def connect(cls) -> Driver:
+        wire = Wire(os.dup(0))
+        with open(os.devnull) as nothing:
+            os.dup2(nothing.fileno(), 0)
+        request, _ = wire.receive()
+        return cls(wire, request["setup"], request["job"])
+
+    def run(self) -> int:
+        """Run the tests as their own command would, and return its exit code."""
+        sys.path[:1] = [os.getcwd()] if self.setup["cwd_on_path"] else []
+        if self.job["pause"] and any(map(self._is_in_copy, _module_files())):
+            # Start-up hooks have imported the project, so no fork could load an edited file.
+            self._wire.send("paused", forkable=False)
+            _exit(0)
+        importlib_bootstrap.watch(SourceFileLoader, self.loading)
+        if self.setup["runner"] == "pytest":
+            from _fang.pytest_runner import run
+        else:
+            from _fang.unittest_runner import run
+        try:
+            code = run(self)
+        except BaseException as error:
+            self.report_broken(_describe(error))
+        if code and not self._is_collected and self._import_error:
+            self.report_broken()
+        if self.recorder:
+            self.recorder.flush()
+            self._wire.send("modules", paths=[printable(path) for path in _module_files()])
+        self._wire.send("finished", cpu=process_time())
+        return code
+
+    def _take(self, wire: Wire, job: Job) -> None:
+        self._wire = wire
+        self.job = job
+        wire.send("hello", pid=getpid())
+        if job["hits"]:
+            probe.install(job["hits"])
+            self.recorder = Recorder(wire, job["hits"]) if job["record"] else None
+        if job["swap"] and not self._functions.swap(job["swap"]):
+            self._give_up()
+
+    def pause_at(self, *places: str) -> None:
+        """Serve forks here if the job asks for it. Each fork goes on from here with its own job."""
+        while self.job["pause"] and (self.job["pause"] in places or self._is_collected):
+            forkable = forking.is_safe()
+            if forkable and self.job["swappable"]:
+                self._functions = LiveFunctions(self.job["swappable"])
+            self._wire.send("paused", forkable=forkable)
+            if not forkable:
+                _exit(0)
+            self._take(*forking.serve(self._wire))
+
+    @contextmanager
+    def loading(self, path: str) -> Iterator[None]:
+        """Surrounds the import of one source file."""
+        if get_ident() != self._main_thread or not self._wire.is_open:
+            yield
+            return
+        path = realpath(path)
+        is_ours = self._is_in_copy(path)
+        if is_ours:
+            self.pause_at("project", path)
+        recorder = self.recorder if is_ours else None
+        if recorder:
+            recorder.enter(EVERY_TEST)
+            self._wire.send("loading", path=printable(path))
+        # Bytecode in the copy spares later forks the compiling; elsewhere the user decides.
+        outer = sys.dont_write_bytecode
+        sys.dont_write_bytecode = self._dont_write_bytecode and not is_ours
+        try:
+            yield
+        except BaseException as error:
+            self._import_error = _describe(error)
+            raise
+        finally:
+            sys.dont_write_bytecode = outer
+            if recorder:
+                recorder.leave(EVERY_TEST)
+
+    def _is_in_copy(self, path: str) -> bool:
+        return path.startswith(self.setup["root"] + os.sep)
+
+    def name(self, test_id: str) -> str:
+        """The same in every worker, even where a parameter holds a path."""
+        return printable(test_id.replace(self.setup["root"], self.setup["original_root"]))
+
+    def select(self, tests: Iterable[tuple[str, Test]]) -> list[Test] | None:
+        """To be called once all tests are collected. None means the whole suite."""
+        self._is_collected = True
+        by_name: dict[str, list[Test]] = {}
+        for test_id, test in tests:
+            by_name.setdefault(self.name(test_id), []).append(test)
+        self.pause_at("collected")
+        if self.recorder:
+            self.recorder.flush()
+            self._wire.send("collected", count=len(by_name))
+        if self.job["tests"] is None:
+            return None
+        if not all(name in by_name for name in self.job["tests"]):
+            self._give_up()
+        return [test for name in self.job["tests"] for test in by_name[name]]
+
+    def start_test(self, test_id: str, file: str | None) -> None:
+        if self.recorder:
+            self.recorder.enter(THIS_TEST)
+        file = file if self.job["record"] else None
+        self._wire.send("test", name=self.name(test_id), file=file, cpu=process_time())
+
+    def end_test(self) -> None:
+        if self.recorder:
+            self.recorder.leave(THIS_TEST)
+
+    def report_failure(self, test_id: str, exception_name: str) -> None:
+        if not self.has_failed:
+            self.has_failed = True
+            self._wire.send("failed", name=self.name(test_id), exception=printable(exception_name))
+
+    def report_broken(self, detail: str = "") -> NoReturn:
+        """The tests could not be imported or collected."""
+        self._wire.send("broken", detail=printable(detail or self._import_error))
+        _exit(1)
+
+    def finish_early(self) -> NoReturn:
+        """After a failure or the last selected test, skip the runner's summary and shutdown."""
+        self._wire.send("finished", cpu=process_time())
+        _exit(int(self.has_failed))
+
+    def _give_up(self) -> NoReturn:
+        self._wire.send("unusable")
+        _exit(1)
+
+
+def _module_files() -> list[str]:
+    # Asking a lazy module for an attribute would import it.
+    modules = [module for module in list(sys.modules.values()) if type(module) is type(sys)]
+    files = [vars(module).get("__file__") for module in modules]
+    return [os.path.abspath(file) for file in files if isinstance(file, str)]
+
+
+def _describe(error: BaseException) -> str:
+    try:
+        return f"{type(error).__name__}: {error}"[:_DETAIL_LENGTH]
+    except Exception:
+        return type(error).__name__

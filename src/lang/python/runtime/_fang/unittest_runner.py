@@ -1,0 +1,91 @@
+"""Runs `python -m unittest` with a result class that reports to fang."""
+
+from __future__ import annotations
+
+import sys
+import unittest
+from collections.abc import Iterator
+from typing import Any
+
+from _fang.driver import Driver
+
+
+def run(driver: Driver) -> int:
+    class Result(ReportingResult):
+        fang = driver
+
+    class Runner(unittest.TextTestRunner):
+        resultclass = Result
+
+        def run(self, test: unittest.TestSuite | unittest.TestCase) -> Any:
+            if unittest.defaultTestLoader.errors:
+                driver.report_broken()
+            selected = driver.select((case.id(), case) for case in _cases(test))
+            self.failfast = True
+            result = super().run(test if selected is None else unittest.TestSuite(selected))
+            if selected is not None or driver.has_failed:
+                driver.finish_early()
+            return result
+
+    sys.argv = ["python -m unittest", *driver.setup["args"]]
+    driver.pause_at("project")
+    program = unittest.main(module=None, testRunner=Runner, exit=False)
+    return int(not program.result.wasSuccessful())
+
+
+def _cases(test: unittest.TestSuite | unittest.TestCase) -> Iterator[unittest.TestCase]:
+    if isinstance(test, unittest.BaseTestSuite):
+        for member in test:
+            yield from _cases(member)
+    else:
+        yield test
+
+
+class ReportingResult(unittest.TextTestResult):
+    fang: Driver
+    _previous: type | None = None
+
+    def startTest(self, test: unittest.TestCase) -> None:
+        self._credit_shared_fixtures(type(test))
+        self.fang.start_test(test.id(), None)
+        if self.fang.recorder:
+            self.fang.recorder.note_use({type(test).__module__, _qualified(type(test))})
+        super().startTest(test)
+
+    def stopTest(self, test: unittest.TestCase) -> None:
+        super().stopTest(test)
+        self.fang.end_test()
+
+    def stopTestRun(self) -> None:
+        self._credit_shared_fixtures(None)
+        super().stopTestRun()
+
+    def _credit_shared_fixtures(self, upcoming: type | None) -> None:
+        """Between two tests run the teardown of one class or module and the set-up of the next."""
+        classes = [found for found in (self._previous, upcoming) if found]
+        modules = [found.__module__ for found in classes]
+        if self.fang.recorder:
+            within_a_module = modules[:1] == modules[1:]
+            self.fang.recorder.flush(list(map(_qualified, classes)) if within_a_module else modules)
+        self._previous = upcoming
+
+    def addError(self, test: unittest.TestCase, err: Any) -> None:
+        self._fail(test, err)
+
+    def addFailure(self, test: unittest.TestCase, err: Any) -> None:
+        self._fail(test, err)
+
+    def addSubTest(self, test: unittest.TestCase, subtest: unittest.TestCase, err: Any) -> None:
+        if err is not None:
+            self._fail(test, err)
+
+    def addUnexpectedSuccess(self, test: unittest.TestCase) -> None:
+        self._fail(test, None)
+
+    def _fail(self, test: unittest.TestCase, err: Any) -> None:
+        self.fang.report_failure(test.id(), err[0].__name__ if err else "")
+        self.stop()
+
+
+def _qualified(case: type) -> str:
+    return f"{case.__module__}.{case.__qualname__}"

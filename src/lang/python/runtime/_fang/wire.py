@@ -1,0 +1,92 @@
+"""The socket to fang, and the messages on it. `protocol.rs` is the other half."""
+
+from __future__ import annotations
+
+# Bound now, because tests and their libraries patch the modules later.
+from _socket import CMSG_SPACE, socket
+from json import JSONDecoder, JSONEncoder
+from os import close, set_inheritable, write
+from sys import byteorder
+from typing import Any, Literal, TypedDict
+
+_encode = JSONEncoder().encode
+_decode = JSONDecoder().decode
+_DESCRIPTOR_BYTES = 4
+
+
+class Setup(TypedDict):
+    runner: Literal["pytest", "unittest"]
+    args: list[str]
+    cwd_on_path: bool
+    root: str
+    original_root: str
+
+
+class Swap(TypedDict):
+    """An edit at `line`, with the smallest compilable piece of its file before and after."""
+
+    path: str
+    line: int
+    first_line: int
+    before: str
+    after: str
+
+
+class Job(TypedDict):
+    # "project", "collected", or the path of a file that is about to be imported.
+    pause: str | None
+    swappable: list[str]
+    swap: Swap | None
+    collect_only: str | None
+    # None runs the whole suite in its own order.
+    tests: list[str] | None
+    hits: str | None
+    record: bool
+
+
+class Wire:
+    """A bare descriptor, so that it closes when the process ends and not a moment before."""
+
+    def __init__(self, descriptor: int) -> None:
+        set_inheritable(descriptor, False)
+        self._descriptor: int | None = descriptor
+
+    @property
+    def is_open(self) -> bool:
+        return self._descriptor is not None
+
+    def close(self) -> None:
+        if self._descriptor is not None:
+            close(self._descriptor)
+            self._descriptor = None
+
+    def send(self, event: str, **fields: object) -> None:
+        data = (_encode({"event": event, **fields}) + "\n").encode("ascii")
+        while data and self._descriptor is not None:
+            data = data[write(self._descriptor, data) :]
+
+    def receive(self) -> tuple[Any, int | None]:
+        """One message and the descriptor sent with it; no message once fang has hung up.
+
+        Fang waits for an answer to each message, so two never arrive together.
+        """
+        connection = socket(fileno=self._descriptor)
+        connection.setblocking(True)
+        chunks: list[bytes] = []
+        descriptor = None
+        try:
+            while not chunks or not chunks[-1].endswith(b"\n"):
+                data, control, _, _ = connection.recvmsg(1 << 16, CMSG_SPACE(_DESCRIPTOR_BYTES))
+                if not data:
+                    return None, None
+                chunks.append(data)
+                for _, _, payload in control:
+                    descriptor = int.from_bytes(payload[:_DESCRIPTOR_BYTES], byteorder)
+        finally:
+            connection.detach()
+        return _decode(b"".join(chunks).decode()), descriptor
+
+
+def printable(text: str) -> str:
+    """JSON cannot carry a lone surrogate."""
+    return text.encode(errors="backslashreplace").decode()
