@@ -1,5 +1,7 @@
 //! One worker's private copy of the project.
 
+mod resume;
+
 use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::io::ErrorKind;
@@ -182,7 +184,9 @@ impl ProjectCopy {
                 fs::set_permissions(&file, original.metadata()?.permissions())?;
                 Ok(())
             }
-            None => fs::copy(original, &file).map(drop),
+            // Some systems copy the old time too, and a build would then miss the change.
+            None => fs::copy(original, &file)
+                .and_then(|_| fs::File::open(&file)?.set_modified(std::time::SystemTime::now())),
         };
         match copied {
             // The tests could not have read it either.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{Seek, Write};
+use std::ops::ControlFlow;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -127,15 +128,16 @@ impl Launch {
     }
 
     pub fn run(&self, timeout: Option<Duration>, stop: &Stop) -> Result<Finished> {
-        self.run_watching(timeout, stop, &mut |_| {})
+        self.run_watching(timeout, stop, &mut |_| ControlFlow::Continue(()))
     }
 
-    /// Like `run`, and hands over each line of kept standard output as it arrives.
+    /// Like `run`, and hands over each line of kept standard output as it arrives. A `Break`
+    /// ends the child as if its time had run out.
     pub fn run_watching(
         &self,
         timeout: Option<Duration>,
         stop: &Stop,
-        on_line: &mut dyn FnMut(&[u8]),
+        on_line: &mut dyn FnMut(&[u8]) -> ControlFlow<()>,
     ) -> Result<Finished> {
         stop.check()?;
         let started = Instant::now();
@@ -157,17 +159,18 @@ impl Launch {
         let mut hand_over = |stdout: &Stream| {
             let lines = stdout.head()[handed_over..].split_inclusive(|&byte| byte == b'\n');
             for line in lines.filter(|line| line.ends_with(b"\n")) {
-                on_line(line);
                 handed_over += line.len();
+                on_line(line)?;
             }
+            ControlFlow::Continue(())
         };
         let exit = loop {
             let Some(mut wait) = stop.next_wait(limit)? else {
                 break Exit::TimedOut;
             };
             if streams.iter().any(Stream::is_open) {
-                if pump(&mut streams, wait) {
-                    hand_over(&streams[0]);
+                if pump(&mut streams, wait) && hand_over(&streams[0]).is_break() {
+                    break Exit::TimedOut;
                 }
                 wait = Duration::ZERO;
             }
@@ -182,7 +185,7 @@ impl Launch {
                 break;
             }
         }
-        hand_over(&streams[0]);
+        let _ = hand_over(&streams[0]);
         let [stdout, stderr] = streams.map(Stream::into_bytes);
         Ok(Finished {
             exit,
@@ -332,7 +335,8 @@ mod tests {
         let mut lines = Vec::new();
         let cat = Launch::new("cat").input(b"a\nb\n".to_vec());
         cat.run_watching(None, &Stop::default(), &mut |line| {
-            lines.push(line.to_vec())
+            lines.push(line.to_vec());
+            ControlFlow::Continue(())
         })
         .unwrap();
         assert_eq!(lines, [b"a\n", b"b\n"]);

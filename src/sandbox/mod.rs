@@ -3,6 +3,7 @@
 mod channel;
 mod copy;
 mod group;
+mod kept;
 mod launch;
 mod output;
 mod scratch;
@@ -14,6 +15,7 @@ mod watchdog;
 pub use channel::{Channel, Received};
 pub use copy::ProjectCopy;
 pub use group::ProcessGroup;
+pub use kept::Kept;
 pub use launch::{Exit, Finished, Launch, Process};
 pub use scratch::Scratch;
 pub use snapshot::Snapshot;

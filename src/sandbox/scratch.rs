@@ -52,6 +52,13 @@ impl Scratch {
     pub fn path(&self) -> &Path {
         &self.path
     }
+
+    /// A folder in this one, without whatever it held before.
+    pub fn empty_folder(&self, name: &str) -> Result<PathBuf> {
+        let folder = self.path.join(name);
+        let made = remove_tree(&folder).and_then(|()| fs::create_dir(&folder));
+        made.or_cannot("create", &folder).map(|()| folder)
+    }
 }
 
 impl Drop for Scratch {

@@ -1,0 +1,151 @@
+//! A copy that is kept between runs, for build tools that go by paths and modification times.
+
+use std::collections::{HashMap, HashSet};
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use super::{ProjectCopy, ensure_folder, ensure_link};
+use crate::model::{IoContext, Result};
+use crate::sandbox::Snapshot;
+use crate::sandbox::scratch::remove_tree;
+use crate::sandbox::snapshot::{Kind, Stamp};
+
+impl ProjectCopy {
+    /// Like `lay`, but files that an earlier run left unchanged keep their times, and what lies
+    /// around the project lies around the copy too, as links. `products` are absolute paths of
+    /// the user's whose counterparts a build may create, and which then stay.
+    pub fn resume(
+        snapshot: Arc<Snapshot>,
+        home: &Path,
+        worker: usize,
+        products: &[PathBuf],
+    ) -> Result<Self> {
+        let mirror = home.join("copy");
+        surround(snapshot.root(), &mirror, products).or_cannot("copy the project to", &mirror)?;
+        let mut copy = Self {
+            root: mirrored(&mirror, snapshot.root()),
+            temp: home.join("tmp"),
+            snapshot,
+            worker,
+            stamps: HashMap::new(),
+            edits: HashMap::new(),
+            adopted: products.iter().map(|it| mirrored(&mirror, it)).collect(),
+        };
+        copy.stamps = copy.unchanged_files();
+        copy.repair()?;
+        Ok(copy)
+    }
+
+    /// Where an absolute path of the user's, even one outside the project, is for a resumed copy.
+    pub fn mirror_of(&self, original: &Path) -> PathBuf {
+        let levels = self.snapshot.root().components().count() - 1;
+        let mirror = self.root.ancestors().nth(levels).unwrap_or(&self.root);
+        mirrored(mirror, original)
+    }
+
+    /// When anything in the copy was last written, created or removed.
+    pub fn last_change(&self) -> Option<SystemTime> {
+        let entries = self.snapshot.entries.iter();
+        let paths = entries.map(|entry| self.root.join(&entry.path));
+        let modified = |path: PathBuf| path.symlink_metadata().ok()?.modified().ok();
+        paths.chain([self.root.clone()]).filter_map(modified).max()
+    }
+
+    fn unchanged_files(&self) -> HashMap<PathBuf, Stamp> {
+        let stamp_if_same = |relative: &Path| {
+            let (ours, theirs) = (
+                self.root.join(relative),
+                self.snapshot.root().join(relative),
+            );
+            let (found, wanted) = (ours.symlink_metadata().ok()?, theirs.metadata().ok()?);
+            let is_same = (found.len(), found.permissions())
+                == (wanted.len(), wanted.permissions())
+                && digest(&ours).ok()? == digest(&theirs).ok()?;
+            is_same.then(|| (relative.to_owned(), Stamp::of(&found)))
+        };
+        let entries = self.snapshot.entries.iter();
+        let files = entries.filter(|entry| matches!(entry.kind, Kind::File(_)));
+        files.filter_map(|file| stamp_if_same(&file.path)).collect()
+    }
+}
+
+fn digest(file: &Path) -> io::Result<blake3::Hash> {
+    let mut hasher = blake3::Hasher::new();
+    Ok(hasher.update_reader(fs::File::open(file)?)?.finalize())
+}
+
+fn mirrored(mirror: &Path, original: &Path) -> PathBuf {
+    mirror.join(original.strip_prefix("/").unwrap_or(original))
+}
+
+/// Makes a folder for each one above `root`, with a link to each of its other entries.
+fn surround(root: &Path, mirror: &Path, products: &[PathBuf]) -> io::Result<()> {
+    let mut above: Vec<_> = root.ancestors().skip(1).collect();
+    above.reverse();
+    for folder in above {
+        let ours = mirrored(mirror, folder);
+        ensure_folder(&ours)?;
+        let mut wanted: HashSet<_> = products.iter().map(|it| mirrored(mirror, it)).collect();
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+            let (original, link) = (entry.path(), ours.join(entry.file_name()));
+            // The copy is below this folder anyway, so a link would apply its settings twice.
+            let is_inherited = entry.file_name() == ".cargo"
+                && (mirror.starts_with(folder) || dirs::home_dir().as_deref() == Some(folder));
+            if is_inherited || entry.file_name() == ".git" {
+                continue;
+            }
+            if products.contains(&original) {
+                // A build writes to these, which it must not do through a link.
+                if original.is_file() {
+                    remove_tree(&link)?;
+                    fs::copy(&original, &link)?;
+                }
+            } else if !root.starts_with(&original) {
+                ensure_link(&link, &original)?;
+            }
+            wanted.insert(link);
+        }
+        for entry in fs::read_dir(&ours)?.flatten() {
+            if !wanted.contains(&entry.path()) && entry.file_type()?.is_symlink() {
+                fs::remove_file(entry.path())?;
+            }
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_resumed_copy_keeps_times_and_products_and_sees_its_neighbours() {
+        let (outer, home) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let root = outer.path().canonicalize().unwrap().join("project");
+        fs::create_dir(&root).unwrap();
+        for path in ["same.rs", "edited.rs", "../beside.txt"] {
+            fs::write(root.join(path), "text").unwrap();
+        }
+        let resume = || {
+            let snapshot = Arc::new(Snapshot::take(&root, &root).unwrap());
+            ProjectCopy::resume(snapshot, home.path(), 0, &[root.join("Cargo.lock")]).unwrap()
+        };
+        let mut first = resume();
+        first.write("edited.rs", b"edit").unwrap();
+        fs::write(first.mirror_of(&root.join("Cargo.lock")), "lock").unwrap();
+        let same = fs::File::open(first.locate("same.rs")).unwrap();
+        same.set_modified(SystemTime::UNIX_EPOCH).unwrap();
+
+        let second = resume();
+        let read = |path| fs::read_to_string(second.locate(path)).unwrap();
+        assert_eq!(
+            ["edited.rs", "../beside.txt", "Cargo.lock"].map(read),
+            ["text", "text", "lock"]
+        );
+        let modified = second.locate("same.rs").metadata().unwrap().modified();
+        assert_eq!(modified.unwrap(), SystemTime::UNIX_EPOCH);
+    }
+}
