@@ -122,6 +122,7 @@ fn mutant(entry: &Entry) -> MutantReport {
         id: mutant.id.clone(),
         path: source.path.clone(),
         line: *mutant.lines().start(),
+        column: source.text[lines.start..change.span.start].chars().count() + 1,
         span: source.span_on_disk(change.span),
         original: mutant.original().to_owned(),
         replacement: change.replacement.clone(),

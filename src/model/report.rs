@@ -178,6 +178,8 @@ pub struct MutantReport {
     pub id: MutantId,
     pub path: String,
     pub line: u32,
+    /// Where `original` starts on `line`, in characters, counted from 1.
+    pub column: usize,
     /// In bytes of the file on disk.
     pub span: Span,
     pub original: String,

@@ -11,6 +11,7 @@ pub fn mutant(status: Status, line: u32, code: &str, replacement: &str) -> Mutan
         id: MutantId(format!("3f9a1c{line:04}")),
         path: "shop/inventory.py".into(),
         line,
+        column: line_prefix.chars().count() + 1,
         span: Span::new(0, original.len()),
         original: original.into(),
         replacement: replacement.into(),
