@@ -12,7 +12,7 @@ pub use context::Context;
 use crate::model::{Check, Findings, Mutant, Result, Skipped, Source, Verdict};
 use crate::scope::ScopedFile;
 
-pub const LANGUAGES: &[&dyn Language] = &[&python::Python];
+pub const LANGUAGES: &[&dyn Language] = &[&python::Python, &rust::Rust];
 
 pub trait Language: Sync {
     fn name(&self) -> &'static str;

@@ -1,3 +1,70 @@
 //! Cargo packages and workspaces.
 
+mod build;
+mod cfg;
+mod discover;
+mod fast;
 mod mutate;
+mod output;
+mod package;
+mod plain;
+mod runtime;
+mod syntax;
+
+use super::{Context, Language, Survey};
+use crate::model::{Check, Health, Result};
+use crate::scope::ScopedFile;
+use discover::{MANIFEST, Workspace};
+
+pub struct Rust;
+
+impl Language for Rust {
+    fn name(&self) -> &'static str {
+        "Rust"
+    }
+
+    fn claims(&self, path: &str) -> bool {
+        path.ends_with(".rs")
+    }
+
+    fn manifests(&self) -> &'static [&'static str] {
+        &[MANIFEST]
+    }
+
+    fn survey(&self, files: &[ScopedFile], context: &Context) -> Result<Survey> {
+        let (workspaces, skipped) = discover::sort_into_packages(files, context)?;
+        Ok(Survey {
+            packages: workspaces.into_iter().flat_map(package::all_of).collect(),
+            skipped,
+        })
+    }
+
+    fn diagnose(&self, context: &Context) -> Vec<Check> {
+        let manifests = discover::outermost_manifests(context);
+        let Some(first) = manifests.first() else {
+            return Vec::new();
+        };
+        let broken = |subject, error| Check::failed(subject, Health::Broken, &error);
+        let mut checks = match build::compiler_version(first.parent().unwrap_or(first), context) {
+            Ok(version) => vec![Check::ok(
+                "rust",
+                version.lines().next().unwrap_or_default(),
+            )],
+            Err(error) => return vec![broken("rust", error)],
+        };
+        for manifest in &manifests {
+            checks.push(match Workspace::load(manifest, context) {
+                Ok(workspace) => {
+                    let names: Vec<_> = workspace
+                        .members
+                        .iter()
+                        .map(|it| it.name.as_str())
+                        .collect();
+                    Check::ok("cargo", format!("packages: {}", names.join(", ")))
+                }
+                Err(error) => broken("cargo", error),
+            });
+        }
+        checks
+    }
+}

@@ -1,1 +1,71 @@
 //! Finds Rust mutants. Pure.
+
+mod binary;
+mod calls;
+mod control;
+mod filters;
+mod finder;
+mod literals;
+mod macros;
+#[cfg(test)]
+mod tests;
+mod values;
+mod walk;
+
+use super::cfg::Cfg;
+use super::syntax::{self, Unparsable};
+use crate::model::{Candidate, Declined, Source, Span};
+use crate::settings::MutationSettings;
+
+#[derive(Debug, Default)]
+pub struct Found {
+    pub proposals: Vec<(Candidate, Placement)>,
+    pub declined: Vec<Declined>,
+    /// Where the body of each loop that runs at run time begins.
+    pub loops: Vec<usize>,
+}
+
+/// What building a mutant needs to know of its surroundings.
+#[derive(Clone, Debug)]
+pub struct Placement {
+    /// Where a switch could go, best first. Empty for code that the compiler evaluates.
+    pub slots: Vec<Slot>,
+    /// The function or constant that holds the edit.
+    pub item: Span,
+    /// The condition under which the file's own attributes let the code be compiled.
+    pub cfg: Cfg,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Slot {
+    pub span: Span,
+    pub shape: Shape,
+}
+
+/// Slots of one span nest in this order, the outermost first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Shape {
+    /// The statements of a function, which the mutant replaces by a value.
+    Body,
+    /// A statement that the mutant drops.
+    Statement,
+    /// An expression that ends a statement or match arm without a separator.
+    Block,
+    /// Any other expression.
+    Value,
+    /// The pattern of a match arm that the mutant drops.
+    Arm,
+}
+
+/// `with_tests` lifts the rule that test code is left alone.
+pub fn find(
+    source: &Source,
+    settings: &MutationSettings,
+    with_tests: bool,
+) -> Result<Found, Unparsable> {
+    syntax::with_file(&source.text, |file| {
+        let mut finder = finder::Finder::new(source, settings, with_tests, file);
+        finder.file(file);
+        finder.finish()
+    })
+}

@@ -1,0 +1,58 @@
+//! Learns from the compiler which `cfg` options a build had, and so which code it left out.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::PathBuf;
+
+use super::{Subject, Workshop};
+use crate::lang::rust::cfg::{ActiveCfg, Cfg};
+use crate::model::{MutantId, Result, Verdict};
+use crate::sandbox::Launch;
+
+/// A folder in which the compile shim leaves the options of each crate that it compiles.
+pub struct CfgLog(Option<PathBuf>);
+
+impl CfgLog {
+    /// Costs nothing unless some subject is behind a `cfg`.
+    pub fn start(workshop: &Workshop, subjects: &[Subject]) -> Result<Self> {
+        let is_needed = subjects.iter().any(|it| it.placement.cfg != Cfg::ALWAYS);
+        let folder = is_needed.then(|| workshop.scratch.empty_folder("cfg"));
+        folder.transpose().map(Self)
+    }
+
+    pub fn watch(&self, launch: Launch) -> Launch {
+        self.0
+            .iter()
+            .fold(launch, |launch, folder| launch.env("FANG_CFG_LOG", folder))
+    }
+
+    /// The verdicts of the subjects that no watched build compiled.
+    pub fn left_out(
+        &self,
+        workshop: &Workshop,
+        subjects: &[Subject],
+    ) -> HashMap<MutantId, Verdict> {
+        let mut by_package = HashMap::<String, Vec<ActiveCfg>>::new();
+        for entry in self.0.iter().flat_map(fs::read_dir).flatten().flatten() {
+            let record = fs::read_to_string(entry.path()).unwrap_or_default();
+            let mut lines = record.lines().map(str::to_owned);
+            let builds = by_package
+                .entry(lines.next().unwrap_or_default())
+                .or_default();
+            builds.push(lines.collect());
+        }
+        let verdict = |subject: &Subject| {
+            let builds =
+                by_package.get(workshop.workspace.members[subject.member].name.as_str())?;
+            let cfg = &subject.placement.cfg;
+            if builds.iter().any(|active| cfg.holds(active)) {
+                return None;
+            }
+            let needs = builds.iter().map(|active| cfg.unmet(active).to_string());
+            let needs = needs.min_by_key(|it| (it.len(), it.clone()))?;
+            let detail = format!("needs cfg({needs})");
+            Some((subject.mutant.id.clone(), Verdict::NotCompiled { detail }))
+        };
+        subjects.iter().filter_map(verdict).collect()
+    }
+}

@@ -1,0 +1,131 @@
+//! A kept copy of the project with a target folder of its own.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+
+use super::Workshop;
+use crate::lang::Context;
+use crate::model::{Edit, IoContext, Mutant, Result};
+use crate::sandbox::{Launch, ProjectCopy};
+
+const COMPILE_SHIM: &str = "fang-compile";
+const DOC_SHIM: &str = "fang-doc";
+const RUN_SHIM: &str = "fang-run";
+
+/// With these, snapshot libraries accept whatever a mutant produces.
+const SNAPSHOT_UPDATES: &[&str] = &[
+    "BLESS",
+    "EXPECTORATE",
+    "INSTA_FORCE_UPDATE",
+    "INSTA_FORCE_UPDATE_SNAPSHOTS",
+    "REGENERATE_GOLDENFILES",
+    "SNAPSHOTS",
+    "TRYBUILD",
+    "TRYCMD",
+    "UPDATE_EXPECT",
+    "UPDATE_GOLDENFILES",
+];
+
+pub struct Lane {
+    pub copy: ProjectCopy,
+    /// The copy of the workspace's root.
+    pub root: PathBuf,
+    home: PathBuf,
+    memory_cap: Option<u64>,
+}
+
+impl Lane {
+    pub(super) fn open(
+        workshop: &Workshop,
+        home: &Path,
+        worker: usize,
+        context: &Context,
+    ) -> Result<Self> {
+        let original = &workshop.workspace.root;
+        let products = ["Cargo.lock", "target"].map(|name| original.join(name));
+        let copy = ProjectCopy::resume(context.snapshot()?, home, worker, &products)?;
+        let lane = Self {
+            root: copy.mirror_of(original),
+            home: home.to_owned(),
+            memory_cap: context.settings.testing.max_memory,
+            copy,
+        };
+        lane.equip(workshop).or_cannot("set up", home)?;
+        Ok(lane)
+    }
+
+    fn equip(&self, workshop: &Workshop) -> std::io::Result<()> {
+        let link = |target: &Path, link: &Path| match link.symlink_metadata() {
+            Ok(_) => Ok(()),
+            Err(_) => symlink(target, link),
+        };
+        // Cargo keeps the artifacts of each wrapper path apart, so no lane takes another's edit.
+        for role in [COMPILE_SHIM, DOC_SHIM, RUN_SHIM] {
+            link(&workshop.tools().join("shim"), &self.home.join(role))?;
+        }
+        // Scripts and tests may look for programs in the usual place.
+        fs::create_dir_all(self.target())?;
+        link(&self.target(), &self.root.join("target"))?;
+        // Cargo merges this, above the copy, with the user's own configuration.
+        let runner = toml::Value::from(self.home.join(RUN_SHIM).to_string_lossy().as_ref());
+        let config = match workshop.has_runner {
+            true => String::new(),
+            false => format!("[target.'cfg(all())']\nrunner = [{runner}]\n"),
+        };
+        fs::create_dir_all(self.home.join(".cargo"))?;
+        fs::write(self.home.join(".cargo/config.toml"), config)
+    }
+
+    pub fn target(&self) -> PathBuf {
+        self.home.join("target")
+    }
+
+    pub(super) fn products(&self) -> [PathBuf; 2] {
+        [self.root.join("Cargo.lock"), self.target()]
+    }
+
+    /// Leaves the copy as the project is, but for these edits.
+    pub fn edit(&mut self, mutants: &[&Mutant]) -> Result<()> {
+        self.copy.repair()?;
+        let mut files = BTreeMap::<_, (_, Vec<Edit>)>::new();
+        for mutant in mutants {
+            let file = files
+                .entry(mutant.path())
+                .or_insert((&mutant.source, Vec::new()));
+            file.1.push(mutant.edit());
+        }
+        for (path, (source, edits)) in files {
+            self.copy.write(path, &source.edited_bytes(edits))?;
+        }
+        Ok(())
+    }
+
+    pub fn cargo(&self, subcommand: &str) -> Launch {
+        self.environment(Launch::new("cargo").arg(subcommand).cwd(&self.root))
+    }
+
+    /// Makes any cargo that `launch` starts build in this lane.
+    pub fn environment(&self, launch: Launch) -> Launch {
+        let rustdoc = std::env::var_os("RUSTDOC").unwrap_or_else(|| "rustdoc".into());
+        let cap = self.memory_cap.map(|bytes| bytes.to_string());
+        let launch = SNAPSHOT_UPDATES.iter().fold(launch, Launch::env_remove);
+        self.copy
+            .isolate(launch)
+            .env("CARGO_TARGET_DIR", self.target())
+            .env("CARGO_BUILD_BUILD_DIR", self.target())
+            .env("CARGO_PROFILE_DEV_DEBUG", "0")
+            .env("CARGO_PROFILE_TEST_DEBUG", "0")
+            .env("CARGO_TERM_COLOR", "never")
+            .env("CARGO_TERM_QUIET", "false")
+            .env("RUSTC_WORKSPACE_WRAPPER", self.home.join(COMPILE_SHIM))
+            .env("RUSTDOC", self.home.join(DOC_SHIM))
+            .env("FANG_RUSTDOC", rustdoc)
+            .env("FANG_MEMORY_CAP", cap.unwrap_or_default())
+            .env("RUST_BACKTRACE", "0")
+            .env("INSTA_UPDATE", "no")
+            .env("INSTA_FORCE_PASS", "0")
+            .env_remove("RUST_TEST_NOCAPTURE")
+    }
+}

@@ -1,0 +1,160 @@
+//! The folder in which one workspace is built: fang's own tools, and a lane for each worker.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use super::{Lane, run_tool, rustc, seed};
+use crate::lang::Context;
+use crate::lang::rust::discover::{Workspace, cargo_configs};
+use crate::lang::rust::runtime;
+use crate::model::{Error, IoContext, Result};
+use crate::sandbox::{Kept, Launch, Scratch};
+
+pub struct Workshop {
+    pub workspace: Arc<Workspace>,
+    /// Whether the user has cargo start tests through a runner, which leaves no room for fang's.
+    pub has_runner: bool,
+    pub scratch: Scratch,
+    home: PathBuf,
+    lanes: Vec<Mutex<Option<Lane>>>,
+    /// A lock file and a target folder that further lanes start from.
+    seed: OnceLock<[PathBuf; 2]>,
+    _kept: Option<Kept>,
+}
+
+impl Workshop {
+    pub fn open(workspace: &Arc<Workspace>, toolchain: &str, context: &Context) -> Result<Self> {
+        let scratch = context.scratch()?;
+        let kept = Kept::open(&workspace.root, context.snapshot()?.root());
+        let lanes = 0..context.settings.testing.jobs.max(1);
+        let workshop = Self {
+            workspace: Arc::clone(workspace),
+            has_runner: has_runner(&workspace.root, toolchain),
+            home: kept.as_ref().map_or(scratch.path(), Kept::path).to_owned(),
+            lanes: lanes.map(|_| Mutex::default()).collect(),
+            seed: OnceLock::new(),
+            scratch,
+            _kept: kept,
+        };
+        workshop.build_tools(toolchain, context)?;
+        Ok(workshop)
+    }
+
+    pub fn tools(&self) -> PathBuf {
+        self.home.join("tools")
+    }
+
+    /// The board of processes that were given none.
+    pub fn stray_board(&self) -> PathBuf {
+        self.home.join("stray-board")
+    }
+
+    pub fn new_lane(&self, name: &str, worker: usize, context: &Context) -> Result<Lane> {
+        Lane::open(self, &self.home.join(name), worker, context)
+    }
+
+    /// Runs `work` in the lane in which `worker` makes real edits.
+    pub fn in_lane<T>(
+        &self,
+        worker: usize,
+        context: &Context,
+        work: impl FnOnce(&mut Lane) -> Result<T>,
+    ) -> Result<T> {
+        let mut slot = self.lanes[worker]
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        let lane = match &mut *slot {
+            Some(lane) => lane,
+            None => {
+                let lane = self.new_lane(&format!("edits-{worker}"), worker, context)?;
+                for (from, to) in self.seed.get().into_iter().flatten().zip(lane.products()) {
+                    seed::fill(from, &to).or_cannot("copy a build to", &to)?;
+                }
+                slot.insert(lane)
+            }
+        };
+        work(lane)
+    }
+
+    /// Lets lanes that are opened from now on reuse the dependencies that `lane` has built.
+    pub fn seed_from(&self, lane: &Lane) {
+        self.seed.get_or_init(|| lane.products());
+    }
+
+    /// Opens every lane, while the one that they start from is at rest.
+    pub fn open_lanes(&self, context: &Context) -> Result<()> {
+        (0..self.lanes.len()).try_for_each(|worker| self.in_lane(worker, context, |_| Ok(())))
+    }
+
+    fn build_tools(&self, toolchain: &str, context: &Context) -> Result<()> {
+        let tools = self.tools();
+        let stamp = tools.join("stamp");
+        let inputs = format!("{toolchain}{:?}{:?}", runtime::SOURCES, self.home);
+        let version = blake3::hash(inputs.as_bytes()).to_hex();
+        if fs::read_to_string(&stamp).is_ok_and(|found| found == version.as_str()) {
+            return Ok(());
+        }
+        fs::create_dir_all(&tools).or_cannot("create", &tools)?;
+        for (name, text) in runtime::SOURCES.iter().chain(&[("stamp", "")]) {
+            fs::write(tools.join(name), text).or_cannot("write to", &tools)?;
+        }
+        let compile = |root: &str| {
+            let launch = rustc().args(["--edition=2021", "--cap-lints=allow", "--out-dir"]);
+            launch
+                .arg(&tools)
+                .arg(tools.join(root))
+                .cwd(&self.workspace.root)
+        };
+        let library = compile(&format!("{}.rs", runtime::CRATE))
+            .args(["--crate-type=rlib", "-O"])
+            .env("FANG_STRAY_BOARD", self.stray_board());
+        let shim = compile("shim.rs").arg("-Cstrip=debuginfo");
+        let (library, shim) = std::thread::scope(|scope| {
+            let library = scope.spawn(|| build_tool(&library, context));
+            let shim = build_tool(&shim, context);
+            (library.join(), shim)
+        });
+        library
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            .and(shim)?;
+        fs::write(&stamp, version.as_str()).or_cannot("write", &stamp)
+    }
+}
+
+fn build_tool(launch: &Launch, context: &Context) -> Result<()> {
+    let finished = run_tool(launch, context)?;
+    if finished.succeeded() {
+        return Ok(());
+    }
+    Err(Error::new(
+        "the project's Rust toolchain cannot build fang's helpers",
+        "Use Rust 1.82 or later with a working linker; RUSTUP_TOOLCHAIN=stable overrides a pin.",
+    )
+    .with_output(finished.output()))
+}
+
+fn has_runner(root: &Path, toolchain: &str) -> bool {
+    let host = toolchain
+        .lines()
+        .find_map(|line| line.strip_prefix("host: "));
+    let host = host.unwrap_or_default();
+    let variable = format!(
+        "CARGO_TARGET_{}_RUNNER",
+        host.to_uppercase().replace('-', "_")
+    );
+    let sets_runner = |text: &String| {
+        let config: toml::Table = text.parse().unwrap_or_default();
+        let targets = config.get("target").and_then(toml::Value::as_table);
+        targets.into_iter().flatten().any(|(target, keys)| {
+            keys.get("runner").is_some() && (target == host || may_match_host(target))
+        })
+    };
+    std::env::var_os(variable).is_some() || cargo_configs(root).iter().any(sets_runner)
+}
+
+/// Runners for WebAssembly and bare metal are common, and never apply to the host.
+fn may_match_host(target: &str) -> bool {
+    let is_foreign = target.contains("wasm") || target.contains("\"none\"");
+    target.starts_with("cfg(") && (!is_foreign || target.contains("not("))
+}

@@ -1,0 +1,93 @@
+//! Everything outside a package's own folder that its verdicts depend on.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::{MANIFEST, Workspace, normalize};
+
+/// The folders of these members, of what they depend on by path, and of the files they include.
+pub fn inputs_of(workspace: &Workspace, members: &BTreeSet<usize>) -> Vec<PathBuf> {
+    let mut pending: Vec<_> = members
+        .iter()
+        .map(|&it| workspace.folder(it).to_owned())
+        .collect();
+    pending.extend(paths_in_manifest(&workspace.root, &["patch", "replace"]));
+    let mut folders = BTreeSet::new();
+    while let Some(folder) = pending.pop() {
+        if !folders.insert(folder.clone()) {
+            continue;
+        }
+        match (0..workspace.members.len()).find(|&it| workspace.folder(it) == folder) {
+            Some(member) => {
+                let dependencies = workspace.members[member].dependencies.iter();
+                pending.extend(dependencies.filter_map(|it| Some(it.path.clone()?.into())));
+            }
+            None => {
+                let tables = ["dependencies", "build-dependencies", "target"];
+                pending.extend(paths_in_manifest(&folder, &tables));
+            }
+        }
+    }
+    let included: Vec<_> = folders
+        .iter()
+        .flat_map(|it| included_from_outside(it))
+        .collect();
+    folders.extend(included);
+    folders.into_iter().collect()
+}
+
+fn paths_in_manifest(folder: &Path, tables: &[&str]) -> Vec<PathBuf> {
+    let text = fs::read_to_string(folder.join(MANIFEST)).unwrap_or_default();
+    let manifest: toml::Table = text.parse().unwrap_or_default();
+    let mut pending: Vec<_> = tables
+        .iter()
+        .filter_map(|name| manifest.get(*name))
+        .collect();
+    let mut paths = Vec::new();
+    while let Some(value) = pending.pop() {
+        let path = value.get("path").and_then(toml::Value::as_str);
+        paths.extend(path.map(|path| normalize(&folder.join(path))));
+        pending.extend(value.as_table().into_iter().flat_map(toml::Table::values));
+    }
+    paths
+}
+
+/// Files outside `folder` that a string in its sources names by a relative path, as those of
+/// `include_str!` and `#[path]` do.
+fn included_from_outside(folder: &Path) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for found in ignore::Walk::new(folder).flatten() {
+        let source = found.path();
+        if source.extension().is_none_or(|extension| extension != "rs") {
+            continue;
+        }
+        let text = fs::read_to_string(source).unwrap_or_default();
+        let strings = text.split('"').map(|piece| piece.trim_start_matches('/'));
+        for relative in strings.filter(|piece| piece.starts_with("../")) {
+            let bases = [source.parent().unwrap_or(folder), folder];
+            let named = bases
+                .map(|base| normalize(&base.join(relative)))
+                .into_iter();
+            files.extend(named.filter(|file| !file.starts_with(folder) && file.is_file()));
+        }
+    }
+    files
+}
+
+/// The text of each configuration file that cargo reads when it runs in `folder`.
+pub fn cargo_configs(folder: &Path) -> Vec<String> {
+    let home = std::env::var_os("CARGO_HOME").map(PathBuf::from);
+    let home = home.or_else(|| Some(dirs::home_dir()?.join(".cargo")));
+    let mut folders: Vec<_> = folder
+        .ancestors()
+        .map(|above| above.join(".cargo"))
+        .collect();
+    folders.extend(home.filter(|home| !folders.contains(home)));
+    let files = folders
+        .iter()
+        .flat_map(|it| [it.join("config"), it.join("config.toml")]);
+    files
+        .filter_map(|file| fs::read_to_string(file).ok())
+        .collect()
+}

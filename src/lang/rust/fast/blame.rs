@@ -1,0 +1,68 @@
+//! Decides by the spans of compile errors which switches have to go.
+
+use std::collections::BTreeMap;
+
+use super::weave::{Placed, Woven};
+use crate::lang::rust::build::{CompileError, Lane};
+use crate::model::Span;
+
+/// A missing operator, trait, method or match arm, which no other slot would mend.
+const HOPELESS: &[&str] = &["E0004", "E0277", "E0368", "E0369", "E0599", "E0600"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Remedy {
+    NextSlot,
+    Drop,
+}
+
+/// By index of the subject. Empty if no error points near a switch.
+pub fn blame(errors: &[CompileError], files: &[Woven], lane: &Lane) -> BTreeMap<usize, Remedy> {
+    let mut blamed = BTreeMap::new();
+    for file in files {
+        let located = errors
+            .iter()
+            .map(|it| (it, it.spans_in(&file.source, lane)));
+        let mut vague = Vec::new();
+        for (error, spans) in located.filter(|(_, spans)| !spans.is_empty()) {
+            let in_arm = |span: &Span| file.placed.iter().find(|it| it.arm.contains(*span));
+            match spans.iter().find_map(in_arm) {
+                Some(placed) if HOPELESS.contains(&error.code.as_str()) => {
+                    blamed.insert(placed.subject, Remedy::Drop);
+                }
+                Some(placed) => drop(blamed.entry(placed.subject).or_insert(Remedy::NextSlot)),
+                None => vague.push(spans),
+            }
+        }
+        // Beside an arm that is at fault, other errors may be mere consequences.
+        let at_fault = file
+            .placed
+            .iter()
+            .filter(|it| blamed.contains_key(&it.subject));
+        let explained: Vec<_> = at_fault.map(|it| it.item).collect();
+        for spans in vague {
+            if !explained.iter().any(|item| item.contains(spans[0])) {
+                let suspects = suspects(&spans, &file.placed).into_iter();
+                blamed.extend(suspects.map(|it| (it.subject, Remedy::NextSlot)));
+            }
+        }
+    }
+    blamed
+}
+
+/// The sites within and directly around the first span that has any, or else the whole function's.
+fn suspects<'a>(spans: &[Span], placed: &'a [Placed]) -> Vec<&'a Placed> {
+    for &span in spans {
+        let around = placed
+            .iter()
+            .map(|it| it.site)
+            .filter(|site| site.contains(span));
+        let innermost = around.min_by_key(|site| site.end - site.start);
+        let is_near = |it: &&Placed| span.contains(it.site) || Some(it.site) == innermost;
+        let near: Vec<_> = placed.iter().filter(is_near).collect();
+        if !near.is_empty() {
+            return near;
+        }
+    }
+    let shares_item = |it: &&Placed| spans.iter().any(|&span| it.item.contains(span));
+    placed.iter().filter(shares_item).collect()
+}

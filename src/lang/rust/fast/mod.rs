@@ -1,0 +1,129 @@
+//! The fast engine: one build with every mutant behind a switch, and tests started directly.
+
+mod baseline;
+mod bench;
+mod blame;
+mod board;
+mod programs;
+mod switchboard;
+mod trial;
+mod weave;
+
+use std::collections::{HashMap, HashSet};
+use std::time::Duration;
+
+#[cfg(test)]
+pub use board::Board;
+pub use switchboard::Switchboard;
+
+use super::build::{Checker, Subject};
+use super::plain::Plain;
+use crate::lang::{Batch, EngineKind, GroupRun, Tests};
+use crate::model::{Event, Mutant, MutantId, Result, Verdict};
+use trial::Trials;
+use weave::Switch;
+
+/// About what a check of a small package takes.
+const CHECK_TIME: Duration = Duration::from_millis(500);
+
+pub struct Fast<'a> {
+    switchboard: &'a Switchboard,
+    trials: Trials<'a>,
+    checker: Checker<'a>,
+    /// For the mutants that have no switch.
+    plain: Plain<'a>,
+    /// Each mutant's place among `plain.subjects`.
+    positions: HashMap<MutantId, usize>,
+}
+
+impl<'a> Fast<'a> {
+    pub fn new(switchboard: &'a Switchboard, plain: Plain<'a>) -> Result<Self> {
+        let (workshop, context) = (plain.workshop, plain.context);
+        if switchboard.has_no_tests() && workshop.workspace.members.len() == 1 {
+            return Err(plain.no_tests());
+        }
+        let ids = plain.subjects.iter().map(|it| it.mutant.id.clone());
+        let fast = Self {
+            switchboard,
+            trials: Trials::new(switchboard, workshop, plain.member, context),
+            checker: Checker::new(workshop, plain.member, context),
+            positions: ids.zip(0..).collect(),
+            plain,
+        };
+        fast.check_real_edits()?;
+        Ok(fast)
+    }
+
+    /// No later step looks at an unreached mutant's real edit. And where a switch did not compile,
+    /// the real edit most likely does not either, which a shared check shows cheaply.
+    fn check_real_edits(&self) -> Result<()> {
+        let (mut unreached, mut rejected) = (Vec::new(), Vec::new());
+        for subject in &self.plain.subjects {
+            let id = &subject.mutant.id;
+            match self.switchboard.switch(id) {
+                _ if self.switchboard.left_out.contains_key(id) => {}
+                Some(switch) if !self.trials.is_reached(switch) => unreached.push(subject),
+                None if self.switchboard.rejected.contains(id) => rejected.push(subject),
+                Some(_) | None => {}
+            }
+        }
+        let activity = "checking that edits compile".to_owned();
+        (self.plain.context.emit)(Event::Activity(activity));
+        self.checker.weed(0, &rejected)?;
+        self.checker.settle(0, &unreached)
+    }
+
+    fn unviable(&self, mutant: &Mutant) -> Option<Verdict> {
+        let detail = self.checker.complaint(&mutant.id)?;
+        Some(Verdict::Unviable { detail })
+    }
+
+    fn subject(&self, mutant: &Mutant) -> Option<&Subject> {
+        self.plain.subjects.get(*self.positions.get(&mutant.id)?)
+    }
+}
+
+impl Batch for Fast<'_> {
+    fn engine(&self) -> EngineKind {
+        EngineKind::Fast
+    }
+
+    fn confirmation_time(&self) -> Duration {
+        self.trials.suite_time() + CHECK_TIME
+    }
+
+    fn try_one(&self, worker: usize, mutant: &Mutant, tests: Tests) -> Result<Verdict> {
+        let left_out = self.switchboard.left_out.get(&mutant.id).cloned();
+        if let Some(verdict) = left_out.or_else(|| self.unviable(mutant)) {
+            return Ok(verdict);
+        }
+        match self.switchboard.switch(&mutant.id) {
+            Some(switch) => self.trials.try_one(worker, switch, tests),
+            None => self.plain.judge(worker, &[mutant], true),
+        }
+    }
+
+    fn confirm(&self, worker: usize, group: &[&Mutant]) -> Result<GroupRun> {
+        let switches = group.iter().map(|it| self.switchboard.switch(&it.id));
+        let Some(switches) = switches.collect::<Option<Vec<Switch>>>() else {
+            return self.plain.confirm(worker, group);
+        };
+        let subjects: Vec<_> = group.iter().filter_map(|it| self.subject(it)).collect();
+        self.checker.settle(worker, &subjects)?;
+        if let Some(verdict) = group.iter().find_map(|mutant| self.unviable(mutant)) {
+            return Ok(GroupRun::Red(verdict));
+        }
+        // A site takes one arm at a time, so any further member there has to wait for its turn.
+        let mut sites = HashSet::new();
+        let mut active = switches.clone();
+        active.retain(|switch| sites.insert(switch.site));
+        Ok(match self.trials.run_suite(worker, &active)? {
+            Ok(executed) => {
+                let ran = |it: &Switch| active.contains(it) && executed.contains(&it.site);
+                let executed = switches.iter().map(ran).collect();
+                GroupRun::Green { executed }
+            }
+            Err(verdict) => GroupRun::Red(verdict),
+        })
+    }
+}

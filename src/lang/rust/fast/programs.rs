@@ -1,0 +1,195 @@
+//! Has cargo and rustdoc hand over each test program, with the environment that they would give it.
+
+use std::collections::{HashMap, VecDeque};
+use std::ffi::OsStr;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use super::switchboard::IfFit;
+use crate::lang::Context;
+use crate::lang::rust::build::Workshop;
+use crate::lang::rust::output::{failure_heading, result_line};
+use crate::model::{Event, IoContext};
+use crate::sandbox::Launch;
+
+const MARK: &str = "fang-captured ";
+
+pub struct Program {
+    pub launch: Launch,
+    pub package: String,
+    /// A doctest's name, or else the target's.
+    pub name: String,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// A unit or integration test target, with the standard harness or its own.
+    Target,
+    Doctest {
+        should_panic: bool,
+    },
+    /// From edition 2024 on, most doctests of a crate in one program, which takes no arguments.
+    MergedDoctests,
+}
+
+pub fn capture(cargo_test: Launch, workshop: &Workshop, context: &Context) -> IfFit<Vec<Program>> {
+    (context.emit)(Event::Activity("building doctests".to_owned()));
+    let folder = workshop.scratch.empty_folder("programs")?;
+    let cargo = cargo_test
+        .arg("--no-fail-fast")
+        .env("FANG_CAPTURE", &folder);
+    let finished = cargo.keep_all_stdout().run(None, &context.stop)?;
+    let stdout = String::from_utf8_lossy(&finished.stdout);
+    let Some(mut transcript) = Transcript::read(&stdout) else {
+        return Ok(Err(
+            "a doctest does not compile with fang's switches".to_owned()
+        ));
+    };
+    let listing = fs::read_dir(&folder).or_cannot("list", &folder)?.flatten();
+    let mut records: Vec<PathBuf> = listing.map(|entry| entry.path()).collect();
+    records.retain(|path| path.extension().is_some_and(|it| it == "launch"));
+    records.sort();
+    let mut programs = Vec::new();
+    for record in records {
+        let id = record.file_stem().unwrap_or_default().to_string_lossy();
+        let fields = fs::read(&record).or_cannot("read", &record)?;
+        programs.extend(program(&fields, &id, &mut transcript));
+    }
+    // Without this, a failure of cargo or rustdoc, or another runner, would go for missing tests.
+    let stderr = String::from_utf8_lossy(&finished.stderr);
+    let count = |start| {
+        stderr
+            .lines()
+            .filter(|it| it.trim_start().starts_with(start))
+            .count()
+    };
+    let targets = programs.iter().filter(|it| it.kind == Kind::Target).count();
+    let is_complete = count("Running ") == targets
+        && count("Finished ") == 1
+        && count("error: doctest failed") <= transcript.failed_runs
+        && transcript.should_panic.is_empty()
+        && !finished.output().contains("fang-shim-failed");
+    Ok(match is_complete {
+        true => Ok(programs),
+        false => Err("cargo did not hand over all of its test programs".to_owned()),
+    })
+}
+
+fn program(record: &[u8], id: &str, transcript: &mut Transcript) -> Option<Program> {
+    let fields: Vec<_> = record
+        .split(|&byte| byte == 0)
+        .map(OsStr::from_bytes)
+        .collect();
+    let ([executable, cwd], variables) = fields.split_first_chunk()?;
+    let mut launch = Launch::new(executable);
+    let (mut package, mut is_doctest) = (String::new(), false);
+    let variables: HashMap<_, _> = variables
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&[k, v]| (k, v))
+        .collect();
+    for (name, _) in
+        std::env::vars_os().filter(|(name, _)| !variables.contains_key(name.as_os_str()))
+    {
+        launch = launch.env_remove(name);
+    }
+    for (name, value) in variables {
+        match name.to_str() {
+            Some("FANG_CAPTURE" | "CARGO_MAKEFLAGS") => continue,
+            Some("FANG_DOCTEST") => {
+                is_doctest = true;
+                continue;
+            }
+            Some("CARGO_PKG_NAME") => package = value.to_string_lossy().into_owned(),
+            _ => {}
+        }
+        launch = launch.env(name, value);
+    }
+    let doctest = |name: &str, should_panic| (name.to_owned(), Kind::Doctest { should_panic });
+    let (name, kind) = match transcript.marks.get(id) {
+        _ if !is_doctest => {
+            let file = Path::new(executable).file_name()?.to_string_lossy();
+            let target = file
+                .rsplit_once('-')
+                .map_or(&*file, |(target, _hash)| target);
+            (target.to_owned(), Kind::Target)
+        }
+        Some(Some(name)) => doctest(name, false),
+        Some(None) => {
+            launch = launch.env("RUSTDOC_DOCTEST_BIN_PATH", executable);
+            ("doctests".to_owned(), Kind::MergedDoctests)
+        }
+        None => doctest(
+            transcript.should_panic.pop_front().unwrap_or("doctest"),
+            true,
+        ),
+    };
+    Some(Program {
+        launch: launch.cwd(Path::new(cwd)),
+        package,
+        name,
+        kind,
+    })
+}
+
+/// What rustdoc printed while the runner failed every doctest.
+#[derive(Debug, Default)]
+struct Transcript<'a> {
+    /// Each capture whose mark was shown, with the doctest under whose name it stood.
+    marks: HashMap<&'a str, Option<&'a str>>,
+    /// The doctests that passed by failing, in the order in which they did.
+    should_panic: VecDeque<&'a str>,
+    /// At most so many runs of rustdoc failed because of the runner.
+    failed_runs: usize,
+}
+
+impl<'a> Transcript<'a> {
+    /// `None` if a doctest failed without reaching the runner.
+    fn read(stdout: &'a str) -> Option<Self> {
+        let mut transcript = Self::default();
+        let mut heading = None;
+        for line in stdout.lines() {
+            if let Some(id) = line.strip_prefix(MARK) {
+                transcript.marks.insert(id, heading.take());
+                transcript.failed_runs += 1;
+            } else if line.starts_with("test result: ") || failure_heading(line).is_some() {
+                if std::mem::replace(&mut heading, failure_heading(line)).is_some() {
+                    return None;
+                }
+            } else if let Some((name, "ok")) = result_line(line)
+                && name.ends_with(')')
+            {
+                transcript.should_panic.push_back(name);
+            }
+        }
+        Some(transcript)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn doctests_are_told_apart_by_what_rustdoc_shows_of_them() {
+        let stdout = "fang-captured 1\n\
+            test a.rs - f (line 1) ... FAILED\n\
+            test a.rs - f (line 5) ... ok\n\
+            test a.rs - f (line 9) - compile fail ... ok\n\
+            ---- a.rs - f (line 1) stdout ----\nstdout:\nfang-captured 2\n\
+            test result: FAILED. 2 passed\n";
+        let transcript = Transcript::read(stdout).unwrap();
+        let marks = HashMap::from([("1", None), ("2", Some("a.rs - f (line 1)"))]);
+        assert_eq!(transcript.marks, marks);
+        assert_eq!(transcript.should_panic, ["a.rs - f (line 5)"]);
+    }
+
+    #[test]
+    fn a_doctest_that_does_not_compile_is_noticed() {
+        let stdout = "---- a.rs - f (line 1) stdout ----\nerror\ntest result: FAILED. 0 passed\n";
+        assert!(Transcript::read(stdout).is_none());
+    }
+}

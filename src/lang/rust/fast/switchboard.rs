@@ -1,0 +1,235 @@
+//! The one instrumented build of a workspace, which its packages share.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use super::baseline::Reach;
+use super::bench::Bench;
+use super::blame::{Remedy, blame};
+use super::board::Board;
+use super::programs;
+use super::weave::{Switch, Woven, weave};
+use crate::lang::Context;
+use crate::lang::rust::build::{Built, CfgLog, Lane, Subject, Workshop};
+use crate::lang::rust::discover::Selection;
+use crate::lang::rust::runtime;
+use crate::model::{Edit, Event, MutantId, Phase, Result, Span, Verdict};
+use crate::sandbox::Launch;
+
+/// A failed build hides the errors of the crates after it, so each may need rounds of its own.
+const ROUNDS_PER_PACKAGE: usize = 8;
+const MOST_BISECTIONS: usize = 3;
+
+/// A value, or why the fast engine cannot be used.
+pub type IfFit<T> = Result<std::result::Result<T, String>>;
+
+pub struct Switchboard {
+    pub(super) bench: Bench,
+    pub(super) reach: Reach,
+    /// Mutants behind an inactive `cfg`.
+    pub(super) left_out: HashMap<MutantId, Verdict>,
+    /// Mutants whose switches did not compile.
+    pub(super) rejected: HashSet<MutantId>,
+    switches: HashMap<MutantId, Switch>,
+}
+
+impl Switchboard {
+    pub fn build(
+        workshop: &Workshop,
+        subjects: &[Subject],
+        loops: &HashMap<String, Vec<usize>>,
+        context: &Context,
+    ) -> IfFit<Self> {
+        if workshop.has_runner {
+            return Ok(Err(
+                "cargo is set to start tests through a runner".to_owned()
+            ));
+        }
+        let begin = |phase| (context.emit)(Event::Phase { phase, steps: None });
+        begin(Phase::Build);
+        let workspace = &workshop.workspace;
+        let members: BTreeSet<_> = subjects.iter().map(|it| it.member).collect();
+        let testers = members.iter().flat_map(|&it| workspace.testers_of(it));
+        let mut builder = Builder {
+            lane: workshop.new_lane("switches", 0, context)?,
+            selection: workspace.select(&testers.collect(), context.settings),
+            log: CfgLog::start(workshop, subjects)?,
+            slots: vec![0; subjects.len()],
+            workshop,
+            subjects,
+            loops,
+            context,
+        };
+        let round = builder.converge(ROUNDS_PER_PACKAGE * members.len().max(1))?;
+        workshop.seed_from(&builder.lane);
+        let Some(Round {
+            files,
+            strays,
+            sites,
+            ..
+        }) = round
+        else {
+            return Ok(Err(
+                "it does not compile with fang's switches in it".to_owned()
+            ));
+        };
+        let programs = match programs::capture(builder.cargo_test(), workshop, context)? {
+            Ok(programs) => programs,
+            Err(reason) => return Ok(Err(reason)),
+        };
+        begin(Phase::Baseline);
+        let left_out = builder.log.left_out(workshop, subjects);
+        let bench = Bench::new(builder.lane, programs, sites, workshop, context)?;
+        let reach = match Reach::record(&bench, sites, workshop, context)? {
+            Ok(reach) => reach,
+            Err(reason) => return Ok(Err(reason)),
+        };
+        // A macro, a build script or a child with a cleared environment sees only real edits.
+        let strays: HashSet<_> = strays.read()?.executed.into_iter().collect();
+        let placed = files.iter().flat_map(|file| &file.placed);
+        let usable = placed.filter(|it| !strays.contains(&it.switch.site));
+        let id = |index: usize| subjects[index].mutant.id.clone();
+        let slots = subjects
+            .iter()
+            .map(|it| it.placement.slots.len())
+            .zip(builder.slots);
+        let rejected = slots
+            .enumerate()
+            .filter(|(_, (count, used))| (1..=*used).contains(count));
+        Ok(Ok(Self {
+            switches: usable.map(|it| (id(it.subject), it.switch)).collect(),
+            rejected: rejected.map(|(index, _)| id(index)).collect(),
+            bench,
+            reach,
+            left_out,
+        }))
+    }
+
+    pub(super) fn switch(&self, id: &MutantId) -> Option<Switch> {
+        self.switches.get(id).copied()
+    }
+
+    pub(super) fn has_no_tests(&self) -> bool {
+        !self.reach.has_tests
+    }
+}
+
+struct Builder<'a> {
+    workshop: &'a Workshop,
+    subjects: &'a [Subject],
+    loops: &'a HashMap<String, Vec<usize>>,
+    context: &'a Context<'a>,
+    lane: Lane,
+    selection: Selection,
+    log: CfgLog,
+    /// For each subject, which of its slots is in use; past the last, it has no switch.
+    slots: Vec<usize>,
+}
+
+struct Round {
+    built: Built,
+    files: Vec<Woven>,
+    strays: Board,
+    sites: usize,
+}
+
+impl Builder<'_> {
+    /// Builds, and moves or drops the switches that are to blame, until the build passes.
+    fn converge(&mut self, rounds: usize) -> Result<Option<Round>> {
+        let mut bisections = 0;
+        for _ in 0..rounds {
+            let round = self.round(self.subjects.len())?;
+            if round.built.succeeded() {
+                return Ok(Some(round));
+            }
+            let errors = &round.built.errors;
+            let mut blamed = blame(errors, &round.files, &self.lane);
+            if blamed.is_empty() {
+                bisections += 1;
+                let lacks_runtime = errors.iter().any(|it| it.message.contains(runtime::CRATE));
+                if lacks_runtime
+                    || bisections > MOST_BISECTIONS
+                    || !self.round(0)?.built.succeeded()
+                {
+                    break;
+                }
+                blamed.insert(self.bisect()?, Remedy::Drop);
+            }
+            for (subject, remedy) in blamed {
+                self.slots[subject] = match remedy {
+                    Remedy::NextSlot => self.slots[subject] + 1,
+                    Remedy::Drop => usize::MAX,
+                };
+            }
+        }
+        Ok(None)
+    }
+
+    /// The first subject whose switch breaks the build. With none it passes, and with all it fails.
+    fn bisect(&mut self) -> Result<usize> {
+        let (mut passes, mut fails) = (0, self.subjects.len());
+        while fails - passes > 1 {
+            let middle = passes.midpoint(fails);
+            match self.round(middle)?.built.succeeded() {
+                true => passes = middle,
+                false => fails = middle,
+            }
+        }
+        Ok(passes)
+    }
+
+    /// Builds with the switches of the first `count` subjects.
+    fn round(&mut self, count: usize) -> Result<Round> {
+        let mut by_file = BTreeMap::new();
+        for (index, subject) in self.subjects.iter().enumerate() {
+            let source = &subject.mutant.source;
+            let (_, chosen) = by_file.entry(&source.path).or_insert((source, Vec::new()));
+            let slot = subject
+                .placement
+                .slots
+                .get(self.slots[index])
+                .filter(|_| index < count);
+            chosen.extend(slot.map(|&slot| (index, subject, slot)));
+        }
+        let (mut files, mut sites) = (Vec::new(), 0);
+        // Every file is written each time, so that all code that runs in the build runs again.
+        for (path, (source, chosen)) in by_file {
+            let loops = self.loops.get(path).filter(|_| !chosen.is_empty());
+            let woven = weave(
+                source,
+                &chosen,
+                loops.map_or(&[], Vec::as_slice),
+                &mut sites,
+            );
+            let everything = Edit {
+                span: Span::new(0, source.text.len()),
+                text: woven.text.clone(),
+            };
+            self.lane
+                .copy
+                .write(path, &source.edited_bytes(vec![everything]))?;
+            files.push(woven);
+        }
+        let strays = Board::create(self.workshop.stray_board(), sites)?;
+        let cargo = self.log.watch(self.cargo_test().arg("--no-run"));
+        let built = self.lane.build(cargo, self.context)?;
+        Ok(Round {
+            built,
+            files,
+            strays,
+            sites,
+        })
+    }
+
+    fn cargo_test(&self) -> Launch {
+        let Selection {
+            packages_and_features,
+            targets,
+        } = &self.selection;
+        let cargo = self
+            .lane
+            .cargo("test")
+            .args(packages_and_features)
+            .args(targets);
+        cargo.env("FANG_RUNTIME", self.workshop.tools())
+    }
+}

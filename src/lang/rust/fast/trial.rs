@@ -1,0 +1,250 @@
+//! Runs one package's tests with switches on, and turns what happens into a verdict.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use super::Switchboard;
+use super::baseline::Test;
+use super::bench::{Job, Run};
+use super::board::Leash;
+use super::programs::{Kind, Program};
+use super::weave::Switch;
+use crate::lang::rust::build::Workshop;
+use crate::lang::rust::output;
+use crate::lang::{Context, Tests};
+use crate::model::{Error, Result, Verdict};
+use crate::sandbox::Exit;
+
+const RUNAWAY_FACTOR: u64 = 100;
+const CPU_FLOOR: Duration = Duration::from_millis(200);
+const SLOWDOWN_ALLOWED: u32 = 5;
+const CLOCK_SLACK: Duration = Duration::from_secs(1);
+/// The harness cannot stop at a failure, so tests share a process only up to this much time.
+const SHARED_PROCESS_TIME: Duration = Duration::from_millis(150);
+
+pub struct Trials<'a> {
+    switchboard: &'a Switchboard,
+    workshop: &'a Workshop,
+    context: &'a Context<'a>,
+    package: &'a str,
+    /// For each program, whether it belongs to the package or to one that depends on it.
+    is_relevant: Vec<bool>,
+}
+
+impl<'a> Trials<'a> {
+    pub fn new(
+        switchboard: &'a Switchboard,
+        workshop: &'a Workshop,
+        member: usize,
+        context: &'a Context<'a>,
+    ) -> Self {
+        let members = &workshop.workspace.members;
+        let testers = workshop.workspace.testers_of(member);
+        let is_relevant = |it: &Program| testers.iter().any(|&at| members[at].name == it.package);
+        Self {
+            is_relevant: switchboard.bench.programs.iter().map(is_relevant).collect(),
+            package: &members[member].name,
+            switchboard,
+            workshop,
+            context,
+        }
+    }
+
+    pub fn is_reached(&self, switch: Switch) -> bool {
+        self.reaching(switch).next().is_some()
+    }
+
+    pub fn suite_time(&self) -> Duration {
+        self.whole_programs().map(|test| test.wall).sum()
+    }
+
+    pub fn try_one(&self, worker: usize, switch: Switch, tests: Tests) -> Result<Verdict> {
+        let tests = match tests {
+            Tests::Reaching { .. } if !self.is_reached(switch) => return Ok(Verdict::Unreached),
+            Tests::Reaching { leads } => self.in_order(switch, leads),
+            Tests::Only(name) => self.relevant().filter(|it| self.name(it) == name).collect(),
+        };
+        let (mut rest, mut is_first) = (tests.as_slice(), true);
+        while !rest.is_empty() {
+            // The first test is the likeliest to fail, so nothing holds it up.
+            let count = if std::mem::take(&mut is_first) {
+                1
+            } else {
+                sharing_a_process(rest)
+            };
+            let (now, later) = rest.split_at(count);
+            if let Some(verdict) = self.try_together(worker, switch, now)? {
+                return Ok(verdict);
+            }
+            rest = later;
+        }
+        Ok(Verdict::Survived { confirmed: false })
+    }
+
+    /// Runs every program as cargo would. Gives the sites that executed, or else the detection.
+    pub fn run_suite(
+        &self,
+        worker: usize,
+        switches: &[Switch],
+    ) -> Result<std::result::Result<HashSet<usize>, Verdict>> {
+        let mut executed = HashSet::new();
+        for test in self.whole_programs() {
+            match self.judge(worker, switches, test)? {
+                Ok(run) => executed.extend(run.reading.executed),
+                Err(verdict) => return Ok(Err(verdict)),
+            }
+        }
+        Ok(Ok(executed))
+    }
+
+    fn try_together(
+        &self,
+        worker: usize,
+        switch: Switch,
+        tests: &[&Test],
+    ) -> Result<Option<Verdict>> {
+        let mut suspects = tests.to_vec();
+        if tests.len() > 1 {
+            let run = self.run(worker, &[switch], tests, false)?;
+            if run.passed || run.reading.ran_away {
+                return Ok(run.reading.ran_away.then_some(Verdict::Timeout));
+            }
+            // Each test is known to pass only by itself, so that is how it has to fail.
+            let stdout = String::from_utf8_lossy(&run.finished.stdout);
+            let last_started = || Some(output::result_line(stdout.lines().last()?)?.0.to_owned());
+            let failed = output::failed_test(&stdout).or_else(last_started);
+            suspects.sort_by_key(|test| test.name != failed);
+        }
+        for test in suspects {
+            if let Err(verdict) = self.judge(worker, &[switch], test)? {
+                return Ok(Some(verdict));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The run if the test passes, or else a detection that the switches alone explain.
+    fn judge(
+        &self,
+        worker: usize,
+        switches: &[Switch],
+        test: &Test,
+    ) -> Result<std::result::Result<Run, Verdict>> {
+        let run = |switches, alone| self.run(worker, switches, &[test], alone);
+        let mut mutated = run(switches, false)?;
+        if mutated.finished.exit == Exit::TimedOut {
+            mutated = run(switches, true)?;
+        }
+        if !mutated.passed && !mutated.reading.ran_away && !run(&[], false)?.passed {
+            // The mutant damaged the copy, another worker got in the way, or the test is flaky.
+            if !run(&[], true)?.passed {
+                return Err(Error::new(
+                    format!("`{}` has begun to fail without any mutant", self.name(test)),
+                    "Make the test independent of chance and of earlier runs.",
+                ));
+            }
+            self.switchboard.bench.take_turns(self.context);
+            mutated = run(switches, true)?;
+        }
+        Ok(match mutated.passed {
+            true => Ok(mutated),
+            false => Err(self.detection(test, &mutated)),
+        })
+    }
+
+    fn detection(&self, test: &Test, run: &Run) -> Verdict {
+        let finished = &run.finished;
+        let is_doctest = matches!(self.program(test).kind, Kind::Doctest { .. });
+        let printed = output::failed_test(&String::from_utf8_lossy(&finished.stdout));
+        let printed = printed.filter(|_| test.name.is_none() && !is_doctest);
+        match finished.exit {
+            _ if run.reading.ran_away => Verdict::Timeout,
+            Exit::TimedOut => Verdict::Timeout,
+            Exit::Signal(signal) => {
+                output::crash(signal, &String::from_utf8_lossy(&finished.stderr))
+            }
+            Exit::Code(_) => Verdict::Killed {
+                by: printed.or_else(|| Some(self.name(test).to_owned())),
+            },
+        }
+    }
+
+    /// The tests are of one program.
+    fn run(&self, worker: usize, switches: &[Switch], tests: &[&Test], alone: bool) -> Result<Run> {
+        let wall: Duration = tests.iter().map(|test| test.wall).sum();
+        let ticks: u64 = tests.iter().map(|test| test.ticks + 1).sum();
+        let names: Vec<_> = tests
+            .iter()
+            .filter_map(|test| test.name.as_deref())
+            .collect();
+        let limit = (wall * SLOWDOWN_ALLOWED + CLOCK_SLACK) * if alone { 2 } else { 1 };
+        let job = Job {
+            program: tests[0].program,
+            tests: &names,
+            switches,
+            leash: Some(Leash {
+                ticks: ticks.saturating_mul(RUNAWAY_FACTOR),
+                cpu: CPU_FLOOR + wall,
+            }),
+            limit: self.context.settings.testing.timeout.or(Some(limit)),
+            alone,
+        };
+        self.switchboard
+            .bench
+            .run(worker, job, self.workshop, self.context)
+    }
+
+    /// The leads, then the package's own tests before its dependants', the cheapest first.
+    fn in_order(&self, switch: Switch, leads: &[String]) -> Vec<&Test> {
+        let mut tests: Vec<_> = self.reaching(switch).collect();
+        tests.sort_by_cached_key(|test| {
+            let lead = leads.iter().position(|lead| lead == self.name(test));
+            let is_foreign = self.program(test).package != self.package;
+            // Tests of like cost stay with their program, so that they can share a process.
+            let cost = test.wall.max(SHARED_PROCESS_TIME / 16).as_micros().ilog2();
+            (
+                lead.unwrap_or(usize::MAX),
+                is_foreign,
+                cost,
+                test.program,
+                test.wall,
+            )
+        });
+        tests
+    }
+
+    fn reaching(&self, switch: Switch) -> impl Iterator<Item = &Test> {
+        let reach = &self.switchboard.reach;
+        let tests = reach.by_site[switch.site]
+            .iter()
+            .map(|&at| &reach.tests[at]);
+        tests.filter(|test| self.is_relevant[test.program])
+    }
+
+    fn relevant(&self) -> impl Iterator<Item = &Test> {
+        let tests = self.switchboard.reach.tests.iter();
+        tests.filter(|test| self.is_relevant[test.program])
+    }
+
+    fn whole_programs(&self) -> impl Iterator<Item = &Test> {
+        self.relevant().filter(|test| test.name.is_none())
+    }
+
+    fn program(&self, test: &Test) -> &Program {
+        &self.switchboard.bench.programs[test.program]
+    }
+
+    fn name<'t>(&'t self, test: &'t Test) -> &'t str {
+        test.name.as_deref().unwrap_or(&self.program(test).name)
+    }
+}
+
+/// How many of the first tests can run in one process.
+fn sharing_a_process(tests: &[&Test]) -> usize {
+    let mut total = Duration::ZERO;
+    let fits = |test: &&&Test| {
+        total += test.wall;
+        test.program == tests[0].program && test.name.is_some() && total <= SHARED_PROCESS_TIME
+    };
+    tests.iter().take_while(fits).count().max(1)
+}

@@ -1,0 +1,229 @@
+//! The `comparison`, `boolean` and `arithmetic` operators.
+
+use syn::visit::{self, Visit};
+use syn::{BinOp, Expr, ExprBinary, ExprRange, ExprUnary, Lit, RangeLimits, UnOp};
+
+use super::control::binds_names;
+use super::finder::{Change, Finder, quote};
+use crate::lang::rust::syntax::{span_of, split_attributes};
+use crate::model::{Operator, Span};
+
+fn swaps(operator: &str) -> (Operator, &'static [&'static str]) {
+    use Operator::{Arithmetic, Boolean, Comparison};
+    match operator {
+        "<" => (Comparison, &["<=", ">="]),
+        "<=" => (Comparison, &["<", ">"]),
+        ">" => (Comparison, &[">=", "<="]),
+        ">=" => (Comparison, &[">", "<"]),
+        "==" => (Comparison, &["!="]),
+        "!=" => (Comparison, &["=="]),
+        "&&" => (Boolean, &["||"]),
+        "||" => (Boolean, &["&&"]),
+        "+" => (Arithmetic, &["-"]),
+        "-" => (Arithmetic, &["+"]),
+        "*" | "%" => (Arithmetic, &["/"]),
+        "/" => (Arithmetic, &["*"]),
+        "&" | "^" => (Arithmetic, &["|"]),
+        "|" => (Arithmetic, &["&"]),
+        "<<" => (Arithmetic, &[">>"]),
+        ">>" => (Arithmetic, &["<<"]),
+        "+=" => (Arithmetic, &["-="]),
+        "-=" => (Arithmetic, &["+="]),
+        "*=" | "%=" => (Arithmetic, &["/="]),
+        "/=" => (Arithmetic, &["*="]),
+        "&=" | "^=" => (Arithmetic, &["|="]),
+        "|=" => (Arithmetic, &["&="]),
+        "<<=" => (Arithmetic, &[">>="]),
+        ">>=" => (Arithmetic, &["<<="]),
+        _ => (Arithmetic, &[]),
+    }
+}
+
+fn precedence(operator: &str) -> u8 {
+    match operator {
+        "*" | "/" | "%" => 9,
+        "+" | "-" => 8,
+        "<<" | ">>" => 7,
+        "&" => 6,
+        "^" => 5,
+        "|" => 4,
+        "==" | "!=" | "<" | "<=" | ">" | ">=" => 3,
+        "&&" => 2,
+        "||" => 1,
+        _ => 0,
+    }
+}
+
+impl Finder<'_> {
+    pub fn binary(&mut self, binary: &ExprBinary, span: Span, binds: Option<u8>) {
+        let old = self.text(&binary.op);
+        let (operator, replacements) = swaps(old);
+        let is_let_chain = binds_names(&binary.left) || binds_names(&binary.right);
+        if !is_let_chain && !self.is_pointless(binary) {
+            for new in replacements {
+                let (edited, text) = self.swap(binary, span, new, binds);
+                let change = Change {
+                    operator,
+                    span: edited,
+                    text,
+                    hint: self.binary_hint(binary, span, new),
+                };
+                self.propose(span, change);
+            }
+        }
+        self.operand(&binary.left, Some(precedence(old)));
+        self.operand(&binary.right, Some(precedence(old) + 1));
+    }
+
+    /// Joining strings has no opposite, and the opposite of `* 1` or `+ 0` is the same.
+    fn is_pointless(&self, binary: &ExprBinary) -> bool {
+        let right = self.text(&binary.right);
+        match self.text(&binary.op).trim_end_matches('=') {
+            "+" if is_text(&binary.left) || is_text(&binary.right) => true,
+            "+" | "-" | "<<" | ">>" => matches!(right, "0" | "0.0"),
+            "*" | "/" => matches!(right, "1" | "1.0"),
+            _ => false,
+        }
+    }
+
+    /// The new operator alone, or the whole expression where it needs parentheses to keep its form.
+    fn swap(
+        &self,
+        binary: &ExprBinary,
+        span: Span,
+        new: &str,
+        binds: Option<u8>,
+    ) -> (Span, String) {
+        let level = precedence(new);
+        let looser_than = |side: &Expr, level: u8| match side {
+            Expr::Binary(side) => precedence(self.text(&side.op)) < level,
+            _ => false,
+        };
+        // After a type, `<` would open its generic arguments.
+        let opens_generics = matches!(new, "<" | "<<") && ends_with_cast(&binary.left);
+        let wrap_left = looser_than(&binary.left, level) || opens_generics;
+        let wrap_right = level > 0 && looser_than(&binary.right, level + 1);
+        let wrap_all = level > 0 && binds.is_some_and(|binds| level < binds);
+        let operator = span_of(&binary.op);
+        if !(wrap_left || wrap_right || wrap_all) {
+            return (operator, new.to_owned());
+        }
+        let (left, right) = (split_attributes(&binary.left).1, span_of(&binary.right));
+        let wrap = |text: &str, wrap: bool| match wrap {
+            true => format!("({text})"),
+            false => text.to_owned(),
+        };
+        let between = |start, end| self.source.slice(Span::new(start, end));
+        let mut text = [between(left.end, operator.start), new].concat();
+        text += between(operator.end, right.start);
+        let mut edited = Span::new(left.end, right.start);
+        if wrap_left || wrap_all {
+            text.insert_str(0, &wrap(self.source.slice(left), wrap_left));
+            edited.start = span.start;
+        } else {
+            text = text.split_off(operator.start - left.end);
+            edited.start = operator.start;
+        }
+        if wrap_right || wrap_all {
+            text += &wrap(self.source.slice(right), wrap_right);
+            edited.end = span.end;
+        } else {
+            text.truncate(text.len() - (right.start - operator.end));
+            edited.end = operator.end;
+        }
+        (edited, wrap(&text, wrap_all))
+    }
+
+    fn binary_hint(&self, binary: &ExprBinary, span: Span, new: &str) -> String {
+        let (left, right) = (self.quote(&binary.left), self.quote(&binary.right));
+        let whole = quote(self.source.slice(span));
+        let old = self.text(&binary.op);
+        match (swaps(old).0, old) {
+            (Operator::Comparison, "<" | "<=" | ">" | ">=") if old[..1] == new[..1] => {
+                format!("Add a test in which {left} equals {right}.")
+            }
+            (Operator::Comparison, _) => {
+                format!("Add a test whose outcome depends on whether {whole} holds.")
+            }
+            (Operator::Boolean, _) => {
+                format!("Add a test in which only one of {left} and {right} is true.")
+            }
+            _ if precedence(old) == 0 => {
+                format!("Add a test that checks the value of {left} after {whole}.")
+            }
+            _ => format!(
+                "Add a test that checks the result of {whole}, with values for which `{new}` gives another."
+            ),
+        }
+    }
+
+    pub fn unary(&mut self, unary: &ExprUnary, span: Span) {
+        let operand = self.quote(&unary.expr);
+        let dropped = match unary.op {
+            UnOp::Not(_) => Some((
+                Operator::Boolean,
+                format!("Add a test whose outcome depends on the value of {operand}."),
+            )),
+            UnOp::Neg(_) if self.text(&unary.expr) != "0" => Some((
+                Operator::Arithmetic,
+                format!(
+                    "Add a test that checks the sign of {}.",
+                    quote(self.source.slice(span))
+                ),
+            )),
+            _ => None,
+        };
+        if let Some((operator, hint)) = dropped {
+            let change = Change {
+                operator,
+                span: span_of(&unary.op),
+                text: String::new(),
+                hint,
+            };
+            self.propose(span, change);
+        }
+        self.visit_expr(&unary.expr);
+    }
+
+    pub fn range(&mut self, range: &ExprRange) {
+        if let Some(change) = self.move_range_end(range) {
+            self.propose_retyped(change);
+        }
+        visit::visit_expr_range(self, range);
+    }
+
+    pub fn move_range_end(&self, range: &ExprRange) -> Option<Change> {
+        let (whole, end) = (self.quote(range), self.quote(range.end.as_ref()?));
+        let (text, verb) = match range.limits {
+            RangeLimits::HalfOpen(_) => ("..=", "stops before"),
+            RangeLimits::Closed(_) => ("..", "includes"),
+        };
+        Some(Change {
+            operator: Operator::Comparison,
+            span: span_of(&range.limits),
+            text: text.to_owned(),
+            hint: format!("Add a test that shows that {whole} {verb} {end}."),
+        })
+    }
+}
+
+fn ends_with_cast(expression: &Expr) -> bool {
+    match expression {
+        Expr::Cast(_) => true,
+        Expr::Binary(binary) => ends_with_cast(&binary.right),
+        _ => false,
+    }
+}
+
+fn is_text(expression: &Expr) -> bool {
+    match expression {
+        Expr::Lit(literal) => matches!(literal.lit, Lit::Str(_)),
+        Expr::Macro(call) => call.mac.path.is_ident("format"),
+        Expr::MethodCall(call) => call.method == "to_string" || call.method == "as_str",
+        Expr::Reference(reference) => is_text(&reference.expr),
+        Expr::Binary(sum) => {
+            matches!(sum.op, BinOp::Add(_)) && (is_text(&sum.right) || is_text(&sum.left))
+        }
+        _ => false,
+    }
+}

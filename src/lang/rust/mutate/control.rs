@@ -1,0 +1,249 @@
+//! The `body`, `return`, `conditional` and `statement` operators.
+
+use syn::visit::Visit;
+use syn::{Arm, BinOp, Block, Expr, ExprIf, ExprMatch, ExprReturn, Pat, Signature, Stmt};
+
+use super::finder::{Change, Finder, quote};
+use super::{Shape, Slot, macros};
+use crate::lang::rust::syntax::{span_of, split_attributes};
+use crate::model::{Operator, Span};
+
+impl Finder<'_> {
+    pub fn replace_body(&mut self, signature: &Signature, body: &Block) {
+        let fitting = self.types.results_of(signature);
+        if !fitting.is_opaque {
+            self.here.returns.clone_from(&fitting.values);
+        }
+        let (Some(first), Some(last)) = (body.stmts.first(), body.stmts.last()) else {
+            return;
+        };
+        let span = Span::new(span_of(first).start, span_of(last).end);
+        let subject = self.subject();
+        self.nested(|finder| {
+            // A function that does nothing but log is as little worth a test as its one line.
+            if let [only] = body.stmts.as_slice()
+                && let Some(filter) = finder.filter_of_statement(only)
+                && fitting.values == ["()"]
+            {
+                finder.decline(filter, span);
+            }
+            let stated = finder.source.slice(span).trim_start_matches("return ");
+            let stated = stated.trim_end_matches(';');
+            for value in fitting.values.iter().filter(|value| *value != stated) {
+                let (text, hint) = match value.as_str() {
+                    "()" => ("", format!("Add a test that fails if {subject} does nothing.")),
+                    value => (
+                        value,
+                        format!("Add a test that expects {subject} to return something other than `{value}`."),
+                    ),
+                };
+                let change = Change {
+                    operator: Operator::Body,
+                    span,
+                    text: text.to_owned(),
+                    hint,
+                };
+                let slot = (!fitting.is_opaque).then_some(Slot { span, shape: Shape::Body });
+                finder.propose_in(slot.into_iter().collect(), change);
+            }
+        });
+    }
+
+    pub fn early_return(&mut self, exit: &ExprReturn) {
+        let Some(value) = &exit.expr else { return };
+        let mut others = self.here.returns.iter();
+        let other = others.find(|other| *other != self.text(value) && *other != "()");
+        // The `constant` operator already changes a literal.
+        if let (Some(other), false) = (other, matches!(**value, Expr::Lit(_))) {
+            let (subject, result) = (self.subject(), self.quote(value));
+            let change = Change {
+                operator: Operator::Return,
+                span: span_of(value),
+                text: other.clone(),
+                hint: format!("Add a test that checks the result when {subject} returns {result}."),
+            };
+            self.propose(change.span, change);
+        }
+        self.visit_expr(value);
+    }
+
+    pub fn branch(&mut self, branch: &ExprIf) {
+        self.condition(&branch.cond, &[true, false]);
+        self.visit_block(&branch.then_branch);
+        if let Some((_, otherwise)) = &branch.else_branch {
+            self.visit_expr(otherwise);
+        }
+    }
+
+    pub fn condition(&mut self, condition: &Expr, forced: &[bool]) {
+        self.nested(|finder| {
+            let span = span_of(condition);
+            finder.here.statement = span;
+            if binds_names(condition) {
+                return finder.visit_expr(condition);
+            }
+            if let Some(filter) = finder.filter_of(condition) {
+                finder.decline(filter, span);
+            }
+            let shape = Shape::Value;
+            for value in forced {
+                let code = finder.quote(condition);
+                let change = Change {
+                    operator: Operator::Conditional,
+                    span,
+                    text: value.to_string(),
+                    hint: format!(
+                        "Add a test in which {code} is {}, and check the outcome.",
+                        !value
+                    ),
+                };
+                finder.propose_in(vec![Slot { span, shape }], change);
+            }
+            finder.standalone(condition, shape);
+        });
+    }
+
+    pub fn choice(&mut self, choice: &ExprMatch, span: Span) {
+        self.here.statement = span_of(&choice.expr);
+        self.visit_expr(&choice.expr);
+        let has_fallback = choice.arms.last().is_some_and(is_fallback);
+        for (index, arm) in choice.arms.iter().enumerate() {
+            self.under(&arm.attrs, span_of(arm), |finder| {
+                finder.here.statement = span_of(&arm.pat);
+                if has_fallback && index + 1 < choice.arms.len() {
+                    finder.drop_arm(arm, &choice.expr);
+                    finder.range_patterns(&arm.pat, span);
+                }
+                finder.guard(&arm.pat);
+                finder.here.statement = span_of(&arm.body);
+                let shape = arm.comma.map_or(Shape::Block, |_| Shape::Value);
+                finder.standalone(&arm.body, shape);
+            });
+        }
+    }
+
+    pub fn guard(&mut self, pattern: &Pat) {
+        if let Pat::Guard(guarded) = pattern {
+            self.condition(&guarded.guard, &[true, false]);
+        }
+    }
+
+    /// `holder` is the `match` or `matches!`, which has somewhere else for a value to go.
+    pub fn range_patterns(&mut self, pattern: &Pat, holder: Span) {
+        match pattern {
+            Pat::Range(range) => {
+                if let Some(change) = self.move_range_end(range) {
+                    self.propose(holder, change);
+                }
+            }
+            Pat::Or(it) => it
+                .cases
+                .iter()
+                .for_each(|case| self.range_patterns(case, holder)),
+            Pat::TupleStruct(it) => it
+                .elems
+                .iter()
+                .for_each(|it| self.range_patterns(it, holder)),
+            Pat::Guard(it) => self.range_patterns(&it.pat, holder),
+            _ => {}
+        }
+    }
+
+    /// An arm with a guard is already dropped by a guard of `false`.
+    fn drop_arm(&mut self, arm: &Arm, subject: &Expr) {
+        if matches!(arm.pat, Pat::Guard(_)) {
+            return;
+        }
+        let (subject, pattern) = (self.quote(subject), self.quote(&arm.pat));
+        let change = Change {
+            operator: Operator::Conditional,
+            span: span_of(arm),
+            text: String::new(),
+            hint: format!(
+                "Add a test in which {subject} matches {pattern}, and check the outcome."
+            ),
+        };
+        let slot = Slot {
+            span: span_of(&arm.pat),
+            shape: Shape::Arm,
+        };
+        self.propose_in(vec![slot], change);
+    }
+
+    pub fn jump(&mut self, jump: &Expr, span: Span) {
+        let (keyword, text, need) = match jump {
+            Expr::Break(it) if it.expr.is_none() && it.label.is_none() => {
+                (span_of(&it.break_token), "continue", "must be left alone")
+            }
+            Expr::Continue(it) if it.label.is_none() && !self.here.in_bare_loop => (
+                span_of(&it.continue_token),
+                "break",
+                "must still be handled",
+            ),
+            _ => return syn::visit::visit_expr(self, jump),
+        };
+        let (old, subject) = (self.source.slice(keyword), self.subject());
+        let change = Change {
+            operator: Operator::Statement,
+            span: keyword,
+            text: text.to_owned(),
+            hint: format!("Add a test in which what follows the `{old}` in {subject} {need}."),
+        };
+        self.propose(span, change);
+    }
+
+    pub fn drop_statement(&mut self, statement: &Stmt, expression: &Expr) {
+        if !is_droppable(expression) {
+            return;
+        }
+        self.nested(|finder| {
+            let span = span_of(statement);
+            if let Some(filter) = finder.filter_of_statement(statement) {
+                finder.decline(filter, split_attributes(expression).1);
+            }
+            let code = quote(finder.source.slice(split_attributes(expression).1));
+            let change = Change {
+                operator: Operator::Statement,
+                span,
+                text: String::new(),
+                hint: format!("Add a test that fails without the effect of {code}."),
+            };
+            let shape = Shape::Statement;
+            finder.propose_in(vec![Slot { span, shape }], change);
+        });
+    }
+}
+
+/// A `let` in a condition cannot be moved or replaced, since the branch uses its names.
+pub fn binds_names(condition: &Expr) -> bool {
+    match condition {
+        Expr::Let(_) => true,
+        Expr::Binary(it) if matches!(it.op, BinOp::And(_)) => {
+            binds_names(&it.right) || binds_names(&it.left)
+        }
+        _ => false,
+    }
+}
+
+fn is_fallback(arm: &Arm) -> bool {
+    arm.attrs.is_empty()
+        && match &arm.pat {
+            Pat::Wild(_) => true,
+            Pat::Ident(it) => {
+                it.subpat.is_none() && !it.ident.to_string().starts_with(char::is_uppercase)
+            }
+            _ => false,
+        }
+}
+
+/// A call, or an assignment to something other than a variable, which may be its only one.
+fn is_droppable(expression: &Expr) -> bool {
+    match expression {
+        Expr::Call(_) | Expr::MethodCall(_) => true,
+        Expr::Macro(call) => macros::is_effect(&call.mac),
+        Expr::Try(it) => is_droppable(&it.expr),
+        Expr::Await(_) => true,
+        Expr::Assign(it) => matches!(*it.left, Expr::Field(_) | Expr::Index(_) | Expr::Unary(_)),
+        _ => false,
+    }
+}

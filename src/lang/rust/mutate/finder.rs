@@ -1,0 +1,248 @@
+//! The state of a walk over one file, and the one door through which operators propose.
+
+use std::collections::HashSet;
+
+use quote::ToTokens;
+
+use super::values::Types;
+use super::{Found, Placement, Shape, Slot};
+use crate::lang::rust::cfg::Cfg;
+use crate::lang::rust::syntax::span_of;
+use crate::model::{Candidate, Declined, Filter, Operator, Region, Site, Source, Span};
+use crate::settings::MutationSettings;
+
+const LONGEST_QUOTE: usize = 60;
+
+pub struct Finder<'a> {
+    pub source: &'a Source,
+    pub settings: &'a MutationSettings,
+    pub with_tests: bool,
+    pub types: Types,
+    pub here: Here,
+    pub found: Found,
+    /// Each edit so far, without the text that it leaves as it was.
+    seen: HashSet<(Span, String)>,
+}
+
+/// What surrounds the node being visited.
+#[derive(Clone)]
+pub struct Here {
+    pub region: Region,
+    pub item: Span,
+    pub statement: Span,
+    /// The whole expression of the statement, condition, arm or closure.
+    pub whole: Option<Slot>,
+    /// Whether the expression is part of a borrowed constant, which a switch inside would make
+    /// short-lived.
+    pub promoted: Option<Span>,
+    pub cfg: Cfg,
+    pub is_const: bool,
+    /// Whether the innermost loop is a `loop`, whose type a new `break` would change.
+    pub in_bare_loop: bool,
+    /// Values that fit what a `return` here returns.
+    pub returns: Vec<String>,
+    pub declining: Option<Declined>,
+}
+
+/// An edit, before it is placed.
+pub struct Change {
+    pub operator: Operator,
+    pub span: Span,
+    pub text: String,
+    pub hint: String,
+}
+
+impl<'a> Finder<'a> {
+    pub fn new(
+        source: &'a Source,
+        settings: &'a MutationSettings,
+        with_tests: bool,
+        file: &syn::File,
+    ) -> Self {
+        let everything = Span::new(0, source.text.len());
+        Self {
+            source,
+            settings,
+            with_tests,
+            types: Types::declared_in(file),
+            here: Here {
+                region: Region {
+                    path: source.path.clone(),
+                    ..Region::default()
+                },
+                item: everything,
+                statement: everything,
+                whole: None,
+                promoted: None,
+                cfg: Cfg::ALWAYS,
+                is_const: true,
+                in_bare_loop: false,
+                returns: Vec::new(),
+                declining: None,
+            },
+            found: Found::default(),
+            seen: HashSet::new(),
+        }
+    }
+
+    pub fn finish(mut self) -> Found {
+        self.found.declined.dedup();
+        self.found
+    }
+
+    /// Undoes whatever `visit` does to `here`.
+    pub fn nested(&mut self, visit: impl FnOnce(&mut Self)) {
+        let outer = self.here.clone();
+        visit(self);
+        self.here = outer;
+    }
+
+    /// Until the end of the enclosing `nested`, proposals are recorded as declined.
+    pub fn decline(&mut self, filter: Filter, span: Span) {
+        if !self.settings.disabled_filters.contains(&filter) {
+            self.here.declining.get_or_insert(Declined { span, filter });
+        }
+    }
+
+    /// Proposes an edit within the expression at `expression`, which keeps its type.
+    pub fn propose(&mut self, expression: Span, change: Change) {
+        let span = self.here.promoted.unwrap_or(expression);
+        let wider = self.here.whole.filter(|whole| whole.span.contains(span));
+        let own = Slot {
+            span,
+            shape: Shape::Value,
+        };
+        let slots = match wider {
+            Some(whole) if whole.span == span => vec![whole],
+            Some(whole) => vec![own, whole],
+            None => vec![own],
+        };
+        self.propose_in(slots, change);
+    }
+
+    /// Proposes an edit that changes the type of its expression, but maybe not the statement's.
+    pub fn propose_retyped(&mut self, change: Change) {
+        self.propose_in(self.here.whole.into_iter().collect(), change);
+    }
+
+    pub fn propose_in(&mut self, mut slots: Vec<Slot>, change: Change) {
+        let Change { span, .. } = change;
+        let original = self.source.slice(span);
+        if squeeze(original).eq(squeeze(&change.text)) && !original.starts_with(['"', 'r']) {
+            return;
+        }
+        if let Some(declined) = self.here.declining {
+            self.found.declined.push(declined);
+            return;
+        }
+        let replacement = self.set_apart(span, change.text);
+        if original == replacement || !self.seen.insert(essence(original, span, &replacement)) {
+            return;
+        }
+        if self.here.is_const {
+            slots.clear();
+        }
+        let site = match slots.first() {
+            Some(Slot { span, shape }) => match shape {
+                Shape::Value => Site::Expression(*span),
+                Shape::Body | Shape::Statement => Site::Statement(*span),
+                Shape::Block | Shape::Arm => Site::Unknown,
+            },
+            None => Site::Unknown,
+        };
+        let statement = self.here.statement;
+        let candidate = Candidate {
+            span,
+            replacement,
+            operator: change.operator,
+            region: self.here.region.clone(),
+            statement: Some(statement)
+                .filter(|it| it.contains(span))
+                .unwrap_or(span),
+            site,
+            hint: change.hint,
+        };
+        let placement = Placement {
+            slots,
+            item: self.here.item,
+            cfg: self.here.cfg.clone(),
+        };
+        self.found.proposals.push((candidate, placement));
+    }
+
+    /// Adds a space wherever the new text would fuse with a neighbour into another token.
+    fn set_apart(&self, span: Span, mut text: String) -> String {
+        let is_word = |c: char| c.is_alphanumeric() || c == '_' || c == '"';
+        let fuses = |left: Option<char>, right: Option<char>| {
+            left.zip(right).is_some_and(|pair| {
+                matches!(pair, ('<', '-') | ('/', '*') | ('&', '&') | ('|', '|'))
+                    || (is_word(pair.0) && is_word(pair.1))
+            })
+        };
+        let before = self.source.text[..span.start].chars().next_back();
+        let after = self.source.text[span.end..].chars().next();
+        if fuses(before, text.chars().next().or(after)) {
+            text.insert(0, ' ');
+        }
+        if fuses(text.chars().next_back(), after) {
+            text.push(' ');
+        }
+        text
+    }
+
+    pub fn text(&self, node: &impl ToTokens) -> &'a str {
+        self.source.slice(span_of(node))
+    }
+
+    /// A node's code for a hint: in backticks, on one line and short.
+    pub fn quote(&self, node: &impl ToTokens) -> String {
+        quote(self.text(node))
+    }
+
+    /// The enclosing function or constant, for a hint.
+    pub fn subject(&self) -> String {
+        let Region {
+            class, function, ..
+        } = &self.here.region;
+        let class = class.as_deref().and_then(|class| class.split('@').next());
+        let parts: Vec<_> = class.into_iter().chain(function.as_deref()).collect();
+        match parts.as_slice() {
+            [] => "this code".to_owned(),
+            _ => format!("`{}`", parts.join("::").replace('.', "::")),
+        }
+    }
+}
+
+pub fn quote(code: &str) -> String {
+    let mut line = String::new();
+    for part in code.lines().map(str::trim) {
+        if !line.is_empty() && !line.ends_with(['(', '[']) && !part.starts_with(['.', ')', ']']) {
+            line.push(' ');
+        }
+        line.push_str(part);
+    }
+    match line.char_indices().nth(LONGEST_QUOTE) {
+        Some((end, _)) => format!("`{}...`", &line[..end]),
+        None => format!("`{line}`"),
+    }
+}
+
+fn squeeze(text: &str) -> impl Iterator<Item = char> {
+    text.chars().filter(|c| !c.is_whitespace())
+}
+
+/// Two edits give the same file if they agree once their common start and end are taken off.
+fn essence(original: &str, span: Span, replacement: &str) -> (Span, String) {
+    let (old, new) = (original.as_bytes(), replacement.as_bytes());
+    let same = |(a, b): &(&u8, &u8)| a == b;
+    let start = old.iter().zip(new).take_while(same).count();
+    let (old, new) = (&old[start..], &new[start..]);
+    let end = old
+        .iter()
+        .rev()
+        .zip(new.iter().rev())
+        .take_while(same)
+        .count();
+    let text = String::from_utf8_lossy(&new[..new.len() - end]).into_owned();
+    (Span::new(span.start + start, span.end - end), text)
+}

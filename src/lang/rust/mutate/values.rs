@@ -1,0 +1,260 @@
+//! Values that fit a type, as far as one file shows what the type is.
+
+use std::collections::{HashMap, HashSet};
+
+use quote::ToTokens;
+use syn::visit::{self, Visit};
+use syn::{GenericArgument, PathArguments, ReturnType, Signature, Type, TypeParamBound};
+
+use crate::lang::rust::syntax::last_name;
+
+const DEFAULT: &str = "Default::default()";
+/// Aliases may refer to each other.
+const DEEPEST_TYPE: usize = 8;
+
+#[derive(Default)]
+pub struct Types {
+    declared: HashSet<String>,
+    with_default: HashSet<String>,
+    aliases: HashMap<String, Type>,
+    functions: HashSet<String>,
+    owner: Owner,
+}
+
+/// The `impl` block or trait being visited.
+#[derive(Default)]
+pub struct Owner {
+    self_type: Option<Type>,
+    associated: HashMap<String, Type>,
+    parameters: Vec<String>,
+}
+
+pub struct Fitting {
+    pub values: Vec<String>,
+    /// An `impl Trait`, whose hidden type the values do not share.
+    pub is_opaque: bool,
+}
+
+impl Types {
+    pub fn declared_in(file: &syn::File) -> Self {
+        let mut types = Self::default();
+        types.visit_file(file);
+        types
+    }
+
+    /// Whether the file defines or imports this name.
+    pub fn names_function(&self, name: &str) -> bool {
+        self.functions.contains(name)
+    }
+
+    pub fn enter_impl(&mut self, block: &syn::ItemImpl) -> Owner {
+        let associated = block.items.iter().filter_map(|item| match item {
+            syn::ImplItem::Type(it) => Some((it.ident.to_string(), it.ty.clone())),
+            _ => None,
+        });
+        let owner = Owner {
+            self_type: Some((*block.self_ty).clone()),
+            associated: associated.collect(),
+            parameters: parameters(&block.generics),
+        };
+        std::mem::replace(&mut self.owner, owner)
+    }
+
+    pub fn enter_trait(&mut self, definition: &syn::ItemTrait) -> Owner {
+        let owner = Owner {
+            parameters: parameters(&definition.generics),
+            ..Owner::default()
+        };
+        std::mem::replace(&mut self.owner, owner)
+    }
+
+    pub fn leave(&mut self, outer: Owner) {
+        self.owner = outer;
+    }
+
+    pub fn results_of(&self, signature: &Signature) -> Fitting {
+        let ReturnType::Type(_, result) = &signature.output else {
+            return Fitting {
+                values: vec!["()".to_owned()],
+                is_opaque: false,
+            };
+        };
+        let mut values = self.values(result, &parameters(&signature.generics), 0);
+        // In `default` itself that call would only recurse, and a `const fn` cannot make it.
+        if signature.ident == "default" || signature.constness.is_some() {
+            values.retain(|value| !value.contains(DEFAULT) && !value.contains(".into()"));
+        }
+        Fitting {
+            values,
+            is_opaque: matches!(**result, Type::ImplTrait(_)),
+        }
+    }
+
+    fn values(&self, of: &Type, generic: &[String], depth: usize) -> Vec<String> {
+        if depth > DEEPEST_TYPE {
+            return Vec::new();
+        }
+        let inner = |of: &Type| self.values(of, generic, depth + 1);
+        match of {
+            Type::Paren(it) => inner(&it.elem),
+            Type::Tuple(it) => {
+                let firsts = it.elems.iter().map(|part| inner(part).into_iter().next());
+                let parts = firsts.collect::<Option<Vec<_>>>();
+                let comma = if it.elems.len() == 1 { "," } else { "" };
+                Vec::from_iter(parts.map(|parts| format!("({}{comma})", parts.join(", "))))
+            }
+            Type::Reference(it) => match (&*it.elem, it.mutability) {
+                (Type::Slice(_), None) => list(&["&[]"]),
+                (Type::Slice(_), Some(_)) => list(&["&mut []"]),
+                (Type::Path(it), None) if it.path.is_ident("str") => list(&["\"\"", "\"fang\""]),
+                _ => Vec::new(),
+            },
+            Type::ImplTrait(it) => {
+                let iterates = |bound: &TypeParamBound| match bound {
+                    TypeParamBound::Trait(it) => last_name(&it.path).ends_with("Iterator"),
+                    _ => false,
+                };
+                let empty = it
+                    .bounds
+                    .iter()
+                    .any(iterates)
+                    .then_some("core::iter::empty()");
+                list(empty.as_slice())
+            }
+            Type::Path(it) if it.qself.is_none() => self.named(&it.path, generic, &inner),
+            _ => Vec::new(),
+        }
+    }
+
+    fn named(
+        &self,
+        path: &syn::Path,
+        generic: &[String],
+        inner: &dyn Fn(&Type) -> Vec<String>,
+    ) -> Vec<String> {
+        let names: Vec<_> = path
+            .segments
+            .iter()
+            .map(|it| it.ident.to_string())
+            .collect();
+        let (written, name) = (names.join("::"), last_name(path));
+        let of = |known: Option<&Type>| known.map(inner).unwrap_or_default();
+        let wrapped = |wrapper: &str, count| {
+            let values = of(first_argument(path)).into_iter().take(count);
+            Vec::from_iter(values.map(|value| format!("{wrapper}({value})")))
+        };
+        match names.first().map(String::as_str) {
+            Some("Self") if names.len() == 1 => return of(self.owner.self_type.as_ref()),
+            Some("Self") => return of(self.owner.associated.get(&name)),
+            _ => {}
+        }
+        let mut parameters = generic.iter().chain(&self.owner.parameters);
+        if parameters.any(|parameter| names.first() == Some(parameter)) {
+            return Vec::new();
+        }
+        if names.len() == 1 && self.declared.contains(&name) {
+            return list(
+                self.with_default
+                    .contains(&name)
+                    .then_some(DEFAULT)
+                    .as_slice(),
+            );
+        }
+        if names.len() == 1 && first_argument(path).is_none() && self.aliases.contains_key(&name) {
+            return of(self.aliases.get(&name));
+        }
+        match name.as_str() {
+            "bool" => list(&["false", "true"]),
+            "u8" | "u16" | "u32" | "u64" | "u128" | "usize" => list(&["0", "1"]),
+            "i8" | "i16" | "i32" | "i64" | "i128" | "isize" => list(&["0", "1", "-1"]),
+            "f32" | "f64" => list(&["0.0", "1.0", "-1.0"]),
+            "char" => list(&["'x'"]),
+            "String" => vec![format!("{written}::new()"), "\"fang\".into()".to_owned()],
+            "Vec" => vec![format!("{written}::new()")],
+            "Option" => [list(&["None"]), wrapped("Some", 2)].concat(),
+            "Box" | "Rc" | "Arc" => wrapped(&format!("{written}::new"), 2),
+            "Ordering" => ["Equal", "Less"]
+                .map(|it| format!("{written}::{it}"))
+                .into(),
+            "Result" if first_argument(path).is_none() => list(&["Ok(())"]),
+            _ if name.ends_with("Result") => wrapped("Ok", 3),
+            _ if name.ends_with("Error") => Vec::new(),
+            _ => list(&[DEFAULT]),
+        }
+    }
+
+    fn declare(&mut self, name: &syn::Ident, attributes: &[syn::Attribute]) {
+        self.declared.insert(name.to_string());
+        let derives_default = |attribute: &syn::Attribute| match &attribute.meta {
+            syn::Meta::List(it) => it.tokens.to_string().contains("Default"),
+            _ => false,
+        };
+        if attributes.iter().any(derives_default) {
+            self.with_default.insert(name.to_string());
+        }
+    }
+}
+
+impl<'ast> Visit<'ast> for Types {
+    fn visit_item(&mut self, item: &'ast syn::Item) {
+        match item {
+            syn::Item::Struct(it) => self.declare(&it.ident, &it.attrs),
+            syn::Item::Enum(it) => self.declare(&it.ident, &it.attrs),
+            syn::Item::Union(it) => self.declare(&it.ident, &it.attrs),
+            syn::Item::Type(it) => {
+                drop(self.aliases.insert(it.ident.to_string(), (*it.ty).clone()))
+            }
+            syn::Item::Fn(it) => drop(self.functions.insert(it.sig.ident.to_string())),
+            syn::Item::Impl(it) if is_default(it) => {
+                self.with_default.insert(type_name(&it.self_ty));
+            }
+            _ => {}
+        }
+        visit::visit_item(self, item);
+    }
+
+    fn visit_use_name(&mut self, name: &'ast syn::UseName) {
+        self.functions.insert(name.ident.to_string());
+    }
+}
+
+/// The type as a reader would name it, without references or generic arguments.
+pub fn type_name(of: &Type) -> String {
+    match of {
+        Type::Path(it) => last_name(&it.path),
+        Type::Reference(it) => type_name(&it.elem),
+        other => other
+            .to_token_stream()
+            .to_string()
+            .replace(' ', "")
+            .replace("::", "."),
+    }
+}
+
+fn is_default(block: &syn::ItemImpl) -> bool {
+    block
+        .trait_
+        .iter()
+        .any(|(path, _)| last_name(path) == "Default")
+}
+
+fn parameters(generics: &syn::Generics) -> Vec<String> {
+    generics
+        .type_params()
+        .map(|it| it.ident.to_string())
+        .collect()
+}
+
+fn first_argument(path: &syn::Path) -> Option<&Type> {
+    let PathArguments::AngleBracketed(list) = &path.segments.last()?.arguments else {
+        return None;
+    };
+    list.args.iter().find_map(|argument| match argument {
+        GenericArgument::Type(it) => Some(it),
+        _ => None,
+    })
+}
+
+fn list(values: &[&str]) -> Vec<String> {
+    values.iter().map(|&value| value.to_owned()).collect()
+}

@@ -1,0 +1,283 @@
+//! Walks items, statements and expressions, and keeps track of what surrounds each.
+
+use syn::visit::{self, Visit};
+use syn::{Attribute, Block, Expr, ImplItem, Item, Signature, Stmt, TraitItem};
+
+use super::finder::Finder;
+use super::{Shape, Slot, values};
+use crate::lang::rust::cfg::{Cfg, marks_skip, marks_test};
+use crate::lang::rust::syntax::{bytes, last_name, span_of, split_attributes};
+use crate::model::{Filter, Span};
+
+impl Finder<'_> {
+    pub fn file(&mut self, file: &syn::File) {
+        self.under(&file.attrs, self.here.item, |finder| {
+            file.items.iter().for_each(|item| finder.visit_item(item));
+        });
+    }
+
+    /// Visits code as its attributes direct.
+    pub fn under(&mut self, attributes: &[Attribute], span: Span, visit: impl FnOnce(&mut Self)) {
+        if !self.with_tests && marks_test(attributes) {
+            return;
+        }
+        self.nested(|finder| {
+            finder.here.cfg = finder.here.cfg.clone().and(Cfg::of(attributes));
+            if marks_skip(attributes) {
+                finder.decline(Filter::SkipAttribute, span);
+            }
+            visit(finder);
+        });
+    }
+
+    /// Visits an expression that stands by itself, so that a switch can hold all of it.
+    pub fn standalone(&mut self, expression: &Expr, shape: Shape) {
+        self.nested(|finder| {
+            let (_, span) = split_attributes(expression);
+            finder.here.whole = Some(Slot { span, shape });
+            finder.visit_expr(expression);
+        });
+    }
+
+    pub fn loop_body(&mut self, body: &Block, is_bare: bool) {
+        if !self.here.is_const {
+            let empty = bytes(body.brace_token.span.close());
+            let first = body.stmts.first().map_or(empty, span_of);
+            self.found.loops.push(first.start);
+        }
+        self.here.in_bare_loop = is_bare;
+        self.visit_block(body);
+    }
+
+    fn enter(&mut self, span: Span, is_const: bool) {
+        let here = &mut self.here;
+        (here.item, here.statement, here.is_const) = (span, span, is_const);
+        (here.whole, here.promoted) = (None, None);
+        here.returns.clear();
+    }
+
+    fn function(&mut self, signature: &Signature, body: &Block) {
+        let span = Span::new(
+            span_of(signature).start,
+            bytes(body.brace_token.span.close()).end,
+        );
+        self.enter(span, signature.constness.is_some());
+        dot(&mut self.here.region.function, &signature.ident.to_string());
+        if signature.ident == "size_hint" {
+            self.decline(Filter::CapacityHints, span);
+        }
+        self.replace_body(signature, body);
+        self.visit_block(body);
+    }
+
+    fn constant(&mut self, name: &syn::Ident, value: &Expr) {
+        self.enter(span_of(value), true);
+        dot(&mut self.here.region.function, &name.to_string());
+        self.visit_expr(value);
+    }
+
+    /// An inline module qualifies the name of the type within it, or else of the function.
+    fn class(&mut self, name: &str) {
+        let region = &mut self.here.region;
+        if let Some(outer) = region.function.take() {
+            dot(&mut region.class, &outer);
+        }
+        dot(&mut region.class, name);
+    }
+}
+
+fn dot(outer: &mut Option<String>, name: &str) {
+    *outer = Some(match outer.take() {
+        Some(outer) => format!("{outer}.{name}"),
+        None => name.to_owned(),
+    });
+}
+
+impl<'ast> Visit<'ast> for Finder<'_> {
+    fn visit_item(&mut self, item: &'ast Item) {
+        let span = span_of(item);
+        match item {
+            Item::Fn(it) => self.under(&it.attrs, span, |f| f.function(&it.sig, &it.block)),
+            Item::Const(it) if it.ident != "_" => {
+                self.under(&it.attrs, span, |f| f.constant(&it.ident, &it.expr));
+            }
+            Item::Static(it) => self.under(&it.attrs, span, |f| f.constant(&it.ident, &it.expr)),
+            Item::Mod(it) => self.under(&it.attrs, span, |finder| {
+                dot(&mut finder.here.region.function, &it.ident.to_string());
+                visit::visit_item_mod(finder, it);
+            }),
+            Item::Trait(it) => self.under(&it.attrs, span, |finder| {
+                finder.class(&it.ident.to_string());
+                let outer = finder.types.enter_trait(it);
+                it.items
+                    .iter()
+                    .for_each(|item| finder.visit_trait_item(item));
+                finder.types.leave(outer);
+            }),
+            Item::Impl(it) => self.under(&it.attrs, span, |finder| {
+                let name = values::type_name(&it.self_ty);
+                finder.class(&match &it.trait_ {
+                    Some((path, _)) => format!("{name}@{}", last_name(path)),
+                    None => name,
+                });
+                let outer = finder.types.enter_impl(it);
+                it.items
+                    .iter()
+                    .for_each(|item| finder.visit_impl_item(item));
+                finder.types.leave(outer);
+            }),
+            _ => {}
+        }
+    }
+
+    fn visit_impl_item(&mut self, item: &'ast ImplItem) {
+        let span = span_of(item);
+        match item {
+            ImplItem::Fn(it) => self.under(&it.attrs, span, |f| f.function(&it.sig, &it.block)),
+            ImplItem::Const(it) => self.under(&it.attrs, span, |f| f.constant(&it.ident, &it.expr)),
+            _ => {}
+        }
+    }
+
+    fn visit_trait_item(&mut self, item: &'ast TraitItem) {
+        let span = span_of(item);
+        if let TraitItem::Fn(it) = item
+            && let Some(body) = &it.default
+        {
+            self.under(&it.attrs, span, |f| f.function(&it.sig, body));
+        } else if let TraitItem::Const(it) = item
+            && let Some((_, value)) = &it.default
+        {
+            self.under(&it.attrs, span, |f| f.constant(&it.ident, value));
+        }
+    }
+
+    fn visit_stmt(&mut self, statement: &'ast Stmt) {
+        if let Stmt::Item(item) = statement {
+            return self.visit_item(item);
+        }
+        let (attributes, span) = split_attributes(statement);
+        self.under(&attributes, span, |finder| {
+            finder.here.statement = span;
+            match statement {
+                Stmt::Local(local) => {
+                    if let Some(init) = &local.init {
+                        finder.standalone(&init.expr, Shape::Value);
+                        init.diverge
+                            .iter()
+                            .for_each(|(_, block)| finder.visit_expr(block));
+                    }
+                }
+                Stmt::Expr(expression, Some(_)) => {
+                    finder.drop_statement(statement, expression);
+                    finder.standalone(expression, Shape::Value);
+                }
+                Stmt::Expr(expression, None) => finder.standalone(expression, Shape::Block),
+                Stmt::Macro(call) => {
+                    let expression = Expr::Macro(syn::ExprMacro {
+                        attrs: Vec::new(),
+                        mac: call.mac.clone(),
+                    });
+                    if call.semi_token.is_some() {
+                        finder.drop_statement(statement, &expression);
+                    }
+                    finder.standalone(&expression, Shape::Block);
+                }
+                Stmt::Item(_) => {}
+            }
+        });
+    }
+
+    fn visit_expr(&mut self, expression: &'ast Expr) {
+        self.operand(expression, None);
+    }
+
+    fn visit_field_value(&mut self, field: &'ast syn::FieldValue) {
+        self.under(&field.attrs, span_of(field), |f| f.visit_expr(&field.expr));
+    }
+
+    // A change to any of these changes a type, and so seldom compiles.
+    fn visit_type(&mut self, _: &'ast syn::Type) {}
+    fn visit_generic_argument(&mut self, _: &'ast syn::GenericArgument) {}
+    fn visit_pat(&mut self, _: &'ast syn::Pat) {}
+    fn visit_attribute(&mut self, _: &'ast Attribute) {}
+}
+
+impl Finder<'_> {
+    /// `binds` is how tightly a binary expression must bind to stand here without parentheses.
+    pub fn operand(&mut self, expression: &Expr, binds: Option<u8>) {
+        let (attributes, span) = split_attributes(expression);
+        self.under(&attributes, span, |finder| {
+            if let Some(filter) = finder.filter_of(expression) {
+                finder.decline(filter, span);
+            }
+            finder.dispatch(expression, span, binds);
+        });
+    }
+
+    fn dispatch(&mut self, expression: &Expr, span: Span, binds: Option<u8>) {
+        match expression {
+            Expr::Binary(binary) => self.binary(binary, span, binds),
+            Expr::Unary(unary) => self.unary(unary, span),
+            Expr::Range(range) => self.range(range),
+            Expr::Lit(literal) => self.literal(&literal.lit),
+            Expr::MethodCall(call) => self.method_call(call, span),
+            Expr::Call(call) => self.call(call, span),
+            Expr::Struct(value) => self.struct_value(value, span),
+            Expr::Macro(call) => self.macro_call(&call.mac, span),
+            Expr::If(branch) => self.branch(branch),
+            Expr::Match(choice) => self.choice(choice, span),
+            Expr::Return(exit) => self.early_return(exit),
+            Expr::Break(_) | Expr::Continue(_) => self.jump(expression, span),
+            Expr::While(it) => {
+                self.condition(&it.cond, &[false]);
+                self.loop_body(&it.body, false);
+            }
+            Expr::ForLoop(it) => {
+                self.here.statement = span_of(&it.expr);
+                self.visit_expr(&it.expr);
+                self.loop_body(&it.body, false);
+            }
+            Expr::Loop(it) => self.loop_body(&it.body, true),
+            Expr::Closure(closure) => {
+                self.here.is_const = false;
+                self.here.returns.clear();
+                self.standalone(&closure.body, Shape::Value);
+            }
+            Expr::Async(it) => {
+                self.here.returns.clear();
+                self.visit_block(&it.block);
+            }
+            Expr::Const(it) => {
+                self.here.is_const = true;
+                self.visit_block(&it.block);
+            }
+            Expr::Repeat(repeat) => self.visit_expr(&repeat.expr),
+            Expr::Reference(reference) => {
+                if is_constant(&reference.expr) {
+                    self.here.promoted.get_or_insert(span);
+                }
+                self.visit_expr(&reference.expr);
+            }
+            _ => visit::visit_expr(self, expression),
+        }
+    }
+}
+
+/// Whether borrowing the expression may give a `'static` reference.
+fn is_constant(expression: &Expr) -> bool {
+    match expression {
+        Expr::Lit(_) | Expr::Path(_) => true,
+        Expr::Array(it) => it.elems.iter().all(is_constant),
+        Expr::Tuple(it) => it.elems.iter().all(is_constant),
+        Expr::Struct(it) => it.fields.iter().all(|field| is_constant(&field.expr)),
+        Expr::Binary(it) => is_constant(&it.left) && is_constant(&it.right),
+        Expr::Call(it) => it.args.iter().all(is_constant),
+        Expr::Paren(syn::ExprParen { expr, .. })
+        | Expr::Unary(syn::ExprUnary { expr, .. })
+        | Expr::Cast(syn::ExprCast { expr, .. })
+        | Expr::Repeat(syn::ExprRepeat { expr, .. })
+        | Expr::Reference(syn::ExprReference { expr, .. }) => is_constant(expr),
+        _ => false,
+    }
+}

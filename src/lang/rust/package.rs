@@ -1,0 +1,203 @@
+//! A workspace member as the engine sees it.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use super::build::{self, Subject, Workshop};
+use super::discover::{self, SortedWorkspace, Workspace};
+use super::fast::{Fast, Switchboard};
+use super::mutate::Placement;
+use super::plain::Plain;
+use crate::lang::{Batch, Context, EngineKind, Package, Suite, SurveyedPackage};
+use crate::model::{Findings, Mutant, Result, Span, Verdict};
+use crate::settings::{Engine, Settings};
+
+const ENV: &[&str] = &[
+    "CARGO_BUILD_RUSTFLAGS",
+    "CARGO_BUILD_TARGET",
+    "CARGO_ENCODED_RUSTDOCFLAGS",
+    "CARGO_ENCODED_RUSTFLAGS",
+    "CARGO_PROFILE_DEV_DEBUG_ASSERTIONS",
+    "CARGO_PROFILE_DEV_OVERFLOW_CHECKS",
+    "CARGO_PROFILE_TEST_DEBUG_ASSERTIONS",
+    "CARGO_PROFILE_TEST_OVERFLOW_CHECKS",
+    "PROPTEST_CASES",
+    "RUSTDOCFLAGS",
+    "RUSTFLAGS",
+    "RUST_MIN_STACK",
+    "RUST_TEST_THREADS",
+];
+
+/// What the members of one workspace share.
+struct Shared {
+    workspace: Arc<Workspace>,
+    /// Where the loops of each file begin.
+    loops: HashMap<String, Vec<usize>>,
+    /// The mutants of all members that were screened, and so will need the shared build.
+    screened: Mutex<Vec<Subject>>,
+    toolchain: OnceLock<Result<String>>,
+    workshop: OnceLock<Result<Workshop>>,
+    /// Or why the fast engine cannot be used.
+    switchboard: OnceLock<Result<std::result::Result<Switchboard, String>>>,
+}
+
+struct Member {
+    shared: Arc<Shared>,
+    index: usize,
+    path: String,
+    /// By the path, span and replacement of a mutant.
+    placements: HashMap<(String, Span, String), Placement>,
+}
+
+pub fn all_of(sorted: SortedWorkspace) -> Vec<SurveyedPackage> {
+    let files = sorted.files.values().flatten();
+    let loops = files.map(|(source, found)| (source.path.clone(), found.loops.clone()));
+    let shared = Arc::new(Shared {
+        loops: loops.collect(),
+        workspace: Arc::new(sorted.workspace),
+        screened: Mutex::default(),
+        toolchain: OnceLock::new(),
+        workshop: OnceLock::new(),
+        switchboard: OnceLock::new(),
+    });
+    let mut packages = Vec::new();
+    for (index, found_in_files) in sorted.files {
+        let (mut placements, mut files) = (HashMap::new(), Vec::new());
+        for (source, found) in found_in_files {
+            let mut findings = Findings {
+                candidates: Vec::new(),
+                declined: found.declined,
+            };
+            for (change, placement) in found.proposals {
+                let key = (source.path.clone(), change.span, change.replacement.clone());
+                placements.insert(key, placement);
+                findings.candidates.push(change);
+            }
+            files.push((source, findings));
+        }
+        let member = Member {
+            path: shared.workspace.shown_path(index),
+            shared: Arc::clone(&shared),
+            index,
+            placements,
+        };
+        let package = Box::new(member);
+        packages.push(SurveyedPackage { package, files });
+    }
+    packages
+}
+
+fn engine(settings: &Settings) -> EngineKind {
+    match (settings.testing.engine, &settings.testing.command) {
+        (Engine::Auto, None) => EngineKind::Fast,
+        (Engine::Auto, Some(_)) | (Engine::Plain, _) => EngineKind::Plain,
+    }
+}
+
+impl Member {
+    fn testers(&self) -> BTreeSet<usize> {
+        self.shared.workspace.testers_of(self.index)
+    }
+
+    fn subjects(&self, mutants: &[&Mutant]) -> Vec<Subject> {
+        let subject = |mutant: &&Mutant| {
+            let change = &mutant.change;
+            let key = (
+                mutant.path().to_owned(),
+                change.span,
+                change.replacement.clone(),
+            );
+            Some(Subject {
+                mutant: (*mutant).clone(),
+                placement: self.placements.get(&key)?.clone(),
+                member: self.index,
+            })
+        };
+        mutants.iter().filter_map(subject).collect()
+    }
+
+    fn toolchain(&self, context: &Context) -> Result<String> {
+        let ask = || build::compiler_version(&self.shared.workspace.root, context);
+        self.shared.toolchain.get_or_init(ask).clone()
+    }
+}
+
+impl Package for Member {
+    fn name(&self) -> &str {
+        &self.shared.workspace.members[self.index].name
+    }
+
+    fn path(&self) -> &str {
+        &self.path
+    }
+
+    fn suite(&self, context: &Context) -> Result<Suite> {
+        let (workspace, settings) = (&self.shared.workspace, context.settings);
+        let configs = discover::cargo_configs(&workspace.root).concat();
+        let custom = settings.testing.command.clone();
+        Ok(Suite {
+            command: custom
+                .unwrap_or_else(|| workspace.select(&self.testers(), settings).command()),
+            engine: engine(settings),
+            inputs: discover::inputs_of(workspace, &self.testers()),
+            toolchain: format!(
+                "{}{}",
+                self.toolchain(context)?,
+                blake3::hash(configs.as_bytes())
+            ),
+            env: ENV,
+        })
+    }
+
+    /// Only a build shows which `cfg` options are set, so no verdict is known yet.
+    fn screen(&self, mutants: &[&Mutant], _: &Context) -> Result<Vec<Option<Verdict>>> {
+        let screened = self.shared.screened.lock();
+        screened
+            .unwrap_or_else(PoisonError::into_inner)
+            .extend(self.subjects(mutants));
+        Ok(vec![None; mutants.len()])
+    }
+
+    fn prepare<'a>(
+        &'a self,
+        mutants: &[&'a Mutant],
+        context: &'a Context,
+    ) -> Result<Box<dyn Batch + 'a>> {
+        let shared = &self.shared;
+        let open = || Workshop::open(&shared.workspace, &self.toolchain(context)?, context);
+        let workshop = shared
+            .workshop
+            .get_or_init(open)
+            .as_ref()
+            .map_err(Clone::clone)?;
+        let plain = Plain::new(workshop, self.index, self.subjects(mutants), context);
+        if engine(context.settings) == EngineKind::Plain {
+            if context.settings.testing.engine == Engine::Auto {
+                context.notice(format!(
+                    "With --test-command, {} is rebuilt for each mutant; leave it out to build once.",
+                    self.name()
+                ));
+            }
+            return Ok(Box::new(plain.with_baseline()?));
+        }
+        let switchboard = shared.switchboard.get_or_init(|| {
+            let screened = shared
+                .screened
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner);
+            Switchboard::build(workshop, &screened, &shared.loops, context)
+        });
+        match switchboard.as_ref().map_err(Clone::clone)? {
+            Ok(switchboard) => Ok(Box::new(Fast::new(switchboard, plain)?)),
+            Err(reason) => {
+                // If the project itself is at fault, this reports it.
+                let plain = plain.with_baseline()?;
+                context.notice(format!(
+                    "{} is rebuilt for each mutant, because {reason}.",
+                    self.name()
+                ));
+                Ok(Box::new(plain))
+            }
+        }
+    }
+}

@@ -1,0 +1,294 @@
+//! The plain engine: a real edit, a build, and the whole suite.
+
+use std::collections::HashMap;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use super::build::{Built, CfgLog, Lane, Subject, Workshop, breakdown, is_breakdown};
+use super::discover::Selection;
+use super::output;
+use crate::lang::{Batch, Context, EngineKind, GroupRun, Tests};
+use crate::model::{Error, Event, Mutant, MutantId, Phase, Result, Verdict};
+use crate::sandbox::{Exit, Finished, Launch};
+
+/// Cargo's runner caps tests exactly. This wider cap is for what a script starts by itself.
+const LEAST_OUTER_CAP: u64 = 4 << 30;
+const SLOWDOWN_ALLOWED: u32 = 5;
+const TEST_SLACK: Duration = Duration::from_secs(2);
+const BUILD_SLACK: Duration = Duration::from_secs(10);
+
+pub struct Plain<'a> {
+    pub workshop: &'a Workshop,
+    pub member: usize,
+    pub subjects: Vec<Subject>,
+    pub context: &'a Context<'a>,
+    selection: Selection,
+    left_out: HashMap<MutantId, Verdict>,
+    baseline: OnceLock<Result<Baseline>>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Baseline {
+    build: Duration,
+    tests: Duration,
+    has_slow_constant: bool,
+    has_tests: bool,
+}
+
+impl<'a> Plain<'a> {
+    pub fn new(
+        workshop: &'a Workshop,
+        member: usize,
+        subjects: Vec<Subject>,
+        context: &'a Context<'a>,
+    ) -> Self {
+        let workspace = &workshop.workspace;
+        Self {
+            selection: workspace.select(&workspace.testers_of(member), context.settings),
+            left_out: HashMap::new(),
+            baseline: OnceLock::new(),
+            workshop,
+            member,
+            subjects,
+            context,
+        }
+    }
+
+    /// Runs the baseline now. Otherwise the first mutant that needs it does.
+    pub fn with_baseline(mut self) -> Result<Self> {
+        let log = CfgLog::start(self.workshop, &self.subjects)?;
+        let baseline = self.workshop.in_lane(0, self.context, |lane| {
+            let baseline = self.measure(lane, Some(&log))?;
+            self.workshop.seed_from(lane);
+            Ok(baseline)
+        })?;
+        if !baseline.has_tests && self.workshop.workspace.members.len() == 1 {
+            return Err(self.no_tests());
+        }
+        self.workshop.open_lanes(self.context)?;
+        self.left_out = log.left_out(self.workshop, &self.subjects);
+        self.baseline = OnceLock::from(Ok(baseline));
+        Ok(self)
+    }
+
+    pub fn no_tests(&self) -> Error {
+        Error::new(
+            format!("`{}` finds no tests", self.selection.command()),
+            "Write a test, or give the command that runs them with --test-command.",
+        )
+    }
+
+    /// The verdict of these edits together. `unit_tests_first` saves building the other tests
+    /// when a unit test fails.
+    pub fn judge(
+        &self,
+        worker: usize,
+        edits: &[&Mutant],
+        unit_tests_first: bool,
+    ) -> Result<Verdict> {
+        self.workshop.in_lane(worker, self.context, |lane| {
+            let baseline = self
+                .baseline
+                .get_or_init(|| self.measure(lane, None))
+                .clone()?;
+            let (library, all) = (["--lib".to_owned()], self.selection.targets.as_slice());
+            let targets = &self.workshop.workspace.members[self.member].targets;
+            let has_library = targets.iter().any(|it| it.test && it.is_lib());
+            lane.edit(edits)?;
+            if unit_tests_first && has_library && all.is_empty() {
+                let verdict = self.attempt(lane, edits, &library, &baseline)?;
+                if !matches!(verdict, Verdict::Survived { .. }) {
+                    return Ok(verdict);
+                }
+            }
+            self.attempt(lane, edits, all, &baseline)
+        })
+    }
+
+    fn attempt(
+        &self,
+        lane: &mut Lane,
+        edits: &[&Mutant],
+        targets: &[String],
+        baseline: &Baseline,
+    ) -> Result<Verdict> {
+        let verdict = self.build_and_test(lane, targets, baseline, 1)?;
+        if verdict != Verdict::Timeout {
+            return Ok(verdict);
+        }
+        // The machine may have been busy, or this lane may have had dependencies to build.
+        lane.edit(&[])?;
+        match self.custom_command() {
+            Some(_) => drop(
+                self.test(lane, targets)
+                    .run(self.baseline_limit(), &self.context.stop)?,
+            ),
+            None => drop(lane.build(self.cargo_test(lane, targets).arg("--no-run"), self.context)?),
+        }
+        lane.edit(edits)?;
+        self.build_and_test(lane, targets, baseline, 2)
+    }
+
+    fn build_and_test(
+        &self,
+        lane: &Lane,
+        targets: &[String],
+        baseline: &Baseline,
+        patience: u32,
+    ) -> Result<Verdict> {
+        let testing = &self.context.settings.testing;
+        if self.custom_command().is_none() {
+            let limit = (baseline.build * SLOWDOWN_ALLOWED + BUILD_SLACK) * patience;
+            let cargo = self.cargo_test(lane, targets).arg("--no-run");
+            let built =
+                lane.build_edit(cargo, Some(limit), baseline.has_slow_constant, self.context)?;
+            if let Some(verdict) = verdict_of_build(&built, baseline) {
+                return Ok(verdict);
+            }
+        }
+        let limit = (baseline.tests * SLOWDOWN_ALLOWED + TEST_SLACK) * patience;
+        let cap = testing.max_memory.map(|cap| cap.max(LEAST_OUTER_CAP));
+        let launch = self.test(lane, targets).memory_cap(cap);
+        verdict_of_tests(&launch.run(testing.timeout.or(Some(limit)), &self.context.stop)?)
+    }
+
+    /// With a `log`, this is the run's visible baseline.
+    fn measure(&self, lane: &mut Lane, log: Option<&CfgLog>) -> Result<Baseline> {
+        let begin = |phase| log.map(|_| (self.context.emit)(Event::Phase { phase, steps: None }));
+        let watched = |launch| {
+            log.into_iter()
+                .fold(launch, |launch, log| log.watch(launch))
+        };
+        let (targets, mut baseline) = (&self.selection.targets, Baseline::default());
+        lane.edit(&[])?;
+        // Writing the sources anew has them compiled, as they will be for each mutant.
+        let sources = self
+            .subjects
+            .iter()
+            .map(|it| (it.mutant.path(), &it.mutant.source));
+        for (path, source) in sources.collect::<HashMap<_, _>>() {
+            lane.copy.write(path, &source.edited_bytes(Vec::new()))?;
+        }
+        if self.custom_command().is_none() {
+            begin(Phase::Build);
+            let cargo = watched(self.cargo_test(lane, targets).arg("--no-run"));
+            let built = lane.build(cargo, self.context)?;
+            if !built.succeeded() {
+                let next_step = format!("Make `{} --no-run` pass.", self.selection.command());
+                let error = Error::new("the project does not build", next_step);
+                return Err(error.with_output(built.output()));
+            }
+            (baseline.build, baseline.has_slow_constant) = (built.wall, built.has_slow_constant);
+        }
+        begin(Phase::Baseline);
+        let finished =
+            watched(self.test(lane, targets)).run(self.baseline_limit(), &self.context.stop)?;
+        if !finished.succeeded() {
+            return Err(self.red_baseline(&finished));
+        }
+        baseline.tests = finished.wall;
+        baseline.has_tests = !output::ran_no_test(&finished.output());
+        Ok(baseline)
+    }
+
+    fn red_baseline(&self, finished: &Finished) -> Error {
+        let command = self
+            .custom_command()
+            .map_or_else(|| self.selection.command(), str::to_owned);
+        let error = match finished.exit {
+            Exit::TimedOut => Error::new(
+                format!("`{command}` ran out of time before any mutant"),
+                "Raise --baseline-timeout, or mend the test that hangs.",
+            ),
+            Exit::Code(_) | Exit::Signal(_) => Error::new(
+                format!("`{command}` fails before any mutant"),
+                "Make the tests pass first. They run in a copy without .git, under --max-memory.",
+            ),
+        };
+        error.with_output(output::without_passes(&finished.output()))
+    }
+
+    fn baseline_limit(&self) -> Option<Duration> {
+        self.context.settings.testing.baseline_timeout
+    }
+
+    fn custom_command(&self) -> Option<&str> {
+        self.context.settings.testing.command.as_deref()
+    }
+
+    fn cargo_test(&self, lane: &Lane, targets: &[String]) -> Launch {
+        lane.cargo("test")
+            .args(&self.selection.packages_and_features)
+            .args(targets)
+    }
+
+    fn test(&self, lane: &Lane, targets: &[String]) -> Launch {
+        match self.custom_command() {
+            Some(command) => lane.environment(Launch::shell(command).cwd(&lane.copy.locate("."))),
+            None => self.cargo_test(lane, targets),
+        }
+    }
+}
+
+fn verdict_of_build(built: &Built, baseline: &Baseline) -> Option<Verdict> {
+    let unviable = |detail| Some(Verdict::Unviable { detail });
+    match built.exit {
+        Exit::Code(0) => None,
+        Exit::TimedOut if built.has_slow_constant && !baseline.has_slow_constant => {
+            unviable("the evaluation of a constant does not end".to_owned())
+        }
+        Exit::TimedOut => Some(Verdict::Timeout),
+        Exit::Code(_) | Exit::Signal(_) => unviable(built.summary()),
+    }
+}
+
+fn verdict_of_tests(finished: &Finished) -> Result<Verdict> {
+    let stderr = String::from_utf8_lossy(&finished.stderr);
+    let by = output::failed_test(&String::from_utf8_lossy(&finished.stdout));
+    let line_with = |text: &str| stderr.lines().find(|line| line.contains(text));
+    let does_not_build = line_with("error: could not compile `").is_some();
+    Ok(match finished.exit {
+        Exit::Code(0) => Verdict::Survived { confirmed: true },
+        Exit::TimedOut => Verdict::Timeout,
+        _ if by.is_some() => Verdict::Killed { by },
+        _ if stderr.contains("fang-shim-failed") || (does_not_build && is_breakdown(&stderr)) => {
+            return Err(breakdown(finished.output()));
+        }
+        _ if does_not_build => Verdict::Unviable {
+            detail: line_with("error").unwrap_or_default().to_owned(),
+        },
+        Exit::Signal(signal) => output::crash(signal, &stderr),
+        Exit::Code(_) => match output::signal_of_test(&stderr) {
+            Some(signal) => output::crash(signal, &stderr),
+            None => Verdict::Killed { by },
+        },
+    })
+}
+
+impl Batch for Plain<'_> {
+    fn engine(&self) -> EngineKind {
+        EngineKind::Plain
+    }
+
+    fn confirmation_time(&self) -> Duration {
+        let baseline = self.baseline.get().and_then(|it| it.as_ref().ok());
+        baseline.map(|it| it.tests).unwrap_or_default()
+    }
+
+    fn try_one(&self, worker: usize, mutant: &Mutant, _: Tests) -> Result<Verdict> {
+        match self.left_out.get(&mutant.id) {
+            Some(verdict) => Ok(verdict.clone()),
+            None => self.judge(worker, &[mutant], false),
+        }
+    }
+
+    fn confirm(&self, worker: usize, group: &[&Mutant]) -> Result<GroupRun> {
+        Ok(match self.judge(worker, group, false)? {
+            // Nothing shows which sites executed, so only an edit that stood alone is confirmed.
+            Verdict::Survived { .. } => GroupRun::Green {
+                executed: vec![group.len() == 1; group.len()],
+            },
+            verdict => GroupRun::Red(verdict),
+        })
+    }
+}

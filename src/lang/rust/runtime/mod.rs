@@ -1,0 +1,22 @@
+//! Code that the user's compiler builds, and that runs in or around the user's processes.
+//! It uses nothing but the standard library, and is compiled into fang only for its tests.
+
+pub mod layout;
+#[cfg(test)]
+mod shim;
+#[cfg(test)]
+mod switches;
+
+/// The crate that instrumented code calls.
+pub const CRATE: &str = "fang_runtime";
+
+/// By file name. `shim.rs` and `fang_runtime.rs` are the roots of the two crates.
+pub const SOURCES: &[(&str, &str)] = &[
+    ("layout.rs", include_str!("layout.rs")),
+    ("switches.rs", include_str!("switches.rs")),
+    ("shim.rs", include_str!("shim.rs")),
+    (
+        "fang_runtime.rs",
+        "#![no_std]\nmod layout;\nmod switches;\npub use switches::{site, tick};\n",
+    ),
+];

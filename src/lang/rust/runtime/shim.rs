@@ -1,0 +1,156 @@
+//! Stands between cargo and what it starts. The name that it is called by says in which role.
+//!
+//! It is no shell script, because a shell may drop variables such as `CARGO_BIN_EXE_my-tool`.
+
+use std::env;
+use std::ffi::{OsString, c_int, c_ulong};
+use std::fs;
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{self, Command, ExitCode};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+const RLIMIT_DATA: c_int = 2;
+
+unsafe extern "C" {
+    fn getrlimit(resource: c_int, limit: *mut [c_ulong; 2]) -> c_int;
+    fn setrlimit(resource: c_int, limit: *const [c_ulong; 2]) -> c_int;
+}
+
+#[cfg_attr(
+    test,
+    expect(dead_code, reason = "fang's tests have their own entry point")
+)]
+fn main() -> ExitCode {
+    let mut args = env::args_os();
+    let role = args.next().unwrap_or_default();
+    let args: Vec<OsString> = args.collect();
+    let outcome = match (Path::new(&role).file_name(), args.split_first()) {
+        (Some(role), _) if role == "fang-doc" => Err(rustdoc(&args).exec()),
+        (Some(role), Some((real, args))) if role == "fang-compile" => compile(real, args),
+        (_, Some((program, args))) => match env::var_os("FANG_CAPTURE") {
+            Some(folder) => capture(Path::new(program), Path::new(&folder)),
+            None => Err(test(program, args).exec()),
+        },
+        (_, None) => Err(io::ErrorKind::InvalidInput.into()),
+    };
+    outcome.unwrap_or_else(|error| {
+        eprintln!("fang-shim-failed: {error}");
+        ExitCode::FAILURE
+    })
+}
+
+/// Lints never fail a build. The one that is still reported shows an endless constant.
+fn compile(rustc: &OsString, args: &[OsString]) -> io::Result<ExitCode> {
+    limit_memory(None);
+    let is_crate = env::var("CARGO_CRATE_NAME").is_ok_and(|it| !it.starts_with("build_script_"));
+    let log = env::var_os("FANG_CFG_LOG").filter(|_| is_crate);
+    if let (Some(log), Some(package)) = (log, env::var_os("CARGO_PKG_NAME")) {
+        let printed = Command::new(rustc).args(args).arg("--print=cfg").output()?;
+        let record = [package.as_bytes(), b"\n", &printed.stdout].concat();
+        fs::write(Path::new(&log).join(unique_name()), record)?;
+    }
+    let mut command = Command::new(rustc);
+    command.args(["--cap-lints=allow", "--force-warn=long_running_const_eval"]);
+    Err(command.args(args).args(runtime_args()).exec())
+}
+
+fn rustdoc(args: &[OsString]) -> Command {
+    limit_memory(None);
+    let mut command = Command::new(env::var_os("FANG_RUSTDOC").unwrap_or_else(|| "rustdoc".into()));
+    // Copying the standard library's debug information is much of a doctest's link time.
+    command.arg("-Cstrip=debuginfo").env("FANG_DOCTEST", "1");
+    command.args(args).args(runtime_args());
+    command
+}
+
+fn runtime_args() -> Vec<String> {
+    let Ok(folder) = env::var("FANG_RUNTIME") else {
+        return Vec::new();
+    };
+    vec![
+        format!("--extern=fang_runtime={folder}/libfang_runtime.rlib"),
+        format!("-Ldependency={folder}"),
+    ]
+}
+
+fn test(program: &OsString, args: &[OsString]) -> Command {
+    let cap = env::var("FANG_MEMORY_CAP").ok();
+    limit_memory(cap.and_then(|bytes| bytes.parse().ok()));
+    let mut command = Command::new(program);
+    // Rustdoc sets this only when it starts merged doctests itself. It gives each its own process.
+    if env::var_os("FANG_DOCTEST").is_some() {
+        command
+            .env("RUSTDOC_DOCTEST_BIN_PATH", program)
+            .env_remove("FANG_DOCTEST");
+    }
+    command.args(args);
+    command
+}
+
+/// Records how cargo would start a test, in place of starting it.
+fn capture(program: &Path, folder: &Path) -> io::Result<ExitCode> {
+    let (name, is_doctest) = (unique_name(), env::var_os("FANG_DOCTEST").is_some());
+    let cwd = env::current_dir()?;
+    let mut kept = cwd.join(program);
+    if is_doctest {
+        // Rustdoc is about to delete it.
+        kept = folder.join(&name);
+        fs::hard_link(program, &kept).or_else(|_| fs::copy(program, &kept).map(drop))?;
+    }
+    let variables = env::vars_os().flat_map(|(name, value)| [name, value]);
+    let fields = [kept.into(), cwd.into()].into_iter().chain(variables);
+    fs::write(folder.join(format!("{name}.launch")), join(fields))?;
+    println!("fang-captured {name}");
+    // Rustdoc shows a doctest's output beside its name only if it fails.
+    Ok(ExitCode::from(u8::from(is_doctest)))
+}
+
+fn join(fields: impl Iterator<Item = OsString>) -> Vec<u8> {
+    let fields: Vec<_> = fields.map(|field| field.as_bytes().to_vec()).collect();
+    fields.join(&0)
+}
+
+/// Later names sort later.
+fn unique_name() -> String {
+    let now = SystemTime::now().duration_since(UNIX_EPOCH);
+    format!(
+        "{:024}-{}",
+        now.unwrap_or_default().as_nanos(),
+        process::id()
+    )
+}
+
+/// `None` lifts the cap as far as the system allows.
+fn limit_memory(bytes: Option<c_ulong>) {
+    let mut limit = [0; 2];
+    // SAFETY: both calls take a pointer to a soft and a hard limit.
+    unsafe {
+        if getrlimit(RLIMIT_DATA, &raw mut limit) == 0 {
+            limit[0] = bytes.map_or(limit[1], |bytes| bytes.min(limit[1]));
+            setrlimit(RLIMIT_DATA, &raw const limit);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_capture_holds_the_program_the_folder_and_the_environment() {
+        let folder = tempfile::tempdir().unwrap();
+        capture(Path::new("/bin/program"), folder.path()).unwrap();
+        let record = fs::read_dir(folder.path())
+            .unwrap()
+            .next()
+            .unwrap()
+            .unwrap();
+        let record = String::from_utf8_lossy(&fs::read(record.path()).unwrap()).into_owned();
+        let cwd = env::current_dir().unwrap();
+        assert!(record.starts_with(&format!("/bin/program\0{}\0", cwd.display())));
+        assert!(record.contains("\0PATH\0"));
+    }
+}

@@ -1,0 +1,178 @@
+//! Parses a file, and ties syn's nodes to byte ranges of its text.
+
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use quote::ToTokens;
+use syn::parse::{ParseStream, Parser};
+use syn::{Attribute, File};
+
+use crate::model::Span;
+
+/// Parsing and walking recurse about once per token of an unfinished expression.
+const DEEPEST: usize = 2400;
+/// What a pair of brackets adds to the depth.
+const BRACKET_DEPTH: usize = 6;
+
+#[derive(Debug)]
+pub struct Unparsable {
+    pub line: Option<u32>,
+    pub reason: String,
+}
+
+/// Hands the parsed `text` to `read`. Spans are valid only until it returns; calls must not nest.
+pub fn with_file<T>(text: &str, read: impl FnOnce(&File) -> T) -> Result<T, Unparsable> {
+    let result = parse(text).map(|file| read(&file));
+    proc_macro2::extra::invalidate_current_thread_spans();
+    result
+}
+
+fn parse(text: &str) -> Result<File, Unparsable> {
+    let failed = |span: proc_macro2::Span, message: &str| Unparsable {
+        line: u32::try_from(span.start().line).ok(),
+        reason: format!("does not parse: {message}"),
+    };
+    let tokens: TokenStream = blank_shebang(text).parse().map_err(|error| {
+        let span = proc_macro2::LexError::span(&error);
+        failed(span, "a bracket, quote or comment is left open")
+    })?;
+    if let Some(span) = too_deep(tokens.clone(), 0) {
+        return Err(failed(span, "the code is nested too deeply for fang"));
+    }
+    syn::parse2(tokens).map_err(|error| failed(error.span(), &error.to_string()))
+}
+
+/// Spaces keep every offset where it was.
+fn blank_shebang(text: &str) -> String {
+    let rest = text.strip_prefix("#!");
+    if rest.is_none_or(|rest| rest.trim_start().starts_with('[')) {
+        return text.to_owned();
+    }
+    let end = text.find('\n').unwrap_or(text.len());
+    " ".repeat(end) + &text[end..]
+}
+
+fn too_deep(tokens: TokenStream, outer: usize) -> Option<proc_macro2::Span> {
+    let (mut depth, mut open_angles) = (outer, 0_usize);
+    let mut after_block = false;
+    for token in tokens {
+        let continues = match &token {
+            TokenTree::Ident(word) => word == "else" || word == "as",
+            TokenTree::Punct(mark) => mark.as_char() != '#',
+            TokenTree::Group(_) | TokenTree::Literal(_) => false,
+        };
+        if std::mem::take(&mut after_block) && !continues {
+            (depth, open_angles) = (outer, 0);
+        }
+        match &token {
+            TokenTree::Punct(mark) => match mark.as_char() {
+                ';' => (depth, open_angles) = (outer, 0),
+                ',' if open_angles == 0 => depth = outer,
+                '<' => (depth, open_angles) = (depth + 2, open_angles + 1),
+                '>' => open_angles = open_angles.saturating_sub(1),
+                // An attribute, such as a line of documentation, nests nothing.
+                '#' => depth = outer.max(depth.saturating_sub(2)),
+                ':' | '\'' => {}
+                _ => depth += 1,
+            },
+            TokenTree::Group(group) => {
+                depth += 1;
+                after_block = group.delimiter() == Delimiter::Brace;
+                if depth <= DEEPEST
+                    && let Some(span) = too_deep(group.stream(), depth + BRACKET_DEPTH)
+                {
+                    return Some(span);
+                }
+            }
+            TokenTree::Ident(word) => {
+                let nests = ["return", "break", "if", "match", "while", "as", "yield"];
+                depth += usize::from(nests.iter().any(|keyword| word == keyword));
+            }
+            TokenTree::Literal(_) => {}
+        }
+        if depth > DEEPEST {
+            return Some(token.span());
+        }
+    }
+    None
+}
+
+pub fn bytes(span: proc_macro2::Span) -> Span {
+    let range = span.byte_range();
+    Span::new(range.start, range.end)
+}
+
+/// The text of a node, with its attributes.
+pub fn span_of(node: &impl ToTokens) -> Span {
+    bytes(syn::spanned::Spanned::span(node))
+}
+
+/// The attributes in front of a node, and the text after them.
+pub fn split_attributes(node: &impl ToTokens) -> (Vec<Attribute>, Span) {
+    let split = |input: ParseStream| {
+        let attributes = input.call(Attribute::parse_outer)?;
+        Ok((attributes, span_of(&input.parse::<TokenStream>()?)))
+    };
+    let tokens = node.to_token_stream();
+    match tokens.clone().into_iter().next() {
+        Some(TokenTree::Punct(mark)) if mark.as_char() == '#' => split.parse2(tokens.clone()).ok(),
+        _ => None,
+    }
+    .unwrap_or_else(|| (Vec::new(), span_of(&tokens)))
+}
+
+/// The last segment of a path.
+pub fn last_name(path: &syn::Path) -> String {
+    let last = path.segments.last();
+    last.map(|last| last.ident.to_string()).unwrap_or_default()
+}
+
+/// The same code on one line, so that a copy of it moves no other line.
+pub fn on_one_line(code: &str) -> Option<String> {
+    if !code.contains('\n') {
+        return Some(code.to_owned());
+    }
+    let tokens = code.replace("\r\n", "\n").parse().ok();
+    let line = tokens.map(|tokens| escape_line_breaks(tokens).to_string());
+    proc_macro2::extra::invalidate_current_thread_spans();
+    line.filter(|line| !line.contains('\n'))
+}
+
+fn escape_line_breaks(tokens: TokenStream) -> TokenStream {
+    use proc_macro2::{Group, Literal};
+    let escape = |token| match token {
+        TokenTree::Group(group) => {
+            Group::new(group.delimiter(), escape_line_breaks(group.stream())).into()
+        }
+        TokenTree::Literal(literal) => TokenTree::from(match syn::Lit::new(literal.clone()) {
+            syn::Lit::Str(text) => Literal::string(&text.value()),
+            syn::Lit::ByteStr(bytes) => Literal::byte_string(&bytes.value()),
+            _ => literal,
+        }),
+        other => other,
+    };
+    tokens.into_iter().map(escape).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_syntax_error_names_its_line() {
+        let error = with_file("fn a() {}\nfn b( -> {}\n", |_| ()).unwrap_err();
+        assert_eq!(error.line, Some(2));
+    }
+
+    #[test]
+    fn long_flat_files_are_not_taken_for_deep_ones() {
+        let documented = "/// Text.\n".repeat(5000) + &"fn f() { g(); }\n".repeat(5000);
+        let table = format!("const T: &[i8] = &[{}];", "-1, ".repeat(5000));
+        let text = "//! Text.\n".repeat(5000) + &documented + &table;
+        assert!(with_file(&text, |_| ()).is_ok());
+    }
+
+    #[test]
+    fn one_line_drops_comments_and_keeps_the_value_of_strings() {
+        let line = on_one_line("f( // why\r\n \"a\r\nb\")").unwrap();
+        assert_eq!(line, r#"f ("a\nb")"#);
+    }
+}
