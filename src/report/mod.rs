@@ -1,4 +1,8 @@
 //! Output formats. Each is a pure function from a `Report` to text.
 
+#[cfg(test)]
+mod example;
+mod findings;
 pub mod json;
 pub mod terminal;
+mod words;

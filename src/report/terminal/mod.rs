@@ -12,7 +12,6 @@ mod summary;
 #[cfg(test)]
 mod tests;
 mod theme;
-mod words;
 
 pub use checks::checks;
 pub use plan::plan;
@@ -20,6 +19,7 @@ pub use problem::{notice, problem};
 pub use theme::Theme;
 pub use words::elapsed;
 
+use super::words;
 use crate::model::Report;
 use crate::score::GateRules;
 use crate::settings::Verbosity;

@@ -5,7 +5,13 @@ use super::*;
 
 fn shown(code: &str, replacement: &str, theme: Theme) -> String {
     let mut page = Page::new(theme);
-    Change::of(&example::mutant(Status::Survived, 1, code, replacement)).write(&mut page, "");
+    Change::of(&crate::report::example::mutant(
+        Status::Survived,
+        1,
+        code,
+        replacement,
+    ))
+    .write(&mut page, "");
     page.finish()
 }
 

@@ -2,14 +2,13 @@
 
 mod closing_lines;
 mod edits;
-mod example;
 
 use insta::assert_snapshot;
 
 use super::theme::columns;
 use super::*;
 use crate::model::{Check, Counts, Error, Health, Problem, SkipKind, Status};
-use example::{boundaries, package, report_of, skipped, typical};
+use crate::report::example::{boundaries, package, report_of, skipped, typical};
 
 fn gated(min_score: f64) -> View {
     let rules = GateRules {

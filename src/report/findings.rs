@@ -1,0 +1,185 @@
+//! The undetected mutants as a reader should meet them: grouped, and the most useful first.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use crate::model::{MutantReport, Operator, Report, Status, WhyKind};
+
+/// Undetected mutants that one test is likely to catch together.
+#[derive(Clone, Debug)]
+pub struct Finding<'a> {
+    pub kind: FindingKind,
+    /// The one to show.
+    pub lead: &'a MutantReport,
+    /// The others, the most useful first.
+    pub folded: Vec<&'a MutantReport>,
+}
+
+/// In the order of showing. A function's kind speaks of its mutants in the report, which a diff or
+/// a sample may narrow to a part of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum FindingKind {
+    /// Tests run the function, and notice none of its mutants.
+    UncheckedFunction,
+    /// No test reaches any of the function's mutants.
+    UnreachedFunction,
+    /// The undetected mutants of one line.
+    Line,
+}
+
+/// Every undetected mutant is in exactly one finding.
+pub fn findings(report: &Report) -> Vec<Finding<'_>> {
+    let mut regions = BTreeMap::<_, Vec<_>>::new();
+    for mutant in &report.mutants {
+        regions.entry(&mutant.region).or_default().push(mutant);
+    }
+    let mut findings = Vec::new();
+    let mut lines = BTreeMap::<_, Vec<_>>::new();
+    for mut mutants in regions.into_values() {
+        let kind = function_kind(&mutants);
+        mutants.retain(|mutant| mutant.status.is_undetected());
+        if let Some(kind) = kind {
+            findings.push(Finding::of(kind, mutants));
+            continue;
+        }
+        for mutant in mutants {
+            let line = (&mutant.path, mutant.line);
+            lines.entry(line).or_default().push(mutant);
+        }
+    }
+    let by_line = lines.into_values();
+    findings.extend(by_line.map(|mutants| Finding::of(FindingKind::Line, mutants)));
+    findings.sort_by_key(|finding| {
+        let lead = finding.lead;
+        let rank = (finding.kind == FindingKind::Line).then(|| rank(lead));
+        let size = Reverse(finding.folded.len());
+        (finding.kind, rank, size, &lead.path, lead.line)
+    });
+    findings
+}
+
+impl<'a> Finding<'a> {
+    fn of(kind: FindingKind, mut folded: Vec<&'a MutantReport>) -> Self {
+        folded.sort_by_key(|mutant| (rank(mutant), mutant.span));
+        let lead = folded.remove(0);
+        Self { kind, lead, folded }
+    }
+
+    /// The lead, then the folded ones.
+    pub fn mutants(&self) -> impl Iterator<Item = &'a MutantReport> {
+        std::iter::once(self.lead).chain(self.folded.iter().copied())
+    }
+
+    /// What is wrong with a whole function, as a sentence of plain text.
+    pub fn headline(&self) -> Option<String> {
+        let name = self.lead.function.as_deref()?;
+        let count = self.folded.len() + 1;
+        match self.kind {
+            FindingKind::UncheckedFunction => Some(format!(
+                "The tests run {name}, but notice none of these {count} edits to it."
+            )),
+            FindingKind::UnreachedFunction => Some(format!(
+                "No test reaches any of these {count} edits to {name}."
+            )),
+            FindingKind::Line => None,
+        }
+    }
+}
+
+fn function_kind(mutants: &[&MutantReport]) -> Option<FindingKind> {
+    let count = |is: fn(Status) -> bool| mutants.iter().filter(|m| is(m.status)).count();
+    let is_function = mutants[0].region.contains("::func:");
+    if !is_function || count(Status::is_undetected) < 2 || count(Status::is_detected) > 0 {
+        return None;
+    }
+    Some(match count(|status| status == Status::Survived) {
+        0 => FindingKind::UnreachedFunction,
+        _ => FindingKind::UncheckedFunction,
+    })
+}
+
+/// Lower is more useful. A coverage tool would also find an unreached line, a result that went
+/// unchecked cannot be an equivalent mutant, and a constant is the likeliest to be one.
+fn rank(mutant: &MutantReport) -> (bool, bool, bool, u8) {
+    let why = mutant.why.as_ref().map(|why| why.kind);
+    let operator = match mutant.operator {
+        Operator::Body => 0,
+        Operator::Conditional => 1,
+        Operator::Comparison | Operator::Boolean => 2,
+        Operator::Return | Operator::Statement => 3,
+        Operator::Arithmetic | Operator::Call => 4,
+        Operator::Constant => 5,
+    };
+    (
+        mutant.status == Status::Unreached,
+        !mutant.confirmed,
+        why != Some(WhyKind::NotAsserted),
+        operator,
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::report::example::{mutant, report_of};
+    use Operator::{Comparison, Constant};
+    use Status::{Killed, Survived, Unreached};
+
+    /// Each finding as its kind, its lead's line and operator, and the number folded.
+    #[track_caller]
+    fn check(mutants: &[(&str, u32, Operator, Status)], expected: &[&str]) {
+        let mutants = mutants
+            .iter()
+            .map(|&(region, line, operator, status)| MutantReport {
+                region: format!("file:m.py{region}"),
+                operator,
+                ..mutant(status, line, "a «<» b", "<=")
+            });
+        let report = report_of(mutants.collect(), &Default::default());
+        let describe = |Finding { kind, lead, folded }: Finding| {
+            let (line, operator) = (lead.line, lead.operator.name());
+            format!("{kind:?} {line} {operator} +{}", folded.len())
+        };
+        let found: Vec<_> = findings(&report).into_iter().map(describe).collect();
+        assert_eq!(found, expected);
+    }
+
+    #[test]
+    fn a_line_shows_its_most_useful_mutant_and_folds_the_rest() {
+        check(
+            &[
+                ("", 1, Comparison, Unreached),
+                ("", 2, Constant, Survived),
+                ("", 3, Constant, Survived),
+                ("", 3, Comparison, Survived),
+                ("", 3, Comparison, Killed),
+            ],
+            &[
+                "Line 3 comparison +1",
+                "Line 2 constant +0",
+                "Line 1 comparison +0",
+            ],
+        );
+    }
+
+    #[test]
+    fn a_function_without_a_detected_mutant_is_one_finding() {
+        check(
+            &[
+                ("::func:tested", 1, Comparison, Survived),
+                ("::func:tested", 2, Comparison, Survived),
+                ("::func:tested", 3, Comparison, Killed),
+                ("::func:unused", 5, Constant, Unreached),
+                ("::func:unused", 6, Comparison, Unreached),
+                ("::func:called", 8, Comparison, Unreached),
+                ("::func:called", 9, Constant, Survived),
+            ],
+            &[
+                "UncheckedFunction 9 constant +1",
+                "UnreachedFunction 6 comparison +1",
+                "Line 1 comparison +0",
+                "Line 2 comparison +0",
+            ],
+        );
+    }
+}
