@@ -3,6 +3,7 @@
 #[cfg(test)]
 mod example;
 mod findings;
+pub mod html;
 pub mod json;
 pub mod terminal;
 mod words;

@@ -1,0 +1,192 @@
+//! What the page's script reads, as JSON that is safe inside a `<script>` element.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use serde::Serialize;
+
+use super::statuses::{self, Tally};
+use super::summary::tone;
+use crate::model::{Counts, MutantReport, Report, SkipKind, Skipped, Status, WhyKind};
+use crate::report::findings::{Finding, FindingKind};
+use crate::report::words;
+
+#[derive(Serialize)]
+struct Data<'a> {
+    statuses: Vec<Tally>,
+    packages: Vec<Package<'a>>,
+    files: Vec<File<'a>>,
+    mutants: Vec<Mutant<'a>>,
+    findings: Vec<Card>,
+    skipped: Vec<&'a Skipped>,
+}
+
+#[derive(Serialize)]
+struct Standing {
+    score: String,
+    tone: &'static str,
+    scored: usize,
+    undetected: usize,
+}
+
+#[derive(Serialize)]
+struct Package<'a> {
+    name: &'a str,
+    #[serde(flatten)]
+    standing: Standing,
+}
+
+#[derive(Serialize)]
+struct File<'a> {
+    path: &'a str,
+    package: &'a str,
+    language: &'a str,
+    source: &'a str,
+    /// No test reaches any of its mutants.
+    unreached: bool,
+    #[serde(flatten)]
+    standing: Standing,
+}
+
+#[derive(Serialize)]
+struct Mutant<'a> {
+    id: &'a str,
+    /// An index into `files`.
+    file: usize,
+    line: u32,
+    column: usize,
+    original: &'a str,
+    replacement: &'a str,
+    operator: &'static str,
+    status: Status,
+    rerun: String,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    unconfirmed: bool,
+    /// Whichever of function, killer, detail, hint and why it has.
+    #[serde(flatten)]
+    texts: BTreeMap<&'static str, &'a str>,
+}
+
+#[derive(Serialize)]
+struct Card {
+    kind: &'static str,
+    /// Indices into `mutants`, the one to show first.
+    mutants: Vec<usize>,
+    /// For a whole function.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rerun: Option<String>,
+}
+
+pub fn json(report: &Report, findings: &[Finding]) -> String {
+    let paths: BTreeSet<_> = report.mutants.iter().map(|m| m.path.as_str()).collect();
+    let file_index: HashMap<_, _> = paths.iter().copied().zip(0..).collect();
+    let mutant_index: HashMap<_, _> = report.mutants.iter().map(|m| &m.id).zip(0..).collect();
+    let card = |finding: &Finding| Card {
+        kind: match finding.kind {
+            FindingKind::UncheckedFunction => "unchecked",
+            FindingKind::UnreachedFunction => "unreached",
+            FindingKind::Line => "line",
+        },
+        mutants: finding.mutants().map(|m| mutant_index[&m.id]).collect(),
+        rerun: (finding.kind != FindingKind::Line).then(|| rerun_function(finding)),
+    };
+    let mut skipped: Vec<_> = report.skipped.iter().collect();
+    skipped.sort_by_key(|skipped| skipped.kind != SkipKind::Unparsable);
+    let data = Data {
+        statuses: statuses::tallies(&report.counts),
+        packages: packages(report),
+        files: files(report, &paths),
+        mutants: (report.mutants.iter())
+            .map(|m| mutant(m, file_index[m.path.as_str()]))
+            .collect(),
+        findings: findings.iter().map(card).collect(),
+        skipped,
+    };
+    let json = serde_json::to_string(&data).expect("every key is a string");
+    // Without a `<`, no text can close the element or open a comment in it.
+    json.replace('<', "\\u003c")
+}
+
+fn standing(counts: &Counts) -> Standing {
+    Standing {
+        score: words::percent(counts, None),
+        tone: tone(counts),
+        scored: counts.scored(),
+        undetected: counts.undetected(),
+    }
+}
+
+fn packages(report: &Report) -> Vec<Package<'_>> {
+    let packages = report.packages.iter().map(|package| Package {
+        name: &package.name,
+        standing: standing(&package.counts),
+    });
+    packages.collect()
+}
+
+/// One file for each of `paths`. A report that was read from JSON may lack some.
+fn files<'a>(report: &'a Report, paths: &BTreeSet<&'a str>) -> Vec<File<'a>> {
+    let known: HashMap<_, _> = report.files.iter().map(|f| (f.path.as_str(), f)).collect();
+    let file = |&path: &&'a str| {
+        let file = known.get(path);
+        let counts = file.map(|file| file.counts).unwrap_or_default();
+        File {
+            path,
+            package: file.map_or("", |file| &file.package),
+            language: if path.ends_with(".rs") {
+                "rust"
+            } else {
+                "python"
+            },
+            source: file.map_or("", |file| &file.source),
+            unreached: counts.unreached > 0 && counts.unreached == counts.scored(),
+            standing: standing(&counts),
+        }
+    };
+    paths.iter().map(file).collect()
+}
+
+fn mutant(mutant: &MutantReport, file: usize) -> Mutant<'_> {
+    // The other kinds say no more than the status does.
+    let why = (mutant.why.as_ref())
+        .filter(|why| matches!(why.kind, WhyKind::NeverDiffered | WhyKind::NotAsserted));
+    let texts = [
+        ("function", mutant.function.as_ref()),
+        ("killer", mutant.killed_by.as_ref()),
+        ("detail", mutant.detail.as_ref()),
+        (
+            "hint",
+            mutant.status.is_undetected().then_some(&mutant.hint),
+        ),
+        ("why", why.map(|why| &why.detail)),
+    ];
+    Mutant {
+        id: &mutant.id.0,
+        file,
+        line: mutant.line,
+        column: mutant.column,
+        original: &mutant.original,
+        replacement: &mutant.replacement,
+        operator: mutant.operator.name(),
+        status: mutant.status,
+        rerun: rerun(&mutant.path, mutant.line, mutant.line),
+        unconfirmed: mutant.status == Status::Survived && !mutant.confirmed,
+        texts: (texts.into_iter())
+            .filter_map(|(key, text)| Some((key, text?.as_str())))
+            .collect(),
+    }
+}
+
+fn rerun_function(finding: &Finding) -> String {
+    let lead = finding.lead;
+    let (first, last) = (finding.mutants()).fold((lead.line, lead.line), |(first, last), m| {
+        (first.min(m.line), last.max(m.line))
+    });
+    rerun(&lead.path, first, last)
+}
+
+fn rerun(path: &str, first: u32, last: u32) -> String {
+    // A leading dash would make the path a flag.
+    let path = format!("{}{path}", if path.starts_with('-') { "./" } else { "" });
+    let quoted = shlex::try_quote(&path).unwrap_or_default();
+    format!("fang run --paths {quoted} --lines {first}-{last}")
+}

@@ -1,0 +1,62 @@
+// The first view: what the tests would not notice, the most useful finding first.
+
+const MOST_FUNCTION_LINES = 6;
+
+function showFindings(view) {
+  // The view takes no parameters, and keeps what the reader has unfolded.
+  if (view.firstChild) return;
+  const cards = report.findings.length
+    ? pagedList("div.cards", report.findings, 30, findingCard)
+    : el("p.empty", "Every scored mutant was detected, so there is no test to write.");
+  view.append(
+    el("div", el("h2", "Tests to write", el("small", "most useful first")), cards),
+    el("aside", weakSpots(), neverReached()),
+  );
+}
+
+function findingCard(finding) {
+  const [lead, ...rest] = finding.mutants;
+  const content =
+    finding.kind === "line"
+      ? [
+          mutantView(lead, true),
+          rest.length > 0 && folded(`${rest.length} more on this line`, () => mutantList(rest)),
+        ]
+      : [
+          functionView(finding),
+          folded(counted(finding.mutants.length, "mutant"), () => mutantList(finding.mutants, true)),
+        ];
+  return el(`article.card.stop.${lead.status.name}`, { tabindex: -1 }, content);
+}
+
+function functionView(finding) {
+  const { file, function: name, hint } = finding.mutants[0];
+  const lines = [...groupBy(finding.mutants, (mutant) => mutant.line)].sort(([a], [b]) => a - b);
+  const shown = lines.slice(0, MOST_FUNCTION_LINES).filter(([, [first]]) => spanOf(first));
+  const markAt = marksOf(finding.mutants);
+  const { text, starts, lineEnd } = listingOf(file);
+  const indentOf = ([line]) => text.slice(starts[line - 1], lineEnd(line)).search(/\S|$/);
+  const indent = Math.min(...shown.map(indentOf));
+  const row = ([line]) => {
+    const code = paint(text, tokensOf(file), starts[line - 1] + indent, lineEnd(line), markAt);
+    return el("div", el("span.sign", `${line}`), el("code", code));
+  };
+  const hidden = lines.length - shown.length;
+  const label = finding.kind === "unreached" ? "no test reaches it" : "every mutant is missed";
+  return el(
+    "div.mutant",
+    el(
+      "header",
+      placeLink(file, lines[0][0]),
+      el("span.function", name),
+      el("span.tag", "whole function"),
+      statusBadge(worstStatus(finding.mutants), label),
+    ),
+    el(
+      "div.edit.excerpt",
+      shown.map(row),
+      hidden > 0 && el("div", el("span.sign"), el("span.quiet", `… ${counted(hidden, "more line")}`)),
+    ),
+    adviceView(hint, finding.rerun),
+  );
+}
