@@ -2,4 +2,6 @@
 
 mod support;
 
+mod rust_engines;
+mod rust_projects;
 mod shop;

@@ -133,18 +133,17 @@ impl Package for Member {
 
     fn suite(&self, context: &Context) -> Result<Suite> {
         let (workspace, settings) = (&self.shared.workspace, context.settings);
-        let configs = discover::cargo_configs(&workspace.root).concat();
+        let configs = blake3::hash(discover::cargo_configs(&workspace.root).concat().as_bytes());
+        let mut inputs = discover::inputs_of(workspace, &self.testers());
+        inputs.extend(["Cargo.toml", "Cargo.lock"].map(|name| workspace.root.join(name)));
+        let outside = discover::digest_outside(&inputs, context.snapshot()?.root());
         let custom = settings.testing.command.clone();
         Ok(Suite {
             command: custom
                 .unwrap_or_else(|| workspace.select(&self.testers(), settings).command()),
             engine: engine(settings),
-            inputs: discover::inputs_of(workspace, &self.testers()),
-            toolchain: format!(
-                "{}{}",
-                self.toolchain(context)?,
-                blake3::hash(configs.as_bytes())
-            ),
+            inputs,
+            toolchain: format!("{}{configs} {outside}", self.toolchain(context)?),
             env: ENV,
         })
     }

@@ -75,6 +75,24 @@ fn included_from_outside(folder: &Path) -> Vec<PathBuf> {
     files
 }
 
+/// A hash of those `inputs` that lie outside `root`, where the cache does not look.
+pub fn digest_outside(inputs: &[PathBuf], root: &Path) -> blake3::Hash {
+    let mut hasher = blake3::Hasher::new();
+    for input in inputs.iter().filter(|input| !input.starts_with(root)) {
+        let mut walk = ignore::WalkBuilder::new(input);
+        walk.sort_by_file_path(Ord::cmp)
+            .filter_entry(|it| it.file_name() != "target");
+        for bytes in walk
+            .build()
+            .flatten()
+            .flat_map(|found| fs::read(found.path()))
+        {
+            hasher.update(blake3::hash(&bytes).as_bytes());
+        }
+    }
+    hasher.finalize()
+}
+
 /// The text of each configuration file that cargo reads when it runs in `folder`.
 pub fn cargo_configs(folder: &Path) -> Vec<String> {
     let home = std::env::var_os("CARGO_HOME").map(PathBuf::from);

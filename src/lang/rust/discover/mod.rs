@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-pub use inputs::{cargo_configs, inputs_of};
+pub use inputs::{cargo_configs, digest_outside, inputs_of};
 pub use workspace::{Selection, Workspace};
 
 use super::cfg::Cfg;

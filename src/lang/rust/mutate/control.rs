@@ -4,6 +4,7 @@ use syn::visit::Visit;
 use syn::{Arm, BinOp, Block, Expr, ExprIf, ExprMatch, ExprReturn, Pat, Signature, Stmt};
 
 use super::finder::{Change, Finder, quote};
+use super::values::is_same_value;
 use super::{Shape, Slot, macros};
 use crate::lang::rust::syntax::{span_of, split_attributes};
 use crate::model::{Operator, Span};
@@ -29,7 +30,7 @@ impl Finder<'_> {
             }
             let stated = finder.source.slice(span).trim_start_matches("return ");
             let stated = stated.trim_end_matches(';');
-            for value in fitting.values.iter().filter(|value| *value != stated) {
+            for value in fitting.values.iter().filter(|value| !is_same_value(value, stated)) {
                 let (text, hint) = match value.as_str() {
                     "()" => ("", format!("Add a test that fails if {subject} does nothing.")),
                     value => (
@@ -52,7 +53,7 @@ impl Finder<'_> {
     pub fn early_return(&mut self, exit: &ExprReturn) {
         let Some(value) = &exit.expr else { return };
         let mut others = self.here.returns.iter();
-        let other = others.find(|other| *other != self.text(value) && *other != "()");
+        let other = others.find(|other| !is_same_value(other, self.text(value)) && *other != "()");
         // The `constant` operator already changes a literal.
         if let (Some(other), false) = (other, matches!(**value, Expr::Lit(_))) {
             let (subject, result) = (self.subject(), self.quote(value));

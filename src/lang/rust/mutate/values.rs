@@ -231,6 +231,19 @@ pub fn type_name(of: &Type) -> String {
     }
 }
 
+/// Whether `code` is `value`, or plainly another way to write it.
+pub fn is_same_value(value: &str, code: &str) -> bool {
+    let is_empty = |code: &str| {
+        let owner = code
+            .strip_suffix("::default()")
+            .or(code.strip_suffix("::new()"));
+        owner.is_some_and(|owner| !owner.contains(['(', ' '])) || code == "vec![]"
+    };
+    // A type's own `new` need not be its default, but those of `Vec` and `String` are.
+    value == code
+        || (is_empty(value) && is_empty(code) && !(value == DEFAULT && code.ends_with("new()")))
+}
+
 fn is_default(block: &syn::ItemImpl) -> bool {
     block
         .trait_

@@ -1,16 +1,13 @@
 //! Parses a file, and ties syn's nodes to byte ranges of its text.
 
-use proc_macro2::{Delimiter, TokenStream, TokenTree};
+mod depth;
+
+use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::parse::{ParseStream, Parser};
 use syn::{Attribute, File};
 
 use crate::model::Span;
-
-/// Parsing and walking recurse about once per token of an unfinished expression.
-const DEEPEST: usize = 2400;
-/// What a pair of brackets adds to the depth.
-const BRACKET_DEPTH: usize = 6;
 
 #[derive(Debug)]
 pub struct Unparsable {
@@ -34,7 +31,7 @@ fn parse(text: &str) -> Result<File, Unparsable> {
         let span = proc_macro2::LexError::span(&error);
         failed(span, "a bracket, quote or comment is left open")
     })?;
-    if let Some(span) = too_deep(tokens.clone(), 0) {
+    if let Some(span) = depth::excess(tokens.clone()) {
         return Err(failed(span, "the code is nested too deeply for fang"));
     }
     syn::parse2(tokens).map_err(|error| failed(error.span(), &error.to_string()))
@@ -48,51 +45,6 @@ fn blank_shebang(text: &str) -> String {
     }
     let end = text.find('\n').unwrap_or(text.len());
     " ".repeat(end) + &text[end..]
-}
-
-fn too_deep(tokens: TokenStream, outer: usize) -> Option<proc_macro2::Span> {
-    let (mut depth, mut open_angles) = (outer, 0_usize);
-    let mut after_block = false;
-    for token in tokens {
-        let continues = match &token {
-            TokenTree::Ident(word) => word == "else" || word == "as",
-            TokenTree::Punct(mark) => mark.as_char() != '#',
-            TokenTree::Group(_) | TokenTree::Literal(_) => false,
-        };
-        if std::mem::take(&mut after_block) && !continues {
-            (depth, open_angles) = (outer, 0);
-        }
-        match &token {
-            TokenTree::Punct(mark) => match mark.as_char() {
-                ';' => (depth, open_angles) = (outer, 0),
-                ',' if open_angles == 0 => depth = outer,
-                '<' => (depth, open_angles) = (depth + 2, open_angles + 1),
-                '>' => open_angles = open_angles.saturating_sub(1),
-                // An attribute, such as a line of documentation, nests nothing.
-                '#' => depth = outer.max(depth.saturating_sub(2)),
-                ':' | '\'' => {}
-                _ => depth += 1,
-            },
-            TokenTree::Group(group) => {
-                depth += 1;
-                after_block = group.delimiter() == Delimiter::Brace;
-                if depth <= DEEPEST
-                    && let Some(span) = too_deep(group.stream(), depth + BRACKET_DEPTH)
-                {
-                    return Some(span);
-                }
-            }
-            TokenTree::Ident(word) => {
-                let nests = ["return", "break", "if", "match", "while", "as", "yield"];
-                depth += usize::from(nests.iter().any(|keyword| word == keyword));
-            }
-            TokenTree::Literal(_) => {}
-        }
-        if depth > DEEPEST {
-            return Some(token.span());
-        }
-    }
-    None
 }
 
 pub fn bytes(span: proc_macro2::Span) -> Span {
@@ -160,14 +112,6 @@ mod tests {
     fn a_syntax_error_names_its_line() {
         let error = with_file("fn a() {}\nfn b( -> {}\n", |_| ()).unwrap_err();
         assert_eq!(error.line, Some(2));
-    }
-
-    #[test]
-    fn long_flat_files_are_not_taken_for_deep_ones() {
-        let documented = "/// Text.\n".repeat(5000) + &"fn f() { g(); }\n".repeat(5000);
-        let table = format!("const T: &[i8] = &[{}];", "-1, ".repeat(5000));
-        let text = "//! Text.\n".repeat(5000) + &documented + &table;
-        assert!(with_file(&text, |_| ()).is_ok());
     }
 
     #[test]
