@@ -6,9 +6,12 @@ use std::path::{Path, PathBuf};
 use clap::builder::Styles;
 use clap::builder::styling::AnsiColor;
 use clap::{ArgAction, Args, ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap_complete::Shell;
 
 use crate::model::{IoContext, Result};
-use crate::settings::{DisplayOptions, Folders, Options, RunnerOptions};
+use crate::settings::{
+    DisplayOptions, Folders, GateOptions, Options, OutputOptions, RunnerOptions,
+};
 
 const STYLES: Styles = Styles::styled()
     .header(AnsiColor::Yellow.on_default().bold())
@@ -40,6 +43,24 @@ Examples:
   fang list --all --quiet        Count the mutants of the whole project
   fang list --paths src --json   Get the plan as a JSON report";
 
+const REPORT_EXAMPLES: &str = "\
+Examples:
+  fang report --open           Read the last run in a browser
+  fang report --markdown -     Print it as Markdown
+  fang report --min-score 80   Gate it anew; without a gate flag the exit code is 0";
+
+const MERGE_EXAMPLES: &str = "\
+Examples:
+  fang run --shard 1/2 --advisory --json-out shard-1.json   On one machine
+  fang run --shard 2/2 --advisory --json-out shard-2.json   On another
+  fang merge shard-*.json --min-score 80                    Report and gate the whole";
+
+const COMPLETIONS_EXAMPLES: &str = "\
+Examples:
+  fang completions bash > ~/.local/share/bash-completion/completions/fang
+  fang completions zsh > ~/.zfunc/_fang
+  fang completions fish > ~/.config/fish/completions/fang.fish";
+
 /// Mutation testing for the code you just changed. fang makes small edits to a copy of your code
 /// and runs your tests against each; an edit that no test notices shows which test to write.
 #[derive(Debug, Parser)]
@@ -62,10 +83,19 @@ pub enum Command {
     /// Show the mutants in scope, the test runner and the gates; runs no test
     #[command(after_help = LIST_EXAMPLES, allow_negative_numbers = true)]
     List(RunArgs),
+    /// Render the last run again, in any format
+    #[command(after_help = REPORT_EXAMPLES, allow_negative_numbers = true)]
+    Report(ReportArgs),
+    /// Join the JSON reports of shards, then report and gate
+    #[command(after_help = MERGE_EXAMPLES, allow_negative_numbers = true)]
+    Merge(MergeArgs),
     /// Write a .fang.json to start from
     Init(ProjectArgs),
     /// Check the config, git and the test set-up, and say how to fix them
     Doctor(DoctorArgs),
+    /// Print a script that completes fang's commands and flags in a shell
+    #[command(after_help = COMPLETIONS_EXAMPLES)]
+    Completions { shell: Shell },
 }
 
 #[derive(Args, Debug)]
@@ -86,6 +116,40 @@ pub struct RunArgs {
     pub config: Option<PathBuf>,
     #[command(flatten)]
     pub options: Box<Options>,
+}
+
+#[derive(Args, Debug)]
+pub struct ReportArgs {
+    #[command(flatten)]
+    pub project: ProjectArgs,
+    #[command(flatten)]
+    pub rendering: RenderingArgs,
+}
+
+#[derive(Args, Debug)]
+pub struct MergeArgs {
+    /// The JSON report of each shard
+    #[arg(value_name = "FILE", required = true)]
+    pub files: Vec<PathBuf>,
+    /// The project folder, for its config and its .fang/ [default: .]
+    #[arg(long, value_name = "DIR")]
+    pub project: Option<PathBuf>,
+    #[command(flatten)]
+    pub rendering: RenderingArgs,
+}
+
+/// The options of the commands that run no test.
+#[derive(Args, Debug)]
+pub struct RenderingArgs {
+    /// Read this file in place of the project's .fang.json
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    #[command(flatten, next_help_heading = "Gate")]
+    gate: GateOptions,
+    #[command(flatten, next_help_heading = "Output")]
+    display: DisplayOptions,
+    #[command(flatten, next_help_heading = "Output")]
+    output: Box<OutputOptions>,
 }
 
 #[derive(Args, Debug)]
@@ -118,10 +182,31 @@ impl ProjectArgs {
     }
 
     pub fn folders(&self) -> Result<Folders> {
-        let here = Path::new(".");
-        let current = std::env::current_dir().or_cannot("open the current folder", here)?;
-        Folders::new(self.given().unwrap_or(here), &current)
+        folders(self.given())
     }
+}
+
+pub fn folders(project: Option<&Path>) -> Result<Folders> {
+    let here = Path::new(".");
+    let current = std::env::current_dir().or_cannot("open the current folder", here)?;
+    Folders::new(project.unwrap_or(here), &current)
+}
+
+impl RenderingArgs {
+    pub fn options(&self) -> Options {
+        Options {
+            gate: self.gate.clone(),
+            display: self.display.clone(),
+            output: (*self.output).clone(),
+            ..Options::default()
+        }
+    }
+}
+
+pub fn completions(shell: Shell) -> String {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "fang", &mut script);
+    String::from_utf8_lossy(&script).into_owned()
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use super::{Console, Exit};
 use crate::engine;
 use crate::model::{Check, Health, Result};
 use crate::report::{json, terminal};
-use crate::settings::{self, CONFIG_FILE, Config, Options};
+use crate::settings::{self, CONFIG_FILE, Config, Format, Options};
 
 pub fn doctor(args: &DoctorArgs, console: &mut Console) -> Result<Exit> {
     (console.no_color, console.ascii) = (args.display.no_color, args.display.ascii);
@@ -39,7 +39,7 @@ pub fn doctor(args: &DoctorArgs, console: &mut Console) -> Result<Exit> {
     if let Some(signal) = stop.signal() {
         return Ok(Exit::Interrupted { signal });
     }
-    console.print(&if presentation.json {
+    console.print(&if presentation.stdout == Some(Format::Json) {
         json::checks(&checks)?
     } else {
         terminal::checks(&checks, console.stdout_theme())

@@ -13,6 +13,8 @@ use crate::settings::{CONFIG_FILE, Folders};
 const STARTER: &str = r#"{
   "version": 1,
   "min_score": 60,
+  "target_score": 80,
+  "critical_path": ["src/payments/**=90:fail"],
   "exclude": [],
   "skip_calls": []
 }
@@ -26,7 +28,8 @@ pub fn init(args: &ProjectArgs, console: &Console) -> Result<Exit> {
     let place = args.given().map(|folder| format!(", in {}", shown(folder)));
     let place = place.unwrap_or_default();
     console.print(&format!(
-        "Wrote {file}: a run now fails when the tests catch under 60% of the mutants.
+        "Wrote {file}: a run now fails when the tests catch under 60% of the mutants, and aims for 80%.
+Point `critical_path`, an example at 90%, at the code that matters most.
 
 Next{place}:
   fang doctor      Check that fang finds the tests

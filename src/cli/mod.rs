@@ -7,6 +7,8 @@ mod exit;
 mod init;
 mod output_file;
 mod progress;
+mod publish;
+mod render;
 mod run;
 
 use std::process::ExitCode;
@@ -38,6 +40,11 @@ fn execute(command: &Command) -> Exit {
     let result = match command {
         Command::Run(args) => run::run(args, &mut console),
         Command::List(args) => run::list(args, &mut console),
+        Command::Report(args) => render::report(args, &mut console),
+        Command::Merge(args) => render::merge(args, &mut console),
+        Command::Completions { shell } => console
+            .print(&args::completions(*shell))
+            .map(|()| Exit::Success),
         Command::Init(args) => init::init(args, &console),
         Command::Doctor(args) => doctor::doctor(args, &mut console),
     };

@@ -24,7 +24,7 @@ impl OutputFile {
         if path.is_dir() || path.to_string_lossy().ends_with('/') {
             return Err(Error::new(
                 format!("cannot write {}: it is a folder", path.display()),
-                format!("Name a file, such as {}.", path.join("fang.json").display()),
+                format!("Name a file, such as {}.", path.join("report").display()),
             ));
         }
         Self::probe(path).or_cannot("write", path)

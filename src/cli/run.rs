@@ -1,38 +1,60 @@
 //! `fang run` and `fang list`.
 
 use super::args::RunArgs;
-use super::output_file::OutputFile;
 use super::progress::Progress;
+use super::publish::{Publisher, configure, exit_of};
 use super::{Console, Exit};
-use crate::engine::{self, Emit};
-use crate::model::{Error, Report, Result};
-use crate::report::terminal::View;
-use crate::report::{json, terminal};
+use crate::engine;
+use crate::model::{Error, Result};
 use crate::sandbox::Stop;
-use crate::score::{self, Outcome};
-use crate::settings::{self, Config, Presentation, Settings, Verbosity};
+use crate::settings::Format;
+
+const NOTHING_TO_REPORT: &str = "interrupted before there was anything to report";
 
 pub fn run(args: &RunArgs, console: &mut Console) -> Result<Exit> {
-    let job = Job::prepare(args, console)?;
-    job.carry_out(engine::run, terminal::report, |report| {
-        if job.presentation.json {
-            let result_only = View {
-                theme: job.console.stderr_theme(),
-                verbosity: Verbosity::Quiet,
-                ..job.view()
-            };
-            job.console.log(&terminal::report(report, &result_only));
+    let folders = args.project.folders()?;
+    let (settings, presentation) =
+        configure(&args.options, args.config.as_deref(), &folders, console)?;
+    let publisher = Publisher::new(presentation, folders, *console)?;
+    let stop = stop_on_signals()?;
+    let report = Progress::show(*console, publisher.presentation.verbosity, |emit| {
+        engine::run(&settings, &stop, emit)
+    });
+    let exit = match report {
+        Ok(report) => {
+            publisher.keep(&report);
+            // The complaint about an interrupted run would only repeat its exit code.
+            publisher
+                .result(&report)
+                .and_then(|()| match stop.signal() {
+                    Some(_) => Ok(Exit::Unmeasured),
+                    None => exit_of(&report),
+                })
         }
-        match score::outcome(&job.settings.gates, report) {
-            Outcome::Passed => Ok(Exit::Success),
-            Outcome::GateFailed => Ok(Exit::GateFailed),
-            Outcome::Unmeasured(error) => Err(error),
-        }
-    })
+        // Left alone, an earlier run's files would pass for this one's.
+        Err(Error::Stopped) if stop.signal().is_some() => publisher
+            .result(&engine::interrupted(&settings))
+            .and(Err(Error::Stopped)),
+        Err(error) => Err(error),
+    };
+    unless_interrupted(exit, &stop, *console)
 }
 
 pub fn list(args: &RunArgs, console: &mut Console) -> Result<Exit> {
-    Job::prepare(args, console)?.carry_out(engine::list, terminal::plan, |_| Ok(Exit::Success))
+    let folders = args.project.folders()?;
+    let (settings, mut presentation) =
+        configure(&args.options, args.config.as_deref(), &folders, console)?;
+    // A plan must not replace the badge or the comment of a run.
+    presentation
+        .files
+        .retain(|file| !file.from_config || file.format == Format::Json);
+    let publisher = Publisher::new(presentation, folders, *console)?;
+    let stop = stop_on_signals()?;
+    let report = Progress::show(*console, publisher.presentation.verbosity, |emit| {
+        engine::list(&settings, &stop, emit)
+    });
+    let published = report.and_then(|report| publisher.plan(&report));
+    unless_interrupted(published.map(|()| Exit::Success), &stop, *console)
 }
 
 pub fn stop_on_signals() -> Result<Stop> {
@@ -44,81 +66,14 @@ pub fn stop_on_signals() -> Result<Stop> {
     })
 }
 
-struct Job {
-    settings: Settings,
-    presentation: Presentation,
-    console: Console,
-    json_file: Option<OutputFile>,
-    stop: Stop,
-}
-
-impl Job {
-    /// Finds every mistake that can be found before the slow part.
-    fn prepare(args: &RunArgs, console: &mut Console) -> Result<Self> {
-        let display = &args.options.display;
-        (console.no_color, console.ascii) = (display.no_color, display.ascii);
-        let folders = args.project.folders()?;
-        let config = Config::load(&folders, args.config.as_deref())?;
-        let (settings, presentation) = settings::resolve(&args.options, &config, &folders)?;
-        (console.no_color, console.ascii) = (presentation.no_color, presentation.ascii);
-        let json_file = presentation.json_out.as_deref().map(OutputFile::check);
-        Ok(Self {
-            json_file: json_file.transpose()?,
-            settings,
-            presentation,
-            console: *console,
-            stop: stop_on_signals()?,
-        })
+pub fn unless_interrupted(exit: Result<Exit>, stop: &Stop, console: Console) -> Result<Exit> {
+    let Some(signal) = stop.signal() else {
+        return exit;
+    };
+    match exit {
+        Ok(_) => {}
+        Err(Error::Stopped) => console.note(NOTHING_TO_REPORT),
+        Err(error) => console.error(&error),
     }
-
-    fn carry_out(
-        &self,
-        make_report: fn(&Settings, &Stop, Emit) -> Result<Report>,
-        render: fn(&Report, &View) -> String,
-        conclude: impl FnOnce(&Report) -> Result<Exit>,
-    ) -> Result<Exit> {
-        let report = Progress::show(self.console, self.presentation.verbosity, |emit| {
-            make_report(&self.settings, &self.stop, emit)
-        });
-        let signal = self.stop.signal();
-        let published = report.and_then(|report| self.publish(&report, render).map(|()| report));
-        match (signal, published) {
-            (None, published) => conclude(&published?),
-            (Some(signal), published) => {
-                match published {
-                    // A gate's complaints about a run that was cut off would only mislead.
-                    Ok(report) => drop(conclude(&report)),
-                    Err(Error::Stopped) => self
-                        .console
-                        .note("interrupted before there was anything to report"),
-                    Err(error) => self.console.error(&error),
-                }
-                Ok(Exit::Interrupted { signal })
-            }
-        }
-    }
-
-    /// One output that fails does not hold back the other.
-    fn publish(&self, report: &Report, render: fn(&Report, &View) -> String) -> Result<()> {
-        let written = match &self.json_file {
-            Some(file) => file.write(&json::report(report)?),
-            None => Ok(()),
-        };
-        let text = if self.presentation.json {
-            json::report(report)?
-        } else {
-            render(report, &self.view())
-        };
-        self.console.print(&text).and(written)
-    }
-
-    fn view(&self) -> View {
-        View {
-            theme: self.console.stdout_theme(),
-            verbosity: self.presentation.verbosity,
-            limit: self.presentation.limit,
-            rules: self.settings.gates.clone(),
-            interrupted: self.stop.signal().is_some(),
-        }
-    }
+    Ok(Exit::Interrupted { signal })
 }

@@ -1,13 +1,13 @@
 //! Turns a plan and its verdicts into the report.
 
-use std::collections::HashMap;
+use std::time::SystemTime;
 
 use super::Mode;
 use super::plan::{Entry, Plan};
 use crate::lang::EngineKind;
 use crate::model::{
-    Counts, FileReport, MutantReport, PackageReport, REPORT_SCHEMA_VERSION, Report, SkipKind,
-    Skipped, Span, Status, Timings, Verdict, Why, WhyKind,
+    Counts, FileReport, Location, Mutant, MutantReport, PackageReport, Position,
+    REPORT_SCHEMA_VERSION, Report, SkipKind, Source, Status, Timings, Verdict, Why, WhyKind,
 };
 use crate::scope::Scope;
 use crate::score;
@@ -25,38 +25,66 @@ pub fn report(
     (timings, notices): (Timings, Vec<String>),
 ) -> Report {
     let partial = cut.is_some_and(|cut| keep_finished_prefix(&mut plan.sample, cut, settings));
-    plan.sample.sort_by(|a, b| position(a).cmp(&position(b)));
     plan.skipped
         .sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
-    let mutants: Vec<_> = plan.sample.iter().map(mutant).collect();
-    let (packages, files) = breakdown(&plan, &mutants);
-    let in_scope = packages.iter().map(|package| package.counts.in_scope).sum();
-    let counts = Counts::of(in_scope, mutants.iter().map(|mutant| mutant.status));
-    let is_sample = partial || mutants.len() < in_scope;
-    let score = score::score(&counts);
-    Report {
-        schema_version: REPORT_SCHEMA_VERSION,
-        tool: "fang".to_owned(),
-        tool_version: env!("CARGO_PKG_VERSION").to_owned(),
-        score: rounded_score(&counts),
-        reason: score
-            .is_none()
-            .then(|| reason(&counts, &plan.skipped, &scope, mode, cut).to_owned()),
+    let tested = plan.sample.iter().map(|entry| MutantReport {
+        cached: entry.cached,
+        ..mutant(&entry.mutant, entry.verdict.as_ref())
+    });
+    let ignored = plan.ignored.iter().map(|(ignored, reason)| MutantReport {
+        status: Status::Ignored,
+        detail: Some(reason.clone()),
+        ..mutant(ignored, None)
+    });
+    let mutants = tested.chain(ignored).collect();
+    let (packages, files) = breakdown(&plan);
+    let project_path = settings.project.strip_prefix(&scope.root);
+    let mut report = Report {
         partial,
-        grade: score.map(score::grade),
-        interval: score::wilson_interval(&counts).filter(|_| is_sample),
-        counts,
-        gates: score::gates(&settings.gates, &counts),
+        interrupted: cut == Some(Cut::Interrupt),
+        counts: in_scope(files.iter().map(|file| file.counts.in_scope).sum()),
         scope: scope.description,
+        project_path: project_path.map_or(String::new(), |path| path.to_string_lossy().into()),
         commit: scope.commit,
         base: scope.base,
-        seed: settings.amount.seed,
+        shard: plan.shard,
         timings,
         notices,
         packages,
         skipped: plan.skipped,
         mutants,
         files,
+        ..blank(settings)
+    };
+    score::tally(&mut report);
+    if report.score.is_none() {
+        report.reason = Some(reason(&report, scope.is_diff, mode, cut).to_owned());
+    }
+    report
+}
+
+/// The report of a run that a signal ended before it had a plan.
+pub fn interrupted(settings: &Settings) -> Report {
+    let mut report = Report {
+        reason: Some("the run was interrupted before the mutants were found".to_owned()),
+        partial: true,
+        interrupted: true,
+        scope: "not worked out".to_owned(),
+        ..blank(settings)
+    };
+    score::tally(&mut report);
+    report
+}
+
+fn blank(settings: &Settings) -> Report {
+    Report {
+        schema_version: REPORT_SCHEMA_VERSION,
+        tool: "fang".to_owned(),
+        tool_version: env!("CARGO_PKG_VERSION").to_owned(),
+        timestamp: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
+        gate_rules: settings.gates.clone(),
+        seed: settings.amount.seed,
+        ..Report::default()
     }
 }
 
@@ -87,22 +115,16 @@ fn keep_finished_prefix(sample: &mut [Entry], cut: Cut, settings: &Settings) -> 
     finished < sample.len() || sample.iter().any(awaits_confirmation)
 }
 
-fn position(entry: &Entry) -> (&str, Span, &str) {
-    (
-        entry.mutant.path(),
-        entry.mutant.change.span,
-        &entry.mutant.change.replacement,
-    )
+fn position(source: &Source, offset: usize) -> Position {
+    let before = &source.text[..offset];
+    let start = before.rfind('\n').map_or(0, |end| end + 1);
+    Position {
+        line: source.line_at(offset),
+        column: before[start..].encode_utf16().count() + 1,
+    }
 }
 
-fn rounded_score(counts: &Counts) -> Option<f64> {
-    score::score(counts).map(score::rounded)
-}
-
-fn mutant(entry: &Entry) -> MutantReport {
-    let Entry {
-        mutant, verdict, ..
-    } = entry;
+fn mutant(mutant: &Mutant, verdict: Option<&Verdict>) -> MutantReport {
     let (source, change) = (&mutant.source, &mutant.change);
     let lines = source.whole_lines(change.span);
     let start = source
@@ -111,7 +133,7 @@ fn mutant(entry: &Entry) -> MutantReport {
     let end = source
         .text
         .floor_char_boundary(change.span.end + CONTEXT_BYTES);
-    let status = verdict.as_ref().map_or(Status::NotRun, Verdict::status);
+    let status = verdict.map_or(Status::NotRun, Verdict::status);
     let why = |kind, detail: &str| {
         Some(Why {
             kind,
@@ -123,6 +145,10 @@ fn mutant(entry: &Entry) -> MutantReport {
         path: source.path.clone(),
         line: *mutant.lines().start(),
         column: source.text[lines.start..change.span.start].chars().count() + 1,
+        location: Location {
+            start: position(source, change.span.start),
+            end: position(source, change.span.end),
+        },
         span: source.span_on_disk(change.span),
         original: mutant.original().to_owned(),
         replacement: change.replacement.clone(),
@@ -132,52 +158,38 @@ fn mutant(entry: &Entry) -> MutantReport {
         line_prefix: source.text[lines.start.max(start)..change.span.start].to_owned(),
         line_suffix: source.text[change.span.end..lines.end.min(end)].to_owned(),
         status,
-        cached: entry.cached,
-        confirmed: verdict.as_ref().is_some_and(Verdict::is_final),
-        killed_by: verdict
-            .as_ref()
-            .and_then(Verdict::killer)
-            .map(str::to_owned),
-        detail: verdict
-            .as_ref()
-            .and_then(Verdict::detail)
-            .map(str::to_owned),
+        cached: false,
+        confirmed: verdict.is_some_and(Verdict::is_final),
+        killed_by: verdict.and_then(Verdict::killer).map(str::to_owned),
+        detail: verdict.and_then(Verdict::detail).map(str::to_owned),
         hint: change.hint.clone(),
         why: match status {
             Status::Unreached => why(WhyKind::Unreached, "no test runs this code"),
             Status::Survived => why(WhyKind::Unknown, "the tests pass with this edit"),
             _ => None,
         },
+        anchor: None,
     }
 }
 
-fn breakdown(plan: &Plan, mutants: &[MutantReport]) -> (Vec<PackageReport>, Vec<FileReport>) {
-    let mut by_file = HashMap::<&str, Vec<Status>>::new();
-    for mutant in mutants {
-        by_file.entry(&mutant.path).or_default().push(mutant.status);
-    }
-    let statuses = |path: &str| by_file.get(path).into_iter().flatten().copied();
+/// Counts that `score::tally` has yet to fill in.
+fn in_scope(count: usize) -> Counts {
+    Counts::of(count, [])
+}
+
+fn breakdown(plan: &Plan) -> (Vec<PackageReport>, Vec<FileReport>) {
     let (mut packages, mut files) = (Vec::new(), Vec::new());
     for planned in &plan.packages {
         let name = planned.package.name();
-        files.extend(planned.files.iter().map(|(source, in_scope)| {
-            let counts = Counts::of(*in_scope, statuses(&source.path));
-            FileReport {
-                path: source.path.clone(),
-                package: name.to_owned(),
-                score: rounded_score(&counts),
-                counts,
-                source: source.text.clone(),
-            }
+        files.extend(planned.files.iter().map(|(source, count)| FileReport {
+            path: source.path.clone(),
+            package: name.to_owned(),
+            package_path: planned.package.path().to_owned(),
+            language: planned.language.to_owned(),
+            score: None,
+            counts: in_scope(*count),
+            source: source.text.clone(),
         }));
-        let in_scope = planned.files.iter().map(|(_, in_scope)| in_scope).sum();
-        let counts = Counts::of(
-            in_scope,
-            planned
-                .files
-                .iter()
-                .flat_map(|(source, _)| statuses(&source.path)),
-        );
         packages.push(PackageReport {
             name: name.to_owned(),
             path: planned.package.path().to_owned(),
@@ -187,25 +199,22 @@ fn breakdown(plan: &Plan, mutants: &[MutantReport]) -> (Vec<PackageReport>, Vec<
                 EngineKind::Plain => "plain".to_owned(),
             },
             test_command: planned.suite.command.clone(),
-            score: rounded_score(&counts),
-            counts,
+            score: None,
+            counts: in_scope(planned.files.iter().map(|(_, count)| count).sum()),
         });
     }
     files.sort_by(|a, b| a.path.cmp(&b.path));
     (packages, files)
 }
 
-fn reason(
-    counts: &Counts,
-    skipped: &[Skipped],
-    scope: &Scope,
-    mode: Mode,
-    cut: Option<Cut>,
-) -> &'static str {
+fn reason(report: &Report, is_diff: bool, mode: Mode, cut: Option<Cut>) -> &'static str {
+    let (counts, skipped) = (&report.counts, &report.skipped);
     let has = |kind| skipped.iter().any(|skipped| skipped.kind == kind);
     let has_sources = has(SkipKind::Filtered) || has(SkipKind::NothingToMutate);
     match (counts.in_scope, cut) {
         (1.., _) if mode == Mode::List => "the mutants were only listed",
+        (1.., _) if counts.ignored == counts.in_scope => "every mutant in scope is ignored",
+        (1.., _) if counts.ignored == report.mutants.len() => "this shard has no mutant to test",
         (1.., Some(Cut::Budget)) => {
             "the budget ran out before any mutant was scored; raise --budget"
         }
@@ -214,12 +223,12 @@ fn reason(
         (1.., None) => "none of the mutants is compiled here",
         _ if has(SkipKind::Unparsable) => "a source in scope does not parse",
         _ if has_sources => "the code in scope has nothing to mutate",
-        _ if has(SkipKind::Test) && scope.is_diff => {
+        _ if has(SkipKind::Test) && is_diff => {
             "only tests changed; `fang run --paths SOURCE` measures them against the code that they cover"
         }
         _ if has(SkipKind::Test) => "only tests are in scope",
         _ if has(SkipKind::Excluded) => "every source in scope is excluded",
-        _ if scope.is_diff && skipped.is_empty() => "the diff adds or changes no lines",
+        _ if is_diff && skipped.is_empty() => "the diff adds or changes no lines",
         _ => "nothing in scope is in a language that fang mutates",
     }
 }

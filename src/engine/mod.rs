@@ -9,6 +9,7 @@ mod leads;
 mod plan;
 mod pool;
 mod sample;
+mod shard;
 mod unmutated;
 
 use std::time::Instant;
@@ -20,6 +21,7 @@ use crate::scope;
 use crate::settings::Settings;
 use crate::store::Cache;
 use assemble::Cut;
+pub use assemble::interrupted;
 use clock::PhaseClock;
 use key::Keys;
 use plan::Plan;

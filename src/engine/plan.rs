@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{sample, unmutated};
+use super::{sample, shard, unmutated};
 use crate::lang::{Context, LANGUAGES, Package, Suite};
-use crate::model::{Mutant, Result, SkipKind, Skipped, Source, Verdict};
+use crate::model::{Mutant, Result, ShardReport, SkipKind, Skipped, Source, Verdict};
 use crate::scope::Scope;
 
 #[derive(Default)]
@@ -14,7 +14,10 @@ pub struct Plan {
     pub packages: Vec<PlannedPackage>,
     /// In the order of running.
     pub sample: Vec<Entry>,
+    /// Each with its reason.
+    pub ignored: Vec<(Mutant, String)>,
     pub skipped: Vec<Skipped>,
+    pub shard: Option<ShardReport>,
 }
 
 pub struct PlannedPackage {
@@ -117,6 +120,7 @@ impl Plan {
             .sort_by_cached_key(|entry| sample::rank(settings.amount.seed, &entry.mutant.id));
         plan.sample
             .truncate(settings.amount.sample.unwrap_or(usize::MAX));
+        plan.shard = (settings.amount.shard).map(|own| shard::keep(&mut plan, own, settings));
         Ok(plan)
     }
 }

@@ -1,9 +1,11 @@
 //! Plain data that every other module shares. Nothing here touches a disk, clock or process.
 
+mod acceptance;
 mod diagnosis;
 mod error;
 mod event;
 mod filter;
+mod gate;
 mod lines;
 mod mutant;
 mod operator;
@@ -12,10 +14,12 @@ mod report;
 mod source;
 mod verdict;
 
+pub use acceptance::{Acceptance, Anchor};
 pub use diagnosis::{Check, Health};
 pub use error::{Error, IoContext, Problem, Result};
 pub use event::{Event, Phase};
 pub use filter::Filter;
+pub use gate::{CriticalPath, Gate, GateName, GateRules};
 pub use lines::LineSet;
 pub use mutant::{Candidate, Declined, Findings, Mutant, MutantId, Site};
 pub use operator::Operator;

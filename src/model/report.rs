@@ -2,40 +2,63 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{MutantId, Operator, Span, Status};
+use super::{Acceptance, Anchor, Gate, GateRules, MutantId, Operator, Span, Status};
 
 pub const REPORT_SCHEMA_VERSION: u32 = 1;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// The result of a run of fang.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Report {
     pub schema_version: u32,
     pub tool: String,
     pub tool_version: String,
+    /// When the run ended, in RFC 3339.
+    pub timestamp: String,
     /// Rounded to two decimals; gates use the unrounded value.
     pub score: Option<f64>,
     /// Why `score` is null.
     pub reason: Option<String>,
     /// An interrupt or the budget cut the run short.
     pub partial: bool,
+    /// A signal ended the run, so its gates decide nothing.
+    pub interrupted: bool,
     pub grade: Option<Grade>,
     pub interval: Option<Interval>,
     pub counts: Counts,
     pub gates: Vec<Gate>,
+    pub gate_rules: GateRules,
     /// What was mutated, in words, such as `changes since origin/main`.
     pub scope: String,
+    /// The project folder within its repository, with `/`; empty at the top or without one.
+    pub project_path: String,
     pub commit: Option<String>,
     /// The merge base that the diff starts from.
     pub base: Option<String>,
     pub seed: u64,
+    pub shard: Option<ShardReport>,
     pub timings: Timings,
     pub notices: Vec<String>,
     pub packages: Vec<PackageReport>,
     pub skipped: Vec<Skipped>,
+    /// Accepted mutants that no longer exist.
+    pub stale_acceptances: Vec<Acceptance>,
     pub mutants: Vec<MutantReport>,
     pub files: Vec<FileReport>,
 }
 
+impl Report {
+    /// A path of the report as seen from the top of the repository.
+    pub fn repository_path(&self, path: &str) -> String {
+        match self.project_path.as_str() {
+            "" => path.to_owned(),
+            project => format!("{project}/{path}"),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum Grade {
     #[serde(rename = "A+")]
     APlus,
@@ -48,12 +71,14 @@ pub enum Grade {
 
 /// A 95% Wilson interval, in percent.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Interval {
     pub low: f64,
     pub high: f64,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Counts {
     /// Includes mutants that the sample left out.
     pub in_scope: usize,
@@ -105,28 +130,53 @@ impl Counts {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Gate {
-    /// `min_score` or `max_survivors`.
-    pub name: String,
-    pub threshold: f64,
-    pub value: Option<f64>,
-    pub passed: bool,
+impl std::iter::Sum for Counts {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::default(), |a, b| Self {
+            in_scope: a.in_scope + b.in_scope,
+            killed: a.killed + b.killed,
+            timeout: a.timeout + b.timeout,
+            crashed: a.crashed + b.crashed,
+            survived: a.survived + b.survived,
+            unreached: a.unreached + b.unreached,
+            unviable: a.unviable + b.unviable,
+            not_compiled: a.not_compiled + b.not_compiled,
+            ignored: a.ignored + b.ignored,
+            not_run: a.not_run + b.not_run,
+            error: a.error + b.error,
+        })
+    }
+}
+
+/// One part of a sample that several machines share.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct ShardReport {
+    /// Counted from 1.
+    pub index: usize,
+    pub count: usize,
+    /// The mutants of all shards together.
+    pub total_mutants: usize,
+    /// A digest of the whole sample, its sources and the choice of tests. Shards of one run share it.
+    pub plan: String,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Timings {
     pub total_seconds: f64,
     pub phases: Vec<PhaseTime>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct PhaseTime {
     pub name: String,
     pub seconds: f64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct PackageReport {
     pub name: String,
     /// Relative to the project folder; `.` for the folder itself.
@@ -139,10 +189,21 @@ pub struct PackageReport {
     pub counts: Counts,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+impl PackageReport {
+    /// Two packages may share a name, as a crate and its Python bindings do.
+    pub fn holds(&self, file: &FileReport) -> bool {
+        (&self.name, &self.path, &self.language)
+            == (&file.package, &file.package_path, &file.language)
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct FileReport {
     pub path: String,
     pub package: String,
+    pub package_path: String,
+    pub language: String,
     pub score: Option<f64>,
     pub counts: Counts,
     /// The file's text, so that the report can be rendered without a checkout.
@@ -151,6 +212,7 @@ pub struct FileReport {
 
 /// A file or a stretch of changed lines that gave no mutant.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Skipped {
     pub path: String,
     pub line: Option<u32>,
@@ -159,6 +221,7 @@ pub struct Skipped {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum SkipKind {
     /// A source that cannot be read or parsed. With a gate, the run exits 2.
@@ -174,12 +237,14 @@ pub enum SkipKind {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct MutantReport {
     pub id: MutantId,
     pub path: String,
     pub line: u32,
     /// Where `original` starts on `line`, in characters, counted from 1.
     pub column: usize,
+    pub location: Location,
     /// In bytes of the file on disk.
     pub span: Span,
     pub original: String,
@@ -197,19 +262,40 @@ pub struct MutantReport {
     /// False for a survivor that the whole suite has not been run against, and without a verdict.
     pub confirmed: bool,
     pub killed_by: Option<String>,
-    /// The cause of a crash, of an edit that does not compile, or of an error.
+    /// The cause of a crash, of an edit that does not compile or of an error, or why it is ignored.
     pub detail: Option<String>,
     pub hint: String,
     pub why: Option<Why>,
+    /// What `fang accept` records. Only undetected and ignored mutants have one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub anchor: Option<Anchor>,
+}
+
+/// The end is exclusive.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Location {
+    pub start: Position,
+    pub end: Position,
+}
+
+/// Both count from 1, and columns in UTF-16 units, as editors do.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Position {
+    pub line: u32,
+    pub column: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Why {
     pub kind: WhyKind,
     pub detail: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum WhyKind {
     Unreached,

@@ -9,6 +9,7 @@ const BOM: &[u8] = b"\xEF\xBB\xBF";
 
 /// A half-open byte range of `Source::text`. Only a report holds spans of the file on disk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Span {
     pub start: usize,
     pub end: usize,

@@ -1,18 +1,26 @@
 //! Reports built by hand.
 
 use crate::model::*;
-use crate::score::{self, GateRules};
+use crate::score;
 
 /// `code` marks the original text as `«text»`.
 pub fn mutant(status: Status, line: u32, code: &str, replacement: &str) -> MutantReport {
     let (line_prefix, rest) = code.split_once('«').unwrap();
     let (original, line_suffix) = rest.split_once('»').unwrap();
+    let at = |offset: usize| Position {
+        line,
+        column: offset + 1,
+    };
     MutantReport {
         id: MutantId(format!("3f9a1c{line:04}")),
         path: "shop/inventory.py".into(),
         line,
+        location: Location {
+            start: at(line_prefix.len()),
+            end: at(line_prefix.len() + original.len()),
+        },
         column: line_prefix.chars().count() + 1,
-        span: Span::new(0, original.len()),
+        span: Span::new(line as usize, line as usize + original.len()),
         original: original.into(),
         replacement: replacement.into(),
         operator: Operator::Comparison,
@@ -27,6 +35,7 @@ pub fn mutant(status: Status, line: u32, code: &str, replacement: &str) -> Mutan
         detail: None,
         hint: "Add a test in which count equals available.".into(),
         why: None,
+        anchor: None,
     }
 }
 
@@ -62,33 +71,27 @@ pub fn report_of(mutants: Vec<MutantReport>, rules: &GateRules) -> Report {
         name: name.into(),
         seconds,
     });
-    Report {
+    let mut report = Report {
         schema_version: REPORT_SCHEMA_VERSION,
         tool: "fang".into(),
         tool_version: "1.0.0".into(),
-        score: score.map(score::rounded),
         reason: score
             .is_none()
             .then(|| "the changes hold no code to mutate".into()),
-        partial: false,
-        grade: score.map(score::grade),
-        interval: None,
-        counts,
-        gates: score::gates(rules, &counts),
+        timestamp: "2026-01-31T12:00:00Z".into(),
+        gate_rules: rules.clone(),
         scope: "changes since origin/main".into(),
-        commit: None,
-        base: None,
-        seed: 0,
+        counts,
         timings: Timings {
             total_seconds: 3.2,
             phases: phases.into(),
         },
-        notices: Vec::new(),
-        packages: vec![package("shop", counts)],
-        skipped: Vec::new(),
         mutants,
-        files: Vec::new(),
-    }
+        ..Report::default()
+    };
+    score::tally(&mut report);
+    report.packages = vec![package("shop", counts)];
+    report
 }
 
 /// A sampled run with a little of everything that is no error.

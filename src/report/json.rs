@@ -2,11 +2,7 @@
 
 use serde::Serialize;
 
-use crate::model::{Check, Error, Report, Result};
-
-pub fn report(report: &Report) -> Result<String> {
-    document(report)
-}
+use crate::model::{Check, Error, Result};
 
 pub fn checks(checks: &[Check]) -> Result<String> {
     #[derive(Serialize)]
@@ -16,7 +12,7 @@ pub fn checks(checks: &[Check]) -> Result<String> {
     document(&Diagnosis { checks })
 }
 
-fn document(value: &impl Serialize) -> Result<String> {
+pub fn document(value: &impl Serialize) -> Result<String> {
     let text = serde_json::to_string_pretty(value).map_err(|error| {
         Error::new(
             format!("cannot put the report into JSON: {error}"),

@@ -1,9 +1,31 @@
 //! Output formats. Each is a pure function from a `Report` to text.
 
+pub mod annotations;
+mod badge;
 #[cfg(test)]
 mod example;
 mod findings;
-pub mod html;
+mod gates;
+mod html;
 pub mod json;
+mod markdown;
+mod sarif;
+mod stryker;
+mod survivors;
 pub mod terminal;
 mod words;
+
+use crate::model::{Report, Result};
+use crate::settings::Format;
+
+pub fn render(format: Format, report: &Report) -> Result<String> {
+    match format {
+        Format::Json => json::document(report),
+        Format::Html => Ok(html::render(report)),
+        Format::Badge => Ok(badge::render(report)),
+        Format::Markdown => Ok(markdown::render(report)),
+        Format::Survivors => survivors::render(report),
+        Format::Stryker => stryker::render(report),
+        Format::Sarif => sarif::render(report),
+    }
+}

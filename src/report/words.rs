@@ -1,6 +1,6 @@
 //! Numbers and names as a reader sees them.
 
-use crate::model::{Counts, Grade, Status};
+use crate::model::{Counts, Grade, MutantReport, Report, Status};
 use crate::score;
 
 /// `1 mutant`, `2 mutants`.
@@ -64,6 +64,85 @@ pub fn status(status: Status) -> &'static str {
         Status::NotRun => "not run",
         Status::Error => "in error",
     }
+}
+
+/// How many mutants there are, and which of them the run took.
+pub fn amount(report: &Report) -> Vec<String> {
+    let counts = &report.counts;
+    let mut amount = counted(counts.in_scope, "mutant");
+    if !report.files.is_empty() && counts.in_scope > 0 {
+        amount += &format!(" in {}", counted(report.files.len(), "file"));
+    }
+    let mut parts = vec![amount];
+    let listed = report.mutants.len();
+    match &report.shard {
+        Some(shard) => parts.push(format!("{listed} in shard {}/{}", shard.index, shard.count)),
+        None if listed < counts.in_scope => {
+            let sampled = listed - counts.ignored;
+            parts.push(format!("{sampled} sampled with seed {}", report.seed));
+        }
+        None => {}
+    }
+    parts
+}
+
+/// Why a run is partial.
+pub fn cut_short(report: &Report) -> Option<&'static str> {
+    report.partial.then_some(if report.interrupted {
+        "the run was interrupted; only finished mutants count"
+    } else {
+        "the budget ran out; only finished mutants count"
+    })
+}
+
+/// A mutant's lines before and after the edit, without the indentation of the first.
+pub fn sides(mutant: &MutantReport) -> [String; 2] {
+    let lead = mutant.line_prefix.trim_start();
+    let margin = &mutant.line_prefix[..mutant.line_prefix.len() - lead.len()];
+    [&mutant.original, &mutant.replacement].map(|middle| {
+        let text = format!("{lead}{middle}{}", mutant.line_suffix);
+        let lines = text.trim_end().lines();
+        let lines = lines.map(|line| line.strip_prefix(margin).unwrap_or(line));
+        Vec::from_iter(lines).join("\n")
+    })
+}
+
+/// The edit and the test to write, as a few lines of plain text.
+pub fn message(mutant: &MutantReport) -> String {
+    let [before, after] = sides(mutant).map(|code| {
+        let lines = Vec::from_iter(code.lines().map(str::trim));
+        clipped(&lines.join(" "), 200)
+    });
+    let fate = match mutant.status {
+        Status::Survived => "The tests pass with this edit",
+        Status::Unreached => "No test runs this code",
+        Status::Timeout => "The tests time out with this edit, which counts as detected",
+        _ => "The edit",
+    };
+    let mut message = format!("{fate}:\n- {before}\n+ {after}");
+    if mutant.status.is_undetected() {
+        message += &format!("\n{}", clipped(&mutant.hint, 400));
+    }
+    message
+}
+
+/// At most `most` characters of `text`, on one line, with those that cannot be seen spelled out.
+pub fn clipped(text: &str, most: usize) -> String {
+    let mut safe = String::new();
+    for c in text.chars().take(most) {
+        match c {
+            '\t' => safe.push_str("    "),
+            _ if is_unprintable(c) => safe.extend(c.escape_default()),
+            _ => safe.push(c),
+        }
+    }
+    safe.extend(text.chars().nth(most).map(|_| '…'));
+    safe
+}
+
+pub fn is_unprintable(c: char) -> bool {
+    let breaks_or_reorders = matches!(c, '\u{061c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    c.is_control() || breaks_or_reorders
 }
 
 #[cfg(test)]

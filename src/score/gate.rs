@@ -1,17 +1,9 @@
 //! Whether a run passes.
 
-use super::{rounded, score};
-use crate::model::{Counts, Error, Gate, Report, SkipKind};
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-#[derive(Clone, Debug, Default)]
-pub struct GateRules {
-    pub min_score: Option<f64>,
-    pub max_survivors: Option<usize>,
-    /// With fewer scored mutants, every gate passes.
-    pub min_mutants: usize,
-    /// A failed gate is reported and does not fail the run.
-    pub advisory: bool,
-}
+use super::{rounded, score};
+use crate::model::{Counts, Error, Gate, GateName, Report, SkipKind};
 
 #[derive(Debug)]
 pub enum Outcome {
@@ -21,43 +13,98 @@ pub enum Outcome {
     Unmeasured(Error),
 }
 
-pub fn gates(rules: &GateRules, counts: &Counts) -> Vec<Gate> {
-    let score = score(counts);
-    let too_few = counts.scored() < rules.min_mutants;
-    let gate = |name: &str, threshold: f64, value: Option<f64>, met: bool| Gate {
-        name: name.to_owned(),
-        threshold,
-        value,
-        passed: match value {
-            Some(_) => met || too_few,
-            None => counts.in_scope == 0,
-        },
+/// Applies the report's rules to its counts.
+pub fn gates(report: &Report) -> Vec<Gate> {
+    let rules = &report.gate_rules;
+    let gate = |name, glob: Option<&str>, threshold: f64, warn_only| {
+        let counts = counts_of(report, glob);
+        let measured = score(&counts).map(|score| match name {
+            GateName::MaxSurvivors => {
+                let survivors = counts.undetected() as f64;
+                (survivors, survivors <= threshold)
+            }
+            _ => (rounded(score), score >= threshold),
+        });
+        let too_few =
+            name != GateName::TargetScore && counts.scored() < rules.min_mutants.unwrap_or(0);
+        Gate {
+            name,
+            glob: glob.map(str::to_owned),
+            threshold,
+            value: measured.map(|(value, _)| value),
+            passed: measured.map_or(needs_no_score(report, &counts), |(_, met)| met || too_few),
+            warn_only,
+            waived: measured.is_some_and(|(_, met)| !met && too_few),
+        }
     };
-    let min_score = rules.min_score.map(|least| {
-        let met = score.is_some_and(|score| score >= least);
-        gate("min_score", least, score.map(rounded), met)
+    let most_survivors = rules.max_survivors.map(|most| most as f64);
+    let whole = [
+        (GateName::MinScore, rules.min_score, false),
+        (GateName::MaxSurvivors, most_survivors, false),
+        (GateName::TargetScore, rules.target_score, true),
+    ];
+    let whole = whole
+        .into_iter()
+        .filter_map(|(name, threshold, warn_only)| Some(gate(name, None, threshold?, warn_only)));
+    let critical = rules.critical_paths.iter().map(|path| {
+        let glob = Some(path.glob.as_str());
+        gate(GateName::CriticalPath, glob, path.min_score, path.warn_only)
     });
-    let max_survivors = rules.max_survivors.map(|most| {
-        let survivors = score.map(|_| counts.undetected() as f64);
-        gate(
-            "max_survivors",
-            most as f64,
-            survivors,
-            counts.undetected() <= most,
-        )
-    });
-    min_score.into_iter().chain(max_survivors).collect()
+    whole.chain(critical).collect()
 }
 
-pub fn outcome(rules: &GateRules, report: &Report) -> Outcome {
+/// A finished shard may have been dealt nothing to score; the merged report answers for the whole.
+fn needs_no_score(report: &Report, counts: &Counts) -> bool {
+    let is_whole_shard = report.shard.is_some() && !report.partial;
+    !report.interrupted && (counts.in_scope == counts.ignored || is_whole_shard)
+}
+
+/// The counts of the files that match `glob`, or of all.
+pub fn counts_of(report: &Report, glob: Option<&str>) -> Counts {
+    if glob.is_none() {
+        return report.counts;
+    }
+    let covers = covers(glob);
+    let files = report.files.iter().filter(|file| covers(&file.path));
+    files.map(|file| file.counts).sum()
+}
+
+/// Whether a gate with this glob, or with none, covers a path.
+pub fn covers(glob: Option<&str>) -> impl Fn(&str) -> bool {
+    let matcher = glob.map(|glob| matcher(glob).unwrap_or_else(|_| Gitignore::empty()));
+    move |path| {
+        // The matcher panics on an absolute path, which a report read from a file may hold.
+        let path = path.trim_start_matches('/');
+        let matches =
+            |matcher: &Gitignore| matcher.matched_path_or_any_parents(path, false).is_ignore();
+        matcher.as_ref().is_none_or(matches)
+    }
+}
+
+/// Reads a glob as `--exclude` does.
+pub fn matcher(glob: &str) -> Result<Gitignore, ignore::Error> {
+    let anchored = glob.strip_prefix("./").map(|rest| format!("/{rest}"));
+    GitignoreBuilder::new(".")
+        .allow_unclosed_class(false)
+        .add_line(None, anchored.as_deref().unwrap_or(glob))?
+        .build()
+}
+
+pub fn outcome(report: &Report) -> Outcome {
     let unmeasured = |cause: String, next_step| Outcome::Unmeasured(Error::new(cause, next_step));
+    if report.interrupted {
+        return unmeasured(
+            "the run was interrupted, so it decides nothing".to_owned(),
+            "Run it again; finished verdicts are cached.",
+        );
+    }
     if report.counts.error > 0 {
         return unmeasured(
             format!("fang could not test {} of the mutants", report.counts.error),
             "Mend the cause that the report gives for them, then run again; finished verdicts are cached.",
         );
     }
-    if report.gates.is_empty() {
+    if report.gates.iter().all(|gate| gate.warn_only) {
         return Outcome::Passed;
     }
     let unparsable = report
@@ -73,13 +120,15 @@ pub fn outcome(rules: &GateRules, report: &Report) -> Outcome {
             "Fix the file, or leave it out with --exclude.",
         );
     }
-    if report.counts.in_scope > 0 && report.counts.scored() == 0 {
+    let mut failed = report.gates.iter().filter(|gate| gate.fails_the_run());
+    if let Some(gate) = failed.clone().find(|gate| gate.value.is_none()) {
+        let place = gate.glob.as_deref().unwrap_or("scope");
         return unmeasured(
-            "there are mutants in scope, but none was scored".to_owned(),
+            format!("there are mutants in {place}, but none was scored"),
             "Raise --budget or --sample, or see the report for why the mutants did not run.",
         );
     }
-    if rules.advisory || report.gates.iter().all(|gate| gate.passed) {
+    if report.gate_rules.advisory || failed.next().is_none() {
         Outcome::Passed
     } else {
         Outcome::GateFailed
@@ -89,10 +138,32 @@ pub fn outcome(rules: &GateRules, report: &Report) -> Outcome {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::{CriticalPath, FileReport, GateRules};
     use crate::score::tests::counts;
 
+    /// The exit code for files with these counts.
+    fn exit(rules: &GateRules, files: &[(&str, Counts)]) -> u8 {
+        let file = |&(path, counts): &(&str, Counts)| FileReport {
+            path: path.into(),
+            counts,
+            ..FileReport::default()
+        };
+        let mut report = Report {
+            counts: files.iter().map(|(_, counts)| *counts).sum(),
+            files: files.iter().map(file).collect(),
+            gate_rules: rules.clone(),
+            ..Report::default()
+        };
+        report.gates = gates(&report);
+        match outcome(&report) {
+            Outcome::Passed => 0,
+            Outcome::GateFailed => 1,
+            Outcome::Unmeasured(_) => 2,
+        }
+    }
+
     fn passes(rules: &GateRules, counts: Counts) -> bool {
-        gates(rules, &counts).iter().all(|gate| gate.passed)
+        exit(rules, &[("m.py", counts)]) == 0
     }
 
     fn min_score(least: f64) -> GateRules {
@@ -111,7 +182,7 @@ mod tests {
     #[test]
     fn too_few_mutants_pass() {
         let rules = GateRules {
-            min_mutants: 4,
+            min_mutants: Some(4),
             ..min_score(80.0)
         };
         assert!(passes(&rules, counts(1, 2)));
@@ -129,12 +200,52 @@ mod tests {
     }
 
     #[test]
-    fn no_score_passes_only_when_nothing_is_in_scope() {
-        assert!(passes(&min_score(80.0), counts(0, 0)));
-        let unscored = Counts {
+    fn no_score_passes_only_when_nothing_in_scope_needs_one() {
+        let ignored = |ignored| Counts {
             in_scope: 3,
+            ignored,
             ..Counts::default()
         };
-        assert!(!passes(&min_score(80.0), unscored));
+        assert!(passes(&min_score(80.0), counts(0, 0)));
+        assert!(passes(&min_score(80.0), ignored(3)));
+        assert_eq!(exit(&min_score(80.0), &[("m.py", ignored(2))]), 2);
+    }
+
+    #[test]
+    fn a_target_never_fails() {
+        let rules = GateRules {
+            target_score: Some(80.0),
+            ..GateRules::default()
+        };
+        assert!(passes(&rules, counts(0, 5)));
+        assert!(passes(&rules, Counts::of(3, [])));
+    }
+
+    #[test]
+    fn a_critical_path_is_judged_by_its_own_files() {
+        let rules = |glob: &str, warn_only| GateRules {
+            critical_paths: vec![CriticalPath {
+                glob: glob.into(),
+                min_score: 90.0,
+                warn_only,
+            }],
+            ..min_score(60.0)
+        };
+        let files = [
+            ("src/pay/card.py", counts(4, 1)),
+            ("src/cart.py", counts(95, 0)),
+            ("src/unsampled.py", Counts::of(3, [])),
+        ];
+        for (glob, warn_only, code) in [
+            ("src/pay/**", false, 1),
+            ("./src/pay", false, 1),
+            ("card.py", false, 1),
+            ("src/pay/**", true, 0),
+            ("src/**", false, 0),
+            ("untouched/", false, 0),
+            ("unsampled.py", false, 2),
+        ] {
+            assert_eq!(exit(&rules(glob, warn_only), &files), code, "{glob}");
+        }
     }
 }

@@ -1,8 +1,12 @@
 //! Score, interval, grade and gates. Pure.
 
 mod gate;
+mod merge;
+mod tally;
 
-pub use gate::{GateRules, Outcome, gates, outcome};
+pub use gate::{Outcome, counts_of, covers, matcher, outcome};
+pub use merge::merge;
+pub use tally::tally;
 
 use crate::model::{Counts, Grade, Interval};
 

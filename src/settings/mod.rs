@@ -9,8 +9,8 @@ mod resolved;
 mod values;
 
 pub use config::{CONFIG_FILE, Config};
-pub use options::{DisplayOptions, Options, RunnerOptions};
+pub use options::{DisplayOptions, GateOptions, Options, OutputOptions, RunnerOptions};
 pub use paths::Folders;
-pub use presentation::{Presentation, Verbosity};
+pub use presentation::{Format, OutputPath, Presentation, Verbosity};
 pub use resolve::resolve;
 pub use resolved::*;

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use clap::Args;
 
-use super::{Engine, values};
-use crate::model::{Filter, Operator};
+use super::{Engine, Shard, values};
+use crate::model::{CriticalPath, Filter, GateRules, Operator};
 
 #[derive(Args, Clone, Debug, Default)]
 pub struct Options {
@@ -86,6 +86,9 @@ pub struct AmountOptions {
     /// Stop after this long, such as 90s or 5m, and score what has finished
     #[arg(long, value_name = "DURATION", value_parser = values::duration)]
     pub budget: Option<Duration>,
+    /// Test only the Kth of N equal parts, counted from 1; `fang merge` joins them
+    #[arg(long, value_name = "K/N", value_parser = values::shard)]
+    pub shard: Option<Shard>,
 }
 
 #[derive(Args, Clone, Debug, Default)]
@@ -112,7 +115,7 @@ pub struct RunningOptions {
     /// Time limit for one mutant's tests [default: worked out from the baseline]
     #[arg(long, value_name = "DURATION", value_parser = values::duration)]
     pub timeout: Option<Duration>,
-    /// Time limit for the run of the unmutated suite
+    /// Time limit for the run of the unmutated suite [default: none]
     #[arg(long, value_name = "DURATION", value_parser = values::duration)]
     pub baseline_timeout: Option<Duration>,
     /// Memory for each test process, such as 512M or 2G; 0 lifts the cap [default: 4GiB]
@@ -153,15 +156,34 @@ pub struct GateOptions {
     /// Exit 1 when the score is below this
     #[arg(long, value_name = "PERCENT", value_parser = values::percent)]
     pub min_score: Option<f64>,
+    /// Report whether the score reaches this; never fails
+    #[arg(long, value_name = "PERCENT", value_parser = values::percent)]
+    pub target_score: Option<f64>,
+    /// A least score for some files, such as `src/pay/**=90`; add `:warn` to never fail; repeatable
+    #[arg(long, value_name = "GLOB=PERCENT", value_parser = values::critical_path)]
+    pub critical_path: Vec<CriticalPath>,
     /// Exit 1 when more than N mutants go undetected
     #[arg(long, value_name = "N", value_parser = values::count)]
     pub max_survivors: Option<usize>,
-    /// Pass every gate when fewer than N mutants are scored
+    /// Pass a gate that has fewer than N scored mutants
     #[arg(long, value_name = "N", value_parser = values::count)]
     pub min_mutants: Option<usize>,
     /// Report a failed gate, but never exit 1
     #[arg(long)]
     pub advisory: bool,
+}
+
+impl GateOptions {
+    pub fn rules(&self) -> GateRules {
+        GateRules {
+            min_score: self.min_score,
+            target_score: self.target_score,
+            max_survivors: self.max_survivors,
+            critical_paths: self.critical_path.clone(),
+            min_mutants: self.min_mutants,
+            advisory: self.advisory,
+        }
+    }
 }
 
 #[derive(Args, Clone, Debug, Default)]
@@ -182,13 +204,40 @@ pub struct OutputOptions {
     /// Also write the JSON report to FILE
     #[arg(long, value_name = "FILE")]
     pub json_out: Option<PathBuf>,
-    /// Mutants to show, 0 for all [default: 20 for `run`, all for `list`]
+    /// Write the HTML report to FILE [default: .fang/report.html]
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
+    /// Write no HTML report
+    #[arg(long, conflicts_with_all = ["report", "open"])]
+    pub no_report: bool,
+    /// Open the HTML report in a browser
+    #[arg(long)]
+    pub open: bool,
+    /// Write an SVG badge
+    #[arg(long, value_name = "FILE")]
+    pub badge: Option<PathBuf>,
+    /// Write Markdown for a pull request comment or a job summary
+    #[arg(long, value_name = "FILE")]
+    pub markdown: Option<PathBuf>,
+    /// Write the undetected mutants as JSON for a test generator
+    #[arg(long, value_name = "FILE")]
+    pub survivors_json: Option<PathBuf>,
+    /// Write the report in Stryker's schema
+    #[arg(long, value_name = "FILE")]
+    pub stryker_json: Option<PathBuf>,
+    /// Write SARIF 2.1.0 for code scanning
+    #[arg(long, value_name = "FILE")]
+    pub sarif: Option<PathBuf>,
+    /// Print workflow commands that mark the survivors in a GitHub pull request
+    #[arg(long)]
+    pub github_annotations: bool,
+    /// Findings to show, 0 for all [default: 20, and all for `list`]
     #[arg(long, value_name = "N", value_parser = values::count)]
     pub limit: Option<usize>,
     /// Print only the result
     #[arg(long, short, conflicts_with = "verbose")]
     pub quiet: bool,
-    /// Also print everything skipped, timeouts, crashes and the time of each phase
+    /// Also print folded and ignored mutants, everything skipped, timeouts, crashes and timings
     #[arg(long, short)]
     pub verbose: bool,
 }

@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::model::{Filter, LineSet, Operator};
-use crate::score::GateRules;
+use crate::model::{Filter, GateRules, LineSet, Operator};
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
@@ -59,6 +58,14 @@ pub struct Amount {
     pub sample: Option<usize>,
     pub seed: u64,
     pub budget: Option<Duration>,
+    pub shard: Option<Shard>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    /// From 1 to `count`.
+    pub index: usize,
+    pub count: usize,
 }
 
 #[derive(Clone, Debug, Default)]

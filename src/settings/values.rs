@@ -5,6 +5,10 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 
+use super::Shard;
+use crate::model::CriticalPath;
+use crate::score;
+
 type Parsed<T> = Result<T, String>;
 
 const MOST_JOBS: usize = 1024;
@@ -97,6 +101,36 @@ pub fn lines(value: &str) -> Parsed<RangeInclusive<u32>> {
     }
 }
 
+pub fn shard(value: &str) -> Parsed<Shard> {
+    let (index, count) = value.split_once('/').unwrap_or_default();
+    match (positive_count(index), positive_count(count)) {
+        (Ok(index), Ok(count)) if index <= count => Ok(Shard { index, count }),
+        _ => Err("expected K/N with K from 1 to N, such as 1/4 for the first of four".into()),
+    }
+}
+
+pub fn critical_path(value: &str) -> Parsed<CriticalPath> {
+    const FORM: &str =
+        "expected GLOB=PERCENT, then optionally :warn or :fail, such as src/pay/**=90:warn";
+    let (glob, rest) = value.rsplit_once('=').ok_or(FORM)?;
+    let (least, warn_only) = match rest.trim().split_once(':') {
+        None => (rest, false),
+        Some((least, "fail")) => (least, false),
+        Some((least, "warn")) => (least, true),
+        Some(_) => return Err(FORM.into()),
+    };
+    let glob = text(glob).map_err(|_| FORM)?;
+    match score::matcher(&glob) {
+        Ok(matcher) if matcher.num_ignores() > 0 => Ok(CriticalPath {
+            glob,
+            min_score: percent(least)?,
+            warn_only,
+        }),
+        Ok(_) => Err("expected a glob that does not start with ! or #".into()),
+        Err(error) => Err(format!("expected a glob as in .gitignore: {error}")),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -140,6 +174,21 @@ mod tests {
     fn lines_count_from_one_and_run_forwards() {
         assert_eq!(["7", "10-25"].map(lines), [Ok(7..=7), Ok(10..=25)]);
         check_refused(lines, &["0", "9-3", "3-", "-3", "1-2-3", "a-b"]);
+    }
+
+    #[test]
+    fn shards_count_from_one() {
+        assert_eq!(shard("4/4"), Ok(Shard { index: 4, count: 4 }));
+        check_refused(shard, &["0/4", "5/4", "1/0", "1", "1/2/3", "a/b", ""]);
+    }
+
+    #[test]
+    fn a_critical_path_fails_unless_it_says_warn() {
+        let read = |value| critical_path(value).map(|p| (p.glob, p.min_score, p.warn_only));
+        assert_eq!(read("a=b/**=90"), Ok(("a=b/**".into(), 90.0, false)));
+        assert_eq!(read("pay/ = 90%:warn"), Ok(("pay/".into(), 90.0, true)));
+        let absurd = ["pay", "=90", "pay=190", "pay=90:stop", "[a=90", "!pay=90"];
+        check_refused(critical_path, &absurd);
     }
 
     #[test]

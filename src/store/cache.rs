@@ -75,6 +75,20 @@ impl Cache {
         &self.outputs
     }
 
+    /// Keeps files that fang wrote outside a cached run from counting as inputs of later ones.
+    pub fn remember_outputs(project: &Path, outputs: &[PathBuf]) -> Result<()> {
+        let relative = |output: &PathBuf| output.strip_prefix(project).unwrap_or(output).to_owned();
+        let outputs: BTreeSet<_> = outputs.iter().map(relative).collect();
+        if outputs.is_empty() {
+            return Ok(());
+        }
+        let cache = Self::load(project);
+        if cache.entries.is_empty() || outputs.is_subset(&cache.outputs) {
+            return Ok(());
+        }
+        Self::save(project, [], outputs)
+    }
+
     /// Adds to what is on disk now, which another run may have changed since this one began.
     pub fn save(
         project: &Path,

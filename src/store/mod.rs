@@ -2,5 +2,7 @@
 
 mod cache;
 mod folder;
+mod last_run;
 
 pub use cache::{Cache, Key};
+pub use last_run::{keep_html, keep_run, last_run, read_report};

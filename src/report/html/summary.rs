@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 
 use super::statuses::{self, Group, Tally};
-use crate::model::{Counts, Gate, Grade, Report, SkipKind, Status};
+use crate::model::{Counts, GateName, Grade, Report, SkipKind, Status};
+use crate::report::gates::{self, GateLine, GateResult};
 use crate::report::words::{self, counted};
-use crate::score::{self, GateRules, Outcome};
+use crate::score;
 
 pub struct Summary {
     pub score: String,
@@ -39,15 +40,14 @@ pub struct Share {
 
 impl Summary {
     pub fn of(report: &Report) -> Self {
-        let min_score = report.gates.iter().find(|gate| gate.name == "min_score");
         let undetected = report.mutants.iter().filter(|m| m.status.is_undetected());
         let weak_lines: HashSet<_> = undetected.map(|m| (&m.path, m.line)).collect();
         Self {
-            score: words::percent(&report.counts, min_score.map(|gate| gate.threshold)),
+            score: words::percent(&report.counts, report.gate_rules.min_score),
             tone: tone(&report.counts),
             weak_lines: weak_lines.len(),
             tallies: statuses::tallies(&report.counts),
-            gates: report.gates.iter().map(|g| gate(g, report)).collect(),
+            gates: gates::lines(report).iter().map(gate).collect(),
             caveats: caveats(report),
         }
     }
@@ -74,25 +74,23 @@ pub fn tone(counts: &Counts) -> &'static str {
     }
 }
 
-fn gate(gate: &Gate, report: &Report) -> GateView {
-    let (demand, detail) = if gate.name == "max_survivors" {
-        let missed = report.counts.undetected();
-        (
-            format!("At most {} missed", gate.threshold),
-            format!("{missed} in this run"),
-        )
-    } else {
-        let score = words::percent(&report.counts, Some(gate.threshold));
-        (
-            format!("Score of at least {}%", gate.threshold),
-            format!("{score} in this run"),
-        )
+fn gate(line: &GateLine) -> GateView {
+    let (threshold, value) = (line.gate.threshold, &line.value);
+    let demand = match line.gate.name {
+        GateName::MaxSurvivors => format!("At most {threshold} missed"),
+        GateName::MinScore => format!("Score of at least {threshold}%"),
+        GateName::TargetScore => format!("Target of {threshold}%"),
+        GateName::CriticalPath => format!("{} at {threshold}%", line.subject),
     };
-    let outcome = score::outcome(&GateRules::default(), report);
-    let (result, tone) = match gate.passed {
-        _ if matches!(outcome, Outcome::Unmeasured(_)) => ("inconclusive", "warn"),
-        true => ("passed", "good"),
-        false => ("failed", "bad"),
+    let detail = format!("{value} in this run");
+    let (result, tone) = match line.result {
+        GateResult::Pass if line.gate.waived => ("waived", "warn"),
+        GateResult::Pass => ("passed", "good"),
+        GateResult::Fail => ("failed", "bad"),
+        GateResult::Warn => ("warning", "warn"),
+        GateResult::Met => ("met", "good"),
+        GateResult::Missed => ("missed", "warn"),
+        GateResult::Inconclusive => ("inconclusive", "warn"),
     };
     GateView {
         demand,

@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use super::render;
+use crate::model::GateRules;
 use crate::model::{Interval, Report, SkipKind, Status};
 use crate::report::example::{boundaries, report_of, skipped, typical};
-use crate::score::GateRules;
 
 const HOSTILE: &str = "</script><!--<script>\"'`\0\u{2028}";
 

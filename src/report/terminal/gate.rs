@@ -1,76 +1,42 @@
 //! The closing lines, which scripts match: each gate and whether it passed.
 
 use super::page::Page;
-use super::theme::{BOLD, GREEN, RED, YELLOW};
-use super::{View, words};
-use crate::model::{Gate, Report};
-use crate::score::{self, GateRules, Outcome};
+use super::theme::{BOLD, GREEN, PLAIN, RED, YELLOW};
+use super::words;
+use crate::model::{GateName, Report};
+use crate::report::gates::{self, GateResult};
 
-pub fn write(page: &mut Page, report: &Report, view: &View) {
+pub fn write(page: &mut Page, report: &Report) {
     let theme = page.theme;
-    let is_measured = !matches!(score::outcome(&view.rules, report), Outcome::Unmeasured(_));
-    let is_decided = is_measured && !view.interrupted;
-    if is_decided && let Some(note) = leniency(report, &view.rules) {
+    if let Some(note) = gates::leniency(report) {
         page.wrapped("", theme.paint(YELLOW, note));
     }
-    let result = |gate: &Gate| {
-        let (style, word) = match gate.passed {
-            _ if !is_decided => (YELLOW, "INCONCLUSIVE"),
-            true => (GREEN, "PASS"),
-            false => (RED, "FAIL"),
+    if report.gate_rules.min_score.is_none() {
+        let score = words::percent(&report.counts, None);
+        page.line(theme.paint(BOLD, format!("Mutation score: {score}")));
+    }
+    let mut lines = gates::lines(report);
+    // The last line is read as the run's result, so a failure is never followed by a pass.
+    lines.sort_by_key(|line| {
+        let is_score = line.gate.name == GateName::MinScore;
+        (
+            line.result == GateResult::Fail,
+            !line.gate.warn_only,
+            is_score,
+        )
+    });
+    for line in lines {
+        let style = match line.result {
+            GateResult::Pass | GateResult::Met => GREEN,
+            GateResult::Fail => RED,
+            GateResult::Warn | GateResult::Missed | GateResult::Inconclusive => YELLOW,
         };
-        format!(
-            "{} {}",
+        page.line(format!(
+            "{} ({}) {} {}",
+            theme.paint(BOLD, format!("{}: {}", line.subject, line.value)),
+            theme.paint(PLAIN, &line.bound),
             theme.glyph("—", "-"),
-            theme.paint(style.bold(), word)
-        )
-    };
-    let min_score = find(report, "min_score");
-    let score = words::percent(&report.counts, min_score.map(|gate| gate.threshold));
-    let score = theme.paint(BOLD, format!("Mutation score: {score}"));
-    if min_score.is_none() {
-        page.line(&score);
-    }
-    if let Some(gate) = find(report, "max_survivors") {
-        let count = gate
-            .value
-            .map_or("n/a".to_owned(), |count| count.to_string());
-        let survivors = theme.paint(BOLD, format!("Survivors: {count}"));
-        page.line(format!(
-            "{survivors} (limit: {}) {}",
-            gate.threshold,
-            result(gate)
+            theme.paint(style.bold(), line.result.word())
         ));
     }
-    if let Some(gate) = min_score {
-        page.line(format!(
-            "{score} (threshold: {}%) {}",
-            gate.threshold,
-            result(gate)
-        ));
-    }
-}
-
-fn find<'a>(report: &'a Report, name: &str) -> Option<&'a Gate> {
-    report.gates.iter().find(|gate| gate.name == name)
-}
-
-/// Why a run that misses a gate exits 0 all the same.
-fn leniency(report: &Report, rules: &GateRules) -> Option<String> {
-    let any_failed = |gates: &[Gate]| gates.iter().any(|gate| !gate.passed);
-    if any_failed(&report.gates) {
-        let note = "The gate failed, but --advisory lets the run pass.";
-        return rules.advisory.then(|| note.to_owned());
-    }
-    let strict = GateRules {
-        min_mutants: 0,
-        ..rules.clone()
-    };
-    any_failed(&score::gates(&strict, &report.counts)).then(|| {
-        format!(
-            "The gate is waived: {} scored, fewer than --min-mutants {}.",
-            words::counted(report.counts.scored(), "mutant"),
-            rules.min_mutants
-        )
-    })
 }

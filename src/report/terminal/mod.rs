@@ -21,7 +21,6 @@ pub use words::elapsed;
 
 use super::words;
 use crate::model::Report;
-use crate::score::GateRules;
 use crate::settings::Verbosity;
 use page::Page;
 
@@ -29,12 +28,10 @@ use page::Page;
 pub struct View {
     pub theme: Theme,
     pub verbosity: Verbosity,
-    /// How many mutants to show; 0 is all of them, and `None` the default.
+    /// How many findings to show; 0 is all of them, and `None` the default.
     pub limit: Option<usize>,
-    /// The rules that gave the report's gates.
-    pub rules: GateRules,
-    /// A signal ended the run, so its gates decide nothing.
-    pub interrupted: bool,
+    /// Where the HTML report is.
+    pub page: Option<String>,
 }
 
 /// The report of a run. The score comes last, where it stays on screen.
@@ -47,7 +44,7 @@ pub fn report(report: &Report, view: &View) -> String {
         summary::write(&mut page, report, view);
         page.gap();
     }
-    gate::write(&mut page, report, view);
+    gate::write(&mut page, report);
     page.finish()
 }
 

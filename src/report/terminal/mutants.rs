@@ -5,21 +5,73 @@ use super::page::Page;
 use super::theme::{BOLD, CYAN, DIM, PLAIN, RED, YELLOW};
 use super::{View, words};
 use crate::model::{MutantReport, Report, Status, WhyKind};
+use crate::report::findings::{Finding, FindingKind, findings};
 
 const DEFAULT_LIMIT: usize = 20;
 const MOST_DETAIL_LINES: usize = 8;
 const INDENT: &str = "    ";
 
+/// The sections share one limit.
 pub fn undetected(page: &mut Page, report: &Report, view: &View) {
-    let sections = [
-        (
-            Status::Survived,
-            "Survived",
-            "the tests pass with these edits",
-        ),
-        (Status::Unreached, "Unreached", "no test runs this code"),
-    ];
-    write_sections(page, report, view.most_mutants(DEFAULT_LIMIT), &sections);
+    let findings = findings(report);
+    let most = view.most_mutants(DEFAULT_LIMIT);
+    let mut room = most;
+    for section in findings.chunk_by(|a, b| section_of(a) == section_of(b)) {
+        let shown = &section[..section.len().min(room)];
+        room -= shown.len();
+        let Some(first) = shown.first() else { break };
+        let (title, meaning) = section_of(first);
+        let count = match first.kind {
+            FindingKind::Line => mutants_in(section),
+            FindingKind::UncheckedFunction | FindingKind::UnreachedFunction => section.len(),
+        };
+        page.heading(&format!("{title} ({count})"), meaning);
+        for finding in shown {
+            write_finding(page, finding, view);
+        }
+    }
+    if let Some(hidden @ [_, ..]) = findings.get(most..) {
+        let (findings, mutants) = (hidden.len(), mutants_in(hidden));
+        let findings = words::counted(findings, "more finding");
+        write_hidden(
+            page,
+            &format!("{findings} with {}", words::counted(mutants, "mutant")),
+        );
+    }
+}
+
+fn section_of(finding: &Finding) -> (&'static str, &'static str) {
+    match (finding.kind, finding.lead.status) {
+        (FindingKind::Line, Status::Survived) => ("Survived", "the tests pass with these edits"),
+        (FindingKind::Line, _) => ("Unreached", "no test runs this code"),
+        _ => ("Untested functions", "the tests notice no edit to these"),
+    }
+}
+
+fn mutants_in(findings: &[Finding]) -> usize {
+    findings.iter().flat_map(Finding::mutants).count()
+}
+
+fn write_finding(page: &mut Page, finding: &Finding, view: &View) {
+    let theme = page.theme;
+    write_mutant(page, finding.lead, finding.headline());
+    if view.is_verbose() {
+        for mutant in &finding.folded {
+            write_mutant(page, mutant, None);
+        }
+    } else if !finding.folded.is_empty() && finding.kind == FindingKind::Line {
+        let rest = format!(
+            "and {} more on this line (--verbose shows them)",
+            finding.folded.len()
+        );
+        page.wrapped(&format!("{INDENT}  "), theme.paint(DIM, rest));
+    }
+}
+
+fn write_hidden(page: &mut Page, what: &str) {
+    page.gap();
+    let remark = format!("Not shown: {what}. Use --limit 0 to see all.");
+    page.wrapped("", page.theme.paint(YELLOW, remark));
 }
 
 /// Errors, and with `--verbose` whatever else did not end in a failed test.
@@ -30,6 +82,7 @@ pub fn unusual(page: &mut Page, report: &Report, view: &View) {
             (Status::Timeout, "Timed out", "counted as detected"),
             (Status::Crashed, "Crashed", "counted as detected"),
             (Status::Unviable, "Unviable", "these edits do not compile"),
+            (Status::Ignored, "Ignored", "not run, and outside the score"),
         ];
         write_sections(page, report, most, &sections);
     }
@@ -57,7 +110,7 @@ fn write_sections(
             page.heading(&format!("{title} ({})", mutants.len()), meaning);
         }
         for mutant in &mutants[..shown] {
-            write_mutant(page, mutant);
+            write_mutant(page, mutant, None);
         }
         if shown < mutants.len() {
             hidden.push(format!(
@@ -68,16 +121,11 @@ fn write_sections(
         }
     }
     if !hidden.is_empty() {
-        page.gap();
-        let remark = format!(
-            "Not shown: {}. Use --limit 0 to see all.",
-            hidden.join(", ")
-        );
-        page.wrapped("", page.theme.paint(YELLOW, remark));
+        write_hidden(page, &hidden.join(", "));
     }
 }
 
-fn write_mutant(page: &mut Page, mutant: &MutantReport) {
+fn write_mutant(page: &mut Page, mutant: &MutantReport, headline: Option<String>) {
     let theme = page.theme;
     let mut title = theme.paint(BOLD, format!("{}:{}", mutant.path, mutant.line));
     if let Some(function) = &mutant.function {
@@ -93,6 +141,12 @@ fn write_mutant(page: &mut Page, mutant: &MutantReport) {
     }
     page.gap();
     page.parts(&format!("  {} ", bullet(page, mutant.status)), facts);
+    if let Some(headline) = headline {
+        page.wrapped(
+            INDENT,
+            theme.paint(YELLOW, format!("{headline} One of them:")),
+        );
+    }
     Change::of(mutant).write(page, INDENT);
     if mutant.status.is_undetected() {
         write_advice(page, mutant);

@@ -4,8 +4,7 @@ use super::change::Change;
 use super::page::Page;
 use super::theme::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Theme, YELLOW, columns};
 use super::{View, skipped, summary, words};
-use crate::model::{MutantReport, Report, Status};
-use crate::score::GateRules;
+use crate::model::{GateRules, MutantReport, Report, Status};
 use crate::settings::Verbosity;
 
 pub fn plan(report: &Report, view: &View) -> String {
@@ -28,7 +27,8 @@ pub fn plan(report: &Report, view: &View) -> String {
         }
         skipped::write_row(&mut page, report, view);
         summary::write_runners(&mut page, &report.packages);
-        page.row("Gates", gates(&view.rules));
+        let gates = gates(&report.gate_rules).into_iter();
+        page.row("Gates", gates.map(|gate| view.theme.escape(&gate)));
     }
     page.finish()
 }
@@ -125,14 +125,16 @@ fn gates(rules: &GateRules) -> Vec<String> {
             .max_survivors
             .map(|most| format!("at most {}", words::counted(most, "survivor"))),
     );
+    gates.extend(rules.critical_paths.iter().map(|path| {
+        let level = if path.warn_only { " (warns)" } else { "" };
+        format!("at least {}% in {}{level}", path.min_score, path.glob)
+    }));
+    gates.extend(rules.target_score.map(|aim| format!("target of {aim}%")));
     if gates.is_empty() {
         return vec!["none".to_owned()];
     }
-    if rules.min_mutants > 0 {
-        gates.push(format!(
-            "waived below {}",
-            words::counted(rules.min_mutants, "mutant")
-        ));
+    if let Some(least @ 1..) = rules.min_mutants {
+        gates.push(format!("waived below {}", words::counted(least, "mutant")));
     }
     gates.extend(rules.advisory.then(|| "advisory".to_owned()));
     gates

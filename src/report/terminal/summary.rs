@@ -15,7 +15,7 @@ const BESIDE_BAR: usize = 36;
 
 pub fn write(page: &mut Page, report: &Report, view: &View) {
     write_rule(page);
-    write_score(page, report, view);
+    write_score(page, report);
     write_counts(page, report);
     if report.packages.len() > 1 {
         write_packages(page, &report.packages);
@@ -24,6 +24,11 @@ pub fn write(page: &mut Page, report: &Report, view: &View) {
     skipped::write_row(page, report, view);
     write_runners(page, &report.packages);
     write_time(page, report, view);
+    let theme = page.theme;
+    page.row(
+        "Report",
+        view.page.iter().map(|path| theme.paint(PLAIN, path)),
+    );
 }
 
 pub fn write_rule(page: &mut Page) {
@@ -35,7 +40,7 @@ pub fn write_rule(page: &mut Page) {
     page.line(theme.paint(DIM, rule));
 }
 
-fn write_score(page: &mut Page, report: &Report, view: &View) {
+fn write_score(page: &mut Page, report: &Report) {
     let theme = page.theme;
     match score::score(&report.counts) {
         Some(score) => {
@@ -43,7 +48,7 @@ fn write_score(page: &mut Page, report: &Report, view: &View) {
             let (letter, word) = words::grade(score::grade(score));
             let shown = theme.paint(
                 style.bold(),
-                words::percent(&report.counts, view.rules.min_score),
+                words::percent(&report.counts, report.gate_rules.min_score),
             );
             let cells = theme
                 .code_width()
@@ -67,17 +72,10 @@ fn write_score(page: &mut Page, report: &Report, view: &View) {
             [format!("{range} {}", theme.paint(DIM, "(95% confidence)"))],
         );
     }
-    if report.partial {
-        let cause = if view.interrupted {
-            "the run was interrupted"
-        } else {
-            "the budget ran out"
-        };
-        page.row(
-            "Partial",
-            [theme.paint(YELLOW, format!("{cause}; only finished mutants count"))],
-        );
-    }
+    page.row(
+        "Partial",
+        words::cut_short(report).map(|words| theme.paint(YELLOW, words)),
+    );
 }
 
 fn bar(theme: Theme, score: f64, cells: usize) -> String {
@@ -165,15 +163,8 @@ fn write_packages(page: &mut Page, packages: &[PackageReport]) {
 }
 
 pub fn write_scope(page: &mut Page, report: &Report) {
-    let (chosen, in_scope) = (report.mutants.len(), report.counts.in_scope);
-    let mut amount = words::counted(in_scope, "mutant");
-    if !report.files.is_empty() && in_scope > 0 {
-        amount += &format!(" in {}", words::counted(report.files.len(), "file"));
-    }
-    let mut parts = vec![page.theme.paint(PLAIN, &report.scope), amount];
-    if chosen < in_scope {
-        parts.push(format!("{chosen} sampled with seed {}", report.seed));
-    }
+    let mut parts = vec![page.theme.paint(PLAIN, &report.scope)];
+    parts.extend(words::amount(report));
     page.row("Scope", parts);
 }
 

@@ -3,6 +3,8 @@
 use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthChar;
 
+use super::words::is_unprintable;
+
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -83,9 +85,4 @@ fn fitting(chars: impl Iterator<Item = char>, room: usize) -> impl Iterator<Item
         used += c.width().unwrap_or(0);
         used <= room
     })
-}
-
-fn is_unprintable(c: char) -> bool {
-    let breaks_or_reorders = matches!(c, '\u{061c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    c.is_control() || breaks_or_reorders
 }

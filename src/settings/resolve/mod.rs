@@ -1,5 +1,6 @@
 //! Lays the flags over the config file, and the config file over the defaults.
 
+mod outputs;
 #[cfg(test)]
 mod tests;
 
@@ -7,14 +8,13 @@ use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
 
-use super::options::{OutputOptions, ScopeOptions};
+use super::options::ScopeOptions;
 use super::paths::Origin;
 use super::{
     Amount, CacheSettings, CargoSettings, Changes, Config, Folders, MutationSettings, Options,
-    Presentation, ScopeSettings, Settings, TestSettings, Verbosity,
+    Presentation, ScopeSettings, Settings, TestSettings,
 };
 use crate::model::{Error, LineSet, Result};
-use crate::score::GateRules;
 
 const DEFAULT_MAX_MEMORY: ByteSize = ByteSize::gib(4);
 
@@ -28,7 +28,8 @@ pub fn resolve(
         config: &config.options,
         folders,
     };
-    let presentation = layers.presentation();
+    let presentation = layers.presentation()?;
+    let outputs = presentation.files.iter().map(|file| file.path.clone());
     let settings = Settings {
         project: folders.project.clone(),
         scope: layers.scope()?,
@@ -37,8 +38,8 @@ pub fn resolve(
         testing: layers.testing()?,
         cargo: layers.cargo(),
         cache: layers.cache(),
-        gates: layers.gates(),
-        outputs: presentation.json_out.iter().cloned().collect(),
+        gates: flags.gate.rules().over(config.options.gate.rules()),
+        outputs: outputs.collect(),
     };
     Ok((settings, presentation))
 }
@@ -123,6 +124,7 @@ impl Layers<'_> {
             sample: self.value(|o| o.amount.sample),
             seed: self.value(|o| o.amount.seed).unwrap_or(0),
             budget: self.value(|o| o.amount.budget),
+            shard: self.value(|o| o.amount.shard),
         }
     }
 
@@ -169,35 +171,6 @@ impl Layers<'_> {
             enabled: !self.switch(|o| o.running.no_cache),
             clear: self.switch(|o| o.running.clear_cache),
             env: self.list(|o| &o.running.cache_env),
-        }
-    }
-
-    fn gates(&self) -> GateRules {
-        GateRules {
-            min_score: self.value(|o| o.gate.min_score),
-            max_survivors: self.value(|o| o.gate.max_survivors),
-            min_mutants: self.value(|o| o.gate.min_mutants).unwrap_or(0),
-            advisory: self.switch(|o| o.gate.advisory),
-        }
-    }
-
-    fn presentation(&self) -> Presentation {
-        let verbosity = |options: &Options| match options.output {
-            OutputOptions { quiet: true, .. } => Some(Verbosity::Quiet),
-            OutputOptions { verbose: true, .. } => Some(Verbosity::Verbose),
-            _ => None,
-        };
-        // JSON on standard output must stand alone there, so naming that as the file means --json.
-        let is_stdout =
-            |path: &Path| matches!(path.to_str(), Some("-" | "/dev/stdout" | "/dev/fd/1"));
-        let json_out = self.path(|o| &o.output.json_out, is_stdout);
-        Presentation {
-            json: self.switch(|o| o.display.json) || json_out.as_deref().is_some_and(is_stdout),
-            json_out: json_out.filter(|path| !is_stdout(path)),
-            limit: self.value(|o| o.output.limit),
-            verbosity: self.value(verbosity).unwrap_or_default(),
-            no_color: self.switch(|o| o.display.no_color),
-            ascii: self.switch(|o| o.display.ascii),
         }
     }
 

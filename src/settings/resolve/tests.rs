@@ -6,6 +6,7 @@ use clap::{Args, Command, FromArgMatches};
 use tempfile::TempDir;
 
 use super::*;
+use crate::settings::{Format, Verbosity};
 
 struct Project {
     folders: Folders,
@@ -175,6 +176,6 @@ fn the_interpreter_is_a_name_or_an_unresolved_path() {
 fn json_out_to_standard_output_means_json() {
     for flags in ["--json-out -", "--json-out /dev/stdout"] {
         let (settings, presentation) = Project::new().resolve(flags, "").unwrap();
-        assert!(presentation.json && settings.outputs.is_empty());
+        assert!(presentation.stdout == Some(Format::Json) && settings.outputs.is_empty());
     }
 }

@@ -7,17 +7,13 @@ use insta::assert_snapshot;
 
 use super::theme::columns;
 use super::*;
-use crate::model::{Check, Counts, Error, Health, Problem, SkipKind, Status};
+use crate::model::{Check, Counts, Error, GateRules, Health, Problem, SkipKind, Status};
 use crate::report::example::{boundaries, package, report_of, skipped, typical};
 
-fn gated(min_score: f64) -> View {
-    let rules = GateRules {
+fn gated(min_score: f64) -> GateRules {
+    GateRules {
         min_score: Some(min_score),
         ..GateRules::default()
-    };
-    View {
-        rules,
-        ..View::default()
     }
 }
 
@@ -25,15 +21,15 @@ fn themed(theme: Theme) -> String {
     let view = View {
         theme,
         verbosity: Verbosity::Verbose,
-        ..gated(80.0)
+        ..View::default()
     };
-    report(&typical(&view.rules), &view)
+    report(&typical(&gated(80.0)), &view)
 }
 
 #[test]
 fn a_gated_run() {
-    let view = gated(80.0);
-    assert_snapshot!(report(&typical(&view.rules), &view));
+    let view = View::default();
+    assert_snapshot!(report(&typical(&gated(80.0)), &view));
 }
 
 #[test]
@@ -71,12 +67,12 @@ fn colour_changes_no_word_and_no_line_break() {
 
 #[test]
 fn a_partial_run_of_two_packages_with_errors() {
-    let view = gated(80.0);
+    let view = View::default();
     let mut mutants = [Status::Error, Status::Killed, Status::NotRun]
         .map(|s| boundaries(s, 1))
         .concat();
     mutants[0].detail = Some("the worker died\nNo space left on device".into());
-    let mut run = report_of(mutants, &view.rules);
+    let mut run = report_of(mutants, &gated(80.0));
     run.partial = true;
     run.packages.push(package("warehouse", Counts::default()));
     run.skipped = vec![skipped(
@@ -89,8 +85,8 @@ fn a_partial_run_of_two_packages_with_errors() {
 
 #[test]
 fn an_empty_result_explains_itself() {
-    let view = gated(80.0);
-    let mut run = report_of(Vec::new(), &view.rules);
+    let view = View::default();
+    let mut run = report_of(Vec::new(), &gated(80.0));
     let page = |n| {
         skipped(
             &format!("docs/{n}.md"),
@@ -106,19 +102,24 @@ fn an_empty_result_explains_itself() {
 
 #[test]
 fn the_limit_is_shared_and_says_what_it_hides() {
-    let mutants = [
-        boundaries(Status::Unreached, 3),
+    let mut mutants = [
+        boundaries(Status::Unreached, 4),
         boundaries(Status::Survived, 22),
+        boundaries(Status::Killed, 1),
     ]
     .concat();
+    for (line, mutant) in (1..).zip(&mut mutants[1..]) {
+        mutant.line = 100 + line;
+    }
+    mutants[0].line = 101;
     let run = report_of(mutants, &GateRules::default());
     for (limit, shown, remark) in [
+        (None, 20, Some("Not shown: 5 more findings with 6 mutants.")),
         (
-            None,
-            20,
-            Some("Not shown: 2 more survived, 3 more unreached."),
+            Some(24),
+            24,
+            Some("Not shown: 1 more finding with 1 mutant."),
         ),
-        (Some(23), 23, Some("Not shown: 2 more unreached.")),
         (Some(0), 25, None),
     ] {
         let text = report(
@@ -128,7 +129,7 @@ fn the_limit_is_shared_and_says_what_it_hides() {
                 ..View::default()
             },
         );
-        assert_eq!(text.matches("shop/inventory.py:19").count(), shown);
+        assert_eq!(text.matches("shop/inventory.py:").count(), shown);
         let said = text
             .lines()
             .find_map(|line| line.strip_suffix(" Use --limit 0 to see all."));
@@ -138,8 +139,8 @@ fn the_limit_is_shared_and_says_what_it_hides() {
 
 #[test]
 fn a_plan() {
-    let view = gated(80.0);
-    let mut run = typical(&view.rules);
+    let view = View::default();
+    let mut run = typical(&gated(80.0));
     run.mutants.truncate(6);
     run.mutants
         .iter_mut()

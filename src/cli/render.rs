@@ -1,0 +1,45 @@
+//! `fang report` and `fang merge`, which run no test.
+
+use super::args::{self, MergeArgs, ReportArgs};
+use super::publish::{Publisher, configure, exit_of};
+use super::{Console, Exit};
+use crate::model::{GateRules, Result};
+use crate::{score, store};
+
+pub fn report(args: &ReportArgs, console: &mut Console) -> Result<Exit> {
+    let (folders, flags) = (args.project.folders()?, args.rendering.options());
+    let (_, presentation) = configure(&flags, args.rendering.config.as_deref(), &folders, console)?;
+    let mut report = store::last_run(&folders.project)?;
+    let gates_anew = flags.gate.rules() != GateRules::default();
+    if gates_anew {
+        // Whoever asks for a gate here wants it to count, whatever the run was told.
+        report.gate_rules.advisory = false;
+        report.gate_rules = flags.gate.rules().over(report.gate_rules);
+        score::tally(&mut report);
+    }
+    Publisher::new(presentation, folders, *console)?.result(&report)?;
+    if gates_anew {
+        exit_of(&report)
+    } else {
+        Ok(Exit::Success)
+    }
+}
+
+pub fn merge(args: &MergeArgs, console: &mut Console) -> Result<Exit> {
+    let (folders, flags) = (
+        args::folders(args.project.as_deref())?,
+        args.rendering.options(),
+    );
+    let (settings, presentation) =
+        configure(&flags, args.rendering.config.as_deref(), &folders, console)?;
+    let shards = args.files.iter();
+    let shards = shards.map(|file| Ok((file.display().to_string(), store::read_report(file)?)));
+    let mut report = score::merge(shards.collect::<Result<_>>()?)?;
+    let recorded = report.gate_rules.over(settings.gates);
+    report.gate_rules = flags.gate.rules().over(recorded);
+    score::tally(&mut report);
+    let publisher = Publisher::new(presentation, folders, *console)?;
+    publisher.keep(&report);
+    publisher.result(&report)?;
+    exit_of(&report)
+}

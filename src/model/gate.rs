@@ -1,0 +1,76 @@
+//! What a run must reach, and whether it did.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct GateRules {
+    pub min_score: Option<f64>,
+    /// Reported, and never fails a run.
+    pub target_score: Option<f64>,
+    pub max_survivors: Option<usize>,
+    pub critical_paths: Vec<CriticalPath>,
+    /// A gate over fewer scored mutants passes.
+    pub min_mutants: Option<usize>,
+    /// A failed gate is reported and does not fail the run.
+    pub advisory: bool,
+}
+
+/// A least score for the files that match a glob.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct CriticalPath {
+    /// Read as a line of `.gitignore`.
+    pub glob: String,
+    pub min_score: f64,
+    pub warn_only: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Gate {
+    pub name: GateName,
+    /// The files of a `critical_path` gate.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub glob: Option<String>,
+    pub threshold: f64,
+    pub value: Option<f64>,
+    pub passed: bool,
+    /// Missing this gate does not fail the run.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub warn_only: bool,
+    /// It passed only because fewer than `min_mutants` were scored.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub waived: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum GateName {
+    MinScore,
+    TargetScore,
+    MaxSurvivors,
+    CriticalPath,
+}
+
+impl GateRules {
+    /// Each rule that is set here, and the others from `under`.
+    pub fn over(self, under: Self) -> Self {
+        let paths = Some(self.critical_paths).filter(|paths| !paths.is_empty());
+        Self {
+            min_score: self.min_score.or(under.min_score),
+            target_score: self.target_score.or(under.target_score),
+            max_survivors: self.max_survivors.or(under.max_survivors),
+            critical_paths: paths.unwrap_or(under.critical_paths),
+            min_mutants: self.min_mutants.or(under.min_mutants),
+            advisory: self.advisory || under.advisory,
+        }
+    }
+}
+
+impl Gate {
+    pub fn fails_the_run(&self) -> bool {
+        !self.passed && !self.warn_only
+    }
+}

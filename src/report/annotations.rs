@@ -1,0 +1,74 @@
+//! Workflow commands that make GitHub Actions mark findings in a pull request.
+
+use super::findings::{Finding, findings};
+use super::gates::{self, GateResult};
+use super::words;
+use crate::model::Report;
+
+/// GitHub drops a step's further annotations of a level.
+const MOST_PER_LEVEL: usize = 10;
+
+pub fn render(report: &Report) -> String {
+    let (mut errors, mut warnings) = (Vec::new(), Vec::new());
+    let summary = |text: &str| ("title=fang".to_owned(), words::clipped(text, 400));
+    errors.extend(gates::problem(report).as_deref().map(summary));
+    for line in gates::lines(report) {
+        match line.result {
+            GateResult::Fail if !report.gate_rules.advisory => {
+                errors.push(summary(&line.sentence()))
+            }
+            GateResult::Fail | GateResult::Warn => warnings.push(summary(&line.sentence())),
+            GateResult::Pass | GateResult::Met | GateResult::Missed | GateResult::Inconclusive => {}
+        }
+    }
+    let findings = findings(report);
+    let room = MOST_PER_LEVEL.saturating_sub(warnings.len());
+    warnings.extend(findings.iter().take(room).map(|f| finding(report, f)));
+    let hidden = findings.len().saturating_sub(room);
+    let rest = format!(
+        "The full report has {}.",
+        words::counted(hidden, "more finding")
+    );
+    let notices = Vec::from_iter((hidden > 0).then(|| summary(&rest)));
+    let mut commands = String::new();
+    for (level, annotations) in [
+        ("error", errors),
+        ("warning", warnings),
+        ("notice", notices),
+    ] {
+        for (properties, message) in annotations.iter().take(MOST_PER_LEVEL) {
+            commands += &format!("::{level} {properties}::{}\n", data(message));
+        }
+    }
+    commands
+}
+
+fn finding(report: &Report, finding: &Finding) -> (String, String) {
+    let lead = finding.lead;
+    let file = property(&report.repository_path(&lead.path));
+    let title = property(&format!(
+        "Mutant {} {}",
+        lead.id,
+        words::status(lead.status)
+    ));
+    let message = words::message(lead);
+    let message = match (finding.headline(), finding.folded.len()) {
+        (Some(headline), _) => format!("{}\n{message}", words::clipped(&headline, 400)),
+        (None, 0) => message,
+        (None, more) => format!("{message}\nAnd {more} more on this line."),
+    };
+    (
+        format!("file={file},line={},title={title}", lead.line),
+        message,
+    )
+}
+
+fn data(text: &str) -> String {
+    text.replace('%', "%25")
+        .replace('\r', "%0D")
+        .replace('\n', "%0A")
+}
+
+fn property(text: &str) -> String {
+    data(text).replace(':', "%3A").replace(',', "%2C")
+}

@@ -1,0 +1,155 @@
+//! SARIF 2.1.0, for code scanning.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::findings::{Finding, findings};
+use super::gates::{self, GateLine, GateResult};
+use super::json::document;
+use super::words;
+use crate::model::{Location, MutantReport, Report, Result, Status};
+use crate::score;
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'.')
+    .remove(b'-')
+    .remove(b'_');
+
+struct Rule {
+    id: &'static str,
+    level: &'static str,
+    summary: &'static str,
+    help: &'static str,
+}
+
+const GATE: Rule = Rule {
+    id: "gate",
+    level: "error",
+    summary: "A mutation gate was missed",
+    help: "Add tests for the undetected mutants, or record equivalent ones with `fang accept`.",
+};
+const SURVIVED: Rule = Rule {
+    id: "survived",
+    level: "warning",
+    summary: "The tests pass with an edit to this code",
+    help: "Add a test that fails with the edit.",
+};
+const UNREACHED: Rule = Rule {
+    id: "unreached",
+    level: "warning",
+    summary: "No test runs this code",
+    help: "Add a test that runs the code and checks its result.",
+};
+const TIMEOUT: Rule = Rule {
+    id: "timeout",
+    level: "note",
+    summary: "An edit to this code makes the tests time out",
+    help: "The mutant counts as detected, and needs no new test.",
+};
+
+pub fn render(report: &Report) -> Result<String> {
+    let findings = findings(report);
+    let undetected: Vec<_> = findings.iter().flat_map(Finding::mutants).collect();
+    let lines = gates::lines(report);
+    let missed = lines
+        .iter()
+        .filter_map(|line| gate(report, line, &undetected));
+    let timeouts = report
+        .mutants
+        .iter()
+        .filter(|m| m.status == Status::Timeout);
+    let mutants = undetected.iter().copied().chain(timeouts);
+    let results: Vec<_> = missed.chain(mutants.map(|m| mutant(report, m))).collect();
+    let problem = gates::problem(report);
+    let notification = |level, text| json!({"level": level, "message": message(text)});
+    let errors = problem.iter().map(|text| notification("error", text));
+    let notices = report.notices.iter().map(|text| notification("note", text));
+    document(&json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {
+                "name": report.tool,
+                "version": report.tool_version,
+                "rules": ([GATE, SURVIVED, UNREACHED, TIMEOUT].map(rule)),
+            }},
+            "invocations": [{
+                "executionSuccessful": problem.is_none(),
+                "toolExecutionNotifications": Vec::from_iter(errors.chain(notices)),
+            }],
+            "columnKind": "utf16CodeUnits",
+            "results": results,
+            "properties": {"score": report.score, "counts": report.counts},
+        }],
+    }))
+}
+
+fn rule(rule: Rule) -> Value {
+    json!({
+        "id": rule.id,
+        "shortDescription": {"text": rule.summary},
+        "help": {"text": rule.help},
+        "defaultConfiguration": {"level": rule.level},
+    })
+}
+
+/// GitHub refuses a result without a place, so a gate stands at its most useful survivor.
+fn gate(report: &Report, line: &GateLine, undetected: &[&MutantReport]) -> Option<Value> {
+    let level = match line.result {
+        GateResult::Fail if !report.gate_rules.advisory => GATE.level,
+        GateResult::Fail | GateResult::Warn => "warning",
+        GateResult::Pass | GateResult::Met | GateResult::Missed | GateResult::Inconclusive => {
+            return None;
+        }
+    };
+    let covers = score::covers(line.gate.glob.as_deref());
+    let survivor = undetected.iter().find(|mutant| covers(&mutant.path))?;
+    Some(json!({
+        "ruleId": GATE.id,
+        "level": level,
+        "message": message(&line.sentence()),
+        "locations": [location(report, survivor)],
+    }))
+}
+
+fn mutant(report: &Report, mutant: &MutantReport) -> Value {
+    let rule = match mutant.status {
+        Status::Unreached => UNREACHED,
+        Status::Timeout => TIMEOUT,
+        _ => SURVIVED,
+    };
+    json!({
+        "ruleId": rule.id,
+        "level": rule.level,
+        "message": message(&words::message(mutant)),
+        "locations": [location(report, mutant)],
+        "partialFingerprints": {"mutantId/v1": mutant.id},
+    })
+}
+
+fn location(report: &Report, mutant: &MutantReport) -> Value {
+    let Location { start, end } = mutant.location;
+    let path = report.repository_path(&mutant.path);
+    json!({"physicalLocation": {
+        "artifactLocation": {"uri": utf8_percent_encode(&path, RESERVED).to_string()},
+        "region": {
+            "startLine": start.line,
+            "startColumn": start.column,
+            "endLine": end.line,
+            "endColumn": end.column,
+        },
+    }})
+}
+
+/// In a message, `{0}` is a placeholder and `[a](b)` a link.
+fn message(text: &str) -> Value {
+    let mut text = text.replace('{', "{{").replace('}', "}}");
+    if text.contains("](") {
+        text = text
+            .replace('\\', r"\\")
+            .replace('[', r"\[")
+            .replace(']', r"\]");
+    }
+    json!({"text": text})
+}

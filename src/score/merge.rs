@@ -1,0 +1,141 @@
+//! Joins the reports of shards into the report of the whole run.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::tally;
+use crate::model::{Error, GateRules, Report, Result, ShardReport};
+
+const SAME_RUN: &str =
+    "Run every shard with the same fang, commit and flags, changing only the K of --shard K/N.";
+
+/// Each report comes with its file's name. The gates are the shards' own, but never advisory.
+pub fn merge(reports: Vec<(String, Report)>) -> Result<Report> {
+    let shard = check(&reports)?.clone();
+    let mut reports: Vec<_> = reports.into_iter().map(|(_, report)| report).collect();
+    reports.sort_by_key(|report| report.shard.as_ref().map(|shard| shard.index));
+    let mut whole = reports.into_iter().reduce(join).unwrap_or_default();
+    let ids: HashSet<_> = whole.mutants.iter().map(|mutant| &mutant.id).collect();
+    if [ids.len(), whole.mutants.len()] != [shard.total_mutants; 2] {
+        return Err(Error::new(
+            format!(
+                "the shards should hold {} mutants once each, but hold {}, of which {} differ",
+                shard.total_mutants,
+                whole.mutants.len(),
+                ids.len()
+            ),
+            "Pass the reports as fang wrote them.",
+        ));
+    }
+    whole.shard = None;
+    whole.gate_rules = binding(&whole.gate_rules);
+    tally(&mut whole);
+    whole.reason = whole.reason.filter(|_| whole.score.is_none());
+    Ok(whole)
+}
+
+/// The first shard, if the reports are all the shards of one run.
+fn check(reports: &[(String, Report)]) -> Result<&ShardReport> {
+    let mut names = BTreeMap::new();
+    let mut first = None;
+    for (name, report) in reports {
+        let shard = report.shard.as_ref();
+        let shard = shard.filter(|shard| (1..=shard.count).contains(&shard.index));
+        let shard = shard.ok_or_else(|| {
+            Error::new(
+                format!("{name} is not the report of a shard"),
+                "Write each with `fang run --shard K/N --json-out FILE`.",
+            )
+        })?;
+        let (first_name, first_report, _) = *first.get_or_insert((name, report, shard));
+        if let Some(what) = difference(first_report, report) {
+            let cause = format!("{first_name} and {name} are shards of different runs: {what}");
+            return Err(Error::new(cause, SAME_RUN));
+        }
+        if report.counts.not_run > 0 && !report.partial {
+            return Err(Error::new(
+                format!("{name} only lists its mutants"),
+                "Write it with `fang run`, not `fang list`.",
+            ));
+        }
+        if let Some(twin) = names.insert(shard.index, name) {
+            let (index, count) = (shard.index, shard.count);
+            return Err(Error::new(
+                format!("shard {index}/{count} is repeated: {twin} and {name}"),
+                "Name each shard's report once.",
+            ));
+        }
+    }
+    let (_, _, shard) =
+        first.ok_or_else(|| Error::new("no report to merge", "Name the report of each shard."))?;
+    let missing = (1..=shard.count).filter(|index| !names.contains_key(index));
+    let missing = missing.take(10).map(|k| format!("{k}/{}", shard.count));
+    match Vec::from_iter(missing).join(", ").as_str() {
+        "" => Ok(shard),
+        missing => Err(Error::new(
+            format!(
+                "only {} of {} shards are here; missing: {missing}",
+                names.len(),
+                shard.count
+            ),
+            "Run what is missing, and name every shard's report. Shards count from 1.",
+        )),
+    }
+}
+
+fn difference(a: &Report, b: &Report) -> Option<&'static str> {
+    let (x, y) = a.shard.as_ref().zip(b.shard.as_ref())?;
+    let differences = [
+        (a.tool_version != b.tool_version, "fang's version differs"),
+        (x.count != y.count, "the number of shards differs"),
+        (a.commit != b.commit, "the commit differs"),
+        (a.seed != b.seed, "the seed differs"),
+        (
+            x.plan != y.plan,
+            "the sources, scope, sample or choice of tests differ",
+        ),
+        (
+            binding(&a.gate_rules) != binding(&b.gate_rules),
+            "the gates differ",
+        ),
+    ];
+    let mut differences = differences.into_iter();
+    differences.find_map(|(differs, what)| differs.then_some(what))
+}
+
+/// Shards are run with `--advisory` so that none fails alone, which must not excuse the whole.
+fn binding(rules: &GateRules) -> GateRules {
+    GateRules {
+        advisory: false,
+        ..rules.clone()
+    }
+}
+
+/// Shards run side by side, so each time is the longest.
+fn join(mut whole: Report, part: Report) -> Report {
+    whole.partial |= part.partial;
+    whole.interrupted |= part.interrupted;
+    if whole.reason.is_none() || part.partial || part.counts.error > 0 {
+        whole.reason = part.reason;
+    }
+    whole.timestamp = whole.timestamp.max(part.timestamp);
+    whole.mutants.extend(part.mutants);
+    for notice in part.notices {
+        if !whole.notices.contains(&notice) {
+            whole.notices.push(notice);
+        }
+    }
+    for (ours, theirs) in whole.packages.iter_mut().zip(part.packages) {
+        if theirs.engine == "plain" {
+            ours.engine = theirs.engine;
+        }
+    }
+    let timings = &mut whole.timings;
+    timings.total_seconds = timings.total_seconds.max(part.timings.total_seconds);
+    for phase in part.timings.phases {
+        match timings.phases.iter_mut().find(|own| own.name == phase.name) {
+            Some(own) => own.seconds = own.seconds.max(phase.seconds),
+            None => timings.phases.push(phase),
+        }
+    }
+    whole
+}

@@ -1,0 +1,39 @@
+//! Works out everything in a report that follows from its mutants.
+
+use std::collections::HashMap;
+
+use super::{gate, grade, rounded, score, wilson_interval};
+use crate::model::{Counts, MutantReport, Report};
+
+/// Sorts the mutants and sets every count, score and gate. Each `in_scope` stays as it is.
+pub fn tally(report: &mut Report) {
+    fn position(mutant: &MutantReport) -> impl Ord {
+        (&mutant.path, mutant.span, &mutant.replacement)
+    }
+    report.mutants.sort_by(|a, b| position(a).cmp(&position(b)));
+    let mut statuses = HashMap::<_, Vec<_>>::new();
+    for mutant in &report.mutants {
+        statuses
+            .entry(&mutant.path)
+            .or_default()
+            .push(mutant.status);
+    }
+    for file in &mut report.files {
+        let statuses = statuses.remove(&file.path).unwrap_or_default();
+        file.counts = Counts::of(file.counts.in_scope, statuses);
+        file.score = score(&file.counts).map(rounded);
+    }
+    for package in &mut report.packages {
+        let own = report.files.iter().filter(|file| package.holds(file));
+        package.counts = own.map(|file| file.counts).sum();
+        package.score = score(&package.counts).map(rounded);
+    }
+    let statuses = report.mutants.iter().map(|mutant| mutant.status);
+    report.counts = Counts::of(report.counts.in_scope, statuses);
+    let exact = score(&report.counts);
+    let is_sample = report.partial || report.mutants.len() < report.counts.in_scope;
+    report.score = exact.map(rounded);
+    report.grade = exact.map(grade);
+    report.interval = wilson_interval(&report.counts).filter(|_| is_sample);
+    report.gates = gate::gates(report);
+}
