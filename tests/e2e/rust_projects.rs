@@ -79,6 +79,68 @@ fn a_feature_flag_brings_gated_code_into_the_score() {
 }
 
 #[test]
+fn a_run_in_a_members_folder_uses_its_dependants_tests_in_a_copy() {
+    let test = "#[test]\nfn sums() {\n\
+        std::fs::write(\"litter\", \"\").unwrap();\n\
+        assert_eq!(tiny::sum(2, 1), 3);\n}";
+    let user = MANIFEST.replace("tiny", "user") + "[dependencies]\ntiny = { path = '../tiny' }\n";
+    let project = Project::with(&[
+        ("Cargo.toml", "[workspace]\nmembers = ['tiny', 'user']\n"),
+        ("tiny/Cargo.toml", MANIFEST),
+        ("tiny/src/lib.rs", SUM),
+        ("user/Cargo.toml", &user),
+        ("user/src/lib.rs", test),
+    ]);
+    let before = project.files();
+    let report = project.report(&format!("{ONE_MUTANT} --project tiny"));
+    assert_eq!(report.status("a - b"), "killed");
+    assert!(before == project.files());
+}
+
+#[test]
+fn tests_can_be_narrowed_to_a_file() {
+    let project = tiny(&[SUM, TEST]);
+    project.write("tests/weak.rs", "#[test]\nfn runs() { tiny::sum(2, 1); }");
+    let report = project.report(&format!("{ONE_MUTANT} --tests tests/weak.rs"));
+    assert_eq!(report.status("a - b"), "survived");
+}
+
+#[test]
+fn every_file_without_mutants_is_accounted_for() {
+    let modules = "mod broken;\nmod made;\n#[cfg(test)]\nmod checks;\n\
+                   choose! { if #[cfg(unix)] { mod unix; } }\n";
+    let project = tiny(&[modules]);
+    for path in [
+        "build.rs",
+        "benches/b.rs",
+        "tests/t.rs",
+        "src/checks.rs",
+        "src/unix.rs",
+    ] {
+        project.write(path, SUM);
+    }
+    project.write("src/broken.rs", "fn f() { let }");
+    project.write("src/made.rs", format!("// @generated\n{SUM}"));
+    let report = project.report("list --all --operators arithmetic");
+    assert_eq!(report.mutant("a - b")["path"], "src/unix.rs");
+    let skipped = report.0["skipped"].as_array().unwrap().iter();
+    let kinds = skipped.map(|it| format!("{} {}", it["path"], it["kind"]).replace('"', ""));
+    let expected = [
+        "benches/b.rs test",
+        "build.rs test",
+        "src/broken.rs unparsable",
+        "src/checks.rs test",
+        "src/lib.rs nothing_to_mutate",
+        "src/made.rs excluded",
+        "tests/t.rs test",
+    ];
+    assert_eq!(
+        Vec::from_iter(kinds.filter(|it| it.contains(".rs"))),
+        expected
+    );
+}
+
+#[test]
 fn a_test_command_runs_on_the_plain_engine() {
     let line = format!("{ONE_MUTANT} --json --test-command 'cargo test -q --lib'");
     let run = tiny(&[SUM, TEST])

@@ -66,7 +66,7 @@ impl<'a> Plain<'a> {
             return Err(self.no_tests());
         }
         self.workshop.open_lanes(self.context)?;
-        self.left_out = log.left_out(self.workshop, &self.subjects);
+        self.left_out = log.left_out(self.workshop, &self.subjects, self.context);
         self.baseline = OnceLock::from(Ok(baseline));
         Ok(self)
     }
@@ -78,30 +78,22 @@ impl<'a> Plain<'a> {
         )
     }
 
-    /// The verdict of these edits together. `unit_tests_first` saves building the other tests
-    /// when a unit test fails.
-    pub fn judge(
-        &self,
-        worker: usize,
-        edits: &[&Mutant],
-        unit_tests_first: bool,
-    ) -> Result<Verdict> {
+    /// The verdict of these edits together. `first` is cargo's flag for a target whose tests are
+    /// likely to fail, which then saves building the others.
+    pub fn judge(&self, worker: usize, edits: &[&Mutant], first: Option<&str>) -> Result<Verdict> {
         self.workshop.in_lane(worker, self.context, |lane| {
             let baseline = self
                 .baseline
                 .get_or_init(|| self.measure(lane, None))
                 .clone()?;
-            let (library, all) = (["--lib".to_owned()], self.selection.targets.as_slice());
-            let targets = &self.workshop.workspace.members[self.member].targets;
-            let has_library = targets.iter().any(|it| it.test && it.is_lib());
             lane.edit(edits)?;
-            if unit_tests_first && has_library && all.is_empty() {
-                let verdict = self.attempt(lane, edits, &library, &baseline)?;
+            if let Some(flag) = first {
+                let verdict = self.attempt(lane, edits, &[flag.to_owned()], &baseline)?;
                 if !matches!(verdict, Verdict::Survived { .. }) {
                     return Ok(verdict);
                 }
             }
-            self.attempt(lane, edits, all, &baseline)
+            self.attempt(lane, edits, &self.selection.targets, &baseline)
         })
     }
 
@@ -123,7 +115,10 @@ impl<'a> Plain<'a> {
                 self.test(lane, targets)
                     .run(self.baseline_limit(), &self.context.stop)?,
             ),
-            None => drop(lane.build(self.cargo_test(lane, targets).arg("--no-run"), self.context)?),
+            None => {
+                let cargo = self.cargo_test(lane, targets).arg("--no-run");
+                lane.build_edit(cargo, None, true, self.context)?;
+            }
         }
         lane.edit(edits)?;
         self.build_and_test(lane, targets, baseline, 2)
@@ -172,7 +167,10 @@ impl<'a> Plain<'a> {
         if self.custom_command().is_none() {
             begin(Phase::Build);
             let cargo = watched(self.cargo_test(lane, targets).arg("--no-run"));
-            let built = lane.build(cargo, self.context)?;
+            let built = match log {
+                Some(_) => lane.build(cargo, self.context)?,
+                None => lane.build_edit(cargo, None, true, self.context)?,
+            };
             if !built.succeeded() {
                 let next_step = format!("Make `{} --no-run` pass.", self.selection.command());
                 let error = Error::new("the project does not build", next_step);
@@ -278,17 +276,13 @@ impl Batch for Plain<'_> {
     fn try_one(&self, worker: usize, mutant: &Mutant, _: Tests) -> Result<Verdict> {
         match self.left_out.get(&mutant.id) {
             Some(verdict) => Ok(verdict.clone()),
-            None => self.judge(worker, &[mutant], false),
+            None => self.judge(worker, &[mutant], None),
         }
     }
 
     fn confirm(&self, worker: usize, group: &[&Mutant]) -> Result<GroupRun> {
-        Ok(match self.judge(worker, group, false)? {
-            // Nothing shows which sites executed, so only an edit that stood alone is confirmed.
-            Verdict::Survived { .. } => GroupRun::Green {
-                executed: vec![group.len() == 1; group.len()],
-            },
-            verdict => GroupRun::Red(verdict),
-        })
+        // Nothing shows which sites executed, so only an edit that stood alone is confirmed.
+        let executed = vec![group.len() == 1; group.len()];
+        Ok(GroupRun::of(self.judge(worker, group, None)?, executed))
     }
 }

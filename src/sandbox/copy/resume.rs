@@ -10,13 +10,12 @@ use std::time::SystemTime;
 use super::{ProjectCopy, ensure_folder, ensure_link};
 use crate::model::{IoContext, Result};
 use crate::sandbox::Snapshot;
-use crate::sandbox::scratch::remove_tree;
 use crate::sandbox::snapshot::{Kind, Stamp};
 
 impl ProjectCopy {
     /// Like `lay`, but files that an earlier run left unchanged keep their times, and what lies
-    /// around the project lies around the copy too, as links. `products` are absolute paths of
-    /// the user's whose counterparts a build may create, and which then stay.
+    /// around the project lies around the copy too, as links. `products` are absolute paths in
+    /// the project whose counterparts a build may create, and which then stay.
     pub fn resume(
         snapshot: Arc<Snapshot>,
         home: &Path,
@@ -24,7 +23,7 @@ impl ProjectCopy {
         products: &[PathBuf],
     ) -> Result<Self> {
         let mirror = home.join("copy");
-        surround(snapshot.root(), &mirror, products).or_cannot("copy the project to", &mirror)?;
+        surround(snapshot.root(), &mirror).or_cannot("copy the project to", &mirror)?;
         let mut copy = Self {
             root: mirrored(&mirror, snapshot.root()),
             temp: home.join("tmp"),
@@ -37,13 +36,6 @@ impl ProjectCopy {
         copy.stamps = copy.unchanged_files();
         copy.repair()?;
         Ok(copy)
-    }
-
-    /// Where an absolute path of the user's, even one outside the project, is for a resumed copy.
-    pub fn mirror_of(&self, original: &Path) -> PathBuf {
-        let levels = self.snapshot.root().components().count() - 1;
-        let mirror = self.root.ancestors().nth(levels).unwrap_or(&self.root);
-        mirrored(mirror, original)
     }
 
     /// When anything in the copy was last written, created or removed.
@@ -82,13 +74,13 @@ fn mirrored(mirror: &Path, original: &Path) -> PathBuf {
 }
 
 /// Makes a folder for each one above `root`, with a link to each of its other entries.
-fn surround(root: &Path, mirror: &Path, products: &[PathBuf]) -> io::Result<()> {
+fn surround(root: &Path, mirror: &Path) -> io::Result<()> {
     let mut above: Vec<_> = root.ancestors().skip(1).collect();
     above.reverse();
     for folder in above {
         let ours = mirrored(mirror, folder);
         ensure_folder(&ours)?;
-        let mut wanted: HashSet<_> = products.iter().map(|it| mirrored(mirror, it)).collect();
+        let mut wanted = HashSet::new();
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
             let (original, link) = (entry.path(), ours.join(entry.file_name()));
             // The copy is below this folder anyway, so a link would apply its settings twice.
@@ -97,13 +89,7 @@ fn surround(root: &Path, mirror: &Path, products: &[PathBuf]) -> io::Result<()> 
             if is_inherited || entry.file_name() == ".git" {
                 continue;
             }
-            if products.contains(&original) {
-                // A build writes to these, which it must not do through a link.
-                if original.is_file() {
-                    remove_tree(&link)?;
-                    fs::copy(&original, &link)?;
-                }
-            } else if !root.starts_with(&original) {
+            if !root.starts_with(&original) {
                 ensure_link(&link, &original)?;
             }
             wanted.insert(link);
@@ -135,7 +121,7 @@ mod tests {
         };
         let mut first = resume();
         first.write("edited.rs", b"edit").unwrap();
-        fs::write(first.mirror_of(&root.join("Cargo.lock")), "lock").unwrap();
+        fs::write(first.locate("Cargo.lock"), "lock").unwrap();
         let same = fs::File::open(first.locate("same.rs")).unwrap();
         same.set_modified(SystemTime::UNIX_EPOCH).unwrap();
 

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use super::{Subject, Workshop};
+use crate::lang::Context;
 use crate::lang::rust::cfg::{ActiveCfg, Cfg};
 use crate::model::{MutantId, Result, Verdict};
 use crate::sandbox::Launch;
@@ -31,6 +32,7 @@ impl CfgLog {
         &self,
         workshop: &Workshop,
         subjects: &[Subject],
+        context: &Context,
     ) -> HashMap<MutantId, Verdict> {
         let mut by_package = HashMap::<String, Vec<ActiveCfg>>::new();
         for entry in self.0.iter().flat_map(fs::read_dir).flatten().flatten() {
@@ -41,9 +43,16 @@ impl CfgLog {
                 .or_default();
             builds.push(lines.collect());
         }
+        // A custom command may build in ways that leave no record, but fang's own always leaves one.
+        let unbuilt = context
+            .settings
+            .testing
+            .command
+            .is_none()
+            .then(|| vec![ActiveCfg::new()]);
         let verdict = |subject: &Subject| {
-            let builds =
-                by_package.get(workshop.workspace.members[subject.member].name.as_str())?;
+            let package = workshop.workspace.members[subject.member].name.as_str();
+            let builds = by_package.get(package).or(unbuilt.as_ref())?;
             let cfg = &subject.placement.cfg;
             if builds.iter().any(|active| cfg.holds(active)) {
                 return None;

@@ -45,9 +45,9 @@ impl Lane {
     ) -> Result<Self> {
         let original = &workshop.workspace.root;
         let products = ["Cargo.lock", "target"].map(|name| original.join(name));
-        let copy = ProjectCopy::resume(context.snapshot()?, home, worker, &products)?;
+        let copy = ProjectCopy::resume(workshop.snapshot.clone(), home, worker, &products)?;
         let lane = Self {
-            root: copy.mirror_of(original),
+            root: copy.counterpart(original),
             home: home.to_owned(),
             memory_cap: context.settings.testing.max_memory,
             copy,

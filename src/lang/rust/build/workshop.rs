@@ -9,13 +9,14 @@ use crate::lang::Context;
 use crate::lang::rust::discover::{Workspace, cargo_configs};
 use crate::lang::rust::runtime;
 use crate::model::{Error, IoContext, Result};
-use crate::sandbox::{Kept, Launch, Scratch};
+use crate::sandbox::{Kept, Launch, Scratch, Snapshot};
 
 pub struct Workshop {
     pub workspace: Arc<Workspace>,
     /// Whether the user has cargo start tests through a runner, which leaves no room for fang's.
     pub has_runner: bool,
     pub scratch: Scratch,
+    pub(super) snapshot: Arc<Snapshot>,
     home: PathBuf,
     lanes: Vec<Mutex<Option<Lane>>>,
     /// A lock file and a target folder that further lanes start from.
@@ -26,7 +27,12 @@ pub struct Workshop {
 impl Workshop {
     pub fn open(workspace: &Arc<Workspace>, toolchain: &str, context: &Context) -> Result<Self> {
         let scratch = context.scratch()?;
-        let kept = Kept::open(&workspace.root, context.snapshot()?.root());
+        let mut snapshot = context.snapshot()?;
+        if !workspace.root.starts_with(snapshot.root()) {
+            // Outside git, a member's folder is all that is listed, but its dependants' tests run too.
+            snapshot = Arc::new(Snapshot::take(&workspace.root, &context.settings.project)?);
+        }
+        let kept = Kept::open(&workspace.root, snapshot.root());
         let lanes = 0..context.settings.testing.jobs.max(1);
         let workshop = Self {
             workspace: Arc::clone(workspace),
@@ -35,6 +41,7 @@ impl Workshop {
             lanes: lanes.map(|_| Mutex::default()).collect(),
             seed: OnceLock::new(),
             scratch,
+            snapshot,
             _kept: kept,
         };
         workshop.build_tools(toolchain, context)?;

@@ -9,10 +9,10 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 pub use inputs::{cargo_configs, digest_outside, inputs_of};
-pub use workspace::{Selection, Workspace};
+pub use workspace::{Selection, Workspace, flag_of};
 
 use super::cfg::Cfg;
-use super::mutate::{self, Found};
+use super::mutate::{self, Defaults, Found};
 use crate::lang::Context;
 use crate::model::{Encoding, Error, Result, SkipKind, Skipped, Source};
 use crate::scope::ScopedFile;
@@ -129,7 +129,7 @@ fn sort_file(
             "in a package that --package leaves out",
         )));
     }
-    let mutated = mutate_file(file, &path, &cfg, context);
+    let mutated = mutate_file(file, &cfg, &sorted.trees[&member].defaults, context);
     Ok(mutated.map(|mutated| sorted.files.entry(member).or_default().push(mutated)))
 }
 
@@ -150,12 +150,13 @@ impl SortedWorkspace {
 
 fn mutate_file(
     file: &ScopedFile,
-    path: &Path,
     module_cfg: &Cfg,
+    package: &Defaults,
     context: &Context,
 ) -> std::result::Result<(Source, Found), Skip> {
     let unreadable = |reason: &str| skip(SkipKind::Unparsable, reason);
-    let bytes = fs::read(path).map_err(|error| unreadable(&format!("cannot be read: {error}")))?;
+    let bytes = fs::read(context.settings.project.join(&file.path))
+        .map_err(|error| unreadable(&format!("cannot be read: {error}")))?;
     let source = Source::decode(&file.path, &bytes, Encoding::utf8_of(&bytes));
     let source = source.ok_or_else(|| unreadable("is not UTF-8"))?;
     if !file.named && is_generated(&source.text) {
@@ -163,7 +164,7 @@ fn mutate_file(
     }
     let settings = &context.settings.mutation;
     let with_tests = settings.mutate_tests || module_cfg.is_test_only();
-    let mut found = mutate::find(&source, settings, with_tests)
+    let mut found = mutate::find(&source, package, settings, with_tests)
         .map_err(|error| Skip(SkipKind::Unparsable, error.line, error.reason))?;
     for (_, placement) in &mut found.proposals {
         placement.cfg = module_cfg.clone().and(placement.cfg.clone());

@@ -11,6 +11,7 @@ use syn::visit::{self, Visit};
 
 use super::normalize;
 use crate::lang::rust::cfg::{Cfg, unfold};
+use crate::lang::rust::mutate::Defaults;
 use crate::lang::rust::syntax::with_file;
 
 /// A file may declare itself as its own module.
@@ -18,6 +19,7 @@ const DEEPEST_MODULE: usize = 64;
 
 #[derive(Default)]
 pub struct ModuleTree {
+    pub defaults: Defaults,
     /// For each file, the condition of each way in which it is declared.
     routes: HashMap<PathBuf, Vec<Cfg>>,
     support: Vec<PathBuf>,
@@ -85,6 +87,9 @@ impl ModuleTree {
         let read = with_file(text.trim_start_matches('\u{feff}'), |file| {
             reader.cfg = reader.cfg.clone().and(Cfg::of(&file.attrs));
             reader.visit_file(file);
+            if !reader.cfg.is_test_only() {
+                self.defaults.learn(file);
+            }
         });
         if read.is_err() && !module.cfg.is_test_only() {
             self.unparsable.get_or_insert(module.file.clone());

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use cargo_metadata::{DependencyKind, Metadata, Package};
+use cargo_metadata::{DependencyKind, Metadata, Package, Target};
 
 use crate::lang::Context;
 use crate::lang::rust::build::run_tool;
@@ -164,14 +164,22 @@ fn targets_under(members: &[&Package], settings: &Settings) -> Vec<String> {
     }
     let targets = members.iter().flat_map(|member| &member.targets);
     let covered = targets.filter(|it| it.test && is_covered(it.src_path.as_std_path()));
-    let flags = covered.map(|target| match target {
+    covered
+        .map(flag_of)
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect()
+}
+
+/// What has cargo test this target alone.
+pub fn flag_of(target: &Target) -> String {
+    match target {
         _ if target.is_test() => format!("--test={}", target.name),
         _ if target.is_bin() => format!("--bin={}", target.name),
         _ if target.is_example() => format!("--example={}", target.name),
         _ if target.is_bench() => format!("--bench={}", target.name),
         _ => "--lib".to_owned(),
-    });
-    flags.collect::<BTreeSet<_>>().into_iter().collect()
+    }
 }
 
 impl Selection {

@@ -64,6 +64,10 @@ impl Bench {
         self.boards.len()
     }
 
+    pub fn is_taking_turns(&self) -> bool {
+        self.takes_turns.load(Ordering::Relaxed)
+    }
+
     /// From now on, every job runs alone.
     pub fn take_turns(&self, context: &Context) {
         if !self.takes_turns.swap(true, Ordering::Relaxed) && self.workers() > 1 {
@@ -89,7 +93,7 @@ impl Bench {
         context: &Context,
     ) -> Result<Run> {
         let (_shared, mut exclusive);
-        if job.alone || self.takes_turns.load(Ordering::Relaxed) {
+        if job.alone || self.is_taking_turns() {
             exclusive = self.lane.write().unwrap_or_else(PoisonError::into_inner);
             exclusive.copy.tidy()?;
         } else {

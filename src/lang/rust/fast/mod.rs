@@ -78,6 +78,13 @@ impl<'a> Fast<'a> {
         Some(Verdict::Unviable { detail })
     }
 
+    /// The switches in the mutant's file.
+    fn neighbours(&self, mutant: &Mutant) -> impl Iterator<Item = Switch> {
+        let subjects = self.plain.subjects.iter();
+        let near = subjects.filter(move |it| it.mutant.path() == mutant.path());
+        near.filter_map(|it| self.switchboard.switch(&it.mutant.id))
+    }
+
     fn subject(&self, mutant: &Mutant) -> Option<&Subject> {
         self.plain.subjects.get(*self.positions.get(&mutant.id)?)
     }
@@ -99,7 +106,10 @@ impl Batch for Fast<'_> {
         }
         match self.switchboard.switch(&mutant.id) {
             Some(switch) => self.trials.try_one(worker, switch, tests),
-            None => self.plain.judge(worker, &[mutant], true),
+            None => {
+                let first = self.trials.likeliest_target(self.neighbours(mutant));
+                self.plain.judge(worker, &[mutant], first.as_deref())
+            }
         }
     }
 

@@ -77,7 +77,7 @@ impl Switchboard {
             Err(reason) => return Ok(Err(reason)),
         };
         begin(Phase::Baseline);
-        let left_out = builder.log.left_out(workshop, subjects);
+        let left_out = builder.log.left_out(workshop, subjects, context);
         let bench = Bench::new(builder.lane, programs, sites, workshop, context)?;
         let reach = match Reach::record(&bench, sites, workshop, context)? {
             Ok(reach) => reach,

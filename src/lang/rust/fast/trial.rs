@@ -1,7 +1,10 @@
 //! Runs one package's tests with switches on, and turns what happens into a verdict.
 
-use std::collections::HashSet;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
+
+use cargo_metadata::{Package, Target};
 
 use super::Switchboard;
 use super::baseline::Test;
@@ -10,6 +13,7 @@ use super::board::Leash;
 use super::programs::{Kind, Program};
 use super::weave::Switch;
 use crate::lang::rust::build::Workshop;
+use crate::lang::rust::discover::flag_of;
 use crate::lang::rust::output;
 use crate::lang::{Context, Tests};
 use crate::model::{Error, Result, Verdict};
@@ -26,7 +30,7 @@ pub struct Trials<'a> {
     switchboard: &'a Switchboard,
     workshop: &'a Workshop,
     context: &'a Context<'a>,
-    package: &'a str,
+    member: &'a Package,
     /// For each program, whether it belongs to the package or to one that depends on it.
     is_relevant: Vec<bool>,
 }
@@ -43,7 +47,7 @@ impl<'a> Trials<'a> {
         let is_relevant = |it: &Program| testers.iter().any(|&at| members[at].name == it.package);
         Self {
             is_relevant: switchboard.bench.programs.iter().map(is_relevant).collect(),
-            package: &members[member].name,
+            member: &members[member],
             switchboard,
             workshop,
             context,
@@ -56,6 +60,35 @@ impl<'a> Trials<'a> {
 
     pub fn suite_time(&self) -> Duration {
         self.whole_programs().map(|test| test.wall).sum()
+    }
+
+    /// Cargo's flag for the package's own test target that reaches the most of these switches.
+    pub fn likeliest_target(&self, switches: impl Iterator<Item = Switch>) -> Option<String> {
+        let mut counts = BTreeMap::<usize, usize>::new();
+        for switch in switches {
+            let programs: HashSet<_> = self.reaching(switch).map(|test| test.program).collect();
+            programs
+                .into_iter()
+                .for_each(|it| *counts.entry(it).or_default() += 1);
+        }
+        let programs = &self.switchboard.bench.programs;
+        let is_own = |it: &Program| it.kind == Kind::Target && self.member.name == it.package;
+        counts.retain(|&index, _| is_own(&programs[index]));
+        let (best, _) = counts
+            .into_iter()
+            .max_by_key(|&(index, count)| (count, Reverse(index)))?;
+        let mut targets = self.member.targets.iter();
+        let is_best = |it: &&Target| it.test && it.name.replace('-', "_") == programs[best].name;
+        let flag = flag_of(targets.find(is_best)?);
+        // The flag must not run what the suite leaves out, nor tests that need others' files.
+        let mut all = self
+            .workshop
+            .workspace
+            .members
+            .iter()
+            .flat_map(|it| &it.targets);
+        let adds_tests = all.any(|it| !it.test && !it.is_custom_build() && flag_of(it) == flag);
+        (!adds_tests && !self.switchboard.bench.is_taking_turns()).then_some(flag)
     }
 
     pub fn try_one(&self, worker: usize, switch: Switch, tests: Tests) -> Result<Verdict> {
@@ -199,7 +232,7 @@ impl<'a> Trials<'a> {
         let mut tests: Vec<_> = self.reaching(switch).collect();
         tests.sort_by_cached_key(|test| {
             let lead = leads.iter().position(|lead| lead == self.name(test));
-            let is_foreign = self.program(test).package != self.package;
+            let is_foreign = self.member.name != self.program(test).package;
             // Tests of like cost stay with their program, so that they can share a process.
             let cost = test.wall.max(SHARED_PROCESS_TIME / 16).as_micros().ilog2();
             (

@@ -199,7 +199,7 @@ mod tests {
 
     fn woven(text: &str) -> Woven {
         let source = Arc::new(Source::from_text("lib.rs", text));
-        let found = mutate::find(&source, &Default::default(), false).unwrap();
+        let found = mutate::find(&source, &Default::default(), &Default::default(), false).unwrap();
         let subject = |(change, placement)| Subject {
             mutant: Mutant::identify(&source, vec![change]).remove(0),
             placement,

@@ -57,14 +57,14 @@ impl<'a> Finder<'a> {
         source: &'a Source,
         settings: &'a MutationSettings,
         with_tests: bool,
-        file: &syn::File,
+        types: Types,
     ) -> Self {
         let everything = Span::new(0, source.text.len());
         Self {
             source,
             settings,
             with_tests,
-            types: Types::declared_in(file),
+            types,
             here: Here {
                 region: Region {
                     path: source.path.clone(),

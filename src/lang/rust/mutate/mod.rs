@@ -3,6 +3,7 @@
 mod binary;
 mod calls;
 mod control;
+mod defaults;
 mod filters;
 mod finder;
 mod literals;
@@ -11,6 +12,8 @@ mod macros;
 mod tests;
 mod values;
 mod walk;
+
+pub use defaults::Defaults;
 
 use super::cfg::Cfg;
 use super::syntax::{self, Unparsable};
@@ -60,11 +63,13 @@ pub enum Shape {
 /// `with_tests` lifts the rule that test code is left alone.
 pub fn find(
     source: &Source,
+    package: &Defaults,
     settings: &MutationSettings,
     with_tests: bool,
 ) -> Result<Found, Unparsable> {
     syntax::with_file(&source.text, |file| {
-        let mut finder = finder::Finder::new(source, settings, with_tests, file);
+        let types = values::Types::declared_in(file, package);
+        let mut finder = finder::Finder::new(source, settings, with_tests, types);
         finder.file(file);
         finder.finish()
     })

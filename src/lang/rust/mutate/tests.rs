@@ -3,7 +3,7 @@ use crate::model::{Edit, Filter, Operator};
 
 fn found(text: &str, settings: &MutationSettings) -> (Source, Found) {
     let source = Source::from_text("lib.rs", text);
-    let found = find(&source, settings, false).unwrap();
+    let found = find(&source, &Defaults::default(), settings, false).unwrap();
     (source, found)
 }
 
@@ -221,6 +221,7 @@ fn a_body_becomes_a_value_of_its_type() {
 #[test]
 fn a_body_is_kept_where_no_value_is_known_to_fit() {
     check_body("struct S; fn f() -> S { BODY }", &[]);
+    check_body("fn f() -> Result<SystemTime, E> { BODY }", &[]);
     check_body("fn f<T>() -> T { BODY }", &[]);
     check_body("const fn f() -> Other { BODY }", &[]);
     check_body("impl Default for S { fn default() -> Self { BODY } }", &[]);
@@ -334,6 +335,7 @@ fn deep_nesting_is_mutated_or_refused_and_never_overflows() {
                 );
                 find(
                     &Source::from_text("lib.rs", &text),
+                    &Defaults::default(),
                     &Default::default(),
                     false,
                 )

@@ -1,4 +1,4 @@
-//! Values that fit a type, as far as one file shows what the type is.
+//! Values that fit a type, as far as the syntax shows what the type is.
 
 use std::collections::{HashMap, HashSet};
 
@@ -6,6 +6,7 @@ use quote::ToTokens;
 use syn::visit::{self, Visit};
 use syn::{GenericArgument, PathArguments, ReturnType, Signature, Type, TypeParamBound};
 
+use super::Defaults;
 use crate::lang::rust::syntax::last_name;
 
 const DEFAULT: &str = "Default::default()";
@@ -14,8 +15,9 @@ const DEEPEST_TYPE: usize = 8;
 
 #[derive(Default)]
 pub struct Types {
-    declared: HashSet<String>,
-    with_default: HashSet<String>,
+    /// Of this file alone.
+    own: Defaults,
+    package: Defaults,
     aliases: HashMap<String, Type>,
     functions: HashSet<String>,
     owner: Owner,
@@ -36,8 +38,13 @@ pub struct Fitting {
 }
 
 impl Types {
-    pub fn declared_in(file: &syn::File) -> Self {
-        let mut types = Self::default();
+    pub fn declared_in(file: &syn::File, package: &Defaults) -> Self {
+        let mut types = Self {
+            package: package.clone(),
+            ..Self::default()
+        };
+        types.own.learn(file);
+        types.package.learn(file);
         types.visit_file(file);
         types
     }
@@ -152,13 +159,16 @@ impl Types {
         if parameters.any(|parameter| names.first() == Some(parameter)) {
             return Vec::new();
         }
-        if names.len() == 1 && self.declared.contains(&name) {
-            return list(
-                self.with_default
-                    .contains(&name)
+        let default = || {
+            list(
+                self.package
+                    .may_have_default(&name)
                     .then_some(DEFAULT)
                     .as_slice(),
-            );
+            )
+        };
+        if names.len() == 1 && self.own.declares(&name) {
+            return default();
         }
         if names.len() == 1 && first_argument(path).is_none() && self.aliases.contains_key(&name) {
             return of(self.aliases.get(&name));
@@ -178,19 +188,7 @@ impl Types {
                 .into(),
             "Result" if first_argument(path).is_none() => list(&["Ok(())"]),
             _ if name.ends_with("Result") => wrapped("Ok", 3),
-            _ if name.ends_with("Error") => Vec::new(),
-            _ => list(&[DEFAULT]),
-        }
-    }
-
-    fn declare(&mut self, name: &syn::Ident, attributes: &[syn::Attribute]) {
-        self.declared.insert(name.to_string());
-        let derives_default = |attribute: &syn::Attribute| match &attribute.meta {
-            syn::Meta::List(it) => it.tokens.to_string().contains("Default"),
-            _ => false,
-        };
-        if attributes.iter().any(derives_default) {
-            self.with_default.insert(name.to_string());
+            _ => default(),
         }
     }
 }
@@ -198,16 +196,10 @@ impl Types {
 impl<'ast> Visit<'ast> for Types {
     fn visit_item(&mut self, item: &'ast syn::Item) {
         match item {
-            syn::Item::Struct(it) => self.declare(&it.ident, &it.attrs),
-            syn::Item::Enum(it) => self.declare(&it.ident, &it.attrs),
-            syn::Item::Union(it) => self.declare(&it.ident, &it.attrs),
             syn::Item::Type(it) => {
                 drop(self.aliases.insert(it.ident.to_string(), (*it.ty).clone()))
             }
             syn::Item::Fn(it) => drop(self.functions.insert(it.sig.ident.to_string())),
-            syn::Item::Impl(it) if is_default(it) => {
-                self.with_default.insert(type_name(&it.self_ty));
-            }
             _ => {}
         }
         visit::visit_item(self, item);
@@ -242,13 +234,6 @@ pub fn is_same_value(value: &str, code: &str) -> bool {
     // A type's own `new` need not be its default, but those of `Vec` and `String` are.
     value == code
         || (is_empty(value) && is_empty(code) && !(value == DEFAULT && code.ends_with("new()")))
-}
-
-fn is_default(block: &syn::ItemImpl) -> bool {
-    block
-        .trait_
-        .iter()
-        .any(|(path, _)| last_name(path) == "Default")
 }
 
 fn parameters(generics: &syn::Generics) -> Vec<String> {
