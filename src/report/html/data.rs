@@ -41,8 +41,6 @@ struct File<'a> {
     package: &'a str,
     language: &'a str,
     source: &'a str,
-    /// No test reaches any of its mutants.
-    unreached: bool,
     #[serde(flatten)]
     standing: Standing,
 }
@@ -68,10 +66,11 @@ struct Mutant<'a> {
 
 #[derive(Serialize)]
 struct Card {
-    kind: &'static str,
     /// Indices into `mutants`, the one to show first.
     mutants: Vec<usize>,
-    /// For a whole function.
+    /// This and `rerun` are for a whole function.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    headline: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     rerun: Option<String>,
 }
@@ -81,11 +80,7 @@ pub fn json(report: &Report, findings: &[Finding]) -> String {
     let file_index: HashMap<_, _> = paths.iter().copied().zip(0..).collect();
     let mutant_index: HashMap<_, _> = report.mutants.iter().map(|m| &m.id).zip(0..).collect();
     let card = |finding: &Finding| Card {
-        kind: match finding.kind {
-            FindingKind::UncheckedFunction => "unchecked",
-            FindingKind::UnreachedFunction => "unreached",
-            FindingKind::Line => "line",
-        },
+        headline: finding.headline(),
         mutants: finding.mutants().map(|m| mutant_index[&m.id]).collect(),
         rerun: (finding.kind != FindingKind::Line).then(|| rerun_function(finding)),
     };
@@ -138,7 +133,6 @@ fn files<'a>(report: &'a Report, paths: &BTreeSet<&'a str>) -> Vec<File<'a>> {
                 "python"
             },
             source: file.map_or("", |file| &file.source),
-            unreached: counts.unreached > 0 && counts.unreached == counts.scored(),
             standing: standing(&counts),
         }
     };

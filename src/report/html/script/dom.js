@@ -32,6 +32,11 @@ const byId = (id) => document.getElementById(id);
 const numbers = new Intl.NumberFormat("en-US");
 const counted = (count, noun) => `${numbers.format(count)} ${noun}${count === 1 ? "" : "s"}`;
 
+/** Scrolls back to the top of the view, but never down past the summary. */
+function scrollToView() {
+  scrollTo(0, Math.min(scrollY, document.querySelector("body > header").offsetHeight));
+}
+
 /** A sentence whose `quoted` parts are code. */
 function prose(text) {
   return text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? el("code", part) : part));

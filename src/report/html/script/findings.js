@@ -8,23 +8,23 @@ function showFindings(view) {
   const cards = report.findings.length
     ? pagedList("div.cards", report.findings, 30, findingCard)
     : el("p.empty", "Every scored mutant was detected, so there is no test to write.");
-  view.append(
-    el("div", el("h2", "Tests to write", el("small", "most useful first")), cards),
-    el("aside", weakSpots(), neverReached()),
-  );
+  const aside = el("aside", weakSpots(), neverReached());
+  const jump = el("button.jump", { click: () => aside.scrollIntoView() }, "Weak spots ↓");
+  const heading = el("h2", "Tests to write", el("small", "most useful first"), jump);
+  view.append(el("div", heading, cards), aside);
 }
 
 function findingCard(finding) {
   const [lead, ...rest] = finding.mutants;
   const content =
-    finding.kind === "line"
+    finding.headline
       ? [
-          mutantView(lead, true),
-          rest.length > 0 && folded(`${rest.length} more on this line`, () => mutantList(rest)),
-        ]
-      : [
           functionView(finding),
           folded(counted(finding.mutants.length, "mutant"), () => mutantList(finding.mutants, true)),
+        ]
+      : [
+          mutantView(lead, true),
+          rest.length > 0 && folded(`${rest.length} more on this line`, () => mutantList(rest)),
         ];
   return el(`article.card.stop.${lead.status.name}`, { tabindex: -1 }, content);
 }
@@ -42,16 +42,16 @@ function functionView(finding) {
     return el("div", el("span.sign", `${line}`), el("code", code));
   };
   const hidden = lines.length - shown.length;
-  const label = finding.kind === "unreached" ? "no test reaches it" : "every mutant is missed";
   return el(
     "div.mutant",
     el(
       "header",
       placeLink(file, lines[0][0]),
       el("span.function", name),
-      el("span.tag", "whole function"),
-      statusBadge(worstStatus(finding.mutants), label),
+      el("span.tag", "function"),
+      statusBadge(worstStatus(finding.mutants)),
     ),
+    el("p.headline", finding.headline),
     el(
       "div.edit.excerpt",
       shown.map(row),

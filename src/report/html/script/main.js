@@ -26,6 +26,7 @@ function route() {
 function go(hash) {
   history.pushState(null, "", hash);
   route();
+  scrollToView();
 }
 
 /** Moves the focus to the next or previous finding, missed line or table row. */
@@ -78,5 +79,11 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
+for (const tab of tabs) {
+  tab.addEventListener("click", (event) => {
+    event.preventDefault();
+    go(tab.hash);
+  });
+}
 addEventListener("hashchange", route);
 route();

@@ -20,7 +20,7 @@ function fileMap(pageSize) {
 function weakSpots() {
   const key = ["survived", "unreached"].map((name) => el(`span.key.${name}`, name));
   return [
-    el("h2", "Weak spots", el("small", "each file from top to bottom")),
+    el("h2", "Weak spots", el("small", "first line to last")),
     el("div.panel.map", fileMap(8), el("p.keys", key, el("span.key.killed", "detected"))),
   ];
 }
@@ -47,27 +47,31 @@ function strip(file) {
   return el("span.strip", { "aria-hidden": true }, Array.from({ length: STRIP_CELLS }, cell));
 }
 
+/** Whether some mutants are unreached and no test ran any of the others. */
+function noTestReaches(mutants) {
+  const scored = mutants.filter(({ status }) => status.group !== "unscored");
+  return scored.length > 0 && scored.every(({ status }) => status.name === "unreached");
+}
+
+/** The whole file if no test reaches it, or else each function that none reaches. */
+function gapsOf(file) {
+  if (noTestReaches(file.mutants)) return [{ file, name: file.path, note: "file" }];
+  const fileName = file.path.split("/").at(-1);
+  return [...groupBy(file.mutants, (mutant) => mutant.function)]
+    .filter(([name, mutants]) => name && noTestReaches(mutants))
+    .map(([name, [{ line }]]) => ({ file, line, name, note: `${fileName}:${line}` }));
+}
+
 function neverReached() {
-  const functions = groupBy(
-    report.findings.filter(({ kind }) => kind === "unreached").map(({ mutants }) => mutants[0]),
-    (mutant) => mutant.file,
-  );
-  const files = filesByWeakness.filter((file) => file.unreached || functions.has(file));
-  if (!files.length) return null;
-  const link = (file, line, name, note) =>
+  const row = ({ file, line, name, note }) =>
     el("a.gap", { href: sourceAddress(file, line) }, el("code", name), el("span.quiet", note));
-  const gapsOf = (file) =>
-    file.unreached
-      ? [() => link(file, null, file.path, "whole file")]
-      : functions.get(file).map(({ function: name, line }) => {
-          return () => link(file, line, name, `${file.path.split("/").at(-1)}:${line}`);
-        });
-  const sections = byPackage(files).map(([owner, owned]) => [
-    el("h3.package", owner.name),
-    pagedList("div", owned.flatMap(gapsOf), 10, (render) => render()),
-  ]);
+  const sections = byPackage(filesByWeakness)
+    .map(([owner, files]) => [owner, files.flatMap(gapsOf)])
+    .filter(([, gaps]) => gaps.length)
+    .map(([owner, gaps]) => [el("h3.package", owner.name), pagedList("div", gaps, 10, row)]);
+  if (!sections.length) return null;
   return [
-    el("h2", "Never reached", el("small", "no test runs their mutants")),
+    el("h2", "Never reached", el("small", "no test runs any of their mutants")),
     el("div.panel.gaps", sections),
   ];
 }

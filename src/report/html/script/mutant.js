@@ -71,8 +71,8 @@ function editView(mutant) {
   );
 }
 
-function statusBadge(status, label = status.label) {
-  return el(`span.badge.${status.name}`, { title: status.meaning }, label);
+function statusBadge(status) {
+  return el(`span.badge.${status.name}`, { title: status.meaning }, status.label);
 }
 
 function placeLink(file, line) {

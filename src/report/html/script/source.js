@@ -21,7 +21,7 @@ function showSource(view, parameters) {
   target?.click();
   target?.focus({ preventScroll: true });
   if (target) target.scrollIntoView({ block: "center" });
-  else if (file) view.scrollIntoView();
+  else if (file) scrollToView();
 }
 
 /** Says which undetected mutant's status, if any, marks a position of their file. */

@@ -1,6 +1,8 @@
 // Every mutant in one table, with a search and filters. The address holds their state.
 
-const LONGEST_SNIPPET = 48;
+const SNIPPET_EDIT = 32;
+const SNIPPET_CONTEXT = 20;
+const SEARCHED_OF_LINE = 400;
 
 const FILTERS = {
   status: (mutant, name) => mutant.status.name === name || mutant.status.group === name,
@@ -28,11 +30,11 @@ function showMutants(view, parameters) {
 
   function choose(name, value) {
     chosen[name] = value;
-    if (name === "file") chosen.function = "";
-    history.replaceState(null, "", address("mutants", chosen));
-    for (const select of selects) {
-      if (name === "file" && select.name === "function") fillOptions(select, chosen);
+    if (name === "file") {
+      chosen.function = "";
+      fillOptions(selects.find((select) => select.name === "function"), chosen);
     }
+    history.replaceState(null, "", address("mutants", chosen));
     refresh();
   }
   function refresh() {
@@ -79,11 +81,14 @@ function matching(chosen) {
 }
 
 function searchText(mutant) {
-  const { id, file, line, operator, status, original, replacement, killer, detail } = mutant;
-  mutant.searchText ??= [id, `${file.path}:${line}`, mutant.function, operator, status.label]
-    .concat(original, replacement, killer, detail, mutant.hint)
-    .join("\n")
-    .toLowerCase();
+  if (!mutant.searchText) {
+    const { id, file, line, operator, status, original, replacement, killer, detail } = mutant;
+    const { text, starts, lineEnd } = listingOf(file);
+    const code = text.slice(starts[line - 1], lineEnd(line)).slice(0, SEARCHED_OF_LINE);
+    const names = [id, `${file.path}:${line}`, mutant.function, operator, status.label];
+    const parts = [...names, code, original, replacement, killer, detail, mutant.hint];
+    mutant.searchText = parts.join("\n").toLowerCase();
+  }
   return mutant.searchText;
 }
 
@@ -95,23 +100,35 @@ function tableOf(mutants) {
   return el("div", el("div.panel", el("table", head, body)), more);
 }
 
-function snippet(code) {
-  const characters = [...code.slice(0, 400).replace(/\n\s*/g, " ").trim()];
-  if (!characters.length) return el("span.quiet", "nothing");
-  const shown = characters.slice(0, LONGEST_SNIPPET).join("");
-  return el("code", shown, characters.length > LONGEST_SNIPPET && "…");
+/** The edit on one line, between what is left and right of it. */
+function snippet(mutant) {
+  const [before, after] = sidesOf(mutant);
+  const shorten = (code, most, keepsEnd) => {
+    const characters = [...code.replace(/\s*\n\s*/g, " ")];
+    if (characters.length <= most) return characters.join("");
+    return (keepsEnd ? ["…", ...characters.slice(-most)] : [...characters.slice(0, most), "…"]).join("");
+  };
+  const changed = (tag, { text, from, to }) =>
+    from < to && el(tag, shorten(text.slice(from, to), SNIPPET_EDIT));
+  return el(
+    "code",
+    shorten(before.text.slice(0, before.from).trimStart(), SNIPPET_CONTEXT, true),
+    changed("del", before),
+    changed("ins", after),
+    shorten(before.text.slice(before.to), SNIPPET_CONTEXT),
+  );
 }
 
 function tableRow(mutant) {
   const button = el("button.expand.stop", { "aria-expanded": false }, statusBadge(mutant.status));
   const row = el(
-    "tr.row",
+    `tr.row.${mutant.status.name}`,
     { click },
     el("td", button),
     el("td", placeLink(mutant.file, mutant.line)),
     el("td.function", mutant.function),
     el("td.quiet", mutant.operator),
-    el("td.snippets", snippet(mutant.original), el("span.quiet", " → "), snippet(mutant.replacement)),
+    el("td.snippets", snippet(mutant)),
   );
   function click(event) {
     if (event.target.closest("a")) return;
