@@ -144,7 +144,6 @@ fn mutant(mutant: &Mutant, verdict: Option<&Verdict>) -> MutantReport {
         id: mutant.id.clone(),
         path: source.path.clone(),
         line: *mutant.lines().start(),
-        column: source.text[lines.start..change.span.start].chars().count() + 1,
         location: Location {
             start: position(source, change.span.start),
             end: position(source, change.span.end),

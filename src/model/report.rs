@@ -242,8 +242,6 @@ pub struct MutantReport {
     pub id: MutantId,
     pub path: String,
     pub line: u32,
-    /// Where `original` starts on `line`, in characters, counted from 1.
-    pub column: usize,
     pub location: Location,
     /// In bytes of the file on disk.
     pub span: Span,

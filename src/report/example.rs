@@ -19,7 +19,6 @@ pub fn mutant(status: Status, line: u32, code: &str, replacement: &str) -> Mutan
             start: at(line_prefix.len()),
             end: at(line_prefix.len() + original.len()),
         },
-        column: line_prefix.chars().count() + 1,
         span: Span::new(line as usize, line as usize + original.len()),
         original: original.into(),
         replacement: replacement.into(),

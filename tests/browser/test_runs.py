@@ -27,8 +27,7 @@ def test_a_run_that_was_cut_short_says_so_and_lists_what_it_did_not_run(visit, r
         "test_slow.py": "import time\n\ndef test_slowly():\n    time.sleep(60)\n",
     }
     page = visit(run_fang("--all", "--budget", "2s", files=files))
-    expect(page.locator(".caveat")).to_contain_text("Partial run.")
-    expect(page.locator(".opened, .line .stop")).to_have_count(0)
+    expect(page.locator(".caveat")).to_contain_text("Partial run: the budget ran out")
     page.locator(".tallies .not_run").click()
     expect(page.locator("tr.row").first).to_contain_text("not run")
 

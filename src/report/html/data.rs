@@ -38,7 +38,8 @@ struct Package<'a> {
 #[derive(Serialize)]
 struct File<'a> {
     path: &'a str,
-    package: &'a str,
+    /// An index into `packages`.
+    package: Option<usize>,
     language: &'a str,
     source: &'a str,
     #[serde(flatten)]
@@ -51,6 +52,7 @@ struct Mutant<'a> {
     /// An index into `files`.
     file: usize,
     line: u32,
+    /// In UTF-16 units, which are those of a JavaScript string.
     column: usize,
     original: &'a str,
     replacement: &'a str,
@@ -126,12 +128,8 @@ fn files<'a>(report: &'a Report, paths: &BTreeSet<&'a str>) -> Vec<File<'a>> {
         let counts = file.map(|file| file.counts).unwrap_or_default();
         File {
             path,
-            package: file.map_or("", |file| &file.package),
-            language: if path.ends_with(".rs") {
-                "rust"
-            } else {
-                "python"
-            },
+            package: file.and_then(|file| report.packages.iter().position(|p| p.holds(file))),
+            language: file.map_or("", |file| &file.language),
             source: file.map_or("", |file| &file.source),
             standing: standing(&counts),
         }
@@ -157,7 +155,7 @@ fn mutant(mutant: &MutantReport, file: usize) -> Mutant<'_> {
         id: &mutant.id.0,
         file,
         line: mutant.line,
-        column: mutant.column,
+        column: mutant.location.start.column,
         original: &mutant.original,
         replacement: &mutant.replacement,
         operator: mutant.operator.name(),

@@ -20,7 +20,7 @@ pub struct Summary {
 
 pub struct GateView {
     pub demand: String,
-    pub detail: String,
+    pub value: String,
     pub result: &'static str,
     pub tone: &'static str,
 }
@@ -75,14 +75,16 @@ pub fn tone(counts: &Counts) -> &'static str {
 }
 
 fn gate(line: &GateLine) -> GateView {
-    let (threshold, value) = (line.gate.threshold, &line.value);
+    let threshold = line.gate.threshold;
     let demand = match line.gate.name {
         GateName::MaxSurvivors => format!("At most {threshold} missed"),
         GateName::MinScore => format!("Score of at least {threshold}%"),
         GateName::TargetScore => format!("Target of {threshold}%"),
-        GateName::CriticalPath => format!("{} at {threshold}%", line.subject),
+        GateName::CriticalPath => {
+            let glob = line.gate.glob.as_deref().unwrap_or_default();
+            format!("{threshold}% in {glob}")
+        }
     };
-    let detail = format!("{value} in this run");
     let (result, tone) = match line.result {
         GateResult::Pass if line.gate.waived => ("waived", "warn"),
         GateResult::Pass => ("passed", "good"),
@@ -94,7 +96,7 @@ fn gate(line: &GateLine) -> GateView {
     };
     GateView {
         demand,
-        detail,
+        value: line.value.clone(),
         result,
         tone,
     }
@@ -106,25 +108,28 @@ fn caveats(report: &Report) -> Vec<Caveat> {
     let mut add = |title, tone, text| caveats.push(Caveat { title, text, tone });
     if counts.error > 0 {
         let failed = counted(counts.error, "mutant");
-        let text = format!("Fang could not test {failed}. The Mutants tab gives the cause.");
-        add("Errors.", "bad", text);
+        let text = format!("fang could not test {failed}. The Mutants tab gives the cause.");
+        add("Errors:", "bad", text);
     }
     let skipped = report.skipped.iter();
     let unparsable = skipped.filter(|s| s.kind == SkipKind::Unparsable).count();
     if unparsable > 0 {
         let files = counted(unparsable, "file");
-        let text = format!("Fang could not parse {files} in scope. The Run tab gives the cause.");
-        add("Not mutated.", "bad", text);
+        let text = format!("fang could not parse {files} in scope. The Run tab gives the cause.");
+        add("Not mutated:", "bad", text);
     }
-    if report.partial {
-        let text = "The run was cut short, and only the mutants that it finished count.";
-        add("Partial run.", "warn", text.to_owned());
+    if let Some(cause) = words::cut_short(report) {
+        add("Partial run:", "warn", format!("{cause}."));
     }
-    if report.mutants.len() < counts.in_scope {
+    if report.shard.is_some() || report.mutants.len() < counts.in_scope {
         let (chosen, all) = (report.mutants.len(), counted(counts.in_scope, "mutant"));
+        let part = match &report.shard {
+            Some(shard) => format!("shard {}/{}, with {chosen}", shard.index, shard.count),
+            None => chosen.to_string(),
+        };
         let text =
-            format!("This report holds {chosen} of {all}; a line without a mark may be weak too.");
-        add("Sample.", "none", text);
+            format!("this report holds {part} of {all}; a line without a mark may be weak too.");
+        add("Sample:", "none", text);
     }
     let survivors = report
         .mutants
@@ -133,8 +138,16 @@ fn caveats(report: &Report) -> Vec<Caveat> {
     let unconfirmed = survivors.filter(|mutant| !mutant.confirmed).count();
     if unconfirmed > 0 {
         let survivors = counted(unconfirmed, "survivor");
-        let text = format!("The whole suite has not been run against {survivors}.");
-        add("Unconfirmed.", "warn", text);
+        let text = format!("the whole suite has not been run against {survivors}.");
+        add("Unconfirmed:", "warn", text);
+    }
+    if !report.stale_acceptances.is_empty() {
+        let stale = counted(report.stale_acceptances.len(), "accepted mutant");
+        let text = format!("the code has changed under {stale}. The Run tab has the list.");
+        add("Stale:", "warn", text);
+    }
+    if let Some(note) = gates::leniency(report) {
+        add("", "warn", note);
     }
     caveats
 }

@@ -3,8 +3,7 @@
 use serde_json::Value;
 
 use super::render;
-use crate::model::GateRules;
-use crate::model::{Interval, Report, SkipKind, Status};
+use crate::model::{GateRules, Interval, Report, SkipKind, Status};
 use crate::report::example::{boundaries, report_of, skipped, typical};
 
 const HOSTILE: &str = "</script><!--<script>\"'`\0\u{2028}";
@@ -45,7 +44,7 @@ fn a_sampled_run_shows_its_interval_gate_and_doubts() {
             "72.7%",
             "The tests miss 3 edits on 3 lines",
             "43.4% to 90.3%",
-            "72.7% in this run failed",
+            "Score of at least 80% 72.7% failed",
             "11 of 403 mutants",
             "has not been run against 1 survivor.",
         ],
@@ -63,9 +62,22 @@ fn a_run_without_a_score_says_why() {
 #[test]
 fn a_gate_that_cannot_vouch_for_the_run_is_inconclusive() {
     let mut report = report_of(boundaries(Status::Killed, 2), &gated());
-    check(&report, &["The tests notice every edit", "run passed"]);
+    check(&report, &["The tests notice every edit", "100.0% passed"]);
     report.skipped = vec![skipped("a.py", SkipKind::Unparsable, "does not parse")];
-    check(&report, &["run inconclusive", "could not parse 1 file"]);
+    check(&report, &["100.0% inconclusive", "could not parse 1 file"]);
+}
+
+#[test]
+fn a_target_and_an_advisory_gate_show_that_they_fail_nothing() {
+    let rules = GateRules {
+        target_score: Some(90.0),
+        advisory: true,
+        ..gated()
+    };
+    check(
+        &typical(&rules),
+        &["Target of 90% 72.7% missed", "--advisory lets the run pass"],
+    );
 }
 
 #[test]

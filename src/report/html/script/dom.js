@@ -1,7 +1,7 @@
 // Builds elements. Strings only ever become text nodes, so nothing in a report can be markup.
 
 // Characters that a browser would hide, or that would reorder or break the line around them.
-const INVISIBLE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2066-\u2069\ufeff]/g;
+const INVISIBLE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff]/g;
 
 function visible(text) {
   return text.replace(INVISIBLE, (character) => {

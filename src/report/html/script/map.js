@@ -6,7 +6,7 @@ const NO_PACKAGE = { name: "Other files", score: "", tone: "none", scored: 0, un
 const scoreView = ({ score, tone }) => el(`span.score.${tone}`, score);
 
 function byPackage(files) {
-  const ownerOf = (file) => report.packages.find(({ name }) => name === file.package) ?? NO_PACKAGE;
+  const ownerOf = (file) => report.packages[file.package] ?? NO_PACKAGE;
   return [...groupBy(files, ownerOf)].sort(([a], [b]) => weakestFirst(a, b));
 }
 

@@ -43,19 +43,16 @@ function listingOf(file) {
     const starts = [0];
     for (const { index } of text.matchAll(/\n(?!$)/g)) starts.push(index + 1);
     const lineEnd = (line) => (starts[line] ?? text.length + !text.endsWith("\n")) - 1;
-    file.listing = { text, starts, lineEnd, hasAstral: /[\ud800-\udbff]/.test(text) };
+    file.listing = { text, starts, lineEnd };
   }
   return file.listing;
 }
 
 /** Where a mutant lies in its file's listing, or null if the report lacks that text. */
 function spanOf(mutant) {
-  const { text, starts, hasAstral } = listingOf(mutant.file);
-  let start = starts[mutant.line - 1];
-  if (start === undefined) return null;
-  // Columns count characters, and a JavaScript string takes two units for some of them.
-  if (!hasAstral) start += mutant.column - 1;
-  else for (let n = 1; n < mutant.column; n++) start += text.codePointAt(start) > 0xffff ? 2 : 1;
+  const { text, starts } = listingOf(mutant.file);
+  if (mutant.line > starts.length) return null;
+  const start = starts[mutant.line - 1] + mutant.column - 1;
   if (!text.startsWith(mutant.original, start)) return null;
   return { start, end: start + mutant.original.length };
 }

@@ -97,13 +97,14 @@ function verdictView(mutant) {
   const verdict = mutant.killer
     ? ["Killed by ", el("code", mutant.killer)]
     : mutant.status.meaning;
+  const reason = mutant.status.name === "ignored" && mutant.detail;
   return [
     el(
       "div.advice",
-      el("p.quiet", verdict),
+      el("p.quiet", reason ? ["Set aside: ", prose(reason)] : verdict),
       el("div.actions", copyButton("Copy re-run", mutant.rerun, "r")),
     ),
-    mutant.detail && el("pre.output", { tabindex: 0 }, mutant.detail),
+    !reason && mutant.detail && el("pre.output", { tabindex: 0 }, mutant.detail),
   ];
 }
 
