@@ -72,7 +72,7 @@ class Origin:
 
     def check_out(self, folder: Path, ref: str, depth: int) -> None:
         """Fetch one ref and nothing else, as actions/checkout does. Depth 0 is everything."""
-        git(folder, "init")
+        git(folder, "init", "--initial-branch=unborn")
         git(folder, "remote", "add", "origin", self.path.as_uri())
         local = ref.replace("refs/heads/", "origin/").removeprefix("refs/")
         amount = f"--depth={depth}" if depth else "--tags"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import pytest
-from origin import UNTESTED
+from origin import UNTESTED, git
 from runner import CHECKOUT, GitHub, Job, use
 
 
@@ -42,8 +42,10 @@ def test_an_older_common_commit_is_not_taken_for_the_merge_base(github: GitHub) 
         origin.commit(f"side-{branch}", {f"{branch}.txt": ""})
         origin.git("switch", branch)
         origin.git("merge", "--message=merge", f"side-{branch}")
-    origin.git("switch", "--detach", "feature")
-    check(github, {"fees.py"}, {"ref": "refs/heads/feature", "fetch-depth": 3})
+    job = Job(github).run([{**CHECKOUT, "with": {"ref": "refs/heads/feature", "fetch-depth": 3}}])
+    git(job.workspace, "fetch", "--depth=3", "origin", "main")
+    assert git(job.workspace, "merge-base", "origin/main", "HEAD") == fork
+    assert job.run([use(json="fang.json")]).mutated() == {"fees.py"}
 
 
 def test_a_push_to_a_branch_is_compared_with_the_default_branch(github: GitHub) -> None:
