@@ -10,6 +10,7 @@ use super::plan::{Entry, Plan};
 use super::pool;
 use crate::lang::{Batch, Context, Tests};
 use crate::model::{Error, Event, Mutant, Phase, Result, Verdict};
+use crate::sandbox;
 use crate::store::Cache;
 
 /// How much longer than its estimate confirmation may take and still fit the budget.
@@ -35,7 +36,9 @@ pub fn screen(plan: &mut Plan, context: &Context) -> Result<()> {
 
 /// Says whether the run was cut short. Verdicts reached before an error are kept in the plan.
 pub fn run(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<bool> {
-    match screen(plan, context).and_then(|()| test(plan, cache, context)) {
+    let result = screen(plan, context).and_then(|()| test(plan, cache, context));
+    sandbox::sweep_orphans();
+    match result {
         Err(Error::Stopped) => Ok(true),
         result => result.map(|()| false),
     }
@@ -63,7 +66,7 @@ fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
     }
     let engines: Vec<_> = batches
         .iter()
-        .map(|(&position, batch)| (position, batch.engine()))
+        .map(|(&position, batch)| (position, batch.engine(), batch.leaves_tests_out()))
         .collect();
     let run = Run::new(&plan.sample, batches, cache, context);
     let result = run.until_done();
@@ -72,8 +75,9 @@ fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
         .iter_mut()
         .zip(verdicts)
         .for_each(|(entry, verdict)| entry.verdict = verdict);
-    for (position, engine) in engines {
+    for (position, engine, leaves_tests_out) in engines {
         plan.packages[position].suite.engine = engine;
+        plan.packages[position].leaves_tests_out = leaves_tests_out;
     }
     result
 }
@@ -158,9 +162,9 @@ impl<'a> Run<'a> {
                 .state()
                 .leads
                 .for_mutant(mutant, self.cache.last_killer(&mutant.id));
-            let verdict =
-                self.batches[package].try_one(worker, mutant, Tests::Reaching { leads: &leads });
-            let verdict = verdict.or_else(own_failure)?;
+            let tests = Tests::Reaching { leads: &leads };
+            let verdict = twice(|| self.batches[package].try_one(worker, mutant, tests))
+                .or_else(own_failure)?;
             if verdict == (Verdict::Survived { confirmed: false })
                 && self.context.settings.testing.confirm
             {
@@ -220,8 +224,8 @@ impl<'a> Run<'a> {
 
     fn confirmations(&self, worker: usize) -> Result<()> {
         while let Some((package, group)) = self.next_group() {
-            let progress =
-                confirm::run(&*self.batches[&package], worker, &group).or_else(|error| {
+            let progress = twice(|| confirm::run(&*self.batches[&package], worker, &group))
+                .or_else(|error| {
                     let verdict = own_failure(error)?;
                     let verdicts = group
                         .iter()
@@ -272,6 +276,17 @@ impl<'a> Run<'a> {
     fn state(&self) -> MutexGuard<'_, State<'a>> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// A worker that died is replaced, so a second try may well succeed.
+fn twice<T>(work: impl Fn() -> Result<T>) -> Result<T> {
+    work().or_else(|error| {
+        if matches!(error, Error::Stopped) {
+            Err(error)
+        } else {
+            work()
+        }
+    })
 }
 
 /// Fang's failure with one mutant is that mutant's `error`, and the others still run.

@@ -130,11 +130,11 @@ fn measure(plan: &mut Plan, context: &Context) -> Result<bool> {
         context.notice("Files changed during the run, so its verdicts are not cached.");
     } else if plan.sample.iter().any(|entry| entry.verdict.is_some()) {
         let verdicts = plan.sample.iter().filter_map(|entry| {
-            Some((
-                entry.mutant.id.clone(),
-                keys.of_mutant(entry),
-                entry.verdict.clone()?,
-            ))
+            let verdict = entry.verdict.clone()?;
+            if plan.packages[entry.package].leaves_tests_out && verdict.status().is_undetected() {
+                return None;
+            }
+            Some((entry.mutant.id.clone(), keys.of_mutant(entry), verdict))
         });
         if let Err(error) = Cache::save(&settings.project, verdicts, keys.outputs.clone()) {
             context.notice(format!("The verdicts are not cached: {error}."));

@@ -24,6 +24,8 @@ pub struct PlannedPackage {
     pub package: Box<dyn Package>,
     pub language: &'static str,
     pub suite: Suite,
+    /// Flaky tests did not run, so an undetected mutant may not stay so.
+    pub leaves_tests_out: bool,
     /// Each file that has mutants in scope, and how many.
     pub files: Vec<(Arc<Source>, usize)>,
 }
@@ -58,6 +60,22 @@ impl Plan {
                     reason: "not in a language that fang mutates".to_owned(),
                 }),
         );
+        plan.skipped
+            .extend(scope.without_new_lines.iter().filter_map(|path| {
+                let language = LANGUAGES.iter().find(|language| language.claims(path))?;
+                let kind = if language.is_test(path) {
+                    SkipKind::Test
+                } else {
+                    SkipKind::NothingToMutate
+                };
+                let reason = "no line was added or changed".to_owned();
+                Some(Skipped {
+                    path: path.clone(),
+                    line: None,
+                    kind,
+                    reason,
+                })
+            }));
         let lines_of: HashMap<_, _> = scope
             .files
             .iter()
@@ -111,6 +129,7 @@ impl Plan {
                         package,
                         language,
                         suite,
+                        leaves_tests_out: false,
                         files,
                     });
                 }

@@ -7,6 +7,9 @@ use crate::model::{Event, Result};
 use crate::sandbox::{Scratch, Snapshot, Stop};
 use crate::settings::Settings;
 
+/// Far above any hand-written source. A syntax tree takes many times its file's size.
+const LARGEST_SOURCE_MIB: u64 = 8;
+
 pub struct Context<'a> {
     pub settings: &'a Settings,
     pub stop: Stop,
@@ -46,6 +49,20 @@ impl<'a> Context<'a> {
     pub fn snapshot(&self) -> Result<Arc<Snapshot>> {
         let take = || Snapshot::take(&self.root, &self.settings.project).map(Arc::new);
         self.snapshot.get_or_init(take).clone()
+    }
+
+    /// The bytes of a file, named relative to the project folder, or the reason to skip it.
+    pub fn read_source(&self, path: &str) -> std::result::Result<Vec<u8>, String> {
+        let path = self.settings.project.join(path);
+        if path
+            .metadata()
+            .is_ok_and(|file| file.len() > LARGEST_SOURCE_MIB << 20)
+        {
+            return Err(format!(
+                "is larger than the limit of {LARGEST_SOURCE_MIB} MiB"
+            ));
+        }
+        std::fs::read(path).map_err(|error| format!("cannot be read: {error}"))
     }
 
     pub fn scratch(&self) -> Result<Scratch> {

@@ -3,6 +3,7 @@
 mod context;
 mod python;
 mod rust;
+mod steady;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -19,6 +20,9 @@ pub trait Language: Sync {
 
     /// Whether the file, named relative to the project folder, is a source in this language.
     fn claims(&self, path: &str) -> bool;
+
+    /// Whether a claimed file holds only tests, going by its path alone.
+    fn is_test(&self, path: &str) -> bool;
 
     /// Names of the files that make a folder a package.
     fn manifests(&self) -> &'static [&'static str];
@@ -88,6 +92,11 @@ pub enum EngineKind {
 pub trait Batch: Send + Sync {
     /// The engine in use, which is the plain one after a fall back.
     fn engine(&self) -> EngineKind;
+
+    /// Whether flaky tests were left out, so that an undetected mutant may not stay so.
+    fn leaves_tests_out(&self) -> bool {
+        false
+    }
 
     /// About how long one call of `confirm` takes.
     fn confirmation_time(&self) -> Duration;

@@ -1,5 +1,6 @@
 //! One worker's private copy of the project.
 
+mod repository;
 mod resume;
 
 use std::collections::{HashMap, HashSet};
@@ -11,8 +12,20 @@ use std::sync::Arc;
 
 use super::scratch::remove_tree;
 use super::snapshot::{Entry, Kind, Stamp};
-use super::{Launch, Snapshot};
+use super::{Launch, Snapshot, orphans};
 use crate::model::{Error, IoContext, Result};
+use repository::PrivateRepository;
+
+/// With less room than this, a failing test says more about the disk than about the mutant.
+const LEAST_FREE_BYTES: u64 = 4 << 20;
+/// Set in commit hooks, where they would lead a test's `git` to the user's repository.
+const GIT_VARIABLES: &[&str] = &[
+    "GIT_COMMON_DIR",
+    "GIT_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_PREFIX",
+    "GIT_WORK_TREE",
+];
 
 #[derive(Debug)]
 pub struct ProjectCopy {
@@ -26,6 +39,7 @@ pub struct ProjectCopy {
     edits: HashMap<PathBuf, Vec<u8>>,
     /// Files that are no part of the project, and that `repair` leaves in place.
     adopted: HashSet<PathBuf>,
+    repository: PrivateRepository,
 }
 
 impl ProjectCopy {
@@ -41,6 +55,7 @@ impl ProjectCopy {
             stamps: HashMap::new(),
             edits: HashMap::new(),
             adopted: HashSet::new(),
+            repository: PrivateRepository::default(),
         };
         copy.repair()?;
         Ok(copy)
@@ -73,7 +88,9 @@ impl ProjectCopy {
 
     /// Gives a child this worker's temp folder and number.
     pub fn isolate(&self, launch: Launch) -> Launch {
-        launch
+        GIT_VARIABLES
+            .iter()
+            .fold(launch, Launch::env_remove)
             .env("TMPDIR", &self.temp)
             .env("FANG_WORKER", self.worker.to_string())
     }
@@ -110,6 +127,7 @@ impl ProjectCopy {
 
     /// Like `repair`, but edits stay.
     pub fn tidy(&mut self) -> Result<Vec<PathBuf>> {
+        orphans::sweep_worker(&self.root, &self.temp);
         for folder in [&self.root, &self.temp] {
             ensure_folder(folder).or_cannot("create", folder)?;
         }
@@ -131,6 +149,9 @@ impl ProjectCopy {
         for stray in self.strays() {
             remove_tree(&stray).or_cannot("remove", &stray)?;
         }
+        let repository = self.repository.ensure(snapshot.root(), &self.root);
+        repository.or_cannot("copy the repository to", &self.root)?;
+        ensure_room(&self.temp, LEAST_FREE_BYTES).or_cannot("run tests in", &self.root)?;
         Ok(restored)
     }
 
@@ -161,6 +182,7 @@ impl ProjectCopy {
             .flat_map(|folder| fs::read_dir(folder).into_iter().flatten().flatten())
             .filter(|found| found.file_name() != "__pycache__")
             .map(|found| found.path())
+            .filter(|path| *path != self.root.join(".git"))
             .filter(|path| !is_listed(path) && !self.adopted.contains(path))
             .collect()
     }
@@ -191,10 +213,11 @@ impl ProjectCopy {
         match copied {
             // The tests could not have read it either.
             Err(error)
-                if matches!(
-                    error.kind(),
-                    ErrorKind::NotFound | ErrorKind::PermissionDenied
-                ) =>
+                if !self.edits.contains_key(relative)
+                    && matches!(
+                        error.kind(),
+                        ErrorKind::NotFound | ErrorKind::PermissionDenied
+                    ) =>
             {
                 Ok(false)
             }
@@ -223,6 +246,18 @@ impl ProjectCopy {
             Err(_) => absolute,
         }
     }
+}
+
+fn ensure_room(folder: &Path, bytes: u64) -> std::io::Result<()> {
+    let disk = rustix::fs::statvfs(folder)?;
+    // Some file systems report no size at all.
+    if disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < bytes {
+        return Err(std::io::Error::new(
+            ErrorKind::StorageFull,
+            "the disk is full",
+        ));
+    }
+    Ok(())
 }
 
 fn ensure_folder(path: &Path) -> std::io::Result<()> {
@@ -295,6 +330,16 @@ mod tests {
         fs::write(copy.locate("src/m.py"), "overwritten").unwrap();
         copy.tidy().unwrap();
         assert_eq!(read(copy.locate("src/m.py")), "a - b");
+    }
+
+    #[test]
+    fn a_disk_without_room_is_an_error() {
+        let temp = std::env::temp_dir();
+        assert_eq!(
+            ensure_room(&temp, u64::MAX).unwrap_err().kind(),
+            ErrorKind::StorageFull
+        );
+        ensure_room(&temp, 1).unwrap();
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use super::watchdog;
+use super::{orphans, watchdog};
 
 #[derive(Debug)]
 pub struct ProcessGroup(Pid);
@@ -14,6 +14,7 @@ impl ProcessGroup {
         let leader = i32::try_from(leader).ok().filter(|&pid| pid > 1)?;
         let leader = Pid::from_raw(leader)?;
         watchdog::watch(leader);
+        orphans::set_wanted(leader, true);
         Some(Self(leader))
     }
 
@@ -31,5 +32,6 @@ impl Drop for ProcessGroup {
     fn drop(&mut self) {
         self.kill();
         watchdog::forget(self.0);
+        orphans::set_wanted(self.0, false);
     }
 }

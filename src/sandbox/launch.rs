@@ -14,7 +14,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit, setsid};
 use wait_timeout::ChildExt;
 
 use super::output::{Stream, pump};
-use super::{Channel, ProcessGroup, Stop};
+use super::{Channel, ProcessGroup, Stop, orphans, watchdog};
 use crate::model::{Error, IoContext, Result};
 
 const KEPT_OUTPUT_BYTES: usize = 256 << 10;
@@ -102,6 +102,21 @@ impl Launch {
         self.env
             .insert(name.as_ref().to_owned(), Some(value.as_ref().to_owned()));
         self
+    }
+
+    /// Puts folders at the front of a search path such as `PATH`.
+    pub fn search_first(self, name: &str, folders: impl IntoIterator<Item = PathBuf>) -> Self {
+        let set = self.env.get(OsStr::new(name)).cloned();
+        let rest = set
+            .unwrap_or_else(|| std::env::var_os(name))
+            .filter(|rest| !rest.is_empty());
+        let all = folders
+            .into_iter()
+            .chain(rest.iter().flat_map(std::env::split_paths));
+        match std::env::join_paths(all) {
+            Ok(joined) if !joined.is_empty() => self.env(name, joined),
+            _ => self,
+        }
     }
 
     pub fn env_remove(mut self, name: impl AsRef<OsStr>) -> Self {
@@ -233,6 +248,7 @@ impl Launch {
                 None => command.env_remove(name),
             };
         }
+        command.env(watchdog::MARK, &*watchdog::RUN);
         let memory_cap = self.memory_cap;
         // SAFETY: the closure makes only system calls, which are safe between fork and exec.
         unsafe {
@@ -245,6 +261,8 @@ impl Launch {
                 Ok(())
             });
         }
+        orphans::inherit();
+        let _birth = orphans::hold_off_sweeps();
         let child = command.spawn().map_err(|error| {
             Error::new(
                 format!("cannot start {}: {error}", self.program.display()),
@@ -271,10 +289,6 @@ pub struct Process {
 }
 
 impl Process {
-    pub fn id(&self) -> u32 {
-        self.child.id()
-    }
-
     /// How the child ended, if it does so within `wait`.
     pub fn wait(&mut self, wait: Duration) -> Result<Option<Exit>> {
         let status = match wait {
@@ -297,7 +311,7 @@ impl Drop for Process {
             group.ask_to_end();
             let _ = self.child.wait_timeout(GRACE);
         }
-        self.group = None;
+        self.group.iter().for_each(ProcessGroup::kill);
         let _ = self.child.wait();
     }
 }

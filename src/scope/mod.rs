@@ -30,6 +30,8 @@ pub struct Scope {
     pub files: Vec<ScopedFile>,
     /// Files that were in scope until `--exclude` or a default exclusion took them out.
     pub skipped: Vec<Skipped>,
+    /// Files that the diff deletes, renames or only removes lines from.
+    pub without_new_lines: Vec<String>,
     /// In words, such as `changes since origin/main`.
     pub description: String,
     /// Whether a diff chose the files.
@@ -115,6 +117,7 @@ fn resolve_in(
         Some(changed) => changed,
         None => listing::project_files(project, &scope.paths, owner, stop)?,
     };
+    let without_new_lines = selection.without_lines(&candidates);
     let (files, skipped) = selection.apply(candidates, is_diff);
     let commit = owner.and_then(|owner| owner.commit("HEAD").ok().flatten());
     // Some of the answers above were optional, and a stop must not pass for their absence.
@@ -122,6 +125,7 @@ fn resolve_in(
     Ok(Scope {
         files,
         skipped,
+        without_new_lines,
         description: describe(&words, scope),
         is_diff,
         commit,

@@ -61,6 +61,19 @@ impl<'a> Selection<'a> {
         !self.is_named(file) && self.place_of(file).is_foreign
     }
 
+    pub fn without_lines(&self, candidates: &Lines) -> Vec<String> {
+        let paths = candidates
+            .iter()
+            .filter(|(_, lines)| lines.is_empty())
+            .map(|(path, _)| path);
+        paths
+            .filter(|path| {
+                self.paths_allow(|chosen| path.starts_with(chosen)) && !self.is_foreign(path)
+            })
+            .map(|path| path.to_string_lossy().into_owned())
+            .collect()
+    }
+
     pub fn apply(&self, candidates: Lines, is_diff: bool) -> (Vec<ScopedFile>, Vec<Skipped>) {
         let (mut files, mut skipped) = (Vec::new(), Vec::new());
         for (path, mut lines) in candidates {

@@ -1,6 +1,7 @@
 //! Python projects, tested with pytest, unittest or any command.
 
 mod doctor;
+mod literal;
 mod mutate;
 mod outline;
 mod package;
@@ -10,7 +11,7 @@ mod runner;
 use std::collections::BTreeMap;
 
 use super::{Context, Language, Survey};
-use crate::model::{Check, IoContext, Result, SkipKind, Skipped};
+use crate::model::{Check, Result, SkipKind, Skipped};
 use crate::scope::ScopedFile;
 use package::PythonPackage;
 use project::layout;
@@ -24,6 +25,10 @@ impl Language for Python {
 
     fn claims(&self, path: &str) -> bool {
         layout::is_python(path)
+    }
+
+    fn is_test(&self, path: &str) -> bool {
+        layout::is_test(path)
     }
 
     fn manifests(&self) -> &'static [&'static str] {
@@ -42,8 +47,15 @@ impl Language for Python {
                 kind,
                 reason,
             };
-            let path = settings.project.join(&file.path);
-            let bytes = std::fs::read(&path).or_cannot("read", &path)?;
+            let bytes = match context.read_source(&file.path) {
+                Ok(bytes) => bytes,
+                Err(reason) => {
+                    survey
+                        .skipped
+                        .push(skip(SkipKind::Unparsable, None, reason));
+                    continue;
+                }
+            };
             if let Some((kind, reason)) = layout::left_alone(file, &bytes, settings) {
                 survey.skipped.push(skip(kind, None, reason.to_owned()));
                 continue;

@@ -27,6 +27,11 @@ impl Language for Rust {
         path.ends_with(".rs")
     }
 
+    fn is_test(&self, path: &str) -> bool {
+        path.split('/')
+            .any(|part| matches!(part, "tests" | "tests.rs"))
+    }
+
     fn manifests(&self) -> &'static [&'static str] {
         &[MANIFEST]
     }

@@ -1,4 +1,4 @@
-//! Reads a `--test-command`, to see whether it is a pytest or unittest call.
+//! Reads a `--test-command`, to see whether it is a pytest, unittest or Django call.
 
 use std::path::Path;
 
@@ -44,6 +44,8 @@ pub struct Runner {
 pub enum RunnerKind {
     Pytest,
     Unittest,
+    /// `manage.py test`.
+    Django,
 }
 
 /// A call that fang understands.
@@ -142,6 +144,9 @@ fn program_call(program: &str, args: &[&str]) -> Option<(Wanted, Runner)> {
             runner,
         ));
     }
+    if program == "./manage.py" || program == "manage.py" {
+        return Some((Wanted::Any, module_call(&[&[program], args].concat())?));
+    }
     let version = name.strip_prefix("python")?;
     let python = match program {
         "python" | "python3" => Wanted::Any,
@@ -158,6 +163,7 @@ fn module_call(words: &[&str]) -> Option<Runner> {
     let (kind, args) = loop {
         rest = match rest {
             ["-m", "pytest", args @ ..] => break (RunnerKind::Pytest, args),
+            ["manage.py" | "./manage.py", "test", args @ ..] => break (RunnerKind::Django, args),
             ["-m", "unittest", args @ ..] => break (RunnerKind::Unittest, args),
             ["-W" | "-X", _, rest @ ..]
             | ["-b" | "-bb" | "-B" | "-O" | "-OO" | "-u", rest @ ..] => rest,
@@ -187,13 +193,14 @@ impl Runner {
 
     /// What follows `python` on an equivalent command line.
     pub fn words(&self) -> Vec<&str> {
-        let module = match self.kind {
-            RunnerKind::Pytest => "pytest",
-            RunnerKind::Unittest => "unittest",
+        let call = match self.kind {
+            RunnerKind::Pytest => ["-m", "pytest"],
+            RunnerKind::Unittest => ["-m", "unittest"],
+            RunnerKind::Django => ["manage.py", "test"],
         };
         let before = self.python_args.iter().map(String::as_str);
         before
-            .chain(["-m", module])
+            .chain(call)
             .chain(self.args.iter().map(String::as_str))
             .collect()
     }
@@ -239,6 +246,11 @@ mod tests {
             "-m pytest -x",
         );
         check("uv run -m unittest", Wanted::Uv, "-m unittest");
+        check(
+            "uv run manage.py test shop",
+            Wanted::Uv,
+            "manage.py test shop",
+        );
         check("poetry run python -m pytest", Wanted::Poetry, "-m pytest");
     }
 

@@ -41,6 +41,13 @@ pub fn runner(
     if !is_configured && !has_pytest_modules && modules.is_empty() && chosen.is_empty() {
         return Err(no_tests(folder));
     }
+    // pytest can only test a Django project that it is set up for.
+    if folder.join("manage.py").exists() && !is_configured {
+        return Ok(Runner::module(
+            RunnerKind::Django,
+            chosen.iter().map(|path| label(path)).collect(),
+        ));
+    }
     // Without configuration, pytest would pass over a `tests.py` that unittest runs.
     let only_unittest_sees = |file: &&String| !is_pytest_module(file) && holds(file, "TestCase");
     let is_pytest_style = |file: &String| {
@@ -60,6 +67,12 @@ pub fn runner(
         RunnerKind::Unittest,
         unittest_args(folder, &modules, chosen)?,
     ))
+}
+
+/// Django takes folders as they are, and files by their module's name.
+fn label(path: &str) -> String {
+    path.strip_suffix(".py")
+        .map_or_else(|| path.to_owned(), |module| module.replace('/', "."))
 }
 
 fn unittest_args(folder: &Path, modules: &[&String], chosen: &[String]) -> Result<Vec<String>> {

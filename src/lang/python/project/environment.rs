@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use super::command::{self, Call, Wanted};
 use super::interpreter::{self, Interpreter};
-use super::{RunnerKind, TestCommand, discovery};
+use super::{RunnerKind, TestCommand, discovery, overlay};
 use crate::lang::Context;
-use crate::model::{Error, Result};
+use crate::model::{Error, IoContext, Result};
 use crate::sandbox::{Launch, ProjectCopy};
 use crate::settings::Settings;
 
@@ -19,6 +19,8 @@ pub struct Environment {
     pub folder: PathBuf,
     /// Folders of the user's that imports start from, and whose copies must come first.
     import_roots: Vec<PathBuf>,
+    /// The interpreter finds the project's modules by itself, from any folder.
+    is_installed: bool,
     call: Option<Call>,
 }
 
@@ -67,6 +69,7 @@ impl Environment {
                 import_roots.extend(top.parent().map(Path::to_owned));
             }
         }
+        let is_installed = import_roots.iter().any(|root| snapshot.copies(root));
         let src = folder.join("src");
         if tops.iter().any(|top| top.starts_with(&src) && *top != src) {
             import_roots.push(src);
@@ -77,6 +80,7 @@ impl Environment {
             interpreter,
             folder,
             import_roots,
+            is_installed,
             call,
         })
     }
@@ -137,36 +141,50 @@ impl Environment {
             .collect()
     }
 
+    /// For an installed project, lays in `folder` an interpreter that loads `copy`, and returns it.
+    pub fn overlay(&self, copy: &ProjectCopy, folder: &Path) -> Result<Option<PathBuf>> {
+        if !self.is_installed {
+            return Ok(None);
+        }
+        let roots: Vec<_> = self
+            .import_roots
+            .iter()
+            .map(|root| copy.counterpart(root))
+            .collect();
+        overlay::lay(folder, &self.interpreter, &roots).or_cannot("create", folder)?;
+        Ok(Some(folder.join("bin/python")))
+    }
+
     /// Makes `launch` run in `copy` and import from it, as it would in the project itself.
-    pub fn enter(&self, copy: &ProjectCopy, launch: Launch) -> Launch {
+    pub fn enter(&self, copy: &ProjectCopy, overlay: Option<&Path>, launch: Launch) -> Launch {
         let mut launch = copy.isolate(launch).cwd(&copy.counterpart(&self.folder));
         if std::env::var_os("PYTHONHASHSEED").is_none() {
             launch = launch.env("PYTHONHASHSEED", "0");
+        }
+        for (name, value) in variables(self.call.as_ref()) {
+            launch = launch.env(name, value);
         }
         let bin = self
             .interpreter
             .executable
             .parent()
             .unwrap_or(Path::new("/"));
-        launch = launch.env(
-            "PATH",
-            prepended([bin.to_owned()], std::env::var_os("PATH")),
-        );
         if let Some(venv) = bin.parent().filter(|venv| venv.join("pyvenv.cfg").exists()) {
             launch = launch
                 .env("VIRTUAL_ENV", venv)
                 .env("UV_PROJECT_ENVIRONMENT", venv);
         }
-        let mut python_path = std::env::var_os("PYTHONPATH");
-        for (name, value) in variables(self.call.as_ref()) {
-            match name.as_str() {
-                "PYTHONPATH" => python_path = Some(value),
-                _ => launch = launch.env(name, value),
-            }
-        }
-        let roots = self.import_roots.iter().map(|root| copy.counterpart(root));
+        let bins = overlay
+            .and_then(Path::parent)
+            .into_iter()
+            .chain([bin])
+            .map(Path::to_owned);
         launch
-            .env("PYTHONPATH", prepended(roots, python_path))
+            .search_first("PATH", bins)
+            .search_first(
+                "PYTHONPATH",
+                self.import_roots.iter().map(|root| copy.counterpart(root)),
+            )
             // A sync would point the user's environment at the copy.
             .env("UV_NO_SYNC", "1")
             // Stale bytecode can only be removed where it is expected.
@@ -179,14 +197,6 @@ fn variables(call: Option<&Call>) -> Vec<(String, OsString)> {
     assigned
         .map(|(name, value)| (name.clone(), value.into()))
         .collect()
-}
-
-fn prepended(first: impl IntoIterator<Item = PathBuf>, rest: Option<OsString>) -> OsString {
-    let rest = rest
-        .iter()
-        .filter(|rest| !rest.is_empty())
-        .flat_map(std::env::split_paths);
-    std::env::join_paths(first.into_iter().chain(rest)).unwrap_or_default()
 }
 
 fn quoted<'a>(words: impl IntoIterator<Item = &'a str>) -> String {

@@ -21,8 +21,13 @@ const CHOOSE_ANOTHER: &str =
 #[derive(Debug, Deserialize)]
 pub struct Interpreter {
     pub executable: PathBuf,
+    /// The interpreter that a virtual environment was made from.
+    pub base_executable: PathBuf,
     implementation: String,
-    version: [u32; 3],
+    pub version: [u32; 3],
+    pub site_folders: Vec<PathBuf>,
+    /// Where a new virtual environment would keep its packages, relative to its folder.
+    pub venv_site_packages: PathBuf,
     pub search_path: Vec<PathBuf>,
     installed: Vec<String>,
     /// Where each module that was asked about would be imported from.

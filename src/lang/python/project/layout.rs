@@ -44,7 +44,7 @@ pub fn is_unittest_module(path: &str) -> bool {
 }
 
 /// Tests and their helpers.
-fn is_test(path: &str) -> bool {
+pub fn is_test(path: &str) -> bool {
     is_pytest_module(path)
         || matches!(file_name(path), "conftest.py" | "tests.py" | "test.py")
         || path

@@ -5,6 +5,7 @@ mod discovery;
 mod environment;
 mod interpreter;
 pub mod layout;
+mod overlay;
 
 pub use command::{Runner, RunnerKind, TestCommand};
 pub use environment::Environment;

@@ -10,6 +10,7 @@ use super::session::Session;
 use super::worker::Worker;
 use crate::lang::Context;
 use crate::lang::python::project::{Environment, TestCommand};
+use crate::lang::steady::Conditions;
 use crate::model::{Error, IoContext, Mutant, Result};
 use crate::sandbox::{Launch, ProjectCopy, Scratch, Snapshot};
 
@@ -20,6 +21,7 @@ macro_rules! embed {
 const RUNTIME: &[(&str, &str)] = embed![
     "__main__.py",
     "_fang/__init__.py",
+    "_fang/django_runner.py",
     "_fang/driver.py",
     "_fang/forking.py",
     "_fang/importlib_bootstrap.py",
@@ -29,6 +31,7 @@ const RUNTIME: &[(&str, &str)] = embed![
     "_fang/swap.py",
     "_fang/unittest_runner.py",
     "_fang/wire.py",
+    "witness/sitecustomize.py",
 ];
 
 pub struct Bench<'a> {
@@ -37,6 +40,10 @@ pub struct Bench<'a> {
     pub command: &'a TestCommand,
     /// The files that have mutants.
     pub mutated: BTreeSet<&'a str>,
+    /// All workers and no flaky tests, until the baseline has shown otherwise.
+    pub conditions: Conditions,
+    /// Modules of other people's that tests import as they run.
+    pub late_modules: Vec<String>,
     snapshot: Arc<Snapshot>,
     // Declared before the scratch folder, so that processes end before their files go.
     workers: Vec<Mutex<Option<Worker>>>,
@@ -50,21 +57,26 @@ impl<'a> Bench<'a> {
         mutants: &[&'a Mutant],
         context: &'a Context,
     ) -> Result<Self> {
+        let workers = context.settings.testing.jobs.min(mutants.len()).max(1);
         let bench = Self {
+            conditions: Conditions {
+                workers,
+                flaky: BTreeSet::new(),
+            },
+            late_modules: Vec::new(),
             context,
             environment,
             command,
             mutated: mutants.iter().map(|mutant| mutant.path()).collect(),
             snapshot: context.snapshot()?,
-            workers: (0..context.settings.testing.jobs)
-                .map(|_| Mutex::default())
-                .collect(),
+            workers: (0..workers).map(|_| Mutex::default()).collect(),
             scratch: context.scratch()?,
         };
         let runtime = bench.runtime();
-        fs::create_dir_all(runtime.join("_fang")).or_cannot("create", &runtime)?;
         for (path, text) in RUNTIME {
-            fs::write(runtime.join(path), text).or_cannot("write to", &runtime)?;
+            let file = runtime.join(path);
+            fs::create_dir_all(file.parent().unwrap_or(&runtime)).or_cannot("create", &runtime)?;
+            fs::write(&file, text).or_cannot("write", &file)?;
         }
         Ok(bench)
     }
@@ -75,15 +87,17 @@ impl<'a> Bench<'a> {
         index: usize,
         work: impl FnOnce(&mut Worker) -> Result<T>,
     ) -> Result<T> {
+        let index = index % self.conditions.workers;
         let mut slot = self.workers[index]
             .lock()
             .unwrap_or_else(PoisonError::into_inner);
         let mut worker = match slot.take() {
             Some(worker) => worker,
             None => {
-                let home = self.scratch.path().join(format!("w{index}"));
+                let home = self.scratch.empty_folder(&format!("w{index}"))?;
                 let copy = ProjectCopy::lay(Arc::clone(&self.snapshot), &home, index)?;
-                Worker::new(copy, home.join("hits"), &self.mutated)
+                let overlay = self.environment.overlay(&copy, &home.join("python"))?;
+                Worker::new(copy, overlay, home.join("hits"), &self.mutated)
             }
         };
         let result = work(&mut worker)?;
@@ -93,16 +107,22 @@ impl<'a> Bench<'a> {
     }
 
     /// The test command as the user would run it, with nothing of fang's inside.
-    pub fn bare_command(&self, copy: &ProjectCopy) -> Launch {
+    pub fn bare_command(&self, worker: &Worker) -> Launch {
         let python = Launch::new(&self.environment.interpreter.executable);
         let launch = match &self.command.runner {
             Some(runner) => python.args(runner.words()),
             None => Launch::shell(&self.command.line),
         };
-        self.confine(copy, launch)
+        self.confine(worker, launch)
     }
 
-    pub fn start(&self, copy: &ProjectCopy, job: &Job) -> Result<Session> {
+    /// The bare command, whose Python processes append the files that they load to `log`.
+    pub fn witnessed_command(&self, worker: &Worker, log: &Path) -> Launch {
+        let launch = self.bare_command(worker).env("FANG_MODULES", log);
+        launch.search_first("PYTHONPATH", [self.runtime().join("witness")])
+    }
+
+    pub fn start(&self, worker: &Worker, job: &Job) -> Result<Session> {
         let runner = self.command.runner.as_ref().ok_or_else(|| {
             Error::new(
                 "the test command cannot host fang's runner",
@@ -110,24 +130,25 @@ impl<'a> Bench<'a> {
             )
         })?;
         let python = Launch::new(&self.environment.interpreter.executable);
-        let launch = self.confine(copy, python.args(&runner.python_args).arg(self.runtime()));
+        let launch = self.confine(worker, python.args(&runner.python_args).arg(self.runtime()));
         let setup = Setup {
             runner: runner.kind,
             args: &runner.args,
             cwd_on_path: runner.cwd_on_path,
-            root: copy.root(),
+            root: worker.copy.root(),
+            executable: worker.overlay.as_deref(),
             original_root: self.snapshot.root(),
         };
-        Session::start(&launch, setup, job)
+        Session::start(&launch, setup, job, &self.context.stop)
     }
 
     pub fn original_root(&self) -> &Path {
         self.snapshot.root()
     }
 
-    fn confine(&self, copy: &ProjectCopy, launch: Launch) -> Launch {
+    fn confine(&self, worker: &Worker, launch: Launch) -> Launch {
         self.environment
-            .enter(copy, launch)
+            .enter(&worker.copy, worker.overlay.as_deref(), launch)
             .memory_cap(self.context.settings.testing.max_memory)
     }
 

@@ -27,8 +27,8 @@ enum Screening {
     Passed,
     /// The swap failed, or the edit changed which tests exist.
     Unusable,
-    /// Something went wrong that may not be the mutant's doing.
-    Unsure,
+    /// Something went wrong that may not be the mutant's doing, in this test if it is known.
+    Unsure(Option<String>),
 }
 
 impl<'a> Fast<'a> {
@@ -72,7 +72,7 @@ impl<'a> Fast<'a> {
             Screening::Detected(verdict) => Ok(verdict),
             Screening::Passed => Ok(Verdict::Survived { confirmed: false }),
             Screening::Unusable => self.try_imported(worker, mutant, tests, true),
-            Screening::Unsure => self.try_whole_suite(worker, mutant),
+            Screening::Unsure(suspect) => self.try_whole_suite(worker, mutant, suspect),
         }
     }
 
@@ -112,7 +112,7 @@ impl<'a> Fast<'a> {
                     return Ok(Verdict::Crashed { detail });
                 }
                 Outcome::Runaway { .. } => return Ok(Verdict::Timeout),
-                _ => return self.try_whole_suite(worker, mutant),
+                _ => break,
             };
             let is_collected = |&test: &usize| {
                 collect_only.is_none() || baseline.tests[test].file.as_deref() == collect_only
@@ -128,34 +128,46 @@ impl<'a> Fast<'a> {
             };
             match self.screen(worker, &from, &job, &now, control)? {
                 Screening::Detected(verdict) => return Ok(verdict),
-                Screening::Unsure => break,
+                Screening::Unsure(suspect) => return self.try_whole_suite(worker, mutant, suspect),
                 Screening::Passed if are_all && untried.is_empty() => {
                     return Ok(Verdict::Survived { confirmed: false });
                 }
                 _ if collect_only.is_some() => {}
                 Screening::Passed | Screening::Unusable => {
-                    let verdict = suite.judge(worker, from, &Job::default())?;
+                    let verdict = suite.judge(worker, from.clone(), None)?;
+                    let Some(killer) = verdict.killer() else {
+                        return Ok(verdict);
+                    };
                     // The baseline did not run in so late a fork, so it cannot vouch for a failure.
-                    return match verdict.killer().map(Control::alone) {
-                        Some(control)
-                            if !self.controls.passes(suite, worker, control.clone())? =>
-                        {
-                            break;
-                        }
-                        _ => Ok(verdict),
+                    let alone = Vec::from_iter(baseline.position(killer));
+                    return match self.screen(worker, &from, &job, &alone, control)? {
+                        Screening::Detected(verdict) => Ok(verdict),
+                        _ => self.try_whole_suite(worker, mutant, Some(killer.to_owned())),
                     };
                 }
             }
         }
-        self.try_whole_suite(worker, mutant)
+        self.try_whole_suite(worker, mutant, None)
     }
 
-    /// Runs the suite just as the baseline ran, but with the edit.
-    fn try_whole_suite(&self, worker: &mut Worker, mutant: &Mutant) -> Result<Verdict> {
+    /// Runs the suite just as the baseline ran, but with the edit. A test must fail twice to kill,
+    /// and `suspect` has failed once.
+    fn try_whole_suite(
+        &self,
+        worker: &mut Worker,
+        mutant: &Mutant,
+        suspect: Option<String>,
+    ) -> Result<Verdict> {
         worker.reset()?;
         let from = self.suite.reach(worker, Place::Project)?;
         worker.apply(&[mutant])?;
-        self.suite.judge(worker, from, &Job::default())
+        let verdict = self.suite.judge(worker, from.clone(), None)?;
+        match verdict.killer() {
+            Some(killer) if suspect.as_deref() != Some(killer) => {
+                self.suite.judge(worker, from, None)
+            }
+            _ => Ok(verdict),
+        }
     }
 
     /// A test detects the mutant only if it fails alone with the edit, and passes alone without.
@@ -189,12 +201,14 @@ impl<'a> Fast<'a> {
         let (suspect, is_settled) = match &outcome {
             Outcome::Passed(_) => return Ok(Screening::Passed),
             Outcome::Unusable => return Ok(Screening::Unusable),
-            Outcome::Failed { test, .. } => (test.clone(), test == first),
+            Outcome::Failed {
+                test, is_steady, ..
+            } => (test.clone(), test == first && *is_steady),
             Outcome::Runaway { test: Some(test) } => (test.clone(), true),
             Outcome::Hung { test: Some(test) } => {
                 (test.clone(), test == first && suite.has_own_timeout())
             }
-            _ => return Ok(Screening::Unsure),
+            _ => return Ok(Screening::Unsure(None)),
         };
         if !is_settled {
             outcome = run(vec![&suspect], Patience::Patient)?;
@@ -203,18 +217,20 @@ impl<'a> Fast<'a> {
             Outcome::Failed {
                 test,
                 out_of_memory,
+                ..
             } => failure(test, out_of_memory),
             Outcome::Runaway { .. } | Outcome::Hung { .. } => Verdict::Timeout,
-            _ => return Ok(Screening::Unsure),
+            // It may have been a flake, so it does not count as having failed once.
+            _ => return Ok(Screening::Unsure(None)),
         };
         if !self.controls.passes(suite, worker, control(&suspect))? {
-            return Ok(Screening::Unsure);
+            return Ok(Screening::Unsure(Some(suspect)));
         }
         // The control may have shown that the test needs more time alone than it was given.
         let limit = |set_up| suite.limit(Some(&suspect), set_up, Patience::Patient);
         if verdict == Verdict::Timeout && limit(self.controls.set_up()).is_well_above(limit(set_up))
         {
-            return Ok(Screening::Unsure);
+            return Ok(Screening::Unsure(None));
         }
         Ok(Screening::Detected(verdict))
     }
@@ -223,6 +239,10 @@ impl<'a> Fast<'a> {
 impl Batch for Fast<'_> {
     fn engine(&self) -> EngineKind {
         EngineKind::Fast
+    }
+
+    fn leaves_tests_out(&self) -> bool {
+        self.suite.leaves_tests_out()
     }
 
     fn confirmation_time(&self) -> Duration {
@@ -247,7 +267,7 @@ impl Batch for Fast<'_> {
                 return Ok(Verdict::Unreached);
             }
             (Tests::Reaching { leads }, Some(tests)) => {
-                order::likeliest_first(baseline, tests, &positions(leads))
+                order::likeliest_first(baseline, tests, mutant, &positions(leads))
             }
             (Tests::Reaching { leads }, None) => {
                 order::likely_killers(baseline, &self.probes, mutant, &positions(leads))
@@ -267,7 +287,7 @@ impl Batch for Fast<'_> {
         self.suite.bench.with_worker(worker, |worker| {
             if let [mutant] = group {
                 return Ok(GroupRun::of(
-                    self.try_whole_suite(worker, mutant)?,
+                    self.try_whole_suite(worker, mutant, None)?,
                     vec![true],
                 ));
             }
@@ -275,14 +295,7 @@ impl Batch for Fast<'_> {
             let probes = Probes::of(self.probes.outlines, group);
             probes.install(worker, group)?;
             let hits = worker.hits.clone();
-            let verdict = self.suite.judge(
-                worker,
-                from,
-                &Job {
-                    hits: Some(&hits),
-                    ..Job::default()
-                },
-            )?;
+            let verdict = self.suite.judge(worker, from, Some(&hits))?;
             let hits = probes.hits(worker)?;
             let executed = |mutant: &&Mutant| probes.number(mutant).is_some_and(|site| hits[site]);
             Ok(GroupRun::of(verdict, group.iter().map(executed).collect()))

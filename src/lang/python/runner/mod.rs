@@ -6,8 +6,10 @@ mod control;
 mod fast;
 mod limits;
 mod order;
+mod origin;
 mod probes;
 mod protocol;
+mod recording;
 mod session;
 mod shell;
 mod whole;
@@ -37,25 +39,24 @@ pub fn prepare<'a>(
         phase: Phase::Baseline,
         steps: None,
     });
-    let bench = Bench::new(environment, command, mutants, context)?;
+    let mut bench = Bench::new(environment, command, mutants, context)?;
     if command.runner.is_none() {
-        let wall = shell::green_baseline(&bench)?;
-        return Ok(Box::new(Shell::new(bench, wall)));
+        return Ok(Box::new(Shell::settle(bench)?));
     }
     let unprobed =
-        |bench: &Bench| Baseline::record(bench, Place::Fresh, &Probes::of(outlines, &[]));
+        |bench: &mut Bench| Baseline::settle(bench, &Place::Fresh, &Probes::of(outlines, &[]));
     let wants_speed = context.settings.testing.engine == Engine::Auto;
     if wants_speed {
         let probes = Probes::of(outlines, mutants);
-        if let Some(baseline) = Baseline::record(&bench, Place::Project, &probes)? {
+        if let Some(baseline) = Baseline::settle(&mut bench, &Place::Project, &probes)? {
             return Ok(Box::new(Fast::new(bench, baseline, probes)));
         }
-    } else if let Some(baseline) = unprobed(&bench)? {
+    } else if let Some(baseline) = unprobed(&mut bench)? {
         return Ok(Box::new(WholeSuite::new(bench, baseline)));
     }
     // Only the bare command can say whether the suite is red or something of fang's made it so.
-    let wall = shell::green_baseline(&bench)?;
-    if wants_speed && let Some(baseline) = unprobed(&bench)? {
+    shell::run_unmutated(&bench, 0)??;
+    if wants_speed && let Some(baseline) = unprobed(&mut bench)? {
         context.notice(
             "The tests fail with fang's probes in the source, as a test that lints or reads it \
              would, so they run on the plain engine: once in full for each mutant.",
@@ -66,5 +67,5 @@ pub fn prepare<'a>(
         "The tests pass on their own but not with fang's runner inside them, so the bare command \
          runs once in full for each mutant.",
     );
-    Ok(Box::new(Shell::new(bench, wall)))
+    Ok(Box::new(Shell::settle(bench)?))
 }

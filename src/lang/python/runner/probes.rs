@@ -2,11 +2,11 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
-use std::fmt::Write;
 use std::fs;
 use std::path::Path;
 
 use super::worker::Worker;
+use crate::lang::python::literal;
 use crate::lang::python::outline::Outlines;
 use crate::model::{Edit, IoContext, Mutant, Result, Site, Span};
 
@@ -91,21 +91,11 @@ impl<'a> Probes<'a> {
 
 /// Needs no import path, environment or working folder, and binds no name in the module.
 fn header(hits: &Path) -> String {
-    let code = format!("{INSTALLER}\ninstall({})", literal(&hits.to_string_lossy()));
-    format!("exec({}, {{}})", literal(&code))
-}
-
-/// A Python string in printable ASCII, which every source encoding can hold.
-fn literal(text: &str) -> String {
-    let mut literal = String::from('"');
-    for c in text.chars() {
-        if c == ' ' || (c.is_ascii_graphic() && !"\"\\".contains(c)) {
-            literal.push(c);
-        } else {
-            let _ = write!(literal, "\\U{:08x}", u32::from(c));
-        }
-    }
-    literal + "\""
+    let code = format!(
+        "{INSTALLER}\ninstall({})",
+        literal::string(&hits.to_string_lossy())
+    );
+    format!("exec({}, {{}})", literal::string(&code))
 }
 
 /// In the order in which insertions at one offset must stand.
@@ -154,10 +144,5 @@ mod tests {
             source.edited(edits),
             "__fang_hit__(2,1); (__fang_hit__(1,1) or ((__fang_hit__(0,1) or (c)) + b))"
         );
-    }
-
-    #[test]
-    fn a_literal_holds_only_plain_ascii() {
-        assert_eq!(literal("é\"\n"), r#""\U000000e9\U00000022\U0000000a""#);
     }
 }

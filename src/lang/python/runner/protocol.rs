@@ -33,6 +33,7 @@ pub struct Setup<'a> {
     pub cwd_on_path: bool,
     pub root: &'a Path,
     pub original_root: &'a Path,
+    pub executable: Option<&'a Path>,
 }
 
 /// By default, a run of the whole suite.
@@ -42,6 +43,10 @@ pub struct Job<'a> {
     pub pause: Option<String>,
     /// Files whose functions those forks may swap.
     pub swappable: Vec<PathBuf>,
+    /// Modules to import before pausing.
+    pub preload: &'a [String],
+    /// Tests that a run of the whole suite skips.
+    pub left_out: Vec<&'a str>,
     pub swap: Option<&'a Swap>,
     /// The one test file to collect.
     pub collect_only: Option<&'a str>,
@@ -93,13 +98,17 @@ pub enum Message {
     Uses {
         fixtures: Vec<String>,
     },
+    /// `late` names those outside the project that were first imported by a test.
     Modules {
         paths: Vec<PathBuf>,
+        late: Vec<String>,
     },
     Failed {
         name: String,
         exception: String,
     },
+    /// The test that failed has passed at a second try.
+    Recovered,
     Broken {
         detail: String,
     },

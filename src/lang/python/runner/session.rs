@@ -29,9 +29,11 @@ pub enum Outcome {
         forkable: bool,
     },
     Passed(Cost),
+    /// `is_steady` unless the test passed when it was run again at once.
     Failed {
         test: String,
         out_of_memory: bool,
+        is_steady: bool,
     },
     /// The tests could not be imported or collected.
     Broken {
@@ -59,14 +61,22 @@ pub struct Watch<'a> {
 }
 
 impl Session {
-    pub fn start(launch: &Launch, setup: Setup, job: &Job) -> Result<Self> {
+    pub fn start(launch: &Launch, setup: Setup, job: &Job, stop: &Stop) -> Result<Self> {
         let (process, mut channel) = launch.connect()?;
         channel.send(&Request::Start { setup, job }, None)?;
-        Ok(Self {
-            channel,
-            pid: process.id(),
-            handle: Handle::Fresh(process),
-        })
+        // Nothing before the greeting is the tests' doing, so no failure there is a verdict.
+        let limit = Some(Instant::now() + REPLY_TIMEOUT);
+        match channel.receive(limit, stop)? {
+            Received::Message(Message::Hello { pid }) => Ok(Self {
+                channel,
+                pid,
+                handle: Handle::Fresh(process),
+            }),
+            _ => Err(Error::new(
+                "fang's test runner did not start in the project's Python",
+                "Check --python and --max-memory; `fang doctor` shows which interpreter is used.",
+            )),
+        }
     }
 
     /// Asks this paused process for a child.
@@ -128,10 +138,16 @@ impl Session {
                 }
                 Message::Failed { name, exception } => {
                     let out_of_memory = exception == "MemoryError";
-                    failure = Some(Outcome::Failed {
+                    failure.get_or_insert(Outcome::Failed {
                         test: name,
                         out_of_memory,
+                        is_steady: true,
                     });
+                }
+                Message::Recovered => {
+                    if let Some(Outcome::Failed { is_steady, .. }) = &mut failure {
+                        *is_steady = false;
+                    }
                 }
                 Message::Finished { cpu } => {
                     cost = Cost {

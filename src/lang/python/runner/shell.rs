@@ -1,12 +1,17 @@
 //! The plain engine for a command that fang cannot see into: its exit status is the verdict.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use super::baseline::too_slow;
+use super::baseline::{fits_own_timeout, too_slow};
 use super::bench::Bench;
 use super::limits::{Cost, Limit, Patience};
+use super::origin;
 use super::whole::crash_detail;
 use crate::lang::python::project::RunnerKind;
+use crate::lang::steady::{self, Attempt, Failure};
 use crate::lang::{Batch, EngineKind, GroupRun, Tests};
 use crate::model::{Error, Mutant, Result, Verdict};
 use crate::sandbox::Exit;
@@ -14,14 +19,20 @@ use crate::sandbox::Exit;
 /// How pytest, and unittest from Python 3.12, say that no test ran.
 const NO_TESTS: Exit = Exit::Code(5);
 
-/// Runs the bare command unmutated, and returns how long it took.
-pub fn green_baseline(bench: &Bench) -> Result<Duration> {
+/// How long the bare command took. The inner error says that the suite is red.
+pub fn run_unmutated(bench: &Bench, worker: usize) -> Result<Result<Duration>> {
     let (context, line) = (bench.context, &bench.command.line);
     let timeout = context.settings.testing.baseline_timeout;
-    let (finished, output) = bench.with_worker(0, |worker| {
+    let (finished, output) = bench.with_worker(worker, |worker| {
+        let log = worker.hits.with_file_name("modules");
         let finished = bench
-            .bare_command(&worker.copy)
+            .witnessed_command(worker, &log)
             .run(timeout, &context.stop)?;
+        let modules = std::fs::read(log).unwrap_or_default();
+        let modules = modules
+            .split(|&byte| byte == 0)
+            .map(|path| OsStr::from_bytes(path).into());
+        origin::prove(bench, &worker.copy, &Vec::from_iter(modules))?;
         // The copy will be gone by the time anyone reads this.
         let (copy, original) = (worker.copy.root(), bench.original_root());
         let output = finished
@@ -31,7 +42,7 @@ pub fn green_baseline(bench: &Bench) -> Result<Duration> {
     })?;
     let ran_no_test = match bench.command.runner.as_ref().map(|runner| runner.kind) {
         Some(RunnerKind::Pytest) => finished.exit == NO_TESTS,
-        Some(RunnerKind::Unittest) => {
+        Some(RunnerKind::Unittest | RunnerKind::Django) => {
             output.contains("\nRan 0 tests") && !output.contains("FAILED")
         }
         None => false,
@@ -41,14 +52,14 @@ pub fn green_baseline(bench: &Bench) -> Result<Duration> {
             format!("`{line}` found no tests"),
             "Say where the tests are with --tests or --test-command.",
         ),
-        Exit::Code(0) => return Ok(finished.wall),
-        Exit::TimedOut => too_slow(bench),
+        Exit::Code(0) => return Ok(Ok(finished.wall)),
+        Exit::TimedOut => return Err(too_slow(bench).with_output(output)),
         Exit::Code(_) | Exit::Signal(_) => Error::new(
             format!("the tests fail without any mutant (`{line}`)"),
             "Make them pass first. If they pass for you, check --python and --test-command.",
         ),
     };
-    Err(error.with_output(output))
+    Ok(Err(error.with_output(output)))
 }
 
 pub struct Shell<'a> {
@@ -57,14 +68,33 @@ pub struct Shell<'a> {
 }
 
 impl<'a> Shell<'a> {
-    pub fn new(bench: Bench<'a>, wall: Duration) -> Self {
-        Self {
+    /// An error unless the suite is green.
+    pub fn settle(mut bench: Bench<'a>) -> Result<Self> {
+        let last_failure = Mutex::new(Error::Stopped);
+        let settled = steady::baseline(bench.conditions.workers, bench.context, |worker, _| {
+            Ok(run_unmutated(&bench, worker)?.map_or_else(
+                |error| {
+                    *last_failure.lock().unwrap_or_else(PoisonError::into_inner) = error;
+                    Attempt::Red(Failure::default())
+                },
+                Attempt::Green,
+            ))
+        })?;
+        let red = || {
+            last_failure
+                .into_inner()
+                .unwrap_or_else(PoisonError::into_inner)
+        };
+        let (wall, conditions) = settled.ok_or_else(red)?;
+        fits_own_timeout(&bench, wall)?;
+        bench.conditions = conditions;
+        Ok(Self {
             bench,
             usual: Cost {
                 wall,
                 ..Cost::default()
             },
-        }
+        })
     }
 
     fn judge(&self, index: usize, group: &[&Mutant]) -> Result<Verdict> {
@@ -81,7 +111,7 @@ impl<'a> Shell<'a> {
                 return Ok(
                     match self
                         .bench
-                        .bare_command(&worker.copy)
+                        .bare_command(worker)
                         .run(timeout, &context.stop)?
                         .exit
                     {

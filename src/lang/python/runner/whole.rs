@@ -1,5 +1,6 @@
 //! The whole suite in its own order, against real edits: the plain engine, and the last word.
 
+use std::path::Path;
 use std::time::Duration;
 
 use super::baseline::Baseline;
@@ -76,7 +77,25 @@ impl<'a> WholeSuite<'a> {
     }
 
     /// Runs the suite against whatever is in the worker's copy.
-    pub fn judge(&self, worker: &mut Worker, mut from: Place, job: &Job) -> Result<Verdict> {
+    pub fn judge(
+        &self,
+        worker: &mut Worker,
+        mut from: Place,
+        hits: Option<&Path>,
+    ) -> Result<Verdict> {
+        let left_out = self
+            .bench
+            .conditions
+            .flaky
+            .iter()
+            .map(String::as_str)
+            .collect();
+        let job = &Job {
+            hits,
+            left_out,
+            ..Job::default()
+        };
+        let mut has_died = false;
         let mut patience = if self.has_own_timeout() {
             Patience::Patient
         } else {
@@ -85,19 +104,21 @@ impl<'a> WholeSuite<'a> {
         loop {
             let run = |watch: &mut Watch| worker.run(&self.bench, &from, job, watch);
             return Ok(match self.watching(patience, Cost::default(), run)? {
-                // Some libraries hang or crash in a fork whatever the mutant.
+                // Some libraries hang or crash in a fork whatever the mutant, and a process can
+                // be killed from outside.
                 Outcome::Hung { .. } if patience == Patience::Brisk => {
                     (patience, from) = (Patience::Patient, Place::Fresh);
                     continue;
                 }
-                Outcome::Died(_) if from != Place::Fresh => {
-                    from = Place::Fresh;
+                Outcome::Died(_) if !has_died => {
+                    (has_died, from) = (true, Place::Fresh);
                     continue;
                 }
                 Outcome::Passed(_) => Verdict::Survived { confirmed: true },
                 Outcome::Failed {
                     test,
                     out_of_memory,
+                    ..
                 } => failure(test, out_of_memory),
                 Outcome::Broken { detail } => Verdict::Crashed { detail },
                 Outcome::Died(exit) => Verdict::Crashed {
@@ -117,7 +138,7 @@ impl<'a> WholeSuite<'a> {
     fn judge_afresh(&self, index: usize, group: &[&Mutant]) -> Result<Verdict> {
         self.bench.with_worker(index, |worker| {
             worker.apply(group)?;
-            self.judge(worker, Place::Fresh, &Job::default())
+            self.judge(worker, Place::Fresh, None)
         })
     }
 }
@@ -143,6 +164,10 @@ pub fn crash_detail(exit: Exit) -> String {
 impl Batch for WholeSuite<'_> {
     fn engine(&self) -> EngineKind {
         EngineKind::Plain
+    }
+
+    fn leaves_tests_out(&self) -> bool {
+        !self.bench.conditions.flaky.is_empty()
     }
 
     fn confirmation_time(&self) -> Duration {

@@ -34,19 +34,25 @@ pub struct Worker {
     /// Files that the process at `CollectedWithEdit` has made.
     made_with_edit: Vec<PathBuf>,
     pub copy: ProjectCopy,
+    /// The interpreter for the tests' child processes, where it is not the user's.
+    pub overlay: Option<PathBuf>,
     pub hits: PathBuf,
     swappable: Vec<PathBuf>,
 }
 
 impl Worker {
-    pub fn new(copy: ProjectCopy, hits: PathBuf, mutated: &BTreeSet<&str>) -> Self {
-        let swappable: Vec<_> = mutated.iter().map(|path| copy.locate(path)).collect();
-        // A worker that failed may have left bytecode of an edit in this folder.
-        forget_bytecode(&swappable);
+    pub fn new(
+        copy: ProjectCopy,
+        overlay: Option<PathBuf>,
+        hits: PathBuf,
+        mutated: &BTreeSet<&str>,
+    ) -> Self {
+        let swappable = mutated.iter().map(|path| copy.locate(path)).collect();
         Self {
             paused: Vec::new(),
             made_with_edit: Vec::new(),
             copy,
+            overlay,
             hits,
             swappable,
         }
@@ -94,22 +100,26 @@ impl Worker {
         let session = match self.paused.iter().position(|(known, _)| *known == place) {
             Some(index) => self.paused.remove(index).1,
             None => {
-                let swappable = if place == Place::Collected {
-                    self.swappable.clone()
-                } else {
-                    Vec::new()
-                };
-                let job = Job {
+                let mut job = Job {
                     pause: Some(pause),
-                    swappable,
                     ..Job::default()
                 };
-                let (session, outcome) = self.launch(bench, &earlier, &job, watch)?;
-                let session = (outcome == Outcome::Paused { forkable: true }).then_some(session);
-                if session.is_some() {
-                    self.copy.adopt_new_files();
+                if place == Place::Collected {
+                    (job.swappable, job.preload) = (self.swappable.clone(), &bench.late_modules);
                 }
-                session
+                match self.pause(bench, &earlier, &job, watch)? {
+                    // A preloaded module may be what started a thread.
+                    None if !job.preload.is_empty() => self.pause(
+                        bench,
+                        &earlier,
+                        &Job {
+                            preload: &[],
+                            ..job
+                        },
+                        watch,
+                    )?,
+                    session => session,
+                }
             }
         };
         let reached = if session.is_some() {
@@ -126,6 +136,21 @@ impl Worker {
                 .map(|oldest| self.paused.remove(oldest));
         }
         Ok(reached)
+    }
+
+    fn pause(
+        &mut self,
+        bench: &Bench,
+        from: &Place,
+        job: &Job,
+        watch: &mut Watch,
+    ) -> Result<Option<Session>> {
+        let (session, outcome) = self.launch(bench, from, job, watch)?;
+        if outcome != (Outcome::Paused { forkable: true }) {
+            return Ok(None);
+        }
+        self.copy.adopt_new_files();
+        Ok(Some(session))
     }
 
     /// Imports and collects with the edit in place, and pauses at `CollectedWithEdit` if it can.
@@ -169,10 +194,9 @@ impl Worker {
     ) -> Result<(Session, Outcome)> {
         self.tidy()?;
         let paused = self.paused.iter_mut().find(|(place, _)| place == from);
-        let mut parent = paused.and_then(|(_, session)| session.as_mut());
-        let mut session = match &mut parent {
-            Some(parent) => parent.fork(job)?,
-            None => bench.start(&self.copy, job)?,
+        let (mut session, parent) = match paused.and_then(|(_, session)| session.as_mut()) {
+            Some(parent) => (parent.fork(job)?, Some(parent)),
+            None => (bench.start(self, job)?, None),
         };
         let outcome = session.follow(job, parent, watch)?;
         Ok((session, outcome))

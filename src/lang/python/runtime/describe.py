@@ -9,6 +9,8 @@ sys.path[:] = [entry for entry in sys.path if entry]
 
 import json
 import os
+import site
+import sysconfig
 from importlib.util import find_spec
 
 
@@ -30,8 +32,17 @@ def installed() -> list[str]:
     return sorted({name for name in names if name.endswith((".dist-info", ".egg-info"))})
 
 
+def venv_site_packages() -> str:
+    scheme = "venv" if "venv" in sysconfig.get_scheme_names() else "posix_prefix"
+    return os.path.relpath(sysconfig.get_path("purelib", scheme, {"base": "/venv"}), "/venv")
+
+
+user_site = [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
 facts = {
     "executable": sys.executable,
+    "base_executable": os.path.realpath(getattr(sys, "_base_executable", sys.executable)),
+    "site_folders": [entry for entry in sys.path if entry in user_site + site.getsitepackages()],
+    "venv_site_packages": venv_site_packages(),
     "implementation": sys.implementation.name,
     "version": sys.version_info[:3],
     "search_path": [os.path.realpath(entry) for entry in sys.path],

@@ -5,7 +5,6 @@ mod modules;
 mod workspace;
 
 use std::collections::{BTreeMap, HashMap};
-use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 pub use inputs::{cargo_configs, digest_outside, inputs_of};
@@ -155,8 +154,9 @@ fn mutate_file(
     context: &Context,
 ) -> std::result::Result<(Source, Found), Skip> {
     let unreadable = |reason: &str| skip(SkipKind::Unparsable, reason);
-    let bytes = fs::read(context.settings.project.join(&file.path))
-        .map_err(|error| unreadable(&format!("cannot be read: {error}")))?;
+    let bytes = context
+        .read_source(&file.path)
+        .map_err(|reason| unreadable(&reason))?;
     let source = Source::decode(&file.path, &bytes, Encoding::utf8_of(&bytes));
     let source = source.ok_or_else(|| unreadable("is not UTF-8"))?;
     if !file.named && is_generated(&source.text) {

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import os
+import random
 import sys
+import warnings
 from _thread import get_ident
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from importlib import import_module
 from importlib.machinery import SourceFileLoader
 from os import _exit, getpid
 from os.path import realpath
@@ -32,6 +35,7 @@ class Driver:
         self._functions = LiveFunctions([])
         self._import_error = ""
         self._is_collected = False
+        self._collected_modules: set[str] = set()
         self._take(wire, job)
         # A process that a test forks must neither speak for the test nor keep the socket open.
         os.register_at_fork(after_in_child=lambda: self._wire.close())
@@ -47,13 +51,18 @@ class Driver:
     def run(self) -> int:
         """Run the tests as their own command would, and return its exit code."""
         sys.path[:1] = [os.getcwd()] if self.setup["cwd_on_path"] else []
-        if self.job["pause"] and any(map(self._is_in_copy, _module_files())):
+        sys.executable = self.setup["executable"] or sys.executable
+        # A test must draw the same numbers with a mutant as in its control.
+        random.seed(0)
+        if self.job["pause"] and any(map(self._is_in_copy, _module_files().values())):
             # Start-up hooks have imported the project, so no fork could load an edited file.
             self._wire.send("paused", forkable=False)
             _exit(0)
         importlib_bootstrap.watch(SourceFileLoader, self.loading)
         if self.setup["runner"] == "pytest":
             from _fang.pytest_runner import run
+        elif self.setup["runner"] == "django":
+            from _fang.django_runner import run
         else:
             from _fang.unittest_runner import run
         try:
@@ -64,7 +73,13 @@ class Driver:
             self.report_broken()
         if self.recorder:
             self.recorder.flush()
-            self._wire.send("modules", paths=[printable(path) for path in _module_files()])
+            files = _module_files()
+            late = [name for name in files if name not in self._collected_modules]
+            self._wire.send(
+                "modules",
+                paths=[printable(path) for path in files.values()],
+                late=[printable(name) for name in late if not self._is_in_copy(files[name])],
+            )
         self._wire.send("finished", cpu=process_time())
         return code
 
@@ -81,6 +96,7 @@ class Driver:
     def pause_at(self, *places: str) -> None:
         """Serve forks here if the job asks for it. Each fork goes on from here with its own job."""
         while self.job["pause"] and (self.job["pause"] in places or self._is_collected):
+            _preload(self.job["preload"])
             forkable = forking.is_safe()
             if forkable and self.job["swappable"]:
                 self._functions = LiveFunctions(self.job["swappable"])
@@ -124,20 +140,27 @@ class Driver:
         return printable(test_id.replace(self.setup["root"], self.setup["original_root"]))
 
     def select(self, tests: Iterable[tuple[str, Test]]) -> list[Test] | None:
-        """To be called once all tests are collected. None means the whole suite."""
+        """To be called once all tests are collected. None means all of them, as they are."""
         self._is_collected = True
         by_name: dict[str, list[Test]] = {}
-        for test_id, test in tests:
-            by_name.setdefault(self.name(test_id), []).append(test)
+        named = [(self.name(test_id), test) for test_id, test in tests]
+        for name, test in named:
+            by_name.setdefault(name, []).append(test)
         self.pause_at("collected")
         if self.recorder:
             self.recorder.flush()
+            self._collected_modules = set(sys.modules)
             self._wire.send("collected", count=len(by_name))
         if self.job["tests"] is None:
-            return None
+            left_out = self.job["left_out"]
+            return [test for name, test in named if name not in left_out] if left_out else None
         if not all(name in by_name for name in self.job["tests"]):
             self._give_up()
         return [test for name in self.job["tests"] for test in by_name[name]]
+
+    @property
+    def runs_whole_suite(self) -> bool:
+        return self.job["tests"] is None
 
     def start_test(self, test_id: str, file: str | None) -> None:
         if self.recorder:
@@ -154,6 +177,17 @@ class Driver:
             self.has_failed = True
             self._wire.send("failed", name=self.name(test_id), exception=printable(exception_name))
 
+    def try_again(self, run_failed_test: Callable[[], object]) -> None:
+        """Tell a flake from a kill where that is cheapest, in the process that just saw it."""
+        if self.runs_whole_suite:
+            return
+        self.has_failed = False
+        with suppress(BaseException):
+            run_failed_test()
+            if not self.has_failed:
+                self._wire.send("recovered")
+        self.has_failed = True
+
     def report_broken(self, detail: str = "") -> NoReturn:
         """The tests could not be imported or collected."""
         self._wire.send("broken", detail=printable(detail or self._import_error))
@@ -169,11 +203,22 @@ class Driver:
         _exit(1)
 
 
-def _module_files() -> list[str]:
+def _module_files() -> dict[str, str]:
     # Asking a lazy module for an attribute would import it.
-    modules = [module for module in list(sys.modules.values()) if type(module) is type(sys)]
-    files = [vars(module).get("__file__") for module in modules]
-    return [os.path.abspath(file) for file in files if isinstance(file, str)]
+    modules = {
+        name: found for name, found in sys.modules.copy().items() if type(found) is type(sys)
+    }
+    files = {name: vars(module).get("__file__") for name, module in modules.items()}
+    return {name: os.path.abspath(file) for name, file in files.items() if isinstance(file, str)}
+
+
+def _preload(modules: list[str]) -> None:
+    """Import once what tests import as they run, or every fork would do so again."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        for name in modules:
+            with suppress(Exception):
+                import_module(name)
 
 
 def _describe(error: BaseException) -> str:

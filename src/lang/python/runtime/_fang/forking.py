@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import gc
 import os
+import random
 import sys
 import warnings
 from os import _exit, fork
@@ -28,8 +29,7 @@ def serve(wire: Wire) -> tuple[Wire, Job]:
     # The collector would otherwise write to, and so copy, every page in every child.
     gc.freeze()
     # `random` seeds itself anew after a fork, which would undo a seed set by the tests.
-    random = sys.modules.get("random")
-    random_state = random.getstate() if hasattr(random, "getstate") and random else None
+    random_state = random.getstate()
     while True:
         request, descriptor = wire.receive()
         if request is None:
@@ -45,8 +45,7 @@ def serve(wire: Wire) -> tuple[Wire, Job]:
             is_child = fork() == 0
         if is_child:
             os.setsid()
-            if random and random_state:
-                random.setstate(random_state)
+            random.setstate(random_state)
             return Wire(descriptor), request["job"]
         os.close(descriptor)
 

@@ -35,6 +35,7 @@ def run(driver: Driver) -> int:
 class Plugin:
     def __init__(self, driver: Driver) -> None:
         self._driver = driver
+        self._is_ending = False
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(
@@ -50,7 +51,12 @@ class Plugin:
         yield
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_collection(self) -> None:
+    def pytest_collection(self, session: pytest.Session) -> None:
+        # Nobody reads the progress that it prints, which takes a tenth of a quick test's time.
+        terminal = session.config.pluginmanager.get_plugin("terminalreporter")
+        for event in ("logstart", "logreport", "logfinish"):
+            with contextlib.suppress(AttributeError, ValueError):
+                getattr(session.config.hook, f"pytest_runtest_{event}")._remove_plugin(terminal)
         self._driver.pause_at("project")
 
     def pytest_collectstart(self, collector: Any) -> None:
@@ -77,7 +83,9 @@ class Plugin:
     def pytest_runtestloop(self, session: pytest.Session) -> None:
         items = self._driver.select((item.nodeid, item) for item in session.items)
         if items is not None:
-            for item, next_item in zip(items, [*items[1:], None]):
+            session.items = items
+        if not self._driver.runs_whole_suite:
+            for item, next_item in zip(session.items, [*session.items[1:], None]):
                 item.config.hook.pytest_runtest_protocol(item=item, nextitem=next_item)
             self._driver.finish_early()
 
@@ -88,10 +96,13 @@ class Plugin:
         self._driver.start_test(item.nodeid, _file(item))
         yield
         self._driver.end_test()
-        if self._driver.has_failed:
+        if self._driver.has_failed and not self._is_ending:
+            self._is_ending = True
             # Shared fixtures may hold things outside the copy. The verdict is already sent.
             with contextlib.suppress(BaseException):
                 item.session._setupstate.teardown_exact(None)
+            protocol = item.config.hook.pytest_runtest_protocol
+            self._driver.try_again(lambda: protocol(item=item, nextitem=None))
             self._driver.finish_early()
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:

@@ -1,4 +1,4 @@
-"""Runs `python -m unittest` with a result class that reports to fang."""
+"""Runs unittest with a result class that reports to fang."""
 
 from __future__ import annotations
 
@@ -11,26 +11,45 @@ from _fang.driver import Driver
 
 
 def run(driver: Driver) -> int:
+    class Program(unittest.TestProgram):
+        test: unittest.TestSuite
+        testLoader: unittest.TestLoader
+
+        def runTests(self) -> None:
+            self.test = select(driver, self.test, self.testLoader)
+            super().runTests()
+
+    sys.argv = ["python -m unittest", *driver.setup["args"]]
+    driver.pause_at("project")
+    program = Program(module=None, testRunner=runner_class(driver), exit=False)
+    if driver.has_failed or not driver.runs_whole_suite:
+        driver.finish_early()
+    return int(not program.result.wasSuccessful())
+
+
+def select(driver: Driver, suite: Any, loader: unittest.TestLoader) -> Any:
+    if loader.errors:
+        driver.report_broken()
+    selected = driver.select((case.id(), case) for case in _cases(suite))
+    return suite if selected is None else unittest.TestSuite(selected)
+
+
+def runner_class(driver: Driver) -> type[unittest.TextTestRunner]:
     class Result(ReportingResult):
         fang = driver
 
     class Runner(unittest.TextTestRunner):
-        resultclass = Result
-
         def run(self, test: unittest.TestSuite | unittest.TestCase) -> Any:
-            if unittest.defaultTestLoader.errors:
-                driver.report_broken()
-            selected = driver.select((case.id(), case) for case in _cases(test))
-            self.failfast = True
-            result = super().run(test if selected is None else unittest.TestSuite(selected))
-            if selected is not None or driver.has_failed:
-                driver.finish_early()
+            vars(self)["resultclass"] = Result
+            if driver.recorder:
+                driver.recorder.flush()
+            run = super().run
+            result: Any = run(test)
+            if isinstance(result.failed_test, unittest.TestCase):
+                driver.try_again(lambda: run(unittest.TestSuite([result.failed_test])))
             return result
 
-    sys.argv = ["python -m unittest", *driver.setup["args"]]
-    driver.pause_at("project")
-    program = unittest.main(module=None, testRunner=Runner, exit=False)
-    return int(not program.result.wasSuccessful())
+    return Runner
 
 
 def _cases(test: unittest.TestSuite | unittest.TestCase) -> Iterator[unittest.TestCase]:
@@ -43,6 +62,7 @@ def _cases(test: unittest.TestSuite | unittest.TestCase) -> Iterator[unittest.Te
 
 class ReportingResult(unittest.TextTestResult):
     fang: Driver
+    failed_test: object = None
     _previous: type | None = None
 
     def startTest(self, test: unittest.TestCase) -> None:
@@ -84,6 +104,7 @@ class ReportingResult(unittest.TextTestResult):
 
     def _fail(self, test: unittest.TestCase, err: Any) -> None:
         self.fang.report_failure(test.id(), err[0].__name__ if err else "")
+        self.failed_test = test
         self.stop()
 
 

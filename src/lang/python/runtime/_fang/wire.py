@@ -15,11 +15,13 @@ _DESCRIPTOR_BYTES = 4
 
 
 class Setup(TypedDict):
-    runner: Literal["pytest", "unittest"]
+    runner: Literal["pytest", "unittest", "django"]
     args: list[str]
     cwd_on_path: bool
     root: str
     original_root: str
+    # What child processes should be started with, where it is not this interpreter.
+    executable: str | None
 
 
 class Swap(TypedDict):
@@ -36,6 +38,8 @@ class Job(TypedDict):
     # "project", "collected", or the path of a file that is about to be imported.
     pause: str | None
     swappable: list[str]
+    preload: list[str]
+    left_out: list[str]
     swap: Swap | None
     collect_only: str | None
     # None runs the whole suite in its own order.

@@ -1,0 +1,40 @@
+//! Proves that the tests load the copy. If they loaded anything else, every mutant would survive.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::bench::Bench;
+use crate::model::{Error, Result};
+use crate::sandbox::ProjectCopy;
+
+/// `modules` are the files that a baseline loaded.
+pub fn prove(bench: &Bench, copy: &ProjectCopy, modules: &[PathBuf]) -> Result<()> {
+    for path in &bench.mutated {
+        let original = bench.context.settings.project.join(path);
+        let is_copy_loaded = modules.contains(&copy.locate(path));
+        let is_original = |module: &Path| module.canonicalize().is_ok_and(|real| real == original);
+        // An installed copy of the project has the same folder, name and content.
+        let is_installed_twin = |module: &Path| {
+            module.parent().and_then(Path::file_name) == original.parent().and_then(Path::file_name)
+                && fs::read(module)
+                    .is_ok_and(|bytes| fs::read(&original).is_ok_and(|ours| ours == bytes))
+        };
+        let outside = modules
+            .iter()
+            .filter(|module| !module.starts_with(copy.root()));
+        let mut namesakes = outside.filter(|module| module.file_name() == original.file_name());
+        if let Some(rival) =
+            namesakes.find(|m| is_original(m) || (!is_copy_loaded && is_installed_twin(m)))
+        {
+            return Err(Error::new(
+                format!(
+                    "the tests import {} and not fang's copy of {path}",
+                    rival.display()
+                ),
+                "Install the project with `pip install -e .`, and remove any absolute path to it \
+                 from the tests and their configuration.",
+            ));
+        }
+    }
+    Ok(())
+}

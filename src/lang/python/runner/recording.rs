@@ -1,0 +1,153 @@
+//! Builds a baseline from the messages of a probed run.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use super::baseline::{Baseline, Reach, Test};
+use super::limits::Cost;
+use super::probes::Probes;
+use super::protocol::{EVERY_TEST, Message, THIS_TEST};
+use super::session::seconds;
+use crate::lang::steady::Failure;
+
+pub struct Recording<'a> {
+    baseline: Baseline,
+    probes: &'a Probes<'a>,
+    /// The project folder in the copy.
+    project: PathBuf,
+    pub collected: usize,
+    /// The test under way, or `None` outside the tests.
+    current: Option<usize>,
+    step_began: (Instant, Duration),
+    imported: HashSet<PathBuf>,
+    pub modules: Vec<PathBuf>,
+    fixture_sites: HashMap<String, BTreeSet<usize>>,
+    fixture_users: HashMap<String, Vec<usize>>,
+}
+
+impl<'a> Recording<'a> {
+    pub fn new(probes: &'a Probes, project: PathBuf, began: Instant) -> Self {
+        let reach = vec![Reach::default(); probes.sites.len()];
+        Self {
+            baseline: Baseline {
+                reach,
+                ..Baseline::default()
+            },
+            probes,
+            project,
+            collected: 0,
+            current: None,
+            step_began: (began, Duration::ZERO),
+            imported: HashSet::new(),
+            modules: Vec::new(),
+            fixture_sites: HashMap::new(),
+            fixture_users: HashMap::new(),
+        }
+    }
+
+    pub fn observe(&mut self, message: &Message) {
+        match message {
+            Message::Loading { path } => drop(self.imported.insert(path.clone())),
+            Message::Collected { count } => self.collected = *count,
+            Message::Modules { paths, late } => {
+                self.modules.clone_from(paths);
+                self.baseline.late_modules.clone_from(late);
+            }
+            Message::Finished { cpu } => self.end_step(seconds(*cpu)),
+            Message::Test { name, file, cpu } => {
+                self.end_step(seconds(*cpu));
+                let Baseline {
+                    tests, positions, ..
+                } = &mut self.baseline;
+                self.current = Some(*positions.entry(name.clone()).or_insert_with(|| {
+                    tests.push(Test {
+                        name: name.clone(),
+                        file: file.clone(),
+                        cost: Cost::default(),
+                    });
+                    tests.len() - 1
+                }));
+            }
+            Message::Uses { fixtures } => {
+                for fixture in fixtures {
+                    self.fixture_users
+                        .entry(fixture.clone())
+                        .or_default()
+                        .extend(self.current);
+                }
+            }
+            Message::Hits { sites, owners } => {
+                for &site in sites.iter().filter(|&&site| site < self.probes.sites.len()) {
+                    self.credit(site, owners);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn credit(&mut self, site: usize, owners: &[String]) {
+        let reach = &mut self.baseline.reach[site];
+        for owner in owners {
+            match owner.as_str() {
+                EVERY_TEST => reach.at_import = true,
+                THIS_TEST => reach.tests.extend(self.current),
+                _ => drop(
+                    self.fixture_sites
+                        .entry(owner.clone())
+                        .or_default()
+                        .insert(site),
+                ),
+            }
+        }
+        let path = self.probes.sites[site].path();
+        if self.current.is_none() && !self.imported.contains(&self.project.join(path)) {
+            self.baseline.run_before_import.insert(path.to_owned());
+        }
+    }
+
+    fn end_step(&mut self, cpu: Duration) {
+        let (began, cpu_before) = std::mem::replace(&mut self.step_began, (Instant::now(), cpu));
+        let spent = Cost {
+            wall: began.elapsed(),
+            cpu: cpu.saturating_sub(cpu_before),
+        };
+        let cost = match self.current.take() {
+            Some(test) => &mut self.baseline.tests[test].cost,
+            None => &mut self.baseline.start_up,
+        };
+        *cost = cost.max(spent);
+    }
+
+    pub fn failure(self, test: String) -> Failure {
+        let names = self.baseline.tests.into_iter().map(|started| started.name);
+        Failure {
+            passed_before: names.filter(|name| *name != test).collect(),
+            test: Some(test),
+        }
+    }
+
+    pub fn finish(mut self, late_hits: &[bool], wall: Duration) -> Baseline {
+        self.end_step(self.step_began.1);
+        let mut baseline = self.baseline;
+        for (fixture, sites) in &self.fixture_sites {
+            for &site in sites {
+                match self.fixture_users.get(fixture) {
+                    Some(users) => baseline.reach[site].tests.extend(users),
+                    None => baseline.reach[site].at_import = true,
+                }
+            }
+        }
+        for (reach, &is_late) in baseline.reach.iter_mut().zip(late_hits) {
+            reach.at_import |= is_late;
+            reach.tests.sort_unstable();
+            reach.tests.dedup();
+        }
+        baseline.slowest = baseline
+            .tests
+            .iter()
+            .fold(Cost::default(), |most, test| most.max(test.cost));
+        baseline.wall = wall;
+        baseline
+    }
+}

@@ -1,0 +1,33 @@
+"""Runs `manage.py test`, with Django's own runner and fang's result class."""
+
+from __future__ import annotations
+
+import runpy
+import sys
+from typing import Any
+
+from _fang import unittest_runner
+from _fang.driver import Driver
+
+
+def run(driver: Driver) -> int:
+    from django.test.runner import DiscoverRunner
+
+    build_suite = DiscoverRunner.build_suite
+
+    def selected_suite(runner: Any, *args: Any, **kwargs: Any) -> Any:
+        # A killed test may have left its database behind, and fang is what runs in parallel.
+        runner.interactive, runner.parallel = False, 1
+        # Pausing here, before the test databases exist, gives each fork its own.
+        suite = build_suite(runner, *args, **kwargs)
+        return unittest_runner.select(driver, suite, runner.test_loader)
+
+    DiscoverRunner.build_suite = selected_suite
+    DiscoverRunner.test_runner = unittest_runner.runner_class(driver)
+    sys.argv = ["manage.py", "test", *driver.setup["args"]]
+    driver.pause_at("project")
+    try:
+        runpy.run_path("manage.py", run_name="__main__")
+    except SystemExit as ending:
+        return int(bool(ending.code) or driver.has_failed)
+    return int(driver.has_failed)

@@ -1,0 +1,30 @@
+"""On the import path of an unknown test command's baseline, to note which files it loads."""
+
+import atexit
+import os
+import sys
+from importlib import import_module
+
+
+def note_modules(log: str) -> None:
+    modules = [module for module in sys.modules.copy().values() if type(module) is type(sys)]
+    files = [vars(module).get("__file__") for module in modules]
+    paths = [os.fsencode(os.path.abspath(file)) for file in files if isinstance(file, str)]
+    with open(log, "ab", buffering=0) as out:
+        out.write(b"".join(path + b"\0" for path in paths))
+
+
+def make_way() -> None:
+    """Run the `sitecustomize` that this one hides, if there is one."""
+    here = os.path.dirname(__file__)
+    sys.path[:] = [entry for entry in sys.path if entry != here]
+    this = sys.modules.pop(__name__)
+    try:
+        import_module(__name__)
+    except ImportError:
+        sys.modules[__name__] = this
+
+
+if "FANG_MODULES" in os.environ:
+    atexit.register(note_modules, os.environ["FANG_MODULES"])
+make_way()
