@@ -1,7 +1,16 @@
 //! Drives the real binary on copies of fixture projects, grouped by feature.
 
+mod pythons;
 mod support;
 
+mod bad_input;
+mod cache;
+mod controls;
+mod diffs;
+mod processes;
+mod python_setups;
+mod python_verdicts;
 mod rust_engines;
 mod rust_projects;
 mod shop;
+mod small;

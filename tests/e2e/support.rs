@@ -4,36 +4,12 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::LazyLock;
 
 use serde_json::Value;
 
-const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
+pub use crate::pythons::PYTHON;
 
-/// The interpreter of the pinned environment, which the first test to need it creates.
-pub static PYTHON: LazyLock<PathBuf> = LazyLock::new(|| {
-    let requirements = Path::new(REPOSITORY).join("tests/requirements.txt");
-    let wanted = fs::read(&requirements).unwrap();
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
-    let (environment, stamp) = (folder.join("python"), folder.join("python/installed.txt"));
-    let python = environment.join("bin/python");
-    let lock = fs::File::create(folder.join("python.lock")).unwrap();
-    lock.lock().unwrap();
-    if fs::read(&stamp).ok().as_ref() != Some(&wanted) || !python.exists() {
-        succeed(
-            Command::new("python3")
-                .args(["-m", "venv", "--clear"])
-                .arg(&environment),
-        );
-        succeed(
-            Command::new(&python)
-                .args(["-m", "pip", "install", "-qr"])
-                .arg(&requirements),
-        );
-        fs::write(stamp, wanted).unwrap();
-    }
-    python
-});
+pub const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
 
 pub fn succeed(command: &mut Command) -> String {
     let output = command.stdin(Stdio::null()).output().unwrap();
@@ -147,14 +123,7 @@ impl Project {
         let before = self.files();
         let fast = self.report(&format!("run --all --no-cache {flags}"));
         let plain = self.report(&format!("run --all --no-cache --engine plain {flags}"));
-        assert!(!fast.mutants().is_empty());
-        assert_eq!(fast.mutants().len(), plain.mutants().len());
-        let pairs = fast.mutants().iter().zip(plain.mutants());
-        let differing = pairs.filter(|(fast, plain)| meaning(fast) != meaning(plain));
-        let differing: Vec<_> = differing
-            .map(|(fast, plain)| (describe(fast), describe(plain)))
-            .collect();
-        assert!(differing.is_empty(), "fast against plain: {differing:#?}");
+        fast.agrees_with(&plain);
         assert!(before == self.files(), "fang changed the project's files");
         fast
     }
@@ -226,6 +195,19 @@ pub struct Report(pub Value);
 impl Report {
     pub fn mutants(&self) -> &[Value] {
         self.0["mutants"].as_array().unwrap()
+    }
+
+    /// On whether each mutant is detected.
+    #[track_caller]
+    pub fn agrees_with(&self, other: &Self) {
+        assert!(!self.mutants().is_empty());
+        assert_eq!(self.mutants().len(), other.mutants().len());
+        let pairs = self.mutants().iter().zip(other.mutants());
+        let differing = pairs.filter(|(ours, theirs)| meaning(ours) != meaning(theirs));
+        let differing: Vec<_> = differing
+            .map(|(ours, theirs)| (describe(ours), describe(theirs)))
+            .collect();
+        assert!(differing.is_empty(), "the verdicts differ: {differing:#?}");
     }
 
     pub fn count(&self, status: &str) -> u64 {

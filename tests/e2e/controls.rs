@@ -1,0 +1,179 @@
+//! Things that must not decide a verdict: other workers, flakes, load and fang's own failures.
+
+use std::fs;
+
+use crate::support::{Project, Report};
+
+fn survivors(report: &Report) -> u64 {
+    assert_eq!(report.count("timeout") + report.count("crashed"), 0);
+    report.count("survived")
+}
+
+#[test]
+fn each_worker_has_its_own_number_and_temp_folder() {
+    let project = Project::small();
+    let (log, literal) = project.shared_path("workers");
+    project.add_test(
+        "test_notes",
+        &format!(
+            "\
+import tempfile
+with open({literal}, 'a') as log:
+    log.write(os.environ['FANG_WORKER'] + ' ' + tempfile.gettempdir() + '\\n')"
+        ),
+    );
+    project.report("run --all --jobs 3");
+    let log = fs::read_to_string(log).unwrap();
+    let workers: std::collections::BTreeMap<_, _> = log
+        .lines()
+        .filter_map(|line| line.split_once(' '))
+        .collect();
+    assert_eq!(Vec::from_iter(workers.keys().copied()), ["0", "1", "2"]);
+    assert_eq!(
+        std::collections::BTreeSet::from_iter(workers.values()).len(),
+        3
+    );
+}
+
+#[test]
+fn workers_that_disturb_each_other_drop_to_one() {
+    for flags in ["", "--test-command 'python -m unittest; exit $?'"] {
+        let project = Project::small();
+        project.add_test(
+            "test_takes_a_shared_resource",
+            "double(1), is_adult(1)\nself.assertEqual(os.environ['FANG_WORKER'], '0')",
+        );
+        let run = project
+            .fang(&format!("run --all --json --jobs 2 {flags}"))
+            .exits(0);
+        assert_eq!(survivors(&run.says("fang uses one worker").report()), 2);
+    }
+}
+
+#[test]
+fn a_test_that_collides_with_its_twin_in_another_worker_kills_nothing() {
+    let project = Project::small();
+    let (_, lock) = project.shared_path("lock");
+    project.add_test(
+        "test_holds_a_lock",
+        &format!(
+            "\
+import fcntl, time
+is_adult(1)
+with open({lock}, 'w') as lock:
+    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    time.sleep(1)"
+        ),
+    );
+    assert_eq!(
+        survivors(&project.report("run --all --jobs 2 --operators comparison")),
+        1
+    );
+}
+
+/// A test that fails on the given runs of it, counted from 1 across all processes.
+fn with_flake(failing_runs: &str) -> Project {
+    let project = Project::small();
+    let (_, counter) = project.shared_path("counter");
+    project.add_test(
+        "test_a_flake",
+        &format!(
+            "\
+is_adult(1)
+with open({counter}, 'a') as counter:
+    counter.write('x')
+    self.assertNotIn(counter.tell(), {failing_runs})"
+        ),
+    );
+    project
+}
+
+#[test]
+fn a_flake_in_the_baseline_is_named_and_left_out() {
+    for flags in [
+        "--jobs 2",
+        "--jobs 1 --engine plain",
+        "--jobs 1 --test-command 'pytest tests.py'",
+    ] {
+        let project = with_flake("[1, 6, 7, 8, 9]");
+        let run = project.fang(&format!("run --all --json {flags}")).exits(0);
+        assert_eq!(survivors(&run.says("test_a_flake is flaky").report()), 2);
+    }
+}
+
+#[test]
+fn survivors_of_a_suite_without_its_flaky_tests_are_not_cached() {
+    let project = with_flake("[1]");
+    project.report("run --all --jobs 1");
+    let again = project.report("run --all --jobs 1");
+    assert_eq!(again.mutant("return age > 18")["cached"], false);
+    assert_eq!(again.mutant("return age < 18")["cached"], true);
+}
+
+#[test]
+fn one_flake_during_the_trials_or_the_confirmation_kills_nothing() {
+    for run in 2..=4 {
+        let report =
+            with_flake(&format!("[{run}]")).report("run --all --jobs 1 --operators constant");
+        assert_eq!(
+            report.status("return age >= 19"),
+            "survived",
+            "flake on run {run}"
+        );
+    }
+}
+
+#[test]
+fn more_workers_than_cores_turn_no_survivor_into_a_timeout() {
+    let project = Project::small();
+    project.add_test(
+        "test_a_busy",
+        "\
+import time
+double(1), is_adult(1)
+began = time.process_time()
+while time.process_time() - began < 0.25:
+    pass",
+    );
+    assert_eq!(survivors(&project.report("run --all --jobs 8")), 2);
+}
+
+#[test]
+fn a_mutant_that_blocks_is_a_timeout() {
+    let project = Project::small();
+    project.add_test(
+        "test_a_waits",
+        "import time\ntime.sleep(0 if is_adult(18) else 600)",
+    );
+    let report = project.report("run --all --operators constant");
+    assert_eq!(report.status("return age >= 19"), "timeout");
+}
+
+#[test]
+fn a_dead_worker_is_an_error_and_never_a_detection() {
+    let project = Project::small();
+    project.add_test(
+        "test_a_ends_its_worker",
+        "\
+if not is_adult(18):
+    os.kill(os.getppid(), 9)
+    os._exit(1)",
+    );
+    // Under this mutant the test ends the paused process that it was forked from.
+    project.replace(
+        "tests.py",
+        "os.kill(os.getppid(), 9)",
+        "os.getppid() != int(os.environ['FANG_RUN'].split('-')[0]) and os.kill(os.getppid(), 9)",
+    );
+    let report = project
+        .fang("run --all --json --operators constant")
+        .exits(2)
+        .report();
+    assert_eq!(
+        (
+            report.status("return age >= 19"),
+            report.status("return n * 3")
+        ),
+        ("error", "killed")
+    );
+}

@@ -1,0 +1,105 @@
+//! Holds the fast engine to the plain one on every Python fixture.
+//!
+//! A fixture's `expected.txt` also pins verdicts, as `STATUS | the line as edited`, so that the
+//! engines cannot be wrong together. `notice | text` expects a notice; otherwise there is none.
+
+use std::fs;
+use std::path::Path;
+
+use crate::pythons::{OTHER_VERSIONS, PYTHON, WITH_PLUGINS};
+use crate::support::{Project, REPOSITORY, Report};
+
+fn check(folder: &str, python: &Path, others: &[impl AsRef<Path>]) {
+    let project = Project::copy_of(folder);
+    let flag = |python: &Path| format!("--python '{}'", python.display());
+    let report = project.engines_agree(&flag(python));
+    check_expectations(&project, &report);
+    for other in others {
+        eprintln!("with {}", other.as_ref().display());
+        let on_other = project.report(&format!("run --all --no-cache {}", flag(other.as_ref())));
+        on_other.agrees_with(&report);
+        check_expectations(&project, &on_other);
+    }
+}
+
+fn check_expectations(project: &Project, report: &Report) {
+    let expected = fs::read_to_string(project.root.join("expected.txt")).unwrap();
+    let notices = report.0["notices"].to_string();
+    assert_eq!(notices != "[]", expected.contains("notice | "), "{notices}");
+    for (status, text) in expected.lines().map(|line| line.split_once(" | ").unwrap()) {
+        match status {
+            "notice" => assert!(notices.contains(text), "{notices}"),
+            _ => assert_eq!(report.status(text), status, "{text}"),
+        }
+    }
+}
+
+macro_rules! fixtures {
+    ($folder:literal, $python:expr, $others:expr, [$($name:ident),* $(,)?]) => {
+        $(#[test]
+        fn $name() {
+            check(concat!($folder, "/", stringify!($name)), $python, $others);
+        })*
+
+        #[test]
+        fn every_fixture_is_listed() {
+            let on_disk = fs::read_dir(Path::new(REPOSITORY).join($folder)).unwrap();
+            assert_eq!(on_disk.count(), [$(stringify!($name)),*].len());
+        }
+    };
+}
+
+fixtures!(
+    "tests/fixtures/python",
+    &PYTHON,
+    &OTHER_VERSIONS,
+    [
+        awkward_ids,
+        broken_import,
+        closures,
+        computed_parameters,
+        damage,
+        doctests,
+        fast_path,
+        fork_shy,
+        generators,
+        import_names,
+        import_time,
+        lazy_import,
+        memoised,
+        memory_bomb,
+        no_assertions,
+        noisy,
+        reads_the_source,
+        run_before_import,
+        runaways,
+        seeds,
+        shared_fixtures,
+        src_layout,
+        subprocesses,
+        subtests,
+        test_order,
+        threads_at_import,
+        unittest_runner,
+        warnings_are_errors,
+    ]
+);
+
+mod with_plugins {
+    use super::*;
+
+    fixtures!(
+        "tests/fixtures/python-plugins",
+        &WITH_PLUGINS,
+        &[] as &[&Path],
+        [
+            asyncio_and_timeout,
+            coverage_and_xdist,
+            django_manage,
+            hypothesis,
+            numpy,
+            pytest_django,
+            random_order,
+        ]
+    );
+}
