@@ -1,5 +1,6 @@
 //! The `comparison`, `boolean` and `arithmetic` operators.
 
+use quote::ToTokens;
 use syn::visit::{self, Visit};
 use syn::{BinOp, Expr, ExprBinary, ExprRange, ExprUnary, Lit, RangeLimits, UnOp};
 
@@ -71,6 +72,11 @@ impl Finder<'_> {
                 self.propose(span, change);
             }
         }
+        self.here.bound = match old {
+            "<" | ">=" => Some(span_of(&binary.right)),
+            ">" | "<=" => Some(span_of(&binary.left)),
+            _ => None,
+        };
         self.operand(&binary.left, Some(precedence(old)));
         self.operand(&binary.right, Some(precedence(old) + 1));
     }
@@ -160,6 +166,8 @@ impl Finder<'_> {
     pub fn unary(&mut self, unary: &ExprUnary, span: Span) {
         let operand = self.quote(&unary.expr);
         let dropped = match unary.op {
+            // Negating the comparison inside is the same mutant.
+            UnOp::Not(_) if is_comparison(&unary.expr) => None,
             UnOp::Not(_) => Some((
                 Operator::Boolean,
                 format!("Add a test whose outcome depends on the value of {operand}."),
@@ -189,6 +197,9 @@ impl Finder<'_> {
         if let Some(change) = self.move_range_end(range) {
             self.propose_retyped(change);
         }
+        if matches!(range.limits, RangeLimits::HalfOpen(_)) {
+            self.here.bound = range.end.as_ref().map(span_of);
+        }
         visit::visit_expr_range(self, range);
     }
 
@@ -204,6 +215,16 @@ impl Finder<'_> {
             text: text.to_owned(),
             hint: format!("Add a test that shows that {whole} {verb} {end}."),
         })
+    }
+}
+
+fn is_comparison(expression: &Expr) -> bool {
+    match expression {
+        Expr::Paren(inner) => is_comparison(&inner.expr),
+        Expr::Binary(binary) => {
+            precedence(&binary.op.to_token_stream().to_string()) == precedence("==")
+        }
+        _ => false,
     }
 }
 

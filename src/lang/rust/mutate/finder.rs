@@ -35,6 +35,8 @@ pub struct Here {
     /// Whether the expression is part of a borrowed constant, which a switch inside would make
     /// short-lived.
     pub promoted: Option<Span>,
+    /// An operand for which one more would repeat the edit that moves its boundary.
+    pub bound: Option<Span>,
     pub cfg: Cfg,
     pub is_const: bool,
     /// Whether the innermost loop is a `loop`, whose type a new `break` would change.
@@ -74,6 +76,7 @@ impl<'a> Finder<'a> {
                 statement: everything,
                 whole: None,
                 promoted: None,
+                bound: None,
                 cfg: Cfg::ALWAYS,
                 is_const: true,
                 in_bare_loop: false,

@@ -11,7 +11,11 @@ impl Finder<'_> {
         let span = bytes(literal.span());
         let text = match literal {
             Lit::Bool(flag) => Some((!flag.value).to_string()),
-            Lit::Int(number) => next_integer(number, self.source.slice(span)),
+            Lit::Int(number) => next_integer(
+                number,
+                self.source.slice(span),
+                self.here.bound == Some(span),
+            ),
             Lit::Float(number) => {
                 let value = number.base10_parse::<f64>().ok();
                 let next = value.map(|value| if value < 1e6 { value + 1.0 } else { 0.0 });
@@ -34,15 +38,19 @@ impl Finder<'_> {
     }
 }
 
-/// One more, in the same base; one less for a number that may be the largest of its type.
-fn next_integer(number: &LitInt, written: &str) -> Option<String> {
+/// One more, in the same base; one less for a bound, or a number that may be the largest of its type.
+fn next_integer(number: &LitInt, written: &str, is_bound: bool) -> Option<String> {
     let value: u128 = number.base10_parse().ok()?;
     let is_largest = value.leading_zeros() + value.trailing_ones() == u128::BITS
         && matches!(
             value.count_ones(),
             7 | 8 | 15 | 16 | 31 | 32 | 63 | 64 | 127 | 128
         );
-    let next = if is_largest { value - 1 } else { value + 1 };
+    let next = if is_largest || is_bound {
+        value.checked_sub(1)?
+    } else {
+        value + 1
+    };
     let suffix = number.suffix();
     Some(match written.get(..2) {
         Some("0x") => format!("{next:#x}{suffix}"),

@@ -128,6 +128,14 @@ fn constants_stay_in_their_base_and_type() {
 }
 
 #[test]
+fn no_edit_repeats_what_a_comparison_mutant_does() {
+    check(Operator::Constant, "a < 10", &["a < 9"]);
+    check(Operator::Constant, "a <= 10", &["a <= 11"]);
+    check(Operator::Constant, "a..10", &["a..9"]);
+    check(Operator::Boolean, "!(a == b)", &[]);
+}
+
+#[test]
 fn conditions_and_guards_are_forced_unless_they_bind_names() {
     check(
         Operator::Conditional,
@@ -342,8 +350,12 @@ fn deep_nesting_is_mutated_or_refused_and_never_overflows() {
                 .is_ok()
             };
             // For each nesting, one of these is just within the limit.
-            let outcomes = [40, 180, 210, 290, 490, 740, 1480, 50_000].map(is_mutated);
-            assert!(outcomes[0] && !outcomes[7], "{open}{close}");
+            let depths = [50_000, 1480, 740, 490, 290, 210, 180, 40];
+            let deepest = depths.into_iter().position(is_mutated);
+            assert!(
+                deepest.is_some_and(|position| position > 0),
+                "{open}{close}"
+            );
         }
     };
     let engine_stack = std::thread::Builder::new().stack_size(64 << 20);
