@@ -17,11 +17,17 @@ def test_a_run_without_a_score_gives_the_reason_and_what_it_skipped(visit, run_f
 def test_a_sample_says_so_and_gives_its_interval(visit, run_fang):
     run = run_fang("--all", "--sample", "10")
     page = visit(run)
-    expect(page.locator(".caveat")).to_contain_text(f"10 of {run.report['counts']['in_scope']}")
-    expect(page.locator(".lede")).to_contain_text(f"{run.report['interval']['low']:.1f}% to")
+    expect(page.locator(".caveat")).to_contain_text(
+        f"10 of {run.report['counts']['in_scope']}"
+    )
+    expect(page.locator(".lede")).to_contain_text(
+        f"{run.report['interval']['low']:.1f}% to"
+    )
 
 
-def test_a_run_that_was_cut_short_says_so_and_lists_what_it_did_not_run(visit, run_fang):
+def test_a_run_that_was_cut_short_says_so_and_lists_what_it_did_not_run(
+    visit, run_fang
+):
     files = {
         "slow.py": "def double(a):\n    return a + a\n",
         "test_slow.py": "import time\n\ndef test_slowly():\n    time.sleep(60)\n",
@@ -34,7 +40,9 @@ def test_a_run_that_was_cut_short_says_so_and_lists_what_it_did_not_run(visit, r
 
 def test_a_large_report_builds_only_what_is_looked_at(visit, run_fang):
     source = "".join(f"def f{n}(a):\n    return a + a - a\n\n\n" for n in range(250))
-    run = run_fang("--all", "--operators", "arithmetic", files={"big.py": source, **PASSING_TEST})
+    run = run_fang(
+        "--all", "--operators", "arithmetic", files={"big.py": source, **PASSING_TEST}
+    )
     page = visit(run)
     expect(page.locator(".card")).to_have_count(30)
     page.get_by_text("Show 30 more of 220").click()
@@ -52,3 +60,8 @@ def test_a_large_report_builds_only_what_is_looked_at(visit, run_fang):
     while page.locator(".fold").count():
         page.locator(".fold").first.click()
     assert page.locator(".line > code").all_text_contents() == source.splitlines()
+
+
+def test_a_shard_says_which_it_is(visit, run_fang):
+    page = visit(run_fang("--all", "--sample", "4", "--shard", "2/2"))
+    expect(page.locator(".caveat")).to_contain_text("shard 2/2, with 2 of")

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from reading import copied, marked_line, source_of
 
 MARKUP = "</script><!--<img src=x onerror=alert(1)>`${1}`"
+SHORT_MARKUP = "</script><!--`a`b"
 ODD_PATH = "<!--<img src=x> it's $(a) `b` #1&.py"
 TABLE = "def f(a): return [" + "a, " * 100 + "a {} a, " + "a, " * 100 + "a]"
 ENCODED = {
@@ -42,7 +43,7 @@ def python(run_fang):
     files = {
         **ENCODED,
         ODD_PATH: f"def f(a):\n    return a + {MARKUP!r}.count('\u2028')\n",
-        "hinted.py": f"def f(a):\n    return a == {MARKUP[:13]!r}\n",
+        "hinted.py": f"def f(a):\n    return a == {SHORT_MARKUP!r}\n",
         "tested.py": "def double(a):\n    return a + a\n\ndef unused(a):\n    return a * a - a\n",
         "test_tested.py": PYTHON_TEST,
     }
@@ -83,15 +84,13 @@ def test_markup_in_a_path_and_its_source_is_text(visit, python):
 
 def test_markup_in_a_hint_and_a_test_id_is_text(visit, python):
     page = visit(python, "#mutants")
-    for mutant, field in [
-        (python.mutants(path="hinted.py")[0], "hint"),
-        (python.mutants(status="killed")[0], "killed_by"),
+    for fields, text in [
+        ({"path": "hinted.py"}, SHORT_MARKUP),
+        ({"status": "killed"}, MARKUP),
     ]:
-        assert "</script><!--" in mutant[field]
-        page.get_by_role("searchbox").fill(mutant["id"])
+        page.get_by_role("searchbox").fill(python.mutants(**fields)[0]["id"])
         page.locator("button.expand").click()
-        shown = mutant[field].replace("`", "") if field == "hint" else mutant[field]
-        expect(page.locator(".opened")).to_contain_text(shown)
+        expect(page.locator(".opened .advice")).to_contain_text(text)
     expect(page.locator("img")).to_have_count(0)
 
 
@@ -114,4 +113,7 @@ def test_rust_is_highlighted_and_its_invisible_characters_are_shown(visit, rust)
     }
     for place, expected in tokens.items():
         line, kind = place.split()
-        assert page.locator(f'[data-line="{line}"] .{kind}').all_text_contents() == expected
+        assert (
+            page.locator(f'[data-line="{line}"] .{kind}').all_text_contents()
+            == expected
+        )

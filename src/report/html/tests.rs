@@ -81,6 +81,18 @@ fn a_target_and_an_advisory_gate_show_that_they_fail_nothing() {
 }
 
 #[test]
+fn a_stale_acceptance_is_announced_and_listed() {
+    let mut report = typical(&gated());
+    let entry = r#"{"path": "a.py", "statement": "x = 1", "original": "1", "replacement": "2",
+        "reason": "any size will do"}"#;
+    report.stale_acceptances = vec![serde_json::from_str(entry).unwrap()];
+    check(
+        &report,
+        &["under 1 accepted mutant", "a.py x = 1 · any size will do"],
+    );
+}
+
+#[test]
 fn text_from_the_project_adds_no_markup() {
     let mut report = typical(&gated());
     report.notices.push(String::new());

@@ -1,7 +1,8 @@
 // Builds elements. Strings only ever become text nodes, so nothing in a report can be markup.
 
 // Characters that a browser would hide, or that would reorder or break the line around them.
-const INVISIBLE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff]/g;
+const INVISIBLE =
+  /[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff]/g;
 
 function visible(text) {
   return text.replace(INVISIBLE, (character) => {
@@ -18,7 +19,6 @@ function el(selector, ...children) {
   if (children[0]?.constructor === Object) {
     for (const [name, value] of Object.entries(children.shift())) {
       if (typeof value === "function") element.addEventListener(name, value);
-      else if (name === "style") Object.assign(element.style, value);
       else if (value != null) element.setAttribute(name, value);
     }
   }
@@ -37,9 +37,10 @@ function scrollToView() {
   scrollTo(0, Math.min(scrollY, document.querySelector("body > header").offsetHeight));
 }
 
-/** A sentence whose `quoted` parts are code. */
+/** A sentence whose `quoted` parts are code. A backtick within a word belongs to that code. */
 function prose(text) {
-  return text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? el("code", part) : part));
+  const parts = text.split(/(?<=^|[\s(])`(.+?)`(?=$|[\s.,;:)]|'s\b)/);
+  return parts.map((part, index) => (index % 2 ? el("code", part) : part));
 }
 
 /** Fills `list` a page at a time, and returns the button that asks for the next page. */

@@ -16,16 +16,15 @@ function showFindings(view) {
 
 function findingCard(finding) {
   const [lead, ...rest] = finding.mutants;
-  const content =
-    finding.headline
-      ? [
-          functionView(finding),
-          folded(counted(finding.mutants.length, "mutant"), () => mutantList(finding.mutants, true)),
-        ]
-      : [
-          mutantView(lead, true),
-          rest.length > 0 && folded(`${rest.length} more on this line`, () => mutantList(rest)),
-        ];
+  const content = finding.headline
+    ? [
+        functionView(finding),
+        folded(counted(finding.mutants.length, "mutant"), () => mutantList(finding.mutants, true)),
+      ]
+    : [
+        mutantView(lead, true),
+        rest.length > 0 && folded(`${rest.length} more on this line`, () => mutantList(rest)),
+      ];
   return el(`article.card.stop.${lead.status.name}`, { tabindex: -1 }, content);
 }
 
@@ -55,7 +54,8 @@ function functionView(finding) {
     el(
       "div.edit.excerpt",
       shown.map(row),
-      hidden > 0 && el("div", el("span.sign"), el("span.quiet", `… ${counted(hidden, "more line")}`)),
+      hidden > 0 &&
+        el("div", el("span.sign"), el("span.quiet", `… ${counted(hidden, "more line")}`)),
     ),
     adviceView(hint, finding.rerun),
   );

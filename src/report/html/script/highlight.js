@@ -46,9 +46,10 @@ function grammar(rules) {
 
 /** For each unit of `text`, an index into `TOKENS`. */
 function tokenise(text, language) {
+  const pattern = GRAMMARS[language.toLowerCase()];
   const tokens = new Uint8Array(text.length);
-  if (!Object.hasOwn(GRAMMARS, language)) return tokens;
-  for (const match of text.matchAll(GRAMMARS[language])) {
+  if (!pattern) return tokens;
+  for (const match of text.matchAll(pattern)) {
     const token = TOKENS.findIndex((name) => match.groups[name]);
     tokens.fill(token, match.index, match.index + match[0].length);
   }

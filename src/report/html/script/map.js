@@ -40,11 +40,12 @@ function fileRow(file) {
 /** The file as a row of cells, each in the colour of the worst mutant on its lines. */
 function strip(file) {
   const lines = Math.max(listingOf(file).starts.length, file.mutants.at(-1).line);
-  const cells = groupBy(file.mutants, ({ line }) => Math.floor(((line - 1) * STRIP_CELLS) / lines));
+  const length = Math.min(STRIP_CELLS, lines);
+  const cells = groupBy(file.mutants, ({ line }) => Math.floor(((line - 1) * length) / lines));
   const cell = (_, index) => {
     return cells.has(index) ? el(`i.filled.${worstStatus(cells.get(index)).name}`) : el("i");
   };
-  return el("span.strip", { "aria-hidden": true }, Array.from({ length: STRIP_CELLS }, cell));
+  return el("span.strip", { "aria-hidden": true }, Array.from({ length }, cell));
 }
 
 /** Whether some mutants are unreached and no test ran any of the others. */
@@ -55,7 +56,7 @@ function noTestReaches(mutants) {
 
 /** The whole file if no test reaches it, or else each function that none reaches. */
 function gapsOf(file) {
-  if (noTestReaches(file.mutants)) return [{ file, name: file.path, note: "file" }];
+  if (noTestReaches(file.mutants)) return [{ file, name: file.path, note: "whole file" }];
   const fileName = file.path.split("/").at(-1);
   return [...groupBy(file.mutants, (mutant) => mutant.function)]
     .filter(([name, mutants]) => name && noTestReaches(mutants))

@@ -23,7 +23,10 @@ function sidesOf(mutant) {
   const text = span ? listingOf(file).text : original;
   const tokens = span ? tokensOf(file) : tokenise(original, file.language);
   const { start, end } = span ?? { start: 0, end: original.length };
-  const lead = text.slice(Math.max(0, start - EDIT_CONTEXT), start).split("\n").at(-1);
+  const lead = text
+    .slice(Math.max(0, start - EDIT_CONTEXT), start)
+    .split("\n")
+    .at(-1);
   const trail = text.slice(end, end + EDIT_CONTEXT).split("\n")[0];
   const [head, tail] = sharedEnds(mutant);
   const side = (middle, middleTokens) => ({
@@ -94,9 +97,7 @@ function adviceView(hint, rerun, why) {
 
 function verdictView(mutant) {
   if (isUndetected(mutant)) return adviceView(mutant.hint, mutant.rerun, mutant.why);
-  const verdict = mutant.killer
-    ? ["Killed by ", el("code", mutant.killer)]
-    : mutant.status.meaning;
+  const verdict = mutant.killer ? ["Killed by ", el("code", mutant.killer)] : mutant.status.meaning;
   const reason = mutant.status.name === "ignored" && mutant.detail;
   return [
     el(
@@ -121,12 +122,7 @@ function mutantHeading(mutant, showsPlace) {
 }
 
 function mutantView(mutant, showsPlace = false) {
-  return el(
-    "div.mutant",
-    mutantHeading(mutant, showsPlace),
-    editView(mutant),
-    verdictView(mutant),
-  );
+  return el("div.mutant", mutantHeading(mutant, showsPlace), editView(mutant), verdictView(mutant));
 }
 
 function mutantList(mutants, showsPlace) {

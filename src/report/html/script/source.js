@@ -32,7 +32,9 @@ function marksOf(mutants) {
     if (!span) continue;
     const [head, tail] = sharedEnds(mutant);
     const isInsertion = head + tail === mutant.original.length;
-    const [start, end] = isInsertion ? [span.start, span.end] : [span.start + head, span.end - tail];
+    const [start, end] = isInsertion
+      ? [span.start, span.end]
+      : [span.start + head, span.end - tail];
     const { text } = listingOf(mutant.file);
     let isIndent = false;
     for (let at = start; at < end; at++) {
@@ -70,7 +72,11 @@ function sourceView(file, wantedLine) {
       "header",
       el("h2", file.path),
       chooser,
-      el("a", { href: address("mutants", { file: file.path }) }, counted(file.mutants.length, "mutant")),
+      el(
+        "a",
+        { href: address("mutants", { file: file.path }) },
+        counted(file.mutants.length, "mutant"),
+      ),
       scoreView(file),
     ),
     file.source ? el("div.lines", rows) : mutantList(file.mutants, true),
@@ -121,7 +127,13 @@ function lineView(file, line, mutants, markAt) {
     { "aria-expanded": false, "aria-label": label, title: label },
     missed.length ? `${missed.length}` : worst.group === "detected" ? "✓" : "–",
   );
-  const row = el(`div.line.mutated.${worst.name}`, { "data-line": line, click }, number, button, code);
+  const row = el(
+    `div.line.mutated.${worst.name}`,
+    { "data-line": line, click },
+    number,
+    button,
+    code,
+  );
   function click(event) {
     const isSelecting = event.target !== button && !getSelection().isCollapsed;
     if (isSelecting) return;

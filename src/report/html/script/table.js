@@ -32,7 +32,10 @@ function showMutants(view, parameters) {
     chosen[name] = value;
     if (name === "file") {
       chosen.function = "";
-      fillOptions(selects.find((select) => select.name === "function"), chosen);
+      fillOptions(
+        selects.find((select) => select.name === "function"),
+        chosen,
+      );
     }
     history.replaceState(null, "", address("mutants", chosen));
     refresh();
@@ -51,7 +54,10 @@ function showMutants(view, parameters) {
 
 function fillOptions(select, chosen) {
   const distinct = (mutants, valueOf) =>
-    [...new Set(mutants.map(valueOf))].filter(Boolean).sort().map((value) => [value, value]);
+    [...new Set(mutants.map(valueOf))]
+      .filter(Boolean)
+      .sort()
+      .map((value) => [value, value]);
   const [all, options] = {
     status: () => [
       "All statuses",
@@ -66,7 +72,8 @@ function fillOptions(select, chosen) {
     operator: () => ["All operators", distinct(report.mutants, (mutant) => mutant.operator)],
   }[select.name]();
   select.replaceChildren();
-  for (const [value, label] of [["", all], ...options]) select.add(new Option(visible(label), value));
+  for (const [value, label] of [["", all], ...options])
+    select.add(new Option(visible(label), value));
   select.value = chosen[select.name] ?? "";
 }
 
@@ -96,7 +103,13 @@ function tableOf(mutants) {
   const titles = ["Status", "Place", "Function", "Operator", "Edit"];
   const body = el("tbody");
   const more = paged(body, mutants, 100, tableRow);
-  const head = el("thead", el("tr", titles.map((title) => el("th", { scope: "col" }, title))));
+  const head = el(
+    "thead",
+    el(
+      "tr",
+      titles.map((title) => el("th", { scope: "col" }, title)),
+    ),
+  );
   return el("div", el("div.panel", el("table", head, body)), more);
 }
 
@@ -106,7 +119,9 @@ function snippet(mutant) {
   const shorten = (code, most, keepsEnd) => {
     const characters = [...code.replace(/\s*\n\s*/g, " ")];
     if (characters.length <= most) return characters.join("");
-    return (keepsEnd ? ["…", ...characters.slice(-most)] : [...characters.slice(0, most), "…"]).join("");
+    return (
+      keepsEnd ? ["…", ...characters.slice(-most)] : [...characters.slice(0, most), "…"]
+    ).join("");
   };
   const changed = (tag, { text, from, to }) =>
     from < to && el(tag, shorten(text.slice(from, to), SNIPPET_EDIT));
