@@ -10,7 +10,7 @@ use clap_complete::Shell;
 
 use crate::model::{IoContext, Result};
 use crate::settings::{
-    DisplayOptions, Folders, GateOptions, Options, OutputOptions, RunnerOptions,
+    self, DisplayOptions, Folders, GateOptions, Options, OutputOptions, RunnerOptions,
 };
 
 const STYLES: Styles = Styles::styled()
@@ -55,6 +55,13 @@ Examples:
   fang run --shard 2/2 --advisory --json-out shard-2.json   On another
   fang merge shard-*.json --min-score 80                    Report and gate the whole";
 
+const ACCEPT_EXAMPLES: &str = "\
+Examples:
+  fang accept 3f9a1c07be --reason 'both give 0 at the boundary'   Accept an equivalent mutant
+  fang accept --prune                                             Drop entries whose code has changed
+
+The entries go to .fang-accepted.jsonl, which is meant to be committed.";
+
 const COMPLETIONS_EXAMPLES: &str = "\
 Examples:
   fang completions bash > ~/.local/share/bash-completion/completions/fang
@@ -89,6 +96,9 @@ pub enum Command {
     /// Join the JSON reports of shards, then report and gate
     #[command(after_help = MERGE_EXAMPLES, allow_negative_numbers = true)]
     Merge(MergeArgs),
+    /// Record survivors of the last run as accepted, so that they no longer count
+    #[command(after_help = ACCEPT_EXAMPLES)]
+    Accept(AcceptArgs),
     /// Write a .fang.json to start from
     Init(ProjectArgs),
     /// Check the config, git and the test set-up, and say how to fix them
@@ -138,7 +148,26 @@ pub struct MergeArgs {
     pub rendering: RenderingArgs,
 }
 
-/// The options of the commands that run no test.
+#[derive(Args, Debug)]
+pub struct AcceptArgs {
+    /// The id of each mutant, as a report shows it
+    #[arg(value_name = "ID", required_unless_present = "prune")]
+    pub ids: Vec<String>,
+    /// Why no test should catch them
+    #[arg(long, value_name = "TEXT", required_unless_present = "prune", value_parser = settings::text)]
+    pub reason: Option<String>,
+    /// Remove the entries that fit no mutant any more
+    #[arg(long, conflicts_with_all = ["ids", "reason"])]
+    pub prune: bool,
+    /// The project folder [default: .]
+    #[arg(long, value_name = "DIR")]
+    pub project: Option<PathBuf>,
+    /// Read this file in place of the project's .fang.json
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+}
+
+// The options of the commands that run no test. Clap would print a doc comment as their help.
 #[derive(Args, Debug)]
 pub struct RenderingArgs {
     /// Read this file in place of the project's .fang.json

@@ -53,8 +53,9 @@ pub fn doctor(args: &DoctorArgs, console: &mut Console) -> Result<Exit> {
 }
 
 fn describe(config: &Config) -> String {
-    match &config.path {
-        Some(path) => format!("{} is valid", path.display()),
-        None => format!("no {CONFIG_FILE}, so the defaults apply"),
+    match config.paths.len() {
+        0 => format!("no {CONFIG_FILE}, so the defaults apply"),
+        1 => format!("{} is valid", config.names()),
+        _ => format!("{} are valid", config.names()),
     }
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use super::args::ProjectArgs;
 use super::{Console, Exit};
 use crate::model::{Error, IoContext, Result};
-use crate::settings::{CONFIG_FILE, Folders};
+use crate::settings::{CONFIG_FILE, Config, Folders};
 
 /// Plain JSON, which every editor and script reads.
 const STARTER: &str = r#"{
@@ -43,6 +43,15 @@ Next{place}:
 fn write_starter(folders: &Folders) -> Result<()> {
     let path = folders.project.join(CONFIG_FILE);
     let shown = folders.shortened(&path);
+    if !path.exists()
+        && let config = Config::load(folders, None)?
+        && !config.paths.is_empty()
+    {
+        return Err(Error::new(
+            format!("{} already holds settings for fang", config.names()),
+            format!("Edit them there; a {CONFIG_FILE} would override them."),
+        ));
+    }
     match File::create_new(&path).and_then(|mut file| file.write_all(STARTER.as_bytes())) {
         Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Err(Error::new(
             format!("{} already exists", shown.display()),
@@ -55,7 +64,7 @@ fn write_starter(folders: &Folders) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::settings::{Config, Options, resolve};
+    use crate::settings::{Options, resolve};
 
     #[test]
     fn the_starter_sets_a_gate_and_never_replaces_a_config() {

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod accept;
 mod args;
 mod console;
 mod doctor;
@@ -45,6 +46,7 @@ fn execute(command: &Command) -> Exit {
         Command::Completions { shell } => console
             .print(&args::completions(*shell))
             .map(|()| Exit::Success),
+        Command::Accept(args) => accept::accept(args, &mut console),
         Command::Init(args) => init::init(args, &console),
         Command::Doctor(args) => doctor::doctor(args, &mut console),
     };

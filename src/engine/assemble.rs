@@ -31,12 +31,17 @@ pub fn report(
         cached: entry.cached,
         ..mutant(&entry.mutant, entry.verdict.as_ref())
     });
-    let ignored = plan.ignored.iter().map(|(ignored, reason)| MutantReport {
+    let ignored = plan.ignored.iter().map(|ignored| MutantReport {
         status: Status::Ignored,
-        detail: Some(reason.clone()),
+        detail: plan.exemptions.reason(ignored).cloned(),
         ..mutant(ignored, None)
     });
-    let mutants = tested.chain(ignored).collect();
+    let mut mutants: Vec<_> = tested.chain(ignored).collect();
+    for mutant in &mut mutants {
+        if mutant.status.is_undetected() || mutant.status == Status::Ignored {
+            mutant.anchor = plan.exemptions.anchor(&mutant.id).cloned();
+        }
+    }
     let (packages, files) = breakdown(&plan);
     let project_path = settings.project.strip_prefix(&scope.root);
     let mut report = Report {
@@ -52,6 +57,7 @@ pub fn report(
         notices,
         packages,
         skipped: plan.skipped,
+        stale_acceptances: plan.exemptions.stale,
         mutants,
         files,
         ..blank(settings)

@@ -4,6 +4,7 @@ mod assemble;
 mod clock;
 mod confirm;
 mod execute;
+mod exempt;
 mod key;
 mod leads;
 mod plan;

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::exempt::Exemptions;
 use super::{sample, shard, unmutated};
 use crate::lang::{Context, LANGUAGES, Package, Suite};
 use crate::model::{Mutant, Result, ShardReport, SkipKind, Skipped, Source, Verdict};
@@ -14,8 +15,9 @@ pub struct Plan {
     pub packages: Vec<PlannedPackage>,
     /// In the order of running.
     pub sample: Vec<Entry>,
-    /// Each with its reason.
-    pub ignored: Vec<(Mutant, String)>,
+    /// In scope, but outside the sample and never run.
+    pub ignored: Vec<Mutant>,
+    pub exemptions: Exemptions,
     pub skipped: Vec<Skipped>,
     pub shard: Option<ShardReport>,
 }
@@ -43,6 +45,7 @@ impl Plan {
         let settings = context.settings;
         let mut plan = Self {
             skipped: scope.skipped.clone(),
+            exemptions: Exemptions::load(context)?,
             ..Self::default()
         };
         let is_claimed = |path: &str| LANGUAGES.iter().any(|language| language.claims(path));
@@ -100,6 +103,8 @@ impl Plan {
                     let source = Arc::new(source);
                     let lines = lines_of[source.path.as_str()];
                     let mut mutants = Mutant::identify(&source, findings.candidates);
+                    plan.exemptions
+                        .read(*language, &source, &mutants, lines, context);
                     mutants.retain(|mutant| lines.touches(&mutant.lines()));
                     let proposed = mutants.len();
                     mutants
@@ -113,6 +118,8 @@ impl Plan {
                         narrowed,
                     ));
                     files.extend((!mutants.is_empty()).then_some((source, mutants.len())));
+                    let is_exempt = |mutant: &mut _| plan.exemptions.reason(mutant).is_some();
+                    plan.ignored.extend(mutants.extract_if(.., is_exempt));
                     let package = plan.packages.len();
                     let entry = |mutant| Entry {
                         mutant,
@@ -135,6 +142,7 @@ impl Plan {
                 }
             }
         }
+        plan.exemptions.find_stale(context);
         plan.sample
             .sort_by_cached_key(|entry| sample::rank(settings.amount.seed, &entry.mutant.id));
         plan.sample

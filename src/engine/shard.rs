@@ -9,7 +9,7 @@ use crate::settings::{Settings, Shard};
 /// Narrows the plan to one shard, and leaves the order of running as it is.
 pub fn keep(plan: &mut Plan, shard: Shard, settings: &Settings) -> ShardReport {
     let sampled = by_position(plan.sample.iter().map(|entry| &entry.mutant));
-    let ignored = by_position(plan.ignored.iter().map(|(mutant, _)| mutant));
+    let ignored = by_position(plan.ignored.iter());
     let report = ShardReport {
         index: shard.index,
         count: shard.count,
@@ -20,7 +20,7 @@ pub fn keep(plan: &mut Plan, shard: Shard, settings: &Settings) -> ShardReport {
     let dealt = sampled.into_iter().chain(ignored);
     let own: HashSet<_> = dealt.skip(shard.index - 1).step_by(shard.count).collect();
     plan.sample.retain(|entry| own.contains(&entry.mutant.id));
-    plan.ignored.retain(|(mutant, _)| own.contains(&mutant.id));
+    plan.ignored.retain(|mutant| own.contains(&mutant.id));
     report
 }
 

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 pub use context::Context;
 
-use crate::model::{Check, Findings, Mutant, Result, Skipped, Source, Verdict};
+use crate::model::{Check, Findings, Mutant, Result, Skipped, Source, Span, Verdict};
 use crate::scope::ScopedFile;
 
 pub const LANGUAGES: &[&dyn Language] = &[&python::Python, &rust::Rust];
@@ -30,8 +30,20 @@ pub trait Language: Sync {
     /// Sorts claimed files into packages, and finds each file's mutants. Runs no test or build.
     fn survey(&self, files: &[ScopedFile], context: &Context) -> Result<Survey>;
 
+    /// The comments and blocks of a source that `survey` has returned.
+    fn commentary(&self, source: &Source) -> Commentary;
+
     /// What `fang doctor` says of this language; nothing where the project does not use it.
     fn diagnose(&self, context: &Context) -> Vec<Check>;
+}
+
+/// What it takes to tell which code a comment speaks of.
+#[derive(Default)]
+pub struct Commentary {
+    /// In order, each with its marks.
+    pub comments: Vec<Span>,
+    /// Statements, clauses and definitions, each with all that it holds.
+    pub blocks: Vec<Span>,
 }
 
 /// Accounts for every file that was surveyed.

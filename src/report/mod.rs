@@ -13,6 +13,8 @@ mod sarif;
 mod stryker;
 mod survivors;
 pub mod terminal;
+#[cfg(test)]
+mod tests;
 mod words;
 
 use crate::model::{Report, Result};

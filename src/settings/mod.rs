@@ -8,9 +8,12 @@ mod resolve;
 mod resolved;
 mod values;
 
-pub use config::{CONFIG_FILE, Config};
+#[cfg(test)]
+pub use config::schema::schema as config_schema;
+pub use config::{ACCEPTED_FILE, CONFIG_FILE, Config};
 pub use options::{DisplayOptions, GateOptions, Options, OutputOptions, RunnerOptions};
 pub use paths::Folders;
 pub use presentation::{Format, OutputPath, Presentation, Verbosity};
 pub use resolve::resolve;
 pub use resolved::*;
+pub use values::text;

@@ -17,7 +17,7 @@ pub struct Settings {
     pub cargo: CargoSettings,
     pub cache: CacheSettings,
     pub gates: GateRules,
-    /// Absolute paths of the files that this run writes. They are not inputs of the cache.
+    /// Absolute paths of the files that fang writes for the user. They are not inputs of the cache.
     pub outputs: Vec<PathBuf>,
 }
 

@@ -1,5 +1,6 @@
 //! Python projects, tested with pytest, unittest or any command.
 
+mod comments;
 mod doctor;
 mod literal;
 mod mutate;
@@ -10,8 +11,8 @@ mod runner;
 
 use std::collections::BTreeMap;
 
-use super::{Context, Language, Survey};
-use crate::model::{Check, Result, SkipKind, Skipped};
+use super::{Commentary, Context, Language, Survey};
+use crate::model::{Check, Result, SkipKind, Skipped, Source};
 use crate::scope::ScopedFile;
 use package::PythonPackage;
 use project::layout;
@@ -90,6 +91,10 @@ impl Language for Python {
             survey.packages.push(package);
         }
         Ok(survey)
+    }
+
+    fn commentary(&self, source: &Source) -> Commentary {
+        comments::commentary(&source.text)
     }
 
     fn diagnose(&self, context: &Context) -> Vec<Check> {

@@ -2,6 +2,7 @@
 
 mod build;
 mod cfg;
+mod comments;
 mod discover;
 mod fast;
 mod mutate;
@@ -11,8 +12,8 @@ mod plain;
 mod runtime;
 mod syntax;
 
-use super::{Context, Language, Survey};
-use crate::model::{Check, Health, Result};
+use super::{Commentary, Context, Language, Survey};
+use crate::model::{Check, Health, Result, Source};
 use crate::scope::ScopedFile;
 use discover::{MANIFEST, Workspace};
 
@@ -42,6 +43,10 @@ impl Language for Rust {
             packages: workspaces.into_iter().flat_map(package::all_of).collect(),
             skipped,
         })
+    }
+
+    fn commentary(&self, source: &Source) -> Commentary {
+        comments::commentary(&source.text)
     }
 
     fn diagnose(&self, context: &Context) -> Vec<Check> {

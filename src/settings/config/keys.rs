@@ -8,159 +8,147 @@ use std::path::Path;
 use std::time::Duration;
 
 use clap::{Arg, ArgAction, Args, Command, FromArgMatches};
-use jsonc_parser::ast::{NumberLit, ObjectProp, Value};
-use jsonc_parser::common::Ranged;
-use jsonc_parser::{CollectOptions, ParseOptions};
 
+use super::tree::{Entry, Node, SyntaxError, Value};
 use crate::model::{Error, Result};
 use crate::settings::Options;
 
-const VERSION: u64 = 1;
+pub const VERSION: u64 = 1;
 /// Keys that describe the file and have no flag.
 const OWN_KEYS: [&str; 2] = ["version", "$schema"];
 
-const JSON_WITH_COMMENTS: ParseOptions = ParseOptions {
-    allow_comments: true,
-    allow_trailing_commas: true,
-    allow_loose_object_property_names: false,
-    allow_missing_commas: false,
-    allow_single_quoted_strings: false,
-    allow_hexadecimal_numbers: false,
-    allow_unary_plus_numbers: false,
-    allow_bare_decimal_point_numbers: false,
-    allow_non_finite_numbers: false,
-    allow_extended_string_escapes: false,
-};
+/// A key, and the flags that say what it says.
+type Spelled = (String, Vec<String>);
 
-pub fn read_options(path: &Path, text: &str) -> Result<Options> {
-    let command = Options::augment_args(Command::new("fang")).no_binary_name(true);
-    let file = File {
-        path,
-        text,
-        command,
-    };
-    let entries = file.entries()?;
-    // A newer file may have keys that are unknown here, so its version is the better complaint.
-    for entry in entries.iter().filter(|e| e.name.as_str() == "version") {
-        file.check_version(&entry.value)?;
-    }
-    let mut seen = HashSet::new();
-    let mut flags = Vec::new();
-    for entry in &entries {
-        let key = entry.name.as_str();
-        if !seen.insert(key) {
-            let cause = format!("duplicate key `{key}`");
-            return Err(file.error(entry.start(), cause, "Keep one of the two."));
-        }
-        if !OWN_KEYS.contains(&key) {
-            flags.extend(file.flags_of(entry)?);
-        }
-    }
-    file.parse(&flags).map_err(|error| {
+pub fn command() -> Command {
+    Options::augment_args(Command::new("fang")).no_binary_name(true)
+}
+
+/// `origin` names the files that the flags came from.
+pub fn options(flags: &[String], origin: &str) -> Result<Options> {
+    parse(command(), flags).map_err(|error| {
         let error = error.to_string();
         let cause = error.lines().next().unwrap_or_default();
         Error::new(
-            format!(
-                "{}: {}",
-                path.display(),
-                cause.trim_start_matches("error: ")
-            ),
+            format!("{origin}: {}", cause.trim_start_matches("error: ")),
             "Keep one of the two keys.",
         )
     })
 }
 
-struct File<'a> {
+fn parse(command: Command, flags: &[String]) -> std::result::Result<Options, clap::Error> {
+    Options::from_arg_matches(&command.try_get_matches_from(flags)?)
+}
+
+pub struct File<'a> {
     path: &'a Path,
     text: &'a str,
     command: Command,
 }
 
 impl<'a> File<'a> {
-    fn entries(&self) -> Result<Vec<ObjectProp<'a>>> {
-        let parsed =
-            jsonc_parser::parse_to_ast(self.text, &CollectOptions::default(), &JSON_WITH_COMMENTS);
-        let parsed = parsed.map_err(|error| {
-            self.error(
-                error.range().start,
-                format!("invalid JSON: {}", error.kind()),
-                "Fix the syntax there. Keys and text take straight double quotes, and commas part the entries.",
-            )
-        })?;
-        match parsed.value {
-            None => Ok(Vec::new()),
-            Some(Value::Object(object)) => Ok(object.properties),
-            Some(other) => Err(self.error(
-                other.start(),
-                format!("expected an object, found {}", self.describe(&other)),
-                r#"Write the settings as in {"min_score": 60}."#,
-            )),
+    pub fn new(path: &'a Path, text: &'a str) -> Self {
+        let command = command();
+        Self {
+            path,
+            text,
+            command,
         }
     }
 
-    fn check_version(&self, value: &Value) -> Result<()> {
-        let number = value.as_number_lit();
-        match number.and_then(|number| digits(number).parse::<u64>().ok()) {
+    pub fn syntax_error(&self, error: SyntaxError) -> Error {
+        self.error(error.offset, error.cause, error.next_step)
+    }
+
+    /// Each key of `table` that is set.
+    pub fn flags(&self, table: &Node) -> Result<Vec<Spelled>> {
+        let Value::Table(entries) = &table.value else {
+            return Err(self.error(
+                table.span.start,
+                format!("expected an object, found {}", self.describe(table)),
+                r#"Write the settings as in {"min_score": 60}, or as a table in TOML."#,
+            ));
+        };
+        // A newer file may have keys that are unknown here, so its version is the better complaint.
+        if let Some(version) = table.find("version") {
+            self.check_version(version)?;
+        }
+        let mut seen = HashSet::new();
+        let mut keys = Vec::new();
+        for entry in entries {
+            let key = entry.key.as_str();
+            if !seen.insert(key) {
+                let cause = format!("duplicate key `{key}`");
+                return Err(self.error(entry.offset, cause, "Keep one of the two."));
+            }
+            if !OWN_KEYS.contains(&key) {
+                keys.extend(self.flags_of(entry)?.map(|flags| (key.to_owned(), flags)));
+            }
+        }
+        Ok(keys)
+    }
+
+    fn check_version(&self, node: &Node) -> Result<()> {
+        let version = match &node.value {
+            Value::Number(number) => number.parse::<u64>().ok(),
+            _ => None,
+        };
+        match version {
             Some(VERSION) => Ok(()),
             Some(newer) if newer > VERSION => Err(self.error(
-                value.start(),
+                node.span.start,
                 format!("version {newer} is newer than this fang reads (version {VERSION})"),
                 "Upgrade fang.",
             )),
             _ => Err(self.error(
-                value.start(),
-                format!("`version` cannot be {}", self.describe(value)),
-                format!(r#"Write "version": {VERSION}, or leave the key out."#),
+                node.span.start,
+                format!("`version` cannot be {}", self.describe(node)),
+                format!("Set it to {VERSION}, or leave the key out."),
             )),
         }
     }
 
-    /// The flags that say what `entry` says.
-    fn flags_of(&self, entry: &ObjectProp) -> Result<Vec<String>> {
-        let key = entry.name.as_str();
+    /// `None` for a key that is left unset.
+    fn flags_of(&self, entry: &Entry) -> Result<Option<Vec<String>>> {
+        let key = entry.key.as_str();
         let option = self.command.get_arguments().find(|arg| arg.get_id() == key);
         let option = option.ok_or_else(|| self.unknown_key(entry))?;
-        let values = match &entry.value {
-            Value::NullKeyword(_) => &[],
-            Value::Array(list) if is_list(option) => list.elements.as_slice(),
-            value => std::slice::from_ref(value),
+        let nodes = match &entry.node.value {
+            Value::Null => return Ok(None),
+            Value::List(list) if is_list(option) => list.as_slice(),
+            _ => std::slice::from_ref(&entry.node),
         };
-        let flags = values.iter().map(|value| self.flag_of(option, value));
-        flags.filter_map(Result::transpose).collect()
+        let flags = nodes.iter().map(|node| self.flag_of(option, node));
+        flags
+            .filter_map(Result::transpose)
+            .collect::<Result<_>>()
+            .map(Some)
     }
 
-    fn flag_of(&self, option: &Arg, value: &Value) -> Result<Option<String>> {
+    fn flag_of(&self, option: &Arg, node: &Node) -> Result<Option<String>> {
         let key = option.get_id().as_str();
         let name = format!("--{}", option.get_long().unwrap_or(key));
         let invalid = |expected: String| {
             self.error(
-                value.start(),
-                format!("`{key}` cannot be {}: {expected}", self.describe(value)),
+                node.span.start,
+                format!("`{key}` cannot be {}: {expected}", self.describe(node)),
                 format!("Correct the value; `fang run --help` describes {name}."),
             )
         };
-        let flag = match (Kind::of(option), value) {
-            (Kind::Switch, Value::BooleanLit(on)) => return Ok(on.value.then_some(name)),
-            (Kind::Number | Kind::Quantity, Value::NumberLit(number)) => {
-                format!("{name}={}", digits(number))
-            }
-            (Kind::Text | Kind::Quantity, Value::StringLit(text)) => {
-                format!("{name}={}", text.value)
-            }
+        let flag = match (Kind::of(option), &node.value) {
+            (Kind::Switch, Value::Switch(on)) => return Ok(on.then_some(name)),
+            (Kind::Number | Kind::Quantity, Value::Number(text))
+            | (Kind::Text | Kind::Quantity, Value::Text(text)) => format!("{name}={text}"),
             (kind, _) => return Err(invalid(format!("expected {}", kind.in_words(option)))),
         };
-        match self.parse(std::slice::from_ref(&flag)) {
+        match parse(self.command.clone(), std::slice::from_ref(&flag)) {
             Ok(_) => Ok(Some(flag)),
             Err(error) => Err(invalid(expectation(option, &error))),
         }
     }
 
-    fn parse(&self, flags: &[String]) -> std::result::Result<Options, clap::Error> {
-        Options::from_arg_matches(&self.command.clone().try_get_matches_from(flags)?)
-    }
-
-    fn unknown_key(&self, entry: &ObjectProp) -> Error {
-        let key = entry.name.as_str();
+    fn unknown_key(&self, entry: &Entry) -> Error {
+        let key = entry.key.as_str();
         let spelled = key.trim_start_matches('-').to_lowercase().replace('-', "_");
         let likeness = |known: &str| strsim::jaro_winkler(&spelled, known);
         let known = self.command.get_arguments().map(|a| a.get_id().as_str());
@@ -174,14 +162,14 @@ impl<'a> File<'a> {
                 nearest.unwrap_or_default()
             ),
         };
-        self.error(entry.start(), format!("unknown key `{key}`"), next_step)
+        self.error(entry.offset, format!("unknown key `{key}`"), next_step)
     }
 
-    fn describe(&self, value: &Value) -> &str {
-        match value {
-            Value::Object(_) => "an object",
-            Value::Array(_) => "a list",
-            scalar => &self.text[scalar.start()..scalar.end()],
+    fn describe(&self, node: &Node) -> &str {
+        match node.value {
+            Value::Table(_) => "an object",
+            Value::List(_) => "a list",
+            _ => &self.text[node.span.clone()],
         }
     }
 
@@ -196,7 +184,7 @@ impl<'a> File<'a> {
 
 /// The JSON types that an option takes.
 #[derive(Clone, Copy)]
-enum Kind {
+pub enum Kind {
     Switch,
     Number,
     /// A bare number, or text with a unit or a range.
@@ -205,7 +193,7 @@ enum Kind {
 }
 
 impl Kind {
-    fn of(option: &Arg) -> Self {
+    pub fn of(option: &Arg) -> Self {
         let parsed_type = option.get_value_parser().type_id();
         let is_one_of = |types: [TypeId; 3]| types.iter().any(|id| parsed_type == *id);
         let numbers = [
@@ -242,15 +230,7 @@ impl Kind {
     }
 }
 
-/// JSON has one kind of number, and programs write a whole one as `2.0`.
-fn digits<'a>(number: &NumberLit<'a>) -> &'a str {
-    match number.value.split_once('.') {
-        Some((whole, fraction)) if fraction.bytes().all(|digit| digit == b'0') => whole,
-        _ => number.value,
-    }
-}
-
-fn is_list(option: &Arg) -> bool {
+pub fn is_list(option: &Arg) -> bool {
     matches!(option.get_action(), ArgAction::Append)
 }
 

@@ -6,13 +6,13 @@ use super::*;
 use crate::model::{Error, Operator};
 
 fn read(bytes: impl AsRef<[u8]>) -> Options {
-    let config = Config::parse(Path::new(CONFIG_FILE), bytes.as_ref());
+    let config = Config::parse(&[(Path::new(CONFIG_FILE), bytes)]);
     config.unwrap().options
 }
 
 #[track_caller]
 fn check_error(bytes: impl AsRef<[u8]>, expected: &str) {
-    let config = Config::parse(Path::new(CONFIG_FILE), bytes.as_ref());
+    let config = Config::parse(&[(Path::new(CONFIG_FILE), bytes)]);
     let Err(Error::Problem(problem)) = config else {
         panic!("accepted: {config:?}");
     };
@@ -143,4 +143,67 @@ fn broken_text_is_located() {
     check_error(r#"{"min_score": NaN}"#, ".fang.json:1:15: invalid JSON");
     check_error("[".repeat(100_000), "invalid JSON");
     check_error(b"{\"diff\": \"caf\xE9\"}", "Save it as UTF-8");
+}
+
+fn load(files: &[(&str, &str)]) -> Result<Config> {
+    let root = tempfile::TempDir::new().unwrap();
+    for (name, text) in files {
+        fs::write(root.path().join(name), text).unwrap();
+    }
+    Config::load(&Folders::new(Path::new("."), root.path()).unwrap(), None)
+}
+
+#[test]
+fn each_key_comes_from_the_first_file_or_table_that_sets_it() {
+    let cargo = "[workspace.metadata.fang]\nseed = 9\njobs = 1_0\n[package.metadata.fang]\nseed = 3\nsample = 9";
+    let config = load(&[
+        (
+            CONFIG_FILE,
+            r#"{"min_score": 70, "advisory": false, "sample": null}"#,
+        ),
+        (
+            "pyproject.toml",
+            "[tool.fang]\nmin-score = 9\nadvisory = true\nsample = 2\nexclude = ['a']",
+        ),
+        ("Cargo.toml", cargo),
+    ]);
+    let Options {
+        gate,
+        amount,
+        running,
+        filters,
+        ..
+    } = config.unwrap().options;
+    assert_eq!((gate.min_score, gate.advisory), (Some(70.0), false));
+    assert_eq!(
+        (amount.sample, amount.seed, running.jobs),
+        (Some(2), Some(3), Some(10))
+    );
+    assert_eq!(filters.exclude, ["a"]);
+}
+
+#[test]
+fn a_mistake_in_a_manifest_is_located_unless_it_is_none_of_fangs() {
+    for (text, expected) in [
+        (
+            "[tool.fang]\nmin_scor = 1",
+            "pyproject.toml:2:1: unknown key `min_scor`",
+        ),
+        (
+            "[tool.fang]\njobs = '2'",
+            "pyproject.toml:2:8: `jobs` cannot be '2'",
+        ),
+        (
+            "[tool.fang]\nno-cache = true\nno_cache = true",
+            "duplicate key `no_cache`",
+        ),
+        ("[tool.fang]\njobs =", "invalid TOML"),
+        ("tool.fang = 1", "expected an object, found 1"),
+    ] {
+        let error = load(&[("pyproject.toml", text)]).unwrap_err().to_string();
+        assert!(error.contains(expected), "{error}");
+    }
+    for text in ["[broken", "[project]\nname = 'fang'"] {
+        assert!(load(&[("pyproject.toml", text)]).unwrap().paths.is_empty());
+    }
 }

@@ -11,8 +11,8 @@ use bytesize::ByteSize;
 use super::options::ScopeOptions;
 use super::paths::Origin;
 use super::{
-    Amount, CacheSettings, CargoSettings, Changes, Config, Folders, MutationSettings, Options,
-    Presentation, ScopeSettings, Settings, TestSettings,
+    ACCEPTED_FILE, Amount, CacheSettings, CargoSettings, Changes, Config, Folders,
+    MutationSettings, Options, Presentation, ScopeSettings, Settings, TestSettings,
 };
 use crate::model::{Error, LineSet, Result};
 
@@ -39,7 +39,9 @@ pub fn resolve(
         cargo: layers.cargo(),
         cache: layers.cache(),
         gates: flags.gate.rules().over(config.options.gate.rules()),
-        outputs: outputs.collect(),
+        outputs: outputs
+            .chain([folders.project.join(ACCEPTED_FILE)])
+            .collect(),
     };
     Ok((settings, presentation))
 }

@@ -34,7 +34,7 @@ impl Project {
         let command = Options::augment_args(Command::new("fang")).no_binary_name(true);
         let matches = command.try_get_matches_from(shlex::split(flags).unwrap());
         let flags = Options::from_arg_matches(&matches.unwrap()).unwrap();
-        let config = Config::parse(Path::new("config"), config.as_bytes())?;
+        let config = Config::parse(&[(Path::new("config"), config.as_bytes())])?;
         resolve(&flags, &config, &self.folders)
     }
 
@@ -158,7 +158,7 @@ fn files_in_flags_start_at_the_current_folder_and_in_the_config_at_the_project()
     } = &project.folders;
     let config = r#"{"json_out": "out.json", "diff_file": "pr.diff"}"#;
     let settings = project.settings("--json-out ./out.json", config);
-    assert_eq!(settings.outputs, [current.join("out.json")]);
+    assert_eq!(settings.outputs[..1], [current.join("out.json")]);
     assert_eq!(settings.scope.changes, [Changes::File(top.join("pr.diff"))]);
 }
 
@@ -176,6 +176,9 @@ fn the_interpreter_is_a_name_or_an_unresolved_path() {
 fn json_out_to_standard_output_means_json() {
     for flags in ["--json-out -", "--json-out /dev/stdout"] {
         let (settings, presentation) = Project::new().resolve(flags, "").unwrap();
-        assert!(presentation.stdout == Some(Format::Json) && settings.outputs.is_empty());
+        assert!(
+            presentation.stdout == Some(Format::Json)
+                && settings.outputs == [settings.project.join(ACCEPTED_FILE)]
+        );
     }
 }

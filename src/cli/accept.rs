@@ -1,0 +1,119 @@
+//! `fang accept`.
+
+use std::fs::File;
+use std::path::Path;
+
+use super::args::{self, AcceptArgs};
+use super::output_file::OutputFile;
+use super::publish::configure;
+use super::run::{stop_on_signals, unless_interrupted};
+use super::{Console, Exit};
+use crate::model::{Acceptance, Error, IoContext, Report, Result, Status};
+use crate::sandbox::Stop;
+use crate::settings::{ACCEPTED_FILE, Amount, Options, ScopeSettings, Settings};
+use crate::{engine, store};
+
+pub fn accept(args: &AcceptArgs, console: &mut Console) -> Result<Exit> {
+    let folders = args::folders(args.project.as_deref())?;
+    let project = &folders.project;
+    let Some(reason) = &args.reason else {
+        let (settings, _) = configure(
+            &Options::default(),
+            args.config.as_deref(),
+            &folders,
+            console,
+        )?;
+        let stop = stop_on_signals()?;
+        return unless_interrupted(prune(settings, &stop, *console), &stop, *console);
+    };
+    let report = store::last_run(project)?;
+    let entries = args.ids.iter().map(|id| entry(&report, id, reason));
+    let entries = entries.collect::<Result<Vec<_>>>()?;
+    update(project, |old| [entries.clone(), old].concat())?;
+    let closing =
+        format!("Commit {ACCEPTED_FILE}. Later runs report these as ignored, outside the score.");
+    print(*console, "Accepted", &entries, &closing)
+}
+
+fn entry(report: &Report, id: &str, reason: &str) -> Result<Acceptance> {
+    let mutant = report.mutants.iter().find(|mutant| mutant.id.0 == id);
+    let mutant = mutant.ok_or_else(|| {
+        Error::new(
+            format!("the last run has no mutant `{id}`"),
+            "Take the id from `fang report`, or run fang on the mutant's file first.",
+        )
+    })?;
+    let anchor = mutant.anchor.clone().ok_or_else(|| {
+        let fate = match mutant.status {
+            status if status.is_detected() => "the tests detect it",
+            Status::NotRun => "the last run ended before it",
+            _ => "it is outside the score",
+        };
+        Error::new(
+            format!("mutant {id} is no survivor: {fate}"),
+            "Accept only mutants that `fang report` shows as survived or unreached.",
+        )
+    })?;
+    let reason = reason.to_owned();
+    Ok(Acceptance { anchor, reason })
+}
+
+/// Looks at every file that has an entry, whatever the config's scope.
+fn prune(mut settings: Settings, stop: &Stop, console: Console) -> Result<Exit> {
+    let entries = store::accepted(&settings.project)?;
+    let paths = entries.iter().map(|entry| entry.anchor.path.clone());
+    let mut paths: Vec<_> = paths
+        .filter(|path| settings.project.join(path).is_file())
+        .collect();
+    paths.dedup();
+    let stale = if paths.is_empty() {
+        entries
+    } else {
+        settings.scope = ScopeSettings {
+            paths,
+            ..ScopeSettings::default()
+        };
+        settings.amount = Amount {
+            sample: Some(1),
+            ..Amount::default()
+        };
+        engine::list(&settings, stop, &|_| {})?.stale_acceptances
+    };
+    if stale.is_empty() {
+        return print(console, "", &[], "No entry is stale.");
+    }
+    let is_kept = |entry: &Acceptance| stale.iter().all(|stale| stale.anchor != entry.anchor);
+    update(&settings.project, |old| {
+        old.into_iter().filter(is_kept).collect()
+    })?;
+    print(
+        console,
+        "Removed",
+        &stale,
+        &format!("Commit {ACCEPTED_FILE}."),
+    )
+}
+
+fn update(project: &Path, change: impl FnOnce(Vec<Acceptance>) -> Vec<Acceptance>) -> Result<()> {
+    // Two calls at once must not lose an entry. Without locks, the write is still atomic.
+    let folder = File::open(project).or_cannot("open", project)?;
+    let _ = folder.lock();
+    let text = store::accepted_text(change(store::accepted(project)?))?;
+    OutputFile::check(&project.join(ACCEPTED_FILE))?.write(&text)
+}
+
+fn print(console: Console, verb: &str, entries: &[Acceptance], closing: &str) -> Result<Exit> {
+    let line = |Acceptance { anchor, .. }: &Acceptance| {
+        let (old, new) = (&anchor.original, &anchor.replacement);
+        let line = format!(
+            "{verb} `{old}` -> `{new}` in `{}` of {}",
+            anchor.statement, anchor.path
+        );
+        console.stdout_theme().escape(&line) + "\n"
+    };
+    console.print(&format!(
+        "{}{closing}\n",
+        String::from_iter(entries.iter().map(line))
+    ))?;
+    Ok(Exit::Success)
+}

@@ -1,0 +1,232 @@
+//! Which mutants a file's directives cover.
+
+use std::ops::RangeInclusive;
+
+use super::directive::{self, Directive, Extent};
+use crate::lang::{Commentary, Language};
+use crate::model::{Mutant, Source, Span};
+
+#[derive(Default)]
+pub struct Directives {
+    pub rules: Vec<Rule>,
+    /// The line of each directive that cannot be followed, and why.
+    pub mistakes: Vec<(u32, String)>,
+}
+
+pub struct Rule {
+    /// Where the comment is.
+    pub line: u32,
+    pub directive: Directive,
+    lines: RangeInclusive<u32>,
+}
+
+impl Rule {
+    pub fn covers(&self, mutant: &Mutant) -> bool {
+        let (operators, lines) = (&self.directive.operators, mutant.lines());
+        // A comment cannot always stand on the first line of a longer statement.
+        let ends_beside = self.directive.extent == Extent::Line && *lines.end() == self.line;
+        (self.lines.contains(lines.start()) || ends_beside)
+            && (operators.is_empty() || operators.contains(&mutant.change.operator))
+    }
+}
+
+impl Directives {
+    pub fn of(source: &Source, language: &dyn Language) -> Self {
+        let mut found = Self::default();
+        if !directive::may_occur_in(&source.text) {
+            return found;
+        }
+        let commentary = language.commentary(source);
+        let mut open = Vec::new();
+        for (index, &comment) in commentary.comments.iter().enumerate() {
+            let line = source.line_at(comment.start);
+            let directive = match directive::parse(source.slice(comment)) {
+                None => continue,
+                Some(Ok(directive)) => directive,
+                Some(Err(mistake)) => {
+                    found.mistakes.push((line, mistake));
+                    continue;
+                }
+            };
+            let code = code_line(source, &commentary.comments[index..]);
+            let (line, directive, lines) = match directive.extent {
+                Extent::Line if directive.is_pragma => (line, directive, line..=line),
+                Extent::Line => (line, directive, code..=code),
+                Extent::Block => (line, directive, block_at(source, &commentary, code)),
+                Extent::Start => {
+                    open.push((line, directive));
+                    continue;
+                }
+                Extent::End => match open.pop() {
+                    Some((start, opener)) => (start, opener, start..=line),
+                    None => {
+                        found
+                            .mistakes
+                            .push((line, "it ends a range that nothing starts".into()));
+                        continue;
+                    }
+                },
+            };
+            found.rules.push(Rule {
+                line,
+                directive,
+                lines,
+            });
+        }
+        let unclosed = |(line, _)| (line, "no `fang: ignore-end` closes it".to_owned());
+        found.mistakes.extend(open.into_iter().map(unclosed));
+        found
+    }
+}
+
+/// The line of code that the first of `comments` stands beside or above.
+fn code_line(source: &Source, comments: &[Span]) -> u32 {
+    let start = comments[0].start;
+    let line_start = source.whole_lines(Span::new(start, start)).start;
+    if !source.text[line_start..start].trim().is_empty() {
+        return source.line_at(start);
+    }
+    let mut offset = start;
+    for comment in comments {
+        if comment.start == offset {
+            offset = source.text.len() - source.text[comment.end..].trim_start().len();
+        } else {
+            break;
+        }
+    }
+    source.line_at(offset)
+}
+
+/// The longest block that starts on `line`, or else the shortest around it.
+fn block_at(source: &Source, commentary: &Commentary, line: u32) -> RangeInclusive<u32> {
+    let blocks = commentary
+        .blocks
+        .iter()
+        .map(|&block| source.lines_of(block));
+    let around = blocks.filter(|lines| lines.contains(&line));
+    let length = |lines: &RangeInclusive<u32>| lines.end() - lines.start();
+    let starting = around.clone().filter(|lines| *lines.start() == line);
+    let block = starting
+        .max_by_key(length)
+        .or_else(|| around.min_by_key(length));
+    block.unwrap_or(line..=line)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::lang::LANGUAGES;
+
+    /// Each `+` is a mutant. Exactly those on a line that holds `yes` must be covered.
+    #[track_caller]
+    fn check(path: &str, text: &str, mistaken_lines: &[u32]) {
+        let mutants = Mutant::examples(path, text);
+        let source = &mutants[0].source;
+        let language = LANGUAGES.iter().find(|language| language.claims(path));
+        let found = Directives::of(source, *language.unwrap());
+        for mutant in &mutants {
+            let line = source.slice(source.whole_lines(mutant.change.span));
+            let is_covered = found.rules.iter().any(|rule| rule.covers(mutant));
+            assert_eq!(
+                is_covered,
+                line.contains("yes"),
+                "line {:?}: {line}",
+                mutant.lines()
+            );
+        }
+        let lines = Vec::from_iter(found.mistakes.iter().map(|(line, _)| *line));
+        assert_eq!(lines, mistaken_lines);
+    }
+
+    #[test]
+    fn a_line_directive_covers_the_code_beside_or_below_it() {
+        let text = "\
+yes + 1  # fang: ignore
+no + 1
+# fang: ignore
+# because
+
+yes + 1
+no + '# fang: ignore'
+no + 1  # fang: ignore[comparison]
+yes + 1  # pragma: no mutate
+# pragma: no mutate
+no + '''
+# fang: ignore
+''' + no
+";
+        check("m.py", text, &[]);
+        check("m.py", &text.replace('\n', "\r\n"), &[]);
+    }
+
+    #[test]
+    fn a_python_block_ends_with_its_indentation() {
+        let text = "\
+# fang: ignore-block
+@cache(yes + 1)
+def f():
+    text = '''
+at the margin'''
+# at the margin
+    if a:
+        return yes + 1
+@cache(no + 1)
+def g(
+    a=yes + 1,
+):  # fang: ignore-block
+    return yes + 1
+if no + 1:
+    no + 1
+else:  # fang: ignore-block
+    yes + 1
+# fang: ignore-block
+table = [
+    yes + 1,
+]
+no + 1";
+        check("m.py", text, &[]);
+    }
+
+    #[test]
+    fn a_rust_block_is_an_item_a_statement_or_an_arm() {
+        let text = r##"
+// fang: ignore-block
+/// Documented.
+#[inline]
+fn f<A, B>() { let brace = '}';
+    yes + 1
+}
+#[inline]
+fn g() { // fang: ignore-block
+    yes + 1
+}
+fn h() {
+    no + r#"" // fang: ignore"#;
+    yes + '"'; /* fang: ignore */
+    /* /* nested */ // */ no + 1;
+    match no + 1 {
+        // fang: ignore-block
+        0 => {
+            yes + 1
+        }
+        _ => no + 1,
+    }
+}
+"##;
+        check("m.rs", text, &[]);
+    }
+
+    #[test]
+    fn a_range_needs_both_ends() {
+        let text = "\
+# fang: ignore-end
+no + 1
+# fang: ignore-start
+yes + 1
+# fang: ignore-end
+# fang: ignore-start
+no + 1
+";
+        check("m.py", text, &[1, 6]);
+    }
+}

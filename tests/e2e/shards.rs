@@ -1,0 +1,91 @@
+//! One run on several machines.
+
+use serde_json::Value;
+
+use crate::gates::{RUN, small_shop};
+use crate::support::Project;
+
+/// Without what depends on when the run took place.
+fn timeless(mut report: Value) -> Value {
+    for key in ["timestamp", "timings"] {
+        report[key].take();
+    }
+    report
+}
+
+fn run_shards(project: &Project, count: usize, flags: &str) -> Vec<usize> {
+    let shard = |k| {
+        let line = format!("{RUN} {flags} --advisory --shard {k}/{count} --json-out ../{k}.json");
+        project.report(&line).mutants().len()
+    };
+    (1..=count).map(shard).collect()
+}
+
+#[test]
+fn merged_shards_equal_the_unsharded_run() {
+    let project = Project::copy_of("examples/shop");
+    project.replace(
+        "shop/inventory.py",
+        "if count > available:",
+        "if count > available:  # fang: ignore",
+    );
+    let flags = "--no-cache --sample 20 --seed 3 --min-score 99 --critical-path cart.py=50:warn";
+    let whole = project
+        .fang(&format!("{RUN} {flags} --json"))
+        .exits(1)
+        .report();
+    let sizes = run_shards(&project, 3, flags);
+    assert!(sizes.iter().all(|size| size.abs_diff(sizes[0]) <= 1));
+
+    let elsewhere = Project::with(&[]);
+    let files = [3, 1, 2].map(|k| format!("{}/{k}.json", project.home.display()));
+    let merge = format!("merge {} --json", files.join(" "));
+    let merged = elsewhere.fang(&merge).exits(1).report();
+    assert_eq!(timeless(merged.0.clone()), timeless(whole.0));
+    assert_eq!(elsewhere.report("report").0, merged.0);
+    elsewhere.fang(&format!("{merge} --min-score 1")).exits(0);
+}
+
+#[test]
+fn a_shard_that_is_dealt_nothing_passes_its_gate() {
+    let project = small_shop();
+    let run = project.fang(&format!("{RUN} --min-score 80 --shard 50/50"));
+    run.exits(0).says("this shard has no mutant to test");
+}
+
+#[test]
+fn a_missing_repeated_or_mismatched_shard_is_refused() {
+    let project = small_shop();
+    run_shards(&project, 4, "");
+    let refuses = |fourth: &str, complaint: &str| {
+        let merge = project.fang(&format!("merge ../1.json ../2.json ../3.json {fourth}"));
+        assert_eq!(merge.exits(2).says(complaint).stdout, "");
+    };
+    refuses("", "only 3 of 4 shards are here; missing: 4/4");
+    refuses("../4.json ../2.json", "shard 2/4 is repeated");
+    refuses("cart.py", "not a whole JSON report");
+    let other = |line: &str, complaint| {
+        project.report(&format!("{line} --json-out ../other.json"));
+        refuses("../other.json", complaint);
+    };
+    other(RUN, "is not the report of a shard");
+    other(
+        &format!("{RUN} --shard 4/5"),
+        "the number of shards differs",
+    );
+    other(&format!("{RUN} --shard 4/4 --seed 1"), "the seed differs");
+    other(
+        &format!("{RUN} --shard 4/4 --sample 5"),
+        "sample or choice of tests differ",
+    );
+    other(
+        &format!("{RUN} --shard 4/4 --min-score 0"),
+        "the gates differ",
+    );
+    other(
+        &format!("{} --shard 4/4", RUN.replace("run", "list")),
+        "only lists",
+    );
+    project.replace("cart.py", "def ", "# A remark.\ndef ");
+    other(&format!("{RUN} --shard 4/4"), "the sources");
+}
