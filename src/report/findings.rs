@@ -51,16 +51,18 @@ pub fn findings(report: &Report) -> Vec<Finding<'_>> {
     findings.extend(by_line.map(|mutants| Finding::of(FindingKind::Line, mutants)));
     findings.sort_by_key(|finding| {
         let lead = finding.lead;
-        let rank = (finding.kind == FindingKind::Line).then(|| rank(lead));
+        let doubts = (finding.kind == FindingKind::Line).then(|| doubts(lead));
         let size = Reverse(finding.folded.len());
-        (finding.kind, rank, size, &lead.path, lead.line)
+        // A forced condition explains the rest of its line, but alone it is often a shortcut.
+        let operator = (lead.operator == Operator::Conditional, rank(lead.operator));
+        (finding.kind, doubts, size, operator, &lead.path, lead.line)
     });
     findings
 }
 
 impl<'a> Finding<'a> {
     fn of(kind: FindingKind, mut folded: Vec<&'a MutantReport>) -> Self {
-        folded.sort_by_key(|mutant| (rank(mutant), mutant.span));
+        folded.sort_by_key(|mutant| (doubts(mutant), rank(mutant.operator), mutant.span));
         let lead = folded.remove(0);
         Self { kind, lead, folded }
     }
@@ -98,24 +100,27 @@ fn function_kind(mutants: &[&MutantReport]) -> Option<FindingKind> {
     })
 }
 
-/// Lower is more useful. A coverage tool would also find an unreached line, a result that went
-/// unchecked cannot be an equivalent mutant, and a constant is the likeliest to be one.
-fn rank(mutant: &MutantReport) -> (bool, bool, bool, u8) {
+/// Lower is more useful. A coverage tool would also find an unreached line, and a result that went
+/// unchecked cannot be an equivalent mutant.
+fn doubts(mutant: &MutantReport) -> [bool; 3] {
     let why = mutant.why.as_ref().map(|why| why.kind);
-    let operator = match mutant.operator {
+    [
+        mutant.status == Status::Unreached,
+        !mutant.confirmed,
+        why != Some(WhyKind::NotAsserted),
+    ]
+}
+
+/// The broadest edit first.
+fn rank(operator: Operator) -> u8 {
+    match operator {
         Operator::Body => 0,
         Operator::Conditional => 1,
         Operator::Comparison | Operator::Boolean => 2,
         Operator::Return | Operator::Statement => 3,
         Operator::Arithmetic | Operator::Call => 4,
         Operator::Constant => 5,
-    };
-    (
-        mutant.status == Status::Unreached,
-        !mutant.confirmed,
-        why != Some(WhyKind::NotAsserted),
-        operator,
-    )
+    }
 }
 
 #[cfg(test)]

@@ -5,10 +5,13 @@ use serde_json::Value;
 use crate::gates::{RUN, small_shop};
 use crate::support::Project;
 
-/// Without what depends on when the run took place.
+/// Without what differs between any two runs: the times, and which failing test came first.
 fn timeless(mut report: Value) -> Value {
     for key in ["timestamp", "timings"] {
         report[key].take();
+    }
+    for mutant in report["mutants"].as_array_mut().unwrap() {
+        mutant["killed_by"].take();
     }
     report
 }

@@ -276,7 +276,7 @@ fn footer(report: &Report) -> String {
     parts.push(words::elapsed(report.timings.total_seconds));
     format!(
         "<sub>fang {} · {}</sub>\n",
-        prose(&report.tool_version),
+        code(&report.tool_version),
         parts.join(" · ")
     )
 }

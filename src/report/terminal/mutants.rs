@@ -22,8 +22,10 @@ pub fn undetected(page: &mut Page, report: &Report, view: &View) {
         let Some(first) = shown.first() else { break };
         let (title, meaning) = section_of(first);
         let count = match first.kind {
-            FindingKind::Line => mutants_in(section),
-            FindingKind::UncheckedFunction | FindingKind::UnreachedFunction => section.len(),
+            FindingKind::Line => words::counted(section.len(), "line"),
+            FindingKind::UncheckedFunction | FindingKind::UnreachedFunction => {
+                section.len().to_string()
+            }
         };
         page.heading(&format!("{title} ({count})"), meaning);
         for finding in shown {
@@ -31,8 +33,8 @@ pub fn undetected(page: &mut Page, report: &Report, view: &View) {
         }
     }
     if let Some(hidden @ [_, ..]) = findings.get(most..) {
-        let (findings, mutants) = (hidden.len(), mutants_in(hidden));
-        let findings = words::counted(findings, "more finding");
+        let mutants = hidden.iter().flat_map(Finding::mutants).count();
+        let findings = words::counted(hidden.len(), "more finding");
         write_hidden(
             page,
             &format!("{findings} with {}", words::counted(mutants, "mutant")),
@@ -46,10 +48,6 @@ fn section_of(finding: &Finding) -> (&'static str, &'static str) {
         (FindingKind::Line, _) => ("Unreached", "no test runs this code"),
         _ => ("Untested functions", "the tests notice no edit to these"),
     }
-}
-
-fn mutants_in(findings: &[Finding]) -> usize {
-    findings.iter().flat_map(Finding::mutants).count()
 }
 
 fn write_finding(page: &mut Page, finding: &Finding, view: &View) {
