@@ -13,12 +13,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 SHOP = Path(__file__).parents[2] / "examples/shop"
-OFFLINE = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-background-networking",
-    "--disable-sync",
-]
+OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
 VISITS = itertools.count()
 
 
@@ -42,9 +37,7 @@ def environment(tmp_path_factory):
     """Finds the binary as `fang`, and keeps it out of the user's cache folder."""
     home = tmp_path_factory.mktemp("home")
     (home / "fang").symlink_to(os.environ["FANG"])
-    path = os.pathsep.join(
-        [str(home), str(Path(sys.executable).parent), os.environ["PATH"]]
-    )
+    path = os.pathsep.join([str(home), str(Path(sys.executable).parent), os.environ["PATH"]])
     return {**os.environ, "PATH": path, "XDG_CACHE_HOME": str(home / "cache")}
 
 
@@ -56,14 +49,10 @@ def run_fang(tmp_path_factory, environment):
         folder = tmp_path_factory.mktemp("run")
         project, html = folder / "project", folder / "report.html"
         if files is None:
-            shutil.copytree(
-                SHOP, project, ignore=shutil.ignore_patterns(".*", "__pycache__")
-            )
+            shutil.copytree(SHOP, project, ignore=shutil.ignore_patterns(".*", "__pycache__"))
         for path, content in (files or {}).items():
             (project / path).parent.mkdir(parents=True, exist_ok=True)
-            (project / path).write_bytes(
-                content.encode() if isinstance(content, str) else content
-            )
+            (project / path).write_bytes(content.encode() if isinstance(content, str) else content)
         command = ["fang", "run", "--json", "--report", html, *flags]
         done = subprocess.run(
             command, cwd=project, env=environment, capture_output=True, check=False
@@ -82,9 +71,7 @@ def shop(run_fang):
 @pytest.fixture(scope="session")
 def browser():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=os.environ["CHROMIUM"], args=OFFLINE
-        )
+        yield playwright.chromium.launch(executable_path=os.environ["CHROMIUM"], args=OFFLINE)
 
 
 @pytest.fixture(scope="session")

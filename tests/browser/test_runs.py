@@ -17,17 +17,11 @@ def test_a_run_without_a_score_gives_the_reason_and_what_it_skipped(visit, run_f
 def test_a_sample_says_so_and_gives_its_interval(visit, run_fang):
     run = run_fang("--all", "--sample", "10")
     page = visit(run)
-    expect(page.locator(".caveat")).to_contain_text(
-        f"10 of {run.report['counts']['in_scope']}"
-    )
-    expect(page.locator(".lede")).to_contain_text(
-        f"{run.report['interval']['low']:.1f}% to"
-    )
+    expect(page.locator(".caveat")).to_contain_text(f"10 of {run.report['counts']['in_scope']}")
+    expect(page.locator(".lede")).to_contain_text(f"{run.report['interval']['low']:.1f}% to")
 
 
-def test_a_run_that_was_cut_short_says_so_and_lists_what_it_did_not_run(
-    visit, run_fang
-):
+def test_a_run_that_was_cut_short_says_so_and_lists_what_it_did_not_run(visit, run_fang):
     files = {
         "slow.py": "def double(a):\n    return a + a\n",
         "test_slow.py": "import time\n\ndef test_slowly():\n    time.sleep(60)\n",
@@ -40,9 +34,7 @@ def test_a_run_that_was_cut_short_says_so_and_lists_what_it_did_not_run(
 
 def test_a_large_report_builds_only_what_is_looked_at(visit, run_fang):
     source = "".join(f"def f{n}(a):\n    return a + a - a\n\n\n" for n in range(250))
-    run = run_fang(
-        "--all", "--operators", "arithmetic", files={"big.py": source, **PASSING_TEST}
-    )
+    run = run_fang("--all", "--operators", "arithmetic", files={"big.py": source, **PASSING_TEST})
     page = visit(run)
     expect(page.locator(".card")).to_have_count(30)
     page.get_by_text("Show 30 more of 220").click()

@@ -45,6 +45,7 @@ def python(run_fang):
         ODD_PATH: f"def f(a):\n    return a + {MARKUP!r}.count('\u2028')\n",
         "hinted.py": f"def f(a):\n    return a == {SHORT_MARKUP!r}\n",
         "tested.py": "def double(a):\n    return a + a\n\ndef unused(a):\n    return a * a - a\n",
+        "ignored.py": f"def f(a):\n    return a + a  # fang: ignore -- {SHORT_MARKUP}\n",
         "test_tested.py": PYTHON_TEST,
     }
     return run_fang("--all", "--operators", "arithmetic,comparison", files=files)
@@ -82,11 +83,12 @@ def test_markup_in_a_path_and_its_source_is_text(visit, python):
     expect(page.locator("img")).to_have_count(0)
 
 
-def test_markup_in_a_hint_and_a_test_id_is_text(visit, python):
+def test_markup_in_a_hint_a_test_id_and_a_reason_is_text(visit, python):
     page = visit(python, "#mutants")
     for fields, text in [
         ({"path": "hinted.py"}, SHORT_MARKUP),
         ({"status": "killed"}, MARKUP),
+        ({"status": "ignored"}, SHORT_MARKUP),
     ]:
         page.get_by_role("searchbox").fill(python.mutants(**fields)[0]["id"])
         page.locator("button.expand").click()
@@ -113,7 +115,4 @@ def test_rust_is_highlighted_and_its_invisible_characters_are_shown(visit, rust)
     }
     for place, expected in tokens.items():
         line, kind = place.split()
-        assert (
-            page.locator(f'[data-line="{line}"] .{kind}').all_text_contents()
-            == expected
-        )
+        assert page.locator(f'[data-line="{line}"] .{kind}').all_text_contents() == expected

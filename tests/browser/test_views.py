@@ -80,9 +80,7 @@ def test_filters_combine_outlive_a_reload_and_can_be_cleared(visit, shop):
     page.locator(".tallies .survived").click()
     page.get_by_label("operator").select_option("comparison")
     page.get_by_role("searchbox").fill("INVENTORY.py")
-    wanted = shop.mutants(
-        status="survived", operator="comparison", path="shop/inventory.py"
-    )
+    wanted = shop.mutants(status="survived", operator="comparison", path="shop/inventory.py")
     expect_rows(page, wanted)
     page.reload()
     expect_rows(page, wanted)
@@ -96,10 +94,7 @@ def test_search_finds_ids_tests_and_code(visit, shop):
     search.fill(killed["id"])
     expect_rows(page, [killed])
     search.fill(killed["killed_by"])
-    expect_rows(
-        page,
-        [m for m in shop.mutants() if killed["killed_by"] in (m["killed_by"] or "")],
-    )
+    expect_rows(page, [m for m in shop.mutants() if killed["killed_by"] in (m["killed_by"] or "")])
     search.fill("sorted(sku")
     expect_rows(page, shop.mutants(function="Inventory.to_reorder"))
     search.fill("no such thing(")
@@ -113,9 +108,7 @@ def test_the_copied_command_tests_the_mutant_again(visit, shop, environment):
     assert copied(page) == mutant["hint"]
     card.get_by_text("Copy re-run").click()
     command = copied(page) + " --json"
-    output = subprocess.check_output(
-        command, shell=True, cwd=shop.project, env=environment
-    )
+    output = subprocess.check_output(command, shell=True, cwd=shop.project, env=environment)
     assert mutant["id"] in [again["id"] for again in json.loads(output)["mutants"]]
 
 
@@ -160,9 +153,7 @@ def test_the_keyboard_searches_and_switches_views(visit, shop):
 @pytest.mark.parametrize(("scheme", "is_dark"), [("dark", True), ("light", False)])
 def test_the_colours_follow_the_system(visit, shop, scheme, is_dark):
     page = visit(shop, color_scheme=scheme)
-    red = page.evaluate(
-        "+getComputedStyle(document.body).backgroundColor.match(/\\d+/)"
-    )
+    red = page.evaluate("+getComputedStyle(document.body).backgroundColor.match(/\\d+/)")
     assert (red < 128) == is_dark
 
 
@@ -180,9 +171,7 @@ def test_no_view_is_wider_than_a_phone(visit, shop):
 def test_the_policy_stops_any_other_script(browser, shop, tmp_path):
     tampered = tmp_path / "tampered.html"
     extra = "<body><script>document.title = 'ran'</script>"
-    tampered.write_text(
-        shop.html.read_text("utf-8").replace("<body>", extra, 1), "utf-8"
-    )
+    tampered.write_text(shop.html.read_text("utf-8").replace("<body>", extra, 1), "utf-8")
     with browser.new_page() as page:
         page.goto(tampered.as_uri())
         expect(page.locator(".card").first).to_be_visible()
