@@ -86,7 +86,8 @@ def test_markup_in_a_path_and_its_source_is_text(visit, python):
 def test_markup_in_a_hint_a_test_id_and_a_reason_is_text(visit, python):
     page = visit(python, "#mutants")
     for fields, text in [
-        ({"path": "hinted.py"}, SHORT_MARKUP),
+        # A hint keeps backticks for quoting code.
+        ({"path": "hinted.py"}, SHORT_MARKUP.replace("`", "'")),
         ({"status": "killed"}, MARKUP),
         ({"status": "ignored"}, SHORT_MARKUP),
     ]:
