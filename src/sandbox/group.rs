@@ -30,7 +30,19 @@ impl ProcessGroup {
 
 impl Drop for ProcessGroup {
     fn drop(&mut self) {
+        #[cfg(target_os = "linux")]
+        let leader = rustix::process::pidfd_open(self.0, rustix::process::PidfdFlags::empty());
         self.kill();
+        // Its children outside the group become fang's to sweep only once it has died.
+        #[cfg(target_os = "linux")]
+        if let Ok(leader) = leader {
+            use rustix::event::{PollFd, PollFlags, Timespec, poll};
+            let patience = Timespec {
+                tv_sec: 1,
+                tv_nsec: 0,
+            };
+            let _ = poll(&mut [PollFd::new(&leader, PollFlags::IN)], Some(&patience));
+        }
         watchdog::forget(self.0);
         orphans::set_wanted(self.0, false);
     }

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard};
-use std::time::Duration;
 
 use rustix::process::{Pid, Signal, WaitOptions, getsid, kill_process, waitpid};
 
@@ -12,7 +11,7 @@ use rustix::process::{Pid, Signal, WaitOptions, getsid, kill_process, waitpid};
 static SESSIONS: Mutex<BTreeSet<i32>> = Mutex::new(BTreeSet::new());
 /// Held for reading from a child's birth until its session is noted.
 static BIRTHS: RwLock<()> = RwLock::new(());
-/// Each sweep ends one generation, whose children fang then inherits.
+/// When an orphan ends, fang inherits its children in turn.
 const MOST_GENERATIONS: usize = 100;
 
 /// Orphaned descendants become fang's children from now on.
@@ -47,16 +46,19 @@ pub fn sweep_worker(copy: &Path, temp: &Path) {
 
 /// Ends every orphan, once no test is running.
 pub fn sweep_all() {
+    sweep(|_| true);
+}
+
+/// `is_chosen` gets a process's folder in `/proc`.
+fn sweep(is_chosen: impl Fn(&Path) -> bool) {
     for _ in 0..MOST_GENERATIONS {
-        if sweep(|_| true) == 0 {
+        if end_one_generation(&is_chosen) == 0 {
             break;
         }
-        std::thread::sleep(Duration::from_millis(1));
     }
 }
 
-/// Returns how many were told to end. `is_chosen` gets a process's folder in `/proc`.
-fn sweep(is_chosen: impl Fn(&Path) -> bool) -> usize {
+fn end_one_generation(is_chosen: &impl Fn(&Path) -> bool) -> usize {
     let _no_births = BIRTHS.write().unwrap_or_else(PoisonError::into_inner);
     let wanted = SESSIONS
         .lock()
@@ -79,6 +81,7 @@ fn sweep(is_chosen: impl Fn(&Path) -> bool) -> usize {
         .filter(is_chosen);
     chosen
         .filter(|&child| kill_process(child, Signal::KILL).is_ok())
+        .filter(|&child| waitpid(Some(child), WaitOptions::empty()).is_ok())
         .count()
 }
 

@@ -116,7 +116,7 @@ fn one_flake_during_the_trials_or_the_confirmation_kills_nothing() {
         let report =
             with_flake(&format!("[{run}]")).report("run --all --jobs 1 --operators constant");
         assert_eq!(
-            report.status("return age >= 19"),
+            report.status("return age >= 17"),
             "survived",
             "flake on run {run}"
         );
@@ -143,27 +143,19 @@ fn a_mutant_that_blocks_is_a_timeout() {
     let project = Project::small();
     project.add_test(
         "test_a_waits",
-        "import time\ntime.sleep(0 if is_adult(18) else 600)",
+        "import time\ntime.sleep(600 if is_adult(17) else 0)",
     );
     let report = project.report("run --all --operators constant");
-    assert_eq!(report.status("return age >= 19"), "timeout");
+    assert_eq!(report.status("return age >= 17"), "timeout");
 }
 
 #[test]
 fn a_dead_worker_is_an_error_and_never_a_detection() {
     let project = Project::small();
+    // Under one mutant, the test ends the paused process that it was forked from.
     project.add_test(
         "test_a_ends_its_worker",
-        "\
-if not is_adult(18):
-    os.kill(os.getppid(), 9)
-    os._exit(1)",
-    );
-    // Under this mutant the test ends the paused process that it was forked from.
-    project.replace(
-        "tests.py",
-        "os.kill(os.getppid(), 9)",
-        "os.getppid() != int(os.environ['FANG_RUN'].split('-')[0]) and os.kill(os.getppid(), 9)",
+        "if is_adult(17):\n    os.kill(os.getppid(), 9)\n    os._exit(1)",
     );
     let report = project
         .fang("run --all --json --operators constant")
@@ -171,7 +163,7 @@ if not is_adult(18):
         .report();
     assert_eq!(
         (
-            report.status("return age >= 19"),
+            report.status("return age >= 17"),
             report.status("return n * 3")
         ),
         ("error", "killed")

@@ -37,10 +37,10 @@ impl Spawner {
         Self { project, lock }
     }
 
-    /// Starts a run that sticks at the mutant `age >= 19`, and returns once it does.
+    /// Starts a run that sticks at the mutant `age >= 17`, and returns once it does.
     fn stuck() -> (Self, Child) {
         let spawner = Self::new(
-            "if not is_adult(18):\n    open(lock.name + '-stuck', 'w')\n    import time; time.sleep(300)",
+            "if is_adult(17):\n    open(lock.name + '-stuck', 'w')\n    import time; time.sleep(300)",
         );
         let mut command = spawner
             .project
@@ -90,11 +90,11 @@ fn a_normal_exit_and_a_timeout_leave_nothing() {
         "",
         "--timeout 3 --test-command 'python -m unittest; exit $?'",
     ] {
-        let spawner = Spawner::new("while not is_adult(18):\n    pass");
+        let spawner = Spawner::new("while is_adult(17):\n    pass");
         let report = spawner
             .project
             .report(&format!("run --all --operators constant {flags}"));
-        assert_eq!(report.status("return age >= 19"), "timeout");
+        assert_eq!(report.status("return age >= 17"), "timeout");
         spawner.left_no_process();
         assert_eq!(spawner.copies(), 0);
     }
@@ -116,35 +116,28 @@ fn an_interrupt_reports_a_partial_run_and_leaves_nothing() {
 fn the_run_after_an_interrupt_resumes_from_the_cache() {
     let project = Project::small();
     let (gate, literal) = project.shared_path("gate");
-    // The first run sticks at the last mutant that it tries, whichever that is.
-    let total = project.report("list --all").mutants().len();
-    let earlier = project.report(&format!("list --all --sample {}", total - 1));
-    let all = project.report("list --all");
-    let last = all
-        .mutants()
-        .iter()
-        .find(|mutant| !earlier.mutants().contains(mutant))
-        .unwrap();
-    let edited = ["line_prefix", "replacement", "line_suffix"]
-        .map(|key| last[key].as_str().unwrap())
-        .concat();
-    let stick = format!(
-        "if {edited:?} + '\\n' in open('app.py').read() and not os.path.exists({literal}):\n    open({literal}, 'w')\n    import time; time.sleep(300)\n\n\nclass"
+    let (_, counter) = project.shared_path("counter");
+    let sticks_once = format!(
+        "\
+def setUpModule():
+    with open({counter}, 'a') as counter:
+        counter.write('x')
+        runs = counter.tell()
+    if runs == 12:
+        open({literal}, 'w')
+        import time; time.sleep(300)
+
+
+class"
     );
-    project.replace(
-        "tests.py",
-        "class",
-        &stick
-            .replace("if ", "def setUpModule():\n  if ")
-            .replace("\n    ", "\n      "),
-    );
+    project.replace("tests.py", "class", &sticks_once);
     let mut command = project.fang_command("run --all --jobs 1 --timeout 300");
     let fang = command
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn()
         .unwrap();
-    wait_until("the last mutant runs", || gate.exists());
+    wait_until("some mutants are done", || gate.exists());
     end(fang, Signal::INT).exits(130);
     let resumed = project.report("run --all --timeout 300");
     assert!(

@@ -85,7 +85,7 @@ fn check_installed(source: &str, flags: &[&str]) {
         ("tests/test_pkg.py", INSTALLED_TESTS),
     ]);
     install(&project, flags);
-    for flags in ["", "--test-command 'pytest; exit $?'"] {
+    for flags in ["", "--test-command 'python -m pytest; exit $?'"] {
         let report = run_in_own_venv(&project, flags).exits(0).report();
         assert_eq!((report.count("in_scope"), report.count("killed")), (2, 2));
     }

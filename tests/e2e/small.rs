@@ -34,7 +34,7 @@ class AppTest(unittest.TestCase):
 ";
 
 impl Project {
-    /// `age > 18` and `age >= 19` survive in it; its other mutants are killed.
+    /// `age > 18` and `age >= 17` survive in it; its other mutants are killed.
     pub fn small() -> Self {
         Self::with(&[("app.py", APP), ("tests.py", TESTS)])
     }

@@ -48,7 +48,7 @@ pub fn parse(source: &Source) -> Result<Parsed<ModModule>, Unparsable> {
     match parsed.errors().first() {
         Some(error) => Err(refuse(
             Some(error.location.start().to_usize()),
-            error.error.to_string(),
+            format!("does not parse: {}", error.error),
         )),
         None => Ok(parsed),
     }

@@ -58,18 +58,19 @@ impl Environment {
             Interpreter::describe(&program, &folder, &variables, &modules, &context.stop)?;
 
         let mut import_roots = interpreter.search_path.clone();
+        let mut is_installed = import_roots.iter().any(|root| snapshot.copies(root));
         for top in &tops {
             let places = interpreter
                 .modules
                 .get(&module_name(top))
                 .map_or(&[][..], Vec::as_slice);
-            let is_installed = top.is_dir() && places.iter().any(|place| is_site_package(place));
+            let has_twin = places.iter().any(|place| is_site_package(place));
+            is_installed |= !places.is_empty();
             // An editable install may use a finder and no path entry; a regular one is stale.
-            if places.contains(top) || (is_installed && top.parent() == Some(&folder)) {
+            if places.contains(top) || (has_twin && top.parent() == Some(&folder)) {
                 import_roots.extend(top.parent().map(Path::to_owned));
             }
         }
-        let is_installed = import_roots.iter().any(|root| snapshot.copies(root));
         let src = folder.join("src");
         if tops.iter().any(|top| top.starts_with(&src) && *top != src) {
             import_roots.push(src);
