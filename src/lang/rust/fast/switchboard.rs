@@ -15,8 +15,7 @@ use crate::lang::rust::runtime;
 use crate::model::{Edit, Event, MutantId, Phase, Result, Span, Verdict};
 use crate::sandbox::Launch;
 
-/// A failed build hides the errors of the crates after it, so each may need rounds of its own.
-const ROUNDS_PER_PACKAGE: usize = 8;
+/// Errors that point at no switch this often have some other cause.
 const MOST_BISECTIONS: usize = 3;
 
 /// A value, or why the fast engine cannot be used.
@@ -59,7 +58,7 @@ impl Switchboard {
             loops,
             context,
         };
-        let round = builder.converge(ROUNDS_PER_PACKAGE * members.len().max(1))?;
+        let round = builder.converge()?;
         workshop.seed_from(&builder.lane);
         let Some(Round {
             files,
@@ -134,9 +133,10 @@ struct Round {
 
 impl Builder<'_> {
     /// Builds, and moves or drops the switches that are to blame, until the build passes.
-    fn converge(&mut self, rounds: usize) -> Result<Option<Round>> {
+    /// Each round uses up at least one slot, so this ends.
+    fn converge(&mut self) -> Result<Option<Round>> {
         let mut bisections = 0;
-        for _ in 0..rounds {
+        loop {
             let round = self.round(self.subjects.len())?;
             if round.built.succeeded() {
                 return Ok(Some(round));
@@ -150,7 +150,7 @@ impl Builder<'_> {
                     || bisections > MOST_BISECTIONS
                     || !self.round(0)?.built.succeeded()
                 {
-                    break;
+                    return Ok(None);
                 }
                 blamed.insert(self.bisect()?, Remedy::Drop);
             }
@@ -161,7 +161,6 @@ impl Builder<'_> {
                 };
             }
         }
-        Ok(None)
     }
 
     /// The first subject whose switch breaks the build. With none it passes, and with all it fails.
