@@ -3,7 +3,8 @@
 use super::args::{self, MergeArgs, ReportArgs};
 use super::publish::{Publisher, configure, exit_of};
 use super::{Console, Exit};
-use crate::model::{GateRules, Result};
+use crate::model::{GateRules, Report, Result};
+use crate::settings::Verbosity;
 use crate::{score, store};
 
 pub fn report(args: &ReportArgs, console: &mut Console) -> Result<Exit> {
@@ -17,6 +18,11 @@ pub fn report(args: &ReportArgs, console: &mut Console) -> Result<Exit> {
         report.gate_rules = flags.gate.rules().over(report.gate_rules);
         score::tally(&mut report);
     }
+    if presentation.verbosity != Verbosity::Quiet {
+        // A later run that stopped at an error has left this one in place.
+        console.note(&format!("This run ended at {}.", report.timestamp));
+    }
+    repeat_notices(&report, *console);
     Publisher::new(presentation, folders, *console)?.result(&report)?;
     if gates_anew {
         exit_of(&report)
@@ -39,7 +45,14 @@ pub fn merge(args: &MergeArgs, console: &mut Console) -> Result<Exit> {
     report.gate_rules = flags.gate.rules().over(recorded);
     score::tally(&mut report);
     let publisher = Publisher::new(presentation, folders, *console)?;
+    repeat_notices(&report, *console);
     publisher.keep(&report);
     publisher.result(&report)?;
     exit_of(&report)
+}
+
+fn repeat_notices(report: &Report, console: Console) {
+    for notice in &report.notices {
+        console.note(notice);
+    }
 }

@@ -15,8 +15,8 @@ pub fn run(args: &RunArgs, console: &mut Console) -> Result<Exit> {
     let folders = args.project.folders()?;
     let (settings, presentation) =
         configure(&args.options, args.config.as_deref(), &folders, console)?;
-    let publisher = Publisher::new(presentation, folders, *console)?;
     let stop = stop_on_signals()?;
+    let publisher = Publisher::new(presentation, folders, *console)?;
     let report = Progress::show(*console, publisher.presentation.verbosity, |emit| {
         engine::run(&settings, &stop, emit)
     });
@@ -48,8 +48,8 @@ pub fn list(args: &RunArgs, console: &mut Console) -> Result<Exit> {
     presentation
         .files
         .retain(|file| !file.from_config || file.format == Format::Json);
-    let publisher = Publisher::new(presentation, folders, *console)?;
     let stop = stop_on_signals()?;
+    let publisher = Publisher::new(presentation, folders, *console)?;
     let report = Progress::show(*console, publisher.presentation.verbosity, |emit| {
         engine::list(&settings, &stop, emit)
     });

@@ -142,6 +142,36 @@ fn a_terminated_run_writes_every_format_and_passes_no_gate() {
 }
 
 #[test]
+fn a_run_that_is_interrupted_before_its_plan_still_writes_every_format() {
+    let project = small_shop();
+    let marker = project.home.join("waiting");
+    project.write("slow", format!("#!/bin/sh\ntouch {marker:?}\nsleep 200\n"));
+    fs::set_permissions(project.root.join("slow"), fs::Permissions::from_mode(0o755)).unwrap();
+    let line = format!(
+        "run --all --python ./slow --min-score 0 {}",
+        every_format("out")
+    );
+    let mut command = project.fang_command(&line);
+    let fang = command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    await_file(&marker);
+    kill_process(Pid::from_child(&fang), Signal::INT).unwrap();
+    Run::from(fang.wait_with_output().unwrap()).exits(130);
+    assert!(
+        FORMATS
+            .iter()
+            .all(|name| !read(&project, &format!("out/{name}")).is_empty())
+    );
+    assert_eq!(
+        read_json(&project, "out/json-out")["gates"][0]["passed"],
+        false
+    );
+}
+
+#[test]
 fn what_tests_print_or_are_called_corrupts_no_document() {
     let test = "\
 import pytest

@@ -58,6 +58,8 @@ def total(price, count, fee):  # fang: ignore
     return price * count + fee  # fang: ignore[arithmetics]
 ";
     project.write("cart.py", text);
+    project.fang(&format!("{RUN} --sample 1")).exits(0);
+    project.fang("report").says("cart.py:2 ignores nothing");
     let run = project.fang("list --all --json --quiet").exits(0);
     assert_eq!(run.report().count("ignored"), 0);
     run.says("cart.py:1 ignores nothing: it covers no mutant")
