@@ -3,6 +3,9 @@
 //! The supported interface is the `fang` command. Each module below may import only from those
 //! declared before it; `docs/architecture.md` has the map.
 
+#[cfg(test)]
+mod seeded;
+
 mod model;
 
 mod score;
@@ -22,5 +25,8 @@ mod engine;
 mod report;
 
 mod cli;
+
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 
 pub use cli::main;

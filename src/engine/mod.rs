@@ -24,6 +24,8 @@ use crate::store::Cache;
 use assemble::Cut;
 pub use assemble::interrupted;
 use clock::PhaseClock;
+#[cfg(any(test, fuzzing))]
+pub use exempt::fuzz;
 use key::Keys;
 use plan::Plan;
 

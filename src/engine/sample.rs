@@ -23,4 +23,16 @@ mod tests {
         assert_eq!(order(1, 0..20), order(1, (0..20).rev()));
         assert_ne!(order(1, 0..20), order(2, 0..20));
     }
+
+    proptest::proptest! {
+        #![proptest_config(crate::seeded::seeded(100))]
+
+        #[test]
+        fn other_mutants_never_change_the_order_of_a_sample(seed: u64, ids: Vec<u32>, others: Vec<u32>) {
+            let others = others.into_iter().filter(|other| !ids.contains(other));
+            let mut among_others = order(seed, others.chain(ids.iter().rev().copied()));
+            among_others.retain(|id| ids.contains(id));
+            proptest::prop_assert_eq!(among_others, order(seed, ids.into_iter()));
+        }
+    }
 }

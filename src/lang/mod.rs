@@ -1,6 +1,8 @@
 //! The one seam between languages. A new language is a new folder and an entry in `LANGUAGES`.
 
 mod context;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod python;
 mod rust;
 mod steady;

@@ -167,7 +167,11 @@ impl Source {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::{Index, select};
+
     use super::*;
+    use crate::seeded::seeded;
 
     fn plus_to_minus(source: &Source) -> Edit {
         let start = source.text.find('+').unwrap();
@@ -196,6 +200,39 @@ mod tests {
             let mut expected = bytes.to_vec();
             expected[on_disk.start] = b'-';
             assert_eq!(source.edited_bytes(vec![edit]), expected);
+        }
+    }
+
+    /// Each encoding, with characters that it can hold.
+    const SCRIPTS: &[(Encoding, &str)] = &[
+        (Encoding::Utf8, "aé😀日\r\n\t"),
+        (Encoding::Utf8WithBom, "aé😀\u{feff}\r\n"),
+        (Encoding::Latin1, "aéÿ\u{81}\r\n"),
+        (Encoding::Legacy(encoding_rs::WINDOWS_1252), "a€é\n"),
+        (Encoding::Legacy(encoding_rs::KOI8_R), "aжЯ\n"),
+        (Encoding::Legacy(encoding_rs::SHIFT_JIS), "a日表ｱ\n"),
+        (Encoding::Legacy(encoding_rs::GB18030), "a中😀\n"),
+    ];
+
+    proptest! {
+        #![proptest_config(seeded(300))]
+
+        #[test]
+        fn spans_round_trip_in_every_encoding(
+            (encoding, script) in select(SCRIPTS),
+            picks in prop::array::uniform4(prop::collection::vec(any::<Index>(), 0..6)),
+        ) {
+            let script = Vec::from_iter(script.chars());
+            let [before, original, after, replacement] =
+                picks.map(|picks| String::from_iter(picks.iter().map(|pick| pick.get(&script))));
+            let bytes = encoding.encode(&format!("{before}{original}{after}")).into_owned();
+            let source = Source::decode("m.py", &bytes, encoding).unwrap();
+            let span = Span::new(before.len(), before.len() + original.len());
+            let on_disk = source.span_on_disk(span);
+            let bare = if encoding == Encoding::Utf8WithBom { Encoding::Utf8 } else { encoding };
+            prop_assert_eq!(&bytes[on_disk.start..on_disk.end], &*bare.encode(&original));
+            let spliced = [&bytes[..on_disk.start], &bare.encode(&replacement), &bytes[on_disk.end..]].concat();
+            prop_assert_eq!(source.edited_bytes(vec![Edit { span, text: replacement }]), spliced);
         }
     }
 

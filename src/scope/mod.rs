@@ -73,6 +73,11 @@ pub fn copy_root(project: &Path) -> PathBuf {
     owner.map_or(project, Repository::work_tree).to_owned()
 }
 
+#[cfg(any(test, fuzzing))]
+pub fn fuzz(diff: &[u8]) {
+    let _ = patch::parse(diff);
+}
+
 fn resolve_in(
     settings: &Settings,
     repository: Option<&Repository>,

@@ -83,6 +83,18 @@ mod tests {
         assert_eq!(bounds(counts(0, 0)), None);
     }
 
+    proptest::proptest! {
+        #![proptest_config(crate::seeded::seeded(1000))]
+
+        #[test]
+        fn the_interval_holds_the_score(killed in 0..3000_usize, survived in 0..30_usize, flip: bool) {
+            let counts = if flip { counts(survived + 1, killed) } else { counts(killed, survived + 1) };
+            let Interval { low, high } = wilson_interval(&counts).unwrap();
+            let score = rounded(score(&counts).unwrap());
+            proptest::prop_assert!(0.0 <= low && low <= score && score <= high && high <= 100.0);
+        }
+    }
+
     #[test]
     fn each_grade_starts_at_its_boundary() {
         use Grade::*;

@@ -18,3 +18,4 @@ mod rust_projects;
 mod shards;
 mod shop;
 mod small;
+mod snapshots;

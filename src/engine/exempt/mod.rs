@@ -109,3 +109,8 @@ impl Exemptions {
         self.anchors.get(id)
     }
 }
+
+#[cfg(any(test, fuzzing))]
+pub fn fuzz(comment: &str) {
+    directive::parse(comment);
+}

@@ -7,6 +7,8 @@ mod mutate;
 mod outline;
 mod package;
 mod project;
+#[cfg(any(test, fuzzing))]
+pub mod properties;
 mod runner;
 
 use std::collections::BTreeMap;

@@ -9,6 +9,8 @@ mod mutate;
 mod output;
 mod package;
 mod plain;
+#[cfg(any(test, fuzzing))]
+pub mod properties;
 mod runtime;
 mod syntax;
 
@@ -21,7 +23,7 @@ pub struct Rust;
 
 impl Language for Rust {
     fn name(&self) -> &'static str {
-        "Rust"
+        "rust"
     }
 
     fn claims(&self, path: &str) -> bool {

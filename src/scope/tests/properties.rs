@@ -3,9 +3,9 @@
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
-use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
+use crate::seeded::seeded;
 
 /// Few distinct lines, so that many alignments are equally short.
 const LINES: [&str; 8] = [
@@ -23,16 +23,6 @@ const DIFF: &str = "diff --git \"a/\\303\\251.py\" \"b/\\303\\251.py\"\nindex 1.
     \\ No newline at end of file\ndiff --git a/x y b/z\nrename from x y\nrename to z\n\
     Binary files a/x y and b/z differ\nOnly in new: z\nBinary files a and b differ\n\
     --- z\t1970\n+++ z\t1970\n@@ -0,0 +1 @@\n+z\n";
-
-fn seeded(cases: u32) -> Config {
-    Config {
-        cases,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        max_shrink_iters: 200,
-        ..Config::default()
-    }
-}
 
 /// Each edit removes some items at a place and puts others there.
 type Edits<T> = Vec<(Index, usize, Vec<T>)>;

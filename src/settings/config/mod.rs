@@ -64,6 +64,13 @@ impl Config {
         }
     }
 
+    #[cfg(any(test, fuzzing))]
+    pub fn fuzz(bytes: &[u8]) {
+        for name in FILES {
+            let _ = Self::parse(&[(Path::new(name), bytes)]);
+        }
+    }
+
     pub(super) fn parse(files: &[(&Path, impl AsRef<[u8]>)]) -> Result<Self> {
         let (mut paths, mut flags) = (Vec::new(), BTreeMap::new());
         for (path, bytes) in files {

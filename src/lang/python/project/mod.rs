@@ -7,5 +7,7 @@ mod interpreter;
 pub mod layout;
 mod overlay;
 
+#[cfg(any(test, fuzzing))]
+pub use command::parse as parse_command;
 pub use command::{Runner, RunnerKind, TestCommand};
 pub use environment::Environment;
