@@ -2,12 +2,12 @@
 
 use std::time::SystemTime;
 
-use super::Mode;
 use super::plan::{Entry, Plan};
+use super::{Mode, advice, explain};
 use crate::lang::EngineKind;
 use crate::model::{
     Counts, FileReport, Location, Mutant, MutantReport, PackageReport, Position,
-    REPORT_SCHEMA_VERSION, Report, SkipKind, Source, Status, Timings, Verdict, Why, WhyKind,
+    REPORT_SCHEMA_VERSION, Report, Rewrite, Site, SkipKind, Source, Status, Timings, Verdict,
 };
 use crate::scope::Scope;
 use crate::score;
@@ -27,10 +27,7 @@ pub fn report(
     let partial = cut.is_some_and(|cut| keep_finished_prefix(&mut plan.sample, cut, settings));
     plan.skipped
         .sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
-    let tested = plan.sample.iter().map(|entry| MutantReport {
-        cached: entry.cached,
-        ..mutant(&entry.mutant, entry.verdict.as_ref())
-    });
+    let tested = plan.sample.iter().map(|entry| tested(&plan, entry));
     let ignored = plan.ignored.iter().map(|ignored| MutantReport {
         status: Status::Ignored,
         detail: plan.exemptions.reason(ignored).cloned(),
@@ -130,6 +127,31 @@ fn position(source: &Source, offset: usize) -> Position {
     }
 }
 
+fn tested(plan: &Plan, entry: &Entry) -> MutantReport {
+    let mut report = mutant(&entry.mutant, entry.verdict.as_ref());
+    report.cached = entry.cached;
+    if report.status.is_undetected() {
+        let unobserved = explain::unobserved(report.status == Status::Survived);
+        let explanation = entry.explanation.as_ref().unwrap_or(&unobserved);
+        let package = &plan.packages[entry.package].package;
+        let file = package.test_file(&entry.mutant, &explanation.tests);
+        let advice = advice::advise(&entry.mutant, explanation, file);
+        report.hint = advice.hint;
+        (report.why, report.suggested_test) = (Some(advice.why), Some(advice.test));
+        report.expression = expression(&entry.mutant);
+    }
+    report
+}
+
+fn expression(mutant: &Mutant) -> Option<Rewrite> {
+    let (Site::Expression(site) | Site::Statement(site)) = mutant.change.site else {
+        return None;
+    };
+    let span = mutant.change.span;
+    let holds_the_edit = site.start <= span.start && span.end <= site.end;
+    (holds_the_edit && site.end - site.start <= 2 * CONTEXT_BYTES).then(|| mutant.rewrite(site))
+}
+
 fn mutant(mutant: &Mutant, verdict: Option<&Verdict>) -> MutantReport {
     let (source, change) = (&mutant.source, &mutant.change);
     let lines = source.whole_lines(change.span);
@@ -140,12 +162,6 @@ fn mutant(mutant: &Mutant, verdict: Option<&Verdict>) -> MutantReport {
         .text
         .floor_char_boundary(change.span.end + CONTEXT_BYTES);
     let status = verdict.map_or(Status::NotRun, Verdict::status);
-    let why = |kind, detail: &str| {
-        Some(Why {
-            kind,
-            detail: detail.to_owned(),
-        })
-    };
     MutantReport {
         id: mutant.id.clone(),
         path: source.path.clone(),
@@ -168,11 +184,9 @@ fn mutant(mutant: &Mutant, verdict: Option<&Verdict>) -> MutantReport {
         killed_by: verdict.and_then(Verdict::killer).map(str::to_owned),
         detail: verdict.and_then(Verdict::detail).map(str::to_owned),
         hint: change.hint.clone(),
-        why: match status {
-            Status::Unreached => why(WhyKind::Unreached, "no test runs this code"),
-            Status::Survived => why(WhyKind::Unknown, "the tests pass with this edit"),
-            _ => None,
-        },
+        why: None,
+        suggested_test: None,
+        expression: None,
         anchor: None,
     }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::confirm::{self, Member};
 use super::leads::Leads;
 use super::plan::{Entry, Plan};
-use super::pool;
+use super::{explain, pool};
 use crate::lang::{Batch, Context, Tests};
 use crate::model::{Error, Event, Mutant, Phase, Result, Verdict};
 use crate::sandbox;
@@ -48,6 +48,13 @@ fn is_open(entry: &Entry, package: usize) -> bool {
     entry.package == package && entry.verdict.is_none()
 }
 
+/// A run that was cut short may have left a cached survivor without its explanation.
+fn needs_tests(entry: &Entry, package: usize) -> bool {
+    let is_unexplained =
+        |verdict: &Verdict| verdict.status().is_undetected() && entry.explanation.is_none();
+    entry.package == package && entry.verdict.as_ref().is_none_or(is_unexplained)
+}
+
 fn open_mutants(sample: &[Entry], package: usize) -> Vec<&Mutant> {
     sample
         .iter()
@@ -59,7 +66,11 @@ fn open_mutants(sample: &[Entry], package: usize) -> Vec<&Mutant> {
 fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
     let mut batches = BTreeMap::new();
     for (position, planned) in plan.packages.iter().enumerate() {
-        let mutants = open_mutants(&plan.sample, position);
+        let entries = plan
+            .sample
+            .iter()
+            .filter(|entry| needs_tests(entry, position));
+        let mutants: Vec<_> = entries.map(|entry| &entry.mutant).collect();
         if !mutants.is_empty() {
             batches.insert(position, planned.package.prepare(&mutants, context)?);
         }
@@ -68,9 +79,11 @@ fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
         .iter()
         .map(|(&position, batch)| (position, batch.engine(), batch.leaves_tests_out()))
         .collect();
-    let run = Run::new(&plan.sample, batches, cache, context);
+    let run = Run::new(&plan.sample, &batches, cache, context);
     let result = run.until_done();
     let verdicts = run.into_verdicts();
+    let explained = result.and_then(|()| explain::run(&plan.sample, &verdicts, &batches, context));
+    drop(batches);
     plan.sample
         .iter_mut()
         .zip(verdicts)
@@ -79,13 +92,16 @@ fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
         plan.packages[position].suite.engine = engine;
         plan.packages[position].leaves_tests_out = leaves_tests_out;
     }
-    result
+    for (position, explanation) in explained? {
+        plan.sample[position].explanation = Some(explanation);
+    }
+    Ok(())
 }
 
 struct Run<'a> {
     sample: &'a [Entry],
     /// By the package's position.
-    batches: BTreeMap<usize, Box<dyn Batch + 'a>>,
+    batches: &'a BTreeMap<usize, Box<dyn Batch + 'a>>,
     cache: &'a Cache,
     context: &'a Context<'a>,
     state: Mutex<State<'a>>,
@@ -106,7 +122,7 @@ struct State<'a> {
 impl<'a> Run<'a> {
     fn new(
         sample: &'a [Entry],
-        batches: BTreeMap<usize, Box<dyn Batch + 'a>>,
+        batches: &'a BTreeMap<usize, Box<dyn Batch + 'a>>,
         cache: &'a Cache,
         context: &'a Context<'a>,
     ) -> Self {

@@ -1,10 +1,12 @@
 //! The pipeline, from scope to report. Knows no language.
 
+mod advice;
 mod assemble;
 mod clock;
 mod confirm;
 mod execute;
 mod exempt;
+mod explain;
 mod key;
 mod leads;
 mod plan;
@@ -20,7 +22,7 @@ use crate::model::{Check, Error, Event, Health, Phase, Report, Result};
 use crate::sandbox::Stop;
 use crate::scope;
 use crate::settings::Settings;
-use crate::store::Cache;
+use crate::store::{Cache, Known};
 use assemble::Cut;
 pub use assemble::interrupted;
 use clock::PhaseClock;
@@ -123,10 +125,11 @@ fn measure(plan: &mut Plan, context: &Context) -> Result<bool> {
     let cache = Cache::load(&settings.project);
     let keys = Keys::of(plan, &cache, context)?;
     for entry in &mut plan.sample {
-        entry.verdict = cache
-            .verdict(&entry.mutant.id, &keys.of_mutant(entry))
-            .cloned();
-        entry.cached = entry.verdict.is_some();
+        if let Some(known) = cache.known(&entry.mutant.id, &keys.of_mutant(entry)) {
+            (entry.verdict, entry.explanation) =
+                (Some(known.verdict.clone()), known.explanation.clone());
+            entry.cached = true;
+        }
     }
     let result = execute::run(plan, &cache, context);
     if keys.inputs_have_changed() {
@@ -137,7 +140,12 @@ fn measure(plan: &mut Plan, context: &Context) -> Result<bool> {
             if plan.packages[entry.package].leaves_tests_out && verdict.status().is_undetected() {
                 return None;
             }
-            Some((entry.mutant.id.clone(), keys.of_mutant(entry), verdict))
+            let explanation = entry.explanation.clone();
+            let known = Known {
+                verdict,
+                explanation,
+            };
+            Some((entry.mutant.id.clone(), keys.of_mutant(entry), known))
         });
         if let Err(error) = Cache::save(&settings.project, verdicts, keys.outputs.clone()) {
             context.notice(format!("The verdicts are not cached: {error}."));

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::exempt::Exemptions;
 use super::{sample, shard, unmutated};
 use crate::lang::{Context, LANGUAGES, Package, Suite};
-use crate::model::{Mutant, Result, ShardReport, SkipKind, Skipped, Source, Verdict};
+use crate::model::{Explanation, Mutant, Result, ShardReport, SkipKind, Skipped, Source, Verdict};
 use crate::scope::Scope;
 
 #[derive(Default)]
@@ -38,6 +38,8 @@ pub struct Entry {
     pub package: usize,
     pub verdict: Option<Verdict>,
     pub cached: bool,
+    /// Only for an undetected mutant.
+    pub explanation: Option<Explanation>,
 }
 
 impl Plan {
@@ -126,6 +128,7 @@ impl Plan {
                         package,
                         verdict: None,
                         cached: false,
+                        explanation: None,
                     };
                     plan.sample.extend(mutants.into_iter().map(entry));
                 }

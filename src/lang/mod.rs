@@ -12,7 +12,7 @@ use std::time::Duration;
 
 pub use context::Context;
 
-use crate::model::{Check, Findings, Mutant, Result, Skipped, Source, Span, Verdict};
+use crate::model::{Check, Explanation, Findings, Mutant, Result, Skipped, Source, Span, Verdict};
 use crate::scope::ScopedFile;
 
 pub const LANGUAGES: &[&dyn Language] = &[&python::Python, &rust::Rust];
@@ -74,6 +74,11 @@ pub trait Package: Send + Sync {
     /// For each mutant, the verdict that needs no build or test, if there is one.
     fn screen(&self, mutants: &[&Mutant], context: &Context) -> Result<Vec<Option<Verdict>>>;
 
+    /// Where a new test of this mutant belongs, relative to the project folder. `tests` reach it.
+    fn test_file(&self, mutant: &Mutant, _tests: &[String]) -> String {
+        mutant.path().to_owned()
+    }
+
     /// Copies, builds, and runs the baseline for these mutants. A red baseline is an error.
     fn prepare<'a>(
         &'a self,
@@ -120,6 +125,17 @@ pub trait Batch: Send + Sync {
 
     /// Runs the whole suite once with all these edits. No two overlap or share a statement.
     fn confirm(&self, worker: usize, group: &[&Mutant]) -> Result<GroupRun>;
+
+    /// One explanation for each, or none at all. All workers are idle.
+    fn explain(&self, _undetected: &[Undetected]) -> Result<Vec<Explanation>> {
+        Ok(Vec::new())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Undetected<'a> {
+    pub mutant: &'a Mutant,
+    pub is_reached: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

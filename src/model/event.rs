@@ -21,6 +21,7 @@ pub enum Phase {
     Baseline,
     Trials,
     Confirm,
+    Explain,
 }
 
 impl Phase {
@@ -31,6 +32,7 @@ impl Phase {
             Self::Baseline => "baseline",
             Self::Trials => "trials",
             Self::Confirm => "confirm",
+            Self::Explain => "explain",
         }
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Edit, Filter, Operator, Region, Source, Span};
+use super::{Edit, Filter, Operator, Region, Rewrite, Source, Span};
 
 /// Everything that a language found in one whole file.
 #[derive(Debug, Default)]
@@ -115,6 +115,16 @@ impl Mutant {
 
     pub fn lines(&self) -> RangeInclusive<u32> {
         self.source.lines_of(self.change.span)
+    }
+
+    /// `around` must hold the edit.
+    pub fn rewrite(&self, around: Span) -> Rewrite {
+        let (text, span) = (&self.source.text, self.change.span);
+        let (before, after) = (&text[around.start..span.start], &text[span.end..around.end]);
+        Rewrite {
+            original: self.source.slice(around).to_owned(),
+            mutated: [before, &self.change.replacement, after].concat(),
+        }
     }
 
     pub fn edit(&self) -> Edit {

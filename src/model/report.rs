@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Acceptance, Anchor, Gate, GateRules, MutantId, Operator, Span, Status};
+use super::{Acceptance, Anchor, Gate, GateRules, MutantId, Operator, Rewrite, Span, Status};
 
 pub const REPORT_SCHEMA_VERSION: u32 = 1;
 
@@ -264,9 +264,23 @@ pub struct MutantReport {
     pub detail: Option<String>,
     pub hint: String,
     pub why: Option<Why>,
+    /// The test that `hint` proposes. Only undetected mutants have one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suggested_test: Option<SuggestedTest>,
+    /// The expression or statement around the edit. Only undetected mutants have one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expression: Option<Rewrite>,
     /// What `fang accept` records. Only undetected and ignored mutants have one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub anchor: Option<Anchor>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct SuggestedTest {
+    pub name: String,
+    /// The file that it belongs in, which may not exist yet.
+    pub path: String,
 }
 
 /// The end is exclusive.

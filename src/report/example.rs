@@ -34,6 +34,8 @@ pub fn mutant(status: Status, line: u32, code: &str, replacement: &str) -> Mutan
         detail: None,
         hint: "Add a test in which count equals available.".into(),
         why: None,
+        suggested_test: None,
+        expression: None,
         anchor: None,
     }
 }
@@ -135,4 +137,11 @@ pub fn typical(rules: &GateRules) -> Report {
         skipped("shop/cart.py", SkipKind::Filtered, "logging"),
     ];
     report
+}
+
+/// Names the examples' durations, which a snapshot must not hold.
+pub fn timeless(text: &str) -> String {
+    text.replace("3.2s", "TOTAL")
+        .replace("0.40s", "BASELINE")
+        .replace("2.8s", "TRIALS")
 }

@@ -45,7 +45,10 @@ pub fn render(report: &Report) -> Result<String> {
 }
 
 fn survivor((number, mutant): (usize, &MutantReport)) -> Survivor<'_> {
-    let [original, mutated] = words::sides(mutant);
+    let [original, mutated] = match mutant.expression.clone() {
+        Some(code) => [code.original, code.mutated],
+        None => words::sides(mutant),
+    };
     Survivor {
         id: format!("mutant-{number:03}"),
         file: &mutant.path,

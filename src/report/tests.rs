@@ -126,7 +126,9 @@ fn markdown_shows_a_projects_text_only_as_code_or_plain_words() {
 
 #[test]
 fn markdown_of_a_gated_run() {
-    insta::assert_snapshot!(markdown::render(&with_files(typical(&gated()))));
+    insta::assert_snapshot!(example::timeless(&markdown::render(&with_files(typical(
+        &gated()
+    )))));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::folder::{self, Locked};
-use crate::model::{IoContext, MutantId, Result, Verdict};
+use crate::model::{Explanation, IoContext, MutantId, Result, Verdict};
 
 const FILE: &str = "cache.json";
 const VERSION: u32 = 1;
@@ -39,8 +39,16 @@ pub struct Cache {
 struct Entry {
     key: Key,
     #[serde(flatten)]
-    verdict: Verdict,
+    known: Known,
     saved: u64,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Known {
+    #[serde(flatten)]
+    pub verdict: Verdict,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub explanation: Option<Explanation>,
 }
 
 impl Cache {
@@ -61,14 +69,14 @@ impl Cache {
         }
     }
 
-    pub fn verdict(&self, id: &MutantId, key: &Key) -> Option<&Verdict> {
+    pub fn known(&self, id: &MutantId, key: &Key) -> Option<&Known> {
         let entry = self.entries.get(id).filter(|entry| entry.key == *key)?;
-        Some(&entry.verdict).filter(|verdict| verdict.is_final())
+        Some(&entry.known).filter(|known| known.verdict.is_final())
     }
 
     /// Still a good guess after the verdict itself is out of date.
     pub fn last_killer(&self, id: &MutantId) -> Option<&str> {
-        self.entries.get(id)?.verdict.killer()
+        self.entries.get(id)?.known.verdict.killer()
     }
 
     pub fn outputs(&self) -> &BTreeSet<PathBuf> {
@@ -92,7 +100,7 @@ impl Cache {
     /// Adds to what is on disk now, which another run may have changed since this one began.
     pub fn save(
         project: &Path,
-        verdicts: impl IntoIterator<Item = (MutantId, Key, Verdict)>,
+        verdicts: impl IntoIterator<Item = (MutantId, Key, Known)>,
         outputs: BTreeSet<PathBuf>,
     ) -> Result<()> {
         let path = folder::locate(project, FILE);
@@ -106,15 +114,15 @@ impl Cache {
                 .into_iter()
                 .filter(|output| output.to_str().is_some()),
         );
-        for (id, key, verdict) in verdicts
+        for (id, key, known) in verdicts
             .into_iter()
-            .filter(|(_, _, verdict)| verdict.is_final())
+            .filter(|(_, _, known)| known.verdict.is_final())
         {
             cache.entries.insert(
                 id,
                 Entry {
                     key,
-                    verdict,
+                    known,
                     saved: cache.saves,
                 },
             );
@@ -154,7 +162,11 @@ mod tests {
     }
 
     fn save(project: &Path, name: &str, verdict: Verdict) {
-        Cache::save(project, [(id(name), key("old"), verdict)], BTreeSet::new()).unwrap();
+        let known = Known {
+            verdict,
+            explanation: None,
+        };
+        Cache::save(project, [(id(name), key("old"), known)], BTreeSet::new()).unwrap();
     }
 
     #[test]
@@ -162,8 +174,11 @@ mod tests {
         let project = tempfile::tempdir().unwrap();
         save(project.path(), "a", killed());
         let cache = Cache::load(project.path());
-        assert_eq!(cache.verdict(&id("a"), &key("old")), Some(&killed()));
-        assert_eq!(cache.verdict(&id("a"), &key("new")), None);
+        assert_eq!(
+            cache.known(&id("a"), &key("old")).unwrap().verdict,
+            killed()
+        );
+        assert_eq!(cache.known(&id("a"), &key("new")), None);
         assert_eq!(cache.last_killer(&id("a")), Some("test_a"));
     }
 

@@ -17,10 +17,8 @@ fn the_example_shows_its_untested_boundary() {
     let report = Project::copy_of("examples/parking").report("run --all");
     let boundary = report.mutant("if minutes < FREE_MINUTES {");
     assert_eq!(boundary["status"], "survived");
-    assert_eq!(
-        boundary["hint"],
-        "Add a test in which `minutes` equals `FREE_MINUTES`."
-    );
+    let hint = boundary["hint"].as_str().unwrap();
+    assert!(hint.starts_with("Add a test in which `minutes` equals `FREE_MINUTES`. Name it"));
     let killer = &report.mutant("(minutes.div_ceil(60) * 201).min(1200)")["killed_by"];
     assert_eq!(killer, "src/lib.rs - fee (line 50)");
 }

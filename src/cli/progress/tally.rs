@@ -47,6 +47,7 @@ impl Tally {
             Phase::Baseline => "Running the tests unmutated",
             Phase::Trials => "Testing mutants",
             Phase::Confirm => "Confirming survivors",
+            Phase::Explain => "Finding out why they survived",
         }
     }
 

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::outline::Outlines;
 use super::project::layout::Layout;
-use super::project::{Environment, TestCommand};
+use super::project::{Environment, TestCommand, test_home};
 use super::runner;
 use crate::lang::{Batch, Context, EngineKind, Package, Suite, SurveyedPackage};
 use crate::model::{Findings, Mutant, Result, SkipKind, Skipped, Source, Verdict};
@@ -159,6 +159,14 @@ impl Package for PythonPackage {
             Some(Verdict::Unviable { detail })
         };
         Ok(refusals.into_iter().map(verdict).collect())
+    }
+
+    fn test_file(&self, mutant: &Mutant, tests: &[String]) -> String {
+        let file = test_home::choose(mutant.path(), tests, &self.test_files);
+        match self.path.as_str() {
+            "." => file,
+            folder => format!("{folder}/{file}"),
+        }
     }
 
     fn prepare<'a>(

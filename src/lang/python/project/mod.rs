@@ -6,6 +6,7 @@ mod environment;
 mod interpreter;
 pub mod layout;
 mod overlay;
+pub mod test_home;
 
 #[cfg(any(test, fuzzing))]
 pub use command::parse as parse_command;

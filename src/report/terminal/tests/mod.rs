@@ -8,7 +8,7 @@ use insta::assert_snapshot;
 use super::theme::columns;
 use super::*;
 use crate::model::{Check, Counts, Error, GateRules, Health, Problem, SkipKind, Status};
-use crate::report::example::{boundaries, package, report_of, skipped, typical};
+use crate::report::example::{boundaries, package, report_of, skipped, timeless, typical};
 
 fn gated(min_score: f64) -> GateRules {
     GateRules {
@@ -29,7 +29,7 @@ fn themed(theme: Theme) -> String {
 #[test]
 fn a_gated_run() {
     let view = View::default();
-    assert_snapshot!(report(&typical(&gated(80.0)), &view));
+    assert_snapshot!(timeless(&report(&typical(&gated(80.0)), &view)));
 }
 
 #[test]
@@ -43,7 +43,7 @@ fn a_verbose_run_on_a_narrow_ascii_terminal() {
         text.is_ascii() && text.lines().all(|line| line.len() <= 48),
         "{text}"
     );
-    assert_snapshot!(text);
+    assert_snapshot!(timeless(&text));
 }
 
 #[test]
@@ -80,7 +80,7 @@ fn a_partial_run_of_two_packages_with_errors() {
         SkipKind::Unparsable,
         "does not parse: expected `:`",
     )];
-    assert_snapshot!(report(&run, &view));
+    assert_snapshot!(timeless(&report(&run, &view)));
 }
 
 #[test]
@@ -97,7 +97,7 @@ fn an_empty_result_explains_itself() {
     run.skipped = (1..=7).map(page).collect();
     run.skipped
         .push(skipped("shop/cart.py", SkipKind::Filtered, "logging"));
-    assert_snapshot!(report(&run, &view));
+    assert_snapshot!(timeless(&report(&run, &view)));
 }
 
 #[test]

@@ -1,0 +1,236 @@
+//! Puts the evidence about an undetected mutant into words: why it survived, and what to write.
+
+use crate::model::{
+    Difference, Evidence, Explanation, Mutant, Never, Operator, Rewrite, SuggestedTest, Untaken,
+    Why, WhyKind,
+};
+
+const MOST_TESTS_NAMED: usize = 2;
+const LONGEST_CODE: usize = 60;
+
+pub struct Advice {
+    pub why: Why,
+    pub hint: String,
+    pub test: SuggestedTest,
+}
+
+/// `file` is where a new test belongs.
+pub fn advise(mutant: &Mutant, explanation: &Explanation, file: String) -> Advice {
+    let Explanation { evidence, tests } = explanation;
+    let (why, missing) = match evidence {
+        Evidence::Unreached { untaken } => unreached(mutant, untaken.as_ref()),
+        Evidence::NeverDiffered {
+            observed,
+            evaluations,
+            closest,
+        } => never_differed(mutant, observed, *evaluations, closest),
+        Evidence::NotAsserted {
+            observed,
+            difference,
+        } => not_asserted(mutant, observed, difference, tests),
+        Evidence::Unknown { reason } => (
+            why(WhyKind::Unknown, format!("fang cannot tell why: {reason}")),
+            mutant.change.hint.clone(),
+        ),
+    };
+    let name = test_name(mutant, why.kind);
+    Advice {
+        hint: format!("{missing} Name it `{name}`, in {file}."),
+        why,
+        test: SuggestedTest { name, path: file },
+    }
+}
+
+fn why(kind: WhyKind, detail: String) -> Why {
+    Why { kind, detail }
+}
+
+fn unreached(mutant: &Mutant, untaken: Option<&Untaken>) -> (Why, String) {
+    let Some(untaken) = untaken else {
+        let why = why(WhyKind::Unreached, "no test runs this code".to_owned());
+        return (why, mutant.change.hint.clone());
+    };
+    let (condition, line) = (code(&untaken.condition), untaken.line);
+    let state = match untaken.never {
+        Never::True => "true",
+        Never::False => "false",
+        Never::Entered => "entered",
+    };
+    let detail = format!("no test runs this code: {condition} on line {line} was never {state}");
+    (
+        why(WhyKind::Unreached, detail),
+        format!("Add a test in which {condition} is {state}, and check what follows."),
+    )
+}
+
+fn never_differed(
+    mutant: &Mutant,
+    observed: &Rewrite,
+    evaluations: u64,
+    closest: &[(String, String)],
+) -> (Why, String) {
+    let (original, mutated) = (code(&observed.original), code(&observed.mutated));
+    let mut detail = match evaluations {
+        1 => "1 evaluation".to_owned(),
+        many => format!("{many} evaluations"),
+    };
+    if !closest.is_empty() {
+        let operands = closest
+            .iter()
+            .map(|(operand, value)| format!("{}={value}", one_line(operand)));
+        detail += &format!("; closest: {}", Vec::from_iter(operands).join(", "));
+    }
+    // These operators' own hints name the missing input; the others' ask for an assertion.
+    let hint = match mutant.change.operator {
+        Operator::Comparison | Operator::Boolean | Operator::Conditional => {
+            mutant.change.hint.clone()
+        }
+        _ => format!("Add a test with an input for which {original} and {mutated} differ."),
+    };
+    (why(WhyKind::NeverDiffered, detail), hint)
+}
+
+fn not_asserted(
+    mutant: &Mutant,
+    observed: &Rewrite,
+    difference: &Difference,
+    tests: &[String],
+) -> (Why, String) {
+    let original = code(&observed.original);
+    let change = match difference {
+        Difference::Skipped => format!("{original} was skipped"),
+        Difference::Value { from, to } => match (from, to) {
+            (Some(from), Some(to)) => format!("{original} went from {from} to {to}"),
+            (Some(from), None) => format!("{original} was no longer {from}"),
+            (None, Some(to)) => format!("{original} became {to}"),
+            (None, None) => format!("{original} changed"),
+        },
+    };
+    let place = match tests.split_at(tests.len().min(MOST_TESTS_NAMED)) {
+        ([], _) => String::new(),
+        (named, []) => format!(" in {}", named.join(" and ")),
+        (named, more) => format!(" in {} and {} more", named.join(", "), more.len()),
+    };
+    let hint = match (mutant.change.operator, tests.first()) {
+        (Operator::Return | Operator::Statement | Operator::Body, _) => mutant.change.hint.clone(),
+        (_, Some(test)) => {
+            format!("Add a test with the input of {test} that checks what depends on {original}.")
+        }
+        (_, None) => format!("Add a test that checks what depends on {original}."),
+    };
+    let detail = format!("{change}{place}, and nothing checked");
+    (why(WhyKind::NotAsserted, detail), hint)
+}
+
+fn code(text: &str) -> String {
+    format!("`{}`", one_line(text).replace('`', "'"))
+}
+
+fn one_line(text: &str) -> String {
+    let text = Vec::from_iter(text.lines().map(str::trim)).join(" ");
+    match text.char_indices().nth(LONGEST_CODE) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text,
+    }
+}
+
+fn test_name(mutant: &Mutant, kind: WhyKind) -> String {
+    let region = &mutant.change.region;
+    let file = region.path.rsplit('/').next().unwrap_or_default();
+    let subject = (region.item_name())
+        .unwrap_or_else(|| file.split('.').next().unwrap_or_default().to_owned());
+    let is_boundary = |text: &str| matches!(text, "<" | "<=" | ">" | ">=");
+    let aspect = match (kind, mutant.change.operator) {
+        (WhyKind::Unreached, _) => "untested_path",
+        (_, Operator::Return | Operator::Body) => "result",
+        (WhyKind::NotAsserted, _) | (_, Operator::Statement) => "effect",
+        _ if is_boundary(mutant.original()) && is_boundary(&mutant.change.replacement) => {
+            "at_the_boundary"
+        }
+        _ => "edge_case",
+    };
+    format!("test_{}_{aspect}", snake_case(&subject))
+}
+
+fn snake_case(name: &str) -> String {
+    let mut spaced = String::new();
+    let mut previous = ' ';
+    for letter in name.chars() {
+        if letter.is_uppercase() && previous.is_lowercase() {
+            spaced.push(' ');
+        }
+        spaced.extend(letter.to_lowercase());
+        previous = letter;
+    }
+    let words = spaced.split(|letter: char| !letter.is_alphanumeric());
+    Vec::from_iter(words.filter(|word| !word.is_empty())).join("_")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn check(evidence: Evidence, tests: &[&str], detail: &str, hint: &str) {
+        let mut mutant = Mutant::examples("m.py", "a + b").remove(0);
+        mutant.change.region.class = Some("PriceList".into());
+        mutant.change.region.function = Some("__add__".into());
+        let tests = tests.iter().map(|&test| test.to_owned()).collect();
+        let advice = advise(&mutant, &Explanation { evidence, tests }, "t.py".into());
+        assert_eq!((&*advice.why.detail, &*advice.hint), (detail, hint));
+    }
+
+    fn observed() -> Rewrite {
+        Rewrite {
+            original: "a +\n  b".into(),
+            mutated: "a - b".into(),
+        }
+    }
+
+    #[test]
+    fn a_value_that_never_differed_asks_for_an_input() {
+        check(
+            Evidence::NeverDiffered {
+                observed: observed(),
+                evaluations: 4,
+                closest: vec![("a".into(), "3".into()), ("b".into(), "0".into())],
+            },
+            &["t1"],
+            "4 evaluations; closest: a=3, b=0",
+            "Add a test with an input for which `a + b` and `a - b` differ. \
+             Name it `test_price_list_add_edge_case`, in t.py.",
+        );
+    }
+
+    #[test]
+    fn a_value_that_differed_asks_for_an_assertion() {
+        check(
+            Evidence::NotAsserted {
+                observed: observed(),
+                difference: Difference::Value {
+                    from: Some("5".into()),
+                    to: Some("1".into()),
+                },
+            },
+            &["t1", "t2", "t3"],
+            "`a + b` went from 5 to 1 in t1, t2 and 1 more, and nothing checked",
+            "Add a test with the input of t1 that checks what depends on `a + b`. \
+             Name it `test_price_list_add_effect`, in t.py.",
+        );
+    }
+
+    #[test]
+    fn unreached_code_names_the_condition_in_its_way() {
+        let untaken = Some(Untaken {
+            line: 7,
+            condition: "b > 9".into(),
+            never: Never::True,
+        });
+        check(
+            Evidence::Unreached { untaken },
+            &[],
+            "no test runs this code: `b > 9` on line 7 was never true",
+            "Add a test in which `b > 9` is true, and check what follows. \
+             Name it `test_price_list_add_untested_path`, in t.py.",
+        );
+    }
+}
