@@ -1,9 +1,10 @@
 //! Reaches a green baseline that holds under the conditions of the run, or finds that there is none.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use super::Context;
-use crate::model::Result;
+use crate::model::{Error, Result};
 
 /// A suite with more flaky tests than this is simply red.
 const MOST_FLAKES: usize = 5;
@@ -67,13 +68,30 @@ pub fn baseline<T: Send>(
             );
         }
         for test in &conditions.flaky {
-            context.notice(format!(
-                "{test} is flaky: it failed and then passed without any change. It is left out, so \
-                 mutants that only it would kill survive."
-            ));
+            name_as_flaky(test, context);
         }
     }
     Ok(settled)
+}
+
+pub fn name_as_flaky(test: &str, context: &Context) {
+    context.notice(format!(
+        "{test} is flaky: it failed and then passed without any change. It is left out, so \
+         mutants that only it would kill survive."
+    ));
+}
+
+/// Under a limit that the unmutated suite does not meet, every mutant would count as detected.
+pub fn fits_own_timeout(context: &Context, suite: Duration) -> Result<()> {
+    match context.settings.testing.timeout {
+        Some(timeout) if timeout < suite => Err(Error::new(
+            format!(
+                "--timeout is {timeout:.1?}, but the tests take {suite:.1?} without any mutant"
+            ),
+            "Raise --timeout well above that, or drop it and let fang work out the limits.",
+        )),
+        _ => Ok(()),
+    }
 }
 
 fn settle<T>(

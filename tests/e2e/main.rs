@@ -13,6 +13,8 @@ mod ignoring;
 mod processes;
 mod python_setups;
 mod python_verdicts;
+mod rust_builds;
+mod rust_controls;
 mod rust_engines;
 mod rust_projects;
 mod shards;

@@ -2,13 +2,13 @@
 
 use crate::support::{Project, Run};
 
-const MANIFEST: &str = "[package]\nname = 'tiny'\nversion = '0.1.0'\nedition = '2021'\n\
+pub const MANIFEST: &str = "[package]\nname = 'tiny'\nversion = '0.1.0'\nedition = '2021'\n\
                         [lib]\ndoctest = false\n";
-const SUM: &str = "pub fn sum(a: u8, b: u8) -> u8 {\n    a + b\n}\n";
-const TEST: &str = "#[test]\nfn sums() { assert_eq!(sum(2, 1), 3); }\n";
-const ONE_MUTANT: &str = "run --all --operators arithmetic";
+pub const SUM: &str = "pub fn sum(a: u8, b: u8) -> u8 {\n    a + b\n}\n";
+pub const TEST: &str = "#[test]\nfn sums() { assert_eq!(sum(2, 1), 3); }\n";
+pub const ONE_MUTANT: &str = "run --all --operators arithmetic";
 
-fn tiny(code: &[&str]) -> Project {
+pub fn tiny(code: &[&str]) -> Project {
     Project::with(&[("Cargo.toml", MANIFEST), ("src/lib.rs", &code.concat())])
 }
 

@@ -13,11 +13,13 @@ mod plain;
 pub mod properties;
 mod runtime;
 mod syntax;
+mod workers;
 
 use super::{Commentary, Context, Language, Survey};
 use crate::model::{Check, Health, Result, Source};
 use crate::scope::ScopedFile;
 use discover::{MANIFEST, Workspace};
+use workers::side_by_side;
 
 pub struct Rust;
 

@@ -1,6 +1,9 @@
 //! Reads what cargo and the test harness print.
 
+use std::collections::BTreeSet;
+
 use crate::model::Verdict;
+use crate::sandbox::{Exit, Finished};
 
 /// The name and the outcome in a line such as `test parses - should panic ... ok`.
 pub fn result_line(line: &str) -> Option<(&str, &str)> {
@@ -13,11 +16,54 @@ pub fn failure_heading(line: &str) -> Option<&str> {
     line.strip_prefix("---- ")?.strip_suffix(" stdout ----")
 }
 
-pub fn failed_test(stdout: &str) -> Option<String> {
+/// The first test that failed and is not `excused`.
+pub fn failed_test(stdout: &str, excused: &BTreeSet<String>) -> Option<String> {
     let failed = |line| result_line(line).filter(|(_, outcome)| outcome.starts_with("FAILED"));
-    let name = stdout.lines().find_map(failed).map(|(name, _)| name);
-    name.or_else(|| stdout.lines().find_map(failure_heading))
+    let in_results = stdout.lines().filter_map(failed).map(|(name, _)| name);
+    let mut names = in_results.chain(stdout.lines().filter_map(failure_heading));
+    names
+        .find(|name| !excused.contains(*name))
         .map(str::to_owned)
+}
+
+pub fn passed_tests(stdout: &str) -> impl Iterator<Item = String> {
+    let results = stdout.lines().filter_map(result_line);
+    results
+        .filter(|(_, outcome)| *outcome == "ok")
+        .map(|(name, _)| name.to_owned())
+}
+
+/// Whether a test program, or cargo with `--no-fail-fast`, failed in none but `excused` tests.
+pub fn is_green(finished: &Finished, excused: &BTreeSet<String>) -> bool {
+    let text = String::from_utf8_lossy;
+    finished.succeeded()
+        || (matches!(finished.exit, Exit::Code(_))
+            && fails_only(&text(&finished.stdout), &text(&finished.stderr), excused))
+}
+
+fn fails_only(stdout: &str, stderr: &str, excused: &BTreeSet<String>) -> bool {
+    // The harness lists the failed tests, indented, just above its summary.
+    let is_excused = |above: &str| {
+        let listed = above
+            .trim_end()
+            .lines()
+            .rev()
+            .map_while(|line| line.strip_prefix("    "));
+        let listed: Vec<_> = listed.collect();
+        !listed.is_empty() && listed.iter().all(|name| excused.contains(*name))
+    };
+    let summaries = stdout.match_indices("\ntest result: FAILED");
+    let red: Vec<_> = summaries.map(|(at, _)| &stdout[..at]).collect();
+    // A program that crashed, or has a harness of its own, fails without a summary.
+    let failed_programs = stderr.matches(" failed, to rerun pass `").count();
+    red.len() >= failed_programs.max(1) && red.into_iter().all(is_excused)
+}
+
+pub fn is_standard_harness(stdout: &str) -> bool {
+    let mut counted = stdout
+        .lines()
+        .filter_map(|line| line.strip_prefix("running ")?.split_once(' '));
+    counted.any(|(count, noun)| count.parse::<usize>().is_ok() && matches!(noun, "test" | "tests"))
 }
 
 /// How many tests passed, if the standard harness printed the output.
@@ -79,8 +125,25 @@ mod tests {
     #[test]
     fn the_failed_test_is_named_as_its_harness_would_select_it() {
         let stdout = "test a ... ok\ntest b::c - should panic ... FAILED\n";
-        assert_eq!(failed_test(stdout).as_deref(), Some("b::c"));
-        assert_eq!(failed_test("test result: ok. 1 passed; 0 failed"), None);
+        let nobody = BTreeSet::new();
+        assert_eq!(failed_test(stdout, &nobody).as_deref(), Some("b::c"));
+        assert_eq!(failed_test(stdout, &["b::c".to_owned()].into()), None);
+        assert_eq!(
+            failed_test("test result: ok. 1 passed; 0 failed", &nobody),
+            None
+        );
+    }
+
+    #[test]
+    fn a_flaky_test_excuses_no_other_failure() {
+        let excused = BTreeSet::from(["a".to_owned()]);
+        let red = |listed| format!("failures:\n{listed}\n\ntest result: FAILED. 0 passed\n");
+        let cargo = "error: test failed, to rerun pass `--lib`\n";
+        assert!(fails_only(&red("    a"), cargo, &excused));
+        assert!(!fails_only(&red("    a\n    b"), cargo, &excused));
+        assert!(!fails_only(&(red("    b") + &red("    a")), "", &excused));
+        assert!(!fails_only(&red("    a"), &cargo.repeat(2), &excused));
+        assert!(!fails_only("", "", &excused));
     }
 
     #[test]

@@ -59,7 +59,7 @@ impl Baseline {
         else {
             return Ok(None);
         };
-        fits_own_timeout(bench, baseline.wall)?;
+        steady::fits_own_timeout(bench.context, baseline.wall)?;
         bench.conditions = conditions;
         bench.late_modules = std::mem::take(&mut baseline.late_modules);
         Ok(Some(baseline))
@@ -141,17 +141,4 @@ pub fn too_slow(bench: &Bench) -> Error {
         ),
         "Raise --baseline-timeout, or choose fewer tests with --tests.",
     )
-}
-
-/// Under a limit that the unmutated suite does not meet, every mutant would count as detected.
-pub fn fits_own_timeout(bench: &Bench, suite: Duration) -> Result<()> {
-    match bench.context.settings.testing.timeout {
-        Some(timeout) if timeout < suite => Err(Error::new(
-            format!(
-                "--timeout is {timeout:.1?}, but the tests take {suite:.1?} without any mutant"
-            ),
-            "Raise --timeout well above that, or drop it and let fang work out the limits.",
-        )),
-        _ => Ok(()),
-    }
 }

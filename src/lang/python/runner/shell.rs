@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use super::baseline::{fits_own_timeout, too_slow};
+use super::baseline::too_slow;
 use super::bench::Bench;
 use super::limits::{Cost, Limit, Patience};
 use super::origin;
@@ -86,7 +86,7 @@ impl<'a> Shell<'a> {
                 .unwrap_or_else(PoisonError::into_inner)
         };
         let (wall, conditions) = settled.ok_or_else(red)?;
-        fits_own_timeout(&bench, wall)?;
+        steady::fits_own_timeout(bench.context, wall)?;
         bench.conditions = conditions;
         Ok(Self {
             bench,

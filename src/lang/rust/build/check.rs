@@ -3,30 +3,35 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use super::{Built, Lane, Subject, Workshop};
+use super::{Built, CfgLog, Lane, Subject, Workshop};
 use crate::lang::Context;
+use crate::lang::rust::discover::Selection;
 use crate::model::{MutantId, Result, Span};
+use crate::sandbox::Launch;
 
 pub struct Checker<'a> {
     workshop: &'a Workshop,
     context: &'a Context<'a>,
-    args: Vec<String>,
+    /// The package alone, and then with all that tests it.
+    own: Selection,
+    suite: Selection,
     /// `None` for an edit that compiles, or else the compiler's complaint.
     known: Mutex<HashMap<MutantId, Option<String>>>,
-    passes_unedited: OnceLock<Result<bool>>,
+    package_passes_unedited: OnceLock<Result<bool>>,
+    suite_passes_unedited: OnceLock<Result<bool>>,
 }
 
 impl<'a> Checker<'a> {
     pub fn new(workshop: &'a Workshop, member: usize, context: &'a Context<'a>) -> Self {
-        let selection = workshop
-            .workspace
-            .select(&BTreeSet::from([member]), context.settings);
+        let workspace = &workshop.workspace;
         Self {
             workshop,
             context,
-            args: selection.packages_and_features,
+            own: workspace.select(&BTreeSet::from([member]), context.settings),
+            suite: workspace.select(&workspace.testers_of(member), context.settings),
             known: Mutex::default(),
-            passes_unedited: OnceLock::new(),
+            package_passes_unedited: OnceLock::new(),
+            suite_passes_unedited: OnceLock::new(),
         }
     }
 
@@ -42,7 +47,7 @@ impl<'a> Checker<'a> {
             it.mutant.change.span
         });
         while let Some(group) = pending.pop() {
-            let mut rest = self.check(worker, &group)?;
+            let mut rest = self.check(worker, &group, true)?;
             if rest.len() == group.len() {
                 pending.push(rest.split_off(rest.len() / 2));
             }
@@ -56,49 +61,83 @@ impl<'a> Checker<'a> {
         let groups = groups(subjects.iter().copied(), |it| it.placement.item);
         groups
             .iter()
-            .try_for_each(|group| self.check(worker, group).map(drop))
+            .try_for_each(|group| self.check(worker, group, false).map(drop))
     }
 
-    /// Checks the edits together, and returns those that this does not decide.
-    fn check<'s>(&self, worker: usize, group: &[&'s Subject]) -> Result<Vec<&'s Subject>> {
-        let complaints = self.workshop.in_lane(worker, self.context, |lane| {
-            let built = self.run(lane, group)?;
-            // Some packages compile only with what their tests enable. Then no check can tell.
-            let unedited = || self.run(lane, &[]).map(|built| built.succeeded());
-            if built.succeeded() || !self.passes_unedited.get_or_init(unedited).clone()? {
-                return Ok(None);
-            }
-            let complain = |subject| match group {
-                [_] => Some(built.summary()),
-                _ => blame(subject, group, &built, lane),
+    /// Checks the edits together, and returns those that this does not decide. Only edits that are
+    /// known not to run during a build `may_build`, since there is no telling when such a one ends.
+    fn check<'s>(
+        &self,
+        worker: usize,
+        group: &[&'s Subject],
+        may_build: bool,
+    ) -> Result<Vec<&'s Subject>> {
+        let decisions = self.workshop.in_lane(worker, self.context, |lane| {
+            let built = match self.check_package(worker, lane, group)? {
+                Some(built) => built,
+                None if may_build => match self.build_suite(lane, group)? {
+                    Some(built) => built,
+                    None => return Ok(vec![Some(None); group.len()]),
+                },
+                None => return Ok(vec![None; group.len()]),
             };
-            Ok(Some(
-                group.iter().copied().map(complain).collect::<Vec<_>>(),
-            ))
+            let decide = |subject| match group {
+                _ if built.succeeded() => Some(None),
+                [_] => Some(Some(built.summary())),
+                _ => blame(subject, group, &built, lane).map(Some),
+            };
+            Ok(group.iter().copied().map(decide).collect())
         })?;
-        let mut known = self.known();
-        let Some(complaints) = complaints else {
-            known.extend(group.iter().map(|it| (it.mutant.id.clone(), None)));
-            return Ok(Vec::new());
-        };
-        let mut undecided = Vec::new();
-        for (&subject, complaint) in group.iter().zip(complaints) {
-            match complaint {
-                Some(_) => drop(known.insert(subject.mutant.id.clone(), complaint)),
+        let (mut known, mut undecided) = (self.known(), Vec::new());
+        for (&subject, decision) in group.iter().zip(decisions) {
+            match decision {
+                Some(complaint) => drop(known.insert(subject.mutant.id.clone(), complaint)),
                 None => undecided.push(subject),
             }
         }
         Ok(undecided)
     }
 
-    fn run(&self, lane: &mut Lane, group: &[&Subject]) -> Result<Built> {
+    /// `None` where the package or an edit is compiled only with what tests or dependants enable.
+    fn check_package(
+        &self,
+        worker: usize,
+        lane: &mut Lane,
+        group: &[&Subject],
+    ) -> Result<Option<Built>> {
+        let log = CfgLog::start(self.workshop, worker, group.iter().copied())?;
+        let cargo = lane.cargo("check").args(&self.own.packages_and_features);
+        let built = self.run(lane, log.watch(cargo.clone()), group)?;
+        let tells = match built.succeeded() {
+            true => log
+                .left_out(self.workshop, group.iter().copied(), self.context)
+                .is_empty(),
+            false => {
+                let unedited = || self.run(lane, cargo, &[]).map(|built| built.succeeded());
+                self.package_passes_unedited.get_or_init(unedited).clone()?
+            }
+        };
+        Ok(tells.then_some(built))
+    }
+
+    /// A check of the tests would have to check all their dependencies first, which are built.
+    /// `None` if they compile only beside other packages' tests. Then nothing can tell.
+    fn build_suite(&self, lane: &mut Lane, group: &[&Subject]) -> Result<Option<Built>> {
+        let cargo = lane
+            .cargo("test")
+            .arg("--no-run")
+            .args(&self.suite.packages_and_features);
+        let cargo = cargo.args(&self.suite.targets);
+        let built = self.run(lane, cargo.clone(), group)?;
+        let unedited = || self.run(lane, cargo, &[]).map(|built| built.succeeded());
+        let tells =
+            built.succeeded() || self.suite_passes_unedited.get_or_init(unedited).clone()?;
+        Ok(tells.then_some(built))
+    }
+
+    fn run(&self, lane: &mut Lane, cargo: Launch, group: &[&Subject]) -> Result<Built> {
         lane.edit(&group.iter().map(|it| &it.mutant).collect::<Vec<_>>())?;
-        lane.build_edit(
-            lane.cargo("check").args(&self.args),
-            None,
-            true,
-            self.context,
-        )
+        lane.build_edit(cargo, None, true, self.context)
     }
 
     fn known(&self) -> MutexGuard<'_, HashMap<MutantId, Option<String>>> {

@@ -15,9 +15,15 @@ pub struct CfgLog(Option<PathBuf>);
 
 impl CfgLog {
     /// Costs nothing unless some subject is behind a `cfg`.
-    pub fn start(workshop: &Workshop, subjects: &[Subject]) -> Result<Self> {
-        let is_needed = subjects.iter().any(|it| it.placement.cfg != Cfg::ALWAYS);
-        let folder = is_needed.then(|| workshop.scratch.empty_folder("cfg"));
+    pub fn start<'s>(
+        workshop: &Workshop,
+        worker: usize,
+        subjects: impl IntoIterator<Item = &'s Subject>,
+    ) -> Result<Self> {
+        let is_needed = subjects
+            .into_iter()
+            .any(|it| it.placement.cfg != Cfg::ALWAYS);
+        let folder = is_needed.then(|| workshop.scratch.empty_folder(&format!("cfg-{worker}")));
         folder.transpose().map(Self)
     }
 
@@ -28,10 +34,10 @@ impl CfgLog {
     }
 
     /// The verdicts of the subjects that no watched build compiled.
-    pub fn left_out(
+    pub fn left_out<'s>(
         &self,
         workshop: &Workshop,
-        subjects: &[Subject],
+        subjects: impl IntoIterator<Item = &'s Subject>,
         context: &Context,
     ) -> HashMap<MutantId, Verdict> {
         let mut by_package = HashMap::<String, Vec<ActiveCfg>>::new();
@@ -62,6 +68,6 @@ impl CfgLog {
             let detail = format!("needs cfg({needs})");
             Some((subject.mutant.id.clone(), Verdict::NotCompiled { detail }))
         };
-        subjects.iter().filter_map(verdict).collect()
+        subjects.into_iter().filter_map(verdict).collect()
     }
 }

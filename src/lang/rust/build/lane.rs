@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use super::Workshop;
 use crate::lang::Context;
@@ -13,6 +14,8 @@ use crate::sandbox::{Launch, ProjectCopy};
 const COMPILE_SHIM: &str = "fang-compile";
 const DOC_SHIM: &str = "fang-doc";
 const RUN_SHIM: &str = "fang-run";
+/// A file that is there once a build has written into the copy.
+const GENERATES: &str = "generates";
 
 /// With these, snapshot libraries accept whatever a mutant produces.
 const SNAPSHOT_UPDATES: &[&str] = &[
@@ -27,6 +30,8 @@ const SNAPSHOT_UPDATES: &[&str] = &[
     "UPDATE_EXPECT",
     "UPDATE_GOLDENFILES",
 ];
+
+pub type LastChange = [Option<SystemTime>; 2];
 
 pub struct Lane {
     pub copy: ProjectCopy,
@@ -46,13 +51,24 @@ impl Lane {
         let original = &workshop.workspace.root;
         let products = ["Cargo.lock", "target"].map(|name| original.join(name));
         let copy = ProjectCopy::resume(workshop.snapshot.clone(), home, worker, &products)?;
-        let lane = Self {
+        let mut lane = Self {
             root: copy.counterpart(original),
             home: home.to_owned(),
             memory_cap: context.settings.testing.max_memory,
             copy,
         };
         lane.equip(workshop).or_cannot("set up", home)?;
+        if home.join(GENERATES).exists() {
+            // What the last run's build scripts wrote is gone, and only a new time has them rerun.
+            let targets = workshop.workspace.members.iter().flat_map(|it| &it.targets);
+            for script in targets.filter(|it| it.is_custom_build()) {
+                let copied = lane.copy.counterpart(script.src_path.as_std_path());
+                if copied.starts_with(lane.copy.root()) {
+                    let _ = fs::remove_file(copied);
+                }
+            }
+            lane.copy.repair()?;
+        }
         Ok(lane)
     }
 
@@ -86,9 +102,51 @@ impl Lane {
         [self.root.join("Cargo.lock"), self.target()]
     }
 
+    /// Changes whenever a test writes where a later test would see it.
+    pub fn last_change(&self) -> LastChange {
+        let shared_temp = self.shared_temp().metadata();
+        [
+            self.copy.last_change(),
+            shared_temp.and_then(|it| it.modified()).ok(),
+        ]
+    }
+
+    /// Undoes whatever tests did. Edits stay.
+    pub fn tidy(&mut self) -> Result<()> {
+        self.copy.tidy()?;
+        self.empty_shared_temp()
+    }
+
+    /// What cargo gives integration tests as `CARGO_TARGET_TMPDIR`.
+    fn shared_temp(&self) -> PathBuf {
+        self.target().join("tmp")
+    }
+
+    fn empty_shared_temp(&self) -> Result<()> {
+        let temp = self.shared_temp();
+        if fs::read_dir(&temp).is_ok_and(|mut entries| entries.next().is_none()) {
+            return Ok(());
+        }
+        let _ = fs::remove_dir_all(&temp);
+        fs::create_dir_all(&temp).or_cannot("create", &temp)
+    }
+
+    /// Cargo would not rerun a build script to replace a file that it wrote among the sources.
+    pub(super) fn keep_generated_files(&mut self) -> Result<()> {
+        let new = self.copy.adopt_new_files().into_iter();
+        let (generated, temporary): (Vec<_>, _) =
+            new.partition(|it| it.starts_with(self.copy.root()));
+        self.copy.disown(&temporary);
+        if generated.is_empty() {
+            return Ok(());
+        }
+        fs::write(self.home.join(GENERATES), "").or_cannot("write to", &self.home)
+    }
+
     /// Leaves the copy as the project is, but for these edits.
     pub fn edit(&mut self, mutants: &[&Mutant]) -> Result<()> {
         self.copy.repair()?;
+        self.empty_shared_temp()?;
         let mut files = BTreeMap::<_, (_, Vec<Edit>)>::new();
         for mutant in mutants {
             let file = files

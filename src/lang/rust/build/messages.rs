@@ -46,7 +46,7 @@ pub struct CompileError {
 
 impl Lane {
     /// Builds the project, and shows each crate as it is done.
-    pub fn build(&self, cargo: Launch, context: &Context) -> Result<Built> {
+    pub fn build(&mut self, cargo: Launch, context: &Context) -> Result<Built> {
         self.watch(cargo, None, context, &mut |message| {
             if let Message::CompilerArtifact(artifact) = message
                 && !artifact.fresh
@@ -62,7 +62,7 @@ impl Lane {
 
     /// Builds an edit, which may keep the compiler busy for ever.
     pub fn build_edit(
-        &self,
+        &mut self,
         cargo: Launch,
         limit: Option<Duration>,
         allow_slow_constant: bool,
@@ -79,7 +79,7 @@ impl Lane {
     }
 
     fn watch(
-        &self,
+        &mut self,
         cargo: Launch,
         limit: Option<Duration>,
         context: &Context,
@@ -99,6 +99,7 @@ impl Lane {
             }
             on_message(&message)
         })?;
+        self.keep_generated_files()?;
         let built = Built {
             exit: finished.exit,
             errors,

@@ -5,13 +5,14 @@ mod compiled;
 mod lane;
 mod messages;
 mod seed;
+mod terms;
 mod workshop;
 
 use std::path::Path;
 
 pub use check::Checker;
 pub use compiled::CfgLog;
-pub use lane::Lane;
+pub use lane::{Lane, LastChange};
 pub use messages::{Built, CompileError, breakdown, is_breakdown};
 pub use workshop::Workshop;
 

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use super::terms::Terms;
 use super::{Lane, run_tool, rustc, seed};
 use crate::lang::Context;
 use crate::lang::rust::discover::{Workspace, cargo_configs};
@@ -16,6 +17,7 @@ pub struct Workshop {
     /// Whether the user has cargo start tests through a runner, which leaves no room for fang's.
     pub has_runner: bool,
     pub scratch: Scratch,
+    pub terms: Terms,
     pub(super) snapshot: Arc<Snapshot>,
     home: PathBuf,
     lanes: Vec<Mutex<Option<Lane>>>,
@@ -40,6 +42,7 @@ impl Workshop {
             home: kept.as_ref().map_or(scratch.path(), Kept::path).to_owned(),
             lanes: lanes.map(|_| Mutex::default()).collect(),
             seed: OnceLock::new(),
+            terms: Terms::default(),
             scratch,
             snapshot,
             _kept: kept,

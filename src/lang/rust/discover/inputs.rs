@@ -37,7 +37,7 @@ pub fn inputs_of(workspace: &Workspace, members: &BTreeSet<usize>) -> Vec<PathBu
     folders.into_iter().collect()
 }
 
-fn paths_in_manifest(folder: &Path, tables: &[&str]) -> Vec<PathBuf> {
+pub fn paths_in_manifest(folder: &Path, tables: &[&str]) -> Vec<PathBuf> {
     let text = fs::read_to_string(folder.join(MANIFEST)).unwrap_or_default();
     let manifest: toml::Table = text.parse().unwrap_or_default();
     let mut pending: Vec<_> = tables

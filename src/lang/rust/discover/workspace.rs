@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use cargo_metadata::{DependencyKind, Metadata, Package, Target};
+use cargo_metadata::{Dependency, DependencyKind, Metadata, Package, Target};
 
+use super::inputs::paths_in_manifest;
 use crate::lang::Context;
 use crate::lang::rust::build::run_tool;
 use crate::model::{Error, Result};
@@ -15,6 +16,8 @@ pub struct Workspace {
     pub root: PathBuf,
     pub members: Vec<Package>,
     project: PathBuf,
+    /// Folders that stand in for packages of a registry or a repository.
+    patches: Vec<PathBuf>,
 }
 
 /// What to tell cargo, after its subcommand.
@@ -55,6 +58,10 @@ impl Workspace {
             .with_output(String::from_utf8_lossy(&finished.stderr))
         })?;
         Ok(Self {
+            patches: paths_in_manifest(
+                metadata.workspace_root.as_std_path(),
+                &["patch", "replace"],
+            ),
             root: metadata.workspace_root.into(),
             members: metadata.packages,
             project: context.settings.project.clone(),
@@ -83,11 +90,7 @@ impl Workspace {
         while let Some(used) = pending.pop() {
             for (user, package) in self.members.iter().enumerate() {
                 for dependency in &package.dependencies {
-                    if dependency
-                        .path
-                        .as_ref()
-                        .is_none_or(|it| it != self.folder(used))
-                    {
+                    if !self.resolves_to(dependency, used) {
                         continue;
                     }
                     testers.insert(user);
@@ -99,6 +102,17 @@ impl Workspace {
             }
         }
         testers
+    }
+
+    fn resolves_to(&self, dependency: &Dependency, member: usize) -> bool {
+        let folder = self.folder(member);
+        match &dependency.path {
+            Some(path) => path == folder,
+            None => {
+                self.members[member].name == dependency.name
+                    && self.patches.iter().any(|it| it == folder)
+            }
+        }
     }
 
     pub fn select(&self, members: &BTreeSet<usize>, settings: &Settings) -> Selection {

@@ -1,22 +1,27 @@
 //! Runs the suite without a mutant: is it green, and which test reaches which site?
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use super::bench::{Bench, Job, Run};
+use super::board::Orders;
 use super::programs::Kind;
 use super::switchboard::IfFit;
 use crate::lang::Context;
 use crate::lang::rust::build::Workshop;
-use crate::lang::rust::output;
-use crate::model::Result;
+use crate::lang::rust::{output, side_by_side};
+use crate::lang::steady::{self, Attempt, Conditions, Failure};
+use crate::model::{Error, Result};
+use crate::sandbox::Exit;
 
 pub struct Reach {
     /// First each program as a whole, in their order; then the tests that pass by themselves.
     pub tests: Vec<Test>,
     /// For each site, the tests that execute it.
     pub by_site: Vec<Vec<usize>>,
+    /// How often a whole program executes a site, where its tests one by one do so just as often.
+    pub usual_hits: HashMap<(usize, usize), u64>,
     pub has_tests: bool,
 }
 
@@ -48,62 +53,48 @@ impl Reach {
             workshop,
             context,
         };
-        let untouched = bench.last_change();
-        let mut wholes = Vec::new();
-        for (index, program) in bench.programs.iter().enumerate() {
-            // Workers will run the same test at once, so two do so now, to see if that is safe.
-            let twins = vec![(index, None); bench.workers().min(2)];
-            match recorder.run_all(&twins)?.pop() {
-                Some(run) if run.passed => wholes.push(run),
-                _ => {
-                    return Ok(Err(format!(
-                        "`{}` fails with fang's switches in it",
-                        program.name
-                    )));
-                }
-            }
-        }
-        if bench.last_change() != untouched {
-            bench.take_turns(context);
-        }
-        let mut tasks = Vec::new();
-        for (program, whole) in wholes.iter().enumerate() {
-            let names = recorder.tests_worth_splitting(program, whole)?;
-            tasks.extend(names.into_iter().map(|name| (program, Some(name))));
-        }
-        let singles = recorder.run_all(&tasks)?;
+        let Some(wholes) = recorder.wholes()? else {
+            return Ok(Err("its tests fail with fang's switches in it".to_owned()));
+        };
+        let wall = wholes.iter().map(|(_, run)| run.finished.wall).sum();
+        steady::fits_own_timeout(context, wall)?;
+        let singles = recorder.singles(&wholes)?;
 
-        let passes_nothing = |run: &Run| output::passed_count(&stdout(run)) == Some(0);
+        let passes_nothing = |run: &Run| output::passed_count(&run.stdout()) == Some(0);
         let mut reach = Self {
             tests: Vec::new(),
             by_site: vec![Vec::new(); sites],
-            has_tests: !wholes.iter().all(passes_nothing),
+            usual_hits: HashMap::new(),
+            has_tests: !wholes.iter().all(|(_, run)| passes_nothing(run)),
         };
-        let (mut covered, mut needs_others) = (HashSet::new(), HashSet::new());
-        for ((program, _), run) in tasks.iter().zip(&singles) {
-            match run.passed {
-                true => covered.extend(run.reading.executed.iter().map(|&site| (*program, site))),
-                false => drop(needs_others.insert(*program)),
+        let (mut covered, mut needs_others) = (HashMap::<_, u64>::new(), HashSet::new());
+        for ((program, _), run) in &singles {
+            if !run.passed {
+                needs_others.insert(*program);
+                continue;
+            }
+            for (&site, hits) in &run.reading.hits {
+                *covered.entry((*program, site)).or_default() += hits;
             }
         }
         // The whole program stands in for a test that fails by itself, and for unexplained reach.
-        for (program, run) in wholes.iter().enumerate() {
-            reach.add((program, None), run, |site| {
-                needs_others.contains(&program) || !covered.contains(&(program, site))
+        for (program, run) in wholes {
+            let hits = run.reading.hits.iter();
+            let hits = hits.map(|(&site, &hits)| ((program, site), hits));
+            let steady = hits.filter(|(key, hits)| covered.get(key) == Some(hits));
+            reach.usual_hits.extend(steady);
+            reach.add((program, None), &run, |site| {
+                needs_others.contains(&program) || !covered.contains_key(&(program, site))
             });
         }
-        for (task, run) in tasks
-            .into_iter()
-            .zip(&singles)
-            .filter(|(_, run)| run.passed)
-        {
-            reach.add(task, run, |_| true);
+        for (task, run) in singles.into_iter().filter(|(_, run)| run.passed) {
+            reach.add(task, &run, |_| true);
         }
         Ok(Ok(reach))
     }
 
     fn add(&mut self, (program, name): Task, run: &Run, counts: impl Fn(usize) -> bool) {
-        for &site in run.reading.executed.iter().filter(|&&site| counts(site)) {
+        for &site in run.reading.hits.keys().filter(|&&site| counts(site)) {
             self.by_site[site].push(self.tests.len());
         }
         self.tests.push(Test {
@@ -115,16 +106,92 @@ impl Reach {
     }
 }
 
-fn stdout(run: &Run) -> std::borrow::Cow<'_, str> {
-    String::from_utf8_lossy(&run.finished.stdout)
-}
-
 impl Recorder<'_> {
+    /// A green run of each program that is not left out. Every worker runs them all, at once.
+    fn wholes(&self) -> Result<Option<Vec<(usize, Run)>>> {
+        let workers = self.bench.workers();
+        let attempt = |worker, flaky: &_| self.run_suite(worker, flaky);
+        let settle = || steady::baseline(workers, self.context, attempt);
+        let (settled, is_changed) = self.bench.watching_the_copy(self.workshop, settle)?;
+        let Some((wholes, conditions)) = settled else {
+            return Ok(None);
+        };
+        self.workshop.terms.adopt(conditions, workers);
+        if is_changed {
+            self.workshop.terms.take_turns(self.context);
+        }
+        Ok(Some(wholes))
+    }
+
+    fn run_suite(
+        &self,
+        worker: usize,
+        flaky: &BTreeSet<String>,
+    ) -> Result<Attempt<Vec<(usize, Run)>>> {
+        let (mut runs, mut passed_before) = (Vec::new(), BTreeSet::new());
+        let programs = self.bench.programs.iter().enumerate();
+        for (index, program) in programs.filter(|(_, it)| !flaky.contains(&it.name)) {
+            // Mending the copy after each program shows up one that needs another's files.
+            let run = || self.run(worker, &(index, None), flaky, false);
+            let (run, _) = self.bench.watching_the_copy(self.workshop, run)?;
+            let stdout = run.stdout();
+            passed_before.extend(output::passed_tests(&stdout));
+            if !run.passed {
+                let is_one_test = program.kind != Kind::MergedDoctests
+                    && (program.kind != Kind::Target || !output::is_standard_harness(&stdout));
+                let test = match run.finished.exit {
+                    Exit::TimedOut => return Err(too_slow(&program.name)),
+                    _ if is_one_test => Some(program.name.clone()),
+                    _ => output::failed_test(&stdout, flaky),
+                };
+                return Ok(Attempt::Red(Failure {
+                    test,
+                    passed_before,
+                }));
+            }
+            passed_before.insert(program.name.clone());
+            runs.push((index, run));
+        }
+        Ok(Attempt::Green(runs))
+    }
+
+    /// Each test in a process of its own, but for those that prove flaky.
+    fn singles(&self, wholes: &[(usize, Run)]) -> Result<Vec<(Task, Run)>> {
+        let terms = &self.workshop.terms;
+        let (mut tasks, excused) = (Vec::new(), terms.flaky());
+        for (program, whole) in wholes {
+            let names = self.tests_worth_splitting(*program, whole)?.into_iter();
+            let steady = names.filter(|name| !excused.contains(name));
+            tasks.extend(steady.map(|name| (*program, Some(name))));
+        }
+        let mut runs = self.run_all(&tasks)?;
+        let mut flaky = BTreeSet::new();
+        for (task, run) in tasks.iter().zip(&mut runs).filter(|(_, run)| !run.passed) {
+            *run = self.run(0, task, &excused, true)?;
+            flaky.extend(task.1.clone().filter(|_| run.passed));
+        }
+        // Tests that get in each other's way do so again, and a flake seldom does.
+        if !flaky.is_empty() && self.bench.workers() > 1 && !terms.is_taking_turns() {
+            let again = self.run_all(&tasks)?;
+            if (runs.iter().zip(again)).any(|(alone, crowded)| alone.passed && !crowded.passed) {
+                terms.take_turns(self.context);
+                flaky.clear();
+            }
+        }
+        let mut singles: Vec<_> = tasks.into_iter().zip(runs).collect();
+        singles.retain(|((_, name), _)| name.as_ref().is_none_or(|it| !flaky.contains(it)));
+        for test in &flaky {
+            steady::name_as_flaky(test, self.context);
+        }
+        terms.adopt(Conditions { workers: 1, flaky }, 1);
+        Ok(singles)
+    }
+
     /// The names of a program's tests, if it has the standard harness and reaches any site.
     fn tests_worth_splitting(&self, program: usize, whole: &Run) -> Result<Vec<String>> {
         let program = &self.bench.programs[program];
-        let is_standard = output::passed_count(&stdout(whole)).is_some();
-        if program.kind != Kind::Target || !is_standard || whole.reading.executed.is_empty() {
+        let is_standard = output::is_standard_harness(&whole.stdout());
+        if program.kind != Kind::Target || !is_standard || whole.reading.hits.is_empty() {
             return Ok(Vec::new());
         }
         let list = program
@@ -141,7 +208,7 @@ impl Recorder<'_> {
         Ok(names.map(str::to_owned).collect())
     }
 
-    /// Runs the tasks on all workers. One that fails only beside others makes them take turns.
+    /// Shares the tasks out among all workers.
     fn run_all(&self, tasks: &[Task]) -> Result<Vec<Run>> {
         let next = AtomicUsize::new(0);
         let work = |worker| {
@@ -149,45 +216,40 @@ impl Recorder<'_> {
             loop {
                 let index = next.fetch_add(1, Ordering::Relaxed);
                 let Some(task) = tasks.get(index) else {
-                    return runs;
+                    return Ok(runs);
                 };
-                runs.push((index, self.run(worker, task, false)));
+                runs.push((index, self.run(worker, task, &BTreeSet::new(), false)?));
             }
         };
-        let mut runs: Vec<_> = std::thread::scope(|scope| {
-            let workers = 0..self.bench.workers().min(tasks.len());
-            let threads: Vec<_> = workers
-                .map(|worker| scope.spawn(move || work(worker)))
-                .collect();
-            let joined = threads.into_iter().map(|thread| thread.join());
-            joined
-                .flat_map(|it| it.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-                .collect()
-        });
+        let shares = side_by_side(0..self.bench.workers().min(tasks.len()), work)?;
+        let mut runs: Vec<_> = shares.into_iter().flatten().collect();
         runs.sort_by_key(|(index, _)| *index);
-        let settle = |(index, run): (usize, Result<Run>)| match run? {
-            run if run.passed => Ok(run),
-            _ => {
-                let again = self.run(0, &tasks[index], true)?;
-                if again.passed {
-                    self.bench.take_turns(self.context);
-                }
-                Ok(again)
-            }
-        };
-        runs.into_iter().map(settle).collect()
+        Ok(runs.into_iter().map(|(_, run)| run).collect())
     }
 
-    fn run(&self, worker: usize, (program, name): &Task, alone: bool) -> Result<Run> {
+    fn run(
+        &self,
+        worker: usize,
+        (program, name): &Task,
+        excused: &BTreeSet<String>,
+        alone: bool,
+    ) -> Result<Run> {
         let name = name.as_deref();
         let job = Job {
             program: *program,
             tests: name.as_slice(),
-            switches: &[],
-            leash: None,
+            excused,
+            orders: Orders::WATCH_ALL,
             limit: self.context.settings.testing.baseline_timeout,
             alone,
         };
         self.bench.run(worker, job, self.workshop, self.context)
     }
+}
+
+fn too_slow(program: &str) -> Error {
+    Error::new(
+        format!("`{program}` ran out of time before any mutant"),
+        "Raise --baseline-timeout, or mend the test that hangs.",
+    )
 }

@@ -1,14 +1,14 @@
 //! Starts test programs for the workers, who all share one build and one copy.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::collections::BTreeSet;
 use std::sync::{PoisonError, RwLock};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
-use super::board::{Board, Leash, Reading};
+use super::board::{Board, Orders, Reading};
 use super::programs::{Kind, Program};
-use super::weave::Switch;
 use crate::lang::Context;
-use crate::lang::rust::build::{Lane, Workshop};
+use crate::lang::rust::build::{Lane, LastChange, Workshop};
+use crate::lang::rust::output;
 use crate::lang::rust::runtime::layout::BOARD_VARIABLE;
 use crate::model::Result;
 use crate::sandbox::{Exit, Finished};
@@ -16,10 +16,15 @@ use crate::sandbox::{Exit, Finished};
 pub struct Bench {
     pub programs: Vec<Program>,
     boards: Vec<Board>,
-    /// Held for writing by a run that must have the copy, and the machine, to itself.
-    lane: RwLock<Lane>,
-    /// Set once tests have been seen to disturb each other or the copy.
-    takes_turns: AtomicBool,
+    copy: RwLock<SharedCopy>,
+}
+
+struct SharedCopy {
+    lane: Lane,
+    /// As of when it was last tidy.
+    last_change: LastChange,
+    /// How often tests were found to have changed it.
+    disturbances: u64,
 }
 
 /// One start of a test program.
@@ -28,8 +33,9 @@ pub struct Job<'a> {
     pub program: usize,
     /// Empty for all of its tests.
     pub tests: &'a [&'a str],
-    pub switches: &'a [Switch],
-    pub leash: Option<Leash>,
+    /// Tests that may fail.
+    pub excused: &'a BTreeSet<String>,
+    pub orders: Orders<'a>,
     pub limit: Option<Duration>,
     /// Whether to run in a tidy copy with no other test running.
     pub alone: bool,
@@ -39,6 +45,12 @@ pub struct Run {
     pub finished: Finished,
     pub reading: Reading,
     pub passed: bool,
+}
+
+impl Run {
+    pub fn stdout(&self) -> std::borrow::Cow<'_, str> {
+        String::from_utf8_lossy(&self.finished.stdout)
+    }
 }
 
 impl Bench {
@@ -55,8 +67,11 @@ impl Bench {
         Ok(Self {
             programs,
             boards: boards.collect::<Result<_>>()?,
-            lane: RwLock::new(lane),
-            takes_turns: AtomicBool::new(false),
+            copy: RwLock::new(SharedCopy {
+                last_change: lane.last_change(),
+                disturbances: 0,
+                lane,
+            }),
         })
     }
 
@@ -64,25 +79,27 @@ impl Bench {
         self.boards.len()
     }
 
-    pub fn is_taking_turns(&self) -> bool {
-        self.takes_turns.load(Ordering::Relaxed)
-    }
-
-    /// From now on, every job runs alone.
-    pub fn take_turns(&self, context: &Context) {
-        if !self.takes_turns.swap(true, Ordering::Relaxed) && self.workers() > 1 {
-            context.notice("The Rust tests share files or other state, so they run one at a time.");
+    /// Also says whether any test, of any worker, changed the copy meanwhile. It is then mended.
+    pub fn watching_the_copy<T>(
+        &self,
+        workshop: &Workshop,
+        work: impl FnOnce() -> Result<T>,
+    ) -> Result<(T, bool)> {
+        let copy = || self.copy.read().unwrap_or_else(PoisonError::into_inner);
+        let before = copy().disturbances;
+        let result = work()?;
+        if copy().is_changed() {
+            workshop.terms.run(true, |_| self.tidy())?;
         }
+        Ok((result, copy().disturbances != before))
     }
 
-    /// Changes whenever a test writes where another worker's test would see it.
-    pub fn last_change(&self) -> [Option<SystemTime>; 2] {
-        let lane = self.lane.read().unwrap_or_else(PoisonError::into_inner);
-        let shared_temp = lane.target().join("tmp").metadata();
-        [
-            lane.copy.last_change(),
-            shared_temp.and_then(|it| it.modified()).ok(),
-        ]
+    fn tidy(&self) -> Result<()> {
+        let mut copy = self.copy.write().unwrap_or_else(PoisonError::into_inner);
+        copy.disturbances += u64::from(copy.is_changed());
+        copy.lane.tidy()?;
+        copy.last_change = copy.lane.last_change();
+        Ok(())
     }
 
     pub fn run(
@@ -92,35 +109,39 @@ impl Bench {
         workshop: &Workshop,
         context: &Context,
     ) -> Result<Run> {
-        let (_shared, mut exclusive);
-        if job.alone || self.is_taking_turns() {
-            exclusive = self.lane.write().unwrap_or_else(PoisonError::into_inner);
-            exclusive.copy.tidy()?;
-        } else {
-            _shared = self.lane.read().unwrap_or_else(PoisonError::into_inner);
-        }
         let (program, board) = (&self.programs[job.program], &self.boards[worker]);
-        let arms: Vec<_> = job.switches.iter().map(|it| (it.site, it.arm)).collect();
-        board.set(&arms, job.leash)?;
+        board.set(job.orders)?;
+        let temp = workshop.scratch.empty_folder(&format!("tmp-{worker}"))?;
         let mut launch = (program.launch.clone())
             .env(BOARD_VARIABLE.trim_end_matches('\0'), board.path())
-            .env(
-                "TMPDIR",
-                workshop.scratch.empty_folder(&format!("tmp-{worker}"))?,
-            )
+            .env("TMPDIR", temp)
             .env("FANG_WORKER", worker.to_string())
             .memory_cap(context.settings.testing.max_memory);
         if !job.tests.is_empty() {
             launch = launch.args(["--test-threads=1", "--exact"]).args(job.tests);
         }
-        let finished = launch.run(job.limit, &context.stop)?;
+        let finished = workshop.terms.run(job.alone, |is_alone| {
+            if is_alone {
+                self.tidy()?;
+            }
+            launch.run(job.limit, &context.stop)
+        })?;
         let reading = board.read()?;
-        let should_panic = program.kind == Kind::Doctest { should_panic: true };
         let has_ended = finished.exit != Exit::TimedOut && !reading.ran_away;
+        let is_green = match program.kind {
+            Kind::Doctest { should_panic } => finished.succeeded() != should_panic,
+            Kind::Target | Kind::MergedDoctests => output::is_green(&finished, job.excused),
+        };
         Ok(Run {
-            passed: has_ended && finished.succeeded() != should_panic,
+            passed: has_ended && is_green,
             finished,
             reading,
         })
+    }
+}
+
+impl SharedCopy {
+    fn is_changed(&self) -> bool {
+        self.lane.last_change() != self.last_change
     }
 }

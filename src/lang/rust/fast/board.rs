@@ -1,22 +1,41 @@
 //! Fang's side of the file that it shares with a test's processes.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::weave::Switch;
 use crate::lang::rust::runtime::layout::{
-    CPU_FLOOR, HEADER_WORDS, RAN_AWAY, SITE_COUNT, TICK_LIMIT, TICKS,
+    CPU_FLOOR, HEADER_WORDS, HITS, ORDER, RAN_AWAY, SITE_COUNT, SITE_WORDS, TICK_LIMIT, TICKS,
+    WATCH,
 };
 use crate::model::{IoContext, Result};
 
 const WORD: usize = size_of::<u64>();
-const HEADER: usize = HEADER_WORDS * WORD;
 
 pub struct Board {
     path: PathBuf,
     file: File,
     sites: usize,
+}
+
+/// What the processes of one run are to do.
+#[derive(Clone, Copy)]
+pub struct Orders<'a> {
+    pub switches: &'a [Switch],
+    /// Whether to count every site, and not only those of the switches.
+    pub watch_all: bool,
+    pub leash: Option<Leash>,
+}
+
+impl Orders<'_> {
+    pub const WATCH_ALL: Self = Self {
+        switches: &[],
+        watch_all: true,
+        leash: None,
+    };
 }
 
 /// A process that is past both of these has run away.
@@ -27,8 +46,8 @@ pub struct Leash {
 }
 
 pub struct Reading {
-    /// The sites that executed.
-    pub executed: Vec<usize>,
+    /// How often each counted site executed, if it did.
+    pub hits: BTreeMap<usize, u64>,
     pub ticks: u64,
     pub ran_away: bool,
 }
@@ -39,25 +58,32 @@ impl Board {
         let _ = std::fs::remove_file(&path);
         let file = File::create_new(&path).or_cannot("create", &path)?;
         let board = Self { path, file, sites };
-        board.set(&[], None).map(|()| board)
+        board.set(Orders::WATCH_ALL).map(|()| board)
     }
 
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    /// Clears the board, and has each of these sites take the given arm.
-    pub fn set(&self, arms: &[(usize, u8)], leash: Option<Leash>) -> Result<()> {
-        let mut header = [0; HEADER_WORDS];
-        header[SITE_COUNT] = self.sites as u64;
-        if let Some(leash) = leash {
-            header[TICK_LIMIT] = leash.ticks;
-            header[CPU_FLOOR] = u64::try_from(leash.cpu.as_micros()).unwrap_or(u64::MAX);
+    /// Clears the board for a new run.
+    pub fn set(&self, orders: Orders) -> Result<()> {
+        let mut bytes = self.blank();
+        let mut put = |index: usize, word: u64| {
+            bytes[index * WORD..][..WORD].copy_from_slice(&word.to_ne_bytes());
+        };
+        put(SITE_COUNT, self.sites as u64);
+        if let Some(leash) = orders.leash {
+            put(TICK_LIMIT, leash.ticks);
+            put(
+                CPU_FLOOR,
+                u64::try_from(leash.cpu.as_micros()).unwrap_or(u64::MAX),
+            );
         }
-        let mut bytes = header.map(u64::to_ne_bytes).concat();
-        bytes.resize(HEADER + 2 * self.sites, 0);
-        for &(site, arm) in arms {
-            bytes[HEADER + 2 * site] = arm;
+        for site in (0..self.sites).filter(|_| orders.watch_all) {
+            put(record(site) + ORDER, WATCH);
+        }
+        for switch in orders.switches {
+            put(record(switch.site) + ORDER, switch.arm.into());
         }
         self.file
             .write_all_at(&bytes, 0)
@@ -65,16 +91,26 @@ impl Board {
     }
 
     pub fn read(&self) -> Result<Reading> {
-        let mut bytes = vec![0; HEADER + 2 * self.sites];
+        let mut bytes = self.blank();
         self.file
             .read_exact_at(&mut bytes, 0)
             .or_cannot("read", &self.path)?;
-        let word = |index: usize| u64::from_ne_bytes(bytes.as_chunks::<WORD>().0[index]);
-        let executed = (0..self.sites).filter(|site| bytes[HEADER + 2 * site + 1] != 0);
+        let (words, _) = bytes.as_chunks::<WORD>();
+        let word = |index: usize| u64::from_ne_bytes(words[index]);
+        let hits = (0..self.sites).map(|site| (site, word(record(site) + HITS)));
         Ok(Reading {
-            executed: executed.collect(),
+            hits: hits.filter(|&(_, hits)| hits > 0).collect(),
             ticks: word(TICKS),
             ran_away: word(RAN_AWAY) != 0,
         })
     }
+
+    fn blank(&self) -> Vec<u8> {
+        vec![0; record(self.sites) * WORD]
+    }
+}
+
+/// The index of the first word of a site's record.
+fn record(site: usize) -> usize {
+    HEADER_WORDS + site * SITE_WORDS
 }

@@ -13,7 +13,7 @@ use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 #[cfg(test)]
-pub use board::Board;
+pub use board::{Board, Orders};
 pub use switchboard::Switchboard;
 
 use super::build::{Checker, Subject};
@@ -21,7 +21,7 @@ use super::plain::Plain;
 use crate::lang::{Batch, EngineKind, GroupRun, Tests};
 use crate::model::{Event, Mutant, MutantId, Result, Verdict};
 use trial::Trials;
-use weave::Switch;
+pub use weave::Switch;
 
 /// About what a check of a small package takes.
 const CHECK_TIME: Duration = Duration::from_millis(500);
@@ -93,6 +93,10 @@ impl<'a> Fast<'a> {
 impl Batch for Fast<'_> {
     fn engine(&self) -> EngineKind {
         EngineKind::Fast
+    }
+
+    fn leaves_tests_out(&self) -> bool {
+        self.plain.leaves_tests_out()
     }
 
     fn confirmation_time(&self) -> Duration {

@@ -51,7 +51,7 @@ impl Switchboard {
         let mut builder = Builder {
             lane: workshop.new_lane("switches", 0, context)?,
             selection: workspace.select(&testers.collect(), context.settings),
-            log: CfgLog::start(workshop, subjects)?,
+            log: CfgLog::start(workshop, 0, subjects)?,
             slots: vec![0; subjects.len()],
             workshop,
             subjects,
@@ -83,9 +83,9 @@ impl Switchboard {
             Err(reason) => return Ok(Err(reason)),
         };
         // A macro, a build script or a child with a cleared environment sees only real edits.
-        let strays: HashSet<_> = strays.read()?.executed.into_iter().collect();
+        let strays = strays.read()?.hits;
         let placed = files.iter().flat_map(|file| &file.placed);
-        let usable = placed.filter(|it| !strays.contains(&it.switch.site));
+        let usable = placed.filter(|it| !strays.contains_key(&it.switch.site));
         let id = |index: usize| subjects[index].mutant.id.clone();
         let slots = subjects
             .iter()

@@ -1,7 +1,7 @@
 //! Runs one package's tests with switches on, and turns what happens into a verdict.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::time::Duration;
 
 use cargo_metadata::{Package, Target};
@@ -9,7 +9,7 @@ use cargo_metadata::{Package, Target};
 use super::Switchboard;
 use super::baseline::Test;
 use super::bench::{Job, Run};
-use super::board::Leash;
+use super::board::{Leash, Orders};
 use super::programs::{Kind, Program};
 use super::weave::Switch;
 use crate::lang::rust::build::Workshop;
@@ -33,6 +33,14 @@ pub struct Trials<'a> {
     member: &'a Package,
     /// For each program, whether it belongs to the package or to one that depends on it.
     is_relevant: Vec<bool>,
+    flaky: BTreeSet<String>,
+}
+
+/// Who runs a test, and whether in a tidy copy with no other test running.
+#[derive(Clone, Copy)]
+struct Seat {
+    worker: usize,
+    alone: bool,
 }
 
 impl<'a> Trials<'a> {
@@ -48,6 +56,7 @@ impl<'a> Trials<'a> {
         Self {
             is_relevant: switchboard.bench.programs.iter().map(is_relevant).collect(),
             member: &members[member],
+            flaky: workshop.terms.flaky(),
             switchboard,
             workshop,
             context,
@@ -88,7 +97,7 @@ impl<'a> Trials<'a> {
             .iter()
             .flat_map(|it| &it.targets);
         let adds_tests = all.any(|it| !it.test && !it.is_custom_build() && flag_of(it) == flag);
-        (!adds_tests && !self.switchboard.bench.is_taking_turns()).then_some(flag)
+        (!adds_tests && !self.workshop.terms.is_taking_turns()).then_some(flag)
     }
 
     pub fn try_one(&self, worker: usize, switch: Switch, tests: Tests) -> Result<Verdict> {
@@ -97,98 +106,131 @@ impl<'a> Trials<'a> {
             Tests::Reaching { leads } => self.in_order(switch, leads),
             Tests::Only(name) => self.relevant().filter(|it| self.name(it) == name).collect(),
         };
-        let (mut rest, mut is_first) = (tests.as_slice(), true);
-        while !rest.is_empty() {
-            // The first test is the likeliest to fail, so nothing holds it up.
-            let count = if std::mem::take(&mut is_first) {
-                1
-            } else {
-                sharing_a_process(rest)
-            };
-            let (now, later) = rest.split_at(count);
-            if let Some(verdict) = self.try_together(worker, switch, now)? {
-                return Ok(verdict);
+        self.in_tidy_copy(worker, |seat| {
+            for batch in batches(&tests) {
+                if let Some(verdict) = self.try_together(seat, switch, batch)? {
+                    return Ok(verdict);
+                }
             }
-            rest = later;
-        }
-        Ok(Verdict::Survived { confirmed: false })
+            Ok(Verdict::Survived { confirmed: false })
+        })
     }
 
-    /// Runs every program as cargo would. Gives the sites that executed, or else the detection.
+    /// Runs every program as cargo would. Gives the sites that executed as often as they usually
+    /// do, or else the detection.
     pub fn run_suite(
         &self,
         worker: usize,
         switches: &[Switch],
     ) -> Result<std::result::Result<HashSet<usize>, Verdict>> {
-        let mut executed = HashSet::new();
-        for test in self.whole_programs() {
-            match self.judge(worker, switches, test)? {
-                Ok(run) => executed.extend(run.reading.executed),
-                Err(verdict) => return Ok(Err(verdict)),
+        let usual_hits = &self.switchboard.reach.usual_hits;
+        self.in_tidy_copy(worker, |seat| {
+            let (mut executed, mut diverted) = (HashSet::new(), HashSet::new());
+            for test in self.whole_programs() {
+                let hits = match self.judge(seat, switches, test, false)? {
+                    Ok(run) => run.reading.hits,
+                    Err(verdict) => return Ok(Err(verdict)),
+                };
+                // Another edit may have led the one test that matters around the site.
+                let sites = switches.iter().map(|it| it.site);
+                diverted.extend(
+                    sites.filter(|site| hits.get(site) < usual_hits.get(&(test.program, *site))),
+                );
+                executed.extend(hits.into_keys());
             }
-        }
-        Ok(Ok(executed))
+            Ok(Ok(&executed - &diverted))
+        })
     }
 
-    fn try_together(
-        &self,
-        worker: usize,
-        switch: Switch,
-        tests: &[&Test],
-    ) -> Result<Option<Verdict>> {
-        let mut suspects = tests.to_vec();
+    /// Repeats `work` alone if any mutant made tests change the copy that they all share.
+    fn in_tidy_copy<T>(&self, worker: usize, work: impl Fn(Seat) -> Result<T>) -> Result<T> {
+        let seat = |alone| Seat { worker, alone };
+        if !self.workshop.terms.is_taking_turns() {
+            let bench = &self.switchboard.bench;
+            if let (result, false) = bench.watching_the_copy(self.workshop, || work(seat(false)))? {
+                return Ok(result);
+            }
+        }
+        let (result, _) = self
+            .switchboard
+            .bench
+            .watching_the_copy(self.workshop, || work(seat(true)))?;
+        Ok(result)
+    }
+
+    fn try_together(&self, seat: Seat, switch: Switch, tests: &[&Test]) -> Result<Option<Verdict>> {
+        let (mut suspects, mut failed) = (tests.to_vec(), None);
         if tests.len() > 1 {
-            let run = self.run(worker, &[switch], tests, false)?;
+            let run = self.run(seat, &[switch], tests)?;
             if run.passed || run.reading.ran_away {
                 return Ok(run.reading.ran_away.then_some(Verdict::Timeout));
             }
             // Each test is known to pass only by itself, so that is how it has to fail.
-            let stdout = String::from_utf8_lossy(&run.finished.stdout);
+            let stdout = run.stdout();
             let last_started = || Some(output::result_line(stdout.lines().last()?)?.0.to_owned());
-            let failed = output::failed_test(&stdout).or_else(last_started);
-            suspects.sort_by_key(|test| test.name != failed);
+            failed = output::failed_test(&stdout, &self.flaky);
+            let first = failed.clone().or_else(last_started);
+            suspects.sort_by_key(|test| test.name != first);
         }
         for test in suspects {
-            if let Err(verdict) = self.judge(worker, &[switch], test)? {
+            let has_failed = failed.is_some() && test.name == failed;
+            if let Err(verdict) = self.judge(seat, &[switch], test, has_failed)? {
                 return Ok(Some(verdict));
             }
         }
         Ok(None)
     }
 
-    /// The run if the test passes, or else a detection that the switches alone explain.
+    /// The run if the test passes, or else a detection that the switches alone explain: the test
+    /// fails twice with them, counting a time that it `has_failed`, and passes without in between.
     fn judge(
         &self,
-        worker: usize,
+        mut seat: Seat,
         switches: &[Switch],
         test: &Test,
+        has_failed: bool,
     ) -> Result<std::result::Result<Run, Verdict>> {
-        let run = |switches, alone| self.run(worker, switches, &[test], alone);
-        let mut mutated = run(switches, false)?;
-        if mutated.finished.exit == Exit::TimedOut {
-            mutated = run(switches, true)?;
+        let run = |seat, switches| self.run(seat, switches, &[test]);
+        let outcome = |run: Run| match run.passed {
+            true => Ok(run),
+            false => Err(self.detection(test, &run)),
+        };
+        if !has_failed {
+            let first = run(seat, switches)?;
+            if first.passed || first.reading.ran_away {
+                return Ok(outcome(first));
+            }
+            // The machine may have been busy.
+            seat.alone |= first.finished.exit == Exit::TimedOut;
         }
-        if !mutated.passed && !mutated.reading.ran_away && !run(&[], false)?.passed {
+        if !run(seat, &[])?.passed {
             // The mutant damaged the copy, another worker got in the way, or the test is flaky.
-            if !run(&[], true)?.passed {
+            seat.alone = true;
+            let bench = &self.switchboard.bench;
+            let (control, was_damaged) =
+                bench.watching_the_copy(self.workshop, || run(seat, &[]))?;
+            if !control.passed {
                 return Err(Error::new(
                     format!("`{}` has begun to fail without any mutant", self.name(test)),
                     "Make the test independent of chance and of earlier runs.",
                 ));
             }
-            self.switchboard.bench.take_turns(self.context);
-            mutated = run(switches, true)?;
+            if !was_damaged {
+                self.workshop.terms.take_turns(self.context);
+            }
         }
-        Ok(match mutated.passed {
-            true => Ok(mutated),
-            false => Err(self.detection(test, &mutated)),
-        })
+        let second = run(seat, switches)?;
+        if second.finished.exit == Exit::TimedOut && !seat.alone {
+            seat.alone = true;
+            return run(seat, switches).map(outcome);
+        }
+        Ok(outcome(second))
     }
 
     fn detection(&self, test: &Test, run: &Run) -> Verdict {
         let finished = &run.finished;
         let is_doctest = matches!(self.program(test).kind, Kind::Doctest { .. });
-        let printed = output::failed_test(&String::from_utf8_lossy(&finished.stdout));
+        let printed = output::failed_test(&run.stdout(), &self.flaky);
         let printed = printed.filter(|_| test.name.is_none() && !is_doctest);
         match finished.exit {
             _ if run.reading.ran_away => Verdict::Timeout,
@@ -203,7 +245,8 @@ impl<'a> Trials<'a> {
     }
 
     /// The tests are of one program.
-    fn run(&self, worker: usize, switches: &[Switch], tests: &[&Test], alone: bool) -> Result<Run> {
+    fn run(&self, seat: Seat, switches: &[Switch], tests: &[&Test]) -> Result<Run> {
+        let Seat { worker, alone } = seat;
         let wall: Duration = tests.iter().map(|test| test.wall).sum();
         let ticks: u64 = tests.iter().map(|test| test.ticks + 1).sum();
         let names: Vec<_> = tests
@@ -214,11 +257,15 @@ impl<'a> Trials<'a> {
         let job = Job {
             program: tests[0].program,
             tests: &names,
-            switches,
-            leash: Some(Leash {
-                ticks: ticks.saturating_mul(RUNAWAY_FACTOR),
-                cpu: CPU_FLOOR + wall,
-            }),
+            excused: &self.flaky,
+            orders: Orders {
+                switches,
+                watch_all: false,
+                leash: Some(Leash {
+                    ticks: ticks.saturating_mul(RUNAWAY_FACTOR),
+                    cpu: CPU_FLOOR + wall,
+                }),
+            },
             limit: self.context.settings.testing.timeout.or(Some(limit)),
             alone,
         };
@@ -270,6 +317,19 @@ impl<'a> Trials<'a> {
     fn name<'t>(&'t self, test: &'t Test) -> &'t str {
         test.name.as_deref().unwrap_or(&self.program(test).name)
     }
+}
+
+/// The tests by process. The first is the likeliest to fail, so nothing holds it up.
+fn batches<'t>(tests: &'t [&'t Test]) -> impl Iterator<Item = &'t [&'t Test]> {
+    let mut rest = tests;
+    std::iter::from_fn(move || {
+        let count = if rest.len() == tests.len() {
+            1
+        } else {
+            sharing_a_process(rest)
+        };
+        rest.split_off(..count)
+    })
 }
 
 /// How many of the first tests can run in one process.

@@ -1,7 +1,6 @@
 //! The board: a file that fang shares with the processes of one test run.
 //!
-//! It starts with five native 64-bit words. Two bytes for each site follow: the arm to take, where
-//! 0 is the original code, and whether the site has executed.
+//! It holds native 64-bit words: a header, and then a record for each site.
 
 pub const SITE_COUNT: usize = 0;
 /// Sites and loop bodies executed so far.
@@ -12,6 +11,15 @@ pub const TICK_LIMIT: usize = 2;
 pub const CPU_FLOOR: usize = 3;
 pub const RAN_AWAY: usize = 4;
 pub const HEADER_WORDS: usize = 5;
+
+/// The first word of a site's record. Its low byte is the arm to take, where 0 is the original.
+pub const ORDER: usize = 0;
+/// How often the site has executed. Only a site with an order is counted.
+pub const HITS: usize = 1;
+pub const SITE_WORDS: usize = 2;
+
+/// Part of an order: count the site, whichever arm it takes.
+pub const WATCH: u64 = 1 << 8;
 
 /// The variable that holds the board's path, with a C string's terminator.
 pub const BOARD_VARIABLE: &str = "FANG_BOARD\0";

@@ -5,10 +5,11 @@
 use core::ffi::{c_char, c_int, c_long, c_void};
 use core::ptr::null_mut;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use core::sync::atomic::{AtomicPtr, AtomicU8, AtomicU64};
+use core::sync::atomic::{AtomicPtr, AtomicU64};
 
 use super::layout::{
-    BOARD_VARIABLE, CPU_FLOOR, HEADER_WORDS, RAN_AWAY, SITE_COUNT, TICK_LIMIT, TICKS,
+    BOARD_VARIABLE, CPU_FLOOR, HEADER_WORDS, HITS, ORDER, RAN_AWAY, SITE_COUNT, SITE_WORDS,
+    TICK_LIMIT, TICKS,
 };
 
 unsafe extern "C" {
@@ -68,16 +69,17 @@ pub fn tick() {
 /// As many sites as the header counts must follow it.
 unsafe fn visit(board: *const Header, number: usize) -> u8 {
     // SAFETY: the site is within the count.
-    let [arm, executed] = unsafe {
+    let record = unsafe {
         if number as u64 >= (*board)[SITE_COUNT].load(Relaxed) {
             return 0;
         }
-        &*board.add(1).cast::<[AtomicU8; 2]>().add(number)
+        &*board.add(1).cast::<[AtomicU64; SITE_WORDS]>().add(number)
     };
-    if executed.load(Relaxed) == 0 {
-        executed.store(1, Relaxed);
+    let order = record[ORDER].load(Relaxed);
+    if order != 0 {
+        record[HITS].fetch_add(1, Relaxed);
     }
-    arm.load(Relaxed)
+    order as u8
 }
 
 fn count(board: *const Header) {
@@ -140,23 +142,29 @@ unsafe fn map(path: *const c_char) -> Option<*const Header> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::lang::rust::fast::Board;
+    use crate::lang::rust::fast::{Board, Orders, Switch};
 
     #[test]
     fn a_site_gives_its_arm_and_fang_sees_that_it_executed() {
         let folder = tempfile::tempdir().unwrap();
         let board = Board::create(folder.path().join("board"), 3).unwrap();
-        board.set(&[(1, 2)], None).unwrap();
+        let switches = &[Switch { site: 1, arm: 2 }];
+        board
+            .set(Orders {
+                switches,
+                ..Orders::WATCH_ALL
+            })
+            .unwrap();
         let path = std::ffi::CString::new(board.path().to_str().unwrap()).unwrap();
         // SAFETY: the path is a C string, and the file a whole board.
         let arms = unsafe {
             let mapped = map(path.as_ptr()).unwrap();
             count(mapped);
-            [0, 1, 7].map(|number| visit(mapped, number))
+            [0, 1, 1, 7].map(|number| visit(mapped, number))
         };
-        assert_eq!(arms, [0, 2, 0]);
+        assert_eq!(arms, [0, 2, 2, 0]);
         let reading = board.read().unwrap();
-        assert_eq!((reading.executed, reading.ticks), (vec![0, 1], 1));
+        assert_eq!((reading.hits, reading.ticks), ([(0, 1), (1, 2)].into(), 1));
     }
 
     #[test]

@@ -1,6 +1,8 @@
 //! The plain engine: a real edit, a build, and the whole suite.
 
-use std::collections::HashMap;
+mod baseline;
+
+use std::collections::{BTreeSet, HashMap};
 use std::sync::OnceLock;
 use std::time::Duration;
 
@@ -8,8 +10,9 @@ use super::build::{Built, CfgLog, Lane, Subject, Workshop, breakdown, is_breakdo
 use super::discover::Selection;
 use super::output;
 use crate::lang::{Batch, Context, EngineKind, GroupRun, Tests};
-use crate::model::{Error, Event, Mutant, MutantId, Phase, Result, Verdict};
+use crate::model::{Error, Mutant, MutantId, Result, Verdict};
 use crate::sandbox::{Exit, Finished, Launch};
+use baseline::Baseline;
 
 /// Cargo's runner caps tests exactly. This wider cap is for what a script starts by itself.
 const LEAST_OUTER_CAP: u64 = 4 << 30;
@@ -25,14 +28,6 @@ pub struct Plain<'a> {
     selection: Selection,
     left_out: HashMap<MutantId, Verdict>,
     baseline: OnceLock<Result<Baseline>>,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Baseline {
-    build: Duration,
-    tests: Duration,
-    has_slow_constant: bool,
-    has_tests: bool,
 }
 
 impl<'a> Plain<'a> {
@@ -56,16 +51,12 @@ impl<'a> Plain<'a> {
 
     /// Runs the baseline now. Otherwise the first mutant that needs it does.
     pub fn with_baseline(mut self) -> Result<Self> {
-        let log = CfgLog::start(self.workshop, &self.subjects)?;
-        let baseline = self.workshop.in_lane(0, self.context, |lane| {
-            let baseline = self.measure(lane, Some(&log))?;
-            self.workshop.seed_from(lane);
-            Ok(baseline)
-        })?;
+        let log = CfgLog::start(self.workshop, 0, &self.subjects)?;
+        let baseline = self.measure_everywhere(&log)?;
         if !baseline.has_tests && self.workshop.workspace.members.len() == 1 {
             return Err(self.no_tests());
         }
-        self.workshop.open_lanes(self.context)?;
+
         self.left_out = log.left_out(self.workshop, &self.subjects, self.context);
         self.baseline = OnceLock::from(Ok(baseline));
         Ok(self)
@@ -81,11 +72,11 @@ impl<'a> Plain<'a> {
     /// The verdict of these edits together. `first` is cargo's flag for a target whose tests are
     /// likely to fail, which then saves building the others.
     pub fn judge(&self, worker: usize, edits: &[&Mutant], first: Option<&str>) -> Result<Verdict> {
+        let baseline = self
+            .baseline
+            .get_or_init(|| self.measure_in(worker))
+            .clone()?;
         self.workshop.in_lane(worker, self.context, |lane| {
-            let baseline = self
-                .baseline
-                .get_or_init(|| self.measure(lane, None))
-                .clone()?;
             lane.edit(edits)?;
             if let Some(flag) = first {
                 let verdict = self.attempt(lane, edits, &[flag.to_owned()], &baseline)?;
@@ -112,7 +103,7 @@ impl<'a> Plain<'a> {
         lane.edit(&[])?;
         match self.custom_command() {
             Some(_) => drop(
-                self.test(lane, targets)
+                self.test(lane, targets, false)
                     .run(self.baseline_limit(), &self.context.stop)?,
             ),
             None => {
@@ -126,7 +117,7 @@ impl<'a> Plain<'a> {
 
     fn build_and_test(
         &self,
-        lane: &Lane,
+        lane: &mut Lane,
         targets: &[String],
         baseline: &Baseline,
         patience: u32,
@@ -143,67 +134,32 @@ impl<'a> Plain<'a> {
         }
         let limit = (baseline.tests * SLOWDOWN_ALLOWED + TEST_SLACK) * patience;
         let cap = testing.max_memory.map(|cap| cap.max(LEAST_OUTER_CAP));
-        let launch = self.test(lane, targets).memory_cap(cap);
-        verdict_of_tests(&launch.run(testing.timeout.or(Some(limit)), &self.context.stop)?)
-    }
-
-    /// With a `log`, this is the run's visible baseline.
-    fn measure(&self, lane: &mut Lane, log: Option<&CfgLog>) -> Result<Baseline> {
-        let begin = |phase| log.map(|_| (self.context.emit)(Event::Phase { phase, steps: None }));
-        let watched = |launch| {
-            log.into_iter()
-                .fold(launch, |launch, log| log.watch(launch))
-        };
-        let (targets, mut baseline) = (&self.selection.targets, Baseline::default());
-        lane.edit(&[])?;
-        // Writing the sources anew has them compiled, as they will be for each mutant.
-        let sources = self
-            .subjects
-            .iter()
-            .map(|it| (it.mutant.path(), &it.mutant.source));
-        for (path, source) in sources.collect::<HashMap<_, _>>() {
-            lane.copy.write(path, &source.edited_bytes(Vec::new()))?;
-        }
-        if self.custom_command().is_none() {
-            begin(Phase::Build);
-            let cargo = watched(self.cargo_test(lane, targets).arg("--no-run"));
-            let built = match log {
-                Some(_) => lane.build(cargo, self.context)?,
-                None => lane.build_edit(cargo, None, true, self.context)?,
-            };
-            if !built.succeeded() {
-                let next_step = format!("Make `{} --no-run` pass.", self.selection.command());
-                let error = Error::new("the project does not build", next_step);
-                return Err(error.with_output(built.output()));
+        let (terms, stop) = (&self.workshop.terms, &self.context.stop);
+        let excused = terms.flaky();
+        let launch = self
+            .test(lane, targets, !excused.is_empty())
+            .memory_cap(cap);
+        let run = || {
+            let finished = terms.run(patience > 1, |_| {
+                launch.run(testing.timeout.or(Some(limit)), stop)
+            })?;
+            match self.passed(&finished, &excused) {
+                true => Ok(Verdict::Survived { confirmed: true }),
+                false => verdict_of_failure(&finished, &excused),
             }
-            (baseline.build, baseline.has_slow_constant) = (built.wall, built.has_slow_constant);
+        };
+        match run()? {
+            // One failure may be a flake.
+            Verdict::Killed { .. } | Verdict::Crashed { .. } => lane.tidy().and_then(|()| run()),
+            verdict => Ok(verdict),
         }
-        begin(Phase::Baseline);
-        let finished =
-            watched(self.test(lane, targets)).run(self.baseline_limit(), &self.context.stop)?;
-        if !finished.succeeded() {
-            return Err(self.red_baseline(&finished));
-        }
-        baseline.tests = finished.wall;
-        baseline.has_tests = !output::ran_no_test(&finished.output());
-        Ok(baseline)
     }
 
-    fn red_baseline(&self, finished: &Finished) -> Error {
-        let command = self
-            .custom_command()
-            .map_or_else(|| self.selection.command(), str::to_owned);
-        let error = match finished.exit {
-            Exit::TimedOut => Error::new(
-                format!("`{command}` ran out of time before any mutant"),
-                "Raise --baseline-timeout, or mend the test that hangs.",
-            ),
-            Exit::Code(_) | Exit::Signal(_) => Error::new(
-                format!("`{command}` fails before any mutant"),
-                "Make the tests pass first. They run in a copy without .git, under --max-memory.",
-            ),
-        };
-        error.with_output(output::without_passes(&finished.output()))
+    fn passed(&self, finished: &Finished, excused: &BTreeSet<String>) -> bool {
+        match self.custom_command() {
+            Some(_) => finished.succeeded(),
+            None => output::is_green(finished, excused),
+        }
     }
 
     fn baseline_limit(&self) -> Option<Duration> {
@@ -220,10 +176,13 @@ impl<'a> Plain<'a> {
             .args(targets)
     }
 
-    fn test(&self, lane: &Lane, targets: &[String]) -> Launch {
+    /// With `carry_on`, a failing test program does not keep the later ones from running.
+    fn test(&self, lane: &Lane, targets: &[String], carry_on: bool) -> Launch {
         match self.custom_command() {
             Some(command) => lane.environment(Launch::shell(command).cwd(&lane.copy.locate("."))),
-            None => self.cargo_test(lane, targets),
+            None => self
+                .cargo_test(lane, targets)
+                .args(carry_on.then_some("--no-fail-fast")),
         }
     }
 }
@@ -240,13 +199,12 @@ fn verdict_of_build(built: &Built, baseline: &Baseline) -> Option<Verdict> {
     }
 }
 
-fn verdict_of_tests(finished: &Finished) -> Result<Verdict> {
+fn verdict_of_failure(finished: &Finished, excused: &BTreeSet<String>) -> Result<Verdict> {
     let stderr = String::from_utf8_lossy(&finished.stderr);
-    let by = output::failed_test(&String::from_utf8_lossy(&finished.stdout));
+    let by = output::failed_test(&String::from_utf8_lossy(&finished.stdout), excused);
     let line_with = |text: &str| stderr.lines().find(|line| line.contains(text));
     let does_not_build = line_with("error: could not compile `").is_some();
     Ok(match finished.exit {
-        Exit::Code(0) => Verdict::Survived { confirmed: true },
         Exit::TimedOut => Verdict::Timeout,
         _ if by.is_some() => Verdict::Killed { by },
         _ if stderr.contains("fang-shim-failed") || (does_not_build && is_breakdown(&stderr)) => {
@@ -266,6 +224,10 @@ fn verdict_of_tests(finished: &Finished) -> Result<Verdict> {
 impl Batch for Plain<'_> {
     fn engine(&self) -> EngineKind {
         EngineKind::Plain
+    }
+
+    fn leaves_tests_out(&self) -> bool {
+        !self.workshop.terms.flaky().is_empty()
     }
 
     fn confirmation_time(&self) -> Duration {
