@@ -2,12 +2,10 @@
 
 use std::collections::HashSet;
 
-use quote::ToTokens;
-
 use super::values::Types;
 use super::{Found, Placement, Shape, Slot};
 use crate::lang::rust::cfg::Cfg;
-use crate::lang::rust::syntax::span_of;
+use crate::lang::rust::syntax::{Node, span_of};
 use crate::model::{Candidate, Declined, Filter, Operator, Region, Site, Source, Span};
 use crate::settings::MutationSettings;
 
@@ -193,12 +191,12 @@ impl<'a> Finder<'a> {
         text
     }
 
-    pub fn text(&self, node: &impl ToTokens) -> &'a str {
+    pub fn text(&self, node: &impl Node) -> &'a str {
         self.source.slice(span_of(node))
     }
 
     /// A node's code for a hint: in backticks, on one line and short.
-    pub fn quote(&self, node: &impl ToTokens) -> String {
+    pub fn quote(&self, node: &impl Node) -> String {
         quote(self.text(node))
     }
 

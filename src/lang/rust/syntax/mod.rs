@@ -1,13 +1,16 @@
 //! Parses a file, and ties syn's nodes to byte ranges of its text.
 
 mod depth;
+mod extent;
 
 use proc_macro2::{TokenStream, TokenTree};
-use quote::ToTokens;
+
 use syn::parse::{ParseStream, Parser};
 use syn::{Attribute, File};
 
 use crate::model::Span;
+pub use extent::Node;
+use extent::printed;
 
 #[derive(Debug)]
 pub struct Unparsable {
@@ -53,22 +56,25 @@ pub fn bytes(span: proc_macro2::Span) -> Span {
 }
 
 /// The text of a node, with its attributes.
-pub fn span_of(node: &impl ToTokens) -> Span {
-    bytes(syn::spanned::Spanned::span(node))
+pub fn span_of(node: &impl Node) -> Span {
+    node.bare_extent().unwrap_or_else(|| printed(node))
 }
 
 /// The attributes in front of a node, and the text after them.
-pub fn split_attributes(node: &impl ToTokens) -> (Vec<Attribute>, Span) {
+pub fn split_attributes(node: &impl Node) -> (Vec<Attribute>, Span) {
+    if let Some(span) = node.bare_extent() {
+        return (Vec::new(), span);
+    }
     let split = |input: ParseStream| {
         let attributes = input.call(Attribute::parse_outer)?;
-        Ok((attributes, span_of(&input.parse::<TokenStream>()?)))
+        Ok((attributes, printed(&input.parse::<TokenStream>()?)))
     };
     let tokens = node.to_token_stream();
     match tokens.clone().into_iter().next() {
         Some(TokenTree::Punct(mark)) if mark.as_char() == '#' => split.parse2(tokens.clone()).ok(),
         _ => None,
     }
-    .unwrap_or_else(|| (Vec::new(), span_of(&tokens)))
+    .unwrap_or_else(|| (Vec::new(), printed(&tokens)))
 }
 
 /// The last segment of a path.
