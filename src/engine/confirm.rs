@@ -16,16 +16,11 @@ pub struct Progress<'a> {
 
 /// As few groups as first fit gives, in which no two edits overlap or share a statement.
 pub fn groups<'a>(survivors: impl IntoIterator<Item = Member<'a>>) -> Vec<Vec<Member<'a>>> {
-    let clash = |a: &Mutant, b: &Mutant| {
-        let (ours, theirs) = (&a.change, &b.change);
-        (ours.statement.overlaps(theirs.statement) || ours.span.overlaps(theirs.span))
-            && a.path() == b.path()
-    };
     let mut groups = Vec::<Vec<Member>>::new();
     for member in survivors {
         match groups
             .iter_mut()
-            .find(|group| !group.iter().any(|other| clash(member.1, other.1)))
+            .find(|group| !group.iter().any(|other| member.1.shares_code_with(other.1)))
         {
             Some(group) => group.push(member),
             None => groups.push(vec![member]),

@@ -75,22 +75,27 @@ fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
             batches.insert(position, planned.package.prepare(&mutants, context)?);
         }
     }
-    let engines: Vec<_> = batches
-        .iter()
-        .map(|(&position, batch)| (position, batch.engine(), batch.leaves_tests_out()))
-        .collect();
     let run = Run::new(&plan.sample, &batches, cache, context);
     let result = run.until_done();
     let verdicts = run.into_verdicts();
     let explained = result.and_then(|()| explain::run(&plan.sample, &verdicts, &batches, context));
-    drop(batches);
+    let facts = |(position, batch): (usize, Box<dyn Batch + '_>)| {
+        (
+            position,
+            batch.engine(),
+            batch.leaves_tests_out(),
+            batch.files_read(),
+        )
+    };
+    let facts = Vec::from_iter(batches.into_iter().map(facts));
     plan.sample
         .iter_mut()
         .zip(verdicts)
         .for_each(|(entry, verdict)| entry.verdict = verdict);
-    for (position, engine, leaves_tests_out) in engines {
-        plan.packages[position].suite.engine = engine;
-        plan.packages[position].leaves_tests_out = leaves_tests_out;
+    for (position, engine, leaves_tests_out, files_read) in facts {
+        let planned = &mut plan.packages[position];
+        planned.suite.engine = engine;
+        (planned.leaves_tests_out, planned.files_read) = (leaves_tests_out, files_read);
     }
     for (position, explanation) in explained? {
         plan.sample[position].explanation = Some(explanation);

@@ -15,25 +15,55 @@ use crate::lang::{Context, LANGUAGES};
 use crate::model::Result;
 use crate::sandbox::Snapshot;
 use crate::settings::Settings;
-use crate::store::{Cache, Key};
+use crate::store::{Cache, Key, Notes};
 
 pub struct Keys {
     /// By position in the plan.
     packages: Vec<Hash>,
-    /// Relative to the snapshot's root.
-    inputs: Vec<PathBuf>,
-    /// This run's outputs, relative to the project folder.
-    pub outputs: BTreeSet<PathBuf>,
+    /// Likewise, and relative to the snapshot's root.
+    inputs: Vec<BTreeSet<PathBuf>>,
+    /// For later runs to make the same keys.
+    pub notes: Notes,
+    /// By position in the plan, as the run began.
+    conditions: Vec<String>,
     snapshot: Arc<Snapshot>,
 }
 
 impl Keys {
     pub fn of(plan: &Plan, cache: &Cache, context: &Context) -> Result<Self> {
+        let conditions = |package| conditions(package, context.settings);
+        Self::under(
+            plan.packages.iter().map(conditions).collect(),
+            plan,
+            cache,
+            context,
+        )
+    }
+
+    /// The keys once the run has shown what its tests read.
+    pub fn after(self, plan: &Plan, cache: &Cache, context: &Context) -> Result<Self> {
+        let is_input = |file: &PathBuf, position: usize| {
+            let relative = file.strip_prefix(self.snapshot.root());
+            relative.is_ok_and(|relative| self.inputs[position].contains(relative))
+        };
+        let mut packages = plan.packages.iter().enumerate();
+        if packages.all(|(at, package)| package.files_read.iter().all(|file| is_input(file, at))) {
+            return Ok(self);
+        }
+        Self::under(self.conditions, plan, cache, context)
+    }
+
+    fn under(
+        conditions: Vec<String>,
+        plan: &Plan,
+        cache: &Cache,
+        context: &Context,
+    ) -> Result<Self> {
         let snapshot = context.snapshot()?;
         let outputs = outputs(&snapshot, context.settings);
         let left_out: BTreeSet<_> = outputs
             .iter()
-            .chain(cache.outputs())
+            .chain(&cache.notes().outputs)
             .map(|output| {
                 let in_root = context.settings.project.join(output);
                 in_root
@@ -51,28 +81,42 @@ impl Keys {
             .filter(is_manifest)
             .filter_map(Path::parent)
             .collect();
-        let inputs_of = |package: &PlannedPackage| -> Vec<&Path> {
-            let folders = package.suite.inputs.iter();
-            let folders: Vec<_> = folders
-                .filter_map(|folder| folder.strip_prefix(snapshot.root()).ok())
-                .collect();
+        let mut neighbours = cache.notes().neighbours.clone();
+        let inputs_of = |package: &PlannedPackage| -> BTreeSet<PathBuf> {
+            let in_root =
+                |path: &PathBuf| Some(path.strip_prefix(snapshot.root()).ok()?.to_owned());
+            let own = Vec::from_iter(package.suite.inputs.iter().filter_map(in_root));
+            let own = Vec::from_iter(own.iter().map(PathBuf::as_path));
+            let neighbours = neighbours
+                .entry(package.package.path().to_owned())
+                .or_default();
+            for file in package.files_read.iter().filter_map(in_root) {
+                let holder = file
+                    .ancestors()
+                    .find(|above| package_folders.contains(above));
+                if file == Path::new("") || !is_input(&file, &own, &package_folders) {
+                    neighbours.insert(holder.unwrap_or(&file).to_owned());
+                }
+            }
+            let folders = own
+                .into_iter()
+                .chain(neighbours.iter().map(PathBuf::as_path));
+            let folders = Vec::from_iter(folders);
             let files = snapshot.files().filter(|file| !left_out.contains(*file));
             files
                 .filter(|file| is_input(file, &folders, &package_folders))
+                .map(Path::to_owned)
                 .collect()
         };
         let inputs: Vec<_> = plan.packages.iter().map(inputs_of).collect();
-        let all_inputs: BTreeSet<_> = inputs.iter().flatten().copied().collect();
+        let all_inputs: BTreeSet<_> = inputs.iter().flatten().collect();
         let digests: BTreeMap<_, _> = all_inputs
             .par_iter()
             .map(|file| (*file, digest(&snapshot.root().join(file))))
             .collect();
-        let package_key = |(package, inputs): (&PlannedPackage, &Vec<&Path>)| {
+        let package_key = |(conditions, inputs): (&String, &BTreeSet<PathBuf>)| {
             let mut hasher = Hasher::new();
-            add(
-                &mut hasher,
-                conditions(package, context.settings).as_bytes(),
-            );
+            add(&mut hasher, conditions.as_bytes());
             for file in inputs {
                 add(&mut hasher, file.as_os_str().as_encoded_bytes());
                 hasher.update(digests[file].as_bytes());
@@ -80,9 +124,13 @@ impl Keys {
             hasher.finalize()
         };
         Ok(Self {
-            packages: plan.packages.iter().zip(&inputs).map(package_key).collect(),
-            inputs: all_inputs.into_iter().map(Path::to_owned).collect(),
-            outputs,
+            packages: conditions.iter().zip(&inputs).map(package_key).collect(),
+            inputs,
+            notes: Notes {
+                outputs,
+                neighbours,
+            },
+            conditions,
             snapshot: Arc::clone(&snapshot),
         })
     }
@@ -102,6 +150,7 @@ impl Keys {
     pub fn inputs_have_changed(&self) -> bool {
         self.inputs
             .iter()
+            .flatten()
             .any(|file| self.snapshot.has_changed(file))
     }
 }

@@ -132,6 +132,7 @@ fn measure(plan: &mut Plan, context: &Context) -> Result<bool> {
         }
     }
     let result = execute::run(plan, &cache, context);
+    let keys = keys.after(plan, &cache, context)?;
     if keys.inputs_have_changed() {
         context.notice("Files changed during the run, so its verdicts are not cached.");
     } else if plan.sample.iter().any(|entry| entry.verdict.is_some()) {
@@ -147,7 +148,7 @@ fn measure(plan: &mut Plan, context: &Context) -> Result<bool> {
             };
             Some((entry.mutant.id.clone(), keys.of_mutant(entry), known))
         });
-        if let Err(error) = Cache::save(&settings.project, verdicts, keys.outputs.clone()) {
+        if let Err(error) = Cache::save(&settings.project, verdicts, keys.notes.clone()) {
             context.notice(format!("The verdicts are not cached: {error}."));
         }
     }

@@ -1,6 +1,7 @@
 //! From a scope to the mutants that will run.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::exempt::Exemptions;
@@ -28,6 +29,8 @@ pub struct PlannedPackage {
     pub suite: Suite,
     /// Flaky tests did not run, so an undetected mutant may not stay so.
     pub leaves_tests_out: bool,
+    /// What its tests have read in this run.
+    pub files_read: Vec<PathBuf>,
     /// Each file that has mutants in scope, and how many.
     pub files: Vec<(Arc<Source>, usize)>,
 }
@@ -140,6 +143,7 @@ impl Plan {
                         language,
                         suite,
                         leaves_tests_out: false,
+                        files_read: Vec::new(),
                         files,
                     });
                 }

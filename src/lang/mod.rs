@@ -117,6 +117,11 @@ pub trait Batch: Send + Sync {
         false
     }
 
+    /// Absolute paths that the tests are seen to have read, for what `Suite::inputs` cannot know.
+    fn files_read(&self) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
     /// About how long one call of `confirm` takes.
     fn confirmation_time(&self) -> Duration;
 
@@ -149,7 +154,7 @@ pub enum Tests<'a> {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum GroupRun {
-    /// For each member, whether its site executed.
+    /// For each member, whether the run speaks for it: its site executed, and was not hidden.
     Green { executed: Vec<bool> },
     /// The verdict of a group of one; for a larger group, a clue to the member at fault.
     Red(Verdict),

@@ -117,6 +117,13 @@ impl Mutant {
         self.source.lines_of(self.change.span)
     }
 
+    /// Whether the two edits overlap or lie in one statement.
+    pub fn shares_code_with(&self, other: &Self) -> bool {
+        let (ours, theirs) = (&self.change, &other.change);
+        (ours.statement.overlaps(theirs.statement) || ours.span.overlaps(theirs.span))
+            && self.path() == other.path()
+    }
+
     /// `around` must hold the edit.
     pub fn rewrite(&self, around: Span) -> Rewrite {
         let (text, span) = (&self.source.text, self.change.span);

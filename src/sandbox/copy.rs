@@ -1,5 +1,7 @@
 //! One worker's private copy of the project.
 
+mod leavings;
+mod reads;
 mod repository;
 mod resume;
 
@@ -14,6 +16,8 @@ use super::scratch::remove_tree;
 use super::snapshot::{Entry, Kind, Stamp};
 use super::{Launch, Snapshot, orphans};
 use crate::model::{Error, IoContext, Result};
+pub use leavings::Leavings;
+use reads::Reads;
 use repository::PrivateRepository;
 
 /// With less room than this, a failing test says more about the disk than about the mutant.
@@ -39,6 +43,7 @@ pub struct ProjectCopy {
     edits: HashMap<PathBuf, Vec<u8>>,
     /// Files that are no part of the project, and that `repair` leaves in place.
     adopted: HashSet<PathBuf>,
+    reads: Reads,
     repository: PrivateRepository,
 }
 
@@ -55,6 +60,7 @@ impl ProjectCopy {
             stamps: HashMap::new(),
             edits: HashMap::new(),
             adopted: HashSet::new(),
+            reads: Reads::default(),
             repository: PrivateRepository::default(),
         };
         copy.repair()?;
@@ -155,18 +161,11 @@ impl ProjectCopy {
         Ok(restored)
     }
 
-    /// Keeps the files that have appeared so far, for a paused process that still needs them.
-    pub fn adopt_new_files(&mut self) -> Vec<PathBuf> {
-        let strays = self.strays();
-        self.adopted.extend(strays.iter().cloned());
-        strays
-    }
-
-    /// Lets the next `repair` remove files that were adopted.
-    pub fn disown(&mut self, files: &[PathBuf]) {
-        for file in files {
-            self.adopted.remove(file);
-        }
+    /// The user's files whose copies have been read since the last call, as of the last `tidy`.
+    /// A file system may record none at all.
+    pub fn take_reads(&mut self) -> Vec<PathBuf> {
+        let reads = self.reads.take().into_iter();
+        reads.map(|file| self.snapshot.root().join(file)).collect()
     }
 
     fn strays(&self) -> Vec<PathBuf> {
@@ -191,12 +190,11 @@ impl ProjectCopy {
     fn ensure_file(&mut self, relative: &Path) -> std::io::Result<bool> {
         let file = self.root.join(relative);
         let stamp = || file.symlink_metadata().map(|found| Stamp::of(&found));
-        if self
-            .stamps
-            .get(relative)
-            .is_some_and(|known| stamp().ok() == Some(*known))
-        {
-            return Ok(false);
+        if let Ok(found) = file.symlink_metadata() {
+            self.reads.check(relative, &found);
+            if self.stamps.get(relative) == Some(&Stamp::of(&found)) {
+                return Ok(false);
+            }
         }
         remove_tree(&file)?;
         let original = self.snapshot.root().join(relative);
@@ -204,11 +202,10 @@ impl ProjectCopy {
             Some(bytes) => {
                 fs::write(&file, bytes)?;
                 fs::set_permissions(&file, original.metadata()?.permissions())?;
-                Ok(())
+                reads::mark_as_new(&file)
             }
             // Some systems copy the old time too, and a build would then miss the change.
-            None => fs::copy(original, &file)
-                .and_then(|_| fs::File::open(&file)?.set_modified(std::time::SystemTime::now())),
+            None => fs::copy(original, &file).and_then(|_| reads::mark_as_new(&file)),
         };
         match copied {
             // The tests could not have read it either.
@@ -343,12 +340,18 @@ mod tests {
     }
 
     #[test]
-    fn adopted_files_outlive_a_repair() {
+    fn leavings_are_put_back_as_they_were() {
         let Fixture { copy, .. } = &mut fixture();
-        fs::write(copy.locate("app.db"), "rows").unwrap();
-        copy.adopt_new_files();
-        copy.repair().unwrap();
-        assert_eq!(read(copy.locate("app.db")), "rows");
+        fs::create_dir(copy.locate("state")).unwrap();
+        fs::write(copy.locate("state/app.db"), "empty").unwrap();
+        fs::write(copy.locate("data.txt"), "rewritten").unwrap();
+        let leavings = copy.leavings().unwrap();
+        fs::write(copy.locate("state/app.db"), "rows").unwrap();
+        copy.tidy().unwrap();
+        assert!(!copy.locate("state").exists());
+        copy.put_back(&leavings).unwrap();
+        assert_eq!(read(copy.locate("state/app.db")), "empty");
+        assert_eq!(read(copy.locate("data.txt")), "rewritten");
     }
 
     #[test]

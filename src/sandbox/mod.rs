@@ -14,7 +14,7 @@ mod usage;
 mod watchdog;
 
 pub use channel::{Channel, Received};
-pub use copy::ProjectCopy;
+pub use copy::{Leavings, ProjectCopy};
 pub use group::ProcessGroup;
 pub use kept::Kept;
 pub use launch::{Exit, Finished, Launch, Process};

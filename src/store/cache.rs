@@ -30,9 +30,18 @@ pub struct Cache {
     version: u32,
     /// Counts saves, to tell how long an entry has gone unused.
     saves: u64,
-    /// Files in the project that runs have written, relative to the project folder.
-    outputs: BTreeSet<PathBuf>,
+    #[serde(flatten)]
+    notes: Notes,
     entries: BTreeMap<MutantId, Entry>,
+}
+
+/// What runs have learnt about which files count as inputs.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Notes {
+    /// Files in the project that runs have written, relative to the project folder.
+    pub outputs: BTreeSet<PathBuf>,
+    /// By package, the others that its tests read, relative to the repository's root.
+    pub neighbours: BTreeMap<String, BTreeSet<PathBuf>>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -79,8 +88,8 @@ impl Cache {
         self.entries.get(id)?.known.verdict.killer()
     }
 
-    pub fn outputs(&self) -> &BTreeSet<PathBuf> {
-        &self.outputs
+    pub fn notes(&self) -> &Notes {
+        &self.notes
     }
 
     /// Keeps files that fang wrote outside a cached run from counting as inputs of later ones.
@@ -91,29 +100,41 @@ impl Cache {
             return Ok(());
         }
         let cache = Self::load(project);
-        if cache.entries.is_empty() || outputs.is_subset(&cache.outputs) {
+        if cache.entries.is_empty() || outputs.is_subset(&cache.notes.outputs) {
             return Ok(());
         }
-        Self::save(project, [], outputs)
+        Self::save(
+            project,
+            [],
+            Notes {
+                outputs,
+                ..Notes::default()
+            },
+        )
     }
 
     /// Adds to what is on disk now, which another run may have changed since this one began.
     pub fn save(
         project: &Path,
         verdicts: impl IntoIterator<Item = (MutantId, Key, Known)>,
-        outputs: BTreeSet<PathBuf>,
+        notes: Notes,
     ) -> Result<()> {
         let path = folder::locate(project, FILE);
         let folder = Locked::open(project).or_cannot("write", &path)?;
         let mut cache = Self::load(project);
         cache.version = VERSION;
         cache.saves = cache.saves.saturating_add(1);
-        cache.outputs.retain(|output| project.join(output).exists());
-        cache.outputs.extend(
-            outputs
-                .into_iter()
-                .filter(|output| output.to_str().is_some()),
-        );
+        let is_storable = |path: &PathBuf| path.to_str().is_some();
+        let Notes {
+            outputs,
+            neighbours,
+        } = &mut cache.notes;
+        outputs.retain(|output| project.join(output).exists());
+        outputs.extend(notes.outputs.into_iter().filter(is_storable));
+        for (package, read) in notes.neighbours {
+            let known = neighbours.entry(package).or_default();
+            known.extend(read.into_iter().filter(is_storable));
+        }
         for (id, key, known) in verdicts
             .into_iter()
             .filter(|(_, _, known)| known.verdict.is_final())
@@ -166,7 +187,7 @@ mod tests {
             verdict,
             explanation: None,
         };
-        Cache::save(project, [(id(name), key("old"), known)], BTreeSet::new()).unwrap();
+        Cache::save(project, [(id(name), key("old"), known)], Notes::default()).unwrap();
     }
 
     #[test]

@@ -158,3 +158,29 @@ fn the_cache_folder_ignores_itself_in_git() {
     project.report("run --all");
     assert_eq!(project.git(&["status", "--porcelain"]), "");
 }
+
+#[test]
+fn another_package_is_an_input_once_the_tests_are_seen_to_read_it() {
+    let test = "from app import fee\ndef test():\n    assert fee(2) == 6\n";
+    let project = Project::with(&[
+        (
+            "api/pyproject.toml",
+            "[tool.pytest.ini_options]\npythonpath = ['../lib']\n",
+        ),
+        (
+            "api/app.py",
+            "from rates import RATE\ndef fee(n):\n    return n * RATE\n",
+        ),
+        ("api/test_app.py", test),
+        ("lib/pyproject.toml", ""),
+        ("lib/rates.py", "RATE = 3\n"),
+        ("web/pyproject.toml", ""),
+        ("web/notes.txt", ""),
+    ]);
+    let run = || project.report("run --paths api/app.py");
+    let mutants = run().mutants().len();
+    project.write("web/notes.txt", "unrelated");
+    assert_eq!(cached(&run()), mutants);
+    project.write("lib/rates.py", "RATE = 3.0\n");
+    assert_eq!(cached(&run()), 0);
+}

@@ -84,9 +84,13 @@ fn check_installed(source: &str, flags: &[&str]) {
         (source, PACKAGE),
         ("tests/test_pkg.py", INSTALLED_TESTS),
     ]);
-    install(&project, flags);
+    check_children_load_the_copy(&project, flags);
+}
+
+fn check_children_load_the_copy(project: &Project, flags: &[&str]) {
+    install(project, flags);
     for flags in ["", "--test-command 'python -m pytest; exit $?'"] {
-        let report = run_in_own_venv(&project, flags).exits(0).report();
+        let report = run_in_own_venv(project, flags).exits(0).report();
         assert_eq!((report.count("in_scope"), report.count("killed")), (2, 2));
     }
 }
@@ -99,6 +103,55 @@ fn an_editable_src_layout_loads_the_copy_even_with_a_cleared_environment() {
 #[test]
 fn an_editable_flat_layout_loads_the_copy_even_with_a_cleared_environment() {
     check_installed("pkg/__init__.py", &["-e"]);
+}
+
+#[test]
+fn an_editable_package_that_is_mapped_from_another_folder_loads_the_copy() {
+    let mapping = "[tool.setuptools]\npackages = ['pkg']\npackage-dir = {pkg = 'lib'}\n";
+    let project = Project::with(&[
+        ("pyproject.toml", &format!("{MANIFEST}{mapping}")),
+        ("lib/__init__.py", PACKAGE),
+        ("tests/test_pkg.py", INSTALLED_TESTS),
+    ]);
+    check_children_load_the_copy(&project, &["-e"]);
+}
+
+#[test]
+fn an_editable_namespace_package_loads_the_copy_in_child_processes() {
+    let manifest = MANIFEST.replace("pkg:main", "ns.pkg:main");
+    let search = "[tool.setuptools.packages.find]\ninclude = ['ns*']\n";
+    let tests = INSTALLED_TESTS.replace("import pkg;", "from ns import pkg;");
+    let project = Project::with(&[
+        ("pyproject.toml", &format!("{manifest}{search}")),
+        ("ns/pkg/__init__.py", PACKAGE),
+        ("tests/test_pkg.py", &tests),
+    ]);
+    check_children_load_the_copy(&project, &["-e"]);
+}
+
+#[test]
+fn tests_that_put_the_project_on_their_path_load_the_copy() {
+    let project = Project::small();
+    let import = format!(
+        "import sys; sys.path.insert(0, {:?})\nfrom app",
+        project.root
+    );
+    project.replace("tests.py", "from app", &import);
+    assert_eq!(project.engines_agree("").count("survived"), 2);
+}
+
+#[test]
+fn tests_that_the_chosen_runner_passes_over_are_named() {
+    let project = Project::small();
+    project.write("pytest.ini", "[pytest]\n");
+    project.write(
+        "test_more.py",
+        "import app\ndef test():\n    app.double(1)\n",
+    );
+    project
+        .fang("run --all")
+        .exits(0)
+        .says("passes over tests in tests.py");
 }
 
 #[test]
@@ -128,8 +181,11 @@ fn an_installed_namespace_package_that_is_a_pytest_plugin_loads_the_copy() {
 fn tests_that_insist_on_the_original_are_refused() {
     let project = Project::small();
     let import = format!(
-        "import sys; sys.dont_write_bytecode = True; sys.path.insert(0, {:?})\nfrom app",
-        project.root
+        "import sys, importlib.util as util; sys.dont_write_bytecode = True\n\
+         spec = util.spec_from_file_location('app', {:?})\n\
+         spec.loader.exec_module(sys.modules.setdefault('app', util.module_from_spec(spec)))\n\
+         from app",
+        project.root.join("app.py")
     );
     project.replace("tests.py", "from app", &import);
     for flags in [

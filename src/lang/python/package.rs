@@ -1,13 +1,11 @@
 //! One Python package behind the language seam.
 
-use std::sync::OnceLock;
-
 use super::outline::Outlines;
 use super::project::layout::Layout;
-use super::project::{Environment, TestCommand, test_home};
-use super::runner;
+use super::project::{Environment, TestSuite, dependants, test_home};
+use super::runner::{self, Chain};
 use crate::lang::{Batch, Context, EngineKind, Package, Suite, SurveyedPackage};
-use crate::model::{Findings, Mutant, Result, SkipKind, Skipped, Source, Verdict};
+use crate::model::{Error, Findings, Mutant, Result, SkipKind, Skipped, Source, Verdict};
 use crate::settings::Engine;
 
 const VERDICT_VARIABLES: &[&str] = &[
@@ -25,11 +23,9 @@ const VERDICT_VARIABLES: &[&str] = &[
 
 pub struct PythonPackage {
     name: String,
-    path: String,
-    test_files: Vec<String>,
-    /// A failure matters only once the package turns out to have mutants in scope.
-    environment: Result<Environment>,
-    command: OnceLock<Result<TestCommand>>,
+    own: TestSuite,
+    /// Of the packages that import this one.
+    dependants: Vec<TestSuite>,
     outlines: Outlines,
 }
 
@@ -46,8 +42,8 @@ impl PythonPackage {
             .iter()
             .map(|(source, _)| source.path.clone())
             .collect();
-        let environment = Environment::find(&path, &sources, context);
-        if let Ok(Environment { interpreter, .. }) = &environment {
+        let own = TestSuite::find(layout, &path, &sources, context);
+        if let Ok(Environment { interpreter, .. }) = own.environment() {
             let texts: Vec<_> = files.iter().map(|(source, _)| &source.text).collect();
             let mut refusals = interpreter.compile(&texts, &context.stop)?.into_iter();
             files.retain(|(source, _)| {
@@ -77,39 +73,15 @@ impl PythonPackage {
                 .to_string(),
             path => path.to_owned(),
         };
+        let dependants = dependants::of(&path, layout, &context.settings.project);
+        let suite_of = |other: &String| TestSuite::find(layout, other, &sources, context);
         let package = Box::new(Self {
             name,
-            test_files: layout.tests_of(&path),
-            path,
-            environment,
-            command: OnceLock::new(),
+            own,
+            dependants: dependants.iter().map(suite_of).collect(),
             outlines: Outlines::default(),
         });
         Ok(SurveyedPackage { package, files })
-    }
-
-    fn environment(&self) -> Result<&Environment> {
-        self.environment.as_ref().map_err(Clone::clone)
-    }
-
-    fn command(&self, context: &Context) -> Result<&TestCommand> {
-        let find = || {
-            let command = self
-                .environment()?
-                .test_command(&self.test_files, context)?;
-            if command.runner.is_none() {
-                context.notice(format!(
-                    "`{}` is not a pytest or unittest call that fang can drive, so it runs on the \
-                     plain engine: once in full for each mutant.",
-                    command.line
-                ));
-            }
-            Ok(command)
-        };
-        self.command
-            .get_or_init(find)
-            .as_ref()
-            .map_err(Clone::clone)
     }
 }
 
@@ -119,11 +91,14 @@ impl Package for PythonPackage {
     }
 
     fn path(&self) -> &str {
-        &self.path
+        &self.own.path
     }
 
     fn suite(&self, context: &Context) -> Result<Suite> {
-        let (environment, command) = (self.environment()?, self.command(context)?);
+        let (environment, command) = (self.own.environment()?, self.own.command(context)?);
+        let dependants = self.dependants.iter().flat_map(TestSuite::environment);
+        let environments = Vec::from_iter(std::iter::once(environment).chain(dependants));
+        let identity = |each: &&Environment| each.interpreter.identity();
         let is_fast = command.runner.is_some() && context.settings.testing.engine == Engine::Auto;
         Ok(Suite {
             command: command.line.clone(),
@@ -132,14 +107,16 @@ impl Package for PythonPackage {
             } else {
                 EngineKind::Plain
             },
-            inputs: environment.inputs(context.settings),
-            toolchain: environment.interpreter.identity(),
+            inputs: (environments.iter())
+                .flat_map(|each| each.inputs(context.settings))
+                .collect(),
+            toolchain: Vec::from_iter(environments.iter().map(identity)).join(", "),
             env: VERDICT_VARIABLES,
         })
     }
 
     fn screen(&self, mutants: &[&Mutant], context: &Context) -> Result<Vec<Option<Verdict>>> {
-        let interpreter = &self.environment()?.interpreter;
+        let interpreter = &self.own.environment()?.interpreter;
         let units: Vec<_> = mutants
             .iter()
             .map(|mutant| self.outlines.unit(mutant).after)
@@ -162,8 +139,8 @@ impl Package for PythonPackage {
     }
 
     fn test_file(&self, mutant: &Mutant, tests: &[String]) -> String {
-        let file = test_home::choose(mutant.path(), tests, &self.test_files);
-        match self.path.as_str() {
+        let file = test_home::choose(mutant.path(), tests, &self.own.files);
+        match self.own.path.as_str() {
             "." => file,
             folder => format!("{folder}/{file}"),
         }
@@ -174,7 +151,27 @@ impl Package for PythonPackage {
         mutants: &[&'a Mutant],
         context: &'a Context,
     ) -> Result<Box<dyn Batch + 'a>> {
-        let (environment, command) = (self.environment()?, self.command(context)?);
-        runner::prepare(environment, command, &self.outlines, mutants, context)
+        let prepare = |suite: &'a TestSuite| {
+            let (environment, command) = (suite.environment()?, suite.command(context)?);
+            runner::prepare(environment, command, &self.outlines, mutants, context)
+        };
+        let own = prepare(&self.own)?;
+        let mut dependants = Vec::new();
+        for suite in &self.dependants {
+            match prepare(suite) {
+                Ok(batch) => dependants.push(batch),
+                Err(Error::Stopped) => return Err(Error::Stopped),
+                Err(Error::Problem(problem)) => context.notice(format!(
+                    "The package in `{}` imports {}, but its tests are left out: {}. Mutants that \
+                     only they would kill survive.",
+                    suite.path, self.name, problem.cause
+                )),
+            }
+        }
+        Ok(Box::new(Chain {
+            is_incomplete: dependants.len() < self.dependants.len(),
+            own,
+            dependants,
+        }))
     }
 }

@@ -32,6 +32,7 @@ impl ProjectCopy {
             stamps: HashMap::new(),
             edits: HashMap::new(),
             adopted: products.iter().map(|it| mirrored(&mirror, it)).collect(),
+            reads: Default::default(),
             repository: Default::default(),
         };
         copy.stamps = copy.unchanged_files();

@@ -7,6 +7,7 @@ use std::path::Path;
 use super::interpreter::Interpreter;
 use super::layout::{is_pytest_module, is_unittest_module};
 use super::{Runner, RunnerKind};
+use crate::lang::Context;
 use crate::model::{Error, Result};
 
 /// Each file that can configure pytest, and the text by which it does.
@@ -28,10 +29,7 @@ pub fn runner(
     chosen: &[String],
     python: &Interpreter,
 ) -> Result<Runner> {
-    let holds = |file: &str, text: &str| {
-        fs::read(folder.join(file))
-            .is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains(text))
-    };
+    let holds = |file: &str, text: &str| read(folder, file).is_some_and(|all| all.contains(text));
     let is_configured = PYTEST_CONFIGS.iter().any(|(file, mark)| holds(file, mark));
     let has_pytest_modules = test_files.iter().any(|file| is_pytest_module(file));
     let modules: Vec<_> = test_files
@@ -48,17 +46,15 @@ pub fn runner(
             chosen.iter().map(|path| label(path)).collect(),
         ));
     }
-    // Without configuration, pytest would pass over a `tests.py` that unittest runs.
-    let only_unittest_sees = |file: &&String| !is_pytest_module(file) && holds(file, "TestCase");
-    let is_pytest_style = |file: &String| {
-        holds(file, "import pytest")
-            || holds(file, "from pytest")
-            || (is_pytest_module(file) && (holds(file, "\ndef test") || !is_unittest_module(file)))
-    };
-    let needs_pytest = is_configured || test_files.iter().any(is_pytest_style);
-    let suits_pytest = needs_pytest || !modules.iter().any(only_unittest_sees);
-    if python.can_import("pytest") && suits_pytest {
-        return Ok(Runner::module(RunnerKind::Pytest, chosen.to_vec()));
+    let needs_pytest = is_configured || test_files.iter().any(|file| needs_pytest(folder, file));
+    let overlooked = overlooked_by_pytest(folder, test_files);
+    if python.has_pytest && (needs_pytest || overlooked.is_empty()) {
+        let mut args = chosen.to_vec();
+        // Where the project has not said what its suite is, all tests count.
+        if !is_configured && overlooked.iter().any(|file| !is_pytest_module(file)) {
+            args.extend(["-o", "python_files=test*.py *_test.py"].map(str::to_owned));
+        }
+        return Ok(Runner::module(RunnerKind::Pytest, args));
     }
     if needs_pytest {
         return Err(pytest_missing(python));
@@ -67,6 +63,73 @@ pub fn runner(
         RunnerKind::Unittest,
         unittest_args(folder, &modules, chosen)?,
     ))
+}
+
+/// Names the files with tests that the runner which fang chose does not run.
+pub fn warn_of_overlooked(
+    folder: &Path,
+    test_files: &[String],
+    runner: &Runner,
+    context: &Context,
+) {
+    let mut overlooked = match runner.kind {
+        RunnerKind::Pytest => overlooked_by_pytest(folder, test_files),
+        RunnerKind::Unittest | RunnerKind::Django => {
+            Vec::from_iter(test_files.iter().filter(|file| needs_pytest(folder, file)))
+        }
+    };
+    let sets_patterns =
+        |file: &str| read(folder, file).is_some_and(|all| all.contains("python_files"));
+    if !runner.args.is_empty() || PYTEST_CONFIGS.iter().any(|(file, _)| sets_patterns(file)) {
+        overlooked.retain(|file| runner.kind != RunnerKind::Pytest || loads_tests(folder, file));
+    }
+    if let [first, more @ ..] = overlooked.as_slice() {
+        let more = match more.len() {
+            0 => String::new(),
+            count => format!(" and {count} more"),
+        };
+        context.notice(format!(
+            "`python {}` passes over tests in {first}{more}, so mutants that only they would kill \
+             survive. Choose another runner with --test-command.",
+            runner.words().join(" ")
+        ));
+    }
+}
+
+fn read(folder: &Path, file: &str) -> Option<String> {
+    let bytes = fs::read(folder.join(file)).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// Whether the file uses pytest, or has tests that unittest would not find.
+fn needs_pytest(folder: &Path, file: &str) -> bool {
+    let text = read(folder, file).unwrap_or_default();
+    let is_bare_class = |line: &str| {
+        let bases = line.split_once('(').map_or("", |(_, rest)| rest);
+        line.starts_with("class Test") && matches!(bases.trim_end(), "" | "):" | "object):")
+    };
+    let is_function = |line: &str| line.trim_start_matches("async ").starts_with("def test");
+    // Beside test cases, a bare class is more often a mixin or a helper.
+    let is_test =
+        |line: &str| is_function(line) || (is_bare_class(line) && !text.contains("TestCase"));
+    text.contains("import pytest")
+        || text.contains("from pytest")
+        || (is_pytest_module(file) && (!is_unittest_module(file) || text.lines().any(is_test)))
+}
+
+/// By default, pytest knows neither `tests.py` nor unittest's `load_tests`.
+fn overlooked_by_pytest<'a>(folder: &Path, test_files: &'a [String]) -> Vec<&'a String> {
+    let has_cases = |file: &str| read(folder, file).is_some_and(|all| all.contains("TestCase"));
+    let is_overlooked = |file: &&String| {
+        loads_tests(folder, file)
+            || (is_unittest_module(file) && !is_pytest_module(file) && has_cases(file))
+    };
+    test_files.iter().filter(is_overlooked).collect()
+}
+
+fn loads_tests(folder: &Path, file: &str) -> bool {
+    let text = read(folder, file).unwrap_or_default();
+    text.lines().any(|line| line.starts_with("def load_tests("))
 }
 
 /// Django takes folders as they are, and files by their module's name.

@@ -1,14 +1,14 @@
 //! The interpreter of one package, and the variables that make its tests load a copy.
 
-use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::command::{self, Call, Wanted};
 use super::interpreter::{self, Interpreter};
-use super::{RunnerKind, TestCommand, discovery, overlay};
+use super::redirect::{Imports, Redirection};
+use super::{RunnerKind, TestCommand, discovery};
 use crate::lang::Context;
-use crate::model::{Error, IoContext, Result};
+use crate::model::{Error, Result};
 use crate::sandbox::{Launch, ProjectCopy};
 use crate::settings::Settings;
 
@@ -17,10 +17,7 @@ pub struct Environment {
     pub interpreter: Interpreter,
     /// The package's folder, where its tests run.
     pub folder: PathBuf,
-    /// Folders of the user's that imports start from, and whose copies must come first.
-    import_roots: Vec<PathBuf>,
-    /// The interpreter finds the project's modules by itself, from any folder.
-    is_installed: bool,
+    imports: Imports,
     call: Option<Call>,
 }
 
@@ -44,44 +41,13 @@ impl Environment {
             (None, Wanted::Uv) => uv_python(&upwards)?,
             (None, Wanted::Poetry) => poetry_python(&upwards, context)?,
         };
-        let tops: BTreeSet<_> = sources
-            .iter()
-            .map(|s| top_level(&settings.project.join(s)))
-            .collect();
-        let modules: Vec<_> = tops
-            .iter()
-            .map(|top| module_name(top))
-            .chain(["pytest".into()])
-            .collect();
         let variables = variables(call.as_ref());
-        let interpreter =
-            Interpreter::describe(&program, &folder, &variables, &modules, &context.stop)?;
-
-        let mut import_roots = interpreter.search_path.clone();
-        let mut is_installed = import_roots.iter().any(|root| snapshot.copies(root));
-        for top in &tops {
-            let places = interpreter
-                .modules
-                .get(&module_name(top))
-                .map_or(&[][..], Vec::as_slice);
-            let has_twin = places.iter().any(|place| is_site_package(place));
-            is_installed |= !places.is_empty();
-            // An editable install may use a finder and no path entry; a regular one is stale.
-            if places.contains(top) || (has_twin && top.parent() == Some(&folder)) {
-                import_roots.extend(top.parent().map(Path::to_owned));
-            }
-        }
-        let src = folder.join("src");
-        if tops.iter().any(|top| top.starts_with(&src) && *top != src) {
-            import_roots.push(src);
-        }
-        let mut seen = BTreeSet::new();
-        import_roots.retain(|root| snapshot.copies(root) && seen.insert(root.clone()));
+        let interpreter = Interpreter::describe(&program, &folder, &variables, &context.stop)?;
+        let sources = Vec::from_iter(sources.iter().map(|source| settings.project.join(source)));
         Ok(Self {
+            imports: Imports::of(&sources, &interpreter, &snapshot),
             interpreter,
             folder,
-            import_roots,
-            is_installed,
             call,
         })
     }
@@ -91,6 +57,9 @@ impl Environment {
         let Some(line) = &context.settings.testing.command else {
             let runner = discovery::runner(&self.folder, test_files, chosen, &self.interpreter)?;
             let line = format!("python {}", quoted(runner.words()));
+            if chosen.is_empty() {
+                discovery::warn_of_overlooked(&self.folder, test_files, &runner, context);
+            }
             return Ok(TestCommand {
                 line,
                 runner: Some(runner),
@@ -110,7 +79,7 @@ impl Environment {
             ));
         };
         runner_call.args.extend(chosen.iter().cloned());
-        if runner_call.kind == RunnerKind::Pytest && !self.interpreter.can_import("pytest") {
+        if runner_call.kind == RunnerKind::Pytest && !self.interpreter.has_pytest {
             // A `pytest` on PATH may belong to another interpreter; the shell can still run it.
             if runner_call.cwd_on_path || which::which("pytest").is_err() {
                 return Err(discovery::pytest_missing(&self.interpreter));
@@ -124,40 +93,20 @@ impl Environment {
         })
     }
 
-    /// The folders whose files can affect a verdict.
+    /// Where the files that affect a verdict are known to be. A run may find more.
     pub fn inputs(&self, settings: &Settings) -> Vec<PathBuf> {
-        let roots = self
-            .import_roots
-            .iter()
-            .filter(|root| !root.starts_with(&self.folder));
-        let tests = settings
-            .testing
-            .tests
-            .iter()
-            .map(|test| settings.project.join(test));
-        roots
-            .cloned()
-            .chain(tests)
-            .chain([self.folder.clone()])
-            .collect()
+        let tests = settings.testing.tests.iter();
+        let tests = tests.map(|test| settings.project.join(test));
+        tests.chain([self.folder.clone()]).collect()
     }
 
-    /// For an installed project, lays in `folder` an interpreter that loads `copy`, and returns it.
-    pub fn overlay(&self, copy: &ProjectCopy, folder: &Path) -> Result<Option<PathBuf>> {
-        if !self.is_installed {
-            return Ok(None);
-        }
-        let roots: Vec<_> = self
-            .import_roots
-            .iter()
-            .map(|root| copy.counterpart(root))
-            .collect();
-        overlay::lay(folder, &self.interpreter, &roots).or_cannot("create", folder)?;
-        Ok(Some(folder.join("bin/python")))
+    /// Lays in `folder` what makes the processes of one worker load `copy`.
+    pub fn redirect(&self, copy: &ProjectCopy, folder: &Path) -> Result<Redirection> {
+        self.imports.lay(&self.interpreter, copy, folder)
     }
 
     /// Makes `launch` run in `copy` and import from it, as it would in the project itself.
-    pub fn enter(&self, copy: &ProjectCopy, overlay: Option<&Path>, launch: Launch) -> Launch {
+    pub fn enter(&self, copy: &ProjectCopy, redirection: &Redirection, launch: Launch) -> Launch {
         let mut launch = copy.isolate(launch).cwd(&copy.counterpart(&self.folder));
         if std::env::var_os("PYTHONHASHSEED").is_none() {
             launch = launch.env("PYTHONHASHSEED", "0");
@@ -175,17 +124,14 @@ impl Environment {
                 .env("VIRTUAL_ENV", venv)
                 .env("UV_PROJECT_ENVIRONMENT", venv);
         }
-        let bins = overlay
+        let bins = (redirection.overlay.as_deref())
             .and_then(Path::parent)
             .into_iter()
             .chain([bin])
             .map(Path::to_owned);
         launch
             .search_first("PATH", bins)
-            .search_first(
-                "PYTHONPATH",
-                self.import_roots.iter().map(|root| copy.counterpart(root)),
-            )
+            .search_first("PYTHONPATH", [redirection.start_up.clone()])
             // A sync would point the user's environment at the copy.
             .env("UV_NO_SYNC", "1")
             // Stale bytecode can only be removed where it is expected.
@@ -205,28 +151,6 @@ fn quoted<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
         .allow_nul(true)
         .join(words)
         .unwrap_or_default()
-}
-
-/// The outermost package folder that holds `source`, or else the file itself.
-fn top_level(source: &Path) -> PathBuf {
-    let packages = source
-        .ancestors()
-        .skip(1)
-        .take_while(|f| f.join("__init__.py").exists());
-    packages.last().unwrap_or(source).to_owned()
-}
-
-fn module_name(top: &Path) -> String {
-    // `find_spec` would import the parent of a dotted name.
-    top.file_stem()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .replace('.', "-")
-}
-
-fn is_site_package(path: &Path) -> bool {
-    path.iter()
-        .any(|folder| folder == "site-packages" || folder == "dist-packages")
 }
 
 /// The environment that `uv run` would use. Asking uv could create or change it.

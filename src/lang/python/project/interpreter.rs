@@ -1,6 +1,5 @@
 //! The project's own Python: finding it, and asking it things that need no test.
 
-use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -30,8 +29,9 @@ pub struct Interpreter {
     pub venv_site_packages: PathBuf,
     pub search_path: Vec<PathBuf>,
     installed: Vec<String>,
-    /// Where each module that was asked about would be imported from.
-    pub modules: BTreeMap<String, Vec<PathBuf>>,
+    pub has_pytest: bool,
+    /// Some editable installs work through these.
+    pub has_import_hooks: bool,
 }
 
 /// Why a source does not compile.
@@ -74,7 +74,6 @@ impl Interpreter {
         program: &Path,
         folder: &Path,
         variables: &[(String, OsString)],
-        modules: &[String],
         stop: &Stop,
     ) -> Result<Self> {
         let program = which::which(program).map_err(|_| {
@@ -83,7 +82,6 @@ impl Interpreter {
         })?;
         let launch = Launch::new(&program)
             .args(["-B", "-c", DESCRIBE])
-            .args(modules)
             .cwd(folder);
         let launch = variables
             .iter()
@@ -113,12 +111,6 @@ impl Interpreter {
             self.version(),
             self.installed.join(" ")
         )
-    }
-
-    pub fn can_import(&self, module: &str) -> bool {
-        self.modules
-            .get(module)
-            .is_some_and(|places| !places.is_empty())
     }
 
     pub fn compile(&self, sources: &[impl Serialize], stop: &Stop) -> Result<Vec<Option<Refusal>>> {

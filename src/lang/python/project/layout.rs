@@ -161,6 +161,24 @@ impl Layout {
         packages
     }
 
+    pub fn sources_of(&self, package: &str) -> Vec<String> {
+        let own = self
+            .sources
+            .iter()
+            .filter(|source| self.package_of(source) == package);
+        own.cloned().collect()
+    }
+
+    /// Each package with its sources and tests.
+    pub fn files_by_package(&self) -> BTreeMap<String, Vec<String>> {
+        let mut packages = self.packages();
+        for test in &self.tests {
+            let files = packages.entry(self.package_of(test)).or_default();
+            files.push(test.clone());
+        }
+        packages
+    }
+
     /// Relative to the package's folder.
     pub fn tests_of(&self, package: &str) -> Vec<String> {
         let prefix = format!("{package}/");

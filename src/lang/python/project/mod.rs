@@ -1,14 +1,19 @@
 //! Finds a Python project's packages, interpreter, sources and test command.
 
 mod command;
+pub mod dependants;
 mod discovery;
 mod environment;
 mod interpreter;
 pub mod layout;
 mod overlay;
+mod redirect;
+mod suite;
 pub mod test_home;
 
 #[cfg(any(test, fuzzing))]
 pub use command::parse as parse_command;
 pub use command::{Runner, RunnerKind, TestCommand};
 pub use environment::Environment;
+pub use redirect::Redirection;
+pub use suite::TestSuite;

@@ -1,12 +1,12 @@
-//! A thin virtual environment over the user's, in which the project is installed from a copy.
+//! A thin virtual environment over the user's, whose every process loads the copy.
 //!
-//! `PYTHONPATH` redirects the tests' own imports, but a child process that starts with a cleared
+//! `PYTHONPATH` brings the redirection to the tests, but a child process that starts with a cleared
 //! environment would load the user's files through their editable install.
 
 use std::fs;
 use std::io;
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::interpreter::Interpreter;
 use crate::lang::python::literal;
@@ -14,8 +14,8 @@ use crate::lang::python::literal;
 /// Larger files in `bin` are programs, not the scripts that installers write.
 const LARGEST_SCRIPT: u64 = 16 << 10;
 
-/// Makes `folder` such an environment.
-pub fn lay(folder: &Path, python: &Interpreter, import_roots: &[PathBuf]) -> io::Result<()> {
+/// Makes `folder` such an environment. `start_up` holds the module that redirects.
+pub fn lay(folder: &Path, python: &Interpreter, start_up: &Path) -> io::Result<()> {
     let (bin, site_packages) = (folder.join("bin"), folder.join(&python.venv_site_packages));
     for folder in [&bin, &site_packages] {
         fs::create_dir_all(folder)?;
@@ -26,10 +26,17 @@ pub fn lay(folder: &Path, python: &Interpreter, import_roots: &[PathBuf]) -> io:
         home.display()
     );
     fs::write(folder.join("pyvenv.cfg"), config)?;
-    let quoted = |paths: &[PathBuf]| literal::list(paths.iter().map(|path| path.to_string_lossy()));
-    let (roots, sites) = (quoted(import_roots), quoted(&python.site_folders));
-    let start_up =
-        format!("import site, sys; sys.path += {roots}; list(map(site.addsitedir, {sites}))\n");
+    let sites = literal::list(
+        python
+            .site_folders
+            .iter()
+            .map(|site| site.to_string_lossy()),
+    );
+    let start_up = literal::string(&start_up.to_string_lossy());
+    let start_up = format!(
+        "import site, sys; list(map(site.addsitedir, {sites})); \
+         sys.path.insert(0, {start_up}); import _fang_redirect; sys.path.remove({start_up})\n"
+    );
     fs::write(site_packages.join("fang.pth"), start_up)?;
 
     let [major, minor, _] = python.version;

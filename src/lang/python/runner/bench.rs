@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::protocol::{Job, Setup};
 use super::session::Session;
@@ -31,7 +31,6 @@ const RUNTIME: &[(&str, &str)] = embed![
     "_fang/swap.py",
     "_fang/unittest_runner.py",
     "_fang/wire.py",
-    "witness/sitecustomize.py",
 ];
 
 pub struct Bench<'a> {
@@ -44,6 +43,7 @@ pub struct Bench<'a> {
     pub conditions: Conditions,
     /// Modules of other people's that tests import as they run.
     pub late_modules: Vec<String>,
+    files_read: Mutex<BTreeSet<PathBuf>>,
     snapshot: Arc<Snapshot>,
     // Declared before the scratch folder, so that processes end before their files go.
     workers: Vec<Mutex<Option<Worker>>>,
@@ -64,6 +64,7 @@ impl<'a> Bench<'a> {
                 flaky: BTreeSet::new(),
             },
             late_modules: Vec::new(),
+            files_read: Mutex::default(),
             context,
             environment,
             command,
@@ -96,14 +97,29 @@ impl<'a> Bench<'a> {
             None => {
                 let home = self.scratch.empty_folder(&format!("w{index}"))?;
                 let copy = ProjectCopy::lay(Arc::clone(&self.snapshot), &home, index)?;
-                let overlay = self.environment.overlay(&copy, &home.join("python"))?;
-                Worker::new(copy, overlay, home.join("hits"), &self.mutated)
+                let redirection = self.environment.redirect(&copy, &home.join("python"))?;
+                Worker::new(copy, redirection, home.join("hits"), &self.mutated)
             }
         };
         let result = work(&mut worker)?;
         worker.reset()?;
+        self.reads().extend(worker.copy.take_reads());
         *slot = Some(worker);
         Ok(result)
+    }
+
+    /// Everything, where the file system does not record reading.
+    pub fn files_read(&self) -> Vec<PathBuf> {
+        match Vec::from_iter(self.reads().iter().cloned()) {
+            none if none.is_empty() => vec![self.snapshot.root().to_owned()],
+            files => files,
+        }
+    }
+
+    fn reads(&self) -> MutexGuard<'_, BTreeSet<PathBuf>> {
+        self.files_read
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The test command as the user would run it, with nothing of fang's inside.
@@ -118,8 +134,7 @@ impl<'a> Bench<'a> {
 
     /// The bare command, whose Python processes append the files that they load to `log`.
     pub fn witnessed_command(&self, worker: &Worker, log: &Path) -> Launch {
-        let launch = self.bare_command(worker).env("FANG_MODULES", log);
-        launch.search_first("PYTHONPATH", [self.runtime().join("witness")])
+        self.bare_command(worker).env("FANG_MODULES", log)
     }
 
     pub fn start(&self, worker: &Worker, job: &Job) -> Result<Session> {
@@ -136,7 +151,7 @@ impl<'a> Bench<'a> {
             args: &runner.args,
             cwd_on_path: runner.cwd_on_path,
             root: worker.copy.root(),
-            executable: worker.overlay.as_deref(),
+            executable: worker.redirection.overlay.as_deref(),
             original_root: self.snapshot.root(),
         };
         Session::start(&launch, setup, job, &self.context.stop)
@@ -148,7 +163,7 @@ impl<'a> Bench<'a> {
 
     fn confine(&self, worker: &Worker, launch: Launch) -> Launch {
         self.environment
-            .enter(&worker.copy, worker.overlay.as_deref(), launch)
+            .enter(&worker.copy, &worker.redirection, launch)
             .memory_cap(self.context.settings.testing.max_memory)
     }
 

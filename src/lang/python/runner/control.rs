@@ -29,6 +29,13 @@ impl Control {
     }
 }
 
+/// Whether a control that has passed before is good enough.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Proof {
+    Remembered,
+    Fresh,
+}
+
 #[derive(Default)]
 pub struct Controls(Mutex<Known>);
 
@@ -50,9 +57,13 @@ impl Controls {
         suite: &WholeSuite,
         worker: &mut Worker,
         control: Control,
+        proof: Proof,
     ) -> Result<bool> {
-        if let Some(&passes) = self.known().passes.get(&control) {
-            return Ok(passes);
+        let earlier = self.known().passes.get(&control).copied();
+        match earlier {
+            Some(true) if proof == Proof::Fresh => {}
+            Some(passes) => return Ok(passes),
+            None => {}
         }
         worker.reset()?;
         let from = suite.reach(worker, control.from.clone())?;
@@ -82,7 +93,11 @@ impl Controls {
             );
         }
         let passes = matches!(outcome, Outcome::Passed(_));
-        known.passes.insert(control, passes);
+        if earlier.is_none() {
+            known.passes.insert(control, passes);
+        } else if !passes {
+            worker.retire(&from);
+        }
         Ok(passes)
     }
 

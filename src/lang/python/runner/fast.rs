@@ -1,17 +1,18 @@
 //! The fast engine: fork a paused process, and run only the tests that can notice the mutant.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use super::baseline::Baseline;
 use super::bench::Bench;
-use super::control::{Control, Controls};
+use super::control::{Control, Controls, Proof};
 use super::limits::Patience;
-use super::order;
 use super::probes::Probes;
 use super::protocol::{Job, Swap};
-use super::session::{Outcome, Watch};
+use super::session::{Outcome, Retry, Watch};
 use super::whole::{WholeSuite, failure};
 use super::worker::{Place, Worker};
+use super::{group, order};
 use crate::lang::{Batch, EngineKind, GroupRun, Tests};
 use crate::model::{Mutant, Result, Verdict};
 
@@ -107,7 +108,9 @@ impl<'a> Fast<'a> {
                 Outcome::Paused { forkable: true } => Place::CollectedWithEdit,
                 Outcome::Paused { forkable: false } => early.clone(),
                 Outcome::Broken { detail }
-                    if self.controls.passes(suite, worker, control(None))? =>
+                    if self
+                        .controls
+                        .passes(suite, worker, control(None), Proof::Remembered)? =>
                 {
                     return Ok(Verdict::Crashed { detail });
                 }
@@ -201,9 +204,9 @@ impl<'a> Fast<'a> {
         let (suspect, is_settled) = match &outcome {
             Outcome::Passed(_) => return Ok(Screening::Passed),
             Outcome::Unusable => return Ok(Screening::Unusable),
-            Outcome::Failed {
-                test, is_steady, ..
-            } => (test.clone(), test == first && *is_steady),
+            Outcome::Failed { test, retry, .. } => {
+                (test.clone(), test == first && *retry != Retry::Passed)
+            }
             Outcome::Runaway { test: Some(test) } => (test.clone(), true),
             Outcome::Hung { test: Some(test) } => {
                 (test.clone(), test == first && suite.has_own_timeout())
@@ -213,6 +216,16 @@ impl<'a> Fast<'a> {
         if !is_settled {
             outcome = run(vec![&suspect], Patience::Patient)?;
         }
+        // A process that has waited long, or that forks have shared something through, can fail
+        // a test that it once passed.
+        let proof = match outcome {
+            Outcome::Failed {
+                retry: Retry::PassedWithoutEdit,
+                ..
+            } => Proof::Remembered,
+            _ if job.swap.is_some() => Proof::Fresh,
+            _ => Proof::Remembered,
+        };
         let verdict = match outcome {
             Outcome::Failed {
                 test,
@@ -223,7 +236,10 @@ impl<'a> Fast<'a> {
             // It may have been a flake, so it does not count as having failed once.
             _ => return Ok(Screening::Unsure(None)),
         };
-        if !self.controls.passes(suite, worker, control(&suspect))? {
+        if !self
+            .controls
+            .passes(suite, worker, control(&suspect), proof)?
+        {
             return Ok(Screening::Unsure(Some(suspect)));
         }
         // The control may have shown that the test needs more time alone than it was given.
@@ -243,6 +259,10 @@ impl Batch for Fast<'_> {
 
     fn leaves_tests_out(&self) -> bool {
         self.suite.leaves_tests_out()
+    }
+
+    fn files_read(&self) -> Vec<PathBuf> {
+        self.suite.bench.files_read()
     }
 
     fn confirmation_time(&self) -> Duration {
@@ -291,14 +311,7 @@ impl Batch for Fast<'_> {
                     vec![true],
                 ));
             }
-            let from = self.suite.reach(worker, Place::Project)?;
-            let probes = Probes::of(self.probes.outlines, group);
-            probes.install(worker, group)?;
-            let hits = worker.hits.clone();
-            let verdict = self.suite.judge(worker, from, Some(&hits))?;
-            let hits = probes.hits(worker)?;
-            let executed = |mutant: &&Mutant| probes.number(mutant).is_some_and(|site| hits[site]);
-            Ok(GroupRun::of(verdict, group.iter().map(executed).collect()))
+            group::confirm(&self.suite, &self.probes, worker, group)
         })
     }
 }

@@ -2,8 +2,10 @@
 
 mod baseline;
 mod bench;
+mod chain;
 mod control;
 mod fast;
+mod group;
 mod limits;
 mod order;
 mod origin;
@@ -22,6 +24,7 @@ use crate::model::{Event, Mutant, Phase, Result};
 use crate::settings::Engine;
 use baseline::Baseline;
 use bench::Bench;
+pub use chain::Chain;
 use fast::Fast;
 use probes::Probes;
 use shell::Shell;

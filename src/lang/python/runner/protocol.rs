@@ -107,8 +107,10 @@ pub enum Message {
         name: String,
         exception: String,
     },
-    /// The test that failed has passed at a second try.
-    Recovered,
+    /// The test that failed has passed at a further try.
+    Recovered {
+        with_edit: bool,
+    },
     Broken {
         detail: String,
     },

@@ -29,11 +29,10 @@ pub enum Outcome {
         forkable: bool,
     },
     Passed(Cost),
-    /// `is_steady` unless the test passed when it was run again at once.
     Failed {
         test: String,
         out_of_memory: bool,
-        is_steady: bool,
+        retry: Retry,
     },
     /// The tests could not be imported or collected.
     Broken {
@@ -49,6 +48,15 @@ pub enum Outcome {
         test: Option<String>,
     },
     Unusable,
+}
+
+/// What a test that failed did when it was run again at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Retry {
+    NoPass,
+    Passed,
+    /// It failed again, and passed once the swap was undone.
+    PassedWithoutEdit,
 }
 
 pub struct Watch<'a> {
@@ -141,12 +149,16 @@ impl Session {
                     failure.get_or_insert(Outcome::Failed {
                         test: name,
                         out_of_memory,
-                        is_steady: true,
+                        retry: Retry::NoPass,
                     });
                 }
-                Message::Recovered => {
-                    if let Some(Outcome::Failed { is_steady, .. }) = &mut failure {
-                        *is_steady = false;
+                Message::Recovered { with_edit } => {
+                    if let Some(Outcome::Failed { retry, .. }) = &mut failure {
+                        *retry = if with_edit {
+                            Retry::Passed
+                        } else {
+                            Retry::PassedWithoutEdit
+                        };
                     }
                 }
                 Message::Finished { cpu } => {

@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
@@ -132,6 +133,10 @@ impl<'a> Shell<'a> {
 impl Batch for Shell<'_> {
     fn engine(&self) -> EngineKind {
         EngineKind::Plain
+    }
+
+    fn files_read(&self) -> Vec<PathBuf> {
+        self.bench.files_read()
     }
 
     fn confirmation_time(&self) -> Duration {

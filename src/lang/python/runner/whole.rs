@@ -1,6 +1,6 @@
 //! The whole suite in its own order, against real edits: the plain engine, and the last word.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::baseline::Baseline;
@@ -168,6 +168,10 @@ impl Batch for WholeSuite<'_> {
 
     fn leaves_tests_out(&self) -> bool {
         !self.bench.conditions.flaky.is_empty()
+    }
+
+    fn files_read(&self) -> Vec<PathBuf> {
+        self.bench.files_read()
     }
 
     fn confirmation_time(&self) -> Duration {

@@ -3,15 +3,20 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use super::bench::Bench;
 use super::protocol::Job;
 use super::session::{Outcome, Session, Watch};
+use crate::lang::python::project::Redirection;
 use crate::model::{Edit, Mutant, Result, Source};
-use crate::sandbox::ProjectCopy;
+use crate::sandbox::{Leavings, ProjectCopy};
 
 /// How many files keep a process paused just before their import.
 const MOST_EARLY_FORKS: usize = 8;
+/// Such a process serves for this long, or for so many times as long as it took to get there.
+const SHORTEST_SERVICE: Duration = Duration::from_secs(2);
+const SERVICE_FACTOR: u32 = 20;
 
 /// Where a run starts from. The later the place, the less is left to do.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -28,14 +33,18 @@ pub enum Place {
     CollectedWithEdit,
 }
 
+struct Paused {
+    session: Session,
+    leavings: Leavings,
+    /// What it read from the clock as it imported grows stale, so it does not wait for ever.
+    expires: Instant,
+}
+
 pub struct Worker {
     /// Least recently used first; `None` where the process could not be forked.
-    paused: Vec<(Place, Option<Session>)>,
-    /// Files that the process at `CollectedWithEdit` has made.
-    made_with_edit: Vec<PathBuf>,
+    paused: Vec<(Place, Option<Paused>)>,
     pub copy: ProjectCopy,
-    /// The interpreter for the tests' child processes, where it is not the user's.
-    pub overlay: Option<PathBuf>,
+    pub redirection: Redirection,
     pub hits: PathBuf,
     swappable: Vec<PathBuf>,
 }
@@ -43,16 +52,15 @@ pub struct Worker {
 impl Worker {
     pub fn new(
         copy: ProjectCopy,
-        overlay: Option<PathBuf>,
+        redirection: Redirection,
         hits: PathBuf,
         mutated: &BTreeSet<&str>,
     ) -> Self {
         let swappable = mutated.iter().map(|path| copy.locate(path)).collect();
         Self {
             paused: Vec::new(),
-            made_with_edit: Vec::new(),
             copy,
-            overlay,
+            redirection,
             hits,
             swappable,
         }
@@ -77,7 +85,7 @@ impl Worker {
 
     /// Undoes the edits.
     pub fn reset(&mut self) -> Result<()> {
-        self.drop_edited_process();
+        self.retire(&Place::CollectedWithEdit);
         forget_bytecode(&self.copy.repair()?);
         Ok(())
     }
@@ -97,6 +105,13 @@ impl Worker {
             Place::Collected => (Place::Project, "collected".to_owned()),
         };
         let earlier = self.reach(bench, earlier, watch)?;
+        self.paused.retain(|(known, paused)| {
+            let has_expired = paused
+                .as_ref()
+                .is_some_and(|it| it.expires < Instant::now());
+            // Forks that swap code check each kill on the spot.
+            !(has_expired && *known == place && matches!(place, Place::Before(_)))
+        });
         let session = match self.paused.iter().position(|(known, _)| *known == place) {
             Some(index) => self.paused.remove(index).1,
             None => {
@@ -107,17 +122,20 @@ impl Worker {
                 if place == Place::Collected {
                     (job.swappable, job.preload) = (self.swappable.clone(), &bench.late_modules);
                 }
-                match self.pause(bench, &earlier, &job, watch)? {
+                match self.pause(bench, &earlier, &job, watch)?.0 {
                     // A preloaded module may be what started a thread.
-                    None if !job.preload.is_empty() => self.pause(
-                        bench,
-                        &earlier,
-                        &Job {
-                            preload: &[],
-                            ..job
-                        },
-                        watch,
-                    )?,
+                    None if !job.preload.is_empty() => {
+                        self.pause(
+                            bench,
+                            &earlier,
+                            &Job {
+                                preload: &[],
+                                ..job
+                            },
+                            watch,
+                        )?
+                        .0
+                    }
                     session => session,
                 }
             }
@@ -144,13 +162,20 @@ impl Worker {
         from: &Place,
         job: &Job,
         watch: &mut Watch,
-    ) -> Result<Option<Session>> {
+    ) -> Result<(Option<Paused>, Outcome)> {
+        let began = Instant::now();
         let (session, outcome) = self.launch(bench, from, job, watch)?;
         if outcome != (Outcome::Paused { forkable: true }) {
-            return Ok(None);
+            return Ok((None, outcome));
         }
-        self.copy.adopt_new_files();
-        Ok(Some(session))
+        let expires = Instant::now() + SHORTEST_SERVICE.max(SERVICE_FACTOR * began.elapsed());
+        let paused = self.copy.leavings().map(|leavings| Paused {
+            session,
+            leavings,
+            expires,
+        });
+        let forkable = paused.is_some();
+        Ok((paused, Outcome::Paused { forkable }))
     }
 
     /// Imports and collects with the edit in place, and pauses at `CollectedWithEdit` if it can.
@@ -161,17 +186,15 @@ impl Worker {
         collect_only: Option<&str>,
         watch: &mut Watch,
     ) -> Result<Outcome> {
-        self.drop_edited_process();
+        self.retire(&Place::CollectedWithEdit);
         let job = Job {
             pause: Some("collected".to_owned()),
             collect_only,
             ..Job::default()
         };
-        let (session, outcome) = self.launch(bench, from, &job, watch)?;
-        if outcome == (Outcome::Paused { forkable: true }) {
-            self.made_with_edit = self.copy.adopt_new_files();
-            self.paused.push((Place::CollectedWithEdit, Some(session)));
-        }
+        let (paused, outcome) = self.pause(bench, from, &job, watch)?;
+        self.paused
+            .extend(paused.map(|paused| (Place::CollectedWithEdit, Some(paused))));
         Ok(outcome)
     }
 
@@ -195,17 +218,19 @@ impl Worker {
         self.tidy()?;
         let paused = self.paused.iter_mut().find(|(place, _)| place == from);
         let (mut session, parent) = match paused.and_then(|(_, session)| session.as_mut()) {
-            Some(parent) => (parent.fork(job)?, Some(parent)),
+            Some(parent) => {
+                self.copy.put_back(&parent.leavings)?;
+                (parent.session.fork(job)?, Some(&mut parent.session))
+            }
             None => (bench.start(self, job)?, None),
         };
         let outcome = session.follow(job, parent, watch)?;
         Ok((session, outcome))
     }
 
-    fn drop_edited_process(&mut self) {
-        self.paused
-            .retain(|(place, _)| *place != Place::CollectedWithEdit);
-        self.copy.disown(&std::mem::take(&mut self.made_with_edit));
+    /// Ends the process that is paused there, so that `reach` starts another.
+    pub fn retire(&mut self, place: &Place) {
+        self.paused.retain(|(known, _)| known != place);
     }
 }
 

@@ -1,4 +1,4 @@
-"""Prints what fang needs to know of this interpreter. Arguments are top-level module names."""
+"""Prints what fang needs to know of this interpreter."""
 
 from __future__ import annotations
 
@@ -14,16 +14,10 @@ import sysconfig
 from importlib.util import find_spec
 
 
-def locations(name: str) -> list[str]:
-    """Where `import name` would look, without importing it."""
-    try:
-        spec = find_spec(name)
-    except (ImportError, ValueError):
-        return []
-    if spec is None:
-        return []
-    found = spec.submodule_search_locations or ([spec.origin] if spec.origin else [])
-    return [os.path.realpath(path) for path in found if os.path.exists(path)]
+def has_import_hooks() -> bool:
+    usual = ("_frozen_importlib", "zipimport", "_distutils_hack", "_virtualenv")
+    hooks = [*sys.meta_path, *sys.path_hooks]
+    return not all(getattr(hook, "__module__", "").startswith(usual) for hook in hooks)
 
 
 def installed() -> list[str]:
@@ -47,6 +41,7 @@ facts = {
     "version": sys.version_info[:3],
     "search_path": [os.path.realpath(entry) for entry in sys.path],
     "installed": installed(),
-    "modules": {name: locations(name) for name in sys.argv[1:]},
+    "has_pytest": find_spec("pytest") is not None,
+    "has_import_hooks": has_import_hooks(),
 }
 print("\n" + json.dumps(facts))

@@ -35,6 +35,8 @@ class Driver:
         self._functions = LiveFunctions([])
         self._import_error = ""
         self._is_collected = False
+        self._started: set[str] = set()
+        self._own_files = set(forking.open_files().values())
         self._collected_modules: set[str] = set()
         self._take(wire, job)
         # A process that a test forks must neither speak for the test nor keep the socket open.
@@ -97,7 +99,9 @@ class Driver:
         """Serve forks here if the job asks for it. Each fork goes on from here with its own job."""
         while self.job["pause"] and (self.job["pause"] in places or self._is_collected):
             _preload(self.job["preload"])
-            forkable = forking.is_safe()
+            if self.job["pause"] == "project":
+                self._own_files |= set(forking.open_files().values())
+            forkable = forking.is_safe(self._own_files, self._wire)
             if forkable and self.job["swappable"]:
                 self._functions = LiveFunctions(self.job["swappable"])
             self._wire.send("paused", forkable=forkable)
@@ -163,6 +167,7 @@ class Driver:
         return self.job["tests"] is None
 
     def start_test(self, test_id: str, file: str | None) -> None:
+        self._started.add(test_id)
         if self.recorder:
             self.recorder.enter(THIS_TEST)
         file = file if self.job["record"] else None
@@ -179,14 +184,22 @@ class Driver:
 
     def try_again(self, run_failed_test: Callable[[], object]) -> None:
         """Tell a flake from a kill where that is cheapest, in the process that just saw it."""
-        if self.runs_whole_suite:
+        # After other tests, the failure is tried alone in a new fork anyway.
+        if self.runs_whole_suite or len(self._started) > 1:
             return
-        self.has_failed = False
-        with suppress(BaseException):
-            run_failed_test()
-            if not self.has_failed:
-                self._wire.send("recovered")
+        if self._passes(run_failed_test):
+            self._wire.send("recovered", with_edit=True)
+        elif self._functions.undo() and self._passes(run_failed_test):
+            self._wire.send("recovered", with_edit=False)
         self.has_failed = True
+
+    def _passes(self, run_test: Callable[[], object]) -> bool:
+        self.has_failed = False
+        try:
+            run_test()
+        except BaseException:
+            return False
+        return not self.has_failed
 
     def report_broken(self, detail: str = "") -> NoReturn:
         """The tests could not be imported or collected."""

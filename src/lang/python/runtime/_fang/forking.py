@@ -3,25 +3,58 @@
 from __future__ import annotations
 
 import contextlib
+import fcntl
 import gc
 import os
 import random
+import stat
 import sys
 import warnings
 from os import _exit, fork
 
 from _fang.wire import Job, Wire
 
+FileId = tuple[int, int]
 
-def is_safe() -> bool:
-    """A fork would have neither this process's threads nor its children, which hold old code."""
+
+def is_safe(own_files: set[FileId], wire: Wire) -> bool:
+    """`own_files` were open before the project was imported."""
+    # A fork would have neither this process's threads nor its children, which hold old code.
     if len(sys._current_frames()) > 1:
         return False
+    for descriptor, file in open_files().items():
+        if file not in own_files and descriptor != wire.descriptor and _holds_state(descriptor):
+            return False
     try:
         os.waitpid(-1, os.WNOHANG)
     except ChildProcessError:
         return True
     return False
+
+
+def open_files() -> dict[int, FileId]:
+    files = {}
+    for descriptor in map(int, os.listdir("/dev/fd")):
+        with contextlib.suppress(OSError):
+            status = os.fstat(descriptor)
+            files[descriptor] = status.st_dev, status.st_ino
+    return files
+
+
+def _holds_state(descriptor: int) -> bool:
+    """Forks would share a connection, a position in a file, or a lock. A log is harmless."""
+    status = os.fstat(descriptor)
+    # pytest captures output in files that have no name.
+    if stat.S_ISCHR(status.st_mode) or (stat.S_ISREG(status.st_mode) and not status.st_nlink):
+        return False
+    is_write_only = fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_ACCMODE == os.O_WRONLY
+    if not (stat.S_ISREG(status.st_mode) and is_write_only):
+        return True
+    try:
+        with open(f"/proc/self/fdinfo/{descriptor}", "rb") as facts:
+            return b"lock:" in facts.read()
+    except OSError:
+        return True
 
 
 def serve(wire: Wire) -> tuple[Wire, Job]:

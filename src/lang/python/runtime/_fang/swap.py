@@ -21,6 +21,7 @@ class LiveFunctions:
     def __init__(self, paths: list[str]) -> None:
         self._by_path: dict[str, list[FunctionType]] = {path: [] for path in paths}
         self._as_written: dict[str, dict[Key, list[CodeType]]] = {}
+        self._swapped: list[tuple[FunctionType, CodeType]] = []
         if not paths:
             return
         real_paths: dict[str, str] = {}
@@ -61,7 +62,14 @@ class LiveFunctions:
             if _free_names(after[key]) != [old.co_freevars]:
                 return False
             function.__code__ = after[key][0]
+            self._swapped.append((function, old))
         return True
+
+    def undo(self) -> bool:
+        """False if there was no swap to undo."""
+        for function, old in self._swapped:
+            function.__code__ = old
+        return bool(self._swapped)
 
 
 def _code_objects(source: str | bytes | ast.Module, filename: str) -> dict[Key, list[CodeType]]:

@@ -53,28 +53,28 @@ class Wire:
 
     def __init__(self, descriptor: int) -> None:
         set_inheritable(descriptor, False)
-        self._descriptor: int | None = descriptor
+        self.descriptor: int | None = descriptor
 
     @property
     def is_open(self) -> bool:
-        return self._descriptor is not None
+        return self.descriptor is not None
 
     def close(self) -> None:
-        if self._descriptor is not None:
-            close(self._descriptor)
-            self._descriptor = None
+        if self.descriptor is not None:
+            close(self.descriptor)
+            self.descriptor = None
 
     def send(self, event: str, **fields: object) -> None:
         data = (_encode({"event": event, **fields}) + "\n").encode("ascii")
-        while data and self._descriptor is not None:
-            data = data[write(self._descriptor, data) :]
+        while data and self.descriptor is not None:
+            data = data[write(self.descriptor, data) :]
 
     def receive(self) -> tuple[Any, int | None]:
         """One message and the descriptor sent with it; no message once fang has hung up.
 
         Fang waits for an answer to each message, so two never arrive together.
         """
-        connection = socket(fileno=self._descriptor)
+        connection = socket(fileno=self.descriptor)
         connection.setblocking(True)
         chunks: list[bytes] = []
         descriptor = None

@@ -1,9 +1,10 @@
-"""On the import path of an unknown test command's baseline, to note which files it loads."""
+"""First on the import path of every test process: redirects imports, and notes what is loaded."""
 
 import atexit
 import os
 import sys
-from importlib import import_module
+
+import _fang_redirect  # noqa: F401
 
 
 def note_modules(log: str) -> None:
@@ -20,7 +21,7 @@ def make_way() -> None:
     sys.path[:] = [entry for entry in sys.path if entry != here]
     this = sys.modules.pop(__name__)
     try:
-        import_module(__name__)
+        __import__(__name__)
     except ImportError:
         sys.modules[__name__] = this
 

@@ -1,0 +1,50 @@
+//! The tests of one package, and how to run them.
+
+use std::sync::OnceLock;
+
+use super::layout::Layout;
+use super::{Environment, TestCommand};
+use crate::lang::Context;
+use crate::model::Result;
+
+pub struct TestSuite {
+    /// The package's folder, relative to the project's.
+    pub path: String,
+    /// Relative to the package's folder.
+    pub files: Vec<String>,
+    /// A failure matters only once there turn out to be mutants in scope.
+    environment: Result<Environment>,
+    command: OnceLock<Result<TestCommand>>,
+}
+
+impl TestSuite {
+    /// `sources` are the files to be mutated, which may be another package's.
+    pub fn find(layout: &Layout, package: &str, sources: &[String], context: &Context) -> Self {
+        Self {
+            path: package.to_owned(),
+            files: layout.tests_of(package),
+            environment: Environment::find(package, sources, context),
+            command: OnceLock::new(),
+        }
+    }
+
+    pub fn environment(&self) -> Result<&Environment> {
+        self.environment.as_ref().map_err(Clone::clone)
+    }
+
+    pub fn command(&self, context: &Context) -> Result<&TestCommand> {
+        let find = || {
+            let command = self.environment()?.test_command(&self.files, context)?;
+            if command.runner.is_none() {
+                context.notice(format!(
+                    "`{}` is not a pytest or unittest call that fang can drive, so it runs on the \
+                     plain engine: once in full for each mutant.",
+                    command.line
+                ));
+            }
+            Ok(command)
+        };
+        let command = self.command.get_or_init(find);
+        command.as_ref().map_err(Clone::clone)
+    }
+}

@@ -1,0 +1,67 @@
+//! Several suites that test one package: its own, and then those of its dependants.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::lang::{Batch, EngineKind, GroupRun, Tests};
+use crate::model::{Mutant, Result, Verdict};
+
+pub struct Chain<'a> {
+    pub own: Box<dyn Batch + 'a>,
+    pub dependants: Vec<Box<dyn Batch + 'a>>,
+    /// Some dependant's tests could not be run.
+    pub is_incomplete: bool,
+}
+
+impl<'a> Chain<'a> {
+    fn all(&self) -> impl Iterator<Item = &Box<dyn Batch + 'a>> {
+        std::iter::once(&self.own).chain(&self.dependants)
+    }
+}
+
+impl Batch for Chain<'_> {
+    fn engine(&self) -> EngineKind {
+        self.own.engine()
+    }
+
+    fn leaves_tests_out(&self) -> bool {
+        self.is_incomplete || self.all().any(|suite| suite.leaves_tests_out())
+    }
+
+    fn files_read(&self) -> Vec<PathBuf> {
+        self.all().flat_map(|suite| suite.files_read()).collect()
+    }
+
+    fn confirmation_time(&self) -> Duration {
+        self.all().map(|suite| suite.confirmation_time()).sum()
+    }
+
+    fn try_one(&self, worker: usize, mutant: &Mutant, tests: Tests) -> Result<Verdict> {
+        let mut so_far = Verdict::Unreached;
+        for suite in self.all() {
+            match suite.try_one(worker, mutant, tests)? {
+                Verdict::Unreached => {}
+                Verdict::Survived { confirmed } => {
+                    let confirmed = confirmed && so_far.is_final();
+                    so_far = Verdict::Survived { confirmed };
+                }
+                verdict => return Ok(verdict),
+            }
+        }
+        Ok(so_far)
+    }
+
+    fn confirm(&self, worker: usize, group: &[&Mutant]) -> Result<GroupRun> {
+        let mut in_all = vec![true; group.len()];
+        for suite in self.all() {
+            let executed = match suite.confirm(worker, group)? {
+                GroupRun::Green { executed } => executed,
+                red @ GroupRun::Red(_) => return Ok(red),
+            };
+            for (so_far, executed) in in_all.iter_mut().zip(executed) {
+                *so_far &= executed;
+            }
+        }
+        Ok(GroupRun::Green { executed: in_all })
+    }
+}

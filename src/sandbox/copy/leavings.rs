@@ -1,0 +1,85 @@
+//! The files that a paused process has written, so that each of its forks can find them as they were.
+
+use std::fs::{self, Permissions};
+use std::io;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+
+use super::ProjectCopy;
+use crate::model::{IoContext, Result};
+use crate::sandbox::scratch::remove_tree;
+use crate::sandbox::snapshot::Stamp;
+
+/// Writing more than this for each fork would cost more than the fork saves.
+const MOST_BYTES: u64 = 16 << 20;
+
+/// A folder comes before what it holds.
+#[derive(Debug, Default)]
+pub struct Leavings(Vec<(PathBuf, Content)>);
+
+#[derive(Debug)]
+enum Content {
+    Folder(Permissions),
+    File(Vec<u8>, Permissions),
+    Link(PathBuf),
+    Removed,
+}
+
+impl ProjectCopy {
+    /// All that the next `tidy` would undo, or `None` if it could not be put back.
+    pub fn leavings(&self) -> Option<Leavings> {
+        let changed = self.stamps.iter().filter_map(|(relative, stamp)| {
+            let path = self.root.join(relative);
+            let now = path.symlink_metadata().map(|found| Stamp::of(&found));
+            (now.ok() != Some(*stamp)).then_some(path)
+        });
+        let mut pending = Vec::from_iter(changed.chain(self.strays()));
+        let (mut leavings, mut bytes) = (Leavings::default(), 0);
+        while let Some(path) = pending.pop() {
+            let content = match path.symlink_metadata() {
+                Err(_) => Content::Removed,
+                Ok(found) if found.is_symlink() => Content::Link(fs::read_link(&path).ok()?),
+                Ok(found) if found.is_dir() => {
+                    for inner in fs::read_dir(&path).ok()? {
+                        pending.push(inner.ok()?.path());
+                    }
+                    Content::Folder(found.permissions())
+                }
+                Ok(found) => {
+                    bytes += found.len();
+                    let is_plain = found.is_file() && bytes <= MOST_BYTES;
+                    Content::File(
+                        is_plain.then(|| fs::read(&path).ok())??,
+                        found.permissions(),
+                    )
+                }
+            };
+            leavings.0.push((path, content));
+        }
+        Some(leavings)
+    }
+
+    /// To follow a `tidy`. Edits stay.
+    pub fn put_back(&self, leavings: &Leavings) -> Result<()> {
+        for (path, content) in &leavings.0 {
+            let relative = path.strip_prefix(&self.root);
+            if !relative.is_ok_and(|relative| self.edits.contains_key(relative)) {
+                content.write(path).or_cannot("write", path)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Content {
+    fn write(&self, path: &Path) -> io::Result<()> {
+        remove_tree(path)?;
+        let permissions = match self {
+            Self::Folder(permissions) => fs::create_dir(path).map(|()| permissions),
+            Self::File(bytes, permissions) => fs::write(path, bytes).map(|()| permissions),
+            Self::Link(target) => return symlink(target, path),
+            Self::Removed => return Ok(()),
+        };
+        fs::set_permissions(path, permissions?.clone())
+    }
+}
