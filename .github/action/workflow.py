@@ -97,6 +97,6 @@ def step(work: Callable[[], int | None]) -> NoReturn:
         sys.exit(work())
     except Problem as problem:
         report_failure(str(problem))
-    except Exception as error:  # noqa: BLE001 - a crash exits 1, which means a failed gate
+    except Exception as error:  # A crash exits 1, which means a failed gate
         report_failure(f"The action failed: {type(error).__name__}: {error}")
     sys.exit(UNMEASURED)

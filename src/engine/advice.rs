@@ -85,6 +85,7 @@ fn never_differed(
         Operator::Comparison | Operator::Boolean | Operator::Conditional => {
             mutant.change.hint.clone()
         }
+        _ if mutant.change.hint.starts_with("Add a test in which") => mutant.change.hint.clone(),
         _ => format!("Add a test with an input for which {original} and {mutated} differ."),
     };
     (why(WhyKind::NeverDiffered, detail), hint)
@@ -109,9 +110,15 @@ fn not_asserted(
     let place = match tests.split_at(tests.len().min(MOST_TESTS_NAMED)) {
         ([], _) => String::new(),
         (named, []) => format!(" in {}", named.join(" and ")),
-        (named, more) => format!(" in {} and {} more", named.join(", "), more.len()),
+        (named, _) => format!(" in {} and others", named.join(", ")),
     };
     let hint = match (mutant.change.operator, tests.first()) {
+        // The operator knows what a bare literal is used for.
+        _ if observed.original == mutant.original()
+            && mutant.change.operator == Operator::Constant =>
+        {
+            mutant.change.hint.clone()
+        }
         (Operator::Return | Operator::Statement | Operator::Body, _) => mutant.change.hint.clone(),
         (_, Some(test)) => {
             format!("Add a test with the input of {test} that checks what depends on {original}.")
@@ -212,7 +219,7 @@ mod tests {
                 },
             },
             &["t1", "t2", "t3"],
-            "`a + b` went from 5 to 1 in t1, t2 and 1 more, and nothing checked",
+            "`a + b` went from 5 to 1 in t1, t2 and others, and nothing checked",
             "Add a test with the input of t1 that checks what depends on `a + b`. \
              Name it `test_price_list_add_effect`, in t.py.",
         );

@@ -6,6 +6,9 @@ use super::plan::Entry;
 use crate::lang::{Batch, Context, Undetected};
 use crate::model::{Error, Event, Evidence, Explanation, Phase, Result, Verdict};
 
+/// Enough to name some, and to know that there are others.
+const MOST_TESTS: usize = 3;
+
 /// `verdicts` stand in for the sample's own. A stop leaves the rest without an explanation.
 pub fn run(
     sample: &[Entry],
@@ -43,6 +46,9 @@ pub fn run(
         let explain =
             |asked: &Undetected| found.next().unwrap_or_else(|| unobserved(asked.is_reached));
         explanations.extend(positions.into_iter().zip(undetected.iter().map(explain)));
+    }
+    for (_, explanation) in &mut explanations {
+        explanation.tests.truncate(MOST_TESTS);
     }
     Ok(explanations)
 }

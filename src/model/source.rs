@@ -147,21 +147,27 @@ impl Source {
 
     /// The text after `edits`, which must not overlap. Insertions at one offset keep their order,
     /// and go before a replacement that starts there.
-    pub fn edited(&self, mut edits: Vec<Edit>) -> String {
-        edits.sort_by_key(|edit| edit.span);
-        let mut text = String::with_capacity(self.text.len());
-        let mut done = 0;
-        for edit in &edits {
-            text.push_str(&self.text[done..edit.span.start]);
-            text.push_str(&edit.text);
-            done = edit.span.end;
-        }
-        text + &self.text[done..]
+    pub fn edited(&self, edits: Vec<Edit>) -> String {
+        Edit::apply(&self.text, edits)
     }
 
     /// The file's bytes after `edits`.
     pub fn edited_bytes(&self, edits: Vec<Edit>) -> Vec<u8> {
         self.encoding.encode(&self.edited(edits)).into_owned()
+    }
+}
+
+impl Edit {
+    pub fn apply(original: &str, mut edits: Vec<Edit>) -> String {
+        edits.sort_by_key(|edit| edit.span);
+        let mut text = String::with_capacity(original.len());
+        let mut done = 0;
+        for edit in &edits {
+            text.push_str(&original[done..edit.span.start]);
+            text.push_str(&edit.text);
+            done = edit.span.end;
+        }
+        text + &original[done..]
     }
 }
 

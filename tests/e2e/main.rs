@@ -13,6 +13,7 @@ mod ignoring;
 mod processes;
 mod python_setups;
 mod python_verdicts;
+mod python_why;
 mod rust_builds;
 mod rust_controls;
 mod rust_engines;

@@ -227,6 +227,12 @@ impl Report {
         found[0]
     }
 
+    /// The undetected mutants that make a line read `line`.
+    pub fn undetected(&self, line: &str) -> impl Iterator<Item = &Value> {
+        let mutants = self.mutants().iter();
+        mutants.filter(move |mutant| !mutant["why"].is_null() && edited_line(mutant) == line)
+    }
+
     #[track_caller]
     pub fn status(&self, line: &str) -> &str {
         self.mutant(line)["status"].as_str().unwrap()

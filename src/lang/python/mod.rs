@@ -2,6 +2,7 @@
 
 mod comments;
 mod doctor;
+mod explain;
 mod literal;
 mod mutate;
 mod outline;

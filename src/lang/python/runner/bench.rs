@@ -23,8 +23,11 @@ const RUNTIME: &[(&str, &str)] = embed![
     "_fang/__init__.py",
     "_fang/django_runner.py",
     "_fang/driver.py",
+    "_fang/evaluation.py",
     "_fang/forking.py",
     "_fang/importlib_bootstrap.py",
+    "_fang/inert.py",
+    "_fang/observer.py",
     "_fang/probe.py",
     "_fang/pytest_runner.py",
     "_fang/recorder.py",
@@ -167,7 +170,7 @@ impl<'a> Bench<'a> {
             .memory_cap(self.context.settings.testing.max_memory)
     }
 
-    fn runtime(&self) -> PathBuf {
+    pub fn runtime(&self) -> PathBuf {
         self.scratch.path().join("runtime")
     }
 }

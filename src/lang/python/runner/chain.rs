@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::lang::{Batch, EngineKind, GroupRun, Tests};
-use crate::model::{Mutant, Result, Verdict};
+use crate::lang::{Batch, EngineKind, GroupRun, Tests, Undetected};
+use crate::model::{Evidence, Explanation, Mutant, Result, Verdict};
 
 pub struct Chain<'a> {
     pub own: Box<dyn Batch + 'a>,
@@ -64,4 +64,45 @@ impl Batch for Chain<'_> {
         }
         Ok(GroupRun::Green { executed: in_all })
     }
+
+    fn explain(&self, undetected: &[Undetected]) -> Result<Vec<Explanation>> {
+        let mut so_far = self.own.explain(undetected)?;
+        for suite in &self.dependants {
+            let pairs = so_far.into_iter().zip(suite.explain(undetected)?);
+            so_far = pairs.map(|(one, other)| joined(one, other)).collect();
+        }
+        Ok(so_far)
+    }
+}
+
+/// What holds for two suites together.
+fn joined(mut one: Explanation, other: Explanation) -> Explanation {
+    use Evidence::{NeverDiffered, NotAsserted, Unknown, Unreached};
+    match (&mut one.evidence, &other.evidence) {
+        (Unreached { untaken }, Unreached { untaken: theirs }) if untaken != theirs => {
+            *untaken = None
+        }
+        (
+            NeverDiffered {
+                evaluations,
+                closest,
+                ..
+            },
+            NeverDiffered {
+                evaluations: more,
+                closest: theirs,
+                ..
+            },
+        ) => {
+            *evaluations += more;
+            if closest != theirs {
+                closest.clear();
+            }
+        }
+        (NotAsserted { .. }, _)
+        | (_, Unreached { .. })
+        | (Unknown { .. }, NeverDiffered { .. }) => {}
+        _ => return other,
+    }
+    one
 }

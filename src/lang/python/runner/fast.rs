@@ -12,9 +12,9 @@ use super::protocol::{Job, Swap};
 use super::session::{Outcome, Retry, Watch};
 use super::whole::{WholeSuite, failure};
 use super::worker::{Place, Worker};
-use super::{group, order};
-use crate::lang::{Batch, EngineKind, GroupRun, Tests};
-use crate::model::{Mutant, Result, Verdict};
+use super::{group, observation, order};
+use crate::lang::{Batch, EngineKind, GroupRun, Tests, Undetected};
+use crate::model::{Explanation, Mutant, Result, Verdict};
 
 pub struct Fast<'a> {
     suite: WholeSuite<'a>,
@@ -301,6 +301,10 @@ impl Batch for Fast<'_> {
                     self.try_imported(worker, mutant, &selection, matches!(tests, Tests::Only(_)))
                 }
             })
+    }
+
+    fn explain(&self, undetected: &[Undetected]) -> Result<Vec<Explanation>> {
+        observation::explain(&self.suite, &self.probes, undetected)
     }
 
     fn confirm(&self, worker: usize, group: &[&Mutant]) -> Result<GroupRun> {

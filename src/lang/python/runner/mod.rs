@@ -7,6 +7,7 @@ mod control;
 mod fast;
 mod group;
 mod limits;
+mod observation;
 mod order;
 mod origin;
 mod probes;
@@ -14,6 +15,7 @@ mod protocol;
 mod recording;
 mod session;
 mod shell;
+mod sightings;
 mod whole;
 mod worker;
 

@@ -8,7 +8,7 @@ use std::path::Path;
 use super::worker::Worker;
 use crate::lang::python::literal;
 use crate::lang::python::outline::Outlines;
-use crate::model::{Edit, IoContext, Mutant, Result, Site, Span};
+use crate::model::{Edit, IoContext, Mutant, Result, Site, Source, Span};
 
 const INSTALLER: &str = include_str!("../runtime/_fang/probe.py");
 
@@ -50,15 +50,14 @@ impl<'a> Probes<'a> {
 
     /// Writes the probes into the worker's copy, together with the real edits of `applied`.
     pub fn install(&self, worker: &mut Worker, applied: &[&Mutant]) -> Result<()> {
-        // An empty file cannot be mapped.
-        fs::write(&worker.hits, vec![0; self.sites.len() + 1]).or_cannot("write", &worker.hits)?;
+        clear_hits(worker, self.sites.len())?;
         let mut files = BTreeMap::new();
         for (number, mutant) in self.sites.iter().enumerate() {
             let (_, sites, _) =
                 files
                     .entry(mutant.path())
                     .or_insert((&mutant.source, vec![], vec![]));
-            sites.push((number, mutant.change.site));
+            sites.extend(Wrap::hit(number, mutant.change.site));
         }
         for mutant in applied {
             let (_, _, edits) =
@@ -68,14 +67,7 @@ impl<'a> Probes<'a> {
             edits.push(mutant.edit());
         }
         for (source, sites, real_edits) in files.into_values() {
-            let header =
-                (!sites.is_empty()).then(|| self.outlines.prepend(source, &header(&worker.hits)));
-            let edits = header
-                .into_iter()
-                .chain(splices(&sites))
-                .chain(real_edits)
-                .collect();
-            worker.edit(source, edits)?;
+            write(self.outlines, worker, source, "", sites, real_edits)?;
         }
         Ok(())
     }
@@ -89,53 +81,92 @@ impl<'a> Probes<'a> {
     }
 }
 
+/// Text to put around a piece of code.
+pub struct Wrap {
+    pub span: Span,
+    pub open: String,
+    /// Empty for what stands in front of a statement.
+    pub close: &'static str,
+}
+
+impl Wrap {
+    pub fn hit(number: usize, site: Site) -> Option<Self> {
+        let hit = format!("__fang_hit__({number},1)");
+        let (span, open, close) = match site {
+            Site::Expression(span) => (span, format!("({hit} or ("), "))"),
+            Site::Statement(span) => (span, format!("{hit}; "), ""),
+            Site::Unknown => return None,
+        };
+        Some(Self { span, open, close })
+    }
+}
+
+pub fn clear_hits(worker: &Worker, probes: usize) -> Result<()> {
+    // An empty file cannot be mapped.
+    fs::write(&worker.hits, vec![0; probes + 1]).or_cannot("write", &worker.hits)
+}
+
+/// Writes a file with its probes. `start` is more code for it to run first.
+pub fn write(
+    outlines: &Outlines,
+    worker: &mut Worker,
+    source: &Source,
+    start: &str,
+    wraps: Vec<Wrap>,
+    real_edits: Vec<Edit>,
+) -> Result<()> {
+    let header =
+        (!wraps.is_empty()).then(|| outlines.prepend(source, &header(&worker.hits, start)));
+    let edits = header.into_iter().chain(splices(wraps)).chain(real_edits);
+    worker.edit(source, edits.collect())
+}
+
 /// Needs no import path, environment or working folder, and binds no name in the module.
-fn header(hits: &Path) -> String {
-    let code = format!(
-        "{INSTALLER}\ninstall({})",
-        literal::string(&hits.to_string_lossy())
-    );
+fn header(hits: &Path, start: &str) -> String {
+    let hits = literal::string(&hits.to_string_lossy());
+    let code = format!("{INSTALLER}\ninstall({hits})\n{start}");
     format!("exec({}, {{}})", literal::string(&code))
 }
 
-/// In the order in which insertions at one offset must stand.
-fn splices(sites: &[(usize, Site)]) -> Vec<Edit> {
-    let insert = |offset, text: String| Edit {
+/// In the order in which insertions at one offset must stand. Of equal wraps, the first is outside.
+fn splices(mut wraps: Vec<Wrap>) -> Vec<Edit> {
+    let insert = |offset, text: &str| Edit {
         span: Span::new(offset, offset),
-        text,
+        text: text.to_owned(),
     };
-    let (mut edits, mut openings) = (Vec::new(), Vec::new());
-    for &(number, site) in sites {
-        let hit = format!("__fang_hit__({number},1)");
-        match site {
-            Site::Expression(span) => {
-                edits.push(insert(span.end, "))".to_owned()));
-                openings.push((span.end, insert(span.start, format!("({hit} or ("))));
-            }
-            Site::Statement(span) => {
-                openings.push((usize::MAX, insert(span.start, format!("{hit}; "))))
-            }
-            _ => {}
-        }
-    }
-    openings.sort_by_key(|(end, _)| Reverse(*end));
-    edits.extend(openings.into_iter().map(|(_, opening)| opening));
-    edits
+    wraps.sort_by_key(|wrap| {
+        (
+            !wrap.close.is_empty(),
+            wrap.span.start,
+            Reverse(wrap.span.end),
+        )
+    });
+    let closings = wraps
+        .iter()
+        .rev()
+        .map(|wrap| insert(wrap.span.end, wrap.close));
+    let openings = wraps.iter().map(|wrap| insert(wrap.span.start, &wrap.open));
+    closings.chain(openings).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Source;
 
     #[test]
     fn nested_probes_close_around_a_real_edit() {
         let source = Source::from_text("m.py", "a + b");
-        let mut edits = splices(&[
+        let sites = [
             (0, Site::Expression(Span::new(0, 1))),
             (1, Site::Expression(Span::new(0, 5))),
             (2, Site::Statement(Span::new(0, 5))),
-        ]);
+        ];
+        let mut edits = splices(
+            sites
+                .into_iter()
+                .filter_map(|(number, site)| Wrap::hit(number, site))
+                .collect(),
+        );
         edits.push(Edit {
             span: Span::new(0, 1),
             text: "c".into(),

@@ -208,6 +208,8 @@ class Driver:
 
     def finish_early(self) -> NoReturn:
         """After a failure or the last selected test, skip the runner's summary and shutdown."""
+        if self.recorder:
+            self.recorder.flush()
         self._wire.send("finished", cpu=process_time())
         _exit(int(self.has_failed))
 

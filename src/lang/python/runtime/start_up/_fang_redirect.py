@@ -63,7 +63,7 @@ class Redirect:
 def install(
     original: str, copy: str, sites: list[str], installed: list[str], fallbacks: list[str]
 ) -> None:
-    """`installed` stand in for stale installs in `sites`; `fallbacks` serve what else would fail."""
+    """`installed` stand in for stale installs in `sites`; `fallbacks` serve failing imports."""
     redirect = Redirect(original, copy)
     path = [redirect.folder(entry) for entry in sys.path]
     first_site = next((at for at, entry in enumerate(path) if entry in sites), None)

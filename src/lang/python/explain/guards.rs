@@ -1,0 +1,206 @@
+//! The conditions that stand between the start of a function and some code in it.
+
+use ruff_python_ast::{AnyNodeRef, BoolOp, ExceptHandler, Expr, ModModule, Stmt, StmtIf, StmtTry};
+use ruff_text_size::Ranged;
+
+use super::{ancestors, holds, span_of};
+use crate::model::{Mutant, Never, Site, Span};
+
+/// If `evaluated` ran and `passed` did not, the condition was `never` so.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Guard {
+    pub condition: Span,
+    pub never: Never,
+    pub evaluated: Site,
+    pub passed: Site,
+}
+
+/// Nearest first.
+pub fn guards(module: &ModModule, mutant: &Mutant) -> Vec<Guard> {
+    let (edit, mut found) = (mutant.change.span, Vec::new());
+    for node in ancestors(module, edit) {
+        let mut blocks = Vec::new();
+        let own = match node {
+            AnyNodeRef::ExprIf(choice) => {
+                let arms = [(&choice.body, Never::True), (&choice.orelse, Never::False)];
+                let arm = arms
+                    .into_iter()
+                    .find(|(arm, _)| holds(span_of(&***arm), edit));
+                Vec::from_iter(arm.map(|(arm, never)| test(&choice.test, never, at(arm))))
+            }
+            AnyNodeRef::ExprBoolOp(chain) => {
+                let never = match chain.op {
+                    BoolOp::And => Never::True,
+                    BoolOp::Or => Never::False,
+                };
+                let earlier = chain
+                    .values
+                    .windows(2)
+                    .filter(|pair| span_of(&pair[0]).end <= edit.start);
+                earlier
+                    .rev()
+                    .map(|pair| test(&pair[0], never, at(&pair[1])))
+                    .collect()
+            }
+            AnyNodeRef::StmtIf(branches) => {
+                blocks.push(&branches.body[..]);
+                blocks.extend(
+                    branches
+                        .elif_else_clauses
+                        .iter()
+                        .map(|clause| &clause.body[..]),
+                );
+                of_if(branches, edit)
+            }
+            AnyNodeRef::StmtWhile(repeat) => {
+                blocks.extend([&repeat.body[..], &repeat.orelse[..]]);
+                let inside = is_in(&repeat.body, edit);
+                Vec::from_iter(inside.then(|| test(&repeat.test, Never::True, entry(&repeat.body))))
+            }
+            AnyNodeRef::StmtFor(repeat) => {
+                blocks.extend([&repeat.body[..], &repeat.orelse[..]]);
+                let header = Span::new(span_of(repeat).start, span_of(&*repeat.iter).end);
+                let guard = || entered(header, at(&repeat.iter), &repeat.body);
+                Vec::from_iter(is_in(&repeat.body, edit).then(guard))
+            }
+            AnyNodeRef::StmtMatch(choice) => {
+                let case = choice.cases.iter().find(|case| is_in(&case.body, edit));
+                blocks.extend(case.map(|case| &case.body[..]));
+                Vec::from_iter(case.map(|case| {
+                    let end = case
+                        .guard
+                        .as_ref()
+                        .map_or(case.pattern.end(), |it| it.end());
+                    let header = Span::new(span_of(case).start, end.into());
+                    entered(header, at(&choice.subject), &case.body)
+                }))
+            }
+            AnyNodeRef::StmtTry(attempt) => {
+                blocks.extend([
+                    &attempt.body[..],
+                    &attempt.orelse[..],
+                    &attempt.finalbody[..],
+                ]);
+                Vec::from_iter(of_try(attempt, edit))
+            }
+            AnyNodeRef::ExceptHandlerExceptHandler(handler) => early_exits(&handler.body, edit),
+            AnyNodeRef::StmtWith(with) => early_exits(&with.body, edit),
+            AnyNodeRef::ModModule(module) => early_exits(&module.body, edit),
+            AnyNodeRef::StmtFunctionDef(function) if is_in(&function.body, edit) => {
+                found.extend(early_exits(&function.body, edit));
+                break;
+            }
+            AnyNodeRef::ExprLambda(_) => break,
+            // What a field evaluates may be part of the string's text.
+            AnyNodeRef::InterpolatedElement(_) => {
+                found.clear();
+                Vec::new()
+            }
+            _ => Vec::new(),
+        };
+        found.extend(
+            blocks
+                .into_iter()
+                .flat_map(|block| early_exits(block, edit)),
+        );
+        found.extend(own);
+    }
+    found
+}
+
+fn of_if(branches: &StmtIf, edit: Span) -> Vec<Guard> {
+    let mut found = Vec::new();
+    let (mut condition, mut body) = (&*branches.test, &branches.body);
+    for clause in &branches.elif_else_clauses {
+        if edit.start < span_of(clause).start {
+            break;
+        }
+        let next = clause.test.as_ref().map_or_else(|| entry(&clause.body), at);
+        found.push(test(condition, Never::False, next));
+        let Some(next) = &clause.test else {
+            break;
+        };
+        (condition, body) = (next, &clause.body);
+    }
+    found.extend(is_in(body, edit).then(|| test(condition, Never::True, entry(body))));
+    found.reverse();
+    found
+}
+
+fn of_try(attempt: &StmtTry, edit: Span) -> Option<Guard> {
+    let mut handlers = attempt
+        .handlers
+        .iter()
+        .map(|ExceptHandler::ExceptHandler(it)| it);
+    let handler = handlers.find(|handler| is_in(&handler.body, edit))?;
+    let start = span_of(handler).start;
+    let end = (handler.type_.as_deref()).map_or(start + "except".len(), |it| span_of(it).end);
+    Some(entered(
+        Span::new(start, end),
+        entry(&attempt.body),
+        &handler.body,
+    ))
+}
+
+/// Each `if` before the edit whose only branch leaves the block.
+fn early_exits(block: &[Stmt], edit: Span) -> Vec<Guard> {
+    let Some(holder) = block.iter().position(|it| holds(span_of(it), edit)) else {
+        return Vec::new();
+    };
+    let guard = |position: usize| {
+        let branches = block[position].as_if_stmt()?;
+        let leaves = matches!(
+            branches.body.last()?,
+            Stmt::Return(_) | Stmt::Raise(_) | Stmt::Break(_) | Stmt::Continue(_)
+        );
+        (leaves && branches.elif_else_clauses.is_empty())
+            .then(|| test(&branches.test, Never::False, entry(&block[position + 1..])))
+    };
+    (0..holder).rev().filter_map(guard).collect()
+}
+
+fn test(condition: &Expr, never: Never, passed: Site) -> Guard {
+    Guard {
+        condition: span_of(condition),
+        never,
+        evaluated: at(condition),
+        passed,
+    }
+}
+
+fn entered(header: Span, evaluated: Site, body: &[Stmt]) -> Guard {
+    Guard {
+        condition: header,
+        never: Never::Entered,
+        evaluated,
+        passed: entry(body),
+    }
+}
+
+fn is_in(block: &[Stmt], edit: Span) -> bool {
+    block
+        .iter()
+        .any(|statement| holds(span_of(statement), edit))
+}
+
+fn at(expr: &Expr) -> Site {
+    Site::Expression(span_of(expr))
+}
+
+/// The first thing in a block that runs.
+fn entry(block: &[Stmt]) -> Site {
+    match block.first() {
+        Some(Stmt::If(first)) => at(&first.test),
+        Some(Stmt::While(first)) => at(&first.test),
+        Some(Stmt::For(first)) => at(&first.iter),
+        Some(Stmt::Match(first)) => at(&first.subject),
+        Some(Stmt::With(first)) => first
+            .items
+            .first()
+            .map_or(Site::Unknown, |it| at(&it.context_expr)),
+        Some(Stmt::Try(first)) => entry(&first.body),
+        Some(Stmt::FunctionDef(_) | Stmt::ClassDef(_)) => entry(&block[1..]),
+        Some(simple) => Site::Statement(span_of(simple)),
+        None => Site::Unknown,
+    }
+}

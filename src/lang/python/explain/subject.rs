@@ -1,0 +1,297 @@
+//! Chooses the expression whose value shows whether an edit made a difference.
+//!
+//! That is the widest run of operators around the edit. Its operands are captured as the tests
+//! evaluate them, so that the mutated value can be worked out without running anything twice.
+
+use ruff_python_ast::{AnyNodeRef, Expr, ExprCall, ExprRef, ModModule, UnaryOp};
+
+use super::{ancestors, holds, span_of};
+use crate::model::{Difference, Edit, Mutant, Operator, Rewrite, Site, Span};
+
+/// Calls whose result the runtime can work out, and which often hide a change in an argument.
+const SEEN_THROUGH: &[&str] = &[
+    "abs", "get", "len", "max", "min", "round", "rsplit", "split",
+];
+const LONGEST_LITERAL: usize = 40;
+
+#[derive(Debug)]
+pub enum Subject {
+    /// It differs whenever it runs.
+    Certain(Rewrite, Difference),
+    Expression(Watched),
+    /// A dropped keyword argument, to be held against the parameter's default.
+    Keyword {
+        observed: Rewrite,
+        name: String,
+        callee: Span,
+        value: Span,
+    },
+    Unknown(&'static str),
+}
+
+#[derive(Debug)]
+pub struct Watched {
+    pub whole: Capture,
+    pub observed: Rewrite,
+    /// With `_fang_0` and so on in place of the operands.
+    pub template: Rewrite,
+    pub operands: Vec<Capture>,
+    /// False for an augmented assignment, whose result the runtime cannot see.
+    pub is_result: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Capture {
+    pub span: Span,
+    /// Only its truth is used, and that must be asked for just once.
+    pub is_condition: bool,
+}
+
+pub fn subject(module: &ModModule, mutant: &Mutant) -> Subject {
+    let (edit, operator) = (mutant.change.span, mutant.change.operator);
+    let (inner, site) = match mutant.change.site {
+        // The edit may take the parentheses around an expression with it.
+        Site::Expression(site) if holds(edit, site) => (site, site),
+        Site::Expression(site) | Site::Statement(site) => (edit, site),
+        Site::Unknown => return Subject::Unknown("no probe can stand there"),
+    };
+    let nodes = ancestors(module, inner);
+    if operator == Operator::Statement {
+        return match mutant.original() {
+            "break" | "continue" => Subject::Unknown("the edit changes where a loop goes on"),
+            _ => Subject::Certain(mutant.rewrite(edit), Difference::Skipped),
+        };
+    }
+    let is_opaque = |node: &AnyNodeRef| node.is_pattern() || is_visible_field(*node, site);
+    if nodes.iter().any(is_opaque) {
+        return Subject::Unknown("no probe can stand there");
+    }
+    let Some(first) = nodes.iter().position(|node| node.is_expression()) else {
+        return match nodes.first() {
+            Some(AnyNodeRef::StmtAugAssign(update)) => {
+                augmented(mutant, span_of(*update), &update.value)
+            }
+            _ => Subject::Unknown("the edit changes no value"),
+        };
+    };
+    let nodes = &nodes[first..];
+    if let (AnyNodeRef::ExprCall(call), Operator::Call) = (nodes[0], operator)
+        && let Some(subject) = of_call(mutant, call)
+    {
+        return subject;
+    }
+    let top = widest(nodes, edit);
+    let whole = span_of(nodes[top]);
+    let whole = Span::new(whole.start.min(edit.start), whole.end.max(edit.end));
+    let is_condition = is_condition(&nodes[top..]);
+    if top == 0 && operator == Operator::Constant && !is_condition {
+        let observed = mutant.rewrite(whole);
+        let shown = |text: &String| {
+            (text.len() <= LONGEST_LITERAL && !text.contains(['\n', '{'])).then(|| text.clone())
+        };
+        let (from, to) = (shown(&observed.original), shown(&observed.mutated));
+        return Subject::Certain(observed, Difference::Value { from, to });
+    }
+    let mut operands = Vec::new();
+    if let Some(expr) = nodes[top].as_expr_ref() {
+        collect_operands(expr, is_condition, edit, &mut operands);
+    }
+    Subject::Expression(Watched {
+        whole: Capture {
+            span: whole,
+            is_condition,
+        },
+        observed: mutant.rewrite(whole),
+        template: template(mutant, whole, &operands),
+        operands,
+        is_result: true,
+    })
+}
+
+/// A field of an f-string that shows its own text takes the site of the whole string.
+fn is_visible_field(node: AnyNodeRef, site: Span) -> bool {
+    matches!(node, AnyNodeRef::InterpolatedElement(field)
+        if field.debug_text.is_some() && holds(site, span_of(field)))
+}
+
+fn augmented(mutant: &Mutant, statement: Span, value: &Expr) -> Subject {
+    let operand = Capture {
+        span: span_of(value),
+        is_condition: false,
+    };
+    let Rewrite { original, mutated } = template(mutant, statement, &[operand]);
+    // `x += y` computes what `x + y` does, for the types that the runtime works with.
+    let binary = |text: String| {
+        let (target, value) = text.rsplit_once('=').unwrap_or_default();
+        format!("{target}({value})")
+    };
+    Subject::Expression(Watched {
+        whole: operand,
+        observed: mutant.rewrite(statement),
+        template: Rewrite {
+            original: binary(original),
+            mutated: binary(mutated),
+        },
+        operands: vec![operand],
+        is_result: false,
+    })
+}
+
+fn of_call(mutant: &Mutant, call: &ExprCall) -> Option<Subject> {
+    if callee_name(call).ends_with("copy")
+        && holds(span_of(call), mutant.change.span)
+        && call.arguments.keywords.is_empty()
+    {
+        return Some(Subject::Unknown(
+            "a copy has the same value as its original",
+        ));
+    }
+    let mut keywords = call.arguments.keywords.iter();
+    let keyword = keywords.find(|keyword| holds(mutant.change.span, span_of(*keyword)))?;
+    Some(Subject::Keyword {
+        observed: Rewrite {
+            original: mutant.source.slice(span_of(keyword)).to_owned(),
+            mutated: "the default".to_owned(),
+        },
+        name: keyword.arg.as_ref()?.to_string(),
+        callee: span_of(&*call.func),
+        value: span_of(&keyword.value),
+    })
+}
+
+fn callee_name(call: &ExprCall) -> &str {
+    match &*call.func {
+        Expr::Name(name) => &name.id,
+        Expr::Attribute(method) => &method.attr,
+        _ => "",
+    }
+}
+
+/// The position of the outermost operator that only operators and containers lead up to.
+fn widest(nodes: &[AnyNodeRef], edit: Span) -> usize {
+    let mut top = 0;
+    for (position, node) in nodes.iter().enumerate().skip(1) {
+        match node {
+            AnyNodeRef::ExprCompare(_) | AnyNodeRef::ExprBinOp(_) | AnyNodeRef::ExprBoolOp(_) => {
+                top = position
+            }
+            // A negative number is a literal too.
+            AnyNodeRef::ExprUnaryOp(unary) if !unary.operand.is_number_literal_expr() => {
+                top = position
+            }
+            AnyNodeRef::ExprSubscript(item)
+                if item.ctx.is_load() && holds(span_of(&*item.slice), edit) =>
+            {
+                top = position;
+            }
+            AnyNodeRef::ExprCall(call)
+                if (position == 1 && holds(span_of(&*call.func), edit))
+                    || (SEEN_THROUGH.contains(&callee_name(call))
+                        && holds(span_of(&call.arguments), edit)) =>
+            {
+                top = position;
+            }
+            AnyNodeRef::ExprUnaryOp(_)
+            | AnyNodeRef::ExprTuple(_)
+            | AnyNodeRef::ExprList(_)
+            | AnyNodeRef::ExprSet(_)
+            | AnyNodeRef::ExprSlice(_)
+            | AnyNodeRef::Arguments(_) => {}
+            _ => break,
+        }
+    }
+    top
+}
+
+/// Whether only the truth of the first of `nodes` is used.
+fn is_condition(nodes: &[AnyNodeRef]) -> bool {
+    let [node, parent, ..] = nodes else {
+        return false;
+    };
+    let is = |expr: &Expr| span_of(expr) == span_of(node);
+    match parent {
+        AnyNodeRef::StmtIf(_) | AnyNodeRef::ElifElseClause(_) | AnyNodeRef::StmtWhile(_) => true,
+        AnyNodeRef::StmtAssert(assertion) => is(&assertion.test),
+        AnyNodeRef::MatchCase(_) => true,
+        AnyNodeRef::ExprIf(choice) => is(&choice.test),
+        AnyNodeRef::Comprehension(clause) => clause.ifs.iter().any(is),
+        _ => false,
+    }
+}
+
+fn collect_operands(expr: ExprRef, is_condition: bool, edit: Span, found: &mut Vec<Capture>) {
+    let span = span_of(expr);
+    let is_open = (span.overlaps(edit) && !holds(edit, span)) || matches!(expr, ExprRef::Slice(_));
+    let (parts, are_conditions): (Vec<&Expr>, _) = match expr {
+        ExprRef::Starred(_) | ExprRef::Generator(_) => return,
+        ExprRef::NumberLiteral(_)
+        | ExprRef::StringLiteral(_)
+        | ExprRef::BytesLiteral(_)
+        | ExprRef::BooleanLiteral(_)
+        | ExprRef::NoneLiteral(_) => return,
+        ExprRef::Slice(slice) => {
+            let bounds = [&slice.lower, &slice.upper, &slice.step];
+            (
+                bounds
+                    .into_iter()
+                    .filter_map(|bound| bound.as_deref())
+                    .collect(),
+                false,
+            )
+        }
+        ExprRef::Tuple(tuple) if is_open || tuple.elts.iter().any(Expr::is_slice_expr) => {
+            (tuple.iter().collect(), false)
+        }
+        _ if !is_open => return found.push(Capture { span, is_condition }),
+        ExprRef::BoolOp(chain) => (chain.values.iter().collect(), is_condition),
+        ExprRef::UnaryOp(unary) => (
+            vec![&unary.operand],
+            is_condition && unary.op == UnaryOp::Not,
+        ),
+        ExprRef::BinOp(binary) => (vec![&binary.left, &binary.right], false),
+        ExprRef::Compare(compare) => (
+            [&*compare.left]
+                .into_iter()
+                .chain(&compare.comparators)
+                .collect(),
+            false,
+        ),
+        ExprRef::Subscript(item) => (vec![&item.value, &item.slice], false),
+        ExprRef::List(list) => (list.iter().collect(), false),
+        ExprRef::Set(set) => (set.iter().collect(), false),
+        ExprRef::Call(call) => {
+            let receiver = call.func.as_attribute_expr().map(|method| &*method.value);
+            let keywords = call.arguments.keywords.iter().map(|keyword| &keyword.value);
+            (
+                receiver
+                    .into_iter()
+                    .chain(&call.arguments.args)
+                    .chain(keywords)
+                    .collect(),
+                false,
+            )
+        }
+        _ => return,
+    };
+    for part in parts {
+        collect_operands(part.into(), are_conditions, edit, found);
+    }
+}
+
+fn template(mutant: &Mutant, whole: Span, operands: &[Capture]) -> Rewrite {
+    let text = mutant.source.slice(whole);
+    let inside = |span: Span| Span::new(span.start - whole.start, span.end - whole.start);
+    let names = operands.iter().enumerate().map(|(number, operand)| Edit {
+        span: inside(operand.span),
+        text: format!(" _fang_{number} "),
+    });
+    let edit = Edit {
+        span: inside(mutant.change.span),
+        ..mutant.edit()
+    };
+    let untouched = names.clone().filter(|name| !name.span.overlaps(edit.span));
+    Rewrite {
+        mutated: Edit::apply(text, untouched.chain([edit.clone()]).collect()),
+        original: Edit::apply(text, names.collect()),
+    }
+}

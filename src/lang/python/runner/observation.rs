@@ -1,0 +1,312 @@
+//! One run of the unmutated tests, with observers at the undetected mutants.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::limits::Limit;
+use super::probes::{self, Probes, Wrap};
+use super::protocol::{EVERY_TEST, Job, Message};
+use super::session::{Outcome, Watch};
+use super::sightings::Sightings;
+use super::whole::WholeSuite;
+use super::worker::{Place, Worker};
+use crate::lang::Undetected;
+use crate::lang::python::explain::{Capture, Guard, Subject, guards, subject};
+use crate::lang::python::literal;
+use crate::model::{Evidence, Explanation, IoContext, Mutant, Result, Site, Source, Untaken};
+
+/// Observers slow the tests down, but an explanation is not worth any wait.
+const SLOWDOWN: u32 = 5;
+const GRACE: Duration = Duration::from_secs(5);
+
+struct Inquiry<'a> {
+    mutant: &'a Mutant,
+    question: Question,
+}
+
+enum Question {
+    /// `tests` reach it, unless any test may.
+    Survived {
+        subject: Subject,
+        tests: Option<Vec<usize>>,
+    },
+    /// Each guard has two probes, numbered from `first_probe`.
+    Unreached {
+        guards: Vec<Guard>,
+        first_probe: usize,
+    },
+}
+
+/// What the runtime is told of one subject. `runtime/_fang/observer.py` is the other half.
+#[derive(Default, Serialize)]
+struct Brief<'a> {
+    original: &'a str,
+    mutated: &'a str,
+    operands: Vec<&'a str>,
+    is_condition: bool,
+    is_result: bool,
+    keyword: &'a str,
+}
+
+pub fn explain(
+    suite: &WholeSuite,
+    probed: &Probes,
+    undetected: &[Undetected],
+) -> Result<Vec<Explanation>> {
+    let mut modules = BTreeMap::new();
+    let mut probes = undetected.len();
+    let mut inquiries = Vec::new();
+    for &Undetected { mutant, .. } in undetected {
+        let parse = || ruff_python_parser::parse_module(&mutant.source.text).ok();
+        let Some(module) = modules.entry(mutant.path()).or_insert_with(parse) else {
+            return Ok(Vec::new());
+        };
+        let reach = probed
+            .number(mutant)
+            .map(|site| &suite.baseline.reach[site]);
+        let tests = reach
+            .filter(|reach| !reach.at_import)
+            .map(|reach| reach.tests.clone());
+        let question = if tests.as_ref().is_some_and(Vec::is_empty) {
+            let (guards, first_probe) = (guards(module.syntax(), mutant), probes);
+            probes += 2 * guards.len();
+            Question::Unreached {
+                guards,
+                first_probe,
+            }
+        } else {
+            let subject = subject(module.syntax(), mutant);
+            Question::Survived { subject, tests }
+        };
+        inquiries.push(Inquiry { mutant, question });
+    }
+    let seen = match selection(&inquiries) {
+        Some(tests) if tests.is_empty() => Sightings::default(),
+        tests => (suite.bench).with_worker(0, |worker| {
+            observe(suite, probed, worker, &inquiries, probes, tests)
+        })?,
+    };
+    let explain = |(number, inquiry)| conclude(suite, number, inquiry, &seen);
+    Ok(inquiries.into_iter().enumerate().map(explain).collect())
+}
+
+/// The tests that must run. `None` is all of them.
+fn selection(inquiries: &[Inquiry]) -> Option<BTreeSet<usize>> {
+    let mut selected = BTreeSet::new();
+    for inquiry in inquiries {
+        match &inquiry.question {
+            Question::Survived {
+                subject: Subject::Certain(..) | Subject::Unknown(_),
+                ..
+            } => {}
+            Question::Survived { tests, .. } => selected.extend(tests.as_ref()?),
+            Question::Unreached { guards, .. } if guards.is_empty() => {}
+            Question::Unreached { .. } => return None,
+        }
+    }
+    Some(selected)
+}
+
+fn observe(
+    suite: &WholeSuite,
+    probed: &Probes,
+    worker: &mut Worker,
+    inquiries: &[Inquiry],
+    probe_count: usize,
+    tests: Option<BTreeSet<usize>>,
+) -> Result<Sightings> {
+    let from = suite.reach(worker, Place::Project)?;
+    let (folder, hits) = (worker.hits.with_file_name("observed"), worker.hits.clone());
+    let briefs = Vec::from_iter(inquiries.iter().map(brief));
+    let plan = serde_json::to_vec(&briefs).unwrap_or_default();
+    Sightings::make_room(&folder, inquiries.len())
+        .and_then(|()| fs::write(folder.join("plan"), plan))
+        .or_cannot("write", &folder)?;
+    let [runtime, folder_name, hits_name] = [&suite.bench.runtime(), &folder, &hits]
+        .map(|path| literal::string(&path.to_string_lossy()));
+    let start = format!(
+        "import sys\nsys.path.insert(0, {runtime})\nfrom _fang import observer\n\
+         sys.path.remove({runtime})\nobserver.install({folder_name}, {hits_name})"
+    );
+    probes::clear_hits(worker, probe_count)?;
+    let mut files = BTreeMap::<_, (&Source, Vec<Wrap>)>::new();
+    for (number, inquiry) in inquiries.iter().enumerate() {
+        let source = &*inquiry.mutant.source;
+        let (_, all) = files.entry(&source.path).or_insert((source, Vec::new()));
+        all.extend(wraps(number, &inquiry.question));
+    }
+    for (source, wraps) in files.into_values() {
+        probes::write(probed.outlines, worker, source, &start, wraps, Vec::new())?;
+    }
+
+    let name = |test: usize| suite.baseline.tests[test].name.as_str();
+    let job = Job {
+        hits: Some(&hits),
+        record: true,
+        tests: tests.map(|tests| tests.into_iter().map(name).collect()),
+        left_out: suite
+            .bench
+            .conditions
+            .flaky
+            .iter()
+            .map(String::as_str)
+            .collect(),
+        ..Job::default()
+    };
+    let (mut hit_by, mut current) = (BTreeMap::<usize, Vec<Option<String>>>::new(), None);
+    let mut watch = Watch {
+        limit: &|_| Limit::default(),
+        timeout: Some(GRACE + SLOWDOWN * suite.baseline.wall),
+        observe: &mut |message| match message {
+            Message::Test { name, .. } => current = Some(name.clone()),
+            Message::Hits { sites, owners } => {
+                let test = current
+                    .clone()
+                    .filter(|_| !owners.iter().any(|it| it == EVERY_TEST));
+                sites
+                    .iter()
+                    .for_each(|&site| hit_by.entry(site).or_default().push(test.clone()));
+            }
+            _ => {}
+        },
+        stop: &suite.bench.context.stop,
+    };
+    let outcome = worker.run(&suite.bench, &from, &job, &mut watch)?;
+    let late = fs::read(&hits).or_cannot("read", &hits)?;
+    for (site, _) in late.iter().enumerate().filter(|(_, hit)| **hit == 1) {
+        hit_by.entry(site).or_default().push(None);
+    }
+    let is_complete = matches!(outcome, Outcome::Passed(_));
+    Sightings::read(&folder, hit_by, is_complete).or_cannot("read", &folder)
+}
+
+fn brief<'a>(inquiry: &'a Inquiry) -> Brief<'a> {
+    let text = |operand: &Capture| inquiry.mutant.source.slice(operand.span);
+    match &inquiry.question {
+        Question::Survived {
+            subject: Subject::Expression(watched),
+            ..
+        } => Brief {
+            original: &watched.template.original,
+            mutated: &watched.template.mutated,
+            operands: watched.operands.iter().map(text).collect(),
+            is_condition: watched.whole.is_condition,
+            is_result: watched.is_result,
+            keyword: "",
+        },
+        Question::Survived {
+            subject: Subject::Keyword { name, .. },
+            ..
+        } => Brief {
+            keyword: name,
+            ..Brief::default()
+        },
+        _ => Brief::default(),
+    }
+}
+
+/// Outermost first, where they share a span.
+fn wraps(number: usize, question: &Question) -> Vec<Wrap> {
+    let call = |start: String, capture: Capture| {
+        let (open, close) = match capture.is_condition {
+            true => ("True if (", ") else False)"),
+            false => ("(", "))"),
+        };
+        Wrap {
+            span: capture.span,
+            open: format!(" __fang_observer__.{start},{open}"),
+            close,
+        }
+    };
+    let value = |span| Capture {
+        span,
+        is_condition: false,
+    };
+    match question {
+        Question::Survived {
+            subject: Subject::Expression(watched),
+            ..
+        } => {
+            let whole = call(
+                format!("end(__fang_observer__.begin({number})"),
+                watched.whole,
+            );
+            let operands = watched.operands.iter().enumerate();
+            let operands =
+                operands.map(|(at, operand)| call(format!("see({number},{at}"), *operand));
+            [whole].into_iter().chain(operands).collect()
+        }
+        Question::Survived {
+            subject:
+                Subject::Keyword {
+                    callee,
+                    value: argument,
+                    ..
+                },
+            ..
+        } => vec![
+            call(format!("callee({number}"), value(*callee)),
+            call(format!("argument({number}"), value(*argument)),
+        ],
+        Question::Survived { .. } => Vec::new(),
+        Question::Unreached {
+            guards,
+            first_probe,
+        } => {
+            let sites = guards
+                .iter()
+                .flat_map(|guard| [guard.evaluated, guard.passed]);
+            (*first_probe..)
+                .zip(sites)
+                .filter_map(|(probe, site)| Wrap::hit(probe, site))
+                .collect()
+        }
+    }
+}
+
+fn conclude(suite: &WholeSuite, number: usize, inquiry: Inquiry, seen: &Sightings) -> Explanation {
+    let (subject, reaching) = match inquiry.question {
+        Question::Survived { subject, tests } => (subject, tests.unwrap_or_default()),
+        Question::Unreached {
+            guards,
+            first_probe,
+        } => {
+            let mut numbered = (first_probe..).step_by(2).zip(guards);
+            let nearest = numbered.find(|(probe, _)| seen.is_complete && seen.was_hit(*probe));
+            let tests = nearest.as_ref().map(|(probe, _)| seen.tests(*probe));
+            let source = &inquiry.mutant.source;
+            let untaken = nearest
+                .filter(|(probe, guard)| guard.passed != Site::Unknown && !seen.was_hit(probe + 1))
+                .map(|(_, guard)| Untaken {
+                    line: source.line_at(guard.condition.start),
+                    condition: source.slice(guard.condition).to_owned(),
+                    never: guard.never,
+                });
+            return Explanation {
+                evidence: Evidence::Unreached { untaken },
+                tests: tests.unwrap_or_default(),
+            };
+        }
+    };
+    let evidence = match subject {
+        Subject::Certain(observed, difference) => Evidence::NotAsserted {
+            observed,
+            difference,
+        },
+        Subject::Unknown(reason) => Evidence::Unknown {
+            reason: reason.to_owned(),
+        },
+        Subject::Expression(watched) => seen.evidence(number, watched.observed),
+        Subject::Keyword { observed, .. } => seen.evidence(number, observed),
+    };
+    let tests = match seen.was_hit(number) {
+        true => seen.tests(number),
+        false => (reaching.into_iter())
+            .map(|test| suite.baseline.tests[test].name.clone())
+            .collect(),
+    };
+    Explanation { evidence, tests }
+}

@@ -1,0 +1,58 @@
+//! Why Python mutants survive. `expected.txt` holds `the line as edited | kind | part of the detail`.
+
+use std::fs;
+
+use crate::pythons::{OTHER_VERSIONS, PYTHON};
+use crate::support::Project;
+
+#[test]
+fn each_survivor_has_its_evidence_on_every_interpreter() {
+    let project = Project::copy_of("tests/fixtures/why/python");
+    let expected = fs::read_to_string(project.root.join("expected.txt")).unwrap();
+    for python in std::iter::once(&*PYTHON).chain(&*OTHER_VERSIONS) {
+        let report = project.report(&format!("run --all --python '{}'", python.display()));
+        for line in expected.lines() {
+            let parts = Vec::from_iter(line.split(" | "));
+            let mut undetected = report.undetected(parts[0]);
+            let is_expected = |mutant: &serde_json::Value| {
+                let why = &mutant["why"];
+                why["kind"] == parts[1] && why["detail"].as_str().unwrap().contains(parts[2])
+            };
+            assert!(
+                undetected.any(is_expected),
+                "{line}: {:#?}",
+                Vec::from_iter(report.undetected(parts[0]))
+            );
+        }
+    }
+}
+
+#[test]
+fn the_hint_names_a_test_and_its_file_and_is_cached_with_its_evidence() {
+    let project = Project::small();
+    for cached in [false, true] {
+        let report = project.report("run --all");
+        let boundary = report.mutant("return age > 18");
+        assert_eq!(boundary["cached"], cached);
+        assert_eq!(boundary["why"]["detail"], "1 evaluation; closest: age=30");
+        assert_eq!(
+            boundary["hint"],
+            "Add a test in which `age` equals `18`. Name it `test_is_adult_at_the_boundary`, in tests.py."
+        );
+    }
+}
+
+#[test]
+fn nothing_is_claimed_where_the_tests_fail_under_observation() {
+    let project = Project::small();
+    project.add_test(
+        "test_z_unwatched",
+        "is_adult(20)\nself.assertNotIn('observer', open('app.py').read())",
+    );
+    let report = project.report("run --all");
+    let boundary = report.mutant("return age > 18");
+    assert_eq!(
+        (&boundary["status"], &boundary["why"]["kind"]),
+        (&"survived".into(), &"unknown".into())
+    );
+}
