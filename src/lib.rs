@@ -24,6 +24,8 @@ mod engine;
 
 mod report;
 
+mod mcp;
+
 mod cli;
 
 #[cfg(any(test, fuzzing))]

@@ -17,12 +17,7 @@ pub fn accept(args: &AcceptArgs, console: &mut Console) -> Result<Exit> {
     let folders = args::folders(args.project.as_deref())?;
     let project = &folders.project;
     let Some(reason) = &args.reason else {
-        let (settings, _) = configure(
-            &Options::default(),
-            args.config.as_deref(),
-            &folders,
-            console,
-        )?;
+        let (settings, _) = configure(&Options::default(), &args.config, &folders, console)?;
         let stop = stop_on_signals()?;
         return unless_interrupted(prune(settings, &stop, *console), &stop, *console);
     };
@@ -36,13 +31,7 @@ pub fn accept(args: &AcceptArgs, console: &mut Console) -> Result<Exit> {
 }
 
 fn entry(report: &Report, id: &str, reason: &str) -> Result<Acceptance> {
-    let mutant = report.mutants.iter().find(|mutant| mutant.id.0 == id);
-    let mutant = mutant.ok_or_else(|| {
-        Error::new(
-            format!("the last run has no mutant `{id}`"),
-            "Take the id from `fang report`, or run fang on the mutant's file first.",
-        )
-    })?;
+    let mutant = report.require(id)?;
     let anchor = mutant.anchor.clone().ok_or_else(|| {
         let fate = match mutant.status {
             status if status.is_detected() => "the tests detect it",

@@ -8,9 +8,9 @@ use clap::builder::styling::AnsiColor;
 use clap::{ArgAction, Args, ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 use clap_complete::Shell;
 
-use crate::model::{IoContext, Result};
+use crate::model::{IoContext, Region, Result};
 use crate::settings::{
-    self, DisplayOptions, Folders, GateOptions, Options, OutputOptions, RunnerOptions,
+    self, Config, DisplayOptions, Folders, GateOptions, Options, OutputOptions, RunnerOptions,
 };
 
 const STYLES: Styles = Styles::styled()
@@ -32,8 +32,9 @@ Examples:
   fang run --staged --budget 30s                Check a commit before making it
   fang run --paths src/cart.py --lines 10-25    Test a few lines; needs no git
   fang run --all --sample 200 --json            Estimate a whole project's score
+  fang run --survivors                          See which survivors your new tests kill
 
-Each option but --project and --config is also a key of .fang.json, in snake_case. Flags win.
+Each option but --project, --config and --unset is also a key of .fang.json, in snake_case. Flags win.
 
 Exit codes: 0 passed or nothing to score, 1 gate failed, 2 could not measure, 130 interrupted.";
 
@@ -47,6 +48,7 @@ const REPORT_EXAMPLES: &str = "\
 Examples:
   fang report --open           Read the last run in a browser
   fang report --markdown -     Print it as Markdown
+  fang report --region R       Score one file, class, function or range of it
   fang report --min-score 80   Gate it anew; without a gate flag the exit code is 0";
 
 const MERGE_EXAMPLES: &str = "\
@@ -90,12 +92,16 @@ pub enum Command {
     /// Show the mutants in scope, the test runner and the gates; runs no test
     #[command(after_help = LIST_EXAMPLES, allow_negative_numbers = true)]
     List(RunArgs),
+    /// Show one mutant of the last run: its edit, its verdict and why it survived
+    Show(ShowArgs),
     /// Render the last run again, in any format
     #[command(after_help = REPORT_EXAMPLES, allow_negative_numbers = true)]
     Report(ReportArgs),
     /// Join the JSON reports of shards, then report and gate
     #[command(after_help = MERGE_EXAMPLES, allow_negative_numbers = true)]
     Merge(MergeArgs),
+    /// List earlier runs with the change in score, and advise whether to go on
+    History(HistoryArgs),
     /// Record survivors of the last run as accepted, so that they no longer count
     #[command(after_help = ACCEPT_EXAMPLES)]
     Accept(AcceptArgs),
@@ -103,6 +109,10 @@ pub enum Command {
     Init(ProjectArgs),
     /// Check the config, git and the test set-up, and say how to fix them
     Doctor(DoctorArgs),
+    /// Remove the kept copies and builds, and the cache
+    Clean(ProjectArgs),
+    /// Serve coding agents over MCP, on standard input and output
+    Mcp(McpArgs),
     /// Print a script that completes fang's commands and flags in a shell
     #[command(after_help = COMPLETIONS_EXAMPLES)]
     Completions { shell: Shell },
@@ -118,12 +128,56 @@ pub struct ProjectArgs {
 }
 
 #[derive(Args, Debug)]
+pub struct McpArgs {
+    #[command(flatten)]
+    pub project: ProjectArgs,
+    #[command(flatten)]
+    pub config: ConfigArgs,
+}
+
+#[derive(Args, Clone, Debug)]
+pub struct ConfigArgs {
+    /// Read this file in place of the project's .fang.json
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Leave this key of the config unset, such as `advisory`; repeatable
+    #[arg(long, value_name = "KEY", value_delimiter = ',', value_parser = settings::config_key)]
+    unset: Vec<String>,
+}
+
+#[derive(Args, Debug)]
+pub struct ShowArgs {
+    /// The mutant's id, or the start of it
+    #[arg(value_parser = settings::text)]
+    pub id: String,
+    /// Look in this run of `fang history` [default: the last]
+    #[arg(long, value_name = "N")]
+    pub run: Option<u64>,
+    /// The project folder [default: .]
+    #[arg(long, value_name = "DIR")]
+    pub project: Option<PathBuf>,
+    #[command(flatten)]
+    pub config: ConfigArgs,
+    #[command(flatten, next_help_heading = "Output")]
+    pub display: DisplayOptions,
+}
+
+#[derive(Args, Debug)]
+pub struct HistoryArgs {
+    #[command(flatten)]
+    pub project: ProjectArgs,
+    #[command(flatten)]
+    pub config: ConfigArgs,
+    #[command(flatten, next_help_heading = "Output")]
+    pub display: DisplayOptions,
+}
+
+#[derive(Args, Debug)]
 pub struct RunArgs {
     #[command(flatten)]
     pub project: ProjectArgs,
-    /// Read this file in place of the project's .fang.json
-    #[arg(long, value_name = "FILE")]
-    pub config: Option<PathBuf>,
+    #[command(flatten)]
+    pub config: ConfigArgs,
     #[command(flatten)]
     pub options: Box<Options>,
 }
@@ -132,6 +186,12 @@ pub struct RunArgs {
 pub struct ReportArgs {
     #[command(flatten)]
     pub project: ProjectArgs,
+    /// Render this run of `fang history` [default: the last]
+    #[arg(long, value_name = "N")]
+    pub run: Option<u64>,
+    /// Score only this file, class, function or range; repeatable
+    #[arg(long, value_name = "REGION")]
+    pub region: Vec<Region>,
     #[command(flatten)]
     pub rendering: RenderingArgs,
 }
@@ -162,17 +222,15 @@ pub struct AcceptArgs {
     /// The project folder [default: .]
     #[arg(long, value_name = "DIR")]
     pub project: Option<PathBuf>,
-    /// Read this file in place of the project's .fang.json
-    #[arg(long, value_name = "FILE")]
-    pub config: Option<PathBuf>,
+    #[command(flatten)]
+    pub config: ConfigArgs,
 }
 
 // The options of the commands that run no test. Clap would print a doc comment as their help.
 #[derive(Args, Debug)]
 pub struct RenderingArgs {
-    /// Read this file in place of the project's .fang.json
-    #[arg(long, value_name = "FILE")]
-    pub config: Option<PathBuf>,
+    #[command(flatten)]
+    pub config: ConfigArgs,
     #[command(flatten, next_help_heading = "Gate")]
     gate: GateOptions,
     #[command(flatten, next_help_heading = "Output")]
@@ -185,9 +243,8 @@ pub struct RenderingArgs {
 pub struct DoctorArgs {
     #[command(flatten)]
     pub project: ProjectArgs,
-    /// Check this file in place of the project's .fang.json
-    #[arg(long, value_name = "FILE")]
-    pub config: Option<PathBuf>,
+    #[command(flatten)]
+    pub config: ConfigArgs,
     #[command(flatten, next_help_heading = "Tests")]
     pub runner: RunnerOptions,
     #[command(flatten, next_help_heading = "Output")]
@@ -219,6 +276,12 @@ pub fn folders(project: Option<&Path>) -> Result<Folders> {
     let here = Path::new(".");
     let current = std::env::current_dir().or_cannot("open the current folder", here)?;
     Folders::new(project.unwrap_or(here), &current)
+}
+
+impl ConfigArgs {
+    pub fn load(&self, folders: &Folders) -> Result<Config> {
+        Config::load(folders, self.config.as_deref())?.without(&self.unset)
+    }
 }
 
 impl RenderingArgs {

@@ -4,9 +4,9 @@ use super::args::DoctorArgs;
 use super::run::stop_on_signals;
 use super::{Console, Exit};
 use crate::engine;
-use crate::model::{Check, Health, Result};
+use crate::model::{Health, Result};
 use crate::report::{json, terminal};
-use crate::settings::{self, CONFIG_FILE, Config, Format, Options};
+use crate::settings::{self, Format, Options};
 
 pub fn doctor(args: &DoctorArgs, console: &mut Console) -> Result<Exit> {
     (console.no_color, console.ascii) = (args.display.no_color, args.display.ascii);
@@ -16,21 +16,8 @@ pub fn doctor(args: &DoctorArgs, console: &mut Console) -> Result<Exit> {
         display: args.display.clone(),
         ..Options::default()
     };
-    // A bad flag is an error. A bad config is a finding, and the other checks go on without it.
-    let unconfigured = settings::resolve(&flags, &Config::default(), &folders)?;
-    let configured = Config::load(&folders, args.config.as_deref()).and_then(|config| {
-        Ok((
-            describe(&config),
-            settings::resolve(&flags, &config, &folders)?,
-        ))
-    });
-    let (config_check, (settings, presentation)) = match configured {
-        Ok((detail, resolved)) => (Check::ok("config", detail), resolved),
-        Err(error) => (
-            Check::failed("config", Health::Broken, &error),
-            unconfigured,
-        ),
-    };
+    let (config_check, settings, presentation) =
+        settings::diagnose(&flags, args.config.load(&folders), &folders)?;
     (console.no_color, console.ascii) = (presentation.no_color, presentation.ascii);
 
     let stop = stop_on_signals()?;
@@ -50,12 +37,4 @@ pub fn doctor(args: &DoctorArgs, console: &mut Console) -> Result<Exit> {
     } else {
         Exit::Success
     })
-}
-
-fn describe(config: &Config) -> String {
-    match config.paths.len() {
-        0 => format!("no {CONFIG_FILE}, so the defaults apply"),
-        1 => format!("{} is valid", config.names()),
-        _ => format!("{} are valid", config.names()),
-    }
 }

@@ -2,6 +2,7 @@
 
 mod accept;
 mod args;
+mod clean;
 mod console;
 mod doctor;
 mod exit;
@@ -9,8 +10,10 @@ mod init;
 mod output_file;
 mod progress;
 mod publish;
+mod recall;
 mod render;
 mod run;
+mod serve;
 
 use std::process::ExitCode;
 
@@ -41,6 +44,10 @@ fn execute(command: &Command) -> Exit {
     let result = match command {
         Command::Run(args) => run::run(args, &mut console),
         Command::List(args) => run::list(args, &mut console),
+        Command::Show(args) => recall::show(args, &mut console),
+        Command::History(args) => recall::history(args, &mut console),
+        Command::Mcp(args) => serve::mcp(args),
+        Command::Clean(args) => clean::clean(args, &console),
         Command::Report(args) => render::report(args, &mut console),
         Command::Merge(args) => render::merge(args, &mut console),
         Command::Completions { shell } => console

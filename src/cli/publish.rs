@@ -1,7 +1,8 @@
 //! Sends a report everywhere that it was asked for, and turns it into an exit code.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use super::args::ConfigArgs;
 use super::output_file::OutputFile;
 use super::{Console, Exit};
 use crate::model::{Report, Result};
@@ -9,12 +10,14 @@ use crate::report::terminal::{self, View};
 use crate::report::{annotations, render};
 use crate::score::{self, Outcome};
 use crate::settings::{
-    self, Config, Folders, Format, Options, OutputPath, Presentation, Settings, Verbosity,
+    self, Folders, Format, Options, OutputPath, Presentation, Settings, Verbosity,
 };
 use crate::store::{self, Cache};
 
 pub struct Publisher {
     pub presentation: Presentation,
+    /// For the run that does the retest; `fang report` shows every survivor.
+    pub only_retested: bool,
     folders: Folders,
     console: Console,
     /// One for each of `presentation.files`.
@@ -24,13 +27,12 @@ pub struct Publisher {
 /// Resolves the settings, and restyles the console as they say.
 pub fn configure(
     flags: &Options,
-    config: Option<&Path>,
+    config: &ConfigArgs,
     folders: &Folders,
     console: &mut Console,
 ) -> Result<(Settings, Presentation)> {
     (console.no_color, console.ascii) = (flags.display.no_color, flags.display.ascii);
-    let (settings, presentation) =
-        settings::resolve(flags, &Config::load(folders, config)?, folders)?;
+    let (settings, presentation) = settings::resolve(flags, &config.load(folders)?, folders)?;
     (console.no_color, console.ascii) = (presentation.no_color, presentation.ascii);
     Ok((settings, presentation))
 }
@@ -51,13 +53,14 @@ impl Publisher {
         Ok(Self {
             files: files.collect::<Result<_>>()?,
             presentation,
+            only_retested: false,
             folders,
             console,
         })
     }
 
     /// Makes the report the project's last run. A read-only project can still be measured.
-    pub fn keep(&self, report: &Report) {
+    pub fn keep(&self, report: &mut Report) {
         if let Err(error) = store::keep_run(&self.folders.project, report) {
             self.console
                 .note(&format!("The run is not kept for `fang report`: {error}."));
@@ -162,6 +165,7 @@ impl Publisher {
             verbosity: self.presentation.verbosity,
             limit: self.presentation.limit,
             page: None,
+            only_retested: self.only_retested,
         }
     }
 }

@@ -5,12 +5,14 @@ use super::publish::{Publisher, configure, exit_of};
 use super::{Console, Exit};
 use crate::model::{GateRules, Report, Result};
 use crate::settings::Verbosity;
-use crate::{score, store};
+use crate::{engine, score, store};
 
 pub fn report(args: &ReportArgs, console: &mut Console) -> Result<Exit> {
     let (folders, flags) = (args.project.folders()?, args.rendering.options());
-    let (_, presentation) = configure(&flags, args.rendering.config.as_deref(), &folders, console)?;
-    let mut report = store::last_run(&folders.project)?;
+    let (_, presentation) = configure(&flags, &args.rendering.config, &folders, console)?;
+    let regions = args.region.iter().map(|region| folders.region(region));
+    let regions = regions.collect::<Result<Vec<_>>>()?;
+    let mut report = store::kept_run(&folders.project, args.run)?;
     let gates_anew = flags.gate.rules() != GateRules::default();
     if gates_anew {
         // Whoever asks for a gate here wants it to count, whatever the run was told.
@@ -18,6 +20,7 @@ pub fn report(args: &ReportArgs, console: &mut Console) -> Result<Exit> {
         report.gate_rules = flags.gate.rules().over(report.gate_rules);
         score::tally(&mut report);
     }
+    let report = engine::regions::narrow(report, &regions)?;
     if presentation.verbosity != Verbosity::Quiet {
         // A later run that stopped at an error has left this one in place.
         console.note(&format!("This run ended at {}.", report.timestamp));
@@ -36,8 +39,7 @@ pub fn merge(args: &MergeArgs, console: &mut Console) -> Result<Exit> {
         args::folders(args.project.as_deref())?,
         args.rendering.options(),
     );
-    let (settings, presentation) =
-        configure(&flags, args.rendering.config.as_deref(), &folders, console)?;
+    let (settings, presentation) = configure(&flags, &args.rendering.config, &folders, console)?;
     let shards = args.files.iter();
     let shards = shards.map(|file| Ok((file.display().to_string(), store::read_report(file)?)));
     let mut report = score::merge(shards.collect::<Result<_>>()?)?;
@@ -46,7 +48,7 @@ pub fn merge(args: &MergeArgs, console: &mut Console) -> Result<Exit> {
     score::tally(&mut report);
     let publisher = Publisher::new(presentation, folders, *console)?;
     repeat_notices(&report, *console);
-    publisher.keep(&report);
+    publisher.keep(&mut report);
     publisher.result(&report)?;
     exit_of(&report)
 }

@@ -13,16 +13,19 @@ const NOTHING_TO_REPORT: &str = "interrupted before there was anything to report
 
 pub fn run(args: &RunArgs, console: &mut Console) -> Result<Exit> {
     let folders = args.project.folders()?;
-    let (settings, presentation) =
-        configure(&args.options, args.config.as_deref(), &folders, console)?;
+    let (settings, presentation) = configure(&args.options, &args.config, &folders, console)?;
     let stop = stop_on_signals()?;
-    let publisher = Publisher::new(presentation, folders, *console)?;
+    let mut publisher = Publisher::new(presentation, folders, *console)?;
+    publisher.only_retested = true;
     let report = Progress::show(*console, publisher.presentation.verbosity, |emit| {
         engine::run(&settings, &stop, emit)
     });
     let exit = match report {
-        Ok(report) => {
-            publisher.keep(&report);
+        Ok(mut report) => {
+            // An interrupted retest would mark the run that it updates as interrupted for good.
+            if report.retest.is_none() || stop.signal().is_none() {
+                publisher.keep(&mut report);
+            }
             // The complaint about an interrupted run would only repeat its exit code.
             publisher
                 .result(&report)
@@ -42,8 +45,7 @@ pub fn run(args: &RunArgs, console: &mut Console) -> Result<Exit> {
 
 pub fn list(args: &RunArgs, console: &mut Console) -> Result<Exit> {
     let folders = args.project.folders()?;
-    let (settings, mut presentation) =
-        configure(&args.options, args.config.as_deref(), &folders, console)?;
+    let (settings, mut presentation) = configure(&args.options, &args.config, &folders, console)?;
     // A plan must not replace the badge or the comment of a run.
     presentation
         .files

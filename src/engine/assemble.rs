@@ -15,6 +15,7 @@ use crate::settings::Settings;
 
 /// Bytes of a mutant's lines to keep on either side, since a line can be a whole table.
 const CONTEXT_BYTES: usize = 200;
+const MOST_TESTS: usize = 10;
 
 pub fn report(
     mut plan: Plan,
@@ -22,8 +23,10 @@ pub fn report(
     settings: &Settings,
     mode: Mode,
     cut: Option<Cut>,
-    (timings, notices): (Timings, Vec<String>),
+    (mut timings, notices): (Timings, Vec<String>),
 ) -> Report {
+    let is_fresh = |entry: &&Entry| entry.verdict.is_some() && !entry.cached;
+    timings.tested_mutants = plan.sample.iter().filter(is_fresh).count();
     let partial = cut.is_some_and(|cut| keep_finished_prefix(&mut plan.sample, cut, settings));
     plan.skipped
         .sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
@@ -45,6 +48,7 @@ pub fn report(
         partial,
         interrupted: cut == Some(Cut::Interrupt),
         counts: in_scope(files.iter().map(|file| file.counts.in_scope).sum()),
+        scope_id: scope_id(&scope, settings),
         scope: scope.description,
         project_path: project_path.map_or(String::new(), |path| path.to_string_lossy().into()),
         commit: scope.commit,
@@ -89,6 +93,30 @@ fn blank(settings: &Settings) -> Report {
         seed: settings.amount.seed,
         ..Report::default()
     }
+}
+
+/// A diff from another commit is another change, even under the same name.
+fn scope_id(scope: &Scope, settings: &Settings) -> String {
+    let start = scope
+        .base
+        .as_ref()
+        .or(scope.commit.as_ref())
+        .filter(|_| scope.is_diff);
+    let sample = settings
+        .amount
+        .sample
+        .map(|size| (size, settings.amount.seed));
+    let files = (
+        &scope.description,
+        start,
+        &settings.scope.exclude,
+        &settings.cargo,
+    );
+    let choice = format!(
+        "{:?}",
+        (files, sample, &settings.mutation, &settings.testing.tests)
+    );
+    blake3::hash(choice.as_bytes()).to_hex()[..16].to_owned()
 }
 
 /// What ended a run early.
@@ -137,6 +165,7 @@ fn tested(plan: &Plan, entry: &Entry) -> MutantReport {
         let file = package.test_file(&entry.mutant, &explanation.tests);
         let advice = advice::advise(&entry.mutant, explanation, file);
         report.hint = advice.hint;
+        report.reached_by = explanation.tests.iter().take(MOST_TESTS).cloned().collect();
         (report.why, report.suggested_test) = (Some(advice.why), Some(advice.test));
         report.expression = expression(&entry.mutant);
     }
@@ -152,7 +181,7 @@ fn expression(mutant: &Mutant) -> Option<Rewrite> {
     (holds_the_edit && site.end - site.start <= 2 * CONTEXT_BYTES).then(|| mutant.rewrite(site))
 }
 
-fn mutant(mutant: &Mutant, verdict: Option<&Verdict>) -> MutantReport {
+pub fn mutant(mutant: &Mutant, verdict: Option<&Verdict>) -> MutantReport {
     let (source, change) = (&mutant.source, &mutant.change);
     let lines = source.whole_lines(change.span);
     let start = source
@@ -187,6 +216,7 @@ fn mutant(mutant: &Mutant, verdict: Option<&Verdict>) -> MutantReport {
         why: None,
         suggested_test: None,
         expression: None,
+        reached_by: Vec::new(),
         anchor: None,
     }
 }

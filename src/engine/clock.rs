@@ -60,6 +60,7 @@ impl PhaseClock {
             Timings {
                 total_seconds,
                 phases,
+                ..Timings::default()
             },
             seen.notices.clone(),
         )

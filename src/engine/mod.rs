@@ -2,6 +2,8 @@
 
 mod advice;
 mod assemble;
+mod census;
+mod choice;
 mod clock;
 mod confirm;
 mod execute;
@@ -11,6 +13,9 @@ mod key;
 mod leads;
 mod plan;
 mod pool;
+mod propose;
+pub mod regions;
+mod retest;
 mod sample;
 mod shard;
 mod unmutated;
@@ -20,16 +25,18 @@ use std::time::Instant;
 use crate::lang::{Context, LANGUAGES};
 use crate::model::{Check, Error, Event, Health, Phase, Report, Result};
 use crate::sandbox::Stop;
-use crate::scope;
-use crate::settings::Settings;
+use crate::settings::{Retest, Settings};
 use crate::store::{Cache, Known};
+use crate::{scope, score, store};
 use assemble::Cut;
 pub use assemble::interrupted;
+use choice::Choice;
 use clock::PhaseClock;
 #[cfg(any(test, fuzzing))]
 pub use exempt::fuzz;
 use key::Keys;
 use plan::Plan;
+pub use propose::{Proposal, try_edit};
 
 pub type Emit<'a> = &'a (dyn Fn(Event) + Sync);
 
@@ -46,7 +53,14 @@ pub fn run(settings: &Settings, stop: &Stop, emit: Emit) -> Result<Report> {
 
 /// The plan as a report, with every runnable mutant `not_run`.
 pub fn list(settings: &Settings, stop: &Stop, emit: Emit) -> Result<Report> {
-    pipeline(Mode::List, settings, stop, emit)
+    let mut plan = pipeline(Mode::List, settings, stop, emit)?;
+    let runs = store::history(&settings.project).unwrap_or_default();
+    let most = settings
+        .amount
+        .budget
+        .map_or(f64::MAX, |budget| budget.as_secs_f64());
+    plan.estimated_seconds = score::history::estimate(&plan, &runs).map(|it| it.min(most));
+    Ok(plan)
 }
 
 pub fn doctor(settings: &Settings, stop: &Stop) -> Vec<Check> {
@@ -86,10 +100,12 @@ fn pipeline(mode: Mode, settings: &Settings, stop: &Stop, emit: Emit) -> Result<
             phase: Phase::Plan,
             steps: None,
         });
-        let scope = scope::resolve(settings, stop)?;
+        let (choice, mut scope) = Choice::of(settings, stop)?;
         // Planning is never cut short by the budget, or there would be nothing to report.
         let context = Context::new(settings, scope.root.clone(), stop.clone(), emit);
-        let mut plan = Plan::make(&scope, &context)?;
+        let (mut plan, update) = choice.plan(&mut scope, &context)?;
+        let has_work = mode == Mode::Run && (update.is_some() || !plan.packages.is_empty());
+        let test_functions = has_work.then(|| census::test_functions(&context)).flatten();
         let mut cut = None;
         if mode == Mode::List {
             execute::screen(&mut plan, &context)?;
@@ -102,14 +118,12 @@ fn pipeline(mode: Mode, settings: &Settings, stop: &Stop, emit: Emit) -> Result<
                 cut = Some(stop.signal().map_or(Cut::Budget, |_| Cut::Interrupt));
             }
         }
-        Ok(assemble::report(
-            plan,
-            scope,
-            settings,
-            mode,
-            cut,
-            clock.finish(),
-        ))
+        let mut report = assemble::report(plan, scope, settings, mode, cut, clock.finish());
+        report.test_functions = test_functions;
+        Ok(match update {
+            Some(update) if mode == Mode::Run => update.apply(report),
+            _ => report,
+        })
     })
 }
 
@@ -124,7 +138,8 @@ fn measure(plan: &mut Plan, context: &Context) -> Result<bool> {
     }
     let cache = Cache::load(&settings.project);
     let keys = Keys::of(plan, &cache, context)?;
-    for entry in &mut plan.sample {
+    let is_named = matches!(settings.scope.retest, Some(Retest::Named(_)));
+    for entry in plan.sample.iter_mut().filter(|_| !is_named) {
         if let Some(known) = cache.known(&entry.mutant.id, &keys.of_mutant(entry)) {
             (entry.verdict, entry.explanation) =
                 (Some(known.verdict.clone()), known.explanation.clone());

@@ -46,7 +46,19 @@ pub struct Entry {
 }
 
 impl Plan {
-    pub fn make(scope: &Scope, context: &Context) -> Result<Self> {
+    pub fn mutants(&self) -> impl Iterator<Item = &Mutant> {
+        self.sample
+            .iter()
+            .map(|entry| &entry.mutant)
+            .chain(&self.ignored)
+    }
+
+    /// `is_chosen` sees every mutant of each file in scope, and narrows the scope further.
+    pub fn make(
+        scope: &Scope,
+        context: &Context,
+        is_chosen: &mut dyn FnMut(&Mutant) -> bool,
+    ) -> Result<Self> {
         let settings = context.settings;
         let mut plan = Self {
             skipped: scope.skipped.clone(),
@@ -110,7 +122,7 @@ impl Plan {
                     let mut mutants = Mutant::identify(&source, findings.candidates);
                     plan.exemptions
                         .read(*language, &source, &mutants, lines, context);
-                    mutants.retain(|mutant| lines.touches(&mutant.lines()));
+                    mutants.retain(|mutant| is_chosen(mutant) && lines.touches(&mutant.lines()));
                     let proposed = mutants.len();
                     mutants
                         .retain(|m| operators.is_empty() || operators.contains(&m.change.operator));

@@ -12,7 +12,9 @@ use std::time::Duration;
 
 pub use context::Context;
 
-use crate::model::{Check, Explanation, Findings, Mutant, Result, Skipped, Source, Span, Verdict};
+use crate::model::{
+    Check, Explanation, Findings, Item, Mutant, Result, Skipped, Source, Span, Verdict,
+};
 use crate::scope::ScopedFile;
 
 pub const LANGUAGES: &[&dyn Language] = &[&python::Python, &rust::Rust];
@@ -34,6 +36,15 @@ pub trait Language: Sync {
 
     /// The comments and blocks of a source that `survey` has returned.
     fn commentary(&self, source: &Source) -> Commentary;
+
+    /// A claimed file's bytes as text, or why they are none.
+    fn decode(&self, path: &str, bytes: &[u8]) -> std::result::Result<Source, String>;
+
+    /// The classes and functions of a source, or why it does not parse.
+    fn outline(&self, source: &Source) -> std::result::Result<Vec<Item>, String>;
+
+    /// How many test functions a claimed file defines.
+    fn count_tests(&self, path: &str, text: &str) -> usize;
 
     /// What `fang doctor` says of this language; nothing where the project does not use it.
     fn diagnose(&self, context: &Context) -> Vec<Check>;

@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 /// One line of the file of accepted mutants.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema,
+)]
 pub struct Acceptance {
     #[serde(flatten)]
     pub anchor: Anchor,
@@ -13,8 +14,9 @@ pub struct Acceptance {
 
 /// Names a mutant by its code and not by its position, so that it fits no other code. Each text is
 /// put on one line, and a long one ends in a digest of the whole.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, schemars::JsonSchema,
+)]
 pub struct Anchor {
     pub path: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -33,8 +33,7 @@ pub enum Evidence {
 }
 
 /// A piece of code that holds an edit, without it and with it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Rewrite {
     pub original: String,
     pub mutated: String,

@@ -1,5 +1,6 @@
 //! Sets of line numbers, counted from 1.
 
+use std::fmt;
 use std::ops::RangeInclusive;
 
 /// Sorted ranges that neither overlap nor touch.
@@ -35,6 +36,26 @@ impl LineSet {
             .iter()
             .flat_map(|a| other.0.iter().map(move |b| overlap(a, b)))
             .collect()
+    }
+}
+
+impl fmt::Display for LineSet {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ranges = self.0.iter().map(|r| format!("{}-{}", r.start(), r.end()));
+        out.write_str(&Vec::from_iter(ranges).join(", "))
+    }
+}
+
+/// Reads `7` or `10-25`. The error says what was expected.
+pub fn line_range(value: &str) -> Result<RangeInclusive<u32>, String> {
+    let line = |text: &str| text.trim().parse::<u32>().ok().filter(|&line| line > 0);
+    let (first, last) = value.split_once('-').unwrap_or((value, value));
+    match line(first).zip(line(last)) {
+        Some((first, last)) if first <= last => Ok(first..=last),
+        Some((first, last)) => Err(format!(
+            "expected the lower line first, as in {last}-{first}"
+        )),
+        None => Err("expected a line or a range, counted from 1, such as 7 or 10-25".into()),
     }
 }
 

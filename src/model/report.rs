@@ -1,14 +1,18 @@
 //! The JSON report. Outside scripts read it: add fields, never change or remove one.
 
+use std::ops::RangeInclusive;
+
 use serde::{Deserialize, Serialize};
 
-use super::{Acceptance, Anchor, Gate, GateRules, MutantId, Operator, Rewrite, Span, Status};
+use super::{
+    Acceptance, Anchor, Error, Gate, GateRules, MutantId, Operator, Result, RetestReport, Rewrite,
+    Span, Standing, Status,
+};
 
 pub const REPORT_SCHEMA_VERSION: u32 = 1;
 
 /// The result of a run of fang.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Report {
     pub schema_version: u32,
     pub tool: String,
@@ -30,6 +34,9 @@ pub struct Report {
     pub gate_rules: GateRules,
     /// What was mutated, in words, such as `changes since origin/main`.
     pub scope: String,
+    /// The same for runs that choose their mutants in the same way, whose scores may be compared.
+    #[serde(default)]
+    pub scope_id: String,
     /// The project folder within its repository, with `/`; empty at the top or without one.
     pub project_path: String,
     pub commit: Option<String>,
@@ -38,6 +45,14 @@ pub struct Report {
     pub seed: u64,
     pub shard: Option<ShardReport>,
     pub timings: Timings,
+    /// For `fang list`: how long the run would take without cached verdicts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub estimated_seconds: Option<f64>,
+    /// How many test functions the project's files define.
+    pub test_functions: Option<usize>,
+    pub retest: Option<RetestReport>,
+    /// Null for a run that is not kept.
+    pub history: Option<Standing>,
     pub notices: Vec<String>,
     pub packages: Vec<PackageReport>,
     pub skipped: Vec<Skipped>,
@@ -48,6 +63,35 @@ pub struct Report {
 }
 
 impl Report {
+    /// The mutant whose id is `name`, or starts with it.
+    pub fn find(&self, name: &str) -> Result<Option<&MutantReport>> {
+        let mut found = self.mutants.iter().filter(|it| it.id.0.starts_with(name));
+        match (found.next(), found.next()) {
+            (Some(first), Some(second)) => Err(Error::new(
+                format!("`{name}` starts the ids of several mutants"),
+                format!("Give the whole id, such as {} or {}.", first.id, second.id),
+            )),
+            (only, _) => Ok(only),
+        }
+    }
+
+    pub fn require(&self, name: &str) -> Result<&MutantReport> {
+        self.find(name)?.ok_or_else(|| {
+            Error::new(
+                format!("the run has no mutant `{name}`"),
+                "Take the id from the run's report, or run fang on the mutant's file first.",
+            )
+        })
+    }
+
+    /// The mutants that a retest has turned from undetected to detected.
+    pub fn now_detected(&self) -> impl Iterator<Item = &MutantReport> {
+        let ids = self.retest.as_ref().map_or(&[][..], |it| &it.now_detected);
+        self.mutants
+            .iter()
+            .filter(|mutant| ids.contains(&mutant.id))
+    }
+
     /// A path of the report as seen from the top of the repository.
     pub fn repository_path(&self, path: &str) -> String {
         match self.project_path.as_str() {
@@ -57,8 +101,7 @@ impl Report {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub enum Grade {
     #[serde(rename = "A+")]
     APlus,
@@ -70,15 +113,15 @@ pub enum Grade {
 }
 
 /// A 95% Wilson interval, in percent.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Interval {
     pub low: f64,
     pub high: f64,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema,
+)]
 pub struct Counts {
     /// Includes mutants that the sample left out.
     pub in_scope: usize,
@@ -125,6 +168,11 @@ impl Counts {
         self.survived + self.unreached
     }
 
+    /// All but those that the sample left out.
+    pub fn listed(&self) -> usize {
+        self.scored() + self.unviable + self.not_compiled + self.ignored + self.not_run + self.error
+    }
+
     pub fn scored(&self) -> usize {
         self.detected() + self.undetected()
     }
@@ -149,8 +197,7 @@ impl std::iter::Sum for Counts {
 }
 
 /// One part of a sample that several machines share.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct ShardReport {
     /// Counted from 1.
     pub index: usize,
@@ -161,22 +208,22 @@ pub struct ShardReport {
     pub plan: String,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Timings {
     pub total_seconds: f64,
     pub phases: Vec<PhaseTime>,
+    /// How many mutants got a verdict in this time, and not from the cache.
+    #[serde(default)]
+    pub tested_mutants: usize,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct PhaseTime {
     pub name: String,
     pub seconds: f64,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct PackageReport {
     pub name: String,
     /// Relative to the project folder; `.` for the folder itself.
@@ -197,8 +244,7 @@ impl PackageReport {
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct FileReport {
     pub path: String,
     pub package: String,
@@ -211,8 +257,7 @@ pub struct FileReport {
 }
 
 /// A file or a stretch of changed lines that gave no mutant.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Skipped {
     pub path: String,
     pub line: Option<u32>,
@@ -220,8 +265,7 @@ pub struct Skipped {
     pub reason: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum SkipKind {
     /// A source that cannot be read or parsed. With a gate, the run exits 2.
@@ -236,8 +280,7 @@ pub enum SkipKind {
     NothingToMutate,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct MutantReport {
     pub id: MutantId,
     pub path: String,
@@ -270,44 +313,56 @@ pub struct MutantReport {
     /// The expression or statement around the edit. Only undetected mutants have one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expression: Option<Rewrite>,
+    /// For an undetected mutant, up to ten of the tests that `why` is drawn from.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reached_by: Vec<String>,
     /// What `fang accept` records. Only undetected and ignored mutants have one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub anchor: Option<Anchor>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct SuggestedTest {
     pub name: String,
     /// The file that it belongs in, which may not exist yet.
     pub path: String,
 }
 
+impl MutantReport {
+    pub fn lines(&self) -> RangeInclusive<u32> {
+        let end = self.location.end;
+        self.line
+            ..=self
+                .line
+                .max(end.line.saturating_sub(u32::from(end.column == 1)))
+    }
+}
+
 /// The end is exclusive.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema,
+)]
 pub struct Location {
     pub start: Position,
     pub end: Position,
 }
 
 /// Both count from 1, and columns in UTF-16 units, as editors do.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema,
+)]
 pub struct Position {
     pub line: u32,
     pub column: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Why {
     pub kind: WhyKind,
     pub detail: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum WhyKind {
     Unreached,

@@ -36,6 +36,7 @@ pub fn mutant(status: Status, line: u32, code: &str, replacement: &str) -> Mutan
         why: None,
         suggested_test: None,
         expression: None,
+        reached_by: Vec::new(),
         anchor: None,
     }
 }
@@ -86,6 +87,7 @@ pub fn report_of(mutants: Vec<MutantReport>, rules: &GateRules) -> Report {
         timings: Timings {
             total_seconds: 3.2,
             phases: phases.into(),
+            ..Timings::default()
         },
         mutants,
         ..Report::default()

@@ -60,6 +60,13 @@ pub fn findings(report: &Report) -> Vec<Finding<'_>> {
     findings
 }
 
+/// Every undetected mutant: first the one that shows each finding, then those folded into them.
+pub fn survivors_by_use(report: &Report) -> Vec<&MutantReport> {
+    let findings = findings(report);
+    let folded = findings.iter().flat_map(|it| it.folded.iter().copied());
+    findings.iter().map(|it| it.lead).chain(folded).collect()
+}
+
 impl<'a> Finding<'a> {
     fn of(kind: FindingKind, mut folded: Vec<&'a MutantReport>) -> Self {
         folded.sort_by_key(|mutant| (doubts(mutant), rank(mutant.operator), mutant.span));

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::model::{Check, Error, Result};
+use crate::model::{Check, Error, LoopAdvice, Result, RunSummary};
 
 pub fn checks(checks: &[Check]) -> Result<String> {
     #[derive(Serialize)]
@@ -10,6 +10,20 @@ pub fn checks(checks: &[Check]) -> Result<String> {
         checks: &'a [Check],
     }
     document(&Diagnosis { checks })
+}
+
+pub fn history(runs: &[RunSummary], advice: Option<&LoopAdvice>) -> Result<String> {
+    #[derive(Serialize)]
+    struct History<'a> {
+        schema_version: u32,
+        runs: &'a [RunSummary],
+        advice: Option<&'a LoopAdvice>,
+    }
+    document(&History {
+        schema_version: 1,
+        runs,
+        advice,
+    })
 }
 
 pub fn document(value: &impl Serialize) -> Result<String> {

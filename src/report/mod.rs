@@ -2,6 +2,7 @@
 
 pub mod annotations;
 mod badge;
+mod detail;
 #[cfg(test)]
 mod example;
 mod findings;
@@ -9,6 +10,7 @@ mod gates;
 mod html;
 pub mod json;
 mod markdown;
+pub mod progress;
 mod sarif;
 mod stryker;
 mod survivors;
@@ -16,6 +18,9 @@ pub mod terminal;
 #[cfg(test)]
 mod tests;
 mod words;
+
+pub use detail::MutantDetail;
+pub use findings::survivors_by_use;
 
 use crate::model::{Report, Result};
 use crate::settings::Format;

@@ -244,6 +244,18 @@ fn a_badge_is_green_only_for_a_good_score_that_can_be_trusted() {
 }
 
 #[test]
+fn an_interval_is_rounded_once() {
+    // The upper bound is 43.448, which the JSON report holds as 43.45.
+    let mut report = report_of(boundaries(Status::Survived, 5), &gated());
+    report.counts.in_scope = 50;
+    score::tally(&mut report);
+    let terminal = terminal::report(&report, &terminal::View::default());
+    for text in [terminal, html::render(&report), markdown::render(&report)] {
+        assert!(text.contains("0.0% to 43.4%"), "{text}");
+    }
+}
+
+#[test]
 fn the_published_schemas_are_current() {
     let schemas = [
         ("report.json", schemars::schema_for!(Report)),

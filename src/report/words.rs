@@ -1,6 +1,6 @@
 //! Numbers and names as a reader sees them.
 
-use crate::model::{Counts, Grade, MutantReport, Report, Status};
+use crate::model::{Counts, Grade, LoopAdvice, MutantReport, Report, Status};
 use crate::score;
 
 /// `1 mutant`, `2 mutants`.
@@ -27,6 +27,26 @@ pub fn percent(counts: &Counts, threshold: Option<f64>) -> String {
         .find(is_faithful)
         .unwrap_or_else(|| exact.to_string())
         + "%"
+}
+
+/// Worked out anew, since rounding the report's two decimals to one can be off by one.
+pub fn interval(report: &Report) -> Option<String> {
+    let exact = report.interval.and(score::exact_interval(&report.counts))?;
+    Some(format!("{:.1}% to {:.1}%", exact.low, exact.high))
+}
+
+/// A change of the score, in points.
+pub fn change(points: Option<f64>) -> String {
+    points.map_or("-".to_owned(), |points| format!("{:+.2}", points + 0.0))
+}
+
+pub fn tests_added(count: Option<i64>) -> String {
+    count.map_or("-".to_owned(), |count| count.to_string())
+}
+
+pub fn advice(advice: &LoopAdvice) -> String {
+    let verdict = if advice.stop { "Stop" } else { "Go on" };
+    format!("{verdict}: {}.", advice.reason)
 }
 
 pub fn elapsed(seconds: f64) -> String {

@@ -1,5 +1,7 @@
 //! A folder in the user's cache directory that outlives the run, so that builds can be reused.
 
+pub mod clean;
+
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io;

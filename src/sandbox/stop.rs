@@ -1,5 +1,7 @@
 //! The one way to end a run early, shared by signals and the budget.
 
+pub mod guard;
+
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};

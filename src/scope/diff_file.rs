@@ -4,6 +4,9 @@ use std::cmp::Reverse;
 use std::fs;
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
 
 use super::patch::{self, Entry, NewLine};
 use super::{Lines, listing};
@@ -12,6 +15,7 @@ use crate::sandbox::Stop;
 
 /// How many leading folders of a name may be a prefix.
 const DEEPEST_PREFIX: usize = 16;
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 pub fn name(file: &Path) -> String {
     if file == "-" {
@@ -23,7 +27,7 @@ pub fn name(file: &Path) -> String {
 
 /// `top` is the repository's folder, or else the project's.
 pub fn changed_lines(file: &Path, project: &Path, top: &Path, stop: &Stop) -> Result<Lines> {
-    let text = read(file)?;
+    let text = read_until_stopped(file, stop)?;
     let mut entries = patch::parse(&text).map_err(|why| {
         Error::new(
             format!("{} is not a unified diff: {why}", name(file)),
@@ -65,6 +69,20 @@ pub fn changed_lines(file: &Path, project: &Path, top: &Path, stop: &Stop) -> Re
         }
     }
     Ok(changed)
+}
+
+/// A pipe may stay open for ever, and a signal does not end a read from it.
+fn read_until_stopped(file: &Path, stop: &Stop) -> Result<Vec<u8>> {
+    let (sender, result) = mpsc::channel();
+    let path = file.to_owned();
+    let reader = thread::Builder::new().spawn(move || sender.send(read(&path)));
+    reader.or_cannot("read the diff", file)?;
+    loop {
+        match result.recv_timeout(POLL_INTERVAL) {
+            Ok(text) => return text,
+            Err(_) => stop.check()?,
+        }
+    }
 }
 
 fn read(file: &Path) -> Result<Vec<u8>> {

@@ -73,6 +73,12 @@ pub fn copy_root(project: &Path) -> PathBuf {
     owner.map_or(project, Repository::work_tree).to_owned()
 }
 
+/// The lines of `new` that `old` lacks; all of them if the two cannot be compared.
+pub fn changed_lines(old: &str, new: &str) -> LineSet {
+    hunks::between(old.as_bytes(), new.as_bytes())
+        .map_or_else(|_| LineSet::all(), |it| hunks::added(&it))
+}
+
 #[cfg(any(test, fuzzing))]
 pub fn fuzz(diff: &[u8]) {
     let _ = patch::parse(diff);
@@ -120,7 +126,10 @@ fn resolve_in(
     let is_diff = changed.is_some();
     let candidates = match changed {
         Some(changed) => changed,
-        None => listing::project_files(project, &scope.paths, owner, stop)?,
+        None if scope.regions.is_empty() => {
+            listing::project_files(project, &scope.paths, owner, stop)?
+        }
+        None => listing::project_files(project, &scope.region_paths(), None, stop)?,
     };
     let without_new_lines = selection.without_lines(&candidates);
     let (files, skipped) = selection.apply(candidates, is_diff);
@@ -151,7 +160,8 @@ fn intersect(first: Lines, second: &Lines) -> Lines {
 
 fn describe(changes: &[String], scope: &ScopeSettings) -> String {
     let narrows = |paths: &&Vec<String>| !paths.is_empty() && !paths.contains(&String::new());
-    let paths = [&scope.paths, &scope.config_paths]
+    let regions = Vec::from_iter(scope.regions.iter().map(ToString::to_string));
+    let paths = [&regions, &scope.paths, &scope.config_paths]
         .into_iter()
         .find(narrows);
     let files = match (changes, paths) {
@@ -160,12 +170,8 @@ fn describe(changes: &[String], scope: &ScopeSettings) -> String {
         (_, None) => changes.join(" and "),
         (_, Some(paths)) => format!("{} in {}", changes.join(" and "), paths.join(", ")),
     };
-    let Some(lines) = &scope.lines else {
-        return files;
-    };
-    let ranges = lines.ranges().iter();
-    let ranges: Vec<_> = ranges
-        .map(|r| format!("{}-{}", r.start(), r.end()))
-        .collect();
-    format!("{files}, lines {}", ranges.join(", "))
+    match &scope.lines {
+        Some(lines) => format!("{files}, lines {lines}"),
+        None => files,
+    }
 }

@@ -15,6 +15,7 @@ use crate::settings::ScopeSettings;
 pub struct Selection<'a> {
     project: &'a Path,
     scope: &'a ScopeSettings,
+    region_paths: Vec<String>,
     exclude: Gitignore,
     folders: RefCell<HashMap<PathBuf, Place>>,
 }
@@ -43,6 +44,7 @@ impl<'a> Selection<'a> {
         Ok(Self {
             project,
             scope,
+            region_paths: scope.region_paths(),
             exclude: globs(&scope.exclude)?,
             folders: RefCell::default(),
         })
@@ -129,13 +131,18 @@ impl<'a> Selection<'a> {
     }
 
     fn paths_allow(&self, fits: impl Fn(&Path) -> bool) -> bool {
-        [&self.scope.paths, &self.scope.config_paths]
-            .iter()
-            .all(|paths| paths.is_empty() || paths.iter().any(|path| fits(Path::new(path))))
+        [
+            &self.scope.paths,
+            &self.scope.config_paths,
+            &self.region_paths,
+        ]
+        .iter()
+        .all(|paths| paths.is_empty() || paths.iter().any(|path| fits(Path::new(path))))
     }
 
     fn is_named(&self, file: &Path) -> bool {
-        self.scope.paths.iter().any(|path| Path::new(path) == file)
+        let mut named = self.scope.paths.iter().chain(&self.region_paths);
+        named.any(|path| Path::new(path) == file)
     }
 
     /// Judges the folders between the project and `path`.

@@ -26,7 +26,7 @@ pub fn merge(reports: Vec<(String, Report)>) -> Result<Report> {
             "Pass the reports as fang wrote them.",
         ));
     }
-    whole.shard = None;
+    (whole.shard, whole.retest, whole.history) = (None, None, None);
     whole.gate_rules = binding(&whole.gate_rules);
     tally(&mut whole);
     whole.reason = whole.reason.filter(|_| whole.score.is_none());
@@ -131,6 +131,7 @@ fn join(mut whole: Report, part: Report) -> Report {
     }
     let timings = &mut whole.timings;
     timings.total_seconds = timings.total_seconds.max(part.timings.total_seconds);
+    timings.tested_mutants = timings.tested_mutants.max(part.timings.tested_mutants);
     for phase in part.timings.phases {
         match timings.phases.iter_mut().find(|own| own.name == phase.name) {
             Some(own) => own.seconds = own.seconds.max(phase.seconds),

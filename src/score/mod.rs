@@ -1,12 +1,13 @@
 //! Score, interval, grade and gates. Pure.
 
 mod gate;
+pub mod history;
 mod merge;
 mod tally;
 
 pub use gate::{Outcome, counts_of, covers, matcher, outcome};
 pub use merge::merge;
-pub use tally::tally;
+pub use tally::{retally, tally};
 
 use crate::model::{Counts, Grade, Interval};
 
@@ -23,12 +24,21 @@ pub fn rounded(percent: f64) -> f64 {
     (percent * 100.0).round() / 100.0
 }
 
+/// As a report holds it.
 pub fn wilson_interval(counts: &Counts) -> Option<Interval> {
+    let Interval { low, high } = exact_interval(counts)?;
+    Some(Interval {
+        low: rounded(low),
+        high: rounded(high),
+    })
+}
+
+pub fn exact_interval(counts: &Counts) -> Option<Interval> {
     let share = score(counts)? / 100.0;
     let n = counts.scored() as f64;
     let centre = share + Z * Z / (2.0 * n);
     let spread = Z * (share * (1.0 - share) / n + Z * Z / (4.0 * n * n)).sqrt();
-    let percent = |bound: f64| rounded((100.0 * bound / (1.0 + Z * Z / n)).clamp(0.0, 100.0));
+    let percent = |bound: f64| (100.0 * bound / (1.0 + Z * Z / n)).clamp(0.0, 100.0);
     Some(Interval {
         low: percent(centre - spread),
         high: percent(centre + spread),

@@ -5,6 +5,15 @@ use std::collections::HashMap;
 use super::{gate, grade, rounded, score, wilson_interval};
 use crate::model::{Counts, MutantReport, Report};
 
+/// After files have lost or gained mutants: drops what is left empty, and sums up the rest.
+pub fn retally(report: &mut Report) {
+    report.files.retain(|file| file.counts.in_scope > 0);
+    let files = &report.files;
+    (report.packages).retain(|package| files.iter().any(|file| package.holds(file)));
+    report.counts.in_scope = files.iter().map(|file| file.counts.in_scope).sum();
+    tally(report);
+}
+
 /// Sorts the mutants and sets every count, score and gate. Each `in_scope` stays as it is.
 pub fn tally(report: &mut Report) {
     fn position(mutant: &MutantReport) -> impl Ord {

@@ -1,6 +1,7 @@
 //! Flags and the config file become one validated value.
 
 mod config;
+mod doctor;
 mod options;
 mod paths;
 mod presentation;
@@ -10,10 +11,11 @@ mod values;
 
 #[cfg(test)]
 pub use config::schema::schema as config_schema;
-pub use config::{ACCEPTED_FILE, CONFIG_FILE, Config};
+pub use config::{ACCEPTED_FILE, CONFIG_FILE, Config, key as config_key};
+pub use doctor::diagnose;
 pub use options::{DisplayOptions, GateOptions, Options, OutputOptions, RunnerOptions};
 pub use paths::Folders;
 pub use presentation::{Format, OutputPath, Presentation, Verbosity};
 pub use resolve::resolve;
 pub use resolved::*;
-pub use values::text;
+pub use values::{duration, text};

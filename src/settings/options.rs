@@ -7,7 +7,7 @@ use std::time::Duration;
 use clap::Args;
 
 use super::{Engine, Shard, values};
-use crate::model::{CriticalPath, Filter, GateRules, Operator};
+use crate::model::{CriticalPath, Filter, GateRules, Operator, Region};
 
 #[derive(Args, Clone, Debug, Default)]
 pub struct Options {
@@ -51,6 +51,15 @@ pub struct ScopeOptions {
     /// This file or folder; repeatable
     #[arg(long, value_name = "PATH", value_parser = values::text)]
     pub paths: Vec<String>,
+    /// A file, class, function or range, such as `file:cart.py::func:total` or `cart.py:10-25`; repeatable
+    #[arg(long, value_name = "REGION")]
+    pub region: Vec<Region>,
+    /// Retest this mutant, without the cache, and update the last run; repeatable
+    #[arg(long, value_name = "ID", value_delimiter = ',', value_parser = values::text, conflicts_with_all = ["survivors", "shard"])]
+    pub mutant: Vec<String>,
+    /// Retest the last run's undetected mutants, and update that run
+    #[arg(long, conflicts_with = "shard")]
+    pub survivors: bool,
 }
 
 #[derive(Args, Clone, Debug, Default)]

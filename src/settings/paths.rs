@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use crate::model::{Error, IoContext, Result};
+use crate::model::{Error, IoContext, Region, Result};
 
 #[derive(Clone, Debug)]
 pub struct Folders {
@@ -73,6 +73,40 @@ impl Folders {
                 "Name one file or folder in each value, relative to the project folder and without wildcards.",
             )),
         }
+    }
+
+    /// The same region, with its path relative to the project. Its file need not exist: a report
+    /// carries its own sources, and whoever looks for the file can suggest another.
+    pub fn region(&self, region: &Region) -> Result<Region> {
+        self.region_from(region, Origin::Flag)
+    }
+
+    pub(super) fn region_from(&self, region: &Region, origin: Origin) -> Result<Region> {
+        let value = &region.path;
+        let path = match self.locate(value, origin) {
+            Location::Inside(path) => Some(path),
+            Location::Outside => None,
+            Location::Missing => self.relative(&self.absolute(Path::new(value), Origin::Config)),
+        };
+        // A link must not lead out, since the file is read.
+        let stays_inside = |path: &String| {
+            let absolute = self.project.join(path);
+            let real = absolute.ancestors().find_map(|it| it.canonicalize().ok());
+            real.is_some_and(|real| real.starts_with(&self.project))
+        };
+        let path = path.filter(stays_inside).ok_or_else(|| {
+            Error::new(
+                format!(
+                    "`{value}` is outside the project {}",
+                    self.project.display()
+                ),
+                "Name a file inside it, relative to the project folder.",
+            )
+        })?;
+        Ok(Region {
+            path,
+            ..region.clone()
+        })
     }
 
     /// A value of `tests`. What names no file is an id, which only the test runner can judge.

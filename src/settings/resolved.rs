@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::model::{Filter, GateRules, LineSet, Operator};
+use crate::model::{Filter, GateRules, LineSet, Operator, Region};
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
@@ -30,8 +30,27 @@ pub struct ScopeSettings {
     pub paths: Vec<String>,
     /// From `paths` in the config, in the same form.
     pub config_paths: Vec<String>,
+    /// Their paths are in the same form, but may name nothing.
+    pub regions: Vec<Region>,
+    pub retest: Option<Retest>,
     pub exclude: Vec<String>,
     pub lines: Option<LineSet>,
+}
+
+impl ScopeSettings {
+    /// The files of the regions.
+    pub fn region_paths(&self) -> Vec<String> {
+        let paths = BTreeSet::from_iter(self.regions.iter().map(|region| region.path.clone()));
+        paths.into_iter().collect()
+    }
+}
+
+/// Which mutants of the last run to test again.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Retest {
+    Survivors,
+    /// By their ids, or the starts of those.
+    Named(Vec<String>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

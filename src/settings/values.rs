@@ -1,12 +1,12 @@
 //! Parsers for the values of options. Each error says what was expected.
 
-use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use bytesize::ByteSize;
 
 use super::Shard;
 use crate::model::CriticalPath;
+pub use crate::model::line_range as lines;
 use crate::score;
 
 type Parsed<T> = Result<T, String>;
@@ -87,18 +87,6 @@ pub fn size(value: &str) -> Parsed<ByteSize> {
         |size: &ByteSize| value == "0" || (LEAST_MEMORY..ByteSize::pb(1)).contains(size);
     let size = value.parse().ok().filter(is_usable);
     size.ok_or_else(|| "expected a size of 16M or more, such as 512M or 2G, or 0 for no cap".into())
-}
-
-pub fn lines(value: &str) -> Parsed<RangeInclusive<u32>> {
-    let line = |text: &str| text.trim().parse::<u32>().ok().filter(|&line| line > 0);
-    let (first, last) = value.split_once('-').unwrap_or((value, value));
-    match line(first).zip(line(last)) {
-        Some((first, last)) if first <= last => Ok(first..=last),
-        Some((first, last)) => Err(format!(
-            "expected the lower line first, as in {last}-{first}"
-        )),
-        None => Err("expected a line or a range, counted from 1, such as 7 or 10-25".into()),
-    }
 }
 
 pub fn shard(value: &str) -> Parsed<Shard> {

@@ -7,23 +7,13 @@ use serde::Deserialize;
 use super::folder::{self, Locked};
 use crate::model::{Error, IoContext, REPORT_SCHEMA_VERSION, Report, Result};
 
-const RUN: &str = "last-run.json";
+pub const RUN: &str = "last-run.json";
 const PAGE: &str = "report.html";
-
-pub fn keep_run(project: &Path, report: &Report) -> Result<()> {
-    let path = folder::locate(project, RUN);
-    let bytes = serde_json::to_vec(report).map_err(Into::into);
-    keep(project, RUN, &bytes.or_cannot("write", &path)?).map(drop)
-}
 
 /// Says where the page is.
 pub fn keep_html(project: &Path, page: &str) -> Result<PathBuf> {
-    keep(project, PAGE, page.as_bytes())
-}
-
-fn keep(project: &Path, name: &str, bytes: &[u8]) -> Result<PathBuf> {
-    let path = folder::locate(project, name);
-    let written = Locked::open(project).and_then(|folder| folder.write(name, bytes));
+    let path = folder::locate(project, PAGE);
+    let written = Locked::open(project).and_then(|folder| folder.write(PAGE, page.as_bytes()));
     written.or_cannot("write", &path).map(|()| path)
 }
 

@@ -3,8 +3,10 @@
 mod accepted;
 mod cache;
 mod folder;
+mod history;
 mod last_run;
 
 pub use accepted::{accepted, accepted_text};
 pub use cache::{Cache, Key, Known, Notes};
-pub use last_run::{keep_html, keep_run, last_run, read_report};
+pub use history::{history, keep_run, kept_run};
+pub use last_run::{keep_html, last_run, read_report};

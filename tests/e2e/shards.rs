@@ -5,9 +5,9 @@ use serde_json::Value;
 use crate::gates::{RUN, small_shop};
 use crate::support::Project;
 
-/// Without what differs between any two runs: the times, and which failing test came first.
+/// Without what differs between any two runs: the times, the number, and which failing test came first.
 fn timeless(mut report: Value) -> Value {
-    for key in ["timestamp", "timings"] {
+    for key in ["timestamp", "timings", "history"] {
         report[key].take();
     }
     for mutant in report["mutants"].as_array_mut().unwrap() {

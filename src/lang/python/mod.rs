@@ -15,7 +15,7 @@ mod runner;
 use std::collections::BTreeMap;
 
 use super::{Commentary, Context, Language, Survey};
-use crate::model::{Check, Result, SkipKind, Skipped, Source};
+use crate::model::{Check, Item, Result, SkipKind, Skipped, Source};
 use crate::scope::ScopedFile;
 use package::PythonPackage;
 use project::layout;
@@ -98,6 +98,22 @@ impl Language for Python {
 
     fn commentary(&self, source: &Source) -> Commentary {
         comments::commentary(&source.text)
+    }
+
+    fn decode(&self, path: &str, bytes: &[u8]) -> std::result::Result<Source, String> {
+        mutate::decode(path, bytes).map_err(|error| error.reason)
+    }
+
+    fn outline(&self, source: &Source) -> std::result::Result<Vec<Item>, String> {
+        mutate::items(source).map_err(|error| error.reason)
+    }
+
+    fn count_tests(&self, path: &str, text: &str) -> usize {
+        if layout::is_test(path) {
+            mutate::count_tests(text)
+        } else {
+            0
+        }
     }
 
     fn diagnose(&self, context: &Context) -> Vec<Check> {

@@ -16,7 +16,7 @@ mod syntax;
 mod workers;
 
 use super::{Commentary, Context, Language, Survey};
-use crate::model::{Check, Health, Result, Source};
+use crate::model::{Check, Encoding, Health, Item, Result, Source};
 use crate::scope::ScopedFile;
 use discover::{MANIFEST, Workspace};
 use workers::side_by_side;
@@ -51,6 +51,18 @@ impl Language for Rust {
 
     fn commentary(&self, source: &Source) -> Commentary {
         comments::commentary(&source.text)
+    }
+
+    fn decode(&self, path: &str, bytes: &[u8]) -> std::result::Result<Source, String> {
+        Source::decode(path, bytes, Encoding::utf8_of(bytes)).ok_or("not valid UTF-8".to_owned())
+    }
+
+    fn outline(&self, source: &Source) -> std::result::Result<Vec<Item>, String> {
+        mutate::items(source).map_err(|error| error.reason)
+    }
+
+    fn count_tests(&self, _: &str, text: &str) -> usize {
+        mutate::count_tests(text)
     }
 
     fn diagnose(&self, context: &Context) -> Vec<Check> {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::render;
-use crate::model::{GateRules, Interval, Report, SkipKind, Status};
+use crate::model::{GateRules, Report, SkipKind, Status};
 use crate::report::example::{boundaries, report_of, skipped, typical};
 
 const HOSTILE: &str = "</script><!--<script>\"'`\0\u{2028}";
@@ -35,9 +35,7 @@ fn data_of(page: &str) -> Value {
 
 #[test]
 fn a_sampled_run_shows_its_interval_gate_and_doubts() {
-    let mut report = typical(&gated());
-    let (low, high) = (43.43, 90.27);
-    report.interval = Some(Interval { low, high });
+    let report = typical(&gated());
     check(
         &report,
         &[

@@ -1,5 +1,6 @@
 //! Markdown for a pull request comment or a job summary.
 
+mod rounds;
 mod text;
 
 use super::findings::{Finding, findings};
@@ -25,6 +26,8 @@ pub fn render(report: &Report) -> String {
     page.add(&warnings(report));
     page.add(&gate_table(report));
     page.add(&weakest_files(report));
+    page.add(&rounds::rounds(report));
+    page.add(&rounds::now_detected(report));
     let findings = findings(report);
     let (open, folded) = findings.split_at(findings.len().min(OPEN_FINDINGS));
     let mut shown = 0;
@@ -110,9 +113,8 @@ fn summary(report: &Report) -> String {
             words::counted(counts.scored(), "edit")
         ),
     };
-    if let Some(interval) = report.interval {
-        let (low, high) = (interval.low, interval.high);
-        text += &format!(" That is a sample: the 95% interval is {low:.1}% to {high:.1}%.");
+    if let Some(range) = words::interval(report) {
+        text += &format!(" That is a sample: the 95% interval is {range}.");
     }
     text + "\n\n" + &tallies(counts)
 }

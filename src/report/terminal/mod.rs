@@ -2,11 +2,14 @@
 
 mod change;
 mod checks;
+mod detail;
 mod gate;
+mod history;
 mod mutants;
 mod page;
 mod plan;
 mod problem;
+mod retest;
 mod skipped;
 mod summary;
 #[cfg(test)]
@@ -14,6 +17,8 @@ mod tests;
 mod theme;
 
 pub use checks::checks;
+pub use detail::detail;
+pub use history::history;
 pub use plan::plan;
 pub use problem::{notice, problem};
 pub use theme::Theme;
@@ -32,13 +37,18 @@ pub struct View {
     pub limit: Option<usize>,
     /// Where the HTML report is.
     pub page: Option<String>,
+    /// Of a retest's survivors, show only those that it tested.
+    pub only_retested: bool,
 }
 
 /// The report of a run. The score comes last, where it stays on screen.
 pub fn report(report: &Report, view: &View) -> String {
     let mut page = Page::new(view.theme);
     if view.verbosity != Verbosity::Quiet {
-        mutants::undetected(&mut page, report, view);
+        let shown = report.retest.as_ref().filter(|_| view.only_retested);
+        let shown = shown.map(|retest| retest::only_retested(report, retest));
+        mutants::undetected(&mut page, shown.as_ref().unwrap_or(report), view);
+        retest::write_detected(&mut page, report, view);
         mutants::unusual(&mut page, report, view);
         skipped::write(&mut page, report, view);
         summary::write(&mut page, report, view);

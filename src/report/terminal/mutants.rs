@@ -7,9 +7,9 @@ use super::{View, words};
 use crate::model::{MutantReport, Report, Status, WhyKind};
 use crate::report::findings::{Finding, FindingKind, findings};
 
-const DEFAULT_LIMIT: usize = 20;
+pub const DEFAULT_LIMIT: usize = 20;
 const MOST_DETAIL_LINES: usize = 8;
-const INDENT: &str = "    ";
+pub const INDENT: &str = "    ";
 
 /// The sections share one limit.
 pub fn undetected(page: &mut Page, report: &Report, view: &View) {
@@ -66,7 +66,7 @@ fn write_finding(page: &mut Page, finding: &Finding, view: &View) {
     }
 }
 
-fn write_hidden(page: &mut Page, what: &str) {
+pub fn write_hidden(page: &mut Page, what: &str) {
     page.gap();
     let remark = format!("Not shown: {what}. Use --limit 0 to see all.");
     page.wrapped("", page.theme.paint(YELLOW, remark));
@@ -123,7 +123,7 @@ fn write_sections(
     }
 }
 
-fn write_mutant(page: &mut Page, mutant: &MutantReport, headline: Option<String>) {
+pub fn write_title(page: &mut Page, mutant: &MutantReport) {
     let theme = page.theme;
     let mut title = theme.paint(BOLD, format!("{}:{}", mutant.path, mutant.line));
     if let Some(function) = &mutant.function {
@@ -139,6 +139,11 @@ fn write_mutant(page: &mut Page, mutant: &MutantReport, headline: Option<String>
     }
     page.gap();
     page.parts(&format!("  {} ", bullet(page, mutant.status)), facts);
+}
+
+fn write_mutant(page: &mut Page, mutant: &MutantReport, headline: Option<String>) {
+    let theme = page.theme;
+    write_title(page, mutant);
     if let Some(headline) = headline {
         page.wrapped(
             INDENT,

@@ -91,6 +91,13 @@ impl Page {
         );
     }
 
+    /// Each painted line in a row of its own, under one label.
+    pub fn rows(&mut self, label: &str, lines: impl IntoIterator<Item = String>) {
+        for (index, line) in lines.into_iter().enumerate() {
+            self.row(if index == 0 { label } else { "" }, [line]);
+        }
+    }
+
     /// The last `most` lines of what a program printed, set off by a bar.
     pub fn quote(&mut self, indent: &str, output: &str, most: usize) {
         const LONGEST_LINE: usize = 400;

@@ -29,6 +29,13 @@ pub fn plan(report: &Report, view: &View) -> String {
         summary::write_runners(&mut page, &report.packages);
         let gates = gates(&report.gate_rules).into_iter();
         page.row("Gates", gates.map(|gate| view.theme.escape(&gate)));
+        let estimate = |seconds| {
+            format!(
+                "about {} at the last run's pace, less with cached verdicts",
+                words::elapsed(seconds)
+            )
+        };
+        page.row("Time", report.estimated_seconds.map(estimate));
     }
     page.finish()
 }

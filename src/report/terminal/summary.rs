@@ -4,7 +4,7 @@ use anstyle::Style;
 
 use super::page::Page;
 use super::theme::{BOLD, DIM, GREEN, PLAIN, RED, Theme, YELLOW, columns};
-use super::{View, skipped, words};
+use super::{View, retest, skipped, words};
 use crate::model::{Grade, PackageReport, Report, Status};
 use crate::score;
 
@@ -17,6 +17,7 @@ pub fn write(page: &mut Page, report: &Report, view: &View) {
     write_rule(page);
     write_score(page, report);
     write_counts(page, report);
+    retest::write_rows(page, report);
     if report.packages.len() > 1 {
         write_packages(page, &report.packages);
     }
@@ -65,8 +66,7 @@ fn write_score(page: &mut Page, report: &Report) {
             page.row("No score", [theme.paint(BOLD, reason)]);
         }
     }
-    if let Some(interval) = report.interval {
-        let range = format!("{:.1}% to {:.1}%", interval.low, interval.high);
+    if let Some(range) = words::interval(report) {
         page.row(
             "Interval",
             [format!("{range} {}", theme.paint(DIM, "(95% confidence)"))],
@@ -185,8 +185,13 @@ fn write_time(page: &mut Page, report: &Report, view: &View) {
     let mut parts = vec![words::elapsed(report.timings.total_seconds)];
     let cached = report.mutants.iter().filter(|mutant| mutant.cached).count();
     if cached > 0 {
+        let origin = if report.retest.is_some() {
+            "earlier runs"
+        } else {
+            "the cache"
+        };
         parts.push(format!(
-            "{} from the cache",
+            "{} from {origin}",
             words::counted(cached, "verdict")
         ));
     }

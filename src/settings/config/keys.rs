@@ -24,6 +24,15 @@ pub fn command() -> Command {
     Options::augment_args(Command::new("fang")).no_binary_name(true)
 }
 
+/// A key, spelled as in the config or as its flag.
+pub fn key(value: &str) -> std::result::Result<String, String> {
+    let key = value.trim().trim_start_matches('-').replace('-', "_");
+    let is_known = command().get_arguments().any(|arg| arg.get_id() == &key);
+    is_known
+        .then_some(key)
+        .ok_or_else(|| "expected a key of the config, such as min_score".into())
+}
+
 /// `origin` names the files that the flags came from.
 pub fn options(flags: &[String], origin: &str) -> Result<Options> {
     parse(command(), flags).map_err(|error| {
@@ -156,7 +165,7 @@ impl<'a> File<'a> {
             .chain(OWN_KEYS)
             .max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
         let next_step = match key {
-            "config" | "project" => format!("Remove it; --{key} works only as a flag."),
+            "config" | "project" | "unset" => format!("Remove it; --{key} works only as a flag."),
             _ => format!(
                 "The nearest key is `{}`. Keys are the flags of `fang run --help` in snake_case.",
                 nearest.unwrap_or_default()

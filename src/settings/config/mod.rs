@@ -15,6 +15,7 @@ use std::{fs, io};
 use super::{Folders, Options};
 use crate::model::{Error, IoContext, Result};
 use keys::File;
+pub use keys::key;
 
 pub const CONFIG_FILE: &str = ".fang.json";
 pub const ACCEPTED_FILE: &str = ".fang-accepted.jsonl";
@@ -32,6 +33,8 @@ pub struct Config {
     /// The files that hold settings for fang.
     pub paths: Vec<PathBuf>,
     pub(super) options: Options,
+    /// For each key that is set, the flags that say the same.
+    flags: BTreeMap<String, Vec<String>>,
 }
 
 impl Config {
@@ -91,13 +94,20 @@ impl Config {
                 flags.entry(key).or_insert(spelled);
             }
         }
-        let flags = Vec::from_iter(flags.into_values().flatten());
-        let mut config = Self {
+        let config = Self {
             paths,
+            flags,
             ..Self::default()
         };
-        config.options = keys::options(&flags, &config.names())?;
-        Ok(config)
+        config.without(&[])
+    }
+
+    /// As if the files did not set these keys.
+    pub fn without(mut self, unset: &[String]) -> Result<Self> {
+        self.flags.retain(|key, _| !unset.contains(key));
+        let flags = Vec::from_iter(self.flags.values().flatten().cloned());
+        self.options = keys::options(&flags, &self.names())?;
+        Ok(self)
     }
 
     /// The files, as a message names them.

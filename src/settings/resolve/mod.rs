@@ -12,7 +12,7 @@ use super::options::ScopeOptions;
 use super::paths::Origin;
 use super::{
     ACCEPTED_FILE, Amount, CacheSettings, CargoSettings, Changes, Config, Folders,
-    MutationSettings, Options, Presentation, ScopeSettings, Settings, TestSettings,
+    MutationSettings, Options, Presentation, Retest, ScopeSettings, Settings, TestSettings,
 };
 use crate::model::{Error, LineSet, Result};
 
@@ -62,26 +62,37 @@ impl Layers<'_> {
         };
         let paths = paths_of(self.flags, Origin::Flag)?;
         let config_paths = paths_of(self.config, Origin::Config)?;
-        let changes = self
-            .changes(&self.flags.scope, Origin::Flag)
-            .or_else(|| (!paths.is_empty()).then(Vec::new))
-            .or_else(|| self.changes(&self.config.scope, Origin::Config))
-            .unwrap_or_else(|| vec![Changes::SinceDefaultBranch]);
-        Ok(ScopeSettings {
+        let (regions, origin) = self.list_with_origin(|o| &o.scope.region);
+        let regions = regions
+            .iter()
+            .map(|it| self.folders.region_from(it, origin));
+        let own = &self.flags.scope;
+        let chosen = self
+            .choice(own, Origin::Flag)
+            .or_else(|| (!paths.is_empty() || !own.region.is_empty()).then(Default::default))
+            .or_else(|| self.choice(&self.config.scope, Origin::Config));
+        let (changes, retest) = chosen.unwrap_or((vec![Changes::SinceDefaultBranch], None));
+        let mut scope = ScopeSettings {
             changes,
-            lines: self.lines(if paths.is_empty() {
-                &config_paths
-            } else {
-                &paths
-            })?,
             paths,
             config_paths,
+            regions: regions.collect::<Result<_>>()?,
+            retest,
             exclude: self.list(|o| &o.filters.exclude),
-        })
+            lines: None,
+        };
+        let lists = [&scope.paths, &scope.region_paths(), &scope.config_paths];
+        let named = lists.into_iter().find(|paths| !paths.is_empty());
+        scope.lines = self.lines(named.map_or(&[], Vec::as_slice))?;
+        Ok(scope)
     }
 
     /// `None` when `scope` leaves the choice to the next layer.
-    fn changes(&self, scope: &ScopeOptions, origin: Origin) -> Option<Vec<Changes>> {
+    fn choice(
+        &self,
+        scope: &ScopeOptions,
+        origin: Origin,
+    ) -> Option<(Vec<Changes>, Option<Retest>)> {
         let file = |path: &PathBuf| match path.to_str() {
             Some("-") => Changes::File(path.clone()),
             _ => Changes::File(self.folders.absolute(path, origin)),
@@ -92,7 +103,9 @@ impl Layers<'_> {
             scope.diff_file.as_ref().map(file),
         ];
         let changes: Vec<_> = changes.into_iter().flatten().collect();
-        (scope.all || !changes.is_empty()).then_some(changes)
+        let named = (!scope.mutant.is_empty()).then(|| Retest::Named(scope.mutant.clone()));
+        let retest = named.or(scope.survivors.then_some(Retest::Survivors));
+        (scope.all || !changes.is_empty() || retest.is_some()).then_some((changes, retest))
     }
 
     fn lines(&self, paths: &[String]) -> Result<Option<LineSet>> {

@@ -8,6 +8,7 @@ mod decode;
 #[cfg(test)]
 mod examples;
 mod filters;
+mod items;
 mod operators;
 mod parse;
 mod place;
@@ -16,6 +17,7 @@ mod syntax;
 mod walk;
 
 pub use decode::decode;
+pub use items::{count_tests, items};
 
 use crate::model::{Findings, Source};
 use crate::settings::MutationSettings;

@@ -139,7 +139,7 @@ impl Walker<'_> {
 }
 
 /// A class inside a function counts as part of the function's name, to keep the names in order.
-fn region_inside(outer: &Region, node: AnyNodeRef) -> Option<Region> {
+pub fn region_inside(outer: &Region, node: AnyNodeRef) -> Option<Region> {
     let (name, is_class) = match node {
         AnyNodeRef::StmtFunctionDef(function) => (&function.name, false),
         AnyNodeRef::StmtClassDef(class) => (&class.name, outer.function.is_none()),

@@ -6,6 +6,7 @@ mod control;
 mod defaults;
 mod filters;
 mod finder;
+mod items;
 mod literals;
 mod macros;
 #[cfg(test)]
@@ -14,6 +15,7 @@ mod values;
 mod walk;
 
 pub use defaults::Defaults;
+pub use items::{count_tests, items};
 
 use super::cfg::Cfg;
 use super::syntax::{self, Unparsable};

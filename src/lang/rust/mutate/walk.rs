@@ -86,7 +86,7 @@ impl Finder<'_> {
     }
 }
 
-fn dot(outer: &mut Option<String>, name: &str) {
+pub fn dot(outer: &mut Option<String>, name: &str) {
     *outer = Some(match outer.take() {
         Some(outer) => format!("{outer}.{name}"),
         None => name.to_owned(),

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::model::{Phase, Status};
+use crate::model::{Event, Phase, Status};
 
 /// An estimate from less than this would mostly measure start-up.
 const SHORTEST_BASIS: Duration = Duration::from_secs(1);
@@ -13,7 +13,7 @@ pub struct Tally {
     pub steps: Option<usize>,
     pub done: usize,
     undetected: usize,
-    pub activity: Option<String>,
+    activity: Option<String>,
 }
 
 impl Default for Tally {
@@ -23,7 +23,7 @@ impl Default for Tally {
 }
 
 impl Tally {
-    pub fn begin(phase: Phase, steps: Option<usize>, now: Duration) -> Self {
+    fn begin(phase: Phase, steps: Option<usize>, now: Duration) -> Self {
         Self {
             phase,
             began: now,
@@ -34,7 +34,22 @@ impl Tally {
         }
     }
 
-    pub fn count(&mut self, status: Status) {
+    pub fn take(&mut self, event: Event, now: Duration) {
+        match event {
+            Event::Phase { phase, steps } => *self = Self::begin(phase, steps, now),
+            Event::Step(status) => self.count(status),
+            Event::Activity(activity) => self.activity = Some(activity),
+            Event::Notice(_) => {}
+        }
+    }
+
+    /// The title and the facts together.
+    pub fn line(&self, now: Duration) -> String {
+        let line = format!("{}: {}", self.title(), self.facts(now).join(", "));
+        line.trim_end_matches([':', ' ']).to_owned()
+    }
+
+    fn count(&mut self, status: Status) {
         self.done += 1;
         self.undetected += usize::from(status.is_undetected());
         self.activity = None;
@@ -73,7 +88,7 @@ impl Tally {
         let seconds = (spent.as_secs_f64() / self.done as f64 * to_do as f64).ceil();
         Some(match seconds {
             ..60.0 => format!("{seconds}s"),
-            _ => crate::report::terminal::elapsed(seconds),
+            _ => super::words::elapsed(seconds),
         })
     }
 }

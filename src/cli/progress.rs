@@ -1,7 +1,5 @@
 //! Shows the engine's events on standard error: a live bar on a terminal, a line now and then in a log.
 
-mod tally;
-
 use std::io::{self, IsTerminal};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
@@ -12,9 +10,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::Console;
 use crate::engine::Emit;
 use crate::model::Event;
+use crate::report::progress::Tally;
 use crate::report::terminal::{self, Theme};
 use crate::settings::Verbosity;
-use tally::Tally;
 
 const BAR_INTERVAL: Duration = Duration::from_millis(100);
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
@@ -80,32 +78,27 @@ impl Progress {
     }
 
     fn take(&mut self, event: Event) {
-        match event {
-            Event::Phase { phase, steps } => {
-                self.tally = Tally::begin(phase, steps, self.started.elapsed());
-                if self.bar.is_none() && self.verbosity == Verbosity::Verbose {
-                    self.draw();
-                }
+        if let Event::Notice(text) = &event {
+            match &self.bar {
+                Some(bar) => bar.suspend(|| self.console.note(text)),
+                None => self.console.note(text),
             }
-            Event::Step(status) => self.tally.count(status),
-            Event::Activity(activity) => self.tally.activity = Some(activity),
-            Event::Notice(text) => match &self.bar {
-                Some(bar) => bar.suspend(|| self.console.note(&text)),
-                None => self.console.note(&text),
-            },
+        }
+        let begins_phase = matches!(event, Event::Phase { .. });
+        self.tally.take(event, self.started.elapsed());
+        if begins_phase && self.bar.is_none() && self.verbosity == Verbosity::Verbose {
+            self.draw();
         }
     }
 
     fn draw(&self) {
         let now = self.started.elapsed();
-        let facts = self.theme.escape(&self.tally.facts(now).join(", "));
         let Some(bar) = &self.bar else {
             let time = terminal::elapsed(now.as_secs_f64());
-            let line = format!("[{time}] {}: {facts}", self.tally.title());
-            return self
-                .console
-                .log(&format!("{}\n", line.trim_end_matches([':', ' '])));
+            let line = self.theme.escape(&self.tally.line(now));
+            return self.console.log(&format!("[{time}] {line}\n"));
         };
+        let facts = self.theme.escape(&self.tally.facts(now).join(", "));
         bar.set_style(self.bar_style());
         bar.update(|state| {
             state.set_len(self.tally.steps.unwrap_or(0) as u64);

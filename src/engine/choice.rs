@@ -1,0 +1,96 @@
+//! Chooses the mutants of a run: by scope and region, by id, or from the last run.
+
+use super::plan::Plan;
+use super::regions::Regions;
+use super::retest::Update;
+use crate::lang::Context;
+use crate::model::{Error, Mutant, MutantId, Result, RunKind, Status};
+use crate::sandbox::Stop;
+use crate::scope::{self, Scope};
+use crate::settings::{Retest, Settings};
+use crate::store;
+
+pub struct Choice {
+    regions: Regions,
+    among: Among,
+}
+
+enum Among {
+    Scope,
+    /// Mutants that the last run does not hold, such as those that only `fang list` has shown.
+    Ids(Vec<MutantId>),
+    LastRun(Box<Update>),
+}
+
+impl Choice {
+    pub fn of(settings: &Settings, stop: &Stop) -> Result<(Self, Scope)> {
+        let regions = Regions::in_project(settings, stop)?;
+        let among = Among::of(settings, stop)?;
+        let mut scope = match &among {
+            Among::LastRun(update) => scope::resolve(&update.within(settings), stop)?,
+            Among::Scope | Among::Ids(_) => scope::resolve(settings, stop)?,
+        };
+        regions.narrow_lines(&mut scope);
+        Ok((Self { regions, among }, scope))
+    }
+
+    /// Also gives the update that the plan's report is to go through.
+    pub fn plan(self, scope: &mut Scope, context: &Context) -> Result<(Plan, Option<Update>)> {
+        let is_held = |mutant: &Mutant| self.regions.hold(&mutant.change.region, &mutant.lines());
+        match self.among {
+            Among::Scope => Ok((Plan::make(scope, context, &mut |it| is_held(it))?, None)),
+            Among::LastRun(mut update) => {
+                Ok((update.plan(scope, context, &is_held)?, Some(*update)))
+            }
+            Among::Ids(ids) => {
+                let is_named = &mut |it: &Mutant| ids.contains(&it.id) && is_held(it);
+                let mut plan = Plan::make(scope, context, is_named)?;
+                if let Some(id) = ids.iter().find(|id| plan.mutants().all(|it| it.id != **id)) {
+                    return Err(Error::new(
+                        format!(
+                            "there is no mutant `{id}` in the last run or in {}",
+                            scope.description
+                        ),
+                        "Take the id from `fang report` or `fang list`. An id changes with its line.",
+                    ));
+                }
+                plan.skipped.clear();
+                let ids = Vec::from_iter(ids.iter().map(|id| format!("mutant {id}")));
+                scope.description = ids.join(", ");
+                Ok((plan, None))
+            }
+        }
+    }
+}
+
+impl Among {
+    fn of(settings: &Settings, stop: &Stop) -> Result<Self> {
+        let (last, wanted, kind) = match &settings.scope.retest {
+            None => return Ok(Self::Scope),
+            Some(Retest::Survivors) => {
+                let last = store::last_run(&settings.project)?;
+                // A mutant in error would otherwise keep the updated run from ever passing.
+                let mutants = last.mutants.iter();
+                let open =
+                    mutants.filter(|m| m.status.is_undetected() || m.status == Status::Error);
+                let wanted = open.map(|mutant| mutant.id.clone()).collect();
+                (last, wanted, RunKind::Survivors)
+            }
+            Some(Retest::Named(names)) => {
+                let last = store::last_run(&settings.project).unwrap_or_default();
+                let (mut ids, mut are_all_known) = (Vec::new(), true);
+                for name in names {
+                    let known = last.find(name)?.map(|mutant| mutant.id.clone());
+                    are_all_known &= known.is_some();
+                    ids.push(known.unwrap_or_else(|| MutantId(name.clone())));
+                }
+                if !are_all_known {
+                    return Ok(Self::Ids(ids));
+                }
+                (last, ids.into_iter().collect(), RunKind::Named)
+            }
+        };
+        let update = Update::begin(last, wanted, kind, settings, stop)?;
+        Ok(Self::LastRun(Box::new(update)))
+    }
+}

@@ -1,0 +1,119 @@
+//! The verdict on an edit that somebody proposes. It is neither cached nor part of any run.
+
+use std::sync::Arc;
+
+use super::{Emit, pool, regions};
+use crate::lang::{Context, Tests};
+use crate::model::{
+    Candidate, Error, Event, LineSet, Mutant, Operator, Phase, Region, Result, Site, Source, Span,
+    Verdict,
+};
+use crate::sandbox::{self, Stop};
+use crate::scope::{self, ScopedFile};
+use crate::settings::{Engine, Settings};
+
+pub struct Proposal {
+    /// Relative to the project folder.
+    pub path: String,
+    pub original: String,
+    pub replacement: String,
+    /// Where `original` starts.
+    pub line: Option<u32>,
+}
+
+/// Gives the edit's line too.
+pub fn try_edit(
+    proposal: &Proposal,
+    settings: &Settings,
+    stop: &Stop,
+    emit: Emit,
+) -> Result<(u32, Verdict)> {
+    // The fast engines rely on what the operators guarantee, such as unchanged signatures.
+    let mut settings = settings.clone();
+    (settings.testing.engine, settings.testing.jobs) = (Engine::Plain, 1);
+    let now = std::time::Instant::now();
+    let stop = stop.with_deadline(settings.amount.budget.and_then(|it| now.checked_add(it)));
+    let context = Context::new(&settings, scope::copy_root(&settings.project), stop, emit);
+    let judged = pool::new(1)?.install(|| judge(proposal, &context));
+    sandbox::sweep_orphans();
+    judged
+}
+
+fn judge(proposal: &Proposal, context: &Context) -> Result<(u32, Verdict)> {
+    let source = regions::read(&proposal.path, context.settings, &context.stop)?;
+    let mutant = proposal.as_mutant(source)?;
+    let file = ScopedFile {
+        path: proposal.path.clone(),
+        lines: LineSet::all(),
+        named: true,
+    };
+    let survey = regions::language_of(&file.path)?.survey(&[file], context)?;
+    let surveyed = survey.packages.iter().find(|it| !it.files.is_empty());
+    let package = surveyed.map(|it| &it.package).ok_or_else(|| {
+        let reason = survey.skipped.first().map_or("", |it| &it.reason);
+        Error::new(
+            format!("{} is not mutated: {reason}", proposal.path),
+            "Propose an edit to a source that `fang list` would mutate.",
+        )
+    })?;
+    let line = *mutant.lines().start();
+    if let Some(verdict) = package.screen(&[&mutant], context)?.pop().flatten() {
+        return Ok((line, verdict));
+    }
+    let batch = package.prepare(&[&mutant], context)?;
+    (context.emit)(Event::Phase {
+        phase: Phase::Trials,
+        steps: Some(1),
+    });
+    let verdict = batch.try_one(0, &mutant, Tests::Reaching { leads: &[] })?;
+    Ok((line, verdict))
+}
+
+impl Proposal {
+    fn as_mutant(&self, source: Source) -> Result<Mutant> {
+        let is_crlf = source.text.contains("\r\n") && !self.original.contains('\r');
+        let [original, replacement] =
+            [&self.original, &self.replacement].map(|text| match is_crlf {
+                true => text.replace('\n', "\r\n"),
+                false => text.clone(),
+            });
+        if original.is_empty() || original == replacement {
+            return Err(Error::new(
+                "`original` is empty, or the same as `replacement`",
+                "Quote the code to change; to insert, repeat it in `replacement`.",
+            ));
+        }
+        let start = self.locate(&source, &original)?;
+        let span = Span::new(start, start + original.len());
+        let change = Candidate {
+            span,
+            replacement,
+            operator: Operator::Statement,
+            region: Region::file(&source.path),
+            statement: span,
+            site: Site::Unknown,
+            hint: String::new(),
+        };
+        Ok(Mutant::identify(&Arc::new(source), vec![change]).remove(0))
+    }
+
+    fn locate(&self, source: &Source, original: &str) -> Result<usize> {
+        let starts = source.text.match_indices(original).map(|(start, _)| start);
+        let is_on_line = |start: &usize| self.line.is_none_or(|it| it == source.line_at(*start));
+        let place = match self.line {
+            Some(line) => format!("on line {line} of {}", self.path),
+            None => format!("in {}", self.path),
+        };
+        match Vec::from_iter(starts.filter(is_on_line))[..] {
+            [start] => Ok(start),
+            [] => Err(Error::new(
+                format!("`original` does not occur {place}"),
+                "Quote the code exactly as the file has it now.",
+            )),
+            ref starts => Err(Error::new(
+                format!("`original` occurs {} times {place}", starts.len()),
+                "Quote more of the code, or give the `line` on which it starts.",
+            )),
+        }
+    }
+}

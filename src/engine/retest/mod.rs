@@ -1,0 +1,249 @@
+//! Tests some mutants of the last run again, and updates that run.
+//!
+//! Sources may have changed since, as a Rust file does when it gains a test. Mutants then keep their
+//! verdicts in their new places. Those of changed code are replaced, so that rewriting a survivor's
+//! line cannot raise the score untested.
+
+mod edit;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use super::assemble;
+use super::plan::Plan;
+use crate::lang::Context;
+use crate::model::{
+    Error, LineSet, Mutant, MutantId, MutantReport, Report, Result, RetestReport, RunKind,
+    SkipKind, Status,
+};
+use crate::sandbox::Stop;
+use crate::scope::{Scope, ScopedFile};
+use crate::score;
+use crate::settings::Settings;
+use edit::EditedFile;
+
+pub struct Update {
+    last: Report,
+    wanted: HashSet<MutantId>,
+    kind: RunKind,
+    edited: BTreeMap<String, EditedFile>,
+}
+
+impl Update {
+    pub fn begin(
+        last: Report,
+        wanted: HashSet<MutantId>,
+        kind: RunKind,
+        settings: &Settings,
+        stop: &Stop,
+    ) -> Result<Self> {
+        let mut edited = BTreeMap::new();
+        for file in &last.files {
+            let edit = EditedFile::of(file, settings, stop)?;
+            edited.extend(edit.map(|edit| (file.path.clone(), edit)));
+        }
+        Ok(Self {
+            last,
+            wanted,
+            kind,
+            edited,
+        })
+    }
+
+    /// The settings, with the last run's files in place of the whole project.
+    pub fn within(&self, settings: &Settings) -> Settings {
+        let mut settings = settings.clone();
+        if settings.scope.paths.is_empty() {
+            let paths = self.last.files.iter().map(|file| file.path.clone());
+            let exists = |path: &String| settings.project.join(path).is_file();
+            settings.scope.paths = paths.filter(exists).collect();
+        }
+        settings
+    }
+
+    /// `scope` and `is_held` narrow the wanted mutants.
+    pub fn plan(
+        &mut self,
+        scope: &mut Scope,
+        context: &Context,
+        is_held: &dyn Fn(&Mutant) -> bool,
+    ) -> Result<Plan> {
+        let chosen = scope.files.drain(..).map(|file| (file.path, file.lines));
+        let chosen: HashMap<_, _> = chosen.collect();
+        let wanted = self.last.mutants.iter();
+        let wanted = wanted.filter(|m| self.wanted.contains(&m.id) && chosen.contains_key(&m.path));
+        let edited = self.edited.iter().filter(|(_, edit)| edit.text.is_some());
+        let paths = wanted.clone().map(|mutant| &mutant.path);
+        let paths: BTreeSet<_> = paths.chain(edited.map(|(path, _)| path)).collect();
+        scope.files.extend(paths.into_iter().map(|path| ScopedFile {
+            path: path.clone(),
+            lines: LineSet::all(),
+            named: true,
+        }));
+        scope.description = "retest of the last run".to_owned();
+        (scope.skipped, scope.without_new_lines) = Default::default();
+
+        let known: HashSet<_> = self.last.mutants.iter().map(|mutant| &mutant.id).collect();
+        let unedited = wanted.filter(|mutant| !self.edited.contains_key(&mutant.path));
+        let mut missing: HashSet<_> = unedited.map(|mutant| &mutant.id).collect();
+        let mut plan = Plan::make(scope, context, &mut |mutant| {
+            missing.remove(&mutant.id);
+            match self.edited.get_mut(mutant.path()) {
+                Some(edit) if known.contains(&mutant.id) => {
+                    edit.moved.insert(mutant.id.clone(), mutant.clone());
+                }
+                Some(edit) if edit.has_changed_at(mutant) => {
+                    edit.added += 1;
+                    return true;
+                }
+                Some(_) | None => {}
+            }
+            let lines = chosen.get(mutant.path());
+            self.wanted.contains(&mutant.id)
+                && lines.is_some_and(|lines| lines.touches(&mutant.lines()))
+                && is_held(mutant)
+        })?;
+        self.check_edited_files_were_read(&plan)?;
+        plan.skipped.clear();
+        self.note_differences(&plan, missing.len(), context);
+        Ok(plan)
+    }
+
+    /// Otherwise all their mutants would seem to be gone.
+    fn check_edited_files_were_read(&self, plan: &Plan) -> Result<()> {
+        let unread = plan.skipped.iter().find(|skipped| {
+            !matches!(skipped.kind, SkipKind::Filtered | SkipKind::NothingToMutate)
+                && self.edited.contains_key(&skipped.path)
+        });
+        unread.map_or(Ok(()), |skipped| {
+            Err(Error::new(
+                format!(
+                    "{} has changed and is not mutated: {}",
+                    skipped.path, skipped.reason
+                ),
+                "Mend the file, or measure anew with `fang run`.",
+            ))
+        })
+    }
+
+    fn note_differences(&self, plan: &Plan, missing: usize, context: &Context) {
+        if missing > 0 {
+            context.notice(format!(
+                "These options do not give {missing} of the mutants, so their verdicts stay. \
+                 Repeat the last run's filters."
+            ));
+        }
+        let (removed, added) = self.turnover();
+        if removed + added > 0 {
+            context.notice(format!(
+                "The code has changed since the last run: it lost {removed} of its mutants, and \
+                 gained {added}. A full run also tests the verdicts around the change."
+            ));
+        }
+        for planned in &plan.packages {
+            let (now, mut before) = (&planned.suite.command, self.last.packages.iter());
+            let own = (planned.package.path(), planned.language);
+            if let Some(before) = before.find(|it| (&*it.path, &*it.language) == own)
+                && before.test_command != *now
+            {
+                let before = &before.test_command;
+                context.notice(format!(
+                    "The last run used `{before}`; this one uses `{now}`."
+                ));
+            }
+        }
+    }
+
+    /// How many mutants left the run, and how many joined it.
+    fn turnover(&self) -> (usize, usize) {
+        let mutants = self.last.mutants.iter();
+        let before = mutants.filter(|mutant| self.edited.contains_key(&mutant.path));
+        let moved: usize = self.edited.values().map(|edit| edit.moved.len()).sum();
+        let added = self.edited.values().map(|edit| edit.added).sum();
+        (before.count() - moved, added)
+    }
+
+    /// The last run, with the verdicts of `fresh` in it and under the gates of `fresh`.
+    pub fn apply(self, mut fresh: Report) -> Report {
+        let (removed, added) = self.turnover();
+        let Self {
+            mut last,
+            kind,
+            edited,
+            ..
+        } = self;
+        for file in &mut last.files {
+            if let Some(edit) = edited.get(&file.path) {
+                let own = last.mutants.iter().filter(|it| it.path == file.path);
+                let unsampled = file.counts.in_scope.saturating_sub(own.count());
+                let in_scope = unsampled + edit.moved.len() + edit.added;
+                file.counts.in_scope = edit.text.as_ref().map_or(0, |_| in_scope);
+                file.source = edit.text.clone().unwrap_or_default();
+            }
+        }
+        let mut retest = RetestReport {
+            kind,
+            of_run: last.history.map(|standing| standing.run.number),
+            tested: Vec::new(),
+            now_detected: Vec::new(),
+            unfinished: 0,
+            removed,
+            added,
+        };
+        let carried = last.mutants.into_iter().filter_map(|it| carry(it, &edited));
+        let mut mutants: BTreeMap<_, _> = carried.map(|it| (it.id.clone(), it)).collect();
+        for mutant in std::mem::take(&mut fresh.mutants) {
+            let before = mutants.get(&mutant.id).map(|before| before.status);
+            match mutant.status {
+                Status::NotRun if before.is_some() => {
+                    retest.unfinished += 1;
+                    continue;
+                }
+                Status::NotRun | Status::Ignored => {}
+                _ => retest.tested.push(mutant.id.clone()),
+            }
+            if mutant.status.is_detected() && before.is_some_and(Status::is_undetected) {
+                retest.now_detected.push(mutant.id.clone());
+            }
+            mutants.insert(mutant.id.clone(), mutant);
+        }
+        let lacks_verdicts = mutants.values().any(|it| it.status == Status::NotRun);
+        let mut whole = Report {
+            partial: last.partial || fresh.interrupted || lacks_verdicts,
+            interrupted: last.interrupted || fresh.interrupted,
+            scope: last.scope,
+            scope_id: last.scope_id,
+            base: last.base,
+            seed: last.seed,
+            shard: last.shard,
+            packages: last.packages,
+            skipped: last.skipped,
+            files: last.files,
+            mutants: mutants.into_values().collect(),
+            retest: Some(retest),
+            ..fresh
+        };
+        score::retally(&mut whole);
+        let reason = || "no mutant of the last run is left to score".to_owned();
+        whole.reason = (whole.score.is_none()).then(|| last.reason.unwrap_or_else(reason));
+        whole
+    }
+}
+
+/// A mutant of the last run with its verdict, where it is now. `None` if it is gone.
+fn carry(mut mutant: MutantReport, edited: &BTreeMap<String, EditedFile>) -> Option<MutantReport> {
+    mutant.cached = !matches!(mutant.status, Status::NotRun | Status::Ignored);
+    let Some(edit) = edited.get(&mutant.path) else {
+        return Some(mutant);
+    };
+    let moved = assemble::mutant(edit.moved.get(&mutant.id)?, None);
+    Some(MutantReport {
+        line: moved.line,
+        location: moved.location,
+        span: moved.span,
+        original: moved.original,
+        replacement: moved.replacement,
+        line_prefix: moved.line_prefix,
+        line_suffix: moved.line_suffix,
+        ..mutant
+    })
+}

@@ -1,0 +1,77 @@
+//! The classes and functions of a Python file.
+
+use ruff_python_ast::AnyNodeRef;
+use ruff_python_ast::visitor::source_order::{SourceOrderVisitor, TraversalSignal};
+
+use super::place::span;
+use super::walk::region_inside;
+use super::{Unparsable, parse};
+use crate::model::{Item, Region, Source};
+
+pub fn items(source: &Source) -> Result<Vec<Item>, Unparsable> {
+    let parsed = parse::parse(source)?;
+    let mut outliner = Outliner {
+        file: Region::file(&source.path),
+        enclosing: Vec::new(),
+        items: Vec::new(),
+    };
+    outliner.visit_body(parsed.suite());
+    Ok(outliner.items)
+}
+
+/// Goes by the look of each line, since every run asks this of every test file.
+pub fn count_tests(text: &str) -> usize {
+    let starts = ["def test", "async def test"];
+    let is_test = |line: &&str| starts.iter().any(|start| line.starts_with(start));
+    text.lines().map(str::trim_start).filter(is_test).count()
+}
+
+struct Outliner {
+    file: Region,
+    enclosing: Vec<Region>,
+    items: Vec<Item>,
+}
+
+impl SourceOrderVisitor<'_> for Outliner {
+    fn enter_node(&mut self, node: AnyNodeRef) -> TraversalSignal {
+        if let Some(region) = region_inside(self.enclosing.last().unwrap_or(&self.file), node) {
+            self.enclosing.push(region.clone());
+            let span = span(node);
+            self.items.push(Item { region, span });
+        }
+        TraversalSignal::Traverse
+    }
+
+    fn leave_node(&mut self, node: AnyNodeRef) {
+        if node.is_stmt_function_def() || node.is_stmt_class_def() {
+            self.enclosing.pop();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::examples::find;
+    use super::*;
+
+    #[test]
+    fn every_mutant_lies_in_the_item_of_its_name() {
+        let (source, findings) = find(
+            "@deco(a + b)\nclass A:\n x = 1\n class B:\n  async def f(self, y=2):\n   \
+             def g():\n    class C:\n     z = 3\nif a:\n def h(): return 4\n",
+        );
+        let items = items(&source).unwrap();
+        assert_eq!(items.len(), 6);
+        for found in findings.candidates.iter().filter(|it| it.region.has_name()) {
+            let holds = |it: &Item| it.region == found.region && it.span.contains(found.span);
+            assert!(items.iter().any(holds), "{}", found.region);
+        }
+    }
+
+    #[test]
+    fn tests_are_counted_by_their_names() {
+        let text =
+            "def test_a(): pass\nclass T:\n async def testB(s): pass\n def helper(s): pass\n";
+        assert_eq!(count_tests(text), 2);
+    }
+}

@@ -1,0 +1,144 @@
+//! The tools. Doc comments on their arguments and results are what a model reads in the schemas.
+
+mod doctor;
+mod measure;
+mod propose;
+mod recall;
+mod regions;
+mod results;
+
+use rmcp::model::{JsonObject, ToolAnnotations};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::call::Call;
+use crate::model::{Error, Result};
+
+pub fn all() -> Vec<Tool> {
+    vec![
+        Tool::new(
+            "fang_check_diff",
+            "Mutation-test the lines that a git diff adds or changes: make small bugs there, run \
+             the project's tests against each in a copy, and return the score and the survivors, \
+             which no test notices. Each survivor says why, and which test to write. Call this \
+             after changing code, and fang_retest after adding tests.",
+            Effect::RunsTests,
+            measure::check_diff,
+        ),
+        Tool::new(
+            "fang_mutation_score",
+            "Measure the mutation score of a diff, of a region, or with neither of the whole \
+             project. Runs the project's tests; on a large project, set `sample` or `budget`. \
+             fang_list_survivors then gives the survivors.",
+            Effect::RunsTests,
+            measure::mutation_score,
+        ),
+        Tool::new(
+            "fang_list_survivors",
+            "Page through the survivors of the last run, the most useful first, optionally only \
+             those of a file, folder or region. Runs no test.",
+            Effect::Reads,
+            recall::list_survivors,
+        ),
+        Tool::new(
+            "fang_explain_mutant",
+            "Show one mutant of the last run: the edit as a diff, its verdict, the tests that \
+             reach or kill it, why it survived, and the test to write. Runs no test.",
+            Effect::Reads,
+            recall::explain_mutant,
+        ),
+        Tool::new(
+            "fang_retest",
+            "After adding tests, run the project's tests against the last run's survivors again. \
+             Returns which are now killed and by what, the survivors that remain, the change in \
+             score, and whether another round is worth it.",
+            Effect::RunsTests,
+            measure::retest,
+        ),
+        Tool::new(
+            "fang_try_mutant",
+            "Find out whether the tests would notice an edit that you propose. This RUNS YOUR \
+             CODE: `replacement` is written into a copy of the project and executed by the test \
+             suite, with the user's rights and no security sandbox. fang does not edit the \
+             project's own files, and the last run stays as it is.",
+            Effect::RunsCallersCode,
+            propose::try_mutant,
+        ),
+        Tool::new(
+            "fang_parse_region",
+            "Parse a region, such as file:shop/cart.py::class:Cart::func:total or \
+             shop/cart.py:10-25, into its parts and level, and find its lines in the source.",
+            Effect::Reads,
+            regions::parse_region,
+        ),
+        Tool::new(
+            "fang_region_relationship",
+            "Say whether one region contains or overlaps another. Names are resolved through the \
+             source, so a function can be compared with a range of lines.",
+            Effect::Reads,
+            regions::relationship,
+        ),
+        Tool::new(
+            "fang_doctor",
+            "Check fang's config, git, and the project's languages and test runners, and say how \
+             to mend what is wrong. Call this when another tool cannot measure.",
+            Effect::Reads,
+            doctor::doctor,
+        ),
+    ]
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    Reads,
+    RunsTests,
+    RunsCallersCode,
+}
+
+type Handler = dyn Fn(&Call, Value) -> Result<Value> + Send + Sync;
+
+pub struct Tool {
+    pub definition: rmcp::model::Tool,
+    pub effect: Effect,
+    pub run: Box<Handler>,
+}
+
+impl Tool {
+    fn new<In, Out>(
+        name: &'static str,
+        description: &'static str,
+        effect: Effect,
+        work: fn(&Call, In) -> Result<Out>,
+    ) -> Self
+    where
+        In: DeserializeOwned + JsonSchema + 'static,
+        Out: Serialize + JsonSchema + 'static,
+    {
+        let annotations = ToolAnnotations::new()
+            .read_only(effect == Effect::Reads)
+            .destructive(effect == Effect::RunsCallersCode)
+            .open_world(effect == Effect::RunsCallersCode);
+        let run = move |call: &Call, arguments| {
+            let arguments = serde_json::from_value(arguments).map_err(|error| {
+                let next_step = "Follow the tool's input schema, and call again.";
+                Error::new(format!("bad arguments for {name}: {error}"), next_step)
+            })?;
+            serde_json::to_value(work(call, arguments)?).map_err(|error| {
+                Error::new(
+                    error.to_string(),
+                    "This is a bug in fang; please report it.",
+                )
+            })
+        };
+        Self {
+            definition: rmcp::model::Tool::new(name, description, JsonObject::new())
+                .with_input_schema::<In>()
+                .with_output_schema::<Out>()
+                .with_annotations(annotations),
+            effect,
+            run: Box::new(run),
+        }
+    }
+}

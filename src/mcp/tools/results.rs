@@ -1,0 +1,111 @@
+//! The parts that results share, cut to a size that suits a model's context.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::model::{Counts, Gate, Grade, Interval, MutantReport, Report, SkipKind, Status};
+use crate::report;
+use crate::score::{self, Outcome};
+
+pub const PAGE_SIZE: usize = 20;
+const PAGE_BYTES: usize = 32_000;
+const LONGEST_TEXT: usize = 2000;
+const MOST_NOTICES: usize = 10;
+
+#[derive(Serialize, JsonSchema)]
+pub struct Score {
+    /// The run's number in the project's history.
+    run: Option<u64>,
+    scope: String,
+    /// The percentage of mutants that the tests detect.
+    score: Option<f64>,
+    /// Why `score` is null.
+    reason: Option<String>,
+    grade: Option<Grade>,
+    /// Only for a sample.
+    interval: Option<Interval>,
+    /// The budget cut the run short.
+    partial: bool,
+    counts: Counts,
+    /// Those of the project's config.
+    gates: Vec<Gate>,
+    /// What to know before trusting the score.
+    notices: Vec<String>,
+}
+
+impl Score {
+    pub fn of(report: &Report) -> Self {
+        let problem = match score::outcome(report) {
+            Outcome::Unmeasured(error) => Some(error.to_string()),
+            Outcome::Passed | Outcome::GateFailed => None,
+        };
+        let failure = report.mutants.iter().find(|it| it.status == Status::Error);
+        let unparsable = report
+            .skipped
+            .iter()
+            .filter(|it| it.kind == SkipKind::Unparsable);
+        let notices = (problem.into_iter())
+            .chain(failure.and_then(|mutant| mutant.detail.clone()))
+            .chain(unparsable.map(|it| format!("{} is not mutated: {}", it.path, it.reason)))
+            .chain(report.notices.iter().cloned());
+        Self {
+            run: report.history.as_ref().map(|standing| standing.run.number),
+            scope: report.scope.clone(),
+            score: report.score,
+            reason: report.reason.clone(),
+            grade: report.grade,
+            interval: report.interval,
+            partial: report.partial,
+            counts: report.counts,
+            gates: report.gates.clone(),
+            notices: notices.take(MOST_NOTICES).map(clipped).collect(),
+        }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Survivors {
+    /// Mutants that survived or that no test reaches, the most useful first.
+    survivors: Vec<MutantReport>,
+    total_survivors: usize,
+    /// The `offset` at which fang_list_survivors goes on, or null after the last.
+    next_offset: Option<usize>,
+}
+
+impl Survivors {
+    /// A page may hold fewer than `limit`, but is empty only past the end.
+    pub fn page(report: &Report, offset: usize, limit: usize) -> Self {
+        let all = report::survivors_by_use(report);
+        let (mut survivors, mut bytes) = (Vec::new(), 0);
+        for mutant in all.iter().skip(offset).take(limit) {
+            let mutant = clipped_mutant((*mutant).clone());
+            bytes += serde_json::to_vec(&mutant).map_or(0, |json| json.len());
+            if bytes > PAGE_BYTES && !survivors.is_empty() {
+                break;
+            }
+            survivors.push(mutant);
+        }
+        Self {
+            next_offset: Some(offset + survivors.len()).filter(|&next| next < all.len()),
+            total_survivors: all.len(),
+            survivors,
+        }
+    }
+}
+
+/// An edit can be a whole function.
+pub fn clipped_mutant(mutant: MutantReport) -> MutantReport {
+    MutantReport {
+        original: clipped(mutant.original),
+        replacement: clipped(mutant.replacement),
+        detail: mutant.detail.map(clipped),
+        ..mutant
+    }
+}
+
+pub fn clipped(mut text: String) -> String {
+    if text.len() > LONGEST_TEXT {
+        text.replace_range(text.floor_char_boundary(LONGEST_TEXT).., "…");
+    }
+    text
+}
