@@ -19,7 +19,6 @@ use super::{Commentary, Context, Language, Survey};
 use crate::model::{Check, Encoding, Health, Item, Result, Source};
 use crate::scope::ScopedFile;
 use discover::{MANIFEST, Workspace};
-use workers::side_by_side;
 
 pub struct Rust;
 

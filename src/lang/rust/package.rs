@@ -1,12 +1,12 @@
 //! A workspace member as the engine sees it.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::build::{self, Subject, Workshop};
 use super::discover::{self, SortedWorkspace, Workspace};
 use super::fast::{Fast, Switchboard};
-use super::mutate::Placement;
+use super::mutate::{Flow, Placement};
 use super::plain::Plain;
 use crate::lang::{Batch, Context, EngineKind, Package, Suite, SurveyedPackage};
 use crate::model::{Findings, Mutant, Result, Span, Verdict};
@@ -31,8 +31,8 @@ const ENV: &[&str] = &[
 /// What the members of one workspace share.
 struct Shared {
     workspace: Arc<Workspace>,
-    /// Where the loops of each file begin.
-    loops: HashMap<String, Vec<usize>>,
+    /// By file.
+    flows: HashMap<String, Flow>,
     /// The mutants of all members that were screened, and so will need the shared build.
     screened: Mutex<Vec<Subject>>,
     toolchain: OnceLock<Result<String>>,
@@ -51,9 +51,9 @@ struct Member {
 
 pub fn all_of(sorted: SortedWorkspace) -> Vec<SurveyedPackage> {
     let files = sorted.files.values().flatten();
-    let loops = files.map(|(source, found)| (source.path.clone(), found.loops.clone()));
+    let flows = files.map(|(source, found)| (source.path.clone(), found.flow.clone()));
     let shared = Arc::new(Shared {
-        loops: loops.collect(),
+        flows: flows.collect(),
         workspace: Arc::new(sorted.workspace),
         screened: Mutex::default(),
         toolchain: OnceLock::new(),
@@ -180,11 +180,20 @@ impl Package for Member {
             return Ok(Box::new(plain.with_baseline()?));
         }
         let switchboard = shared.switchboard.get_or_init(|| {
-            let screened = shared
+            let mut screened = shared
                 .screened
                 .lock()
                 .unwrap_or_else(PoisonError::into_inner);
-            Switchboard::build(workshop, &screened, &shared.loops, context)
+            // A cached survivor that still lacks its explanation was not screened.
+            let known: HashSet<_> = screened.iter().map(|it| it.mutant.id.clone()).collect();
+            screened.extend(
+                plain
+                    .subjects
+                    .iter()
+                    .filter(|it| !known.contains(&it.mutant.id))
+                    .cloned(),
+            );
+            Switchboard::build(workshop, &screened, &shared.flows, context)
         });
         match switchboard.as_ref().map_err(Clone::clone)? {
             Ok(switchboard) => Ok(Box::new(Fast::new(switchboard, plain)?)),

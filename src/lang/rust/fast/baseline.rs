@@ -1,7 +1,6 @@
 //! Runs the suite without a mutant: is it green, and which test reaches which site?
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use super::bench::{Bench, Job, Run};
@@ -10,7 +9,7 @@ use super::programs::Kind;
 use super::switchboard::IfFit;
 use crate::lang::Context;
 use crate::lang::rust::build::Workshop;
-use crate::lang::rust::{output, side_by_side};
+use crate::lang::rust::{output, workers::share_out};
 use crate::lang::steady::{self, Attempt, Conditions, Failure};
 use crate::model::{Error, Result};
 use crate::sandbox::Exit;
@@ -26,6 +25,8 @@ pub struct Reach {
 }
 
 pub struct Test {
+    /// Its index in `Reach::tests`.
+    pub number: usize,
     pub program: usize,
     /// `None` for the whole program.
     pub name: Option<String>,
@@ -98,6 +99,7 @@ impl Reach {
             self.by_site[site].push(self.tests.len());
         }
         self.tests.push(Test {
+            number: self.tests.len(),
             program,
             name,
             wall: run.finished.wall,
@@ -208,23 +210,9 @@ impl Recorder<'_> {
         Ok(names.map(str::to_owned).collect())
     }
 
-    /// Shares the tasks out among all workers.
     fn run_all(&self, tasks: &[Task]) -> Result<Vec<Run>> {
-        let next = AtomicUsize::new(0);
-        let work = |worker| {
-            let mut runs = Vec::new();
-            loop {
-                let index = next.fetch_add(1, Ordering::Relaxed);
-                let Some(task) = tasks.get(index) else {
-                    return Ok(runs);
-                };
-                runs.push((index, self.run(worker, task, &BTreeSet::new(), false)?));
-            }
-        };
-        let shares = side_by_side(0..self.bench.workers().min(tasks.len()), work)?;
-        let mut runs: Vec<_> = shares.into_iter().flatten().collect();
-        runs.sort_by_key(|(index, _)| *index);
-        Ok(runs.into_iter().map(|(_, run)| run).collect())
+        let run = |worker, task: &Task| self.run(worker, task, &BTreeSet::new(), false);
+        share_out(tasks, self.bench.workers(), run)
     }
 
     fn run(
@@ -239,7 +227,7 @@ impl Recorder<'_> {
             program: *program,
             tests: name.as_slice(),
             excused,
-            orders: Orders::WATCH_ALL,
+            orders: Orders::to_watch_all(),
             limit: self.context.settings.testing.baseline_timeout,
             alone,
         };

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::{PoisonError, RwLock};
 use std::time::Duration;
 
-use super::board::{Board, Orders, Reading};
+use super::board::{Board, Orders, Reading, Size};
 use super::programs::{Kind, Program};
 use crate::lang::Context;
 use crate::lang::rust::build::{Lane, LastChange, Workshop};
@@ -57,13 +57,13 @@ impl Bench {
     pub fn new(
         lane: Lane,
         programs: Vec<Program>,
-        sites: usize,
+        size: Size,
         workshop: &Workshop,
         context: &Context,
     ) -> Result<Self> {
         let folder = workshop.scratch.empty_folder("boards")?;
         let workers = 0..context.settings.testing.jobs.max(1);
-        let boards = workers.map(|worker| Board::create(folder.join(worker.to_string()), sites));
+        let boards = workers.map(|worker| Board::create(folder.join(worker.to_string()), size));
         Ok(Self {
             programs,
             boards: boards.collect::<Result<_>>()?,
@@ -126,7 +126,7 @@ impl Bench {
             }
             launch.run(job.limit, &context.stop)
         })?;
-        let reading = board.read()?;
+        let reading = board.read(job.orders)?;
         let has_ended = finished.exit != Exit::TimedOut && !reading.ran_away;
         let is_green = match program.kind {
             Kind::Doctest { should_panic } => finished.succeeded() != should_panic,

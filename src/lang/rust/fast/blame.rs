@@ -11,6 +11,8 @@ const HOPELESS: &[&str] = &["E0004", "E0277", "E0368", "E0369", "E0599", "E0600"
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Remedy {
+    /// Take away its probe and marks, which no verdict needs.
+    Unobserve,
     NextSlot,
     Drop,
 }
@@ -29,7 +31,14 @@ pub fn blame(errors: &[CompileError], files: &[Woven], lane: &Lane) -> BTreeMap<
                 Some(placed) if HOPELESS.contains(&error.code.as_str()) => {
                     blamed.insert(placed.subject, Remedy::Drop);
                 }
-                Some(placed) => drop(blamed.entry(placed.subject).or_insert(Remedy::NextSlot)),
+                Some(placed) => {
+                    let remedy = if placed.has_tap_in_arm {
+                        Remedy::Unobserve
+                    } else {
+                        Remedy::NextSlot
+                    };
+                    blamed.entry(placed.subject).or_insert(remedy);
+                }
                 None => vague.push(spans),
             }
         }
@@ -41,16 +50,25 @@ pub fn blame(errors: &[CompileError], files: &[Woven], lane: &Lane) -> BTreeMap<
         let explained: Vec<_> = at_fault.map(|it| it.item).collect();
         for spans in vague {
             if !explained.iter().any(|item| item.contains(spans[0])) {
-                let suspects = suspects(&spans, &file.placed).into_iter();
-                blamed.extend(suspects.map(|it| (it.subject, Remedy::NextSlot)));
+                let (suspects, remedy) = suspects(&spans, &file.placed);
+                blamed.extend(suspects.into_iter().map(|it| (it.subject, remedy)));
             }
         }
     }
     blamed
 }
 
-/// The sites within and directly around the first span that has any, or else the whole function's.
-fn suspects<'a>(spans: &[Span], placed: &'a [Placed]) -> Vec<&'a Placed> {
+/// The probes that touch any span; or else the sites within and directly around the first span that
+/// has any; or else whatever observes the function, and last of all its switches.
+fn suspects<'a>(spans: &[Span], placed: &'a [Placed]) -> (Vec<&'a Placed>, Remedy) {
+    let touches = |it: &&Placed| {
+        spans
+            .iter()
+            .any(|&span| it.tapped.is_some_and(|code| code.overlaps(span)))
+    };
+    if let probed @ [_, ..] = Vec::from_iter(placed.iter().filter(touches)).as_slice() {
+        return (probed.to_vec(), Remedy::Unobserve);
+    }
     for &span in spans {
         let around = placed
             .iter()
@@ -60,9 +78,16 @@ fn suspects<'a>(spans: &[Span], placed: &'a [Placed]) -> Vec<&'a Placed> {
         let is_near = |it: &&Placed| span.contains(it.site) || Some(it.site) == innermost;
         let near: Vec<_> = placed.iter().filter(is_near).collect();
         if !near.is_empty() {
-            return near;
+            return (near, Remedy::NextSlot);
         }
     }
     let shares_item = |it: &&Placed| spans.iter().any(|&span| it.item.contains(span));
-    placed.iter().filter(shares_item).collect()
+    let (observed, others): (Vec<_>, _) = placed
+        .iter()
+        .filter(shares_item)
+        .partition(|it| it.is_observed);
+    match observed.is_empty() {
+        true => (others, Remedy::NextSlot),
+        false => (observed, Remedy::Unobserve),
+    }
 }

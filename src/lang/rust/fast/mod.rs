@@ -4,7 +4,11 @@ mod baseline;
 mod bench;
 mod blame;
 mod board;
+mod explain;
+mod instruments;
+mod observer;
 mod programs;
+mod sighting;
 mod switchboard;
 mod trial;
 mod weave;
@@ -12,14 +16,17 @@ mod weave;
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
-#[cfg(test)]
-pub use board::{Board, Orders};
 pub use switchboard::Switchboard;
+#[cfg(test)]
+pub use {
+    board::{Board, Orders, Size},
+    sighting::Value,
+};
 
 use super::build::{Checker, Subject};
 use super::plain::Plain;
-use crate::lang::{Batch, EngineKind, GroupRun, Tests};
-use crate::model::{Event, Mutant, MutantId, Result, Verdict};
+use crate::lang::{Batch, EngineKind, GroupRun, Tests, Undetected};
+use crate::model::{Event, Explanation, Mutant, MutantId, Result, Verdict};
 use trial::Trials;
 pub use weave::Switch;
 
@@ -115,6 +122,10 @@ impl Batch for Fast<'_> {
                 self.plain.judge(worker, &[mutant], first.as_deref())
             }
         }
+    }
+
+    fn explain(&self, undetected: &[Undetected]) -> Result<Vec<Explanation>> {
+        self.explain_all(undetected)
     }
 
     fn confirm(&self, worker: usize, group: &[&Mutant]) -> Result<GroupRun> {

@@ -1,16 +1,18 @@
 //! The one instrumented build of a workspace, which its packages share.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::time::Instant;
 
 use super::baseline::Reach;
 use super::bench::Bench;
 use super::blame::{Remedy, blame};
-use super::board::Board;
+use super::board::{Board, Orders, Size};
 use super::programs;
-use super::weave::{Switch, Woven, weave};
+use super::weave::{Chosen, Placed, Switch, Woven, weave};
 use crate::lang::Context;
 use crate::lang::rust::build::{Built, CfgLog, Lane, Subject, Workshop};
 use crate::lang::rust::discover::Selection;
+use crate::lang::rust::mutate::{Flow, Gate, Mark};
 use crate::lang::rust::runtime;
 use crate::model::{Edit, Event, MutantId, Phase, Result, Span, Verdict};
 use crate::sandbox::Launch;
@@ -28,14 +30,23 @@ pub struct Switchboard {
     pub(super) left_out: HashMap<MutantId, Verdict>,
     /// Mutants whose switches did not compile.
     pub(super) rejected: HashSet<MutantId>,
-    switches: HashMap<MutantId, Switch>,
+    /// By file.
+    pub(super) marks: HashMap<String, Marks>,
+    pub(super) began: Instant,
+    places: HashMap<MutantId, Placed>,
+}
+
+pub struct Marks {
+    pub gates: Vec<Gate>,
+    /// For each mark that the build has, whether the baseline executed it.
+    pub has_run: HashMap<Mark, bool>,
 }
 
 impl Switchboard {
     pub fn build(
         workshop: &Workshop,
         subjects: &[Subject],
-        loops: &HashMap<String, Vec<usize>>,
+        flows: &HashMap<String, Flow>,
         context: &Context,
     ) -> IfFit<Self> {
         if workshop.has_runner {
@@ -43,6 +54,7 @@ impl Switchboard {
                 "cargo is set to start tests through a runner".to_owned()
             ));
         }
+        let began = Instant::now();
         let begin = |phase| (context.emit)(Event::Phase { phase, steps: None });
         begin(Phase::Build);
         let workspace = &workshop.workspace;
@@ -53,9 +65,10 @@ impl Switchboard {
             selection: workspace.select(&testers.collect(), context.settings),
             log: CfgLog::start(workshop, 0, subjects)?,
             slots: vec![0; subjects.len()],
+            is_observed: vec![true; subjects.len()],
             workshop,
             subjects,
-            loops,
+            flows,
             context,
         };
         let round = builder.converge()?;
@@ -63,7 +76,7 @@ impl Switchboard {
         let Some(Round {
             files,
             strays,
-            sites,
+            size,
             ..
         }) = round
         else {
@@ -77,13 +90,26 @@ impl Switchboard {
         };
         begin(Phase::Baseline);
         let left_out = builder.log.left_out(workshop, subjects, context);
-        let bench = Bench::new(builder.lane, programs, sites, workshop, context)?;
-        let reach = match Reach::record(&bench, sites, workshop, context)? {
+        let bench = Bench::new(builder.lane, programs, size, workshop, context)?;
+        let reach = match Reach::record(&bench, size.sites, workshop, context)? {
             Ok(reach) => reach,
             Err(reason) => return Ok(Err(reason)),
         };
         // A macro, a build script or a child with a cleared environment sees only real edits.
-        let strays = strays.read()?.hits;
+        let strays = strays.read(Orders::default())?.hits;
+        let marks = |file: &Woven| {
+            let has_run =
+                |site: usize| strays.contains_key(&site) || !reach.by_site[site].is_empty();
+            let marks = Marks {
+                gates: flows[&file.source.path].gates.clone(),
+                has_run: file
+                    .marks
+                    .iter()
+                    .map(|(&mark, &site)| (mark, has_run(site)))
+                    .collect(),
+            };
+            (file.source.path.clone(), marks)
+        };
         let placed = files.iter().flat_map(|file| &file.placed);
         let usable = placed.filter(|it| !strays.contains_key(&it.switch.site));
         let id = |index: usize| subjects[index].mutant.id.clone();
@@ -95,7 +121,9 @@ impl Switchboard {
             .enumerate()
             .filter(|(_, (count, used))| (1..=*used).contains(count));
         Ok(Ok(Self {
-            switches: usable.map(|it| (id(it.subject), it.switch)).collect(),
+            places: usable.map(|it| (id(it.subject), it.clone())).collect(),
+            marks: files.iter().map(marks).collect(),
+            began,
             rejected: rejected.map(|(index, _)| id(index)).collect(),
             bench,
             reach,
@@ -104,7 +132,11 @@ impl Switchboard {
     }
 
     pub(super) fn switch(&self, id: &MutantId) -> Option<Switch> {
-        self.switches.get(id).copied()
+        self.place(id).map(|it| it.switch)
+    }
+
+    pub(super) fn place(&self, id: &MutantId) -> Option<&Placed> {
+        self.places.get(id)
     }
 
     pub(super) fn has_no_tests(&self) -> bool {
@@ -115,25 +147,27 @@ impl Switchboard {
 struct Builder<'a> {
     workshop: &'a Workshop,
     subjects: &'a [Subject],
-    loops: &'a HashMap<String, Vec<usize>>,
+    flows: &'a HashMap<String, Flow>,
     context: &'a Context<'a>,
     lane: Lane,
     selection: Selection,
     log: CfgLog,
     /// For each subject, which of its slots is in use; past the last, it has no switch.
     slots: Vec<usize>,
+    /// For each subject, whether it still has its probe and marks.
+    is_observed: Vec<bool>,
 }
 
 struct Round {
     built: Built,
     files: Vec<Woven>,
     strays: Board,
-    sites: usize,
+    size: Size,
 }
 
 impl Builder<'_> {
     /// Builds, and moves or drops the switches that are to blame, until the build passes.
-    /// Each round uses up at least one slot, so this ends.
+    /// Each round uses up at least one slot or probe, so this ends.
     fn converge(&mut self) -> Result<Option<Round>> {
         let mut bisections = 0;
         loop {
@@ -152,13 +186,21 @@ impl Builder<'_> {
                 {
                     return Ok(None);
                 }
-                blamed.insert(self.bisect()?, Remedy::Drop);
+                let culprit = self.bisect()?;
+                blamed.insert(culprit, Remedy::Drop);
+                // The fault may be its probe's, and then the switch can stay.
+                if std::mem::take(&mut self.is_observed[culprit])
+                    && self.round(culprit + 1)?.built.succeeded()
+                {
+                    blamed.clear();
+                }
             }
             for (subject, remedy) in blamed {
-                self.slots[subject] = match remedy {
-                    Remedy::NextSlot => self.slots[subject] + 1,
-                    Remedy::Drop => usize::MAX,
-                };
+                match remedy {
+                    Remedy::Unobserve => self.is_observed[subject] = false,
+                    Remedy::NextSlot => self.slots[subject] += 1,
+                    Remedy::Drop => self.slots[subject] = usize::MAX,
+                }
             }
         }
     }
@@ -187,18 +229,17 @@ impl Builder<'_> {
                 .slots
                 .get(self.slots[index])
                 .filter(|_| index < count);
-            chosen.extend(slot.map(|&slot| (index, subject, slot)));
+            chosen.extend(slot.map(|&slot| Chosen {
+                index,
+                subject,
+                slot,
+                is_observed: self.is_observed[index],
+            }));
         }
-        let (mut files, mut sites) = (Vec::new(), 0);
+        let (mut files, mut size) = (Vec::new(), Size::default());
         // Every file is written each time, so that all code that runs in the build runs again.
         for (path, (source, chosen)) in by_file {
-            let loops = self.loops.get(path).filter(|_| !chosen.is_empty());
-            let woven = weave(
-                source,
-                &chosen,
-                loops.map_or(&[], Vec::as_slice),
-                &mut sites,
-            );
+            let woven = weave(source, &chosen, &self.flows[path], &mut size);
             let everything = Edit {
                 span: Span::new(0, source.text.len()),
                 text: woven.text.clone(),
@@ -208,14 +249,14 @@ impl Builder<'_> {
                 .write(path, &source.edited_bytes(vec![everything]))?;
             files.push(woven);
         }
-        let strays = Board::create(self.workshop.stray_board(), sites)?;
+        let strays = Board::create(self.workshop.stray_board(), size)?;
         let cargo = self.log.watch(self.cargo_test().arg("--no-run"));
         let built = self.lane.build(cargo, self.context)?;
         Ok(Round {
             built,
             files,
             strays,
-            sites,
+            size,
         })
     }
 

@@ -142,6 +142,20 @@ impl<'a> Trials<'a> {
         })
     }
 
+    /// The tests that reach a switch, cheapest first, and none of them twice.
+    pub fn witnesses(&self, switch: Switch) -> Vec<&Test> {
+        let mut tests = self.in_order(switch, &[]);
+        let wholes = tests.iter().filter(|test| test.name.is_none());
+        let wholes: HashSet<_> = wholes.map(|test| test.program).collect();
+        tests.retain(|test| test.name.is_none() || !wholes.contains(&test.program));
+        tests
+    }
+
+    /// One run, which decides no verdict. The tests are of one program.
+    pub fn observe(&self, worker: usize, tests: &[&Test], orders: Orders) -> Result<Run> {
+        self.in_tidy_copy(worker, |seat| self.run(seat, orders, tests))
+    }
+
     /// Repeats `work` alone if any mutant made tests change the copy that they all share.
     fn in_tidy_copy<T>(&self, worker: usize, work: impl Fn(Seat) -> Result<T>) -> Result<T> {
         let seat = |alone| Seat { worker, alone };
@@ -161,7 +175,7 @@ impl<'a> Trials<'a> {
     fn try_together(&self, seat: Seat, switch: Switch, tests: &[&Test]) -> Result<Option<Verdict>> {
         let (mut suspects, mut failed) = (tests.to_vec(), None);
         if tests.len() > 1 {
-            let run = self.run(seat, &[switch], tests)?;
+            let run = self.run(seat, Orders::to_take(&[switch]), tests)?;
             if run.passed || run.reading.ran_away {
                 return Ok(run.reading.ran_away.then_some(Verdict::Timeout));
             }
@@ -190,7 +204,7 @@ impl<'a> Trials<'a> {
         test: &Test,
         has_failed: bool,
     ) -> Result<std::result::Result<Run, Verdict>> {
-        let run = |seat, switches| self.run(seat, switches, &[test]);
+        let run = |seat, switches| self.run(seat, Orders::to_take(switches), &[test]);
         let outcome = |run: Run| match run.passed {
             true => Ok(run),
             false => Err(self.detection(test, &run)),
@@ -245,7 +259,7 @@ impl<'a> Trials<'a> {
     }
 
     /// The tests are of one program.
-    fn run(&self, seat: Seat, switches: &[Switch], tests: &[&Test]) -> Result<Run> {
+    fn run(&self, seat: Seat, orders: Orders, tests: &[&Test]) -> Result<Run> {
         let Seat { worker, alone } = seat;
         let wall: Duration = tests.iter().map(|test| test.wall).sum();
         let ticks: u64 = tests.iter().map(|test| test.ticks + 1).sum();
@@ -259,12 +273,11 @@ impl<'a> Trials<'a> {
             tests: &names,
             excused: &self.flaky,
             orders: Orders {
-                switches,
-                watch_all: false,
                 leash: Some(Leash {
                     ticks: ticks.saturating_mul(RUNAWAY_FACTOR),
                     cpu: CPU_FLOOR + wall,
                 }),
+                ..orders
             },
             limit: self.context.settings.testing.timeout.or(Some(limit)),
             alone,
@@ -314,13 +327,13 @@ impl<'a> Trials<'a> {
         &self.switchboard.bench.programs[test.program]
     }
 
-    fn name<'t>(&'t self, test: &'t Test) -> &'t str {
+    pub fn name<'t>(&'t self, test: &'t Test) -> &'t str {
         test.name.as_deref().unwrap_or(&self.program(test).name)
     }
 }
 
 /// The tests by process. The first is the likeliest to fail, so nothing holds it up.
-fn batches<'t>(tests: &'t [&'t Test]) -> impl Iterator<Item = &'t [&'t Test]> {
+pub fn batches<'t>(tests: &'t [&'t Test]) -> impl Iterator<Item = &'t [&'t Test]> {
     let mut rest = tests;
     std::iter::from_fn(move || {
         let count = if rest.len() == tests.len() {

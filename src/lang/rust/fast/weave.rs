@@ -5,8 +5,10 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::sync::Arc;
 
+use super::board::Size;
+use super::instruments::{Instruments, mark_text, next, tap_text};
 use crate::lang::rust::build::Subject;
-use crate::lang::rust::mutate::{Shape, Slot};
+use crate::lang::rust::mutate::{Flow, Mark, Role, Shape, Slot};
 use crate::lang::rust::runtime::CRATE;
 use crate::lang::rust::syntax::on_one_line;
 use crate::model::{Source, Span};
@@ -22,9 +24,12 @@ pub struct Woven {
     pub source: Arc<Source>,
     pub text: String,
     pub placed: Vec<Placed>,
+    /// The site that counts each mark.
+    pub marks: BTreeMap<Mark, usize>,
 }
 
 /// Where a mutant ended up, in the woven text.
+#[derive(Clone)]
 pub struct Placed {
     /// Its index among all subjects.
     pub subject: usize,
@@ -32,6 +37,23 @@ pub struct Placed {
     pub arm: Span,
     pub site: Span,
     pub item: Span,
+    pub is_in_first_slot: bool,
+    pub is_observed: bool,
+    pub probe: Option<usize>,
+    /// The code that holds the probe's taps.
+    pub tapped: Option<Span>,
+    pub has_tap_in_arm: bool,
+}
+
+/// A subject of one file that is to get a switch.
+#[derive(Clone, Copy)]
+pub struct Chosen<'a> {
+    /// Among all subjects.
+    pub index: usize,
+    pub subject: &'a Subject,
+    pub slot: Slot,
+    /// Whether it gets its marks and its probe too.
+    pub is_observed: bool,
 }
 
 /// Text to insert. At one offset, inner sites close first, and then outer ones open first.
@@ -42,57 +64,105 @@ struct Insertion {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Edge {
-    Close(Reverse<(usize, Shape)>),
-    Tick,
-    Open(Reverse<usize>, Shape),
+    Close(Reverse<(usize, Layer)>),
+    Statement,
+    Open(Reverse<usize>, Layer),
 }
 
-/// Each of `chosen` is a subject of one file, with its index and the slot to use. Sites are
-/// numbered from `sites`, which is advanced. A subject that cannot be placed is left out.
-pub fn weave(
-    source: &Arc<Source>,
-    chosen: &[(usize, &Subject, Slot)],
-    loops: &[usize],
-    sites: &mut usize,
-) -> Woven {
-    let mut by_slot = BTreeMap::<Slot, Vec<_>>::new();
-    for &(index, subject, slot) in chosen {
-        let arms = by_slot.entry(slot).or_default();
-        if arms.len() < usize::from(u8::MAX) {
-            arms.extend(arm_code(subject, slot).map(|code| (index, subject, code)));
-        }
+/// What wraps one span nests in this order, the outermost first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Layer {
+    Statements(Shape),
+    Mark,
+    Tap(Role, usize),
+    Expression(Shape),
+}
+
+#[derive(Default)]
+struct Insertions(Vec<Insertion>);
+
+impl Insertions {
+    fn statement(&mut self, at: usize, text: String) {
+        let order = (at, Edge::Statement);
+        self.0.push(Insertion { order, text });
     }
-    let ticks = loops.iter().map(|&at| Insertion {
-        order: (at, Edge::Tick),
-        text: format!("{CRATE}::tick(); "),
-    });
-    let mut insertions: Vec<_> = ticks.collect();
-    let mut pending = Vec::new();
-    for (slot, arms) in by_slot {
-        let site = std::mem::replace(sites, *sites + 1);
-        let codes = arms.iter().map(|(_, _, code)| code.as_str());
-        let (open, close, arm_spans) = site_text(site, slot.shape, codes);
-        let (opener, closer) = (insertions.len(), insertions.len() + 1);
-        let Span { start, end } = slot.span;
-        insertions.push(Insertion {
-            order: (start, Edge::Open(Reverse(end), slot.shape)),
+
+    /// Returns the indices of the two.
+    fn wrap(&mut self, span: Span, layer: Layer, open: String, close: String) -> [usize; 2] {
+        let Span { start, end } = span;
+        self.0.push(Insertion {
+            order: (start, Edge::Open(Reverse(end), layer)),
             text: open,
         });
-        insertions.push(Insertion {
-            order: (end, Edge::Close(Reverse((start, slot.shape)))),
+        self.0.push(Insertion {
+            order: (end, Edge::Close(Reverse((start, layer)))),
             text: close,
         });
+        [self.0.len() - 2, self.0.len() - 1]
+    }
+
+    fn observe(&mut self, instruments: &Instruments) {
+        for (&mark, &site) in &instruments.marks {
+            match mark {
+                Mark::Before(at) => self.statement(at, mark_text(site)),
+                Mark::Around(span) => {
+                    let open = format!("{{ {}", mark_text(site));
+                    self.wrap(span, Layer::Mark, open, " }".to_owned());
+                }
+            }
+        }
+        for &(tap, probe) in &instruments.taps {
+            let (open, close) = tap_text(tap.role, probe);
+            self.wrap(
+                tap.span,
+                Layer::Tap(tap.role, probe),
+                open,
+                close.to_owned(),
+            );
+        }
+    }
+}
+
+/// Sites and probes are numbered on from `size`. A subject that cannot be placed is left out.
+pub fn weave(source: &Arc<Source>, chosen: &[Chosen], flow: &Flow, size: &mut Size) -> Woven {
+    let (mut by_slot, mut instruments) = (BTreeMap::<Slot, Vec<_>>::new(), Instruments::default());
+    for it in chosen {
+        let mut probe = None;
+        if it.is_observed {
+            instruments.add_marks(it.subject, &flow.gates, size);
+            probe = instruments.add_probe(it.subject, it.slot, size);
+        }
+        let arms = by_slot.entry(it.slot).or_default();
+        if arms.len() < usize::from(u8::MAX) {
+            arms.extend(arm_code(it, probe).map(|code| (it, probe, code)));
+        }
+    }
+    let mut insertions = Insertions::default();
+    for &at in flow.loops.iter().filter(|_| !chosen.is_empty()) {
+        insertions.statement(at, format!("{CRATE}::tick(); "));
+    }
+    insertions.observe(&instruments);
+    let mut pending = Vec::new();
+    for (slot, arms) in by_slot {
+        let site = next(&mut size.sites);
+        let codes = arms.iter().map(|(_, _, code)| code.as_str());
+        let (open, close, arm_spans) = site_text(site, slot.shape, codes);
+        let layer = match slot.shape {
+            Shape::Body | Shape::Statement => Layer::Statements(slot.shape),
+            Shape::Block | Shape::Value | Shape::Arm => Layer::Expression(slot.shape),
+        };
+        let [opener, closer] = insertions.wrap(slot.span, layer, open, close);
         let holder = if slot.shape == Shape::Body {
             opener
         } else {
             closer
         };
-        for (((index, subject, _), span), arm) in arms.into_iter().zip(arm_spans).zip(1..=u8::MAX) {
-            let switch = Switch { site, arm };
-            pending.push((index, subject, switch, span, holder, [opener, closer]));
+        for (((it, probe, _), span), arm) in arms.into_iter().zip(arm_spans).zip(1..=u8::MAX) {
+            pending.push((it, probe, Switch { site, arm }, span, opener, holder));
         }
     }
 
+    let Insertions(insertions) = insertions;
     let mut in_order: Vec<_> = (0..insertions.len()).collect();
     in_order.sort_by_key(|&index| insertions[index].order);
     let (mut text, mut done) = (String::new(), 0);
@@ -111,36 +181,52 @@ pub fn weave(
             landed[last].end + offset - insertions[last].order.0
         })
     };
+    let moved_span = |span: Span| Span::new(moved(span.start), moved(span.end));
     let placed = pending
         .into_iter()
-        .map(|(subject, it, switch, arm, holder, [opener, closer])| {
-            let (base, item) = (landed[holder].start, it.placement.item);
-            let last = if holder == opener { opener } else { closer };
+        .map(|(it, probe, switch, arm, opener, holder)| {
+            let (base, placement) = (landed[holder].start, &it.subject.placement);
+            let observation = placement.observation.as_ref().filter(|_| probe.is_some());
             Placed {
-                subject,
+                subject: it.index,
                 switch,
                 arm: Span::new(base + arm.start, base + arm.end),
-                site: Span::new(landed[opener].start, landed[last].end),
-                item: Span::new(moved(item.start), moved(item.end)),
+                site: Span::new(landed[opener].start, landed[holder].end),
+                item: moved_span(placement.item),
+                is_in_first_slot: placement.slots.first() == Some(&it.slot),
+                is_observed: it.is_observed,
+                probe,
+                tapped: observation.map(|it| moved_span(it.code)),
+                has_tap_in_arm: observation.is_some_and(|it| it.tap(Role::Assigned).is_some()),
             }
         });
     Woven {
         source: Arc::clone(source),
         placed: placed.collect(),
+        marks: instruments.marks,
         text,
     }
 }
 
 /// What the mutant's arm evaluates.
-fn arm_code(subject: &Subject, slot: Slot) -> Option<String> {
+fn arm_code(&Chosen { subject, slot, .. }: &Chosen, probe: Option<usize>) -> Option<String> {
     let (text, change) = (&subject.mutant.source.text, &subject.mutant.change);
     match slot.shape {
         Shape::Body => Some(format!("return {}", change.replacement)),
         Shape::Statement | Shape::Arm => Some(String::new()),
         Shape::Block | Shape::Value => {
-            let before = text.get(slot.span.start..change.span.start)?;
+            let mut before = text.get(slot.span.start..change.span.start)?.to_owned();
             let after = text.get(change.span.end..slot.span.end)?;
-            let code = on_one_line(&[before, &change.replacement, after].concat())?;
+            // An assignment has no value to tap from outside, so its arm needs the tap on its place.
+            let observation = subject.placement.observation.as_ref();
+            if let Some((place, probe)) =
+                observation.and_then(|it| it.tap(Role::Assigned)).zip(probe)
+            {
+                let (open, close) = tap_text(Role::Assigned, probe);
+                let rest = text.get(place.end..change.span.start)?;
+                before = [&open, text.get(place.start..place.end)?, close, rest].concat();
+            }
+            let code = on_one_line(&[&before, &change.replacement, after].concat())?;
             // Without them, an arm would end after a leading block, as in `match x { .. } + 1`.
             Some(format!("({code})"))
         }
@@ -206,11 +292,18 @@ mod tests {
             member: 0,
         };
         let subjects: Vec<_> = found.proposals.into_iter().map(subject).collect();
-        let chosen = subjects
-            .iter()
-            .enumerate()
-            .map(|(at, it)| (at, it, it.placement.slots[0]));
-        weave(&source, &chosen.collect::<Vec<_>>(), &found.loops, &mut 0)
+        let chosen = subjects.iter().enumerate().map(|(index, subject)| Chosen {
+            index,
+            subject,
+            slot: subject.placement.slots[0],
+            is_observed: true,
+        });
+        weave(
+            &source,
+            &chosen.collect::<Vec<_>>(),
+            &found.flow,
+            &mut Size::default(),
+        )
     }
 
     #[test]

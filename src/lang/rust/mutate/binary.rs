@@ -6,8 +6,9 @@ use syn::{BinOp, Expr, ExprBinary, ExprRange, ExprUnary, Lit, RangeLimits, UnOp}
 
 use super::control::binds_names;
 use super::finder::{Change, Finder, quote};
+use super::{Mark, Method};
 use crate::lang::rust::syntax::{span_of, split_attributes};
-use crate::model::{Operator, Span};
+use crate::model::{Never, Operator, Span};
 
 fn swaps(operator: &str) -> (Operator, &'static [&'static str]) {
     use Operator::{Arithmetic, Boolean, Comparison};
@@ -40,6 +41,13 @@ fn swaps(operator: &str) -> (Operator, &'static [&'static str]) {
     }
 }
 
+fn moves_boundary(old: &str, new: &str) -> bool {
+    matches!(
+        (old, new),
+        ("<", "<=") | ("<=", "<") | (">", ">=") | (">=", ">")
+    )
+}
+
 fn precedence(operator: &str) -> u8 {
     match operator {
         "*" | "/" | "%" => 9,
@@ -69,7 +77,14 @@ impl Finder<'_> {
                     text,
                     hint: self.binary_hint(binary, span, new),
                 };
-                self.propose(span, change);
+                self.nested(|finder| {
+                    if let Some(observation) = &mut finder.here.observation
+                        && moves_boundary(old, new)
+                    {
+                        observation.method = Method::Boundary(old.ends_with('='));
+                    }
+                    finder.propose(span, change);
+                });
             }
         }
         self.here.bound = match old {
@@ -78,6 +93,18 @@ impl Finder<'_> {
             _ => None,
         };
         self.operand(&binary.left, Some(precedence(old)));
+        if matches!(old, "&&" | "||") && !is_let_chain {
+            let never = if old == "&&" {
+                Never::True
+            } else {
+                Never::False
+            };
+            self.pass_gate(
+                span_of(&binary.left),
+                never,
+                Mark::Around(span_of(&binary.right)),
+            );
+        }
         self.operand(&binary.right, Some(precedence(old) + 1));
     }
 
@@ -144,14 +171,14 @@ impl Finder<'_> {
         let (left, right) = (self.quote(&binary.left), self.quote(&binary.right));
         let whole = quote(self.source.slice(span));
         let old = self.text(&binary.op);
-        match (swaps(old).0, old) {
-            (Operator::Comparison, "<" | "<=" | ">" | ">=") if old[..1] == new[..1] => {
+        match swaps(old).0 {
+            _ if moves_boundary(old, new) => {
                 format!("Add a test in which {left} equals {right}.")
             }
-            (Operator::Comparison, _) => {
+            Operator::Comparison => {
                 format!("Add a test whose outcome depends on whether {whole} holds.")
             }
-            (Operator::Boolean, _) => {
+            Operator::Boolean => {
                 format!("Add a test in which only one of {left} and {right} is true.")
             }
             _ if precedence(old) == 0 => {

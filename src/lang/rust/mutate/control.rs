@@ -5,9 +5,9 @@ use syn::{Arm, BinOp, Block, Expr, ExprIf, ExprMatch, ExprReturn, Pat, Signature
 
 use super::finder::{Change, Finder, quote};
 use super::values::is_same_value;
-use super::{Shape, Slot, macros};
+use super::{Mark, Method, Shape, Slot, macros};
 use crate::lang::rust::syntax::{span_of, split_attributes};
-use crate::model::{Operator, Span};
+use crate::model::{Never, Operator, Span};
 
 impl Finder<'_> {
     pub fn replace_body(&mut self, signature: &Signature, body: &Block) {
@@ -44,7 +44,8 @@ impl Finder<'_> {
                     text: text.to_owned(),
                     hint,
                 };
-                let slot = (!fitting.is_opaque).then_some(Slot { span, shape: Shape::Body });
+                finder.observe_body(body, span, value);
+let slot = (!fitting.is_opaque).then_some(Slot { span, shape: Shape::Body });
                 finder.propose_in(slot.into_iter().collect(), change);
             }
         });
@@ -63,6 +64,7 @@ impl Finder<'_> {
                 text: other.clone(),
                 hint: format!("Add a test that checks the result when {subject} returns {result}."),
             };
+            self.observe_return(value, &change.text);
             self.propose(change.span, change);
         }
         self.visit_expr(value);
@@ -70,9 +72,14 @@ impl Finder<'_> {
 
     pub fn branch(&mut self, branch: &ExprIf) {
         self.condition(&branch.cond, &[true, false]);
-        self.visit_block(&branch.then_branch);
+        let (condition, then) = (span_of(&branch.cond), &branch.then_branch);
+        self.behind_gate(condition, Never::True, span_of(then), |it| {
+            it.visit_block(then)
+        });
         if let Some((_, otherwise)) = &branch.else_branch {
-            self.visit_expr(otherwise);
+            self.behind_gate(condition, Never::False, span_of(otherwise), |it| {
+                it.visit_expr(otherwise)
+            });
         }
     }
 
@@ -87,19 +94,23 @@ impl Finder<'_> {
                 finder.decline(filter, span);
             }
             let shape = Shape::Value;
-            for value in forced {
-                let code = finder.quote(condition);
-                let change = Change {
-                    operator: Operator::Conditional,
-                    span,
-                    text: value.to_string(),
-                    hint: format!(
-                        "Add a test in which {code} is {}, and check the outcome.",
-                        !value
-                    ),
-                };
-                finder.propose_in(vec![Slot { span, shape }], change);
-            }
+
+            finder.nested(|finder| {
+                finder.observe_condition(condition);
+                for value in forced {
+                    let code = finder.quote(condition);
+                    let change = Change {
+                        operator: Operator::Conditional,
+                        span,
+                        text: value.to_string(),
+                        hint: format!(
+                            "Add a test in which {code} is {}, and check the outcome.",
+                            !value
+                        ),
+                    };
+                    finder.propose_in(vec![Slot { span, shape }], change);
+                }
+            });
             finder.standalone(condition, shape);
         });
     }
@@ -111,11 +122,20 @@ impl Finder<'_> {
         for (index, arm) in choice.arms.iter().enumerate() {
             self.under(&arm.attrs, span_of(arm), |finder| {
                 finder.here.statement = span_of(&arm.pat);
+                let before = finder.here.last_mark;
+                finder.pass_gate(
+                    span_of(&arm.pat),
+                    Never::Entered,
+                    Mark::Around(span_of(&arm.body)),
+                );
+                // The guard runs before the arm is entered.
+                let entry = std::mem::replace(&mut finder.here.last_mark, before);
                 if has_fallback && index + 1 < choice.arms.len() {
-                    finder.drop_arm(arm, &choice.expr);
+                    finder.nested(|finder| finder.drop_arm(arm, &choice.expr));
                     finder.range_patterns(&arm.pat, span);
                 }
                 finder.guard(&arm.pat);
+                finder.here.last_mark = entry;
                 finder.here.statement = span_of(&arm.body);
                 let shape = arm.comma.map_or(Shape::Block, |_| Shape::Value);
                 finder.standalone(&arm.body, shape);
@@ -168,6 +188,7 @@ impl Finder<'_> {
             span: span_of(&arm.pat),
             shape: Shape::Arm,
         };
+        self.observe(change.span, Method::Skips, &[]);
         self.propose_in(vec![slot], change);
     }
 
@@ -210,6 +231,7 @@ impl Finder<'_> {
                 hint: format!("Add a test that fails without the effect of {code}."),
             };
             let shape = Shape::Statement;
+            finder.observe(span, Method::Skips, &[]);
             finder.propose_in(vec![Slot { span, shape }], change);
         });
     }

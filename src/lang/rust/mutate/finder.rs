@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::values::Types;
-use super::{Found, Placement, Shape, Slot};
+use super::{Found, Mark, Observation, Placement, Shape, Slot};
 use crate::lang::rust::cfg::Cfg;
 use crate::lang::rust::syntax::{Node, span_of};
 use crate::model::{Candidate, Declined, Filter, Operator, Region, Site, Source, Span};
@@ -30,8 +30,8 @@ pub struct Here {
     pub statement: Span,
     /// The whole expression of the statement, condition, arm or closure.
     pub whole: Option<Slot>,
-    /// Whether the expression is part of a borrowed constant, which a switch inside would make
-    /// short-lived.
+    /// What must stay in one piece around the expression: a borrowed constant, which a switch inside
+    /// would make short-lived, or the cast of a literal.
     pub promoted: Option<Span>,
     /// An operand for which one more would repeat the edit that moves its boundary.
     pub bound: Option<Span>,
@@ -42,6 +42,13 @@ pub struct Here {
     /// Values that fit what a `return` here returns.
     pub returns: Vec<String>,
     pub declining: Option<Declined>,
+    /// The nearest gate, and the last mark that execution must have passed.
+    pub gate: Option<usize>,
+    pub last_mark: Option<Mark>,
+    /// For the edits proposed next.
+    pub observation: Option<Observation>,
+    /// Whether the next expression is a term of what `observation` watches.
+    pub is_term: bool,
 }
 
 /// An edit, before it is placed.
@@ -80,6 +87,10 @@ impl<'a> Finder<'a> {
                 in_bare_loop: false,
                 returns: Vec::new(),
                 declining: None,
+                gate: None,
+                last_mark: None,
+                observation: None,
+                is_term: false,
             },
             found: Found::default(),
             seen: HashSet::new(),
@@ -163,7 +174,13 @@ impl<'a> Finder<'a> {
             site,
             hint: change.hint,
         };
+        // A tap would break up what must stay in one piece, as a switch would.
+        let fits = |it: &Observation| {
+            it.code.contains(span) && (it.taps.is_empty() || self.here.promoted.is_none())
+        };
         let placement = Placement {
+            gate: self.here.gate,
+            observation: self.here.observation.clone().filter(fits),
             slots,
             item: self.here.item,
             cfg: self.here.cfg.clone(),

@@ -6,16 +6,20 @@ mod control;
 mod defaults;
 mod filters;
 mod finder;
+mod gates;
 mod items;
 mod literals;
 mod macros;
+mod observation;
 #[cfg(test)]
 mod tests;
 mod values;
 mod walk;
 
 pub use defaults::Defaults;
+pub use gates::{Gate, Mark};
 pub use items::{count_tests, items};
+pub use observation::{Method, Observation, Role, Tap};
 
 use super::cfg::Cfg;
 use super::syntax::{self, Unparsable};
@@ -26,8 +30,15 @@ use crate::settings::MutationSettings;
 pub struct Found {
     pub proposals: Vec<(Candidate, Placement)>,
     pub declined: Vec<Declined>,
-    /// Where the body of each loop that runs at run time begins.
+    pub flow: Flow,
+}
+
+/// Of the code in one file that runs at run time.
+#[derive(Clone, Debug, Default)]
+pub struct Flow {
+    /// Where the body of each loop begins.
     pub loops: Vec<usize>,
+    pub gates: Vec<Gate>,
 }
 
 /// What building a mutant needs to know of its surroundings.
@@ -39,6 +50,9 @@ pub struct Placement {
     pub item: Span,
     /// The condition under which the file's own attributes let the code be compiled.
     pub cfg: Cfg,
+    /// The nearest gate, as an index among those of the file.
+    pub gate: Option<usize>,
+    pub observation: Option<Observation>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

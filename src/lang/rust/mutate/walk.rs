@@ -4,10 +4,11 @@ use syn::visit::{self, Visit};
 use syn::{Attribute, Block, Expr, ImplItem, Item, Signature, Stmt, TraitItem};
 
 use super::finder::Finder;
-use super::{Shape, Slot, values};
+use super::gates::let_else_condition;
+use super::{Mark, Shape, Slot, values};
 use crate::lang::rust::cfg::{Cfg, marks_skip, marks_test};
 use crate::lang::rust::syntax::{bytes, last_name, span_of, split_attributes};
-use crate::model::{Filter, Span};
+use crate::model::{Filter, Never, Span};
 
 impl Finder<'_> {
     pub fn file(&mut self, file: &syn::File) {
@@ -43,7 +44,7 @@ impl Finder<'_> {
         if !self.here.is_const {
             let empty = bytes(body.brace_token.span.close());
             let first = body.stmts.first().map_or(empty, span_of);
-            self.found.loops.push(first.start);
+            self.found.flow.loops.push(first.start);
         }
         self.here.in_bare_loop = is_bare;
         self.visit_block(body);
@@ -53,6 +54,7 @@ impl Finder<'_> {
         let here = &mut self.here;
         (here.item, here.statement, here.is_const) = (span, span, is_const);
         (here.whole, here.promoted) = (None, None);
+        (here.gate, here.last_mark, here.is_term) = (None, None, false);
         here.returns.clear();
     }
 
@@ -152,6 +154,10 @@ impl<'ast> Visit<'ast> for Finder<'_> {
         }
     }
 
+    fn visit_block(&mut self, block: &'ast Block) {
+        self.statements(block);
+    }
+
     fn visit_stmt(&mut self, statement: &'ast Stmt) {
         if let Stmt::Item(item) = statement {
             return self.visit_item(item);
@@ -163,9 +169,13 @@ impl<'ast> Visit<'ast> for Finder<'_> {
                 Stmt::Local(local) => {
                     if let Some(init) = &local.init {
                         finder.standalone(&init.expr, Shape::Value);
-                        init.diverge
-                            .iter()
-                            .for_each(|(_, block)| finder.visit_expr(block));
+                        if let Some(((_, block), condition)) =
+                            init.diverge.as_ref().zip(let_else_condition(local))
+                        {
+                            finder.behind_gate(condition, Never::False, span_of(block), |it| {
+                                it.visit_expr(block)
+                            });
+                        }
                     }
                 }
                 Stmt::Expr(expression, Some(_)) => {
@@ -211,6 +221,7 @@ impl Finder<'_> {
             if let Some(filter) = finder.filter_of(expression) {
                 finder.decline(filter, span);
             }
+            finder.observe_expression(expression, span);
             finder.dispatch(expression, span, binds);
         });
     }
@@ -231,16 +242,24 @@ impl Finder<'_> {
             Expr::Break(_) | Expr::Continue(_) => self.jump(expression, span),
             Expr::While(it) => {
                 self.condition(&it.cond, &[false]);
+                self.pass_gate(
+                    span_of(&it.cond),
+                    Never::True,
+                    Mark::Around(span_of(&it.body)),
+                );
                 self.loop_body(&it.body, false);
             }
             Expr::ForLoop(it) => {
                 self.here.statement = span_of(&it.expr);
                 self.visit_expr(&it.expr);
+                let head = Span::new(bytes(it.for_token.span).start, span_of(&it.expr).end);
+                self.pass_gate(head, Never::Entered, Mark::Around(span_of(&it.body)));
                 self.loop_body(&it.body, false);
             }
             Expr::Loop(it) => self.loop_body(&it.body, true),
             Expr::Closure(closure) => {
                 self.here.is_const = false;
+                self.here.last_mark = Some(Mark::Around(span_of(&closure.body)));
                 self.here.returns.clear();
                 self.standalone(&closure.body, Shape::Value);
             }
@@ -252,6 +271,11 @@ impl Finder<'_> {
                 self.here.is_const = true;
                 self.visit_block(&it.block);
             }
+            // A literal takes its type from a cast around it, but not through a switch.
+            Expr::Cast(cast) if is_number(&cast.expr) => {
+                self.here.promoted.get_or_insert(span);
+                self.visit_expr(&cast.expr);
+            }
             Expr::Repeat(repeat) => self.visit_expr(&repeat.expr),
             Expr::Reference(reference) => {
                 if is_constant(&reference.expr) {
@@ -261,6 +285,16 @@ impl Finder<'_> {
             }
             _ => visit::visit_expr(self, expression),
         }
+    }
+}
+
+fn is_number(expression: &Expr) -> bool {
+    match expression {
+        Expr::Lit(_) => true,
+        Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Unary(syn::ExprUnary { expr, .. }) => {
+            is_number(expr)
+        }
+        _ => false,
     }
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::Plain;
 use crate::lang::rust::build::{CfgLog, Lane};
-use crate::lang::rust::{output, side_by_side};
+use crate::lang::rust::{output, workers::side_by_side};
 use crate::lang::steady::{self, Attempt, Failure};
 use crate::model::{Error, Event, Phase, Result};
 use crate::sandbox::{Exit, Finished};

@@ -3,6 +3,8 @@
 
 pub mod layout;
 #[cfg(test)]
+mod probes;
+#[cfg(test)]
 mod shim;
 #[cfg(test)]
 mod switches;
@@ -14,9 +16,11 @@ pub const CRATE: &str = "fang_runtime";
 pub const SOURCES: &[(&str, &str)] = &[
     ("layout.rs", include_str!("layout.rs")),
     ("switches.rs", include_str!("switches.rs")),
+    ("probes.rs", include_str!("probes.rs")),
     ("shim.rs", include_str!("shim.rs")),
     (
         "fang_runtime.rs",
-        "#![no_std]\nmod layout;\nmod switches;\npub use switches::{site, tick};\n",
+        "#![no_std]\nmod layout;\nmod probes;\nmod switches;\n\
+         pub use probes::{Assigned, peek, see};\npub use switches::{mark, site, tick};\n",
     ),
 ];

@@ -8,8 +8,8 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicPtr, AtomicU64};
 
 use super::layout::{
-    BOARD_VARIABLE, CPU_FLOOR, HEADER_WORDS, HITS, ORDER, RAN_AWAY, SITE_COUNT, SITE_WORDS,
-    TICK_LIMIT, TICKS,
+    BOARD_VARIABLE, CPU_FLOOR, HEADER_WORDS, HITS, IS_OBSERVED, ORDER, RAN_AWAY, SITE_COUNT,
+    SITE_WORDS, TICK_LIMIT, TICKS, site_record,
 };
 
 unsafe extern "C" {
@@ -45,10 +45,14 @@ const STRAY_BOARD: &str = concat!(env!("FANG_STRAY_BOARD"), "\0");
 #[cfg(test)]
 const STRAY_BOARD: &str = "\0";
 
-type Header = [AtomicU64; HEADER_WORDS];
+pub(super) type Header = [AtomicU64; HEADER_WORDS];
 
 static BOARD: AtomicPtr<Header> = AtomicPtr::new(null_mut());
 static NO_BOARD: Header = [const { AtomicU64::new(0) }; HEADER_WORDS];
+
+/// Cleared for good once the board says so. It is no atomic, since reading one is a call in an
+/// unoptimised build; a thread that still sees it set finds no order on the board.
+pub(super) static mut MAY_BE_OBSERVED: bool = true;
 
 /// The arm to take at a site. Never inlined, so it stays optimised in an unoptimised build.
 #[inline(never)]
@@ -57,6 +61,17 @@ pub fn site(number: usize) -> u8 {
     count(board);
     // SAFETY: `board` gives a whole board, or a header that counts no sites.
     unsafe { visit(board, number) }
+}
+
+/// A site that only shows that it executed.
+#[inline(never)]
+pub fn mark(number: usize) {
+    // SAFETY: see the flag itself, and `site`.
+    unsafe {
+        if MAY_BE_OBSERVED {
+            visit(board(), number);
+        }
+    }
 }
 
 /// Counts one turn of a loop.
@@ -73,13 +88,24 @@ unsafe fn visit(board: *const Header, number: usize) -> u8 {
         if number as u64 >= (*board)[SITE_COUNT].load(Relaxed) {
             return 0;
         }
-        &*board.add(1).cast::<[AtomicU64; SITE_WORDS]>().add(number)
+        words(board, site_record(number), SITE_WORDS)
     };
     let order = record[ORDER].load(Relaxed);
     if order != 0 {
         record[HITS].fetch_add(1, Relaxed);
     }
     order as u8
+}
+
+/// # Safety
+/// The board must have these words.
+pub(super) unsafe fn words(
+    board: *const Header,
+    first: usize,
+    count: usize,
+) -> &'static [AtomicU64] {
+    // SAFETY: a board stays mapped.
+    unsafe { core::slice::from_raw_parts(board.cast::<AtomicU64>().add(first), count) }
 }
 
 fn count(board: *const Header) {
@@ -101,7 +127,7 @@ fn is_runaway(header: &Header, ticks: u64) -> bool {
     limit != 0 && ticks > limit && unsafe { clock() } as u64 > header[CPU_FLOOR].load(Relaxed)
 }
 
-fn board() -> *const Header {
+pub(super) fn board() -> *const Header {
     match BOARD.load(Acquire) {
         known if known.is_null() => find_board(),
         known => known,
@@ -116,6 +142,8 @@ fn find_board() -> *const Header {
         map(getenv(BOARD_VARIABLE.as_ptr().cast())).or_else(|| map(STRAY_BOARD.as_ptr().cast()))
     };
     let board = mapped.unwrap_or(&NO_BOARD);
+    // SAFETY: every board starts with a header; see also the flag itself.
+    unsafe { MAY_BE_OBSERVED = (*board)[IS_OBSERVED].load(Relaxed) != 0 };
     BOARD.store(board.cast_mut(), Release);
     board
 }
@@ -142,19 +170,25 @@ unsafe fn map(path: *const c_char) -> Option<*const Header> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::lang::rust::fast::{Board, Orders, Switch};
+    use crate::lang::rust::fast::{Board, Orders, Size, Switch};
 
     #[test]
     fn a_site_gives_its_arm_and_fang_sees_that_it_executed() {
         let folder = tempfile::tempdir().unwrap();
-        let board = Board::create(folder.path().join("board"), 3).unwrap();
+        let board = Board::create(
+            folder.path().join("board"),
+            Size {
+                sites: 3,
+                probes: 0,
+            },
+        )
+        .unwrap();
         let switches = &[Switch { site: 1, arm: 2 }];
-        board
-            .set(Orders {
-                switches,
-                ..Orders::WATCH_ALL
-            })
-            .unwrap();
+        let orders = Orders {
+            switches,
+            ..Orders::to_watch_all()
+        };
+        board.set(orders).unwrap();
         let path = std::ffi::CString::new(board.path().to_str().unwrap()).unwrap();
         // SAFETY: the path is a C string, and the file a whole board.
         let arms = unsafe {
@@ -163,19 +197,20 @@ mod tests {
             [0, 1, 1, 7].map(|number| visit(mapped, number))
         };
         assert_eq!(arms, [0, 2, 2, 0]);
-        let reading = board.read().unwrap();
+        let reading = board.read(orders).unwrap();
         assert_eq!((reading.hits, reading.ticks), ([(0, 1), (1, 2)].into(), 1));
     }
 
     #[test]
     fn without_a_board_the_original_code_runs() {
         tick();
+        mark(0);
         assert_eq!(site(0), 0);
     }
 
     #[test]
     fn a_runaway_is_past_both_the_count_and_the_floor() {
-        let header = |floor| [0, 0, 100, floor, 0].map(AtomicU64::new);
+        let header = |floor| [0, 0, 100, floor, 0, 0, 0].map(AtomicU64::new);
         assert!(is_runaway(&header(0), 101));
         assert!(!is_runaway(&header(0), 100));
         assert!(!is_runaway(&header(u64::MAX), 101));

@@ -64,7 +64,8 @@ printed_nodes!(
     syn::punctuated::Pair<&syn::FieldValue, &syn::token::Comma>,
     syn::token::Break,
     syn::token::Continue,
-    syn::token::Dot
+    syn::token::Dot,
+    syn::token::Let
 );
 
 pub fn printed(node: &impl ToTokens) -> Span {

@@ -77,6 +77,11 @@ pub fn split_attributes(node: &impl Node) -> (Vec<Attribute>, Span) {
     .unwrap_or_else(|| (Vec::new(), printed(&tokens)))
 }
 
+/// Whether the code is one number, character, string, `true` or `false`.
+pub fn is_literal(code: &str) -> bool {
+    syn::parse_str::<syn::Lit>(code).is_ok()
+}
+
 /// The last segment of a path.
 pub fn last_name(path: &syn::Path) -> String {
     let last = path.segments.last();

@@ -1,0 +1,72 @@
+//! The marks and probes of one file, which observe its code and never change what it does. Pure.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::board::Size;
+use crate::lang::rust::build::Subject;
+use crate::lang::rust::mutate::{Gate, Mark, Method, Role, Slot, Tap};
+use crate::lang::rust::runtime::CRATE;
+use crate::lang::rust::runtime::layout::{AS_LEFT, AS_RIGHT, AS_VALUE};
+use crate::model::Span;
+
+#[derive(Default)]
+pub struct Instruments {
+    /// The site that counts each mark.
+    pub marks: BTreeMap<Mark, usize>,
+    /// With the probe that each reports to.
+    pub taps: BTreeSet<(Tap, usize)>,
+    /// By the observed code, and the role of its first tap.
+    probes: BTreeMap<(Span, Role), usize>,
+}
+
+impl Instruments {
+    /// Adds the marks that show which gate, if any, keeps the tests from a subject.
+    pub fn add_marks(&mut self, subject: &Subject, gates: &[Gate], size: &mut Size) {
+        for gate in Gate::chain(gates, subject.placement.gate) {
+            for mark in [gate.arrival, gate.entry] {
+                self.marks
+                    .entry(mark)
+                    .or_insert_with(|| next(&mut size.sites));
+            }
+        }
+    }
+
+    /// The subject's probe, if it needs one and its switch in `slot` leaves room for it.
+    pub fn add_probe(&mut self, subject: &Subject, slot: Slot, size: &mut Size) -> Option<usize> {
+        let observation = subject.placement.observation.as_ref()?;
+        // A mutant's arm is a bare copy of its slot, so a probe within the slot would miss it.
+        if observation.method == Method::Compare && !observation.code.contains(slot.span) {
+            return None;
+        }
+        let key = (observation.code, observation.taps.first()?.role);
+        let probe = *self
+            .probes
+            .entry(key)
+            .or_insert_with(|| next(&mut size.probes));
+        self.taps
+            .extend(observation.taps.iter().map(|&tap| (tap, probe)));
+        Some(probe)
+    }
+}
+
+pub fn next(counter: &mut usize) -> usize {
+    std::mem::replace(counter, *counter + 1)
+}
+
+pub fn mark_text(site: usize) -> String {
+    format!("{CRATE}::mark({site}); ")
+}
+
+/// The text before and after a tapped expression, which is still evaluated once and in place.
+pub fn tap_text(role: Role, probe: usize) -> (String, &'static str) {
+    let borrowed = |role| (format!("*{CRATE}::peek({probe}, {role}, &("), "))");
+    let moved = |role| (format!("{CRATE}::see({probe}, {role}, "), ")");
+    match role {
+        Role::Left => borrowed(AS_LEFT),
+        Role::Right => borrowed(AS_RIGHT),
+        Role::Start => moved(AS_LEFT),
+        Role::End => moved(AS_RIGHT),
+        Role::Returned | Role::Value => moved(AS_VALUE),
+        Role::Assigned => (format!("*{CRATE}::Assigned({probe}, &mut ("), ")).1"),
+    }
+}

@@ -1,0 +1,226 @@
+//! Runs tests with probes on, and says whether a mutant changes what a probe sees.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+
+use super::baseline::Test;
+use super::board::{Orders, Reading};
+use super::sighting::{Operands, Sighting, Value};
+use super::trial::Trials;
+use super::weave::Switch;
+use crate::lang::rust::mutate::Method;
+use crate::model::{Difference, Result};
+
+/// Observing may take this share of the time that the verdicts took, or else `LEAST_TIME`.
+const TIME_SHARE: f64 = 0.1;
+const LEAST_TIME: Duration = Duration::from_secs(5);
+
+const OPAQUE: &str = "the value is not of a primitive type";
+const UNSTEADY: &str = "the tests that reach it do not do the same on every run";
+const UNSEEN: &str = "not every evaluation could be observed";
+
+pub struct Observer<'a> {
+    trials: &'a Trials<'a>,
+    /// Those of all survivors, which share the unmutated runs.
+    probes: Vec<usize>,
+    /// By the numbers of the tests that ran together.
+    unmutated: Mutex<HashMap<Vec<usize>, Arc<Unmutated>>>,
+    deadline: Instant,
+}
+
+/// A second run shows whether the first can be compared with anything.
+type Unmutated = [OnceLock<Seen<Arc<Reading>>>; 2];
+
+type Seen<T> = std::result::Result<T, Obstacle>;
+
+#[derive(Clone)]
+enum Obstacle {
+    Unclear(&'static str),
+    Failure(crate::model::Error),
+}
+
+pub struct Target<'a> {
+    pub switch: Switch,
+    pub probe: usize,
+    pub method: Method,
+    /// The observed code with the edit.
+    pub replacement: &'a str,
+    pub worker: usize,
+}
+
+pub enum Sight {
+    Same {
+        evaluations: u64,
+        closest: Option<Operands>,
+    },
+    Differs(Difference),
+    Unclear(&'static str),
+}
+
+impl Sight {
+    /// For tests in none of which anything differed.
+    pub fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (
+                Self::Same {
+                    evaluations: ours,
+                    closest: near,
+                },
+                Self::Same {
+                    evaluations: theirs,
+                    closest: other,
+                },
+            ) => {
+                // Operands that could not be read may have been closer.
+                let is_known = (near.is_some() || ours == 0) && (other.is_some() || theirs == 0);
+                let pairs = near.into_iter().chain(other).filter(|_| is_known);
+                Self::Same {
+                    evaluations: ours + theirs,
+                    closest: pairs.min_by(|a, b| a.distance.total_cmp(&b.distance)),
+                }
+            }
+            (Self::Same { .. }, unclear) | (unclear, _) => unclear,
+        }
+    }
+
+    fn same(sighting: &Sighting) -> Self {
+        Self::Same {
+            evaluations: sighting.evaluations,
+            closest: sighting.closest,
+        }
+    }
+
+    fn from_to(from: Option<String>, to: Option<String>) -> Self {
+        Self::Differs(Difference::Value { from, to })
+    }
+}
+
+impl<'a> Observer<'a> {
+    pub fn new(trials: &'a Trials<'a>, probes: Vec<usize>, began: Instant) -> Self {
+        Self {
+            trials,
+            probes,
+            unmutated: Mutex::default(),
+            deadline: Instant::now() + began.elapsed().mul_f64(TIME_SHARE).max(LEAST_TIME),
+        }
+    }
+
+    /// The tests share a process.
+    pub fn look(&self, target: &Target, tests: &[&Test]) -> Result<Sight> {
+        match self.sight(target, tests) {
+            Ok(sight) => Ok(sight),
+            Err(Obstacle::Unclear(reason)) => Ok(Sight::Unclear(reason)),
+            Err(Obstacle::Failure(error)) => Err(error),
+        }
+    }
+
+    /// Until the edit first makes a difference, a mutated run is the same as an unmutated one.
+    /// So where the mutant's value is known beforehand, it need not run.
+    fn sight(&self, target: &Target, tests: &[&Test]) -> Seen<Sight> {
+        let reading = self.unmutated(target, tests, 0)?;
+        let seen = &reading.sightings[&target.probe];
+        require(!seen.is_opaque(), OPAQUE)?;
+        match (target.method, seen.closest) {
+            (Method::Fixed, _) => {
+                let is_fixed = |value: &&Value| {
+                    value
+                        .shown()
+                        .is_some_and(|it| is_written_as(&it, target.replacement))
+                };
+                if let Some(other) = seen.distinct.iter().find(|it| !is_fixed(it)) {
+                    return Ok(Sight::from_to(
+                        other.shown(),
+                        Some(target.replacement.to_owned()),
+                    ));
+                }
+                // A `?` or a panic leaves without a value.
+                let hits = reading.hits.get(&target.switch.site);
+                require(hits.copied().unwrap_or(0) == seen.evaluations, UNSEEN)?;
+                Ok(Sight::same(seen))
+            }
+            (Method::Boundary(when_equal), Some(closest)) if closest.distance == 0.0 => {
+                Ok(Sight::from_to(
+                    Some(when_equal.to_string()),
+                    Some((!when_equal).to_string()),
+                ))
+            }
+            (Method::Boundary(_), Some(_)) => Ok(Sight::same(seen)),
+            (Method::RangeEnd, Some(ends)) if ends.ascend() => Ok(Sight::from_to(None, None)),
+            (Method::RangeEnd, _) => Err(Obstacle::Unclear(UNSEEN)),
+            _ => self.compare(target, tests, &reading),
+        }
+    }
+
+    fn compare(&self, target: &Target, tests: &[&Test], first: &Reading) -> Seen<Sight> {
+        let is_like_first = |it: &Reading| it.hits == first.hits && it.sightings == first.sightings;
+        require(is_like_first(&*self.unmutated(target, tests, 1)?), UNSTEADY)?;
+        let probe = target.probe;
+        let logging = |switches| Orders {
+            probes: std::slice::from_ref(&target.probe),
+            logged: Some(probe),
+            ..Orders::to_take(switches)
+        };
+        let switches = [target.switch];
+        let mutated = self.run(target, tests, logging(&switches))?;
+        let (before, after) = (&first.sightings[&probe], &mutated.sightings[&probe]);
+        if (before.evaluations, before.digest) == (after.evaluations, after.digest) {
+            return Ok(Sight::same(before));
+        }
+        // Which of several tests it was has to be found out anyway.
+        require(tests.len() == 1, UNSEEN)?;
+        let original = self.run(target, tests, logging(&[]))?;
+        let again = self.run(target, tests, logging(&switches))?;
+        require(
+            original.sightings[&probe] == *before && again.sightings[&probe] == *after,
+            UNSTEADY,
+        )?;
+        let mut pairs = original.log.iter().zip(&mutated.log);
+        let (from, to) = pairs
+            .find(|(from, to)| from != to)
+            .ok_or(Obstacle::Unclear(UNSEEN))?;
+        require(!from.is_opaque() && !to.is_opaque(), OPAQUE)?;
+        Ok(Sight::from_to(from.shown(), to.shown()))
+    }
+
+    fn unmutated(&self, target: &Target, tests: &[&Test], which: usize) -> Seen<Arc<Reading>> {
+        let key = tests.iter().map(|test| test.number).collect();
+        let runs = Arc::clone(
+            self.unmutated
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .entry(key)
+                .or_default(),
+        );
+        let orders = Orders {
+            probes: &self.probes,
+            ..Orders::to_watch_all()
+        };
+        runs[which]
+            .get_or_init(|| self.run(target, tests, orders).map(Arc::new))
+            .clone()
+    }
+
+    fn run(&self, target: &Target, tests: &[&Test], orders: Orders) -> Seen<Reading> {
+        require(
+            Instant::now() < self.deadline,
+            "observing it would have taken too long",
+        )?;
+        let run = self
+            .trials
+            .observe(target.worker, tests, orders)
+            .map_err(Obstacle::Failure)?;
+        require(run.passed, "a test failed while it was observed")?;
+        Ok(run.reading)
+    }
+}
+
+fn require(holds: bool, or_else: &'static str) -> Seen<()> {
+    holds.then_some(()).ok_or(Obstacle::Unclear(or_else))
+}
+
+/// The code may name `Ordering` by a longer path.
+fn is_written_as(value: &str, code: &str) -> bool {
+    let path = code.strip_suffix(value);
+    path.is_some_and(|path| path.is_empty() || path.ends_with("::"))
+}

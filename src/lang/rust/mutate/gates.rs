@@ -1,0 +1,126 @@
+//! The conditions that stand between the start of a function and each piece of its code.
+
+use syn::visit::Visit;
+use syn::{Block, Expr, Stmt};
+
+use super::finder::Finder;
+use crate::lang::rust::syntax::{last_name, span_of};
+use crate::model::{Never, Source, Span, Untaken};
+
+/// A place at which execution can be counted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Mark {
+    /// The start of a statement.
+    Before(usize),
+    /// An expression or a block.
+    Around(Span),
+}
+
+#[derive(Clone, Debug)]
+pub struct Gate {
+    /// The gate before this one, as an index among those of the file.
+    pub outer: Option<usize>,
+    /// The last mark before the condition, and the first behind it.
+    pub arrival: Mark,
+    pub entry: Mark,
+    pub condition: Span,
+    pub never: Never,
+}
+
+impl Gate {
+    /// The gate at `index` and all that come before it, the nearest first.
+    pub fn chain(gates: &[Self], index: Option<usize>) -> impl Iterator<Item = &Self> {
+        let at = |index: Option<usize>| gates.get(index?);
+        std::iter::successors(at(index), move |gate| at(gate.outer))
+    }
+
+    pub fn untaken(&self, source: &Source) -> Untaken {
+        Untaken {
+            line: *source.lines_of(self.condition).start(),
+            condition: source.slice(self.condition).to_owned(),
+            never: self.never,
+        }
+    }
+}
+
+impl Finder<'_> {
+    /// Until the end of the enclosing `nested`, code runs only past this condition.
+    pub fn pass_gate(&mut self, condition: Span, never: Never, entry: Mark) {
+        let here = &mut self.here;
+        let is_run = !here.is_const && here.promoted.is_none();
+        let Some(arrival) = here.last_mark.filter(|_| is_run) else {
+            return;
+        };
+        here.last_mark = Some(entry);
+        self.found.flow.gates.push(Gate {
+            outer: here.gate.replace(self.found.flow.gates.len()),
+            arrival,
+            entry,
+            condition,
+            never,
+        });
+    }
+
+    /// Visits code that runs only past a condition.
+    pub fn behind_gate(
+        &mut self,
+        condition: Span,
+        never: Never,
+        code: Span,
+        visit: impl FnOnce(&mut Self),
+    ) {
+        self.nested(|finder| {
+            finder.pass_gate(condition, never, Mark::Around(code));
+            visit(finder);
+        });
+    }
+
+    /// A statement that leaves early is a gate for all that follow it.
+    pub fn statements(&mut self, block: &Block) {
+        self.nested(|finder| {
+            let mut exit = None;
+            for statement in &block.stmts {
+                let start = Mark::Before(span_of(statement).start);
+                if let Some((condition, never)) = exit {
+                    finder.pass_gate(condition, never, start);
+                }
+                finder.here.last_mark = Some(start);
+                finder.visit_stmt(statement);
+                exit = early_exit(statement);
+            }
+        });
+    }
+}
+
+/// From the `let` to the end of the value, if the statement has an `else`.
+pub fn let_else_condition(local: &syn::Local) -> Option<Span> {
+    let init = local.init.as_ref().filter(|init| init.diverge.is_some())?;
+    Some(Span::new(
+        span_of(&local.let_token).start,
+        span_of(&init.expr).end,
+    ))
+}
+
+/// What has to hold for the next statement to run.
+fn early_exit(statement: &Stmt) -> Option<(Span, Never)> {
+    match statement {
+        Stmt::Local(local) => Some((let_else_condition(local)?, Never::True)),
+        Stmt::Expr(Expr::If(it), _) if it.else_branch.is_none() && leaves(&it.then_branch) => {
+            Some((span_of(&it.cond), Never::False))
+        }
+        _ => None,
+    }
+}
+
+fn leaves(block: &Block) -> bool {
+    match block.stmts.last() {
+        Some(Stmt::Expr(Expr::Return(_) | Expr::Break(_) | Expr::Continue(_), _)) => true,
+        Some(
+            Stmt::Macro(syn::StmtMacro { mac, .. })
+            | Stmt::Expr(Expr::Macro(syn::ExprMacro { mac, .. }), _),
+        ) => {
+            matches!(last_name(&mac.path).as_str(), "bail" | "panic")
+        }
+        _ => false,
+    }
+}

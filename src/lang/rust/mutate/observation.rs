@@ -1,0 +1,205 @@
+//! How to find out whether an edit made any difference: which code to watch, and for what.
+
+use syn::visit::{self, Visit};
+use syn::{Block, Expr, Stmt, UnOp};
+
+use super::finder::Finder;
+use crate::lang::rust::syntax::{is_literal, last_name, span_of, split_attributes};
+use crate::model::Span;
+
+#[derive(Clone, Debug)]
+pub struct Observation {
+    /// The code that the evidence speaks of. It holds the edit.
+    pub code: Span,
+    pub method: Method,
+    /// All report to one probe.
+    pub taps: Vec<Tap>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Method {
+    /// Wherever the code ran, the edit skips it.
+    Skips,
+    /// Wherever the code ran, the edit gives another value.
+    Differs,
+    /// The edit always gives its replacement, a literal, so only the original needs watching.
+    Fixed,
+    /// The edit matters exactly when the operands are equal, and the original then gives this.
+    Boundary(bool),
+    /// The edit matters when a range's start is not past its end.
+    RangeEnd,
+    /// The values have to be compared between a run with the edit and one without.
+    Compare,
+}
+
+/// An expression whose value goes to a probe.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Tap {
+    pub span: Span,
+    pub role: Role,
+}
+
+/// Taps of one span nest in this order, the outermost first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Role {
+    /// Operands of a comparison, which only borrows them.
+    Left,
+    Right,
+    /// The ends of a range.
+    Start,
+    End,
+    /// The place that a compound assignment changes.
+    Assigned,
+    /// Something that the function returns.
+    Returned,
+    Value,
+}
+
+impl Observation {
+    pub fn new(code: Span, method: Method, taps: &[(Span, Role)]) -> Self {
+        let taps = taps.iter().map(|&(span, role)| Tap { span, role });
+        Self {
+            code,
+            method,
+            taps: taps.collect(),
+        }
+    }
+
+    pub fn tap(&self, role: Role) -> Option<Span> {
+        let tap = self.taps.iter().find(|tap| tap.role == role);
+        tap.map(|tap| tap.span)
+    }
+}
+
+impl Finder<'_> {
+    /// Sets how the edits proposed next are observed.
+    pub fn observe(&mut self, code: Span, method: Method, taps: &[(Span, Role)]) {
+        self.here.observation = Some(Observation::new(code, method, taps));
+    }
+
+    /// The observation for edits of this very expression. A term of a sum or a comparison shares
+    /// that of the whole: that `10` became `9` says less than whether `a < 10` changed.
+    pub fn observe_expression(&mut self, expression: &Expr, span: Span) {
+        let is_term = std::mem::take(&mut self.here.is_term) && self.here.promoted.is_none();
+        let value = (span, Role::Value);
+        match expression {
+            Expr::Paren(_) | Expr::Cast(_) => self.here.is_term = is_term,
+            Expr::Binary(binary) => {
+                let (left, right) = (span_of(&binary.left), span_of(&binary.right));
+                match self.text(&binary.op) {
+                    "<" | "<=" | ">" | ">=" | "==" | "!=" => {
+                        let taps = [value, (left, Role::Left), (right, Role::Right)];
+                        self.observe(span, Method::Compare, &taps);
+                        self.here.is_term = true;
+                    }
+                    "&&" | "||" => self.observe(span, Method::Compare, &[value]),
+                    assigns if assigns.ends_with('=') => {
+                        let (_, place) = split_attributes(&binary.left);
+                        self.observe(span, Method::Compare, &[(place, Role::Assigned)]);
+                    }
+                    _ => self.observe_sum(span, is_term),
+                }
+            }
+            Expr::Unary(unary) if !matches!(unary.op, UnOp::Deref(_)) => {
+                self.observe_sum(span, is_term)
+            }
+            Expr::Lit(_) | Expr::Call(_) | Expr::MethodCall(_) if is_term => {}
+            Expr::Lit(_) => self.observe(span, Method::Differs, &[]),
+            Expr::Call(_) | Expr::MethodCall(_) => self.observe(span, Method::Compare, &[value]),
+            Expr::Macro(call) if last_name(&call.mac.path) == "matches" => {
+                self.observe(span, Method::Compare, &[value]);
+            }
+            Expr::Break(_) | Expr::Continue(_) => self.observe(span, Method::Skips, &[]),
+            Expr::Range(range) => {
+                self.here.observation =
+                    range
+                        .start
+                        .as_ref()
+                        .zip(range.end.as_ref())
+                        .map(|(start, end)| {
+                            let ends = [(span_of(start), Role::Start), (span_of(end), Role::End)];
+                            Observation::new(span, Method::RangeEnd, &ends)
+                        });
+            }
+            _ => self.here.observation = None,
+        }
+    }
+
+    fn observe_sum(&mut self, span: Span, is_term: bool) {
+        if !is_term {
+            self.observe(span, Method::Compare, &[(span, Role::Value)]);
+        }
+        self.here.is_term = true;
+    }
+
+    /// For a condition, which is to be replaced by `true` or `false`.
+    pub fn observe_condition(&mut self, condition: &Expr) {
+        let span = span_of(condition);
+        self.observe_expression(condition, span);
+        let own = self.here.observation.take().filter(|it| it.code == span);
+        let operands = [Role::Left, Role::Right].map(|role| Some((own.as_ref()?.tap(role)?, role)));
+        let taps = [(span, Role::Value)]
+            .into_iter()
+            .chain(operands.into_iter().flatten());
+        self.observe(span, Method::Fixed, &Vec::from_iter(taps));
+    }
+
+    /// For a function's statements, which are to be replaced by `value`.
+    pub fn observe_body(&mut self, body: &Block, span: Span, value: &str) {
+        self.here.observation = None;
+        if value == "()" {
+            self.observe(span, Method::Skips, &[]);
+        } else if is_primitive(value) {
+            let mut results = Results(Vec::new());
+            results.visit_block(body);
+            if let Some(Stmt::Expr(tail, None)) = body.stmts.last() {
+                results.0.push((split_attributes(tail).1, Role::Returned));
+            }
+            self.observe(span, Method::Fixed, &results.0);
+        }
+    }
+
+    /// For what a `return` returns, which is to be replaced by `value`.
+    pub fn observe_return(&mut self, returned: &Expr, value: &str) {
+        let span = span_of(returned);
+        let variants = variant(self.source.slice(span)).zip(variant(value));
+        self.here.observation = None;
+        if is_primitive(value) {
+            self.observe(span, Method::Fixed, &[(span, Role::Value)]);
+        } else if variants.is_some_and(|(old, new)| old != new) && is_constructor(returned) {
+            self.observe(span, Method::Differs, &[]);
+        }
+    }
+}
+
+/// Whether a replacement is a literal of a type that probes can read.
+fn is_primitive(value: &str) -> bool {
+    is_literal(value) || value.rsplit("::").nth(1) == Some("Ordering")
+}
+
+fn variant(code: &str) -> Option<&str> {
+    let name = code.split('(').next()?;
+    matches!(name, "None" | "Some" | "Ok" | "Err").then_some(name)
+}
+
+fn is_constructor(expression: &Expr) -> bool {
+    matches!(expression, Expr::Path(_) | Expr::Call(_))
+}
+
+/// What the function's own `return`s return.
+struct Results(Vec<(Span, Role)>);
+
+impl Visit<'_> for Results {
+    fn visit_expr(&mut self, expression: &Expr) {
+        match expression {
+            Expr::Closure(_) | Expr::Async(_) | Expr::Const(_) => return,
+            Expr::Return(exit) => self
+                .0
+                .extend(exit.expr.iter().map(|it| (span_of(it), Role::Returned))),
+            _ => {}
+        }
+        visit::visit_expr(self, expression);
+    }
+
+    fn visit_item(&mut self, _: &syn::Item) {}
+}
