@@ -2,6 +2,7 @@
 
 mod pythons;
 mod support;
+mod why;
 
 mod bad_input;
 mod cache;
@@ -15,7 +16,6 @@ mod overrides;
 mod processes;
 mod python_setups;
 mod python_verdicts;
-mod python_why;
 mod regions;
 mod retests;
 mod rust_builds;
