@@ -86,9 +86,7 @@ pub trait Package: Send + Sync {
     fn screen(&self, mutants: &[&Mutant], context: &Context) -> Result<Vec<Option<Verdict>>>;
 
     /// Where a new test of this mutant belongs, relative to the project folder. `tests` reach it.
-    fn test_file(&self, mutant: &Mutant, _tests: &[String]) -> String {
-        mutant.path().to_owned()
-    }
+    fn test_file(&self, mutant: &Mutant, tests: &[String]) -> String;
 
     /// Copies, builds, and runs the baseline for these mutants. A red baseline is an error.
     fn prepare<'a>(

@@ -1,30 +1,44 @@
-//! Why Python mutants survive. `expected.txt` holds `the line as edited | kind | part of the detail`.
+//! Why mutants survive. `expected.txt` holds `the line as edited | kind | part of the detail`.
 
 use std::fs;
 
 use crate::pythons::{OTHER_VERSIONS, PYTHON};
-use crate::support::Project;
+use crate::support::{Project, Report};
+
+fn check_evidence(project: &Project, flags: &str) -> Report {
+    let expected = fs::read_to_string(project.root.join("expected.txt")).unwrap();
+    let report = project.report(&format!("run --all {flags}"));
+    for line in expected.lines() {
+        let parts = Vec::from_iter(line.split(" | "));
+        let is_expected = |mutant: &serde_json::Value| {
+            let why = &mutant["why"];
+            why["kind"] == parts[1] && why["detail"].as_str().unwrap().contains(parts[2])
+        };
+        assert!(
+            report.undetected(parts[0]).any(is_expected),
+            "{line}: {:#?}",
+            Vec::from_iter(report.undetected(parts[0]))
+        );
+    }
+    report
+}
 
 #[test]
-fn each_survivor_has_its_evidence_on_every_interpreter() {
+fn each_python_survivor_has_its_evidence_on_every_interpreter() {
     let project = Project::copy_of("tests/fixtures/why/python");
-    let expected = fs::read_to_string(project.root.join("expected.txt")).unwrap();
     for python in std::iter::once(&*PYTHON).chain(&*OTHER_VERSIONS) {
-        let report = project.report(&format!("run --all --python '{}'", python.display()));
-        for line in expected.lines() {
-            let parts = Vec::from_iter(line.split(" | "));
-            let mut undetected = report.undetected(parts[0]);
-            let is_expected = |mutant: &serde_json::Value| {
-                let why = &mutant["why"];
-                why["kind"] == parts[1] && why["detail"].as_str().unwrap().contains(parts[2])
-            };
-            assert!(
-                undetected.any(is_expected),
-                "{line}: {:#?}",
-                Vec::from_iter(report.undetected(parts[0]))
-            );
-        }
+        check_evidence(&project, &format!("--python '{}'", python.display()));
     }
+}
+
+#[test]
+fn each_rust_survivor_has_its_evidence_and_a_home_for_its_test() {
+    let report = check_evidence(&Project::copy_of("tests/fixtures/why/rust"), "");
+    let hint = report.mutant("if count >= available {")["hint"].to_string();
+    assert!(
+        hint.contains("`test_take_at_the_boundary`, in tests/stock.rs."),
+        "{hint}"
+    );
 }
 
 #[test]

@@ -13,6 +13,7 @@ mod plain;
 pub mod properties;
 mod runtime;
 mod syntax;
+mod test_home;
 mod workers;
 
 use super::{Commentary, Context, Language, Survey};

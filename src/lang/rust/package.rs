@@ -8,6 +8,7 @@ use super::discover::{self, SortedWorkspace, Workspace};
 use super::fast::{Fast, Switchboard};
 use super::mutate::{Flow, Placement};
 use super::plain::Plain;
+use super::test_home;
 use crate::lang::{Batch, Context, EngineKind, Package, Suite, SurveyedPackage};
 use crate::model::{Findings, Mutant, Result, Span, Verdict};
 use crate::settings::{Engine, Settings};
@@ -155,6 +156,10 @@ impl Package for Member {
             .unwrap_or_else(PoisonError::into_inner)
             .extend(self.subjects(mutants));
         Ok(vec![None; mutants.len()])
+    }
+
+    fn test_file(&self, mutant: &Mutant, tests: &[String]) -> String {
+        test_home::choose(&self.shared.workspace, self.index, &mutant.source, tests)
     }
 
     fn prepare<'a>(

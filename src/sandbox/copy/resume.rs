@@ -40,6 +40,15 @@ impl ProjectCopy {
         Ok(copy)
     }
 
+    /// Lets the files that have appeared in the copy so far stay, and says whether there are any.
+    pub fn adopt_new_files(&mut self) -> bool {
+        let mut new = self.strays();
+        new.retain(|path| path.starts_with(&self.root));
+        let is_any = !new.is_empty();
+        self.adopted.extend(new);
+        is_any
+    }
+
     /// When anything in the copy was last written, created or removed.
     pub fn last_change(&self) -> Option<SystemTime> {
         let entries = self.snapshot.entries.iter();

@@ -133,11 +133,7 @@ impl Lane {
 
     /// Cargo would not rerun a build script to replace a file that it wrote among the sources.
     pub(super) fn keep_generated_files(&mut self) -> Result<()> {
-        let new = self.copy.adopt_new_files().into_iter();
-        let (generated, temporary): (Vec<_>, _) =
-            new.partition(|it| it.starts_with(self.copy.root()));
-        self.copy.disown(&temporary);
-        if generated.is_empty() {
+        if !self.copy.adopt_new_files() {
             return Ok(());
         }
         fs::write(self.home.join(GENERATES), "").or_cannot("write to", &self.home)

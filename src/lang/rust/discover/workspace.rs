@@ -78,9 +78,14 @@ impl Workspace {
 
     /// The member's folder as reports name it.
     pub fn shown_path(&self, member: usize) -> String {
-        let inner = self.folder(member).strip_prefix(&self.project).ok();
-        let inner = inner.map(Path::to_string_lossy).filter(|it| !it.is_empty());
-        inner.map_or_else(|| ".".to_owned(), Into::into)
+        self.shown(self.folder(member))
+            .unwrap_or_else(|| ".".to_owned())
+    }
+
+    /// `None` unless the path is below the project folder.
+    pub fn shown(&self, path: &Path) -> Option<String> {
+        let inner = path.strip_prefix(&self.project).ok()?.to_string_lossy();
+        (!inner.is_empty()).then(|| inner.into())
     }
 
     /// The member, and every member whose tests can run its code.
