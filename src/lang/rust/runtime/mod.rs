@@ -1,6 +1,10 @@
 //! Code that the user's compiler builds, and that runs in or around the user's processes.
 //! It uses nothing but the standard library, and is compiled into fang only for its tests.
 
+#[cfg_attr(
+    not(test),
+    expect(dead_code, reason = "some words are the probes' alone")
+)]
 pub mod layout;
 #[cfg(test)]
 mod probes;
