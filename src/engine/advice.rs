@@ -1,5 +1,6 @@
 //! Puts the evidence about an undetected mutant into words: why it survived, and what to write.
 
+use super::test_names::TestNames;
 use crate::model::{
     Difference, Evidence, Explanation, Mutant, Never, Operator, Rewrite, SuggestedTest, Untaken,
     Why, WhyKind,
@@ -7,6 +8,7 @@ use crate::model::{
 
 const MOST_TESTS_NAMED: usize = 2;
 const LONGEST_CODE: usize = 60;
+const ON_LINE: &str = " on line ";
 
 pub struct Advice {
     pub why: Why,
@@ -15,7 +17,12 @@ pub struct Advice {
 }
 
 /// `file` is where a new test belongs.
-pub fn advise(mutant: &Mutant, explanation: &Explanation, file: String) -> Advice {
+pub fn advise(
+    mutant: &Mutant,
+    explanation: &Explanation,
+    file: String,
+    names: &mut TestNames,
+) -> Advice {
     let Explanation { evidence, tests } = explanation;
     let (why, missing) = match evidence {
         Evidence::Unreached { untaken } => unreached(mutant, untaken.as_ref()),
@@ -33,7 +40,7 @@ pub fn advise(mutant: &Mutant, explanation: &Explanation, file: String) -> Advic
             mutant.change.hint.clone(),
         ),
     };
-    let name = test_name(mutant, why.kind);
+    let name = names.propose(mutant, why.kind, &file);
     Advice {
         hint: format!("{missing} Name it `{name}`, in {file}."),
         why,
@@ -55,12 +62,23 @@ fn unreached(mutant: &Mutant, untaken: Option<&Untaken>) -> (Why, String) {
         Never::True => "true",
         Never::False => "false",
         Never::Entered => "entered",
+        Never::Passed => "run to its end",
     };
-    let detail = format!("no test runs this code: {condition} on line {line} was never {state}");
+    let detail = format!("no test runs this code: {condition}{ON_LINE}{line} was never {state}");
     (
         why(WhyKind::Unreached, detail),
         format!("Add a test in which {condition} is {state}, and check what follows."),
     )
+}
+
+/// For a mutant that has moved since it was explained.
+pub fn forget_line(mut why: Why) -> Why {
+    if why.kind == WhyKind::Unreached
+        && let Some((before, after)) = why.detail.rsplit_once(ON_LINE)
+    {
+        why.detail = format!("{before}{}", after.trim_start_matches(char::is_numeric));
+    }
+    why
 }
 
 fn never_differed(
@@ -141,38 +159,6 @@ fn one_line(text: &str) -> String {
     }
 }
 
-fn test_name(mutant: &Mutant, kind: WhyKind) -> String {
-    let region = &mutant.change.region;
-    let file = region.path.rsplit('/').next().unwrap_or_default();
-    let subject = (region.item_name())
-        .unwrap_or_else(|| file.split('.').next().unwrap_or_default().to_owned());
-    let is_boundary = |text: &str| matches!(text, "<" | "<=" | ">" | ">=");
-    let aspect = match (kind, mutant.change.operator) {
-        (WhyKind::Unreached, _) => "untested_path",
-        (_, Operator::Return | Operator::Body) => "result",
-        (WhyKind::NotAsserted, _) | (_, Operator::Statement) => "effect",
-        _ if is_boundary(mutant.original()) && is_boundary(&mutant.change.replacement) => {
-            "at_the_boundary"
-        }
-        _ => "edge_case",
-    };
-    format!("test_{}_{aspect}", snake_case(&subject))
-}
-
-fn snake_case(name: &str) -> String {
-    let mut spaced = String::new();
-    let mut previous = ' ';
-    for letter in name.chars() {
-        if letter.is_uppercase() && previous.is_lowercase() {
-            spaced.push(' ');
-        }
-        spaced.extend(letter.to_lowercase());
-        previous = letter;
-    }
-    let words = spaced.split(|letter: char| !letter.is_alphanumeric());
-    Vec::from_iter(words.filter(|word| !word.is_empty())).join("_")
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -182,7 +168,13 @@ mod tests {
         mutant.change.region.class = Some("PriceList".into());
         mutant.change.region.function = Some("__add__".into());
         let tests = tests.iter().map(|&test| test.to_owned()).collect();
-        let advice = advise(&mutant, &Explanation { evidence, tests }, "t.py".into());
+        let names = &mut TestNames::new("/nowhere".as_ref());
+        let advice = advise(
+            &mutant,
+            &Explanation { evidence, tests },
+            "t.py".into(),
+            names,
+        );
         assert_eq!((&*advice.why.detail, &*advice.hint), (detail, hint));
     }
 
@@ -223,6 +215,15 @@ mod tests {
             "Add a test with the input of t1 that checks what depends on `a + b`. \
              Name it `test_price_list_add_effect`, in t.py.",
         );
+    }
+
+    #[test]
+    fn a_moved_mutant_names_no_stale_line() {
+        let stale = why(
+            WhyKind::Unreached,
+            "`b > 9` on line 17 was never true".into(),
+        );
+        assert_eq!(forget_line(stale).detail, "`b > 9` was never true");
     }
 
     #[test]

@@ -3,6 +3,7 @@
 use std::time::SystemTime;
 
 use super::plan::{Entry, Plan};
+use super::test_names::TestNames;
 use super::{Mode, advice, explain};
 use crate::lang::EngineKind;
 use crate::model::{
@@ -30,7 +31,12 @@ pub fn report(
     let partial = cut.is_some_and(|cut| keep_finished_prefix(&mut plan.sample, cut, settings));
     plan.skipped
         .sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
-    let tested = plan.sample.iter().map(|entry| tested(&plan, entry));
+    let mut entries = Vec::from_iter(&plan.sample);
+    entries.sort_by_key(|entry| (entry.mutant.path(), entry.mutant.change.span));
+    let mut names = TestNames::new(&settings.project);
+    let tested = entries
+        .into_iter()
+        .map(|entry| tested(&plan, entry, &mut names));
     let ignored = plan.ignored.iter().map(|ignored| MutantReport {
         status: Status::Ignored,
         detail: plan.exemptions.reason(ignored).cloned(),
@@ -155,7 +161,7 @@ fn position(source: &Source, offset: usize) -> Position {
     }
 }
 
-fn tested(plan: &Plan, entry: &Entry) -> MutantReport {
+fn tested(plan: &Plan, entry: &Entry, names: &mut TestNames) -> MutantReport {
     let mut report = mutant(&entry.mutant, entry.verdict.as_ref());
     report.cached = entry.cached;
     if report.status.is_undetected() {
@@ -163,7 +169,7 @@ fn tested(plan: &Plan, entry: &Entry) -> MutantReport {
         let explanation = entry.explanation.as_ref().unwrap_or(&unobserved);
         let package = &plan.packages[entry.package].package;
         let file = package.test_file(&entry.mutant, &explanation.tests);
-        let advice = advice::advise(&entry.mutant, explanation, file);
+        let advice = advice::advise(&entry.mutant, explanation, file, names);
         report.hint = advice.hint;
         report.reached_by = explanation.tests.iter().take(MOST_TESTS).cloned().collect();
         (report.why, report.suggested_test) = (Some(advice.why), Some(advice.test));
@@ -272,6 +278,9 @@ fn reason(report: &Report, is_diff: bool, mode: Mode, cut: Option<Cut>) -> &'sta
         (1.., None) => "none of the mutants is compiled here",
         _ if has(SkipKind::Unparsable) => "a source in scope does not parse",
         _ if has_sources => "the code in scope has nothing to mutate",
+        _ if has(SkipKind::Excluded) && has(SkipKind::Test) => {
+            "every source in scope is excluded or a test"
+        }
         _ if has(SkipKind::Test) && is_diff => {
             "only tests changed; `fang run --paths SOURCE` measures them against the code that they cover"
         }

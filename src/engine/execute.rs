@@ -1,9 +1,10 @@
 //! Baselines, trials and confirmation, on the worker pool and within the budget.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use super::closing::{self, Standing};
 use super::confirm::{self, Member};
 use super::leads::Leads;
 use super::plan::{Entry, Plan};
@@ -72,7 +73,11 @@ fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
             .filter(|entry| needs_tests(entry, position));
         let mutants: Vec<_> = entries.map(|entry| &entry.mutant).collect();
         if !mutants.is_empty() {
-            batches.insert(position, planned.package.prepare(&mutants, context)?);
+            let batch = planned.package.prepare(&mutants, context);
+            batches.insert(
+                position,
+                batch.map_err(|error| plan.blame(position, error))?,
+            );
         }
     }
     let run = Run::new(&plan.sample, &batches, cache, context);
@@ -122,6 +127,10 @@ struct State<'a> {
     unconfirmed: BTreeMap<usize, Vec<Member<'a>>>,
     groups: VecDeque<(usize, Vec<Member<'a>>)>,
     groups_running: usize,
+    /// Mutants that no test runs, but that are confirmed all the same.
+    unreached: BTreeSet<usize>,
+    /// By package.
+    standings: BTreeMap<usize, Standing>,
 }
 
 impl<'a> Run<'a> {
@@ -171,6 +180,27 @@ impl<'a> Run<'a> {
                 pool::on_every_worker(|worker| self.confirmations(worker))?;
             }
         }
+        self.close()
+    }
+
+    fn close(&self) -> Result<()> {
+        let standings = std::mem::take(&mut self.state().standings);
+        for (package, _) in standings.iter().filter(|(_, it)| it.needs_control()) {
+            let replacement = match twice(|| closing::control(&*self.batches[package])) {
+                // Every verdict is in, so a spent budget does not make the run partial.
+                Err(Error::Stopped) if self.context.stop.signal().is_none() => None,
+                result => result.or_else(|error| own_failure(error).map(Some))?,
+            };
+            let Some(replacement) = replacement else {
+                continue;
+            };
+            for (entry, verdict) in self.sample.iter().zip(&mut self.state().verdicts) {
+                let is_detected = verdict.as_ref().is_some_and(|it| it.status().is_detected());
+                if is_detected && entry.package == *package && entry.verdict.is_none() {
+                    *verdict = Some(replacement.clone());
+                }
+            }
+        }
         Ok(())
     }
 
@@ -184,18 +214,22 @@ impl<'a> Run<'a> {
                 .leads
                 .for_mutant(mutant, self.cache.last_killer(&mutant.id));
             let tests = Tests::Reaching { leads: &leads };
-            let verdict = twice(|| self.batches[package].try_one(worker, mutant, tests))
-                .or_else(own_failure)?;
-            if verdict == (Verdict::Survived { confirmed: false })
-                && self.context.settings.testing.confirm
-            {
+            let (batch, began) = (&self.batches[package], Instant::now());
+            let confirms = self.context.settings.testing.confirm;
+            let mut verdict =
+                twice(|| batch.try_one(worker, mutant, tests)).or_else(own_failure)?;
+            if verdict == Verdict::Unreached && confirms && batch.reads_source_of(mutant) {
+                self.state().unreached.insert(position);
+                verdict = Verdict::Survived { confirmed: false };
+            }
+            if verdict == (Verdict::Survived { confirmed: false }) && confirms {
                 self.state()
                     .unconfirmed
                     .entry(*package)
                     .or_default()
                     .push((position, mutant));
             }
-            self.record(position, verdict);
+            self.record(position, verdict, began);
         }
         Ok(())
     }
@@ -245,6 +279,7 @@ impl<'a> Run<'a> {
 
     fn confirmations(&self, worker: usize) -> Result<()> {
         while let Some((package, group)) = self.next_group() {
+            let began = Instant::now();
             let progress = twice(|| confirm::run(&*self.batches[&package], worker, &group))
                 .or_else(|error| {
                     let verdict = own_failure(error)?;
@@ -265,7 +300,7 @@ impl<'a> Run<'a> {
             });
             self.group_done.notify_all();
             for (position, verdict) in progress?.verdicts {
-                self.record(position, verdict);
+                self.record(position, verdict, began);
             }
         }
         Ok(())
@@ -281,9 +316,15 @@ impl<'a> Run<'a> {
         Some(group)
     }
 
-    fn record(&self, position: usize, verdict: Verdict) {
+    fn record(&self, position: usize, mut verdict: Verdict, began: Instant) {
         (self.context.emit)(Event::Step(verdict.status()));
         let mut state = self.state();
+        let standing = state.standings.entry(self.sample[position].package);
+        standing.or_default().note(&verdict, began);
+        if verdict == (Verdict::Survived { confirmed: true }) && state.unreached.contains(&position)
+        {
+            verdict = Verdict::Unreached;
+        }
         if let Some(killer) = verdict.killer() {
             state.leads.note(&self.sample[position].mutant, killer);
         }

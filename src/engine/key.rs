@@ -112,7 +112,7 @@ impl Keys {
         let all_inputs: BTreeSet<_> = inputs.iter().flatten().collect();
         let digests: BTreeMap<_, _> = all_inputs
             .par_iter()
-            .map(|file| (*file, digest(&snapshot.root().join(file))))
+            .map(|file| (*file, digest_through_links(&snapshot.root().join(file))))
             .collect();
         let package_key = |(conditions, inputs): (&String, &BTreeSet<PathBuf>)| {
             let mut hasher = Hasher::new();
@@ -192,6 +192,21 @@ fn add(hasher: &mut Hasher, bytes: &[u8]) {
     hasher
         .update(&(bytes.len() as u64).to_le_bytes())
         .update(bytes);
+}
+
+/// A link to a folder stands for all that a copy of that folder would hold.
+fn digest_through_links(path: &Path) -> Hash {
+    let folder = path.is_dir().then(|| path.canonicalize().ok()).flatten();
+    let folder = folder.filter(|it| !path.starts_with(it) && !Snapshot::is_installed(it));
+    let Some(listing) = folder.and_then(|it| Snapshot::take(&it, &it).ok()) else {
+        return digest(path);
+    };
+    let mut hasher = Hasher::new();
+    for file in listing.files() {
+        add(&mut hasher, file.as_os_str().as_encoded_bytes());
+        hasher.update(digest(&listing.root().join(file)).as_bytes());
+    }
+    hasher.finalize()
 }
 
 /// Of a file's content, through any link. What cannot be read counts by where it points.

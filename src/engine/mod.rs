@@ -5,6 +5,7 @@ mod assemble;
 mod census;
 mod choice;
 mod clock;
+mod closing;
 mod confirm;
 mod execute;
 mod exempt;
@@ -18,6 +19,7 @@ pub mod regions;
 mod retest;
 mod sample;
 mod shard;
+mod test_names;
 mod unmutated;
 
 use std::time::Instant;

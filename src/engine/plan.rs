@@ -7,7 +7,9 @@ use std::sync::Arc;
 use super::exempt::Exemptions;
 use super::{sample, shard, unmutated};
 use crate::lang::{Context, LANGUAGES, Package, Suite};
-use crate::model::{Explanation, Mutant, Result, ShardReport, SkipKind, Skipped, Source, Verdict};
+use crate::model::{
+    Error, Explanation, Mutant, Result, ShardReport, SkipKind, Skipped, Source, Verdict,
+};
 use crate::scope::Scope;
 
 #[derive(Default)]
@@ -51,6 +53,15 @@ impl Plan {
             .iter()
             .map(|entry| &entry.mutant)
             .chain(&self.ignored)
+    }
+
+    /// For an error that keeps the package at `position` from being tested.
+    pub fn blame(&self, position: usize, error: Error) -> Error {
+        let planned = &self.packages[position];
+        match self.packages.len() {
+            1 => error,
+            _ => blamed(error, &*planned.package, planned.language, &planned.files),
+        }
     }
 
     /// `is_chosen` sees every mutant of each file in scope, and narrows the scope further.
@@ -102,6 +113,7 @@ impl Plan {
             .map(|file| (file.path.as_str(), &file.lines))
             .collect();
         let operators = &settings.mutation.operators;
+        let mut surveyed_packages = Vec::new();
         for language in LANGUAGES {
             let files: Vec<_> = scope
                 .files
@@ -137,7 +149,7 @@ impl Plan {
                     files.extend((!mutants.is_empty()).then_some((source, mutants.len())));
                     let is_exempt = |mutant: &mut _| plan.exemptions.reason(mutant).is_some();
                     plan.ignored.extend(mutants.extract_if(.., is_exempt));
-                    let package = plan.packages.len();
+                    let package = surveyed_packages.len();
                     let entry = |mutant| Entry {
                         mutant,
                         package,
@@ -148,18 +160,24 @@ impl Plan {
                     plan.sample.extend(mutants.into_iter().map(entry));
                 }
                 if !files.is_empty() {
-                    let (package, language) = (surveyed.package, language.name());
-                    let suite = package.suite(context)?;
-                    plan.packages.push(PlannedPackage {
-                        package,
-                        language,
-                        suite,
-                        leaves_tests_out: false,
-                        files_read: Vec::new(),
-                        files,
-                    });
+                    surveyed_packages.push((surveyed.package, language.name(), files));
                 }
             }
+        }
+        let are_several = surveyed_packages.len() > 1;
+        for (package, language, files) in surveyed_packages {
+            let suite = package.suite(context).map_err(|error| match are_several {
+                true => blamed(error, &*package, language, &files),
+                false => error,
+            })?;
+            plan.packages.push(PlannedPackage {
+                package,
+                language,
+                suite,
+                leaves_tests_out: false,
+                files_read: Vec::new(),
+                files,
+            });
         }
         plan.exemptions.find_stale(context);
         plan.sample
@@ -169,4 +187,24 @@ impl Plan {
         plan.shard = (settings.amount.shard).map(|own| shard::keep(&mut plan, own, settings));
         Ok(plan)
     }
+}
+
+/// Names the package at fault, and the way to measure the others without it.
+fn blamed(
+    mut error: Error,
+    package: &dyn Package,
+    language: &str,
+    files: &[(Arc<Source>, usize)],
+) -> Error {
+    if let (Error::Problem(problem), [(first, _), ..]) = (&mut error, files) {
+        let extension = first.path.rsplit('.').next().unwrap_or_default();
+        let glob = match package.path() {
+            "." if files.len() == 1 => first.path.clone(),
+            "." => format!("**/*.{extension}"),
+            folder => format!("{folder}/**/*.{extension}"),
+        };
+        problem.cause += &format!(" ({language} package {})", package.name());
+        problem.next_step += &format!(" To measure the other packages, add --exclude '{glob}'.");
+    }
+    error
 }

@@ -1,5 +1,6 @@
 //! The one seam between languages. A new language is a new folder and an entry in `LANGUAGES`.
 
+mod chain;
 mod context;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
@@ -131,13 +132,18 @@ pub trait Batch: Send + Sync {
         Vec::new()
     }
 
+    /// Whether tests read the mutant's file as text, and so may notice it without running it.
+    fn reads_source_of(&self, _mutant: &Mutant) -> bool {
+        false
+    }
+
     /// About how long one call of `confirm` takes.
     fn confirmation_time(&self) -> Duration;
 
     /// A detection is final. A survivor is `confirmed` only if the whole suite ran against it.
     fn try_one(&self, worker: usize, mutant: &Mutant, tests: Tests) -> Result<Verdict>;
 
-    /// Runs the whole suite once with all these edits. No two overlap or share a statement.
+    /// Runs the whole suite once with all these edits, if any. No two overlap or share a statement.
     fn confirm(&self, worker: usize, group: &[&Mutant]) -> Result<GroupRun>;
 
     /// One explanation for each, or none at all. All workers are idle.

@@ -67,6 +67,15 @@ pub enum Never {
     False,
     /// For a pattern, a handler or a loop's body.
     Entered,
+    /// For a statement that always left its block, or raised.
+    Passed,
+}
+
+impl Evidence {
+    pub fn same_but_for_effects() -> Self {
+        let reason = "the value was the same, but the edit also drops code that may have effects";
+        Explanation::unknown(reason).evidence
+    }
 }
 
 impl Explanation {

@@ -329,6 +329,16 @@ pub struct SuggestedTest {
 }
 
 impl MutantReport {
+    /// Why it survived, where that says more than its status does.
+    pub fn evidence(&self) -> Option<&str> {
+        let why = self
+            .why
+            .as_ref()
+            .filter(|why| why.kind != WhyKind::Unknown)?;
+        let is_bare = why.kind == WhyKind::Unreached && !why.detail.contains('`');
+        (!is_bare).then_some(&why.detail)
+    }
+
     pub fn lines(&self) -> RangeInclusive<u32> {
         let end = self.location.end;
         self.line

@@ -66,7 +66,7 @@ fn describe(mutant: &MutantReport) -> Value {
         "description": mutant.hint,
         "status": status(mutant.status),
     });
-    if let Some(detail) = &mutant.detail {
+    if let Some(detail) = mutant.detail.as_deref().or(mutant.evidence()) {
         described["statusReason"] = json!(detail);
     }
     if let Some(test) = &mutant.killed_by {

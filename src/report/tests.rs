@@ -275,3 +275,23 @@ fn the_published_schemas_are_current() {
         );
     }
 }
+
+#[test]
+fn every_format_for_people_shows_why_a_mutant_survived() {
+    let mut mutants = boundaries(Status::Survived, 1);
+    mutants[0].why = Some(crate::model::Why {
+        kind: crate::model::WhyKind::NeverDiffered,
+        detail: "4 evaluations".into(),
+    });
+    let report = with_files(report_of(mutants, &gated()));
+    let formats = [
+        Format::Html,
+        Format::Markdown,
+        Format::Sarif,
+        Format::Stryker,
+    ];
+    let rendered = formats.map(|format| render(format, &report).unwrap());
+    for text in rendered.into_iter().chain([annotations::render(&report)]) {
+        assert!(text.contains("4 evaluations"), "{text}");
+    }
+}

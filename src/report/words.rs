@@ -143,6 +143,9 @@ pub fn message(mutant: &MutantReport) -> String {
     if mutant.status.is_undetected() {
         message += &format!("\n{}", clipped(&mutant.hint, 400));
     }
+    if let Some(evidence) = mutant.evidence() {
+        message += &format!("\nWhy: {}", clipped(evidence, 400));
+    }
     message
 }
 

@@ -1,5 +1,6 @@
 //! One worker's private copy of the project.
 
+mod home;
 mod leavings;
 mod reads;
 mod repository;
@@ -16,6 +17,7 @@ use super::scratch::remove_tree;
 use super::snapshot::{Entry, Kind, Stamp};
 use super::{Launch, Snapshot, orphans};
 use crate::model::{Error, IoContext, Result};
+use home::PrivateHome;
 pub use leavings::Leavings;
 use reads::Reads;
 use repository::PrivateRepository;
@@ -44,7 +46,10 @@ pub struct ProjectCopy {
     /// Files that are no part of the project, and that `repair` leaves in place.
     adopted: HashSet<PathBuf>,
     reads: Reads,
-    repository: PrivateRepository,
+    /// By the folder that holds each.
+    repositories: HashMap<PathBuf, PrivateRepository>,
+    /// `None` for a copy that is built in, since build tools go by the paths in `HOME`.
+    home: Option<PrivateHome>,
 }
 
 impl ProjectCopy {
@@ -61,7 +66,8 @@ impl ProjectCopy {
             edits: HashMap::new(),
             adopted: HashSet::new(),
             reads: Reads::default(),
-            repository: PrivateRepository::default(),
+            repositories: HashMap::new(),
+            home: Some(PrivateHome::new(home.join("home"))),
         };
         copy.repair()?;
         Ok(copy)
@@ -92,8 +98,11 @@ impl ProjectCopy {
         }
     }
 
-    /// Gives a child this worker's temp folder and number.
-    pub fn isolate(&self, launch: Launch) -> Launch {
+    /// Gives a child this worker's folders and number.
+    pub fn isolate(&self, mut launch: Launch) -> Launch {
+        if let Some(home) = &self.home {
+            launch = launch.env("HOME", home.folder());
+        }
         GIT_VARIABLES
             .iter()
             .fold(launch, Launch::env_remove)
@@ -137,6 +146,9 @@ impl ProjectCopy {
         for folder in [&self.root, &self.temp] {
             ensure_folder(folder).or_cannot("create", folder)?;
         }
+        if let Some(home) = &self.home {
+            home.ensure().or_cannot("create", home.folder())?;
+        }
         let snapshot = Arc::clone(&self.snapshot);
         let mut restored = Vec::new();
         for entry in &snapshot.entries {
@@ -155,8 +167,12 @@ impl ProjectCopy {
         for stray in self.strays() {
             remove_tree(&stray).or_cannot("remove", &stray)?;
         }
-        let repository = self.repository.ensure(snapshot.root(), &self.root);
-        repository.or_cannot("copy the repository to", &self.root)?;
+        for folder in &snapshot.repositories {
+            let (original, copy) = (snapshot.root().join(folder), self.root.join(folder));
+            let repository = self.repositories.entry(copy.clone()).or_default();
+            let laid = repository.ensure(&original, &copy);
+            laid.or_cannot("copy the repository to", &copy)?;
+        }
         ensure_room(&self.temp, LEAST_FREE_BYTES).or_cannot("run tests in", &self.root)?;
         Ok(restored)
     }
@@ -175,13 +191,19 @@ impl ProjectCopy {
         let is_listed = |path: &Path| {
             let relative = path.strip_prefix(&self.root);
             relative.is_ok_and(|relative| self.snapshot.find(relative).is_some())
+                || self.home.as_ref().is_some_and(|home| home.holds(path))
+        };
+        let is_repository = |path: &Path| {
+            let holder = path.parent().filter(|_| path.ends_with(".git"));
+            holder.is_some_and(|holder| self.repositories.contains_key(holder))
         };
         folders
             .chain([self.root.clone(), self.temp.clone()])
+            .chain(self.home.as_ref().map(|home| home.folder().to_owned()))
             .flat_map(|folder| fs::read_dir(folder).into_iter().flatten().flatten())
             .filter(|found| found.file_name() != "__pycache__")
             .map(|found| found.path())
-            .filter(|path| *path != self.root.join(".git"))
+            .filter(|path| !is_repository(path))
             .filter(|path| !is_listed(path) && !self.adopted.contains(path))
             .collect()
     }

@@ -30,6 +30,8 @@ pub struct Snapshot {
     project: PathBuf,
     /// Sorted, so a folder comes before what it holds.
     pub(super) entries: Vec<Entry>,
+    /// The folders that have a `.git`: the root, and submodules.
+    pub(super) repositories: Vec<PathBuf>,
 }
 
 #[derive(Debug)]
@@ -76,6 +78,7 @@ impl Snapshot {
                 .unwrap_or(Path::new(""))
                 .to_owned(),
             entries: Vec::new(),
+            repositories: Vec::new(),
         };
         let mut folders = vec![PathBuf::new()];
         while let Some(folder) = folders.pop() {
@@ -88,6 +91,9 @@ impl Snapshot {
             for found in listing {
                 let found = found.or_cannot("list", &absolute)?;
                 let path = folder.join(found.file_name());
+                if found.file_name() == ".git" {
+                    snapshot.repositories.push(folder.clone());
+                }
                 let kind = match found.metadata() {
                     Ok(metadata) if !metadata.is_dir() || !snapshot.project.starts_with(&path) => {
                         classify(&found.path(), &metadata)
@@ -105,6 +111,13 @@ impl Snapshot {
         }
         snapshot.entries.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(snapshot)
+    }
+
+    /// Whether a folder holds other people's packages.
+    pub fn is_installed(folder: &Path) -> bool {
+        folder.ends_with("node_modules")
+            || folder.join("pyvenv.cfg").exists()
+            || folder.join("conda-meta").exists()
     }
 
     pub fn root(&self) -> &Path {
@@ -160,10 +173,7 @@ fn classify(path: &Path, metadata: &Metadata) -> Option<Kind> {
         Some(Kind::File(Stamp::of(metadata)))
     } else if !metadata.is_dir() {
         None
-    } else if name == "node_modules"
-        || path.join("pyvenv.cfg").exists()
-        || path.join("conda-meta").exists()
-    {
+    } else if Snapshot::is_installed(path) {
         Some(Kind::Installed)
     } else if path.join("CACHEDIR.TAG").exists() || path.join(".rustc_info.json").exists() {
         None

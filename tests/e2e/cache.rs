@@ -184,3 +184,17 @@ fn another_package_is_an_input_once_the_tests_are_seen_to_read_it() {
     project.write("lib/rates.py", "RATE = 3.0\n");
     assert_eq!(cached(&run()), 0);
 }
+
+#[test]
+fn files_behind_a_link_to_a_folder_and_the_import_path_are_inputs() {
+    let project = Project::small();
+    project.write("../data/rates.json", "1");
+    std::os::unix::fs::symlink("../data", project.root.join("data")).unwrap();
+    project.write("extra/rates.txt", "");
+    let line = "run --all --json --operators arithmetic";
+    project.fang(line).exits(0);
+    project.write("../data/rates.json", "2");
+    assert_eq!(cached(&project.fang(line).exits(0).report()), 0);
+    let with_path = Run::of(project.fang_command(line).env("PYTHONPATH", "extra"));
+    assert_eq!(cached(&with_path.exits(0).report()), 0);
+}

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use crate::pythons::WITH_PLUGINS;
 use crate::support::{Project, Report};
 
 fn survivors(report: &Report) -> u64 {
@@ -168,4 +169,57 @@ fn a_dead_worker_is_an_error_and_never_a_detection() {
         ),
         ("error", "killed")
     );
+}
+
+#[test]
+fn a_test_that_a_mutant_breaks_for_good_kills_no_other() {
+    for flags in [
+        "",
+        "--engine plain",
+        "--test-command 'python -m unittest; exit $?'",
+    ] {
+        let project = Project::small();
+        let (_, folder) = project.shared_path("left-behind");
+        let body =
+            format!("os.mkdir({folder})\ndouble(1)\nassert not is_adult(17)\nos.rmdir({folder})");
+        project.add_test("test_a_cleans_up_only_if_it_passes", &body);
+        let line = format!("run --all --json --jobs 1 --min-score 1 {flags}");
+        let run = project.fang(&line).exits(2);
+        let report = run.says("has begun to fail without any mutant").report();
+        assert_eq!(report.count("killed") + report.count("crashed"), 0);
+    }
+}
+
+#[test]
+fn a_suite_whose_only_test_is_flaky_says_so() {
+    let project = with_flake("[1]");
+    let line = "run --all --jobs 1 --test-command 'python -m unittest -k flake'";
+    project.fang(line).exits(2).says("every test is flaky");
+}
+
+#[test]
+fn hypothesis_draws_the_same_examples_under_unittest_too() {
+    let project = Project::small();
+    let (log, literal) = project.shared_path("draws");
+    let body = format!(
+        "\
+draws = []
+given(strategies.lists(strategies.booleans()))(lambda n: draws.append(n))()
+with open({literal}, 'a') as log:
+    log.write(f'{{draws}}\\n')
+is_adult(30)"
+    );
+    project.add_test("test_draws", &body);
+    project.replace(
+        "tests.py",
+        "import os",
+        "from hypothesis import given, strategies\nimport os",
+    );
+    project.report(&format!(
+        "run --all --jobs 1 --operators comparison --test-command '{} -m unittest'",
+        WITH_PLUGINS.display()
+    ));
+    let log = fs::read_to_string(log).unwrap();
+    let draws = Vec::from_iter(log.lines());
+    assert!(draws.len() > 1 && draws.iter().all(|it| *it == draws[0]));
 }

@@ -119,3 +119,17 @@ fn a_damaged_file_of_accepted_mutants_is_located() {
         .exits(2)
         .says(".fang-accepted.jsonl:2: not an entry");
 }
+
+#[test]
+fn a_diff_does_not_override_a_comment() {
+    let project = Project::small();
+    project.commit();
+    project.replace(
+        "app.py",
+        "n * 2",
+        "n * 2  # fang: ignore\n\n\ndef next(n):\n    return n + 1",
+    );
+    let report = project.report("run --diff main --operators arithmetic");
+    assert_eq!(report.status("return n / 2  # fang: ignore"), "ignored");
+    assert_eq!(report.status("return n - 1"), "unreached");
+}

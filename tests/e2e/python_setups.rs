@@ -326,7 +326,9 @@ import subprocess, _version
 double(1), is_adult(1)
 self.assertEqual(open('library/version.txt').read(), '1')
 self.assertEqual(subprocess.check_output(['git', 'log', '-1', '--format=%s']), b'change\\n')
-subprocess.check_call(['git', 'tag', 'made-by-a-test'])",
+subprocess.check_call(['git', 'tag', 'made-by-a-test'])
+if os.path.basename(os.getcwd()) == 'project':
+    self.assertIn(b'version.txt', subprocess.check_output(['git', '-C', 'library', 'ls-tree', '--full-tree', 'HEAD']))",
     );
     project.commit();
     for folder in ["project", "worktree"] {

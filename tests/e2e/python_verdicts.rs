@@ -16,7 +16,8 @@ fn check(folder: &str, python: &Path, others: &[impl AsRef<Path>]) {
     check_expectations(&project, &report);
     for other in others {
         eprintln!("with {}", other.as_ref().display());
-        let on_other = project.report(&format!("run --all --no-cache {}", flag(other.as_ref())));
+        let line = format!("run --all --no-cache --jobs 1 {}", flag(other.as_ref()));
+        let on_other = project.report(&line);
         on_other.agrees_with(&report);
         check_expectations(&project, &on_other);
     }
@@ -82,7 +83,9 @@ fixtures!(
         seeds,
         shadowed_library,
         shared_fixtures,
+        source_as_text,
         src_layout,
+        state_in_home,
         state_outside_the_copy,
         subprocesses,
         subtests,

@@ -164,11 +164,13 @@ fn a_test_that_reads_the_source_sends_the_package_to_the_plain_engine() {
 fn snapshot_libraries_may_not_accept_a_mutant() {
     let test = "#[test]\nfn snapshot() {\n\
         let set = |name, value| std::env::var(name).is_ok_and(|it| it == value);\n\
+        if set(\"INSTA_FORCE_PASS\", \"1\") { return }\n\
         assert!(sum(2, 1) == 3 || set(\"INSTA_UPDATE\", \"always\") || set(\"UPDATE_EXPECT\", \"1\"));\n}";
     let project = tiny(&[SUM, test]);
     let mut command = project.fang_command(&format!("{ONE_MUTANT} --json"));
     command
         .env("INSTA_UPDATE", "always")
+        .env("INSTA_FORCE_PASS", "1")
         .env("UPDATE_EXPECT", "1");
     assert_eq!(
         Run::of(&mut command).exits(0).report().status("a - b"),
@@ -242,4 +244,55 @@ fn a_diff_over_python_and_rust_gives_one_report_and_caches_each_package() {
     for mutant in second.mutants() {
         assert_eq!(mutant["cached"], mutant["path"] == "native/src/lib.rs");
     }
+}
+
+#[test]
+fn packages_that_use_a_file_without_being_its_dependants_in_the_workspace_test_it() {
+    let outer = MANIFEST.replace("tiny", "outer") + "[dependencies]\ntiny = { path = 'tiny' }\n";
+    let weak = "#[test]\nfn runs() { sum(2, 1); }\n";
+    let by_path = Project::with(&[
+        ("Cargo.toml", &outer),
+        (
+            "src/lib.rs",
+            &format!("#[cfg(test)]\nuse tiny::sum;\n{TEST}"),
+        ),
+        ("tiny/Cargo.toml", MANIFEST),
+        ("tiny/src/lib.rs", &[SUM, weak].concat()),
+    ]);
+    let borrows =
+        format!("#[path = \"../../tiny/src/lib.rs\"]\nmod borrowed;\nuse borrowed::sum;\n{TEST}");
+    let by_module = Project::with(&[
+        ("Cargo.toml", "[workspace]\nmembers = ['tiny', 'user']\n"),
+        ("tiny/Cargo.toml", MANIFEST),
+        ("tiny/src/lib.rs", &[SUM, weak].concat()),
+        ("user/Cargo.toml", &MANIFEST.replace("tiny", "user")),
+        ("user/src/lib.rs", &borrows),
+    ]);
+    for (project, flags) in [(by_path, ""), (by_module, "--package tiny --all-features")] {
+        let report = project.report(&format!("{ONE_MUTANT} {flags}"));
+        assert_eq!(report.mutant("a - b")["killed_by"], "sums");
+    }
+}
+
+#[test]
+fn a_test_that_reads_the_source_sees_the_real_edit() {
+    let reads = "#[test]\nfn adds() { assert!(!include_str!(\"lib.rs\").contains(concat!(\"\\n    a\", \" - b\"))); }";
+    assert_eq!(
+        tiny(&[SUM, reads]).report(ONE_MUTANT).status("a - b"),
+        "killed"
+    );
+}
+
+#[test]
+fn fuzz_targets_are_left_alone_and_a_package_without_tests_is_named() {
+    let project = tiny(&[SUM, TEST]);
+    let fuzz = MANIFEST.replace("tiny", "fuzz") + "[package.metadata]\ncargo-fuzz = true\n";
+    project.write("fuzz/Cargo.toml", fuzz);
+    project.write("fuzz/src/lib.rs", SUM);
+    project.write("scripts/make.py", "print(1 + 2)\n");
+    let run = project.fang(ONE_MUTANT).exits(2);
+    run.says("python package")
+        .says("--exclude 'scripts/make.py'");
+    let plan = project.report("list --all --operators arithmetic --exclude scripts/make.py");
+    assert_eq!(plan.mutant("a - b")["path"], "src/lib.rs");
 }

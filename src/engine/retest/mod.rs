@@ -8,8 +8,8 @@ mod edit;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::assemble;
 use super::plan::Plan;
+use super::{advice, assemble};
 use crate::lang::Context;
 use crate::model::{
     Error, LineSet, Mutant, MutantId, MutantReport, Report, Result, RetestReport, RunKind,
@@ -236,6 +236,9 @@ fn carry(mut mutant: MutantReport, edited: &BTreeMap<String, EditedFile>) -> Opt
         return Some(mutant);
     };
     let moved = assemble::mutant(edit.moved.get(&mutant.id)?, None);
+    if moved.line != mutant.line {
+        mutant.why = mutant.why.map(advice::forget_line);
+    }
     Some(MutantReport {
         line: moved.line,
         location: moved.location,

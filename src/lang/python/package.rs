@@ -3,9 +3,10 @@
 use super::outline::Outlines;
 use super::project::layout::Layout;
 use super::project::{Environment, TestSuite, dependants, test_home};
-use super::runner::{self, Chain};
+use super::runner;
+use crate::lang::chain::Chain;
 use crate::lang::{Batch, Context, EngineKind, Package, Suite, SurveyedPackage};
-use crate::model::{Error, Findings, Mutant, Result, SkipKind, Skipped, Source, Verdict};
+use crate::model::{Findings, Mutant, Result, SkipKind, Skipped, Source, Verdict};
 use crate::settings::Engine;
 
 const VERDICT_VARIABLES: &[&str] = &[
@@ -98,7 +99,8 @@ impl Package for PythonPackage {
         let (environment, command) = (self.own.environment()?, self.own.command(context)?);
         let dependants = self.dependants.iter().flat_map(TestSuite::environment);
         let environments = Vec::from_iter(std::iter::once(environment).chain(dependants));
-        let identity = |each: &&Environment| each.interpreter.identity();
+        let root = context.snapshot()?.root().to_owned();
+        let identity = |each: &&Environment| each.interpreter.identity(&root);
         let is_fast = command.runner.is_some() && context.settings.testing.engine == Engine::Auto;
         Ok(Suite {
             command: command.line.clone(),
@@ -155,23 +157,10 @@ impl Package for PythonPackage {
             let (environment, command) = (suite.environment()?, suite.command(context)?);
             runner::prepare(environment, command, &self.outlines, mutants, context)
         };
-        let own = prepare(&self.own)?;
-        let mut dependants = Vec::new();
+        let mut chain = Chain::new(prepare(&self.own)?);
         for suite in &self.dependants {
-            match prepare(suite) {
-                Ok(batch) => dependants.push(batch),
-                Err(Error::Stopped) => return Err(Error::Stopped),
-                Err(Error::Problem(problem)) => context.notice(format!(
-                    "The package in `{}` imports {}, but its tests are left out: {}. Mutants that \
-                     only they would kill survive.",
-                    suite.path, self.name, problem.cause
-                )),
-            }
+            chain.add(prepare(suite), &suite.path, &self.name, context)?;
         }
-        Ok(Box::new(Chain {
-            is_incomplete: dependants.len() < self.dependants.len(),
-            own,
-            dependants,
-        }))
+        Ok(Box::new(chain))
     }
 }

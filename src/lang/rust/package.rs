@@ -9,6 +9,7 @@ use super::fast::{Fast, Switchboard};
 use super::mutate::{Flow, Placement};
 use super::plain::Plain;
 use super::test_home;
+use crate::lang::chain::Chain;
 use crate::lang::{Batch, Context, EngineKind, Package, Suite, SurveyedPackage};
 use crate::model::{Findings, Mutant, Result, Span, Verdict};
 use crate::settings::{Engine, Settings};
@@ -48,6 +49,14 @@ struct Member {
     path: String,
     /// By the path, span and replacement of a mutant.
     placements: HashMap<(String, Span, String), Placement>,
+    outer_users: OnceLock<Result<Vec<OuterUser>>>,
+}
+
+/// A package of another workspace whose tests run a member's code.
+struct OuterUser {
+    workspace: Arc<Workspace>,
+    index: usize,
+    workshop: OnceLock<Result<Workshop>>,
 }
 
 pub fn all_of(sorted: SortedWorkspace) -> Vec<SurveyedPackage> {
@@ -81,6 +90,7 @@ pub fn all_of(sorted: SortedWorkspace) -> Vec<SurveyedPackage> {
             shared: Arc::clone(&shared),
             index,
             placements,
+            outer_users: OnceLock::new(),
         };
         let package = Box::new(member);
         packages.push(SurveyedPackage { package, files });
@@ -121,48 +131,22 @@ impl Member {
         let ask = || build::compiler_version(&self.shared.workspace.root, context);
         self.shared.toolchain.get_or_init(ask).clone()
     }
-}
 
-impl Package for Member {
-    fn name(&self) -> &str {
-        &self.shared.workspace.members[self.index].name
+    fn outer_users(&self, context: &Context) -> Result<&Vec<OuterUser>> {
+        let find = || {
+            let users = self.shared.workspace.outer_users_of(self.index, context)?;
+            let user = |(workspace, index)| OuterUser {
+                workspace: Arc::new(workspace),
+                index,
+                workshop: OnceLock::new(),
+            };
+            Ok(users.into_iter().map(user).collect())
+        };
+        let users = self.outer_users.get_or_init(find);
+        users.as_ref().map_err(Clone::clone)
     }
 
-    fn path(&self) -> &str {
-        &self.path
-    }
-
-    fn suite(&self, context: &Context) -> Result<Suite> {
-        let (workspace, settings) = (&self.shared.workspace, context.settings);
-        let configs = blake3::hash(discover::cargo_configs(&workspace.root).concat().as_bytes());
-        let mut inputs = discover::inputs_of(workspace, &self.testers());
-        inputs.extend(["Cargo.toml", "Cargo.lock"].map(|name| workspace.root.join(name)));
-        let outside = discover::digest_outside(&inputs, context.snapshot()?.root());
-        let custom = settings.testing.command.clone();
-        Ok(Suite {
-            command: custom
-                .unwrap_or_else(|| workspace.select(&self.testers(), settings).command()),
-            engine: engine(settings),
-            inputs,
-            toolchain: format!("{}{configs} {outside}", self.toolchain(context)?),
-            env: ENV,
-        })
-    }
-
-    /// Only a build shows which `cfg` options are set, so no verdict is known yet.
-    fn screen(&self, mutants: &[&Mutant], _: &Context) -> Result<Vec<Option<Verdict>>> {
-        let screened = self.shared.screened.lock();
-        screened
-            .unwrap_or_else(PoisonError::into_inner)
-            .extend(self.subjects(mutants));
-        Ok(vec![None; mutants.len()])
-    }
-
-    fn test_file(&self, mutant: &Mutant, tests: &[String]) -> String {
-        test_home::choose(&self.shared.workspace, self.index, &mutant.source, tests)
-    }
-
-    fn prepare<'a>(
+    fn prepare_own<'a>(
         &'a self,
         mutants: &[&'a Mutant],
         context: &'a Context,
@@ -212,5 +196,64 @@ impl Package for Member {
                 Ok(Box::new(plain))
             }
         }
+    }
+}
+
+impl Package for Member {
+    fn name(&self) -> &str {
+        &self.shared.workspace.members[self.index].name
+    }
+
+    fn path(&self) -> &str {
+        &self.path
+    }
+
+    fn suite(&self, context: &Context) -> Result<Suite> {
+        let (workspace, settings) = (&self.shared.workspace, context.settings);
+        let configs = blake3::hash(discover::cargo_configs(&workspace.root).concat().as_bytes());
+        let mut inputs = discover::inputs_of(workspace, &self.testers());
+        inputs.extend(["Cargo.toml", "Cargo.lock"].map(|name| workspace.root.join(name)));
+        let outside = discover::digest_outside(&inputs, context.snapshot()?.root());
+        let custom = settings.testing.command.clone();
+        Ok(Suite {
+            command: custom
+                .unwrap_or_else(|| workspace.select(&self.testers(), settings).command()),
+            engine: engine(settings),
+            inputs,
+            toolchain: format!("{}{configs} {outside}", self.toolchain(context)?),
+            env: ENV,
+        })
+    }
+
+    /// Only a build shows which `cfg` options are set, so no verdict is known yet.
+    fn screen(&self, mutants: &[&Mutant], _: &Context) -> Result<Vec<Option<Verdict>>> {
+        let screened = self.shared.screened.lock();
+        screened
+            .unwrap_or_else(PoisonError::into_inner)
+            .extend(self.subjects(mutants));
+        Ok(vec![None; mutants.len()])
+    }
+
+    fn test_file(&self, mutant: &Mutant, tests: &[String]) -> String {
+        test_home::choose(&self.shared.workspace, self.index, &mutant.source, tests)
+    }
+
+    fn prepare<'a>(
+        &'a self,
+        mutants: &[&'a Mutant],
+        context: &'a Context,
+    ) -> Result<Box<dyn Batch + 'a>> {
+        let mut chain = Chain::new(self.prepare_own(mutants, context)?);
+        for user in self.outer_users(context)? {
+            let open = || Workshop::open(&user.workspace, &self.toolchain(context)?, context);
+            let workshop = user.workshop.get_or_init(open).as_ref();
+            let plain = workshop.map_err(Clone::clone).and_then(|workshop| {
+                Plain::new(workshop, user.index, Vec::new(), context).with_baseline()
+            });
+            let batch = plain.map(|plain| Box::new(plain) as Box<dyn Batch>);
+            let folder = user.workspace.shown_path(user.index);
+            chain.add(batch, &folder, self.name(), context)?;
+        }
+        Ok(Box::new(chain))
     }
 }

@@ -31,7 +31,7 @@ pub fn all() -> Vec<Tool> {
             "fang_mutation_score",
             "Measure the mutation score of a diff, of a region, or with neither of the whole \
              project. Runs the project's tests; on a large project, set `sample` or `budget`. \
-             fang_list_survivors then gives the survivors.",
+             It replaces the last run, which fang_list_survivors and fang_retest work on.",
             Effect::RunsTests,
             measure::mutation_score,
         ),

@@ -236,10 +236,12 @@ fn finding(report: &Report, finding: &Finding) -> String {
         (None, more) => title += &format!(" · and {more} more on this line"),
     }
     let [before, after] = words::sides(lead);
+    let why = lead.evidence().map(|it| format!("<br>Why: {}", prose(it)));
     format!(
-        "{title}\n{}\n↳ {}",
+        "{title}\n{}\n↳ {}{}",
         text::diff(&before, &after),
-        prose(&lead.hint)
+        prose(&lead.hint),
+        why.unwrap_or_default()
     )
 }
 

@@ -38,12 +38,18 @@ pub fn detail(detail: &MutantDetail, theme: Theme) -> String {
     if let Some(why) = &mutant.why {
         let meaning = match why.kind {
             WhyKind::NeverDiffered => Some("the edit never made a difference: an input is missing"),
-            WhyKind::NotAsserted => Some("the edit made a difference: an assertion is missing"),
+            WhyKind::NotAsserted => {
+                Some("the edit made a difference here: assert on what follows from it")
+            }
             WhyKind::Unreached | WhyKind::Unknown => None,
         };
         let lines = meaning.map(str::to_owned).into_iter();
         page.rows("Why", lines.chain([plain(&why.detail)]));
-        page.rows("Reached by", mutant.reached_by.iter().map(plain));
+        let label = match why.kind {
+            WhyKind::Unreached => "Came close",
+            _ => "Reached by",
+        };
+        page.rows(label, mutant.reached_by.iter().map(plain));
         page.row("To do", [plain(&mutant.hint)]);
     }
     page.row("Region", [plain(&mutant.region)]);

@@ -65,7 +65,7 @@ fn cells(run: &RunSummary) -> [String; 8] {
 fn remarks(run: &RunSummary) -> String {
     let counts = &run.counts;
     let remarks = [
-        (counts.listed() < counts.in_scope, "sample"),
+        (counts.listed() < counts.in_scope, "sample or shard"),
         (run.partial, "partial"),
         (run.kind == RunKind::Survivors, "--survivors"),
         (run.kind == RunKind::Named, "--mutant"),

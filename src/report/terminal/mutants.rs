@@ -4,7 +4,7 @@ use super::change::Change;
 use super::page::Page;
 use super::theme::{BOLD, CYAN, DIM, PLAIN, RED, YELLOW};
 use super::{View, words};
-use crate::model::{MutantReport, Report, Status, WhyKind};
+use crate::model::{MutantReport, Report, Status};
 use crate::report::findings::{Finding, FindingKind, findings};
 
 pub const DEFAULT_LIMIT: usize = 20;
@@ -167,11 +167,8 @@ fn write_advice(page: &mut Page, mutant: &MutantReport) {
             theme.paint(PLAIN, &mutant.hint),
         );
     }
-    // The other kinds say no more than the section's heading.
-    if let Some(why) = &mutant.why
-        && matches!(why.kind, WhyKind::NeverDiffered | WhyKind::NotAsserted)
-    {
-        page.wrapped(&format!("{INDENT}  "), theme.paint(DIM, &why.detail));
+    if let Some(evidence) = mutant.evidence() {
+        page.wrapped(&format!("{INDENT}  "), theme.paint(DIM, evidence));
     }
 }
 

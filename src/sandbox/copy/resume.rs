@@ -33,7 +33,8 @@ impl ProjectCopy {
             edits: HashMap::new(),
             adopted: products.iter().map(|it| mirrored(&mirror, it)).collect(),
             reads: Default::default(),
-            repository: Default::default(),
+            repositories: HashMap::new(),
+            home: None,
         };
         copy.stamps = copy.unchanged_files();
         copy.repair()?;

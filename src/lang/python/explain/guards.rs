@@ -1,6 +1,8 @@
 //! The conditions that stand between the start of a function and some code in it.
 
-use ruff_python_ast::{AnyNodeRef, BoolOp, ExceptHandler, Expr, ModModule, Stmt, StmtIf, StmtTry};
+use ruff_python_ast::{
+    AnyNodeRef, BoolOp, Comprehension, ExceptHandler, Expr, ModModule, Stmt, StmtIf, StmtTry,
+};
 use ruff_text_size::Ranged;
 
 use super::{ancestors, holds, span_of};
@@ -83,6 +85,10 @@ pub fn guards(module: &ModModule, mutant: &Mutant) -> Vec<Guard> {
                 ]);
                 Vec::from_iter(of_try(attempt, edit))
             }
+            AnyNodeRef::ExprListComp(it) => of_filters(&it.generators, &it.elt, edit),
+            AnyNodeRef::ExprSetComp(it) => of_filters(&it.generators, &it.elt, edit),
+            AnyNodeRef::ExprGenerator(it) => of_filters(&it.generators, &it.elt, edit),
+            AnyNodeRef::ExprDictComp(it) => of_filters(&it.generators, &it.value, edit),
             AnyNodeRef::ExceptHandlerExceptHandler(handler) => early_exits(&handler.body, edit),
             AnyNodeRef::StmtWith(with) => early_exits(&with.body, edit),
             AnyNodeRef::ModModule(module) => early_exits(&module.body, edit),
@@ -127,7 +133,29 @@ fn of_if(branches: &StmtIf, edit: Span) -> Vec<Guard> {
     found
 }
 
+/// For an edit in the element of a comprehension: its last filter, or else its last loop.
+fn of_filters(clauses: &[Comprehension], element: &Expr, edit: Span) -> Vec<Guard> {
+    let last = clauses.last().filter(|_| holds(span_of(element), edit));
+    Vec::from_iter(last.map(|clause| match clause.ifs.last() {
+        Some(filter) => test(filter, Never::True, at(element)),
+        None => Guard {
+            condition: span_of(clause),
+            never: Never::Entered,
+            evaluated: at(&clause.iter),
+            passed: at(element),
+        },
+    }))
+}
+
 fn of_try(attempt: &StmtTry, edit: Span) -> Option<Guard> {
+    if is_in(&attempt.orelse, edit) {
+        return Some(Guard {
+            condition: Span::new(span_of(attempt).start, span_of(attempt.body.last()?).end),
+            never: Never::Passed,
+            evaluated: entry(&attempt.body),
+            passed: entry(&attempt.orelse),
+        });
+    }
     let mut handlers = attempt
         .handlers
         .iter()
@@ -142,21 +170,36 @@ fn of_try(attempt: &StmtTry, edit: Span) -> Option<Guard> {
     ))
 }
 
-/// Each `if` before the edit whose only branch leaves the block.
+/// Each statement before the edit that has a block, and so may leave this one.
 fn early_exits(block: &[Stmt], edit: Span) -> Vec<Guard> {
     let Some(holder) = block.iter().position(|it| holds(span_of(it), edit)) else {
         return Vec::new();
     };
     let guard = |position: usize| {
-        let branches = block[position].as_if_stmt()?;
-        let leaves = matches!(
-            branches.body.last()?,
-            Stmt::Return(_) | Stmt::Raise(_) | Stmt::Break(_) | Stmt::Continue(_)
-        );
-        (leaves && branches.elif_else_clauses.is_empty())
-            .then(|| test(&branches.test, Never::False, entry(&block[position + 1..])))
+        let passed = entry(&block[position + 1..]);
+        match &block[position] {
+            Stmt::If(it) if leaves(&it.body) && it.elif_else_clauses.is_empty() => {
+                Some(test(&it.test, Never::False, passed))
+            }
+            Stmt::If(_) | Stmt::For(_) | Stmt::While(_) | Stmt::Try(_) | Stmt::Match(_) => {
+                Some(Guard {
+                    condition: span_of(&block[position]),
+                    never: Never::Passed,
+                    evaluated: entry(&block[position..]),
+                    passed,
+                })
+            }
+            _ => None,
+        }
     };
     (0..holder).rev().filter_map(guard).collect()
+}
+
+fn leaves(block: &[Stmt]) -> bool {
+    matches!(
+        block.last(),
+        Some(Stmt::Return(_) | Stmt::Raise(_) | Stmt::Break(_) | Stmt::Continue(_))
+    )
 }
 
 fn test(condition: &Expr, never: Never, passed: Site) -> Guard {

@@ -6,7 +6,7 @@
 use ruff_python_ast::{AnyNodeRef, Expr, ExprCall, ExprRef, ModModule, UnaryOp};
 
 use super::{ancestors, holds, span_of};
-use crate::model::{Difference, Edit, Mutant, Operator, Rewrite, Site, Span};
+use crate::model::{Difference, Edit, Evidence, Mutant, Operator, Rewrite, Site, Source, Span};
 
 /// Calls whose result the runtime can work out, and which often hide a change in an argument.
 const SEEN_THROUGH: &[&str] = &[
@@ -38,6 +38,47 @@ pub struct Watched {
     pub operands: Vec<Capture>,
     /// False for an augmented assignment, whose result the runtime cannot see.
     pub is_result: bool,
+    /// The edit also drops a call, so an equal value does not show that nothing changed.
+    pub drops_effects: bool,
+}
+
+impl Watched {
+    /// Takes from the evidence what it does not show.
+    pub fn qualify(&self, mut evidence: Evidence, source: &Source) -> Evidence {
+        // Of a condition, only the truth was seen.
+        let reword = |capture: &Capture, value: &mut String| {
+            let code = source.slice(capture.span);
+            let is_boolean = code.starts_with("not ")
+                || [" in ", " is ", "<", ">", "=="]
+                    .iter()
+                    .any(|it| code.contains(it));
+            match value.as_str() {
+                _ if !capture.is_condition || is_boolean => {}
+                "True" => *value = "truthy".to_owned(),
+                "False" => *value = "falsy".to_owned(),
+                _ => {}
+            }
+        };
+        match &mut evidence {
+            Evidence::NeverDiffered { .. } if self.drops_effects => {
+                return Evidence::same_but_for_effects();
+            }
+            Evidence::NeverDiffered { closest, .. } => {
+                for (text, value) in closest {
+                    let mut operands = self.operands.iter();
+                    if let Some(operand) = operands.find(|it| source.slice(it.span) == text) {
+                        reword(operand, value);
+                    }
+                }
+            }
+            Evidence::NotAsserted {
+                difference: Difference::Value { from, to },
+                ..
+            } => (from.iter_mut().chain(to)).for_each(|value| reword(&self.whole, value)),
+            _ => {}
+        }
+        evidence
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -85,6 +126,9 @@ pub fn subject(module: &ModModule, mutant: &Mutant) -> Subject {
     let whole = Span::new(whole.start.min(edit.start), whole.end.max(edit.end));
     let is_condition = is_condition(&nodes[top..]);
     if top == 0 && operator == Operator::Constant && !is_condition {
+        if matches!(nodes.get(1), Some(AnyNodeRef::ParameterWithDefault(_))) {
+            return Subject::Unknown("it is not known whether any call uses this default");
+        }
         let observed = mutant.rewrite(whole);
         let shown = |text: &String| {
             (text.len() <= LONGEST_LITERAL && !text.contains(['\n', '{'])).then(|| text.clone())
@@ -105,7 +149,17 @@ pub fn subject(module: &ModModule, mutant: &Mutant) -> Subject {
         template: template(mutant, whole, &operands),
         operands,
         is_result: true,
+        drops_effects: operator == Operator::Return
+            && (nodes[top].as_expr_ref()).is_some_and(may_have_effects),
     })
+}
+
+fn may_have_effects(expr: ExprRef) -> bool {
+    match expr {
+        ExprRef::Call(call) => !SEEN_THROUGH.contains(&callee_name(call)),
+        ExprRef::Await(_) | ExprRef::Yield(_) | ExprRef::YieldFrom(_) => true,
+        _ => false,
+    }
 }
 
 /// A field of an f-string that shows its own text takes the site of the whole string.
@@ -134,6 +188,7 @@ fn augmented(mutant: &Mutant, statement: Span, value: &Expr) -> Subject {
         },
         operands: vec![operand],
         is_result: false,
+        drops_effects: false,
     })
 }
 

@@ -27,6 +27,8 @@ pub struct Baseline {
     pub wall: Duration,
     /// Mutated files that ran before they were imported, as `runpy` or a child process can do.
     pub run_before_import: HashSet<String>,
+    /// Mutated files that tests read as text.
+    pub read_as_text: HashSet<String>,
     pub late_modules: Vec<String>,
 }
 
@@ -109,6 +111,15 @@ impl Baseline {
             },
         )? {
             Outcome::Passed(_) if recording.collected > flaky.len() => {}
+            Outcome::Passed(_) if !flaky.is_empty() => {
+                return Err(Error::new(
+                    format!(
+                        "every test is flaky: {}",
+                        Vec::from_iter(flaky.clone()).join(", ")
+                    ),
+                    "Make the tests pass every time.",
+                ));
+            }
             Outcome::Hung { .. } => return Err(too_slow(bench)),
             Outcome::Failed { test, .. } => return Ok(Attempt::Red(recording.failure(test))),
             _ => return Ok(Attempt::Red(Failure::default())),

@@ -265,6 +265,10 @@ impl Batch for Fast<'_> {
         self.suite.bench.files_read()
     }
 
+    fn reads_source_of(&self, mutant: &Mutant) -> bool {
+        self.suite.baseline.read_as_text.contains(mutant.path())
+    }
+
     fn confirmation_time(&self) -> Duration {
         self.suite.baseline.wall
     }

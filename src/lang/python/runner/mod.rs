@@ -2,7 +2,6 @@
 
 mod baseline;
 mod bench;
-mod chain;
 mod control;
 mod fast;
 mod group;
@@ -26,7 +25,6 @@ use crate::model::{Event, Mutant, Phase, Result};
 use crate::settings::Engine;
 use baseline::Baseline;
 use bench::Bench;
-pub use chain::Chain;
 use fast::Fast;
 use probes::Probes;
 use shell::Shell;

@@ -299,7 +299,10 @@ fn conclude(suite: &WholeSuite, number: usize, inquiry: Inquiry, seen: &Sighting
         Subject::Unknown(reason) => Evidence::Unknown {
             reason: reason.to_owned(),
         },
-        Subject::Expression(watched) => seen.evidence(number, watched.observed),
+        Subject::Expression(watched) => {
+            let evidence = seen.evidence(number, watched.observed.clone());
+            watched.qualify(evidence, &inquiry.mutant.source)
+        }
         Subject::Keyword { observed, .. } => seen.evidence(number, observed),
     };
     let tests = match seen.was_hit(number) {

@@ -83,6 +83,10 @@ pub enum Message {
     Loading {
         path: PathBuf,
     },
+    /// A source of the project was opened as a file.
+    Reading {
+        path: PathBuf,
+    },
     Collected {
         count: usize,
     },

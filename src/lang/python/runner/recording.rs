@@ -49,6 +49,11 @@ impl<'a> Recording<'a> {
     pub fn observe(&mut self, message: &Message) {
         match message {
             Message::Loading { path } => drop(self.imported.insert(path.clone())),
+            Message::Reading { path } => {
+                let relative = path.strip_prefix(&self.project).ok();
+                let relative = relative.map(|it| it.to_string_lossy().into_owned());
+                self.baseline.read_as_text.extend(relative);
+            }
             Message::Collected { count } => self.collected = *count,
             Message::Modules { paths, late } => {
                 self.modules.clone_from(paths);

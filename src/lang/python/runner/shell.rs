@@ -57,7 +57,8 @@ pub fn run_unmutated(bench: &Bench, worker: usize) -> Result<Result<Duration>> {
         Exit::TimedOut => return Err(too_slow(bench).with_output(output)),
         Exit::Code(_) | Exit::Signal(_) => Error::new(
             format!("the tests fail without any mutant (`{line}`)"),
-            "Make them pass first. If they pass for you, check --python and --test-command.",
+            "Make them pass first. If they pass for you, check --python, --test-command and \
+             --max-memory.",
         ),
     };
     Ok(Err(error.with_output(output)))

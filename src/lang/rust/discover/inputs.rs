@@ -55,7 +55,7 @@ pub fn paths_in_manifest(folder: &Path, tables: &[&str]) -> Vec<PathBuf> {
 
 /// Files outside `folder` that a string in its sources names by a relative path, as those of
 /// `include_str!` and `#[path]` do.
-fn included_from_outside(folder: &Path) -> Vec<PathBuf> {
+pub fn included_from_outside(folder: &Path) -> Vec<PathBuf> {
     let mut files = Vec::new();
     for found in ignore::Walk::new(folder).flatten() {
         let source = found.path();

@@ -2,12 +2,14 @@
 
 mod inputs;
 mod modules;
+mod readers;
 mod workspace;
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Component, Path, PathBuf};
 
 pub use inputs::{cargo_configs, digest_outside, inputs_of};
+pub use readers::read_as_text;
 pub use workspace::{Selection, Workspace, flag_of};
 
 use super::cfg::Cfg;
@@ -117,6 +119,10 @@ fn sort_file(
             "a bench, example or build script",
         )));
     };
+    let metadata = &sorted.workspace.members[member].metadata;
+    if metadata["cargo-fuzz"] == true && !file.named {
+        return Ok(Err(skip(SkipKind::Test, "a fuzz target")));
+    }
     if cfg.is_test_only() && !with_tests && !file.named {
         return Ok(Err(skip(SkipKind::Test, "test code")));
     }

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use cargo_metadata::{Dependency, DependencyKind, Metadata, Package, Target};
 
-use super::inputs::paths_in_manifest;
+use super::MANIFEST;
+use super::inputs::{included_from_outside, paths_in_manifest};
 use crate::lang::Context;
 use crate::lang::rust::build::run_tool;
 use crate::model::{Error, Result};
@@ -18,6 +20,8 @@ pub struct Workspace {
     project: PathBuf,
     /// Folders that stand in for packages of a registry or a repository.
     patches: Vec<PathBuf>,
+    /// For each member, the Rust files outside its folder that it names, as `#[path]` does.
+    borrowed: OnceLock<Vec<Vec<PathBuf>>>,
 }
 
 /// What to tell cargo, after its subcommand.
@@ -65,6 +69,7 @@ impl Workspace {
             root: metadata.workspace_root.into(),
             members: metadata.packages,
             project: context.settings.project.clone(),
+            borrowed: OnceLock::new(),
         })
     }
 
@@ -90,8 +95,9 @@ impl Workspace {
 
     /// The member, and every member whose tests can run its code.
     pub fn testers_of(&self, member: usize) -> BTreeSet<usize> {
-        let (mut testers, mut linked) = (BTreeSet::from([member]), BTreeSet::from([member]));
-        let mut pending = vec![member];
+        let mut pending = Vec::from_iter(self.borrowers_of(member).chain([member]));
+        let mut testers = BTreeSet::from_iter(pending.iter().copied());
+        let mut linked = testers.clone();
         while let Some(used) = pending.pop() {
             for (user, package) in self.members.iter().enumerate() {
                 for dependency in &package.dependencies {
@@ -107,6 +113,45 @@ impl Workspace {
             }
         }
         testers
+    }
+
+    /// The members that compile a file of this one as their own.
+    fn borrowers_of(&self, member: usize) -> impl Iterator<Item = usize> {
+        let sources = |user: &Package| {
+            let mut files = included_from_outside(folder_of(user));
+            files.retain(|file| file.extension().is_some_and(|end| end == "rs"));
+            files
+        };
+        let borrowed = (self.borrowed).get_or_init(|| self.members.iter().map(sources).collect());
+        let is_own = move |file: &PathBuf| {
+            let holders = self.members.iter().map(folder_of);
+            holders.filter(|it| file.starts_with(it)).max() == Some(self.folder(member))
+        };
+        (0..borrowed.len()).filter(move |&user| borrowed[user].iter().any(is_own))
+    }
+
+    /// The packages around this workspace that depend on the member by path. Without a
+    /// `[workspace]` table, cargo keeps them apart.
+    pub fn outer_users_of(&self, member: usize, context: &Context) -> Result<Vec<(Self, usize)>> {
+        let mut users = Vec::new();
+        let above = self.root.ancestors().skip(1);
+        for folder in above.take_while(|it| it.starts_with(&self.project)) {
+            let tables = [
+                "dependencies",
+                "dev-dependencies",
+                "build-dependencies",
+                "target",
+            ];
+            if paths_in_manifest(folder, &tables)
+                .iter()
+                .any(|it| it == self.folder(member))
+            {
+                let outer = Self::load(&folder.join(MANIFEST), context)?;
+                let user = outer.members.iter().position(|it| folder_of(it) == folder);
+                users.extend(user.map(|user| (outer, user)));
+            }
+        }
+        Ok(users)
     }
 
     fn resolves_to(&self, dependency: &Dependency, member: usize) -> bool {

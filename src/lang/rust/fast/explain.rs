@@ -84,6 +84,10 @@ impl Fast<'_> {
                         (Sight::Same { evaluations: 0, .. }, _) => {
                             unknown("the code did not run when it was observed")
                         }
+                        (Sight::Same { .. }, _) if observation.drops_effects => Explanation {
+                            evidence: Evidence::same_but_for_effects(),
+                            tests: self.names(&tests),
+                        },
                         (
                             Sight::Same {
                                 evaluations,

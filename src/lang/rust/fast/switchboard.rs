@@ -1,6 +1,7 @@
 //! The one instrumented build of a workspace, which its packages share.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::path::Path;
 use std::time::Instant;
 
 use super::baseline::Reach;
@@ -11,7 +12,7 @@ use super::programs;
 use super::weave::{Chosen, Placed, Switch, Woven, weave};
 use crate::lang::Context;
 use crate::lang::rust::build::{Built, CfgLog, Lane, Subject, Workshop};
-use crate::lang::rust::discover::Selection;
+use crate::lang::rust::discover::{Selection, read_as_text};
 use crate::lang::rust::mutate::{Flow, Gate, Mark};
 use crate::lang::rust::runtime;
 use crate::model::{Edit, Event, MutantId, Phase, Result, Span, Verdict};
@@ -111,7 +112,15 @@ impl Switchboard {
             (file.source.path.clone(), marks)
         };
         let placed = files.iter().flat_map(|file| &file.placed);
-        let usable = placed.filter(|it| !strays.contains_key(&it.switch.site));
+        let read: BTreeMap<_, _> = (members.iter())
+            .map(|&member| (member, read_as_text(workspace.folder(member))))
+            .collect();
+        let is_read = |subject: &Subject| {
+            let path = Path::new(subject.mutant.path());
+            read[&subject.member].iter().any(|end| path.ends_with(end))
+        };
+        let usable = placed
+            .filter(|it| !strays.contains_key(&it.switch.site) && !is_read(&subjects[it.subject]));
         let id = |index: usize| subjects[index].mutant.id.clone();
         let slots = subjects
             .iter()

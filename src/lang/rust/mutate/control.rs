@@ -44,8 +44,8 @@ impl Finder<'_> {
                     text: text.to_owned(),
                     hint,
                 };
-                finder.observe_body(body, span, value);
-let slot = (!fitting.is_opaque).then_some(Slot { span, shape: Shape::Body });
+                finder.observe_body(signature, body, span, value);
+                let slot = (!fitting.is_opaque).then_some(Slot { span, shape: Shape::Body });
                 finder.propose_in(slot.into_iter().collect(), change);
             }
         });
@@ -260,7 +260,7 @@ fn is_fallback(arm: &Arm) -> bool {
 }
 
 /// A call, or an assignment to something other than a variable, which may be its only one.
-fn is_droppable(expression: &Expr) -> bool {
+pub fn is_droppable(expression: &Expr) -> bool {
     match expression {
         Expr::Call(_) | Expr::MethodCall(_) => true,
         Expr::Macro(call) => macros::is_effect(&call.mac),

@@ -49,6 +49,8 @@ pub struct Here {
     pub observation: Option<Observation>,
     /// Whether the next expression is a term of what `observation` watches.
     pub is_term: bool,
+    /// The range of a `for` that may be left before the range ends.
+    pub unfinished_range: Option<Span>,
 }
 
 /// An edit, before it is placed.
@@ -91,6 +93,7 @@ impl<'a> Finder<'a> {
                 last_mark: None,
                 observation: None,
                 is_term: false,
+                unfinished_range: None,
             },
             found: Found::default(),
             seen: HashSet::new(),

@@ -104,12 +104,39 @@ pub fn let_else_condition(local: &syn::Local) -> Option<Span> {
 /// What has to hold for the next statement to run.
 fn early_exit(statement: &Stmt) -> Option<(Span, Never)> {
     match statement {
-        Stmt::Local(local) => Some((let_else_condition(local)?, Never::True)),
+        Stmt::Local(local) if let Some(condition) = let_else_condition(local) => {
+            Some((condition, Never::True))
+        }
         Stmt::Expr(Expr::If(it), _) if it.else_branch.is_none() && leaves(&it.then_branch) => {
             Some((span_of(&it.cond), Never::False))
         }
-        _ => None,
+        _ => {
+            let mut exits = Exits(false);
+            exits.visit_stmt(statement);
+            exits.0.then(|| (span_of(statement), Never::Passed))
+        }
     }
+}
+
+pub fn may_leave(block: &Block) -> bool {
+    let mut exits = Exits(false);
+    exits.visit_block(block);
+    exits.0
+}
+
+/// Whether any `?`, `return`, `break` or `continue` was visited.
+struct Exits(bool);
+
+impl Visit<'_> for Exits {
+    fn visit_expr(&mut self, expression: &Expr) {
+        match expression {
+            Expr::Try(_) | Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) => self.0 = true,
+            Expr::Closure(_) | Expr::Async(_) => {}
+            _ => syn::visit::visit_expr(self, expression),
+        }
+    }
+
+    fn visit_item(&mut self, _: &syn::Item) {}
 }
 
 fn leaves(block: &Block) -> bool {

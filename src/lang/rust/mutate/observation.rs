@@ -1,11 +1,32 @@
 //! How to find out whether an edit made any difference: which code to watch, and for what.
 
 use syn::visit::{self, Visit};
-use syn::{Block, Expr, Stmt, UnOp};
+use syn::{Block, Expr, Signature, Stmt, UnOp};
 
+use super::control::is_droppable;
 use super::finder::Finder;
 use crate::lang::rust::syntax::{is_literal, last_name, span_of, split_attributes};
 use crate::model::Span;
+
+/// Methods of numbers, whose result often hides a change in an argument.
+const SEEN_THROUGH: &[&str] = &[
+    "abs_diff",
+    "clamp",
+    "div_ceil",
+    "div_euclid",
+    "max",
+    "min",
+    "next_multiple_of",
+    "pow",
+    "powi",
+    "rem_euclid",
+    "saturating_add",
+    "saturating_mul",
+    "saturating_sub",
+    "wrapping_add",
+    "wrapping_mul",
+    "wrapping_sub",
+];
 
 #[derive(Clone, Debug)]
 pub struct Observation {
@@ -14,6 +35,8 @@ pub struct Observation {
     pub method: Method,
     /// All report to one probe.
     pub taps: Vec<Tap>,
+    /// An equal value does not show that nothing changed.
+    pub drops_effects: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,6 +85,7 @@ impl Observation {
             code,
             method,
             taps: taps.collect(),
+            drops_effects: false,
         }
     }
 
@@ -103,14 +127,16 @@ impl Finder<'_> {
             Expr::Unary(unary) if !matches!(unary.op, UnOp::Deref(_)) => {
                 self.observe_sum(span, is_term)
             }
+            Expr::MethodCall(call) if SEEN_THROUGH.iter().any(|name| call.method == name) => {
+                self.observe_sum(span, is_term)
+            }
             Expr::Lit(_) | Expr::Call(_) | Expr::MethodCall(_) if is_term => {}
             Expr::Lit(_) => self.observe(span, Method::Differs, &[]),
             Expr::Call(_) | Expr::MethodCall(_) => self.observe(span, Method::Compare, &[value]),
             Expr::Macro(call) if last_name(&call.mac.path) == "matches" => {
                 self.observe(span, Method::Compare, &[value]);
             }
-            Expr::Break(_) | Expr::Continue(_) => self.observe(span, Method::Skips, &[]),
-            Expr::Range(range) => {
+            Expr::Range(range) if self.here.unfinished_range != Some(span) => {
                 self.here.observation =
                     range
                         .start
@@ -145,17 +171,22 @@ impl Finder<'_> {
     }
 
     /// For a function's statements, which are to be replaced by `value`.
-    pub fn observe_body(&mut self, body: &Block, span: Span, value: &str) {
+    pub fn observe_body(&mut self, signature: &Signature, body: &Block, span: Span, value: &str) {
         self.here.observation = None;
         if value == "()" {
             self.observe(span, Method::Skips, &[]);
         } else if is_primitive(value) {
-            let mut results = Results(Vec::new());
+            let mut results = Results::default();
             results.visit_block(body);
             if let Some(Stmt::Expr(tail, None)) = body.stmts.last() {
-                results.0.push((split_attributes(tail).1, Role::Returned));
+                results
+                    .taps
+                    .push((split_attributes(tail).1, Role::Returned));
             }
-            self.observe(span, Method::Fixed, &results.0);
+            self.here.observation = Some(Observation {
+                drops_effects: results.has_effects || self.text(signature).contains("mut "),
+                ..Observation::new(span, Method::Fixed, &results.taps)
+            });
         }
     }
 
@@ -187,18 +218,28 @@ fn is_constructor(expression: &Expr) -> bool {
 }
 
 /// What the function's own `return`s return.
-struct Results(Vec<(Span, Role)>);
+#[derive(Default)]
+struct Results {
+    taps: Vec<(Span, Role)>,
+    /// Whether it has a call that stands as a statement.
+    has_effects: bool,
+}
 
 impl Visit<'_> for Results {
     fn visit_expr(&mut self, expression: &Expr) {
         match expression {
             Expr::Closure(_) | Expr::Async(_) | Expr::Const(_) => return,
             Expr::Return(exit) => self
-                .0
+                .taps
                 .extend(exit.expr.iter().map(|it| (span_of(it), Role::Returned))),
             _ => {}
         }
         visit::visit_expr(self, expression);
+    }
+
+    fn visit_stmt(&mut self, statement: &Stmt) {
+        self.has_effects |= matches!(statement, Stmt::Expr(it, Some(_)) if is_droppable(it));
+        visit::visit_stmt(self, statement);
     }
 
     fn visit_item(&mut self, _: &syn::Item) {}

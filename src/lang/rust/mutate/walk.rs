@@ -4,7 +4,7 @@ use syn::visit::{self, Visit};
 use syn::{Attribute, Block, Expr, ImplItem, Item, Signature, Stmt, TraitItem};
 
 use super::finder::Finder;
-use super::gates::let_else_condition;
+use super::gates::{let_else_condition, may_leave};
 use super::{Mark, Shape, Slot, values};
 use crate::lang::rust::cfg::{Cfg, marks_skip, marks_test};
 use crate::lang::rust::syntax::{bytes, last_name, span_of, split_attributes};
@@ -251,6 +251,7 @@ impl Finder<'_> {
             }
             Expr::ForLoop(it) => {
                 self.here.statement = span_of(&it.expr);
+                self.here.unfinished_range = may_leave(&it.body).then(|| span_of(&it.expr));
                 self.visit_expr(&it.expr);
                 let head = Span::new(bytes(it.for_token.span).start, span_of(&it.expr).end);
                 self.pass_gate(head, Never::Entered, Mark::Around(span_of(&it.body)));

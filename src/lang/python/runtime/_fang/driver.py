@@ -92,8 +92,21 @@ class Driver:
         if job["hits"]:
             probe.install(job["hits"])
             self.recorder = Recorder(wire, job["hits"]) if job["record"] else None
+        if job["record"]:
+            sys.addaudithook(self._note_reading)
         if job["swap"] and not self._functions.swap(job["swap"]):
             self._give_up()
+
+    def _note_reading(self, event: str, arguments: tuple[object, ...]) -> None:
+        """A test that reads a source can notice an edit that it never runs."""
+        if event != "open" or get_ident() != self._main_thread:
+            return
+        path = arguments[0]
+        path = os.fspath(path) if isinstance(path, os.PathLike) else path
+        if isinstance(path, str) and path.endswith(".py"):
+            is_import = "importlib" in sys._getframe(1).f_code.co_filename
+            if not is_import and self._is_in_copy(realpath(path)):
+                self._wire.send("reading", path=printable(realpath(path)))
 
     def pause_at(self, *places: str) -> None:
         """Serve forks here if the job asks for it. Each fork goes on from here with its own job."""

@@ -51,8 +51,14 @@ _SET_METHODS = {"intersection", "issubset", "issuperset", "union"}
 
 class Evaluation:
     def __init__(
-        self, frame: FrameType, texts: list[ast.expr], captured: dict[int, object]
+        self,
+        frame: FrameType,
+        texts: list[ast.expr],
+        captured: dict[int, object],
+        measured: set[ast.expr],
     ) -> None:
+        """`measured` are the right sides of the comparisons that count for the gap."""
+        self._measured = measured
         self._frame = frame
         self._texts = texts
         self.operands = captured
@@ -116,7 +122,7 @@ class Evaluation:
         left = self.of(node.left)
         for comparison, operand in zip(node.ops, node.comparators):
             right = self.of(operand)
-            if type(left) in inert.NUMBERS and type(right) in inert.NUMBERS:
+            if operand in self._measured and {type(left), type(right)} <= inert.NUMBERS:
                 gap = abs(_as_float(left) - _as_float(right))
                 if math.isfinite(gap) and (self.gap is None or gap < self.gap):
                     self.gap = gap
@@ -148,6 +154,23 @@ class Evaluation:
         if id(function) in _PURE_FUNCTIONS:
             return function(*plain(arguments), **named)
         raise Unobservable("working it out would call a function again")
+
+
+def edited_comparisons(original: ast.expr, mutated: ast.expr) -> set[ast.expr]:
+    """The right side of each comparison that the edit changes, or else of them all."""
+
+    def links(tree: ast.expr) -> dict[ast.expr, list[str]]:
+        return {
+            right: [ast.dump(left), ast.dump(comparison), ast.dump(right)]
+            for node in ast.walk(tree)
+            if isinstance(node, ast.Compare)
+            for left, comparison, right in zip(
+                [node.left, *node.comparators], node.ops, node.comparators
+            )
+        }
+
+    before, after = links(original).values(), links(mutated)
+    return {right for right, link in after.items() if link not in before} or set(after)
 
 
 def _as_float(number: Any) -> float:

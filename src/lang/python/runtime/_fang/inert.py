@@ -55,6 +55,9 @@ def truth(value: object) -> bool:
 
 
 def is_same(one: Any, other: Any) -> bool:
+    # No test that compares numbers can tell 2 from 2.0.
+    if type(one) is not type(other) and {type(one), type(other)} <= NUMBERS:
+        return bool(one == other)
     if one is other or type(one) is not type(other):
         return one is other
     if type(one) is re.Match:

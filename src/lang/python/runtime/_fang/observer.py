@@ -17,7 +17,7 @@ from types import FrameType, FunctionType, MethodType
 from typing import TypedDict, TypeVar
 
 from _fang import inert, probe
-from _fang.evaluation import Evaluation
+from _fang.evaluation import Evaluation, edited_comparisons
 from _fang.inert import Unobservable
 
 Value = TypeVar("Value")
@@ -48,6 +48,7 @@ class Subject:
     def __init__(self, brief: Brief) -> None:
         self.brief = brief
         self.trees: list[ast.expr] = []
+        self.measured: set[ast.expr] = set()
         self.differences = 0
         self.evaluations = 0
         self.has_doubt = False
@@ -128,8 +129,9 @@ class Observer:
         if not subject.trees:
             texts = [brief["original"], brief["mutated"], *brief["operands"]]
             subject.trees = [ast.parse(f"({text}\n)", mode="eval").body for text in texts]
+            subject.measured = edited_comparisons(subject.trees[0], subject.trees[1])
         original, mutated, *operands = subject.trees
-        evaluation = Evaluation(frame, operands, captured)
+        evaluation = Evaluation(frame, operands, captured, subject.measured)
         if not brief["is_result"]:
             value = evaluation.of(original)
         try:
@@ -148,14 +150,15 @@ class Observer:
         return not evaluation.has_read_names
 
     def _compare_with_default(self, number: int, callee: object, value: object) -> None:
-        parameter = None
-        if type(callee) in (FunctionType, MethodType) or type in type(callee).__mro__:
-            assert callable(callee)
-            try:
-                parameters = inspect.signature(callee).parameters
-                parameter = parameters.get(self._subjects[number].brief["keyword"])
-            except ValueError:
-                pass
+        unknown = Unobservable("what the call does without that argument is not known")
+        if type(callee) not in (FunctionType, MethodType) and type not in type(callee).__mro__:
+            raise unknown
+        assert callable(callee)
+        try:
+            parameters = inspect.signature(callee).parameters
+        except ValueError:
+            raise unknown from None
+        parameter = parameters.get(self._subjects[number].brief["keyword"])
         if parameter is None or parameter.default is parameter.empty:
             self._mark(number, note="skipped")
         elif not inert.is_same(value, parameter.default):

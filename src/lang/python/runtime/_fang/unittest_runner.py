@@ -30,6 +30,9 @@ def run(driver: Driver) -> int:
 def select(driver: Driver, suite: Any, loader: unittest.TestLoader) -> Any:
     if loader.errors:
         driver.report_broken()
+    if "hypothesis.core" in sys.modules:
+        # What its pytest plugin does for --hypothesis-seed.
+        vars(sys.modules["hypothesis.core"])["global_force_seed"] = 0
     selected = driver.select((case.id(), case) for case in _cases(suite))
     return suite if selected is None else unittest.TestSuite(selected)
 

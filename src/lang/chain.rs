@@ -3,17 +3,48 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::lang::{Batch, EngineKind, GroupRun, Tests, Undetected};
-use crate::model::{Evidence, Explanation, Mutant, Result, Verdict};
+use super::{Batch, Context, EngineKind, GroupRun, Tests, Undetected};
+use crate::model::{Error, Evidence, Explanation, Mutant, Result, Verdict};
 
 pub struct Chain<'a> {
-    pub own: Box<dyn Batch + 'a>,
-    pub dependants: Vec<Box<dyn Batch + 'a>>,
+    own: Box<dyn Batch + 'a>,
+    dependants: Vec<Box<dyn Batch + 'a>>,
     /// Some dependant's tests could not be run.
-    pub is_incomplete: bool,
+    is_incomplete: bool,
 }
 
 impl<'a> Chain<'a> {
+    pub fn new(own: Box<dyn Batch + 'a>) -> Self {
+        Self {
+            own,
+            dependants: Vec::new(),
+            is_incomplete: false,
+        }
+    }
+
+    /// Adds the suite of the package in `folder`, which uses `used`, or says why it is left out.
+    pub fn add(
+        &mut self,
+        prepared: Result<Box<dyn Batch + 'a>>,
+        folder: &str,
+        used: &str,
+        context: &Context,
+    ) -> Result<()> {
+        match prepared {
+            Ok(batch) => self.dependants.push(batch),
+            Err(Error::Stopped) => return Err(Error::Stopped),
+            Err(Error::Problem(problem)) => {
+                self.is_incomplete = true;
+                context.notice(format!(
+                    "The package in `{folder}` imports {used}, but its tests are left out: {}. \
+                     Mutants that only they would kill survive.",
+                    problem.cause
+                ));
+            }
+        }
+        Ok(())
+    }
+
     fn all(&self) -> impl Iterator<Item = &Box<dyn Batch + 'a>> {
         std::iter::once(&self.own).chain(&self.dependants)
     }
@@ -30,6 +61,10 @@ impl Batch for Chain<'_> {
 
     fn files_read(&self) -> Vec<PathBuf> {
         self.all().flat_map(|suite| suite.files_read()).collect()
+    }
+
+    fn reads_source_of(&self, mutant: &Mutant) -> bool {
+        self.all().any(|suite| suite.reads_source_of(mutant))
     }
 
     fn confirmation_time(&self) -> Duration {
@@ -68,6 +103,7 @@ impl Batch for Chain<'_> {
     fn explain(&self, undetected: &[Undetected]) -> Result<Vec<Explanation>> {
         let mut so_far = self.own.explain(undetected)?;
         for suite in &self.dependants {
+            // A suite that observes nothing leaves each explanation in doubt.
             let pairs = so_far.into_iter().zip(suite.explain(undetected)?);
             so_far = pairs.map(|(one, other)| joined(one, other)).collect();
         }
