@@ -95,7 +95,10 @@ fn never_differed(
     if !closest.is_empty() {
         let operands = closest
             .iter()
-            .map(|(operand, value)| format!("{}={value}", one_line(operand)));
+            .map(|(operand, value)| match one_line(operand) {
+                operand if operand.contains(' ') => format!("({operand})={value}"),
+                operand => format!("{operand}={value}"),
+            });
         detail += &format!("; closest: {}", Vec::from_iter(operands).join(", "));
     }
     // These operators' own hints name the missing input; the others' ask for an assertion.

@@ -212,12 +212,12 @@ fn brief<'a>(inquiry: &'a Inquiry) -> Brief<'a> {
 fn wraps(number: usize, question: &Question) -> Vec<Wrap> {
     let call = |start: String, capture: Capture| {
         let (open, close) = match capture.is_condition {
-            true => ("True if (", ") else False)"),
-            false => ("(", "))"),
+            true => ("True if (", ") else False))"),
+            false => ("(", ")))"),
         };
         Wrap {
             span: capture.span,
-            open: format!(" __fang_observer__.{start},{open}"),
+            open: format!("(__fang_observer__.{start},{open}"),
             close,
         }
     };
