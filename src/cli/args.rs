@@ -110,7 +110,7 @@ pub enum Command {
     /// Check the config, git and the test set-up, and say how to fix them
     Doctor(DoctorArgs),
     /// Remove the kept copies and builds, and the cache
-    Clean(ProjectArgs),
+    Clean(CleanArgs),
     /// Serve coding agents over MCP, on standard input and output
     Mcp(McpArgs),
     /// Print a script that completes fang's commands and flags in a shell
@@ -179,7 +179,27 @@ pub struct RunArgs {
     #[command(flatten)]
     pub config: ConfigArgs,
     #[command(flatten)]
-    pub options: Box<Options>,
+    options: Box<Options>,
+    /// Arguments for the test runner
+    #[arg(last = true, value_name = "TEST_ARGS", value_parser = settings::text)]
+    test_args: Vec<String>,
+}
+
+impl RunArgs {
+    pub fn options(&self) -> Options {
+        let mut options = Options::clone(&self.options);
+        options.runner.test_arg.extend(self.test_args.clone());
+        options
+    }
+}
+
+#[derive(Args, Debug)]
+pub struct CleanArgs {
+    #[command(flatten)]
+    pub project: ProjectArgs,
+    /// The --work-dir that runs were given [default: the config's]
+    #[arg(long, value_name = "DIR")]
+    pub work_dir: Option<PathBuf>,
 }
 
 #[derive(Args, Debug)]

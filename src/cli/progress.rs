@@ -78,7 +78,7 @@ impl Progress {
     }
 
     fn take(&mut self, event: Event) {
-        if let Event::Notice(text) = &event {
+        if let Event::Notice(text) | Event::Aside(text) = &event {
             match &self.bar {
                 Some(bar) => bar.suspend(|| self.console.note(text)),
                 None => self.console.note(text),

@@ -13,7 +13,7 @@ const NOTHING_TO_REPORT: &str = "interrupted before there was anything to report
 
 pub fn run(args: &RunArgs, console: &mut Console) -> Result<Exit> {
     let folders = args.project.folders()?;
-    let (settings, presentation) = configure(&args.options, &args.config, &folders, console)?;
+    let (settings, presentation) = configure(&args.options(), &args.config, &folders, console)?;
     let stop = stop_on_signals()?;
     let mut publisher = Publisher::new(presentation, folders, *console)?;
     publisher.only_retested = true;
@@ -45,7 +45,7 @@ pub fn run(args: &RunArgs, console: &mut Console) -> Result<Exit> {
 
 pub fn list(args: &RunArgs, console: &mut Console) -> Result<Exit> {
     let folders = args.project.folders()?;
-    let (settings, mut presentation) = configure(&args.options, &args.config, &folders, console)?;
+    let (settings, mut presentation) = configure(&args.options(), &args.config, &folders, console)?;
     // A plan must not replace the badge or the comment of a run.
     presentation
         .files

@@ -48,7 +48,7 @@ pub fn report(
             mutant.anchor = plan.exemptions.anchor(&mutant.id).cloned();
         }
     }
-    let (packages, files) = breakdown(&plan);
+    let (packages, files) = breakdown(&plan, settings);
     let project_path = settings.project.strip_prefix(&scope.root);
     let mut report = Report {
         partial,
@@ -120,7 +120,13 @@ fn scope_id(scope: &Scope, settings: &Settings) -> String {
     );
     let choice = format!(
         "{:?}",
-        (files, sample, &settings.mutation, &settings.testing.tests)
+        (
+            files,
+            sample,
+            &settings.mutation,
+            &settings.testing.tests,
+            &settings.testing.skip
+        )
     );
     blake3::hash(choice.as_bytes()).to_hex()[..16].to_owned()
 }
@@ -232,7 +238,7 @@ fn in_scope(count: usize) -> Counts {
     Counts::of(count, [])
 }
 
-fn breakdown(plan: &Plan) -> (Vec<PackageReport>, Vec<FileReport>) {
+fn breakdown(plan: &Plan, settings: &Settings) -> (Vec<PackageReport>, Vec<FileReport>) {
     let (mut packages, mut files) = (Vec::new(), Vec::new());
     for planned in &plan.packages {
         let name = planned.package.name();
@@ -254,6 +260,7 @@ fn breakdown(plan: &Plan) -> (Vec<PackageReport>, Vec<FileReport>) {
                 EngineKind::Plain => "plain".to_owned(),
             },
             test_command: planned.suite.command.clone(),
+            skipped_tests: settings.testing.skip.clone(),
             score: None,
             counts: in_scope(planned.files.iter().map(|(_, count)| count).sum()),
         });

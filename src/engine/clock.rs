@@ -28,7 +28,7 @@ impl PhaseClock {
         match event {
             Event::Phase { phase, .. } => self.seen().phases.push((*phase, Instant::now())),
             Event::Notice(text) => self.seen().notices.push(text.clone()),
-            Event::Step(_) | Event::Activity(_) => {}
+            Event::Step(_) | Event::Activity(_) | Event::Aside(_) => {}
         }
     }
 

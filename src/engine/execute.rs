@@ -8,7 +8,8 @@ use super::closing::{self, Standing};
 use super::confirm::{self, Member};
 use super::leads::Leads;
 use super::plan::{Entry, Plan};
-use super::{explain, pool};
+use super::services::Services;
+use super::{explain, outlook, pool};
 use crate::lang::{Batch, Context, Tests};
 use crate::model::{Error, Event, Mutant, Phase, Result, Verdict};
 use crate::sandbox;
@@ -65,6 +66,12 @@ fn open_mutants(sample: &[Entry], package: usize) -> Vec<&Mutant> {
 }
 
 fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
+    let has_work = plan.sample.iter().any(|it| needs_tests(it, it.package));
+    let _services = has_work.then(|| Services::start(context)).transpose()?;
+    if let (true, skip @ [_, ..]) = (has_work, &context.settings.testing.skip[..]) {
+        let skip = skip.join("`, `");
+        context.notice(format!("Tests whose name holds `{skip}` are left out."));
+    }
     let mut batches = BTreeMap::new();
     for (position, planned) in plan.packages.iter().enumerate() {
         let entries = plan
@@ -74,10 +81,13 @@ fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
         let mutants: Vec<_> = entries.map(|entry| &entry.mutant).collect();
         if !mutants.is_empty() {
             let batch = planned.package.prepare(&mutants, context);
-            batches.insert(
-                position,
-                batch.map_err(|error| plan.blame(position, error))?,
-            );
+            let batch = batch.map_err(|error| plan.blame(position, error))?;
+            let forecast = outlook::forecast(&*batch, mutants.len(), context.settings.testing.jobs);
+            forecast
+                .map(Event::Aside)
+                .into_iter()
+                .for_each(context.emit);
+            batches.insert(position, batch);
         }
     }
     let run = Run::new(&plan.sample, &batches, cache, context);
@@ -268,6 +278,12 @@ impl<'a> Run<'a> {
         let mut state = self.state();
         for (package, mut survivors) in std::mem::take(&mut state.unconfirmed) {
             survivors.sort_by_key(|(position, _)| *position);
+            let mutants = Vec::from_iter(survivors.iter().map(|(_, mutant)| *mutant));
+            let lines = outlook::provisional(&*self.batches[&package], &mutants);
+            lines
+                .into_iter()
+                .map(Event::Aside)
+                .for_each(self.context.emit);
             state.groups.extend(
                 confirm::groups(survivors)
                     .into_iter()

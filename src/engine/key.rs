@@ -185,7 +185,14 @@ fn conditions(package: &PlannedPackage, settings: &Settings) -> String {
         cargo.all_features,
         cargo.no_default_features,
     );
-    format!("{tool:?} {limits:?} {features:?} {variables:?}")
+    let build = (
+        &cargo.test_packages,
+        &cargo.profile,
+        &cargo.args,
+        cargo.no_doctests,
+    );
+    let suite = (&testing.skip, &testing.args, &settings.services);
+    format!("{tool:?} {limits:?} {features:?} {build:?} {suite:?} {variables:?}")
 }
 
 fn add(hasher: &mut Hasher, bytes: &[u8]) {
@@ -198,7 +205,7 @@ fn add(hasher: &mut Hasher, bytes: &[u8]) {
 fn digest_through_links(path: &Path) -> Hash {
     let folder = path.is_dir().then(|| path.canonicalize().ok()).flatten();
     let folder = folder.filter(|it| !path.starts_with(it) && !Snapshot::is_installed(it));
-    let Some(listing) = folder.and_then(|it| Snapshot::take(&it, &it).ok()) else {
+    let Some(listing) = folder.and_then(|it| Snapshot::take(&it, &it, &[]).ok()) else {
         return digest(path);
     };
     let mut hasher = Hasher::new();

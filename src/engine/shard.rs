@@ -38,7 +38,13 @@ fn digest(plan: &Plan, ids: [&[MutantId]; 2], settings: &Settings) -> String {
         hasher.update(format!("{:?}", (&source.path, in_scope, text)).as_bytes());
     }
     let testing = &settings.testing;
-    let tests = (&testing.tests, &testing.command, testing.confirm);
+    let tests = (
+        &testing.tests,
+        &testing.command,
+        &testing.skip,
+        &testing.args,
+        testing.confirm,
+    );
     hasher.update(format!("{:?}", (ids, tests, &settings.cargo)).as_bytes());
     hasher.finalize().to_hex()[..16].to_owned()
 }

@@ -1,6 +1,6 @@
 //! What a language may use of the run that it serves.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use crate::model::{Event, Result};
@@ -47,8 +47,13 @@ impl<'a> Context<'a> {
 
     /// Taken on first use, so that a diff without sources costs nothing.
     pub fn snapshot(&self) -> Result<Arc<Snapshot>> {
-        let take = || Snapshot::take(&self.root, &self.settings.project).map(Arc::new);
+        let take = || self.snapshot_of(&self.root);
         self.snapshot.get_or_init(take).clone()
+    }
+
+    pub fn snapshot_of(&self, root: &Path) -> Result<Arc<Snapshot>> {
+        let settings = self.settings;
+        Snapshot::take(root, &settings.project, &settings.disk.copy_exclude).map(Arc::new)
     }
 
     /// The bytes of a file, named relative to the project folder, or the reason to skip it.
@@ -66,7 +71,10 @@ impl<'a> Context<'a> {
     }
 
     pub fn scratch(&self) -> Result<Scratch> {
-        Scratch::create(&self.root)
+        let scratch = Scratch::create(&self.root, self.settings.disk.work_dir.as_deref())?;
+        let copies = self.settings.testing.jobs as u64;
+        scratch.has_room_for(self.snapshot()?.bytes().saturating_mul(copies))?;
+        Ok(scratch)
     }
 
     pub fn notice(&self, text: impl Into<String>) {

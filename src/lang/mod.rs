@@ -1,6 +1,7 @@
 //! The one seam between languages. A new language is a new folder and an entry in `LANGUAGES`.
 
 mod chain;
+mod command_line;
 mod context;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;

@@ -52,7 +52,7 @@ impl<T> IoContext<T> for io::Result<T> {
         self.map_err(|error| {
             let next_step = match error.kind() {
                 io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
-                    "Free some disk space, or point TMPDIR at a larger disk."
+                    "Free some disk space, or point --work-dir at a larger disk."
                 }
                 io::ErrorKind::NotFound => "Check that the path exists.",
                 _ => "Check the path and its permissions.",

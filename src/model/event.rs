@@ -12,6 +12,8 @@ pub enum Event {
     Activity(String),
     /// Something the user should know, such as a fall back to a slower engine.
     Notice(String),
+    /// The same, but of use only while the run lasts, so no report keeps it.
+    Aside(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -28,6 +28,9 @@ pub enum Filter {
     SkipCalls,
     /// The wording of exception and panic messages.
     ErrorMessages,
+    DjangoSettings,
+    /// Django's `help_text` and `verbose_name`.
+    DisplayText,
     DebugAssertions,
     CapacityHints,
     /// Items marked `#[mutants::skip]`.
@@ -46,6 +49,8 @@ impl Filter {
             Self::Logging => "logging",
             Self::SkipCalls => "skip_calls",
             Self::ErrorMessages => "error_messages",
+            Self::DjangoSettings => "django_settings",
+            Self::DisplayText => "display_text",
             Self::DebugAssertions => "debug_assertions",
             Self::CapacityHints => "capacity_hints",
             Self::SkipAttribute => "skip_attribute",

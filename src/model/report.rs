@@ -232,6 +232,9 @@ pub struct PackageReport {
     /// `fast` or `plain`.
     pub engine: String,
     pub test_command: String,
+    /// What `--skip-test` left out of that command's suite.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub skipped_tests: Vec<String>,
     pub score: Option<f64>,
     pub counts: Counts,
 }

@@ -61,6 +61,7 @@ pub fn package(name: &str, counts: Counts) -> PackageReport {
         language: "python".into(),
         engine: "fast".into(),
         test_command: "python -m unittest".into(),
+        skipped_tests: Vec::new(),
         score: score::score(&counts),
         counts,
     }

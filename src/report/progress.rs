@@ -39,7 +39,7 @@ impl Tally {
             Event::Phase { phase, steps } => *self = Self::begin(phase, steps, now),
             Event::Step(status) => self.count(status),
             Event::Activity(activity) => self.activity = Some(activity),
-            Event::Notice(_) => {}
+            Event::Notice(_) | Event::Aside(_) => {}
         }
     }
 

@@ -78,6 +78,10 @@ impl ProjectCopy {
         &self.root
     }
 
+    pub fn worker(&self) -> usize {
+        self.worker
+    }
+
     /// The copy of `path`, which is relative to the project folder.
     pub fn locate(&self, path: &str) -> PathBuf {
         // Collecting drops the `.` and the trailing slash of the project folder itself.
@@ -267,7 +271,7 @@ impl ProjectCopy {
     }
 }
 
-fn ensure_room(folder: &Path, bytes: u64) -> std::io::Result<()> {
+pub(super) fn ensure_room(folder: &Path, bytes: u64) -> std::io::Result<()> {
     let disk = rustix::fs::statvfs(folder)?;
     // Some file systems report no size at all.
     if disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < bytes {
@@ -317,7 +321,7 @@ mod tests {
             fs::write(root.join(path), text).unwrap();
         }
         symlink(root.join("src"), root.join("alias")).unwrap();
-        let snapshot = Arc::new(Snapshot::take(root, root).unwrap());
+        let snapshot = Arc::new(Snapshot::take(root, root, &[]).unwrap());
         let copy = ProjectCopy::lay(snapshot, home.path(), 0).unwrap();
         Fixture {
             project,

@@ -2,17 +2,24 @@
 
 pub mod clean;
 
+use std::cmp::Reverse;
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::scratch::remove_tree;
 
 const LOCK: &str = "lock";
 /// Holds the path of the folder that the kept one serves.
 const ORIGIN: &str = "origin";
+/// Holds the folder's size as its last run left it.
+const SIZE: &str = "size";
+/// For the builds of all projects but the one that is being run.
+const MOST_BYTES: u64 = 20 << 30;
+const LONGEST_IDLE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
 #[derive(Debug)]
 pub struct Kept {
@@ -23,16 +30,15 @@ pub struct Kept {
 impl Kept {
     /// The folder for `origin`, or a further one while another run holds that. `None` if the
     /// cache directory cannot be used, or is inside `root`, the folder that will be copied.
-    pub fn open(origin: &Path, root: &Path) -> Option<Self> {
-        let cache = dirs::cache_dir().filter(|cache| !cache.starts_with(root))?;
-        let home = cache.join("fang");
+    pub fn open(origin: &Path, root: &Path, work_dir: Option<&Path>) -> Option<Self> {
+        let home = home(work_dir).filter(|home| work_dir.is_some() || !home.starts_with(root))?;
         fs::create_dir_all(&home).ok()?;
         let home = home.canonicalize().ok()?;
         (!home.starts_with(root)).then(|| Self::open_in(&home, origin).ok())?
     }
 
     fn open_in(home: &Path, origin: &Path) -> io::Result<Self> {
-        sweep(home);
+        sweep(home, origin, MOST_BYTES);
         let origin = origin.as_os_str().as_bytes();
         let name = blake3::hash(origin).to_hex();
         let mut number = 0;
@@ -56,13 +62,47 @@ impl Kept {
     }
 }
 
-/// Removes the folders of projects that are gone.
-fn sweep(home: &Path) {
-    for entry in fs::read_dir(home).into_iter().flatten().flatten() {
-        let folder = entry.path();
-        if let Ok(origin) = fs::read(folder.join(ORIGIN))
-            && !Path::new(OsStr::from_bytes(&origin)).exists()
-            && let Ok(lock) = File::open(folder.join(LOCK))
+impl Drop for Kept {
+    fn drop(&mut self) {
+        let mut walk = ignore::WalkBuilder::new(&self.path);
+        let entries = walk.standard_filters(false).build().flatten();
+        let files = entries
+            .flat_map(|it| it.metadata())
+            .filter(|it| it.is_file());
+        let bytes: u64 = files.map(|file| file.len()).sum();
+        let _ = fs::write(self.path.join(SIZE), bytes.to_string());
+    }
+}
+
+fn home(work_dir: Option<&Path>) -> Option<PathBuf> {
+    match work_dir {
+        Some(folder) => Some(folder.join("fang-builds")),
+        None => Some(dirs::cache_dir()?.join("fang")),
+    }
+}
+
+/// Removes the folders of other projects than `own`: those that are gone or long unused, and
+/// the least recently used beyond `most_bytes`.
+fn sweep(home: &Path, own: &Path, most_bytes: u64) {
+    let folders = fs::read_dir(home).into_iter().flatten().flatten();
+    let with_origin = |folder: PathBuf| {
+        let used = folder.join(ORIGIN).metadata().ok()?.modified().ok()?;
+        Some((Reverse(used), fs::read(folder.join(ORIGIN)).ok()?, folder))
+    };
+    let mut folders = Vec::from_iter(folders.filter_map(|it| with_origin(it.path())));
+    folders.sort();
+    let mut bytes = 0;
+    for (Reverse(used), origin, folder) in folders {
+        let origin = Path::new(OsStr::from_bytes(&origin));
+        if origin == own {
+            continue;
+        }
+        let size = fs::read_to_string(folder.join(SIZE)).unwrap_or_default();
+        let total = size.parse().unwrap_or(0_u64).saturating_add(bytes);
+        let is_idle = used.elapsed().is_ok_and(|idle| idle > LONGEST_IDLE);
+        if origin.exists() && !is_idle && total <= most_bytes {
+            bytes = total;
+        } else if let Ok(lock) = File::open(folder.join(LOCK))
             && lock.try_lock().is_ok()
         {
             let _ = remove_tree(&folder);
@@ -73,6 +113,21 @@ fn sweep(home: &Path) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_builds_of_other_projects_are_bounded() {
+        let [home, one, other] = [(); 3].map(|()| tempfile::tempdir().unwrap());
+        let built = |project: &tempfile::TempDir| {
+            let kept = Kept::open_in(home.path(), project.path()).unwrap();
+            fs::write(kept.path().join("build"), [0; 5000]).unwrap();
+            kept.path().to_owned()
+        };
+        let folders = [built(&one), built(&other)];
+        sweep(home.path(), one.path(), 6000);
+        assert_eq!(folders.each_ref().map(|it| it.exists()), [true, true]);
+        sweep(home.path(), one.path(), 4000);
+        assert_eq!(folders.each_ref().map(|it| it.exists()), [true, false]);
+    }
 
     #[test]
     fn a_busy_folder_is_not_shared_and_one_without_a_project_is_swept() {
@@ -86,7 +141,7 @@ mod tests {
         fs::write(abandoned.join(LOCK), "").unwrap();
         fs::write(abandoned.join(ORIGIN), "/no/such/project").unwrap();
         project.close().unwrap();
-        sweep(home.path());
+        sweep(home.path(), home.path(), MOST_BYTES);
         assert!(!abandoned.exists());
         assert!(first.path().exists());
     }

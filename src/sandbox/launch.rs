@@ -104,6 +104,11 @@ impl Launch {
         self
     }
 
+    pub fn envs(self, variables: Vec<(impl AsRef<OsStr>, impl AsRef<OsStr>)>) -> Self {
+        let variables = variables.into_iter();
+        variables.fold(self, |launch, (name, value)| launch.env(name, value))
+    }
+
     /// Puts folders at the front of a search path such as `PATH`.
     pub fn search_first(self, name: &str, folders: impl IntoIterator<Item = PathBuf>) -> Self {
         let set = self.env.get(OsStr::new(name)).cloned();

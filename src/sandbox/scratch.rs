@@ -4,6 +4,9 @@ use std::fs::{self, File};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
+use bytesize::ByteSize;
+
+use super::copy::ensure_room;
 use crate::model::{Error, IoContext, Result};
 
 const PREFIX: &str = "fang-run-";
@@ -17,15 +20,21 @@ pub struct Scratch {
 
 impl Scratch {
     /// `project` is the folder that will be copied, which must not hold its own copies.
-    pub fn create(project: &Path) -> Result<Self> {
-        let temp = std::env::temp_dir();
-        let temp = temp
-            .canonicalize()
-            .or_cannot("use the temp folder", &temp)?;
+    pub fn create(project: &Path, work_dir: Option<&Path>) -> Result<Self> {
+        let temp = work_dir.map_or_else(std::env::temp_dir, Path::to_owned);
+        if work_dir.is_some_and(|folder| {
+            !folder.starts_with(project) || folder.iter().any(|part| part == "..")
+        }) {
+            fs::create_dir_all(&temp).or_cannot("create", &temp)?;
+        }
+        let temp = match temp.canonicalize() {
+            Err(_) if temp.starts_with(project) => temp,
+            real => real.or_cannot("use the temp folder", &temp)?,
+        };
         if temp.starts_with(project) {
             return Err(Error::new(
                 format!("the temp folder {} is inside the project", temp.display()),
-                "Set TMPDIR to a folder outside it.",
+                "Give --work-dir, or TMPDIR, a folder outside it.",
             ));
         }
         Self::create_in(&temp).or_cannot("create a folder in", &temp)
@@ -51,6 +60,17 @@ impl Scratch {
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// Finds out before the slow part that the copies would not fit.
+    pub fn has_room_for(&self, bytes: u64) -> Result<()> {
+        ensure_room(&self.path, bytes).map_err(|_| {
+            let disk = self.path.parent().unwrap_or(&self.path).display();
+            Error::new(
+                format!("the workers' copies need {}, which {disk} does not have", ByteSize(bytes)),
+                "Leave big folders out with --copy-exclude, lower --jobs, or give --work-dir a larger disk.",
+            )
+        })
     }
 
     /// A folder in this one, without whatever it held before.
@@ -105,6 +125,15 @@ pub(super) fn remove_tree(path: &Path) -> std::io::Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn copies_that_would_not_fit_are_refused() {
+        let temp = tempfile::tempdir().unwrap();
+        let scratch = Scratch::create_in(temp.path()).unwrap();
+        scratch.has_room_for(1).unwrap();
+        let refusal = scratch.has_room_for(u64::MAX).unwrap_err();
+        assert!(refusal.to_string().contains("copies need"));
+    }
 
     #[test]
     fn abandoned_folders_are_swept_and_busy_ones_kept() {

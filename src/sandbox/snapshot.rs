@@ -5,7 +5,9 @@ use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use crate::model::{IoContext, Result};
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use crate::model::{Error, IoContext, Result};
 
 /// Caches and state that no test needs and that tools rebuild.
 const LEFT_OUT: &[&str] = &[
@@ -70,7 +72,8 @@ impl Stamp {
 impl Snapshot {
     /// Lists `root`, which is `project` or a folder above it. Git-ignored files are included,
     /// because tests need generated modules and built extensions.
-    pub fn take(root: &Path, project: &Path) -> Result<Self> {
+    pub fn take(root: &Path, project: &Path, exclude: &[String]) -> Result<Self> {
+        let excluded = matcher(project, exclude)?;
         let mut snapshot = Self {
             root: root.to_owned(),
             project: project
@@ -94,7 +97,14 @@ impl Snapshot {
                 if found.file_name() == ".git" {
                     snapshot.repositories.push(folder.clone());
                 }
+                let is_excluded = |metadata: &Metadata| {
+                    let path = found.path();
+                    path.starts_with(project)
+                        && path != project
+                        && excluded.matched(path, metadata.is_dir()).is_ignore()
+                };
                 let kind = match found.metadata() {
+                    Ok(metadata) if is_excluded(&metadata) => None,
                     Ok(metadata) if !metadata.is_dir() || !snapshot.project.starts_with(&path) => {
                         classify(&found.path(), &metadata)
                     }
@@ -129,6 +139,15 @@ impl Snapshot {
         &self.project
     }
 
+    /// What one copy takes on disk, roughly.
+    pub fn bytes(&self) -> u64 {
+        let size = |entry: &Entry| match entry.kind {
+            Kind::File(stamp) => stamp.size,
+            Kind::Folder | Kind::Link(_) | Kind::Installed => 0,
+        };
+        self.entries.iter().map(size).sum()
+    }
+
     /// Files and links, relative to the root.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         let is_file = |entry: &&Entry| matches!(entry.kind, Kind::File(_) | Kind::Link(_));
@@ -161,6 +180,19 @@ impl Snapshot {
             .binary_search_by(|entry| entry.path.as_path().cmp(relative));
         index.ok().map(|index| &self.entries[index])
     }
+}
+
+fn matcher(project: &Path, globs: &[String]) -> Result<Gitignore> {
+    let mut builder = GitignoreBuilder::new(project);
+    let added = globs
+        .iter()
+        .try_for_each(|glob| builder.add_line(None, glob).map(drop));
+    added.and_then(|()| builder.build()).map_err(|error| {
+        Error::new(
+            format!("--copy-exclude: {error}"),
+            "Write the pattern as a line of .gitignore, such as data/ or *.iso.",
+        )
+    })
 }
 
 fn classify(path: &Path, metadata: &Metadata) -> Option<Kind> {

@@ -2,6 +2,7 @@
 
 mod config;
 mod doctor;
+mod machine;
 mod options;
 mod paths;
 mod presentation;

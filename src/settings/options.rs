@@ -24,6 +24,10 @@ pub struct Options {
     pub runner: RunnerOptions,
     #[command(flatten, next_help_heading = "Running")]
     pub running: RunningOptions,
+    #[command(flatten, next_help_heading = "Services")]
+    pub services: ServiceOptions,
+    #[command(flatten, next_help_heading = "Disk")]
+    pub disk: DiskOptions,
     #[command(flatten, next_help_heading = "Cargo")]
     pub cargo: CargoOptions,
     #[command(flatten, next_help_heading = "Gate")]
@@ -108,6 +112,12 @@ pub struct RunnerOptions {
     /// The command that runs the tests [default: detected]
     #[arg(long, value_name = "CMD", value_parser = values::command)]
     pub test_command: Option<String>,
+    /// Leave out the tests whose name holds this text; repeatable
+    #[arg(long, value_name = "PATTERN", value_parser = values::text)]
+    pub skip_test: Vec<String>,
+    /// An argument for the test runner, as are those after `--`; repeatable
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true, value_parser = values::text)]
+    pub test_arg: Vec<String>,
     /// The Python interpreter [default: the active environment, .venv, then PATH]
     #[arg(long, value_name = "EXE")]
     pub python: Option<PathBuf>,
@@ -118,7 +128,7 @@ pub struct RunnerOptions {
 
 #[derive(Args, Clone, Debug, Default)]
 pub struct RunningOptions {
-    /// Mutants to test at once [default: all cores]
+    /// Mutants to test at once [default: all cores, as far as memory allows]
     #[arg(long, short, value_name = "N", value_parser = values::jobs)]
     pub jobs: Option<usize>,
     /// Time limit for one mutant's tests [default: worked out from the baseline]
@@ -145,6 +155,29 @@ pub struct RunningOptions {
 }
 
 #[derive(Args, Clone, Debug, Default)]
+pub struct ServiceOptions {
+    /// A variable for the tests, with {worker} filled in; repeatable
+    #[arg(long, value_name = "NAME=VALUE", value_parser = values::variable)]
+    pub env: Vec<(String, String)>,
+    /// A shell command to run for each worker before any test, with {worker} filled in
+    #[arg(long, value_name = "CMD", value_parser = values::command)]
+    pub worker_setup: Option<String>,
+    /// A shell command to run for each worker at the end, also after an interrupt
+    #[arg(long, value_name = "CMD", value_parser = values::command)]
+    pub worker_teardown: Option<String>,
+}
+
+#[derive(Args, Clone, Debug, Default)]
+pub struct DiskOptions {
+    /// A folder outside the project for copies and builds [default: the temp and cache folders]
+    #[arg(long, value_name = "DIR")]
+    pub work_dir: Option<PathBuf>,
+    /// Leave what matches out of the workers' copies; repeatable
+    #[arg(long, value_name = "GLOB", value_parser = values::text)]
+    pub copy_exclude: Vec<String>,
+}
+
+#[derive(Args, Clone, Debug, Default)]
 pub struct CargoOptions {
     /// Only this package of the workspace; repeatable
     #[arg(long, short, value_name = "NAME", value_parser = values::text)]
@@ -158,6 +191,18 @@ pub struct CargoOptions {
     /// Turn off the default features
     #[arg(long)]
     pub no_default_features: bool,
+    /// Run this package's tests, in place of the mutated one's and its dependants'; repeatable
+    #[arg(long, value_name = "NAME", value_parser = values::text)]
+    pub test_package: Vec<String>,
+    /// The cargo profile to build with
+    #[arg(long, value_name = "NAME", value_parser = values::text)]
+    pub profile: Option<String>,
+    /// An argument for each cargo command that builds, such as --locked; repeatable
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true, value_parser = values::text)]
+    pub cargo_arg: Vec<String>,
+    /// Run no doctests
+    #[arg(long)]
+    pub no_doctests: bool,
 }
 
 #[derive(Args, Clone, Debug, Default)]

@@ -14,6 +14,8 @@ pub struct Settings {
     pub mutation: MutationSettings,
     pub amount: Amount,
     pub testing: TestSettings,
+    pub services: Services,
+    pub disk: DiskSettings,
     pub cargo: CargoSettings,
     pub cache: CacheSettings,
     pub gates: GateRules,
@@ -95,6 +97,10 @@ pub struct TestSettings {
     /// Test files, folders or ids, relative to the project.
     pub tests: Vec<String>,
     pub command: Option<String>,
+    /// Parts of the names of tests to leave out.
+    pub skip: Vec<String>,
+    /// For the test runner.
+    pub args: Vec<String>,
     /// An absolute path, or a bare name to look up on PATH.
     pub python: Option<PathBuf>,
     /// Replaces the time limit that fang would work out for a mutant's tests.
@@ -115,12 +121,43 @@ pub enum Engine {
     Plain,
 }
 
+/// What each worker's tests need around them. `{worker}` is yet to be filled in.
+#[derive(Clone, Debug, Default)]
+pub struct Services {
+    pub env: Vec<(String, String)>,
+    pub setup: Option<String>,
+    pub teardown: Option<String>,
+}
+
+impl Services {
+    pub fn variables(&self, worker: usize) -> Vec<(String, String)> {
+        let fill = |(name, value): &(String, String)| (name.clone(), for_worker(value, worker));
+        self.env.iter().map(fill).collect()
+    }
+}
+
+pub fn for_worker(template: &str, worker: usize) -> String {
+    template.replace("{worker}", &worker.to_string())
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct DiskSettings {
+    /// Absolute.
+    pub work_dir: Option<PathBuf>,
+    /// Lines as in a `.gitignore` of the project folder.
+    pub copy_exclude: Vec<String>,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct CargoSettings {
     pub packages: Vec<String>,
     pub features: Vec<String>,
     pub all_features: bool,
     pub no_default_features: bool,
+    pub test_packages: Vec<String>,
+    pub profile: Option<String>,
+    pub args: Vec<String>,
+    pub no_doctests: bool,
 }
 
 #[derive(Clone, Debug, Default)]

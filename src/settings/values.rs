@@ -39,6 +39,14 @@ pub fn variable_name(value: &str) -> Parsed<String> {
     text(value)
 }
 
+pub fn variable(value: &str) -> Parsed<(String, String)> {
+    let (name, content) = value.split_once('=').ok_or("expected NAME=VALUE")?;
+    match content.contains('\0') {
+        true => Err("expected a value that holds no NUL".into()),
+        false => Ok((text(name)?, content.to_owned())),
+    }
+}
+
 pub fn count(value: &str) -> Parsed<usize> {
     let count = value.trim().parse().ok();
     count.ok_or_else(|| "expected a whole number, 0 or more".into())

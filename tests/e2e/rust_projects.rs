@@ -139,8 +139,8 @@ fn every_file_without_mutants_is_accounted_for() {
 }
 
 #[test]
-fn a_test_command_runs_on_the_plain_engine() {
-    let line = format!("{ONE_MUTANT} --json --test-command 'cargo test -q --lib'");
+fn a_test_command_that_needs_a_shell_runs_on_the_plain_engine() {
+    let line = format!("{ONE_MUTANT} --json --test-command 'cargo test -q --lib && true'");
     let run = tiny(&[SUM, TEST])
         .fang(&line)
         .exits(0)

@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use crate::model::Verdict;
 use crate::sandbox::{Exit, Finished};
 
+const NEXTEST_TESTS_FAILED: Exit = Exit::Code(100);
+
 /// The name and the outcome in a line such as `test parses - should panic ... ok`.
 pub fn result_line(line: &str) -> Option<(&str, &str)> {
     let (name, outcome) = line.strip_prefix("test ")?.rsplit_once(" ... ")?;
@@ -24,6 +26,37 @@ pub fn failed_test(stdout: &str, excused: &BTreeSet<String>) -> Option<String> {
     names
         .find(|name| !excused.contains(*name))
         .map(str::to_owned)
+}
+
+/// The same, for a run of `cargo test` or of nextest.
+pub fn culprit(finished: &Finished, excused: &BTreeSet<String>) -> Option<String> {
+    let text = String::from_utf8_lossy;
+    failed_test(&text(&finished.stdout), excused).or_else(|| {
+        let stderr = text(&finished.stderr);
+        let found = failed_in_nextest(&stderr).find(|name| !excused.contains(*name));
+        found.map(str::to_owned)
+    })
+}
+
+/// From lines such as `FAIL [ 0.004s] (1/3) shop cart::adds`.
+fn failed_in_nextest(stderr: &str) -> impl Iterator<Item = &str> {
+    stderr.lines().filter_map(|line| {
+        let (status, rest) = line.split_once(" [")?;
+        let status = status.split_whitespace().last()?;
+        let has_failed = ["FAIL", "TIMEOUT", "ABORT", "SIG"]
+            .iter()
+            .any(|it| status.starts_with(it));
+        rest.split_whitespace().last().filter(|_| has_failed)
+    })
+}
+
+/// Whether nextest, with `--no-fail-fast`, failed in none but `excused` tests.
+pub fn is_green_in_nextest(finished: &Finished, excused: &BTreeSet<String>) -> bool {
+    let stderr = String::from_utf8_lossy(&finished.stderr);
+    finished.succeeded()
+        || (finished.exit == NEXTEST_TESTS_FAILED
+            && failed_in_nextest(&stderr).next().is_some()
+            && culprit(finished, excused).is_none())
 }
 
 pub fn passed_tests(stdout: &str) -> impl Iterator<Item = String> {

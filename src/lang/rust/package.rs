@@ -11,7 +11,7 @@ use super::plain::Plain;
 use super::test_home;
 use crate::lang::chain::Chain;
 use crate::lang::{Batch, Context, EngineKind, Package, Suite, SurveyedPackage};
-use crate::model::{Findings, Mutant, Result, Span, Verdict};
+use crate::model::{Error, Findings, Mutant, Result, Span, Verdict};
 use crate::settings::{Engine, Settings};
 
 const ENV: &[&str] = &[
@@ -98,8 +98,8 @@ pub fn all_of(sorted: SortedWorkspace) -> Vec<SurveyedPackage> {
     packages
 }
 
-fn engine(settings: &Settings) -> EngineKind {
-    match (settings.testing.engine, &settings.testing.command) {
+fn engine(workspace: &Workspace, settings: &Settings) -> EngineKind {
+    match (settings.testing.engine, &workspace.shell_command) {
         (Engine::Auto, None) => EngineKind::Fast,
         (Engine::Auto, Some(_)) | (Engine::Plain, _) => EngineKind::Plain,
     }
@@ -159,10 +159,11 @@ impl Member {
             .as_ref()
             .map_err(Clone::clone)?;
         let plain = Plain::new(workshop, self.index, self.subjects(mutants), context);
-        if engine(context.settings) == EngineKind::Plain {
+        if engine(&shared.workspace, context.settings) == EngineKind::Plain {
             if context.settings.testing.engine == Engine::Auto {
                 context.notice(format!(
-                    "With --test-command, {} is rebuilt for each mutant; leave it out to build once.",
+                    "{} is rebuilt for each mutant, because the test command is not a plain `cargo test` \
+                     or `cargo nextest run` at the root of the workspace.",
                     self.name()
                 ));
             }
@@ -214,11 +215,20 @@ impl Package for Member {
         let mut inputs = discover::inputs_of(workspace, &self.testers());
         inputs.extend(["Cargo.toml", "Cargo.lock"].map(|name| workspace.root.join(name)));
         let outside = discover::digest_outside(&inputs, context.snapshot()?.root());
-        let custom = settings.testing.command.clone();
+        let custom = workspace.shell_command.clone();
+        let testing = &settings.testing;
+        if let (Some(command), false) =
+            (&custom, testing.skip.is_empty() && testing.args.is_empty())
+        {
+            return Err(Error::new(
+                format!("fang cannot pass --skip-test or test arguments on to `{command}`"),
+                "Put them in the command itself.",
+            ));
+        }
         Ok(Suite {
             command: custom
                 .unwrap_or_else(|| workspace.select(&self.testers(), settings).command()),
-            engine: engine(settings),
+            engine: engine(workspace, settings),
             inputs,
             toolchain: format!("{}{configs} {outside}", self.toolchain(context)?),
             env: ENV,

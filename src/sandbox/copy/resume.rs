@@ -128,7 +128,7 @@ mod tests {
             fs::write(root.join(path), "text").unwrap();
         }
         let resume = || {
-            let snapshot = Arc::new(Snapshot::take(&root, &root).unwrap());
+            let snapshot = Arc::new(Snapshot::take(&root, &root, &[]).unwrap());
             ProjectCopy::resume(snapshot, home.path(), 0, &[root.join("Cargo.lock")]).unwrap()
         };
         let mut first = resume();

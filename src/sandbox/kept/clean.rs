@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
-use super::{LOCK, ORIGIN, remove_tree};
+use super::{LOCK, ORIGIN, home, remove_tree};
 use crate::model::{IoContext, Result};
 
 #[derive(Debug, Default)]
@@ -18,10 +18,11 @@ pub struct Cleaned {
 }
 
 /// Removes the folders that serve `project` or anything in it.
-pub fn clean(project: &Path) -> Result<Cleaned> {
+pub fn clean(project: &Path, work_dir: Option<&Path>) -> Result<Cleaned> {
     let mut cleaned = Cleaned::default();
-    let home = dirs::cache_dir().and_then(|cache| fs::read_dir(cache.join("fang")).ok());
-    for folder in home.into_iter().flatten().flatten().map(|it| it.path()) {
+    let homes = [home(None), work_dir.and_then(|folder| home(Some(folder)))];
+    let listings = homes.into_iter().flatten().flat_map(fs::read_dir);
+    for folder in listings.flatten().flatten().map(|it| it.path()) {
         let origin = fs::read(folder.join(ORIGIN)).map(OsString::from_vec);
         let Some(origin) = origin.ok().map(PathBuf::from).filter(|it| it.is_absolute()) else {
             continue;

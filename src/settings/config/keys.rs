@@ -17,6 +17,9 @@ pub const VERSION: u64 = 1;
 /// Keys that describe the file and have no flag.
 const OWN_KEYS: [&str; 2] = ["version", "$schema"];
 
+/// The key that also takes an object.
+pub const VARIABLES: &str = "env";
+
 /// A key, and the flags that say what it says.
 type Spelled = (String, Vec<String>);
 
@@ -124,6 +127,10 @@ impl<'a> File<'a> {
         let option = option.ok_or_else(|| self.unknown_key(entry))?;
         let nodes = match &entry.node.value {
             Value::Null => return Ok(None),
+            Value::Table(pairs) if key == VARIABLES => {
+                let flags = pairs.iter().map(|pair| self.variable(pair));
+                return flags.collect::<Result<_>>().map(Some);
+            }
             Value::List(list) if is_list(option) => list.as_slice(),
             _ => std::slice::from_ref(&entry.node),
         };
@@ -132,6 +139,23 @@ impl<'a> File<'a> {
             .filter_map(Result::transpose)
             .collect::<Result<_>>()
             .map(Some)
+    }
+
+    fn variable(&self, pair: &Entry) -> Result<String> {
+        match &pair.node.value {
+            Value::Text(value) | Value::Number(value) if !pair.key.contains('=') => {
+                Ok(format!("--{VARIABLES}={}={value}", pair.key))
+            }
+            _ => Err(self.error(
+                pair.offset,
+                format!(
+                    "the variable `{}` cannot be {}",
+                    pair.key,
+                    self.describe(&pair.node)
+                ),
+                "Give each variable a name without `=`, and a string.",
+            )),
+        }
     }
 
     fn flag_of(&self, option: &Arg, node: &Node) -> Result<Option<String>> {

@@ -38,7 +38,9 @@ fn property(option: &Arg) -> Value {
         }
     };
     let list = keys::is_list(option).then(|| json!({"type": "array", "items": one}));
-    let forms = [Some(one), list, Some(json!({"type": "null"}))];
+    let pairs = json!({"type": "object", "additionalProperties": {"type": ["string", "number"]}});
+    let pairs = (option.get_id() == keys::VARIABLES).then_some(pairs);
+    let forms = [Some(one), list, pairs, Some(json!({"type": "null"}))];
     json!({
         "description": option.get_help().map(ToString::to_string),
         "anyOf": Vec::from_iter(forms.into_iter().flatten()),

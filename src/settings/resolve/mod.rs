@@ -11,8 +11,9 @@ use bytesize::ByteSize;
 use super::options::ScopeOptions;
 use super::paths::Origin;
 use super::{
-    ACCEPTED_FILE, Amount, CacheSettings, CargoSettings, Changes, Config, Folders,
-    MutationSettings, Options, Presentation, Retest, ScopeSettings, Settings, TestSettings,
+    ACCEPTED_FILE, Amount, CacheSettings, CargoSettings, Changes, Config, DiskSettings, Folders,
+    MutationSettings, Options, Presentation, Retest, ScopeSettings, Services, Settings,
+    TestSettings, machine,
 };
 use crate::model::{Error, LineSet, Result};
 
@@ -36,6 +37,8 @@ pub fn resolve(
         mutation: layers.mutation(),
         amount: layers.amount(),
         testing: layers.testing()?,
+        services: layers.services(),
+        disk: layers.disk(),
         cargo: layers.cargo(),
         cache: layers.cache(),
         gates: flags.gate.rules().over(config.options.gate.rules()),
@@ -152,19 +155,38 @@ impl Layers<'_> {
             |o| &o.runner.python,
             |path| path.parent() == Some(Path::new("")),
         );
-        let all_cores = || std::thread::available_parallelism().map_or(1, usize::from);
         let max_memory = self.value(|o| o.running.max_memory);
         Ok(TestSettings {
-            jobs: self.value(|o| o.running.jobs).unwrap_or_else(all_cores),
+            jobs: self
+                .value(|o| o.running.jobs)
+                .unwrap_or_else(machine::default_jobs),
             engine: self.value(|o| o.runner.engine).unwrap_or_default(),
             tests: tests.collect::<Result<_>>()?,
             command: self.value(|o| o.runner.test_command.clone()),
+            skip: self.list(|o| &o.runner.skip_test),
+            args: self.list(|o| &o.runner.test_arg),
             python,
             timeout: self.value(|o| o.running.timeout),
             baseline_timeout: self.value(|o| o.running.baseline_timeout),
             max_memory: Some(max_memory.unwrap_or(DEFAULT_MAX_MEMORY).0).filter(|&cap| cap > 0),
             confirm: !self.switch(|o| o.running.no_confirm),
         })
+    }
+
+    fn services(&self) -> Services {
+        Services {
+            // Of two with one name, the later wins.
+            env: [&self.config.services.env[..], &self.flags.services.env].concat(),
+            setup: self.value(|o| o.services.worker_setup.clone()),
+            teardown: self.value(|o| o.services.worker_teardown.clone()),
+        }
+    }
+
+    fn disk(&self) -> DiskSettings {
+        DiskSettings {
+            work_dir: self.path(|o| &o.disk.work_dir, |_| false),
+            copy_exclude: self.list(|o| &o.disk.copy_exclude),
+        }
     }
 
     fn cargo(&self) -> CargoSettings {
@@ -178,6 +200,10 @@ impl Layers<'_> {
                 .collect(),
             all_features: self.switch(|o| o.cargo.all_features),
             no_default_features: self.switch(|o| o.cargo.no_default_features),
+            test_packages: self.list(|o| &o.cargo.test_package),
+            profile: self.value(|o| o.cargo.profile.clone()),
+            args: self.list(|o| &o.cargo.cargo_arg),
+            no_doctests: self.switch(|o| o.cargo.no_doctests),
         }
     }
 

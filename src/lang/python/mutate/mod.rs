@@ -33,5 +33,5 @@ pub struct Unparsable {
 pub fn find_mutants(source: &Source, settings: &MutationSettings) -> Result<Findings, Unparsable> {
     let parsed = parse::parse(source)?;
     let code = code::Code::new(&source.text, parsed.tokens());
-    Ok(walk::walk(parsed.syntax(), code, &source.path, settings))
+    Ok(walk::walk(parsed.syntax(), code, source, settings))
 }

@@ -9,13 +9,13 @@ use super::place::{Place, Step, span};
 use super::site::Probing;
 use super::syntax::blocks;
 use super::{filters, operators};
-use crate::model::{Candidate, Declined, Findings, Region, Span};
+use crate::model::{Candidate, Declined, Findings, Region, Source, Span};
 use crate::settings::MutationSettings;
 
 pub fn walk<'a>(
     module: &'a ModModule,
     code: Code<'a>,
-    path: &str,
+    source: &Source,
     settings: &'a MutationSettings,
 ) -> Findings {
     let mut walker = Walker {
@@ -29,11 +29,11 @@ pub fn walk<'a>(
         context: Context {
             statement: span(module),
             probing: Probing::NONE,
-            declined: None,
+            declined: filters::decline_file(source, settings),
         },
         outer_contexts: Vec::new(),
         regions: vec![Region {
-            path: path.to_owned(),
+            path: source.path.clone(),
             ..Region::default()
         }],
         findings: Findings::default(),

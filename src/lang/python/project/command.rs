@@ -4,6 +4,8 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use crate::lang::command_line;
+
 /// Options of `uv run` that do not change an environment that is already synced.
 const UV_FLAGS: &[&str] = &[
     "--all-extras",
@@ -66,10 +68,7 @@ pub enum Wanted {
 }
 
 pub fn parse(line: &str) -> Option<Call> {
-    if needs_a_shell(line) {
-        return None;
-    }
-    let words = shlex::split(line)?;
+    let words = command_line::words(line)?;
     let variables: Vec<_> = words.iter().map_while(|word| assignment(word)).collect();
     let words: Vec<_> = words[variables.len()..]
         .iter()
@@ -91,18 +90,6 @@ pub fn parse(line: &str) -> Option<Call> {
         variables,
         python: manager.unwrap_or(python),
         runner,
-    })
-}
-
-/// Whether the shell would do more with the line than split it into words.
-fn needs_a_shell(line: &str) -> bool {
-    let mut quote = None;
-    line.trim().chars().any(|c| match (quote, c) {
-        (None, '\'' | '"') => quote.replace(c).is_some(),
-        (Some(open), _) if c == open => quote.take().is_none(),
-        (Some('\''), _) => false,
-        (Some(_), _) => "$`\\".contains(c),
-        (None, _) => "|&;<>()$`\\*?~{\n".contains(c),
     })
 }
 

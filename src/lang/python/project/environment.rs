@@ -8,9 +8,10 @@ use super::interpreter::{self, Interpreter};
 use super::redirect::{Imports, Redirection};
 use super::{RunnerKind, TestCommand, discovery};
 use crate::lang::Context;
+use crate::lang::command_line::quoted;
 use crate::model::{Error, Result};
 use crate::sandbox::{Launch, ProjectCopy};
-use crate::settings::Settings;
+use crate::settings::{Services, Settings};
 
 #[derive(Debug)]
 pub struct Environment {
@@ -41,7 +42,9 @@ impl Environment {
             (None, Wanted::Uv) => uv_python(&upwards)?,
             (None, Wanted::Poetry) => poetry_python(&upwards, context)?,
         };
-        let variables = variables(call.as_ref());
+        let configured = settings.services.variables(0).into_iter();
+        let mut variables = variables(call.as_ref());
+        variables.extend(configured.map(|(name, value)| (name, value.into())));
         let interpreter = Interpreter::describe(&program, &folder, &variables, &context.stop)?;
         let sources = Vec::from_iter(sources.iter().map(|source| settings.project.join(source)));
         Ok(Self {
@@ -53,18 +56,22 @@ impl Environment {
     }
 
     pub fn test_command(&self, test_files: &[String], context: &Context) -> Result<TestCommand> {
-        let chosen = &context.settings.testing.tests;
-        let Some(line) = &context.settings.testing.command else {
-            let runner = discovery::runner(&self.folder, test_files, chosen, &self.interpreter)?;
-            let line = format!("python {}", quoted(runner.words()));
+        let testing = &context.settings.testing;
+        let chosen = &testing.tests;
+        let Some(line) = &testing.command else {
+            let mut runner =
+                discovery::runner(&self.folder, test_files, chosen, &self.interpreter)?;
             if chosen.is_empty() {
                 discovery::warn_of_overlooked(&self.folder, test_files, &runner, context);
             }
+            runner.args.extend(testing.args.iter().cloned());
+            let line = format!("python {}", quoted(runner.words()));
             return Ok(TestCommand {
                 line,
                 runner: Some(runner),
             });
         };
+        let chosen = &[&chosen[..], &testing.args].concat();
         let mut runner = self.call.as_ref().map(|call| call.runner.clone());
         let Some(runner_call) = &mut runner else {
             if chosen.is_empty() {
@@ -74,8 +81,8 @@ impl Environment {
                 });
             }
             return Err(Error::new(
-                format!("fang cannot pass --tests on to `{line}`"),
-                "Name the tests in the command itself, and drop --tests.",
+                format!("fang cannot pass --tests or test arguments on to `{line}`"),
+                "Put them in the command itself.",
             ));
         };
         runner_call.args.extend(chosen.iter().cloned());
@@ -106,14 +113,20 @@ impl Environment {
     }
 
     /// Makes `launch` run in `copy` and import from it, as it would in the project itself.
-    pub fn enter(&self, copy: &ProjectCopy, redirection: &Redirection, launch: Launch) -> Launch {
+    pub fn enter(
+        &self,
+        copy: &ProjectCopy,
+        redirection: &Redirection,
+        services: &Services,
+        launch: Launch,
+    ) -> Launch {
         let mut launch = copy.isolate(launch).cwd(&copy.counterpart(&self.folder));
         if std::env::var_os("PYTHONHASHSEED").is_none() {
             launch = launch.env("PYTHONHASHSEED", "0");
         }
-        for (name, value) in variables(self.call.as_ref()) {
-            launch = launch.env(name, value);
-        }
+        launch = launch
+            .envs(variables(self.call.as_ref()))
+            .envs(services.variables(copy.worker()));
         let bin = self
             .interpreter
             .executable
@@ -144,13 +157,6 @@ fn variables(call: Option<&Call>) -> Vec<(String, OsString)> {
     assigned
         .map(|(name, value)| (name.clone(), value.into()))
         .collect()
-}
-
-fn quoted<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
-    shlex::Quoter::new()
-        .allow_nul(true)
-        .join(words)
-        .unwrap_or_default()
 }
 
 /// The environment that `uv run` would use. Asking uv could create or change it.

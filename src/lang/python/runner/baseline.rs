@@ -120,6 +120,12 @@ impl Baseline {
                     "Make the tests pass every time.",
                 ));
             }
+            Outcome::Passed(_) if !bench.context.settings.testing.skip.is_empty() => {
+                return Err(Error::new(
+                    "--skip-test leaves no test to run",
+                    "Give it a longer part of a test's name.",
+                ));
+            }
             Outcome::Hung { .. } => return Err(too_slow(bench)),
             Outcome::Failed { test, .. } => return Ok(Attempt::Red(recording.failure(test))),
             _ => return Ok(Attempt::Red(Failure::default())),

@@ -152,6 +152,7 @@ impl<'a> Bench<'a> {
         let setup = Setup {
             runner: runner.kind,
             args: &runner.args,
+            skip: &self.context.settings.testing.skip,
             cwd_on_path: runner.cwd_on_path,
             root: worker.copy.root(),
             executable: worker.redirection.overlay.as_deref(),
@@ -166,7 +167,12 @@ impl<'a> Bench<'a> {
 
     fn confine(&self, worker: &Worker, launch: Launch) -> Launch {
         self.environment
-            .enter(&worker.copy, &worker.redirection, launch)
+            .enter(
+                &worker.copy,
+                &worker.redirection,
+                &self.context.settings.services,
+                launch,
+            )
             .memory_cap(self.context.settings.testing.max_memory)
     }
 

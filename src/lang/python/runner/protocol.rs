@@ -30,6 +30,8 @@ pub enum Request<'a> {
 pub struct Setup<'a> {
     pub runner: RunnerKind,
     pub args: &'a [String],
+    /// Tests whose name holds one of these are no part of the suite.
+    pub skip: &'a [String],
     pub cwd_on_path: bool,
     pub root: &'a Path,
     pub original_root: &'a Path,

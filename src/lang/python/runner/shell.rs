@@ -72,6 +72,12 @@ pub struct Shell<'a> {
 impl<'a> Shell<'a> {
     /// An error unless the suite is green.
     pub fn settle(mut bench: Bench<'a>) -> Result<Self> {
+        if !bench.context.settings.testing.skip.is_empty() {
+            return Err(Error::new(
+                format!("fang cannot skip tests of `{}`", bench.command.line),
+                "Leave them out in the command itself, and drop --skip-test.",
+            ));
+        }
         let last_failure = Mutex::new(Error::Stopped);
         let settled = steady::baseline(bench.conditions.workers, bench.context, |worker, _| {
             Ok(run_unmutated(&bench, worker)?.map_or_else(

@@ -106,11 +106,11 @@ impl<'a> Checker<'a> {
         group: &[&Subject],
     ) -> Result<Option<Built>> {
         let log = CfgLog::start(self.workshop, worker, group.iter().copied())?;
-        let cargo = lane.cargo("check").args(&self.own.packages_and_features);
+        let cargo = lane.cargo(["check"]).args(self.own.check_args());
         let built = self.run(lane, log.watch(cargo.clone()), group)?;
         let tells = match built.succeeded() {
             true => log
-                .left_out(self.workshop, group.iter().copied(), self.context)
+                .left_out(self.workshop, group.iter().copied())
                 .is_empty(),
             false => {
                 let unedited = || self.run(lane, cargo, &[]).map(|built| built.succeeded());
@@ -123,11 +123,7 @@ impl<'a> Checker<'a> {
     /// A check of the tests would have to check all their dependencies first, which are built.
     /// `None` if they compile only beside other packages' tests. Then nothing can tell.
     fn build_suite(&self, lane: &mut Lane, group: &[&Subject]) -> Result<Option<Built>> {
-        let cargo = lane
-            .cargo("test")
-            .arg("--no-run")
-            .args(&self.suite.packages_and_features);
-        let cargo = cargo.args(&self.suite.targets);
+        let cargo = lane.cargo(self.suite.build_args(self.suite.targets()));
         let built = self.run(lane, cargo.clone(), group)?;
         let unedited = || self.run(lane, cargo, &[]).map(|built| built.succeeded());
         let tells =

@@ -5,7 +5,6 @@ use std::fs;
 use std::path::PathBuf;
 
 use super::{Subject, Workshop};
-use crate::lang::Context;
 use crate::lang::rust::cfg::{ActiveCfg, Cfg};
 use crate::model::{MutantId, Result, Verdict};
 use crate::sandbox::Launch;
@@ -38,7 +37,6 @@ impl CfgLog {
         &self,
         workshop: &Workshop,
         subjects: impl IntoIterator<Item = &'s Subject>,
-        context: &Context,
     ) -> HashMap<MutantId, Verdict> {
         let mut by_package = HashMap::<String, Vec<ActiveCfg>>::new();
         for entry in self.0.iter().flat_map(fs::read_dir).flatten().flatten() {
@@ -50,12 +48,8 @@ impl CfgLog {
             builds.push(lines.collect());
         }
         // A custom command may build in ways that leave no record, but fang's own always leaves one.
-        let unbuilt = context
-            .settings
-            .testing
-            .command
-            .is_none()
-            .then(|| vec![ActiveCfg::new()]);
+        let is_own = workshop.workspace.shell_command.is_none();
+        let unbuilt = is_own.then(|| vec![ActiveCfg::new()]);
         let verdict = |subject: &Subject| {
             let package = workshop.workspace.members[subject.member].name.as_str();
             let builds = by_package.get(package).or(unbuilt.as_ref())?;

@@ -1,6 +1,7 @@
 //! A kept copy of the project with a target folder of its own.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
@@ -39,6 +40,7 @@ pub struct Lane {
     pub root: PathBuf,
     home: PathBuf,
     memory_cap: Option<u64>,
+    variables: Vec<(String, String)>,
 }
 
 impl Lane {
@@ -55,6 +57,7 @@ impl Lane {
             root: copy.counterpart(original),
             home: home.to_owned(),
             memory_cap: context.settings.testing.max_memory,
+            variables: context.settings.services.variables(worker),
             copy,
         };
         lane.equip(workshop).or_cannot("set up", home)?;
@@ -156,8 +159,8 @@ impl Lane {
         Ok(())
     }
 
-    pub fn cargo(&self, subcommand: &str) -> Launch {
-        self.environment(Launch::new("cargo").arg(subcommand).cwd(&self.root))
+    pub fn cargo(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Launch {
+        self.environment(Launch::new("cargo").args(args).cwd(&self.root))
     }
 
     /// Makes any cargo that `launch` starts build in this lane.
@@ -167,6 +170,7 @@ impl Lane {
         let launch = SNAPSHOT_UPDATES.iter().fold(launch, Launch::env_remove);
         self.copy
             .isolate(launch)
+            .envs(self.variables.clone())
             .env("CARGO_TARGET_DIR", self.target())
             .env("CARGO_BUILD_BUILD_DIR", self.target())
             .env("CARGO_PROFILE_DEV_DEBUG", "0")

@@ -32,9 +32,10 @@ impl Workshop {
         let mut snapshot = context.snapshot()?;
         if !workspace.root.starts_with(snapshot.root()) {
             // Outside git, a member's folder is all that is listed, but its dependants' tests run too.
-            snapshot = Arc::new(Snapshot::take(&workspace.root, &context.settings.project)?);
+            snapshot = context.snapshot_of(&workspace.root)?;
         }
-        let kept = Kept::open(&workspace.root, snapshot.root());
+        let work_dir = context.settings.disk.work_dir.as_deref();
+        let kept = Kept::open(&workspace.root, snapshot.root(), work_dir);
         let lanes = 0..context.settings.testing.jobs.max(1);
         let workshop = Self {
             workspace: Arc::clone(workspace),

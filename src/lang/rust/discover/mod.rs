@@ -1,8 +1,10 @@
 //! Finds the package and the place in its module tree of each file, and then the file's mutants.
 
+mod call;
 mod inputs;
 mod modules;
 mod readers;
+mod selection;
 mod workspace;
 
 use std::collections::{BTreeMap, HashMap};
@@ -10,7 +12,8 @@ use std::path::{Component, Path, PathBuf};
 
 pub use inputs::{cargo_configs, digest_outside, inputs_of};
 pub use readers::read_as_text;
-pub use workspace::{Selection, Workspace, flag_of};
+pub use selection::{Selection, flag_of};
+pub use workspace::Workspace;
 
 use super::cfg::Cfg;
 use super::mutate::{self, Defaults, Found};
@@ -58,14 +61,18 @@ pub fn sort_into_packages(
             .iter()
             .flat_map(|sorted| &sorted.workspace.members)
     };
-    let mut wanted = context.settings.cargo.packages.iter();
+    let cargo = &context.settings.cargo;
+    let mut wanted = cargo.packages.iter().chain(&cargo.test_packages);
     if let Some(unknown) = wanted.find(|name| members().all(|member| member.name != **name))
         && !workspaces.is_empty()
     {
         let names: Vec<_> = members().map(|member| member.name.as_str()).collect();
         return Err(Error::new(
             format!("there is no Cargo package `{unknown}` where the files in scope are"),
-            format!("Give --package one of: {}.", names.join(", ")),
+            format!(
+                "Give --package or --test-package one of: {}.",
+                names.join(", ")
+            ),
         ));
     }
     Ok((workspaces, skipped))

@@ -4,32 +4,30 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use cargo_metadata::{Dependency, DependencyKind, Metadata, Package, Target};
+use cargo_metadata::{Dependency, DependencyKind, Metadata, Package};
 
 use super::MANIFEST;
+use super::call::{self, Call};
 use super::inputs::{included_from_outside, paths_in_manifest};
 use crate::lang::Context;
 use crate::lang::rust::build::run_tool;
 use crate::model::{Error, Result};
 use crate::sandbox::Launch;
-use crate::settings::Settings;
 
 pub struct Workspace {
     pub root: PathBuf,
     pub members: Vec<Package>,
+    /// The test command, if it is one that fang can drive.
+    pub(super) call: Option<Call>,
+    /// The test command, if only a shell can run it.
+    pub shell_command: Option<String>,
+    /// From `--test-package`.
+    chosen_testers: BTreeSet<usize>,
     project: PathBuf,
     /// Folders that stand in for packages of a registry or a repository.
     patches: Vec<PathBuf>,
     /// For each member, the Rust files outside its folder that it names, as `#[path]` does.
     borrowed: OnceLock<Vec<Vec<PathBuf>>>,
-}
-
-/// What to tell cargo, after its subcommand.
-#[derive(Clone, Debug, Default)]
-pub struct Selection {
-    pub packages_and_features: Vec<String>,
-    /// Empty for all the tests.
-    pub targets: Vec<String>,
 }
 
 pub fn folder_of(member: &Package) -> &Path {
@@ -61,7 +59,21 @@ impl Workspace {
             )
             .with_output(String::from_utf8_lossy(&finished.stderr))
         })?;
+        let settings = context.settings;
+        let command = settings.testing.command.as_ref();
+        // In a member's folder, the same words would select other packages.
+        let is_at_root = metadata.workspace_root == settings.project;
+        let call = command
+            .and_then(|it| call::parse(it))
+            .filter(|_| is_at_root);
+        let is_chosen = |&index: &usize| {
+            let name = metadata.packages[index].name.to_string();
+            settings.cargo.test_packages.contains(&name)
+        };
         Ok(Self {
+            shell_command: command.filter(|_| call.is_none()).cloned(),
+            call,
+            chosen_testers: (0..metadata.packages.len()).filter(is_chosen).collect(),
             patches: paths_in_manifest(
                 metadata.workspace_root.as_std_path(),
                 &["patch", "replace"],
@@ -95,6 +107,9 @@ impl Workspace {
 
     /// The member, and every member whose tests can run its code.
     pub fn testers_of(&self, member: usize) -> BTreeSet<usize> {
+        if !self.chosen_testers.is_empty() {
+            return self.chosen_testers.clone();
+        }
         let mut pending = Vec::from_iter(self.borrowers_of(member).chain([member]));
         let mut testers = BTreeSet::from_iter(pending.iter().copied());
         let mut linked = testers.clone();
@@ -163,98 +178,5 @@ impl Workspace {
                     && self.patches.iter().any(|it| it == folder)
             }
         }
-    }
-
-    pub fn select(&self, members: &BTreeSet<usize>, settings: &Settings) -> Selection {
-        let chosen: Vec<_> = members.iter().map(|&index| &self.members[index]).collect();
-        let mut args = Vec::new();
-        for member in chosen.iter().filter(|_| self.members.len() > 1) {
-            args.extend([
-                "-p".to_owned(),
-                format!("{}@{}", member.name, member.version),
-            ]);
-        }
-        let cargo = &settings.cargo;
-        let features = cargo
-            .features
-            .iter()
-            .flat_map(|list| list.split([',', ' ']));
-        // Cargo refuses a feature that only other members have, and should refuse an unknown one.
-        let applies = |feature: &&str| {
-            chosen.iter().any(|member| has_feature(member, feature))
-                || !self
-                    .members
-                    .iter()
-                    .any(|member| has_feature(member, feature))
-        };
-        for feature in features.filter(|it| !it.is_empty()).filter(applies) {
-            args.extend(["--features".to_owned(), feature.to_owned()]);
-        }
-        args.extend(cargo.all_features.then(|| "--all-features".to_owned()));
-        args.extend(
-            cargo
-                .no_default_features
-                .then(|| "--no-default-features".to_owned()),
-        );
-        Selection {
-            packages_and_features: args,
-            targets: targets_under(&chosen, settings),
-        }
-    }
-}
-
-fn has_feature(member: &Package, feature: &str) -> bool {
-    match feature.split_once('/') {
-        Some((package, _)) => {
-            let mut dependencies = member.dependencies.iter();
-            member.name == package
-                || dependencies.any(|it| it.rename.as_ref().unwrap_or(&it.name) == package)
-        }
-        None => member.features.contains_key(feature),
-    }
-}
-
-/// The targets whose root files `--tests` covers.
-fn targets_under(members: &[&Package], settings: &Settings) -> Vec<String> {
-    let paths = settings
-        .testing
-        .tests
-        .iter()
-        .map(|it| settings.project.join(it));
-    let paths: Vec<_> = paths.collect();
-    let is_covered = |path: &Path| paths.iter().any(|wanted| path.starts_with(wanted));
-    if members.iter().all(|member| is_covered(folder_of(member))) {
-        return Vec::new();
-    }
-    let targets = members.iter().flat_map(|member| &member.targets);
-    let covered = targets.filter(|it| it.test && is_covered(it.src_path.as_std_path()));
-    covered
-        .map(flag_of)
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .collect()
-}
-
-/// What has cargo test this target alone.
-pub fn flag_of(target: &Target) -> String {
-    match target {
-        _ if target.is_test() => format!("--test={}", target.name),
-        _ if target.is_bin() => format!("--bin={}", target.name),
-        _ if target.is_example() => format!("--example={}", target.name),
-        _ if target.is_bench() => format!("--bench={}", target.name),
-        _ => "--lib".to_owned(),
-    }
-}
-
-impl Selection {
-    /// As a user would type it.
-    pub fn command(&self) -> String {
-        let args = self.packages_and_features.iter().chain(&self.targets);
-        let without_versions = args.map(|arg| arg.split('@').next().unwrap_or(arg));
-        let words: Vec<_> = ["cargo", "test"]
-            .into_iter()
-            .chain(without_versions)
-            .collect();
-        words.join(" ")
     }
 }

@@ -111,8 +111,17 @@ impl Reach {
 impl Recorder<'_> {
     /// A green run of each program that is not left out. Every worker runs them all, at once.
     fn wholes(&self) -> Result<Option<Vec<(usize, Run)>>> {
-        let workers = self.bench.workers();
-        let attempt = |worker, flaky: &_| self.run_suite(worker, flaky);
+        // Nextest's tests are known to run side by side, so the workers share one run of them.
+        let is_shared = self
+            .bench
+            .programs
+            .iter()
+            .any(|it| it.kind == Kind::OneTest);
+        let workers = if is_shared { 1 } else { self.bench.workers() };
+        let attempt = |worker, flaky: &_| match is_shared {
+            true => self.share_suite(flaky),
+            false => self.run_suite(worker, flaky),
+        };
         let settle = || steady::baseline(workers, self.context, attempt);
         let (settled, is_changed) = self.bench.watching_the_copy(self.workshop, settle)?;
         let Some((wholes, conditions)) = settled else {
@@ -123,6 +132,24 @@ impl Recorder<'_> {
             self.workshop.terms.take_turns(self.context);
         }
         Ok(Some(wholes))
+    }
+
+    fn share_suite(&self, flaky: &BTreeSet<String>) -> Result<Attempt<Vec<(usize, Run)>>> {
+        let name = |program: usize| &self.bench.programs[program].name;
+        let programs = (0..self.bench.programs.len()).filter(|&it| !flaky.contains(name(it)));
+        let tasks = Vec::from_iter(programs.map(|program| (program, None)));
+        let runs = Vec::from_iter(tasks.iter().map(|task| task.0).zip(self.run_all(&tasks)?));
+        let Some((failed, run)) = runs.iter().find(|(_, run)| !run.passed) else {
+            return Ok(Attempt::Green(runs));
+        };
+        if run.finished.exit == Exit::TimedOut {
+            return Err(too_slow(name(*failed)));
+        }
+        let passed = runs.iter().filter(|(_, run)| run.passed);
+        Ok(Attempt::Red(Failure {
+            test: Some(name(*failed).clone()),
+            passed_before: passed.map(|(program, _)| name(*program).clone()).collect(),
+        }))
     }
 
     fn run_suite(
@@ -199,6 +226,7 @@ impl Recorder<'_> {
         let list = program
             .launch
             .clone()
+            .args(program.args.iter())
             .args(["--list", "--format=terse"])
             .keep_all_stdout();
         let limit = self.context.settings.testing.baseline_timeout;

@@ -1,7 +1,8 @@
 //! Starts test programs for the workers, who all share one build and one copy.
 
-use std::collections::BTreeSet;
-use std::sync::{PoisonError, RwLock};
+use std::collections::{BTreeSet, HashMap};
+use std::ffi::OsString;
+use std::sync::{Mutex, PoisonError, RwLock};
 use std::time::Duration;
 
 use super::board::{Board, Orders, Reading, Size};
@@ -16,6 +17,8 @@ use crate::sandbox::{Exit, Finished};
 pub struct Bench {
     pub programs: Vec<Program>,
     boards: Vec<Board>,
+    /// Held while a test of that group runs.
+    groups: HashMap<OsString, Mutex<()>>,
     copy: RwLock<SharedCopy>,
 }
 
@@ -64,7 +67,9 @@ impl Bench {
         let folder = workshop.scratch.empty_folder("boards")?;
         let workers = 0..context.settings.testing.jobs.max(1);
         let boards = workers.map(|worker| Board::create(folder.join(worker.to_string()), size));
+        let groups = programs.iter().filter_map(|it| it.group.clone());
         Ok(Self {
+            groups: groups.map(|group| (group, Mutex::default())).collect(),
             programs,
             boards: boards.collect::<Result<_>>()?,
             copy: RwLock::new(SharedCopy {
@@ -116,20 +121,35 @@ impl Bench {
             .env(BOARD_VARIABLE.trim_end_matches('\0'), board.path())
             .env("TMPDIR", temp)
             .env("FANG_WORKER", worker.to_string())
+            .envs(context.settings.services.variables(worker))
             .memory_cap(context.settings.testing.max_memory);
-        if !job.tests.is_empty() {
-            launch = launch.args(["--test-threads=1", "--exact"]).args(job.tests);
+        if program.kind == Kind::OneTest {
+            launch = launch.env("NEXTEST_TEST_GLOBAL_SLOT", worker.to_string());
+        }
+        if job.tests.is_empty() {
+            launch = launch.args(&program.args);
+        } else {
+            let ignored = program
+                .args
+                .iter()
+                .filter(|it| *it == "--ignored" || *it == "--include-ignored");
+            launch = launch
+                .args(ignored)
+                .args(["--test-threads=1", "--exact"])
+                .args(job.tests);
         }
         let finished = workshop.terms.run(job.alone, |is_alone| {
             if is_alone {
                 self.tidy()?;
             }
+            let _turn = program.group.as_ref().map(|it| self.groups[it].lock());
             launch.run(job.limit, &context.stop)
         })?;
         let reading = board.read(job.orders)?;
         let has_ended = finished.exit != Exit::TimedOut && !reading.ran_away;
         let is_green = match program.kind {
             Kind::Doctest { should_panic } => finished.succeeded() != should_panic,
+            Kind::OneTest => finished.succeeded(),
             Kind::Target | Kind::MergedDoctests => output::is_green(&finished, job.excused),
         };
         Ok(Run {

@@ -1,7 +1,7 @@
 //! Has cargo and rustdoc hand over each test program, with the environment that they would give it.
 
 use std::collections::{HashMap, VecDeque};
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -21,6 +21,10 @@ pub struct Program {
     /// A doctest's name, or else the target's.
     pub name: String,
     pub kind: Kind,
+    /// What cargo or nextest would pass it.
+    pub args: Vec<OsString>,
+    /// Nextest's test group, whose members must not run side by side.
+    pub group: Option<OsString>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,14 +36,25 @@ pub enum Kind {
     },
     /// From edition 2024 on, most doctests of a crate in one program, which takes no arguments.
     MergedDoctests,
+    /// One test of a target, as nextest starts it.
+    OneTest,
 }
 
-pub fn capture(cargo_test: Launch, workshop: &Workshop, context: &Context) -> IfFit<Vec<Program>> {
-    (context.emit)(Event::Activity("building doctests".to_owned()));
+/// `cargo` runs the suite, and does not stop at a failure.
+pub fn capture(
+    cargo: Launch,
+    is_nextest: bool,
+    workshop: &Workshop,
+    context: &Context,
+) -> IfFit<Vec<Program>> {
+    let activity = if is_nextest {
+        "listing tests"
+    } else {
+        "building doctests"
+    };
+    (context.emit)(Event::Activity(activity.to_owned()));
     let folder = workshop.scratch.empty_folder("programs")?;
-    let cargo = cargo_test
-        .arg("--no-fail-fast")
-        .env("FANG_CAPTURE", &folder);
+    let cargo = cargo.env("FANG_CAPTURE", &folder);
     let finished = cargo.keep_all_stdout().run(None, &context.stop)?;
     let stdout = String::from_utf8_lossy(&finished.stdout);
     let Some(mut transcript) = Transcript::read(&stdout) else {
@@ -55,7 +70,16 @@ pub fn capture(cargo_test: Launch, workshop: &Workshop, context: &Context) -> If
     for record in records {
         let id = record.file_stem().unwrap_or_default().to_string_lossy();
         let fields = fs::read(&record).or_cannot("read", &record)?;
-        programs.extend(program(&fields, &id, &mut transcript));
+        let args = fs::read(record.with_extension("args")).or_cannot("read", &record)?;
+        programs.extend(program(&fields, &args, &id, &mut transcript));
+    }
+    if is_nextest {
+        let stderr = String::from_utf8_lossy(&finished.stderr);
+        let has_all = stderr.contains(&format!(" {} passed", programs.len()));
+        return Ok(match finished.succeeded() && has_all {
+            true => Ok(programs),
+            false => Err("nextest did not hand over all of its tests".to_owned()),
+        });
     }
     // Without this, a failure of cargo or rustdoc, or another runner, would go for missing tests.
     let stderr = String::from_utf8_lossy(&finished.stderr);
@@ -77,7 +101,9 @@ pub fn capture(cargo_test: Launch, workshop: &Workshop, context: &Context) -> If
     })
 }
 
-fn program(record: &[u8], id: &str, transcript: &mut Transcript) -> Option<Program> {
+fn program(record: &[u8], args: &[u8], id: &str, transcript: &mut Transcript) -> Option<Program> {
+    let args = args.split(|&byte| byte == 0).filter(|arg| !arg.is_empty());
+    let args = Vec::from_iter(args.map(|arg| OsStr::from_bytes(arg).to_owned()));
     let fields: Vec<_> = record
         .split(|&byte| byte == 0)
         .map(OsStr::from_bytes)
@@ -85,6 +111,7 @@ fn program(record: &[u8], id: &str, transcript: &mut Transcript) -> Option<Progr
     let ([executable, cwd], variables) = fields.split_first_chunk()?;
     let mut launch = Launch::new(executable);
     let (mut package, mut is_doctest) = (String::new(), false);
+    let (mut is_one_test, mut group) = (false, None);
     let variables: HashMap<_, _> = variables
         .as_chunks()
         .0
@@ -103,6 +130,8 @@ fn program(record: &[u8], id: &str, transcript: &mut Transcript) -> Option<Progr
                 is_doctest = true;
                 continue;
             }
+            Some("NEXTEST_RUN_ID") => is_one_test = args.iter().any(|arg| arg == "--exact"),
+            Some("NEXTEST_TEST_GROUP") if value != "@global" => group = Some(value.to_owned()),
             Some("CARGO_PKG_NAME") => package = value.to_string_lossy().into_owned(),
             _ => {}
         }
@@ -110,6 +139,10 @@ fn program(record: &[u8], id: &str, transcript: &mut Transcript) -> Option<Progr
     }
     let doctest = |name: &str, should_panic| (name.to_owned(), Kind::Doctest { should_panic });
     let (name, kind) = match transcript.marks.get(id) {
+        _ if is_one_test => {
+            let name = args.iter().find(|arg| !arg.as_bytes().starts_with(b"--"))?;
+            (name.to_string_lossy().into_owned(), Kind::OneTest)
+        }
         _ if !is_doctest => {
             let file = Path::new(executable).file_name()?.to_string_lossy();
             let target = file
@@ -132,6 +165,8 @@ fn program(record: &[u8], id: &str, transcript: &mut Transcript) -> Option<Progr
         package,
         name,
         kind,
+        args,
+        group,
     })
 }
 

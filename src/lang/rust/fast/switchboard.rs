@@ -60,10 +60,10 @@ impl Switchboard {
         begin(Phase::Build);
         let workspace = &workshop.workspace;
         let members: BTreeSet<_> = subjects.iter().map(|it| it.member).collect();
-        let testers = members.iter().flat_map(|&it| workspace.testers_of(it));
+        let testers = BTreeSet::from_iter(members.iter().flat_map(|&it| workspace.testers_of(it)));
         let mut builder = Builder {
             lane: workshop.new_lane("switches", 0, context)?,
-            selection: workspace.select(&testers.collect(), context.settings),
+            selection: workspace.select(&testers, context.settings),
             log: CfgLog::start(workshop, 0, subjects)?,
             slots: vec![0; subjects.len()],
             is_observed: vec![true; subjects.len()],
@@ -85,12 +85,21 @@ impl Switchboard {
                 "it does not compile with fang's switches in it".to_owned()
             ));
         };
-        let programs = match programs::capture(builder.cargo_test(), workshop, context)? {
-            Ok(programs) => programs,
-            Err(reason) => return Ok(Err(reason)),
-        };
+        let selection = &builder.selection;
+        let cargo = builder.cargo(selection.run_args(selection.targets(), &["--no-fail-fast"]));
+        let mut programs =
+            match programs::capture(cargo, selection.is_nextest(), workshop, context)? {
+                Ok(programs) => programs,
+                Err(reason) => return Ok(Err(reason)),
+            };
+        // A test command may select packages that cannot notice any of the mutants.
+        programs.retain(|it| {
+            testers
+                .iter()
+                .any(|&at| workspace.members[at].name == it.package)
+        });
         begin(Phase::Baseline);
-        let left_out = builder.log.left_out(workshop, subjects, context);
+        let left_out = builder.log.left_out(workshop, subjects);
         let bench = Bench::new(builder.lane, programs, size, workshop, context)?;
         let reach = match Reach::record(&bench, size.sites, workshop, context)? {
             Ok(reach) => reach,
@@ -259,7 +268,8 @@ impl Builder<'_> {
             files.push(woven);
         }
         let strays = Board::create(self.workshop.stray_board(), size)?;
-        let cargo = self.log.watch(self.cargo_test().arg("--no-run"));
+        let args = self.selection.build_args(self.selection.targets());
+        let cargo = self.log.watch(self.cargo(args));
         let built = self.lane.build(cargo, self.context)?;
         Ok(Round {
             built,
@@ -269,16 +279,8 @@ impl Builder<'_> {
         })
     }
 
-    fn cargo_test(&self) -> Launch {
-        let Selection {
-            packages_and_features,
-            targets,
-        } = &self.selection;
-        let cargo = self
-            .lane
-            .cargo("test")
-            .args(packages_and_features)
-            .args(targets);
+    fn cargo(&self, args: Vec<String>) -> Launch {
+        let cargo = self.lane.cargo(args);
         cargo.env("FANG_RUNTIME", self.workshop.tools())
     }
 }

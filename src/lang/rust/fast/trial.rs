@@ -127,6 +127,13 @@ impl<'a> Trials<'a> {
         self.in_tidy_copy(worker, |seat| {
             let (mut executed, mut diverted) = (HashSet::new(), HashSet::new());
             for test in self.whole_programs() {
+                // It shares its process with no other test, so the trials have said all there is.
+                if self.program(test).kind == Kind::OneTest && !switches.is_empty() {
+                    let sites = switches.iter().map(|it| it.site);
+                    let by_site = &self.switchboard.reach.by_site;
+                    executed.extend(sites.filter(|&site| by_site[site].contains(&test.number)));
+                    continue;
+                }
                 let hits = match self.judge(seat, switches, test, false)? {
                     Ok(run) => run.reading.hits,
                     Err(verdict) => return Ok(Err(verdict)),

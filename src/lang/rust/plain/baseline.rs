@@ -48,7 +48,7 @@ impl Plain<'_> {
     /// With a `log`, progress is shown.
     fn build_unedited(&self, lane: &mut Lane, log: Option<&CfgLog>) -> Result<Baseline> {
         let watched = |launch| log.into_iter().fold(launch, |it, log| log.watch(it));
-        let targets = &self.selection.targets;
+        let targets = self.selection.targets();
         self.rewrite_sources(lane)?;
         if self.custom_command().is_some() {
             // Only running the command builds anything. Whether it passes is seen later.
@@ -56,13 +56,13 @@ impl Plain<'_> {
                 .run(self.baseline_limit(), &self.context.stop)?;
             return Ok(Baseline::default());
         }
-        let cargo = watched(self.cargo_test(lane, targets).arg("--no-run"));
+        let cargo = watched(lane.cargo(self.selection.build_args(targets)));
         let built = match log {
             Some(_) => lane.build(cargo, self.context)?,
             None => lane.build_edit(cargo, None, true, self.context)?,
         };
         if !built.succeeded() {
-            let next_step = format!("Make `{} --no-run` pass.", self.selection.command());
+            let next_step = format!("Make it build for `{}`.", self.selection.command());
             let error = Error::new("the project does not build", next_step);
             return Err(error.with_output(built.output()));
         }
@@ -100,7 +100,7 @@ impl Plain<'_> {
             // A command of the user's own cannot be told to carry on after a flaky test.
             let is_cargo = self.custom_command().is_none();
             Ok(Attempt::Red(Failure {
-                test: output::failed_test(&stdout, &excused).filter(|_| is_cargo),
+                test: output::culprit(&finished, &excused).filter(|_| is_cargo),
                 passed_before: output::passed_tests(&stdout).collect(),
             }))
         };
@@ -126,7 +126,7 @@ impl Plain<'_> {
             Some(_) => self.rewrite_sources(lane)?,
             None => lane.tidy()?,
         }
-        let launch = self.test(lane, &self.selection.targets, !excused.is_empty());
+        let launch = self.test(lane, self.selection.targets(), !excused.is_empty());
         let run = |_| launch.run(self.baseline_limit(), &self.context.stop);
         let finished = self.workshop.terms.run(false, run)?;
         if finished.exit == Exit::TimedOut {

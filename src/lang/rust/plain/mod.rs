@@ -57,7 +57,7 @@ impl<'a> Plain<'a> {
             return Err(self.no_tests());
         }
 
-        self.left_out = log.left_out(self.workshop, &self.subjects, self.context);
+        self.left_out = log.left_out(self.workshop, &self.subjects);
         self.baseline = OnceLock::from(Ok(baseline));
         Ok(self)
     }
@@ -84,7 +84,7 @@ impl<'a> Plain<'a> {
                     return Ok(verdict);
                 }
             }
-            self.attempt(lane, edits, &self.selection.targets, &baseline)
+            self.attempt(lane, edits, self.selection.targets(), &baseline)
         })
     }
 
@@ -107,7 +107,7 @@ impl<'a> Plain<'a> {
                     .run(self.baseline_limit(), &self.context.stop)?,
             ),
             None => {
-                let cargo = self.cargo_test(lane, targets).arg("--no-run");
+                let cargo = lane.cargo(self.selection.build_args(targets));
                 lane.build_edit(cargo, None, true, self.context)?;
             }
         }
@@ -125,7 +125,7 @@ impl<'a> Plain<'a> {
         let testing = &self.context.settings.testing;
         if self.custom_command().is_none() {
             let limit = (baseline.build * SLOWDOWN_ALLOWED + BUILD_SLACK) * patience;
-            let cargo = self.cargo_test(lane, targets).arg("--no-run");
+            let cargo = lane.cargo(self.selection.build_args(targets));
             let built =
                 lane.build_edit(cargo, Some(limit), baseline.has_slow_constant, self.context)?;
             if let Some(verdict) = verdict_of_build(&built, baseline) {
@@ -158,6 +158,7 @@ impl<'a> Plain<'a> {
     fn passed(&self, finished: &Finished, excused: &BTreeSet<String>) -> bool {
         match self.custom_command() {
             Some(_) => finished.succeeded(),
+            None if self.selection.is_nextest() => output::is_green_in_nextest(finished, excused),
             None => output::is_green(finished, excused),
         }
     }
@@ -167,22 +168,17 @@ impl<'a> Plain<'a> {
     }
 
     fn custom_command(&self) -> Option<&str> {
-        self.context.settings.testing.command.as_deref()
-    }
-
-    fn cargo_test(&self, lane: &Lane, targets: &[String]) -> Launch {
-        lane.cargo("test")
-            .args(&self.selection.packages_and_features)
-            .args(targets)
+        self.workshop.workspace.shell_command.as_deref()
     }
 
     /// With `carry_on`, a failing test program does not keep the later ones from running.
     fn test(&self, lane: &Lane, targets: &[String], carry_on: bool) -> Launch {
         match self.custom_command() {
             Some(command) => lane.environment(Launch::shell(command).cwd(&lane.copy.locate("."))),
-            None => self
-                .cargo_test(lane, targets)
-                .args(carry_on.then_some("--no-fail-fast")),
+            None => {
+                let flags = carry_on.then_some("--no-fail-fast");
+                lane.cargo(self.selection.run_args(targets, flags.as_slice()))
+            }
         }
     }
 }
@@ -201,7 +197,7 @@ fn verdict_of_build(built: &Built, baseline: &Baseline) -> Option<Verdict> {
 
 fn verdict_of_failure(finished: &Finished, excused: &BTreeSet<String>) -> Result<Verdict> {
     let stderr = String::from_utf8_lossy(&finished.stderr);
-    let by = output::failed_test(&String::from_utf8_lossy(&finished.stdout), excused);
+    let by = output::culprit(finished, excused);
     let line_with = |text: &str| stderr.lines().find(|line| line.contains(text));
     let does_not_build = line_with("error: could not compile `").is_some();
     Ok(match finished.exit {

@@ -31,8 +31,11 @@ fn main() -> ExitCode {
         (Some(role), _) if role == "fang-doc" => Err(rustdoc(&args).exec()),
         (Some(role), Some((real, args))) if role == "fang-compile" => compile(real, args),
         (_, Some((program, args))) => match env::var_os("FANG_CAPTURE") {
-            Some(folder) => capture(Path::new(program), Path::new(&folder)),
-            None => Err(test(program, args).exec()),
+            // Nextest first asks each program for its tests.
+            Some(folder) if args.iter().all(|arg| arg != "--list") => {
+                capture(Path::new(program), args, Path::new(&folder))
+            }
+            _ => Err(test(program, args).exec()),
         },
         (_, None) => Err(io::ErrorKind::InvalidInput.into()),
     };
@@ -91,7 +94,7 @@ fn test(program: &OsString, args: &[OsString]) -> Command {
 }
 
 /// Records how cargo would start a test, in place of starting it.
-fn capture(program: &Path, folder: &Path) -> io::Result<ExitCode> {
+fn capture(program: &Path, args: &[OsString], folder: &Path) -> io::Result<ExitCode> {
     let (name, is_doctest) = (unique_name(), env::var_os("FANG_DOCTEST").is_some());
     let cwd = env::current_dir()?;
     let mut kept = cwd.join(program);
@@ -102,6 +105,10 @@ fn capture(program: &Path, folder: &Path) -> io::Result<ExitCode> {
     }
     let variables = env::vars_os().flat_map(|(name, value)| [name, value]);
     let fields = [kept.into(), cwd.into()].into_iter().chain(variables);
+    fs::write(
+        folder.join(format!("{name}.args")),
+        join(args.iter().cloned()),
+    )?;
     fs::write(folder.join(format!("{name}.launch")), join(fields))?;
     println!("fang-captured {name}");
     // Rustdoc shows a doctest's output beside its name only if it fails.
@@ -142,11 +149,10 @@ mod tests {
     #[test]
     fn a_capture_holds_the_program_the_folder_and_the_environment() {
         let folder = tempfile::tempdir().unwrap();
-        capture(Path::new("/bin/program"), folder.path()).unwrap();
-        let record = fs::read_dir(folder.path())
-            .unwrap()
-            .next()
-            .unwrap()
+        capture(Path::new("/bin/program"), &[], folder.path()).unwrap();
+        let mut files = fs::read_dir(folder.path()).unwrap().flatten();
+        let record = files
+            .find(|it| it.path().extension().unwrap() == "launch")
             .unwrap();
         let record = String::from_utf8_lossy(&fs::read(record.path()).unwrap()).into_owned();
         let cwd = env::current_dir().unwrap();

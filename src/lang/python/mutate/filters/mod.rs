@@ -1,6 +1,7 @@
 //! Recognises code that nobody should write a test for. A filter covers a node and all inside it.
 
 mod calls;
+mod django;
 mod guards;
 mod messages;
 #[cfg(test)]
@@ -11,12 +12,12 @@ use ruff_python_ast::{AnyNodeRef, Expr};
 
 use super::place::{Place, span};
 use super::syntax::{assigned, dotted_name, last_name};
-use crate::model::{Declined, Filter};
+use crate::model::{Declined, Filter, Source, Span};
 use crate::settings::MutationSettings;
 
 pub fn decline(place: Place, settings: &MutationSettings) -> Option<Declined> {
     type Covers<'a> = &'a dyn Fn(Place) -> bool;
-    let filters: [(Filter, Covers); 9] = [
+    let filters: [(Filter, Covers); 10] = [
         (Filter::Docstrings, &|it| {
             it.is_docstring() || assigns_to(it, "__doc__")
         }),
@@ -30,12 +31,24 @@ pub fn decline(place: Place, settings: &MutationSettings) -> Option<Declined> {
             calls::is_skipped(it, &settings.skip_calls)
         }),
         (Filter::ErrorMessages, &messages::is_message),
+        (Filter::DisplayText, &django::is_display_text),
     ];
     let (filter, _) = filters
         .into_iter()
         .find(|(filter, covers)| !settings.disabled_filters.contains(filter) && covers(place))?;
     Some(Declined {
         span: span(place),
+        filter,
+    })
+}
+
+/// The filter that covers a whole file, if any does.
+pub fn decline_file(source: &Source, settings: &MutationSettings) -> Option<Declined> {
+    let filter = Filter::DjangoSettings;
+    let applies = !settings.disabled_filters.contains(&filter)
+        && django::is_settings_module(&source.path, &source.text);
+    applies.then(|| Declined {
+        span: Span::new(0, source.text.len()),
         filter,
     })
 }

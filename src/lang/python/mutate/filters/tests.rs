@@ -163,6 +163,16 @@ fn wording_goes_but_the_raise_and_its_data_stay() {
 }
 
 #[test]
+fn what_django_only_displays() {
+    check(
+        DisplayText,
+        "class A:\n a = Field(7, help_text='b')\n class Meta:\n  verbose_name = 'c'",
+        &["7"],
+    );
+    check_kept("help_text = 'a'");
+}
+
+#[test]
 fn a_filter_is_recorded_once_and_only_where_it_dropped_something() {
     let (source, findings) = find("def f(a: int) -> str:\n log.info('a', 1)");
     let declined: Vec<_> = findings

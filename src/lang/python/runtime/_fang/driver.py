@@ -160,7 +160,9 @@ class Driver:
         """To be called once all tests are collected. None means all of them, as they are."""
         self._is_collected = True
         by_name: dict[str, list[Test]] = {}
+        skip = self.setup["skip"]
         named = [(self.name(test_id), test) for test_id, test in tests]
+        named = [(name, test) for name, test in named if not any(text in name for text in skip)]
         for name, test in named:
             by_name.setdefault(name, []).append(test)
         self.pause_at("collected")
@@ -170,7 +172,8 @@ class Driver:
             self._wire.send("collected", count=len(by_name))
         if self.job["tests"] is None:
             left_out = self.job["left_out"]
-            return [test for name, test in named if name not in left_out] if left_out else None
+            kept = [test for name, test in named if name not in left_out]
+            return kept if left_out or skip else None
         if not all(name in by_name for name in self.job["tests"]):
             self._give_up()
         return [test for name in self.job["tests"] for test in by_name[name]]

@@ -17,6 +17,7 @@ _DESCRIPTOR_BYTES = 4
 class Setup(TypedDict):
     runner: Literal["pytest", "unittest", "django"]
     args: list[str]
+    skip: list[str]
     cwd_on_path: bool
     root: str
     original_root: str

@@ -1,0 +1,83 @@
+//! Runs `worker_setup` for each worker before any test, and `worker_teardown` however the run ends.
+
+use std::time::Duration;
+
+use crate::lang::Context;
+use crate::model::{Error, Result};
+use crate::sandbox::{Launch, Scratch, Service, Stop};
+use crate::settings::for_worker;
+
+/// A teardown also follows an interrupt, which must not wait for ever.
+const TEARDOWN_LIMIT: Duration = Duration::from_secs(60);
+
+pub struct Services<'a> {
+    context: &'a Context<'a>,
+    /// A set-up that failed halfway may have left something to tear down.
+    workers_begun: usize,
+    running: Vec<Service>,
+    logs: Option<Scratch>,
+}
+
+impl<'a> Services<'a> {
+    pub fn start(context: &'a Context<'a>) -> Result<Self> {
+        let settings = context.settings;
+        let mut services = Self {
+            context,
+            workers_begun: 0,
+            running: Vec::new(),
+            logs: None,
+        };
+        let Some(setup) = &settings.services.setup else {
+            services.workers_begun = settings.testing.jobs;
+            return Ok(services);
+        };
+        let logs = services.logs.insert(context.scratch()?).path().to_owned();
+        for worker in 0..settings.testing.jobs {
+            services.workers_begun += 1;
+            let (command, log) = (for_worker(setup, worker), logs.join(worker.to_string()));
+            let prepare = |launch| services.prepare(launch, worker);
+            let started = Service::start(&command, prepare, &log, &context.stop)?;
+            services.running.push(started.map_err(|output| {
+                Error::new(
+                    format!("worker_setup failed: `{command}`"),
+                    "Make the command pass in the project folder, or check that its service is up.",
+                )
+                .with_output(output)
+            })?);
+        }
+        Ok(services)
+    }
+
+    fn prepare(&self, launch: Launch, worker: usize) -> Launch {
+        let settings = self.context.settings;
+        launch
+            .cwd(&settings.project)
+            .envs(settings.services.variables(worker))
+            .env("FANG_WORKER", worker.to_string())
+    }
+}
+
+impl Drop for Services<'_> {
+    fn drop(&mut self) {
+        let Some(teardown) = &self.context.settings.services.teardown else {
+            return;
+        };
+        for worker in 0..self.workers_begun {
+            let command = for_worker(teardown, worker);
+            let launch = self.prepare(Launch::shell(&command), worker);
+            let reason = match launch.run(Some(TEARDOWN_LIMIT), &Stop::default()) {
+                Ok(finished) if finished.succeeded() => continue,
+                Ok(finished) => finished
+                    .output()
+                    .lines()
+                    .last()
+                    .unwrap_or_default()
+                    .to_owned(),
+                Err(error) => error.to_string(),
+            };
+            self.context.notice(format!(
+                "worker_teardown failed, so something may be left behind: `{command}`. {reason}"
+            ));
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! Django's settings, and the words that it only shows to people.
+
+use std::path::Path;
+
+use ruff_python_ast::AnyNodeRef;
+
+use super::{Place, assigns_to};
+
+const DISPLAY_NAMES: &[&str] = &["help_text", "verbose_name", "verbose_name_plural"];
+const SETTINGS: &[&str] = &["DATABASES", "INSTALLED_APPS", "MIDDLEWARE", "ROOT_URLCONF"];
+
+pub fn is_display_text(place: Place) -> bool {
+    match place.node {
+        AnyNodeRef::Keyword(keyword) => {
+            (keyword.arg.as_ref()).is_some_and(|name| DISPLAY_NAMES.contains(&name.as_str()))
+        }
+        _ => {
+            place.parent().node.is_stmt_class_def()
+                && DISPLAY_NAMES.iter().any(|name| assigns_to(place, name))
+        }
+    }
+}
+
+/// It sets one of Django's main settings, or it is named so and builds on a neighbour.
+pub fn is_settings_module(path: &str, text: &str) -> bool {
+    let sets = |line: &str| {
+        let name = line.split([' ', ':', '=', '[']).next().unwrap_or_default();
+        SETTINGS.contains(&name)
+    };
+    let inherits = |line: &str| line.starts_with("from ") && line.contains(" import *");
+    let mut names = Path::new(path).iter().rev().take(2);
+    names.any(|name| name.to_string_lossy().contains("settings"))
+        && text.lines().any(|line| sets(line) || inherits(line))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_settings_module_has_both_the_name_and_the_content() {
+        assert!(is_settings_module(
+            "site/settings.py",
+            "INSTALLED_APPS = []"
+        ));
+        assert!(is_settings_module(
+            "settings/ci.py",
+            "from .base import *  # all"
+        ));
+        assert!(!is_settings_module(
+            "account/settings.py",
+            "def view(): ..."
+        ));
+        assert!(!is_settings_module("tools/check.py", "DATABASES = ['a']"));
+    }
+}
