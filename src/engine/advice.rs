@@ -122,6 +122,9 @@ fn not_asserted(
     let change = match difference {
         Difference::Skipped => format!("{original} was skipped"),
         Difference::Value { from, to } => match (from, to) {
+            (Some(from), Some(to)) if *from == observed.original => {
+                format!("the value went from {from} to {to}")
+            }
             (Some(from), Some(to)) => format!("{original} went from {from} to {to}"),
             (Some(from), None) => format!("{original} was no longer {from}"),
             (None, Some(to)) => format!("{original} became {to}"),

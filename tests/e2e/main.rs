@@ -7,6 +7,7 @@ mod why;
 mod bad_input;
 mod cache;
 mod controls;
+mod databases;
 mod diffs;
 mod formats;
 mod gates;

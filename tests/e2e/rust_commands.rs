@@ -85,7 +85,7 @@ overrides = [{ filter = "test(locks)", test-group = "one-at-a-time" }]
 "#;
 
 #[test]
-#[ignore = "needs cargo-nextest, which .ci/run installs"]
+#[ignore = "needs cargo-nextest, which tests/services/run installs"]
 fn nextest_gives_each_test_its_process_and_keeps_its_filters_groups_and_scripts() {
     let project = tiny(&[]);
     let tests = r#"

@@ -206,9 +206,12 @@ fn of_call(mutant: &Mutant, call: &ExprCall) -> Option<Subject> {
     Some(Subject::Keyword {
         observed: Rewrite {
             original: mutant.source.slice(span_of(keyword)).to_owned(),
-            mutated: "the default".to_owned(),
+            mutated: match keyword.arg {
+                Some(_) => "the default".to_owned(),
+                None => "**{}".to_owned(),
+            },
         },
-        name: keyword.arg.as_ref()?.to_string(),
+        name: (keyword.arg.as_ref()).map_or("**".to_owned(), ToString::to_string),
         callee: span_of(&*call.func),
         value: span_of(&keyword.value),
     })

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use super::databases::Databases;
 use super::protocol::{Job, Setup};
 use super::session::Session;
 use super::worker::Worker;
@@ -21,6 +22,7 @@ macro_rules! embed {
 const RUNTIME: &[(&str, &str)] = embed![
     "__main__.py",
     "_fang/__init__.py",
+    "_fang/databases.py",
     "_fang/django_runner.py",
     "_fang/driver.py",
     "_fang/evaluation.py",
@@ -48,8 +50,8 @@ pub struct Bench<'a> {
     pub late_modules: Vec<String>,
     files_read: Mutex<BTreeSet<PathBuf>>,
     snapshot: Arc<Snapshot>,
-    // Declared before the scratch folder, so that processes end before their files go.
     workers: Vec<Mutex<Option<Worker>>>,
+    databases: Databases,
     scratch: Scratch,
 }
 
@@ -61,6 +63,7 @@ impl<'a> Bench<'a> {
         context: &'a Context,
     ) -> Result<Self> {
         let workers = context.settings.testing.jobs.min(mutants.len()).max(1);
+        let scratch = context.scratch()?;
         let bench = Self {
             conditions: Conditions {
                 workers,
@@ -74,7 +77,8 @@ impl<'a> Bench<'a> {
             mutated: mutants.iter().map(|mutant| mutant.path()).collect(),
             snapshot: context.snapshot()?,
             workers: (0..workers).map(|_| Mutex::default()).collect(),
-            scratch: context.scratch()?,
+            databases: Databases::new(&scratch)?,
+            scratch,
         };
         let runtime = bench.runtime();
         for (path, text) in RUNTIME {
@@ -156,6 +160,7 @@ impl<'a> Bench<'a> {
             cwd_on_path: runner.cwd_on_path,
             root: worker.copy.root(),
             executable: worker.redirection.overlay.as_deref(),
+            databases: self.databases.of_worker(worker.copy.worker()),
             original_root: self.snapshot.root(),
         };
         Session::start(&launch, setup, job, &self.context.stop)
@@ -178,5 +183,14 @@ impl<'a> Bench<'a> {
 
     pub fn runtime(&self) -> PathBuf {
         self.scratch.path().join("runtime")
+    }
+}
+
+impl Drop for Bench<'_> {
+    fn drop(&mut self) {
+        // Processes end before their databases and files go.
+        self.workers.clear();
+        let python = &self.environment.interpreter.executable;
+        self.databases.drop_all(python, self.context);
     }
 }

@@ -17,6 +17,8 @@ pub struct Control {
     pub collect_only: Option<String>,
     /// `None` only collects.
     pub test: Option<String>,
+    /// As in `Job`.
+    pub clones: bool,
 }
 
 impl Control {
@@ -25,6 +27,7 @@ impl Control {
             from: Place::Collected,
             collect_only: None,
             test: Some(test.to_owned()),
+            clones: false,
         }
     }
 }
@@ -71,6 +74,7 @@ impl Controls {
         let job = Job {
             collect_only: control.collect_only.as_deref(),
             tests: Some(Vec::from_iter(test)),
+            clones: control.clones,
             ..Job::default()
         };
         // Alone, a test may have to set up what any number of earlier tests did.

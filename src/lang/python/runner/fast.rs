@@ -67,6 +67,7 @@ impl<'a> Fast<'a> {
         worker.apply(&[mutant])?;
         let job = Job {
             swap: Some(&swap),
+            clones: true,
             ..Job::default()
         };
         match self.screen(worker, &Place::Collected, &job, tests, Control::alone)? {
@@ -99,6 +100,7 @@ impl<'a> Fast<'a> {
                 from: early.clone(),
                 collect_only: collect_only.map(str::to_owned),
                 test: test.map(str::to_owned),
+                clones: false,
             };
             worker.apply(&[mutant])?;
             let collect = |watch: &mut Watch| {
@@ -236,10 +238,11 @@ impl<'a> Fast<'a> {
             // It may have been a flake, so it does not count as having failed once.
             _ => return Ok(Screening::Unsure(None)),
         };
-        if !self
-            .controls
-            .passes(suite, worker, control(&suspect), proof)?
-        {
+        let control = Control {
+            clones: job.clones,
+            ..control(&suspect)
+        };
+        if !self.controls.passes(suite, worker, control, proof)? {
             return Ok(Screening::Unsure(Some(suspect)));
         }
         // The control may have shown that the test needs more time alone than it was given.

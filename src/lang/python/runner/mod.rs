@@ -3,6 +3,7 @@
 mod baseline;
 mod bench;
 mod control;
+mod databases;
 mod fast;
 mod group;
 mod limits;

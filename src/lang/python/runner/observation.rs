@@ -146,6 +146,7 @@ fn observe(
     let job = Job {
         hits: Some(&hits),
         record: true,
+        clones: tests.is_some(),
         tests: tests.map(|tests| tests.into_iter().map(name).collect()),
         left_out: suite
             .bench

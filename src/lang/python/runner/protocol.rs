@@ -36,6 +36,7 @@ pub struct Setup<'a> {
     pub root: &'a Path,
     pub original_root: &'a Path,
     pub executable: Option<&'a Path>,
+    pub databases: (&'a Path, String),
 }
 
 /// By default, a run of the whole suite.
@@ -50,6 +51,8 @@ pub struct Job<'a> {
     /// Tests that a run of the whole suite skips.
     pub left_out: Vec<&'a str>,
     pub swap: Option<&'a Swap>,
+    /// Whether the edit cannot affect a migration, so that a copy of its result will do.
+    pub clones: bool,
     /// The one test file to collect.
     pub collect_only: Option<&'a str>,
     pub tests: Option<Vec<&'a str>>,

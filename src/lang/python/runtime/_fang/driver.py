@@ -165,6 +165,10 @@ class Driver:
         named = [(name, test) for name, test in named if not any(text in name for text in skip)]
         for name, test in named:
             by_name.setdefault(name, []).append(test)
+        if "django.db" in sys.modules:
+            from _fang import databases
+
+            databases.install(self)
         self.pause_at("collected")
         if self.recorder:
             self.recorder.flush()

@@ -110,7 +110,10 @@ class Observer:
             subject.evaluations += 1
             if subject.evaluations > _MOST_EVALUATIONS:
                 raise Unobservable("it runs too often to watch")
-            if subject.brief["keyword"]:
+            if subject.brief["keyword"] == "**":
+                if inert.truth(value):
+                    self._mark(number, note="skipped")
+            elif subject.brief["keyword"]:
                 self._compare_with_default(number, captured[0], value)
             elif self._compare(number, frame, captured, value) and is_hashed:
                 subject.known_same.add(key)

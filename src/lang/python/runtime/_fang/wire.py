@@ -23,6 +23,8 @@ class Setup(TypedDict):
     original_root: str
     # What child processes should be started with, where it is not this interpreter.
     executable: str | None
+    # A folder for templates, and how the names of this worker's databases start.
+    databases: tuple[str, str]
 
 
 class Swap(TypedDict):
@@ -42,6 +44,7 @@ class Job(TypedDict):
     preload: list[str]
     left_out: list[str]
     swap: Swap | None
+    clones: bool
     collect_only: str | None
     # None runs the whole suite in its own order.
     tests: list[str] | None
