@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from fractions import Fraction
@@ -12,7 +13,16 @@ from typing import Any
 NUMBERS = frozenset({bool, int, float, Decimal, Fraction})
 CONTAINERS = frozenset({tuple, list, set, frozenset, dict})
 _PRIMITIVES = frozenset({type(None), bool, int, float, str, bytes})
-_VALUES = NUMBERS | _PRIMITIVES | {complex, date, timedelta, range, slice, re.Pattern}
+_OTHER_VALUES: set[type] = {
+    complex,
+    date,
+    timedelta,
+    range,
+    slice,
+    re.Pattern,
+    type(sys.version_info),
+}
+_VALUES = NUMBERS | _PRIMITIVES | _OTHER_VALUES
 _MOST_ITEMS = 1000
 _LONGEST_SHOWN = 40
 _ABSENT = object()
