@@ -62,7 +62,7 @@ fn environment(requirements: &str, label: &str, base: &Path) -> PathBuf {
         );
         succeed(
             Command::new(&python)
-                .args(["-m", "pip", "install", "-qr"])
+                .args(["-m", "pip", "install", "--no-compile", "-qr"])
                 .arg(&requirements),
         );
         fs::write(stamp, wanted).unwrap();

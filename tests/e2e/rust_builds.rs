@@ -10,7 +10,9 @@ fn a_switch_that_breaks_the_build_without_a_place_is_found_by_halving() {
     let others =
         "pub fn twice(a: u8) -> u8 {\n    a * 2\n}\npub fn half(a: u8) -> u8 {\n    a / 3\n}\n";
     let project = tiny(&[others, SUM, TEST]);
-    let script = r#"fn main() { assert!(!include_str!("src/lib.rs").contains("a - b")) }"#;
+    // A literal path would send the whole file to the plain engine.
+    let script =
+        r#"fn main() { assert!(!include_str!(concat!("src/lib", ".rs")).contains("a - b")) }"#;
     project.write("build.rs", script);
     let report = project.report(ONE_MUTANT);
     assert_eq!(report.status("a - b"), "unviable");

@@ -11,7 +11,7 @@ use clap::{Arg, ArgAction, Args, Command, FromArgMatches};
 
 use super::tree::{Entry, Node, SyntaxError, Value};
 use crate::model::{Error, Result};
-use crate::settings::Options;
+use crate::settings::{Options, values};
 
 pub const VERSION: u64 = 1;
 /// Keys that describe the file and have no flag.
@@ -143,7 +143,9 @@ impl<'a> File<'a> {
 
     fn variable(&self, pair: &Entry) -> Result<String> {
         match &pair.node.value {
-            Value::Text(value) | Value::Number(value) if !pair.key.contains('=') => {
+            Value::Text(value) | Value::Number(value)
+                if values::variable_name(&pair.key).is_ok() && !value.contains('\0') =>
+            {
                 Ok(format!("--{VARIABLES}={}={value}", pair.key))
             }
             _ => Err(self.error(
@@ -153,7 +155,7 @@ impl<'a> File<'a> {
                     pair.key,
                     self.describe(&pair.node)
                 ),
-                "Give each variable a name without `=`, and a string.",
+                "Give each variable a name without `=`, and a string without NUL.",
             )),
         }
     }

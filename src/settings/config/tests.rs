@@ -46,6 +46,16 @@ fn a_list_key_takes_a_single_string() {
 }
 
 #[test]
+fn variables_may_be_an_object_of_strings() {
+    let variables = read(r#"{"env": {"URL": "a=b", "PORT": 80}}"#).services.env;
+    let expected = [("URL", "a=b"), ("PORT", "80")].map(|(k, v)| (k.to_owned(), v.to_owned()));
+    assert_eq!(variables, expected);
+    for wrong in [r#"{"A": null}"#, r#"{"A": "\u0000"}"#, r#"{"A=B": ""}"#] {
+        check_error(format!(r#"{{"env": {wrong}}}"#), "the variable `A");
+    }
+}
+
+#[test]
 fn a_whole_number_may_have_a_point() {
     assert_eq!(
         read(r#"{"version": 1.0, "jobs": 20.00}"#).running.jobs,
