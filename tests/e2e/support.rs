@@ -123,7 +123,8 @@ impl Project {
     pub fn engines_agree(&self, flags: &str) -> Report {
         let before = self.files();
         let fast = self.report(&format!("run --all --no-cache {flags}"));
-        let plain = self.report(&format!("run --all --no-cache --engine plain {flags}"));
+        // Each further worker would repeat the baseline.
+        let plain = self.report(&format!("run --all --no-cache --engine plain -j1 {flags}"));
         fast.agrees_with(&plain);
         assert!(before == self.files(), "fang changed the project's files");
         fast
