@@ -5,7 +5,9 @@ use std::fs;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard};
 
-use rustix::process::{Pid, Signal, WaitOptions, getsid, kill_process, waitpid};
+use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
+
+use super::usage::session_of;
 
 /// The sessions of children that are still wanted.
 static SESSIONS: Mutex<BTreeSet<i32>> = Mutex::new(BTreeSet::new());
@@ -64,11 +66,10 @@ fn end_one_generation(is_chosen: &impl Fn(&Path) -> bool) -> usize {
         .lock()
         .unwrap_or_else(PoisonError::into_inner)
         .clone();
-    let own_session = getsid(None).ok();
+    let own_session = session_of(std::process::id());
     let is_orphan = |child: &Pid| {
-        let session = getsid(Some(*child)).ok();
-        session != own_session
-            && session.is_some_and(|session| !wanted.contains(&session.as_raw_pid()))
+        let session = session_of(child.as_raw_pid().unsigned_abs());
+        session != own_session && session.is_some_and(|session| !wanted.contains(&session))
     };
     let is_alive = |child: &Pid| matches!(waitpid(Some(*child), WaitOptions::NOHANG), Ok(None));
     let is_chosen =

@@ -1,4 +1,4 @@
-//! What a running process has used so far, where the system tells.
+//! What the system tells of a running process, where it has `/proc`.
 
 use std::fs;
 use std::time::Duration;
@@ -16,10 +16,8 @@ pub struct Usage {
 
 impl Usage {
     pub fn of(pid: u32) -> Option<Self> {
-        let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
-        let stat = String::from_utf8_lossy(&stat);
-        // The process's name, in parentheses, may itself hold spaces and parentheses.
-        let mut times = stat.rsplit_once(')')?.1.split_whitespace().skip(11);
+        let status = status(pid)?;
+        let mut times = status.split_whitespace().skip(11);
         let mut ticks = || times.next()?.parse::<u32>().ok();
         let cpu = TICK * (ticks()? + ticks()?);
         let schedule = fs::read_to_string(format!("/proc/{pid}/schedstat")).unwrap_or_default();
@@ -32,4 +30,17 @@ impl Usage {
             starved: Duration::from_nanos(waited.unwrap_or(0)),
         })
     }
+}
+
+/// 0 for a session that began outside this PID namespace, as in many containers. `getsid` has no
+/// way to return that.
+pub fn session_of(pid: u32) -> Option<i32> {
+    status(pid)?.split_whitespace().nth(3)?.parse().ok()
+}
+
+/// The fields of `/proc/PID/stat` after the name, which may itself hold spaces and parentheses.
+fn status(pid: u32) -> Option<String> {
+    let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
+    let stat = String::from_utf8_lossy(&stat);
+    Some(stat.rsplit_once(')')?.1.to_owned())
 }

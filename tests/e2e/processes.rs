@@ -175,6 +175,33 @@ fn a_daemon_of_one_mutant_is_gone_before_the_next() {
     assert_eq!(report.count("survived"), 2);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_session_that_began_outside_the_container_is_no_obstacle() {
+    let project = Project::small();
+    let contained = |program: &str| {
+        let mut unshare = project.command("unshare");
+        unshare.args([
+            "--user",
+            "--map-root-user",
+            "--pid",
+            "--fork",
+            "--mount-proc",
+            program,
+        ]);
+        unshare
+    };
+    if !contained("true")
+        .output()
+        .is_ok_and(|it| it.status.success())
+    {
+        return eprintln!("skipped: this system allows no PID namespace");
+    }
+    let mut fang = contained(env!("CARGO_BIN_EXE_fang"));
+    let run = Run::of(fang.args(["run", "--all", "--json"])).exits(0);
+    assert!(run.report().count("killed") > 0);
+}
+
 #[test]
 fn a_closed_pipe_keeps_the_exit_code_of_the_gate() {
     let (reader, writer) = std::io::pipe().unwrap();
