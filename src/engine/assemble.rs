@@ -16,7 +16,6 @@ use crate::settings::Settings;
 
 /// Bytes of a mutant's lines to keep on either side, since a line can be a whole table.
 const CONTEXT_BYTES: usize = 200;
-const MOST_TESTS: usize = 10;
 
 pub fn report(
     mut plan: Plan,
@@ -48,7 +47,7 @@ pub fn report(
             mutant.anchor = plan.exemptions.anchor(&mutant.id).cloned();
         }
     }
-    let (packages, files) = breakdown(&plan, settings);
+    let (packages, files) = breakdown(&plan);
     let project_path = settings.project.strip_prefix(&scope.root);
     let mut report = Report {
         partial,
@@ -177,7 +176,7 @@ fn tested(plan: &Plan, entry: &Entry, names: &mut TestNames) -> MutantReport {
         let file = package.test_file(&entry.mutant, &explanation.tests);
         let advice = advice::advise(&entry.mutant, explanation, file, names);
         report.hint = advice.hint;
-        report.reached_by = explanation.tests.iter().take(MOST_TESTS).cloned().collect();
+        report.reached_by = explanation.tests.clone();
         (report.why, report.suggested_test) = (Some(advice.why), Some(advice.test));
         report.expression = expression(&entry.mutant);
     }
@@ -238,7 +237,7 @@ fn in_scope(count: usize) -> Counts {
     Counts::of(count, [])
 }
 
-fn breakdown(plan: &Plan, settings: &Settings) -> (Vec<PackageReport>, Vec<FileReport>) {
+fn breakdown(plan: &Plan) -> (Vec<PackageReport>, Vec<FileReport>) {
     let (mut packages, mut files) = (Vec::new(), Vec::new());
     for planned in &plan.packages {
         let name = planned.package.name();
@@ -260,7 +259,7 @@ fn breakdown(plan: &Plan, settings: &Settings) -> (Vec<PackageReport>, Vec<FileR
                 EngineKind::Plain => "plain".to_owned(),
             },
             test_command: planned.suite.command.clone(),
-            skipped_tests: settings.testing.skip.clone(),
+            skipped_tests: planned.package.settings()[0].testing.skip.clone(),
             score: None,
             counts: in_scope(planned.files.iter().map(|(_, count)| count).sum()),
         });

@@ -6,11 +6,12 @@
 use std::time::Instant;
 
 use crate::lang::{Batch, GroupRun};
-use crate::model::{Result, Verdict};
+use crate::model::{Mutant, Result, Verdict};
 
 /// What the runs of one package's tests have shown so far.
 #[derive(Clone, Copy, Default)]
 pub struct Standing {
+    /// Of those that had no control of their own.
     last_detection: Option<Instant>,
     /// When the latest run of the whole suite that passed began.
     last_pass: Option<Instant>,
@@ -18,10 +19,11 @@ pub struct Standing {
 
 impl Standing {
     /// `began` is when the work that gave the verdict did.
-    pub fn note(&mut self, verdict: &Verdict, began: Instant) {
-        if verdict.status().is_detected() {
+    pub fn note(&mut self, batch: &dyn Batch, mutant: &Mutant, verdict: &Verdict, began: Instant) {
+        if verdict.status().is_detected() && !batch.has_controlled(mutant) {
             self.last_detection = Some(Instant::now());
-        } else if *verdict == (Verdict::Survived { confirmed: true }) {
+        } else if *verdict == (Verdict::Survived { confirmed: true }) && batch.confirms_by_running()
+        {
             self.last_pass = self.last_pass.max(Some(began));
         }
     }

@@ -1,22 +1,15 @@
-//! Baselines, trials and confirmation, on the worker pool and within the budget.
+//! Takes a plan's mutants through screening, baselines, trials and explanation.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::closing::{self, Standing};
-use super::confirm::{self, Member};
-use super::leads::Leads;
 use super::plan::{Entry, Plan};
+use super::schedule::Run;
 use super::services::Services;
-use super::{explain, outlook, pool};
-use crate::lang::{Batch, Context, Tests};
-use crate::model::{Error, Event, Mutant, Phase, Result, Verdict};
+use super::{explain, outlook};
+use crate::lang::{Batch, Context};
+use crate::model::{Error, Event, Mutant, Result, Verdict};
 use crate::sandbox;
 use crate::store::Cache;
-
-/// How much longer than its estimate confirmation may take and still fit the budget.
-const CONFIRMATION_MARGIN: f64 = 1.5;
 
 /// Gives the verdicts that need no test.
 pub fn screen(plan: &mut Plan, context: &Context) -> Result<()> {
@@ -25,7 +18,9 @@ pub fn screen(plan: &mut Plan, context: &Context) -> Result<()> {
         if mutants.is_empty() {
             continue;
         }
-        let verdicts = planned.package.screen(&mutants, context)?;
+        let verdicts = planned
+            .package
+            .screen(&mutants, &planned.package.context(context))?;
         let open = plan
             .sample
             .iter_mut()
@@ -51,10 +46,10 @@ fn is_open(entry: &Entry, package: usize) -> bool {
 }
 
 /// A run that was cut short may have left a cached survivor without its explanation.
-fn needs_tests(entry: &Entry, package: usize) -> bool {
+fn needs_tests(entry: &Entry) -> bool {
     let is_unexplained =
         |verdict: &Verdict| verdict.status().is_undetected() && entry.explanation.is_none();
-    entry.package == package && entry.verdict.as_ref().is_none_or(is_unexplained)
+    entry.verdict.as_ref().is_none_or(is_unexplained)
 }
 
 fn open_mutants(sample: &[Entry], package: usize) -> Vec<&Mutant> {
@@ -66,29 +61,28 @@ fn open_mutants(sample: &[Entry], package: usize) -> Vec<&Mutant> {
 }
 
 fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
-    let has_work = plan.sample.iter().any(|it| needs_tests(it, it.package));
-    let _services = has_work.then(|| Services::start(context)).transpose()?;
-    if let (true, skip @ [_, ..]) = (has_work, &context.settings.testing.skip[..]) {
+    let mut work = BTreeMap::<usize, Vec<&Mutant>>::new();
+    for entry in plan.sample.iter().filter(|it| needs_tests(it)) {
+        work.entry(entry.package).or_default().push(&entry.mutant);
+    }
+    let packages = Vec::from_iter(work.keys().map(|&at| &*plan.packages[at].package));
+    let services = Services::for_packages(packages.iter().copied(), context)?;
+    let contexts = Vec::from_iter(packages.iter().map(|it| it.context(context)));
+    let skipped = contexts.iter().flat_map(|it| &it.settings.testing.skip);
+    if let skip @ [_, ..] = &Vec::from_iter(BTreeSet::from_iter(skipped.cloned()))[..] {
         let skip = skip.join("`, `");
         context.notice(format!("Tests whose name holds `{skip}` are left out."));
     }
     let mut batches = BTreeMap::new();
-    for (position, planned) in plan.packages.iter().enumerate() {
-        let entries = plan
-            .sample
-            .iter()
-            .filter(|entry| needs_tests(entry, position));
-        let mutants: Vec<_> = entries.map(|entry| &entry.mutant).collect();
-        if !mutants.is_empty() {
-            let batch = planned.package.prepare(&mutants, context);
-            let batch = batch.map_err(|error| plan.blame(position, error))?;
-            let forecast = outlook::forecast(&*batch, mutants.len(), context.settings.testing.jobs);
-            forecast
-                .map(Event::Aside)
-                .into_iter()
-                .for_each(context.emit);
-            batches.insert(position, batch);
-        }
+    for ((position, mutants), context) in work.into_iter().zip(&contexts) {
+        let batch = plan.packages[position].package.prepare(&mutants, context);
+        let batch = batch.map_err(|error| plan.blame(position, error))?;
+        let forecast = outlook::forecast(&*batch, mutants.len(), context.settings.testing.jobs);
+        forecast
+            .map(Event::Aside)
+            .into_iter()
+            .for_each(context.emit);
+        batches.insert(position, batch);
     }
     let run = Run::new(&plan.sample, &batches, cache, context);
     let result = run.until_done();
@@ -103,6 +97,7 @@ fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
         )
     };
     let facts = Vec::from_iter(batches.into_iter().map(facts));
+    drop(services);
     plan.sample
         .iter_mut()
         .zip(verdicts)
@@ -116,263 +111,4 @@ fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
         plan.sample[position].explanation = Some(explanation);
     }
     Ok(())
-}
-
-struct Run<'a> {
-    sample: &'a [Entry],
-    /// By the package's position.
-    batches: &'a BTreeMap<usize, Box<dyn Batch + 'a>>,
-    cache: &'a Cache,
-    context: &'a Context<'a>,
-    state: Mutex<State<'a>>,
-    group_done: Condvar,
-}
-
-#[derive(Default)]
-struct State<'a> {
-    verdicts: Vec<Option<Verdict>>,
-    untried: VecDeque<usize>,
-    leads: Leads<'a>,
-    /// Survivors that await confirmation, by package.
-    unconfirmed: BTreeMap<usize, Vec<Member<'a>>>,
-    groups: VecDeque<(usize, Vec<Member<'a>>)>,
-    groups_running: usize,
-    /// Mutants that no test runs, but that are confirmed all the same.
-    unreached: BTreeSet<usize>,
-    /// By package.
-    standings: BTreeMap<usize, Standing>,
-}
-
-impl<'a> Run<'a> {
-    fn new(
-        sample: &'a [Entry],
-        batches: &'a BTreeMap<usize, Box<dyn Batch + 'a>>,
-        cache: &'a Cache,
-        context: &'a Context<'a>,
-    ) -> Self {
-        let mut state = State::default();
-        for (position, entry) in sample.iter().enumerate() {
-            state.verdicts.push(entry.verdict.clone());
-            state
-                .untried
-                .extend(entry.verdict.is_none().then_some(position));
-            if let Some(killer) = cache.last_killer(&entry.mutant.id) {
-                state.leads.note(&entry.mutant, killer);
-            }
-        }
-        Self {
-            sample,
-            batches,
-            cache,
-            context,
-            state: Mutex::new(state),
-            group_done: Condvar::new(),
-        }
-    }
-
-    fn into_verdicts(self) -> Vec<Option<Verdict>> {
-        std::mem::take(&mut self.state().verdicts)
-    }
-
-    /// One round does it all, unless trials have to pause so that confirmation fits the budget.
-    fn until_done(&self) -> Result<()> {
-        while let steps @ 1.. = self.with_state(|state| state.untried.len()) {
-            (self.context.emit)(Event::Phase {
-                phase: Phase::Trials,
-                steps: Some(steps),
-            });
-            pool::on_every_worker(|worker| self.trials(worker))?;
-            if let steps @ 1.. = self.form_groups() {
-                (self.context.emit)(Event::Phase {
-                    phase: Phase::Confirm,
-                    steps: Some(steps),
-                });
-                pool::on_every_worker(|worker| self.confirmations(worker))?;
-            }
-        }
-        self.close()
-    }
-
-    fn close(&self) -> Result<()> {
-        let standings = std::mem::take(&mut self.state().standings);
-        for (package, _) in standings.iter().filter(|(_, it)| it.needs_control()) {
-            let replacement = match twice(|| closing::control(&*self.batches[package])) {
-                // Every verdict is in, so a spent budget does not make the run partial.
-                Err(Error::Stopped) if self.context.stop.signal().is_none() => None,
-                result => result.or_else(|error| own_failure(error).map(Some))?,
-            };
-            let Some(replacement) = replacement else {
-                continue;
-            };
-            for (entry, verdict) in self.sample.iter().zip(&mut self.state().verdicts) {
-                let is_detected = verdict.as_ref().is_some_and(|it| it.status().is_detected());
-                if is_detected && entry.package == *package && entry.verdict.is_none() {
-                    *verdict = Some(replacement.clone());
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn trials(&self, worker: usize) -> Result<()> {
-        while let Some(position) = self.next_trial()? {
-            let Entry {
-                mutant, package, ..
-            } = &self.sample[position];
-            let leads = self
-                .state()
-                .leads
-                .for_mutant(mutant, self.cache.last_killer(&mutant.id));
-            let tests = Tests::Reaching { leads: &leads };
-            let (batch, began) = (&self.batches[package], Instant::now());
-            let confirms = self.context.settings.testing.confirm;
-            let mut verdict =
-                twice(|| batch.try_one(worker, mutant, tests)).or_else(own_failure)?;
-            if verdict == Verdict::Unreached && confirms && batch.reads_source_of(mutant) {
-                self.state().unreached.insert(position);
-                verdict = Verdict::Survived { confirmed: false };
-            }
-            if verdict == (Verdict::Survived { confirmed: false }) && confirms {
-                self.state()
-                    .unconfirmed
-                    .entry(*package)
-                    .or_default()
-                    .push((position, mutant));
-            }
-            self.record(position, verdict, began);
-        }
-        Ok(())
-    }
-
-    fn next_trial(&self) -> Result<Option<usize>> {
-        let stop = &self.context.stop;
-        stop.check()?;
-        let mut state = self.state();
-        let must_confirm = stop
-            .time_left()
-            .is_some_and(|left| left < self.confirmation_time(&state));
-        Ok(if must_confirm {
-            None
-        } else {
-            state.untried.pop_front()
-        })
-    }
-
-    fn confirmation_time(&self, state: &State) -> Duration {
-        let jobs = self.context.settings.testing.jobs;
-        let of_package = |(package, survivors): (&usize, &Vec<Member>)| {
-            // One group more, for the trials under way and for a group that has to run again.
-            let rounds = confirm::groups(survivors.iter().copied())
-                .len()
-                .div_ceil(jobs)
-                + 1;
-            self.batches[package]
-                .confirmation_time()
-                .mul_f64(rounds as f64 * CONFIRMATION_MARGIN)
-        };
-        state.unconfirmed.iter().map(of_package).sum()
-    }
-
-    /// Returns the number of survivors to confirm.
-    fn form_groups(&self) -> usize {
-        let mut state = self.state();
-        for (package, mut survivors) in std::mem::take(&mut state.unconfirmed) {
-            survivors.sort_by_key(|(position, _)| *position);
-            let mutants = Vec::from_iter(survivors.iter().map(|(_, mutant)| *mutant));
-            let lines = outlook::provisional(&*self.batches[&package], &mutants);
-            lines
-                .into_iter()
-                .map(Event::Aside)
-                .for_each(self.context.emit);
-            state.groups.extend(
-                confirm::groups(survivors)
-                    .into_iter()
-                    .map(|group| (package, group)),
-            );
-        }
-        state.groups.iter().map(|(_, group)| group.len()).sum()
-    }
-
-    fn confirmations(&self, worker: usize) -> Result<()> {
-        while let Some((package, group)) = self.next_group() {
-            let began = Instant::now();
-            let progress = twice(|| confirm::run(&*self.batches[&package], worker, &group))
-                .or_else(|error| {
-                    let verdict = own_failure(error)?;
-                    let verdicts = group
-                        .iter()
-                        .map(|(position, _)| (*position, verdict.clone()))
-                        .collect();
-                    Ok::<_, Error>(confirm::Progress {
-                        verdicts,
-                        again: Vec::new(),
-                    })
-                });
-            self.with_state(|state| {
-                state.groups_running -= 1;
-                for group in progress.iter().flat_map(|progress| &progress.again) {
-                    state.groups.push_front((package, group.clone()));
-                }
-            });
-            self.group_done.notify_all();
-            for (position, verdict) in progress?.verdicts {
-                self.record(position, verdict, began);
-            }
-        }
-        Ok(())
-    }
-
-    /// Waits while a running group may still leave work to do.
-    fn next_group(&self) -> Option<(usize, Vec<Member<'a>>)> {
-        let is_undecided = |state: &mut State| state.groups.is_empty() && state.groups_running > 0;
-        let state = self.group_done.wait_while(self.state(), is_undecided);
-        let mut state = state.unwrap_or_else(PoisonError::into_inner);
-        let group = state.groups.pop_front()?;
-        state.groups_running += 1;
-        Some(group)
-    }
-
-    fn record(&self, position: usize, mut verdict: Verdict, began: Instant) {
-        (self.context.emit)(Event::Step(verdict.status()));
-        let mut state = self.state();
-        let standing = state.standings.entry(self.sample[position].package);
-        standing.or_default().note(&verdict, began);
-        if verdict == (Verdict::Survived { confirmed: true }) && state.unreached.contains(&position)
-        {
-            verdict = Verdict::Unreached;
-        }
-        if let Some(killer) = verdict.killer() {
-            state.leads.note(&self.sample[position].mutant, killer);
-        }
-        state.verdicts[position] = Some(verdict);
-    }
-
-    fn with_state<T>(&self, use_state: impl FnOnce(&mut State<'a>) -> T) -> T {
-        use_state(&mut self.state())
-    }
-
-    fn state(&self) -> MutexGuard<'_, State<'a>> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-/// A worker that died is replaced, so a second try may well succeed.
-fn twice<T>(work: impl Fn() -> Result<T>) -> Result<T> {
-    work().or_else(|error| {
-        if matches!(error, Error::Stopped) {
-            Err(error)
-        } else {
-            work()
-        }
-    })
-}
-
-/// Fang's failure with one mutant is that mutant's `error`, and the others still run.
-fn own_failure(error: Error) -> Result<Verdict> {
-    match error {
-        Error::Stopped => Err(error),
-        Error::Problem(problem) => Ok(Verdict::Error {
-            detail: format!("{}. {}", problem.cause, problem.next_step),
-        }),
-    }
 }

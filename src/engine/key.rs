@@ -11,7 +11,7 @@ use blake3::{Hash, Hasher};
 use rayon::prelude::*;
 
 use super::plan::{Entry, Plan, PlannedPackage};
-use crate::lang::{Context, LANGUAGES};
+use crate::lang::{Context, LANGUAGES, Suite};
 use crate::model::Result;
 use crate::sandbox::Snapshot;
 use crate::settings::Settings;
@@ -31,7 +31,6 @@ pub struct Keys {
 
 impl Keys {
     pub fn of(plan: &Plan, cache: &Cache, context: &Context) -> Result<Self> {
-        let conditions = |package| conditions(package, context.settings);
         Self::under(
             plan.packages.iter().map(conditions).collect(),
             plan,
@@ -165,8 +164,13 @@ fn is_input(file: &Path, folders: &[&Path], package_folders: &BTreeSet<&Path>) -
 }
 
 /// Everything but files.
-fn conditions(package: &PlannedPackage, settings: &Settings) -> String {
-    let (suite, testing, cargo) = (&package.suite, &settings.testing, &settings.cargo);
+fn conditions(planned: &PlannedPackage) -> String {
+    let all = planned.package.settings().into_iter();
+    all.map(|it| conditions_under(&planned.suite, it)).collect()
+}
+
+fn conditions_under(suite: &Suite, settings: &Settings) -> String {
+    let (testing, cargo) = (&settings.testing, &settings.cargo);
     let names = suite
         .env
         .iter()
@@ -191,7 +195,11 @@ fn conditions(package: &PlannedPackage, settings: &Settings) -> String {
         &cargo.args,
         cargo.no_doctests,
     );
-    let suite = (&testing.skip, &testing.args, &settings.services);
+    let (env, hooks) = (&settings.services.env, &settings.services.hooks);
+    let folder = testing.working_dir.as_ref();
+    let folder = folder.map(|it| pathdiff::diff_paths(it, &settings.project));
+    let suite = (&testing.command, &testing.skip, &testing.args, folder);
+    let suite = (suite, env, &hooks.setup, &hooks.teardown);
     format!("{tool:?} {limits:?} {features:?} {build:?} {suite:?} {variables:?}")
 }
 

@@ -12,6 +12,7 @@ mod exempt;
 mod explain;
 mod key;
 mod leads;
+mod nested;
 mod outlook;
 mod plan;
 mod pool;
@@ -19,6 +20,7 @@ mod propose;
 pub mod regions;
 mod retest;
 mod sample;
+mod schedule;
 mod services;
 mod shard;
 mod test_names;
@@ -29,7 +31,7 @@ use std::time::Instant;
 use crate::lang::{Context, LANGUAGES};
 use crate::model::{Check, Error, Event, Health, Phase, Report, Result};
 use crate::sandbox::Stop;
-use crate::settings::{Retest, Settings};
+use crate::settings::{Nested, Retest, Settings};
 use crate::store::{Cache, Known};
 use crate::{scope, score, store};
 use assemble::Cut;
@@ -108,6 +110,10 @@ fn pipeline(mode: Mode, settings: &Settings, stop: &Stop, emit: Emit) -> Result<
         // Planning is never cut short by the budget, or there would be nothing to report.
         let context = Context::new(settings, scope.root.clone(), stop.clone(), emit);
         let (mut plan, update) = choice.plan(&mut scope, &context)?;
+        let mutated = plan.packages.iter().flat_map(|it| &it.files);
+        let configs = nested::above(mutated.map(|(source, _)| source.path.as_str()), settings)?;
+        let notices = configs.iter().filter_map(Nested::notice);
+        notices.for_each(|notice| context.notice(notice));
         let has_work = mode == Mode::Run && (update.is_some() || !plan.packages.is_empty());
         let test_functions = has_work.then(|| census::test_functions(&context)).flatten();
         let mut cut = None;
@@ -124,10 +130,13 @@ fn pipeline(mode: Mode, settings: &Settings, stop: &Stop, emit: Emit) -> Result<
         }
         let mut report = assemble::report(plan, scope, settings, mode, cut, clock.finish());
         report.test_functions = test_functions;
-        Ok(match update {
-            Some(update) if mode == Mode::Run => update.apply(report),
-            _ => report,
-        })
+        if let Some(update) = update.filter(|_| mode == Mode::Run) {
+            report = update.apply(report);
+        }
+        let configs = nested::above(report.files.iter().map(|it| it.path.as_str()), settings)?;
+        report.gate_rules.packages = configs.iter().filter_map(|it| it.gate(settings)).collect();
+        score::tally(&mut report);
+        Ok(report)
     })
 }
 

@@ -58,10 +58,8 @@ impl Plan {
     /// For an error that keeps the package at `position` from being tested.
     pub fn blame(&self, position: usize, error: Error) -> Error {
         let planned = &self.packages[position];
-        match self.packages.len() {
-            1 => error,
-            _ => blamed(error, &*planned.package, planned.language, &planned.files),
-        }
+        let (count, package) = (self.packages.len(), &*planned.package);
+        blamed(error, count, package, planned.language, &planned.files)
     }
 
     /// `is_chosen` sees every mutant of each file in scope, and narrows the scope further.
@@ -164,12 +162,10 @@ impl Plan {
                 }
             }
         }
-        let are_several = surveyed_packages.len() > 1;
+        let count = surveyed_packages.len();
         for (package, language, files) in surveyed_packages {
-            let suite = package.suite(context).map_err(|error| match are_several {
-                true => blamed(error, &*package, language, &files),
-                false => error,
-            })?;
+            let suite = package.suite(&package.context(context));
+            let suite = suite.map_err(|it| blamed(it, count, &*package, language, &files))?;
             plan.packages.push(PlannedPackage {
                 package,
                 language,
@@ -192,11 +188,12 @@ impl Plan {
 /// Names the package at fault, and the way to measure the others without it.
 fn blamed(
     mut error: Error,
+    packages: usize,
     package: &dyn Package,
     language: &str,
     files: &[(Arc<Source>, usize)],
 ) -> Error {
-    if let (Error::Problem(problem), [(first, _), ..]) = (&mut error, files) {
+    if let (Error::Problem(problem), [(first, _), ..], 2..) = (&mut error, files, packages) {
         let extension = first.path.rsplit('.').next().unwrap_or_default();
         let glob = match package.path() {
             "." if files.len() == 1 => first.path.clone(),

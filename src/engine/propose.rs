@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::services::Services;
 use super::{Emit, pool, regions};
 use crate::lang::{Context, Tests};
 use crate::model::{
@@ -56,6 +57,8 @@ fn judge(proposal: &Proposal, context: &Context) -> Result<(u32, Verdict)> {
             "Propose an edit to a source that `fang list` would mutate.",
         )
     })?;
+    let context = &package.context(context);
+    let _services = Services::for_packages([&**package], context)?;
     let line = *mutant.lines().start();
     if let Some(verdict) = package.screen(&[&mutant], context)?.pop().flatten() {
         return Ok((line, verdict));

@@ -2,16 +2,16 @@
 
 use std::time::Duration;
 
-use crate::lang::Context;
+use crate::lang::{Context, Package};
 use crate::model::{Error, Result};
 use crate::sandbox::{Launch, Scratch, Service, Stop};
-use crate::settings::for_worker;
+use crate::settings::{Hooks, Settings, for_worker};
 
 /// A teardown also follows an interrupt, which must not wait for ever.
 const TEARDOWN_LIMIT: Duration = Duration::from_secs(60);
 
 pub struct Services<'a> {
-    context: &'a Context<'a>,
+    context: Context<'a>,
     /// A set-up that failed halfway may have left something to tear down.
     workers_begun: usize,
     running: Vec<Service>,
@@ -19,15 +19,33 @@ pub struct Services<'a> {
 }
 
 impl<'a> Services<'a> {
-    pub fn start(context: &'a Context<'a>) -> Result<Self> {
-        let settings = context.settings;
+    /// Packages that take their hooks from one config share the services.
+    pub fn for_packages(
+        packages: impl IntoIterator<Item = &'a dyn Package>,
+        context: &Context<'a>,
+    ) -> Result<Vec<Self>> {
+        let mut started = Vec::<Self>::new();
+        for settings in packages.into_iter().flat_map(Package::settings) {
+            let hooks = &settings.services.hooks;
+            if started.iter().all(|it| it.hooks() != hooks) {
+                started.push(Self::start(settings, context)?);
+            }
+        }
+        Ok(started)
+    }
+
+    fn hooks(&self) -> &'a Hooks {
+        &self.context.settings.services.hooks
+    }
+
+    fn start(settings: &'a Settings, context: &Context<'a>) -> Result<Self> {
         let mut services = Self {
-            context,
+            context: context.with_settings(settings),
             workers_begun: 0,
             running: Vec::new(),
             logs: None,
         };
-        let Some(setup) = &settings.services.setup else {
+        let Some(setup) = &services.hooks().setup else {
             services.workers_begun = settings.testing.jobs;
             return Ok(services);
         };
@@ -40,7 +58,7 @@ impl<'a> Services<'a> {
             services.running.push(started.map_err(|output| {
                 Error::new(
                     format!("worker_setup failed: `{command}`"),
-                    "Make the command pass in the project folder, or check that its service is up.",
+                    "Make the command pass in the folder of its config, or check that its service is up.",
                 )
                 .with_output(output)
             })?);
@@ -51,7 +69,7 @@ impl<'a> Services<'a> {
     fn prepare(&self, launch: Launch, worker: usize) -> Launch {
         let settings = self.context.settings;
         launch
-            .cwd(&settings.project)
+            .cwd(&self.hooks().folder)
             .envs(settings.services.variables(worker))
             .env("FANG_WORKER", worker.to_string())
     }
@@ -59,7 +77,7 @@ impl<'a> Services<'a> {
 
 impl Drop for Services<'_> {
     fn drop(&mut self) {
-        let Some(teardown) = &self.context.settings.services.teardown else {
+        let Some(teardown) = &self.hooks().teardown else {
             return;
         };
         for worker in 0..self.workers_begun {

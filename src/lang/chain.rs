@@ -36,7 +36,7 @@ impl<'a> Chain<'a> {
             Err(Error::Problem(problem)) => {
                 self.is_incomplete = true;
                 context.notice(format!(
-                    "The package in `{folder}` imports {used}, but its tests are left out: {}. \
+                    "The package in `{folder}` uses {used}, but its tests are left out: {}. \
                      Mutants that only they would kill survive.",
                     problem.cause
                 ));
@@ -65,6 +65,14 @@ impl Batch for Chain<'_> {
 
     fn reads_source_of(&self, mutant: &Mutant) -> bool {
         self.all().any(|suite| suite.reads_source_of(mutant))
+    }
+
+    fn has_controlled(&self, mutant: &Mutant) -> bool {
+        self.all().any(|suite| suite.has_controlled(mutant))
+    }
+
+    fn confirms_by_running(&self) -> bool {
+        self.all().all(|suite| suite.confirms_by_running())
     }
 
     fn confirmation_time(&self) -> Duration {

@@ -15,7 +15,7 @@ pub struct Context<'a> {
     pub stop: Stop,
     pub emit: &'a (dyn Fn(Event) + Sync),
     root: PathBuf,
-    snapshot: OnceLock<Result<Arc<Snapshot>>>,
+    snapshot: Arc<OnceLock<Result<Arc<Snapshot>>>>,
 }
 
 impl<'a> Context<'a> {
@@ -31,7 +31,7 @@ impl<'a> Context<'a> {
             stop,
             emit,
             root,
-            snapshot: OnceLock::new(),
+            snapshot: Arc::default(),
         }
     }
 
@@ -42,6 +42,14 @@ impl<'a> Context<'a> {
             root: self.root.clone(),
             snapshot: self.snapshot.clone(),
             ..*self
+        }
+    }
+
+    /// The same run, for a package with settings of its own.
+    pub fn with_settings(&self, settings: &'a Settings) -> Self {
+        Self {
+            settings,
+            ..self.with_stop(self.stop.clone())
         }
     }
 
@@ -71,7 +79,12 @@ impl<'a> Context<'a> {
     }
 
     pub fn scratch(&self) -> Result<Scratch> {
-        let scratch = Scratch::create(&self.root, self.settings.disk.work_dir.as_deref())?;
+        Scratch::create(&self.root, self.settings.disk.work_dir.as_deref())
+    }
+
+    /// A scratch folder with room for a copy for each worker.
+    pub fn scratch_for_copies(&self) -> Result<Scratch> {
+        let scratch = self.scratch()?;
         let copies = self.settings.testing.jobs as u64;
         scratch.has_room_for(self.snapshot()?.bytes().saturating_mul(copies))?;
         Ok(scratch)

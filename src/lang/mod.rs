@@ -3,11 +3,13 @@
 mod chain;
 mod command_line;
 mod context;
+mod controlled;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
 mod python;
 mod rust;
 mod steady;
+mod workers;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -18,6 +20,7 @@ use crate::model::{
     Check, Explanation, Findings, Item, Mutant, Result, Skipped, Source, Span, Verdict,
 };
 use crate::scope::ScopedFile;
+use crate::settings::Settings;
 
 pub const LANGUAGES: &[&dyn Language] = &[&python::Python, &rust::Rust];
 
@@ -81,6 +84,10 @@ pub trait Package: Send + Sync {
     /// Relative to the project folder; `.` for the folder itself.
     fn path(&self) -> &str;
 
+    /// Its own settings, and then those of the other packages whose tests run for it. Each method
+    /// below expects a context with the first.
+    fn settings(&self) -> Vec<&Settings>;
+
     /// How the package is tested. Asked only of packages with mutants in scope. Runs no test.
     fn suite(&self, context: &Context) -> Result<Suite>;
 
@@ -96,6 +103,12 @@ pub trait Package: Send + Sync {
         mutants: &[&'a Mutant],
         context: &'a Context,
     ) -> Result<Box<dyn Batch + 'a>>;
+}
+
+impl dyn Package + '_ {
+    pub fn context<'a>(&'a self, of_run: &Context<'a>) -> Context<'a> {
+        of_run.with_settings(self.settings()[0])
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -136,6 +149,16 @@ pub trait Batch: Send + Sync {
     /// Whether tests read the mutant's file as text, and so may notice it without running it.
     fn reads_source_of(&self, _mutant: &Mutant) -> bool {
         false
+    }
+
+    /// Whether the test that detected the mutant has since passed without it.
+    fn has_controlled(&self, _mutant: &Mutant) -> bool {
+        false
+    }
+
+    /// Whether `confirm` runs every test. If not, only an empty group shows that the suite passes.
+    fn confirms_by_running(&self) -> bool {
+        true
     }
 
     /// About how long one call of `confirm` takes.

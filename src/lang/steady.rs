@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::Context;
+use super::workers::side_by_side;
 use crate::model::{Error, Result};
 
 /// A suite with more flaky tests than this is simply red.
@@ -29,36 +30,38 @@ pub struct Conditions {
     pub flaky: BTreeSet<String>,
 }
 
+/// One worker's place in one try at the baseline.
+#[derive(Clone, Copy)]
+pub struct Seat<'a> {
+    pub worker: usize,
+    /// Counted from 0.
+    pub round: usize,
+    pub conditions: &'a Conditions,
+}
+
 /// `attempt` runs the suite on one worker. Running it on all at once is the control that an empty
-/// mutant survives, and takes no longer than the baseline alone. Worker 0's result is the baseline.
+/// mutant survives, and takes no longer than the baseline alone. Gives each worker's result.
 pub fn baseline<T: Send>(
     workers: usize,
     context: &Context,
-    attempt: impl Fn(usize, &BTreeSet<String>) -> Result<Attempt<T>> + Sync,
-) -> Result<Option<(T, Conditions)>> {
+    attempt: impl Fn(Seat) -> Result<Attempt<T>> + Sync,
+) -> Result<Option<(Vec<T>, Conditions)>> {
+    let mut rounds = 0..;
     let settled = settle(workers, |conditions| {
-        let attempts = std::thread::scope(|scope| {
-            let attempt = &attempt;
-            let others: Vec<_> = (1..conditions.workers)
-                .map(|worker| scope.spawn(move || attempt(worker, &conditions.flaky)))
-                .collect();
-            let first = attempt(0, &conditions.flaky);
-            let joined = others.into_iter().map(|other| {
-                other
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            });
-            std::iter::once(first)
-                .chain(joined)
-                .collect::<Result<Vec<_>>>()
-        })?;
-        let mut attempts = attempts.into_iter();
-        let first = attempts
-            .next()
-            .unwrap_or_else(|| Attempt::Red(Failure::default()));
-        Ok(attempts
-            .find(|other| matches!(other, Attempt::Red(_)))
-            .unwrap_or(first))
+        let round = rounds.next().unwrap_or_default();
+        let seat = |worker| Seat {
+            worker,
+            round,
+            conditions,
+        };
+        let mut results = Vec::new();
+        for attempt in side_by_side(0..conditions.workers, |worker| attempt(seat(worker)))? {
+            match attempt {
+                Attempt::Green(result) => results.push(result),
+                Attempt::Red(failure) => return Ok(Attempt::Red(failure)),
+            }
+        }
+        Ok(Attempt::Green(results))
     })?;
     if let Some((_, conditions)) = &settled {
         if conditions.workers < workers {

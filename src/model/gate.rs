@@ -9,10 +9,39 @@ pub struct GateRules {
     pub target_score: Option<f64>,
     pub max_survivors: Option<usize>,
     pub critical_paths: Vec<CriticalPath>,
+    /// Each takes its folder's files out of the same rule above it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub packages: Vec<PackageGate>,
     /// A gate over fewer scored mutants passes.
     pub min_mutants: Option<usize>,
     /// A failed gate is reported and does not fail the run.
     pub advisory: bool,
+}
+
+/// The rules in the config of a folder below the project's.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
+pub struct PackageGate {
+    pub path: String,
+    pub min_score: Option<f64>,
+    pub max_survivors: Option<usize>,
+}
+
+impl PackageGate {
+    /// What is left of it where `flags` win.
+    pub fn under(mut self, flags: &GateRules) -> Option<Self> {
+        self.min_score.take_if(|_| flags.min_score.is_some());
+        self.max_survivors
+            .take_if(|_| flags.max_survivors.is_some());
+        (self.min_score.is_some() || self.max_survivors.is_some()).then_some(self)
+    }
+
+    pub fn threshold(&self, name: GateName) -> Option<f64> {
+        match name {
+            GateName::MinScore => self.min_score,
+            GateName::MaxSurvivors => self.max_survivors.map(|most| most as f64),
+            GateName::TargetScore | GateName::CriticalPath => None,
+        }
+    }
 }
 
 /// A least score for the files that match a glob.
@@ -30,6 +59,9 @@ pub struct Gate {
     /// The files of a `critical_path` gate.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub glob: Option<String>,
+    /// The folder whose own config sets this gate.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub package: Option<String>,
     pub threshold: f64,
     pub value: Option<f64>,
     pub passed: bool,
@@ -53,12 +85,15 @@ pub enum GateName {
 impl GateRules {
     /// Each rule that is set here, and the others from `under`.
     pub fn over(self, under: Self) -> Self {
+        let inherited = under.packages.into_iter().filter_map(|it| it.under(&self));
+        let packages = self.packages.iter().cloned().chain(inherited).collect();
         let paths = Some(self.critical_paths).filter(|paths| !paths.is_empty());
         Self {
             min_score: self.min_score.or(under.min_score),
             target_score: self.target_score.or(under.target_score),
             max_survivors: self.max_survivors.or(under.max_survivors),
             critical_paths: paths.unwrap_or(under.critical_paths),
+            packages,
             min_mutants: self.min_mutants.or(under.min_mutants),
             advisory: self.advisory || under.advisory,
         }
@@ -66,6 +101,11 @@ impl GateRules {
 }
 
 impl Gate {
+    /// The glob or folder that it is for.
+    pub fn place(&self) -> Option<&str> {
+        self.glob.as_deref().or(self.package.as_deref())
+    }
+
     pub fn fails_the_run(&self) -> bool {
         !self.passed && !self.warn_only
     }

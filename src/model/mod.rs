@@ -23,7 +23,7 @@ pub use error::{Error, IoContext, Problem, Result};
 pub use event::{Event, Phase};
 pub use evidence::{Difference, Evidence, Explanation, Never, Rewrite, Untaken};
 pub use filter::Filter;
-pub use gate::{CriticalPath, Gate, GateName, GateRules};
+pub use gate::{CriticalPath, Gate, GateName, GateRules, PackageGate};
 pub use history::{KeptRun, LoopAdvice, RetestReport, RunKind, RunSummary, Standing};
 pub use lines::{LineSet, line_range};
 pub use mutant::{Candidate, Declined, Findings, Mutant, MutantId, Site};

@@ -316,7 +316,7 @@ pub struct MutantReport {
     /// The expression or statement around the edit. Only undetected mutants have one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expression: Option<Rewrite>,
-    /// For an undetected mutant, up to ten of the tests that `why` is drawn from.
+    /// For an undetected mutant, up to three of the tests that `why` is drawn from.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub reached_by: Vec<String>,
     /// What `fang accept` records. Only undetected and ignored mutants have one.

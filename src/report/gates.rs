@@ -4,7 +4,7 @@ use super::words;
 use crate::model::{Gate, GateName, Report};
 use crate::score::{self, Outcome};
 
-/// Reads as `Mutation score: 73.3% (threshold: 80%) — FAIL`. The subject may hold a user's glob.
+/// Reads as `Mutation score: 73.3% (threshold: 80%) — FAIL`. The subject may hold a user's glob or folder.
 pub struct GateLine<'a> {
     pub gate: &'a Gate,
     pub subject: String,
@@ -58,13 +58,20 @@ pub fn lines(report: &Report) -> Vec<GateLine<'_>> {
 
 fn line<'a>(report: &Report, gate: &'a Gate, is_decided: bool) -> GateLine<'a> {
     let (threshold, glob) = (gate.threshold, gate.glob.as_deref());
-    let counts = score::counts_of(report, glob);
+    let counts = score::counts_of(report, gate);
     let least = format!("threshold: {threshold}%");
     let (subject, bound) = match gate.name {
         GateName::MinScore => ("Mutation score".to_owned(), least),
         GateName::TargetScore => ("Target score".to_owned(), format!("target: {threshold}%")),
         GateName::MaxSurvivors => ("Survivors".to_owned(), format!("limit: {threshold}")),
         GateName::CriticalPath => (format!("Critical path {}", glob.unwrap_or_default()), least),
+    };
+    let subject = match &gate.package {
+        Some(package) => format!("{subject} in {package}"),
+        None if glob.is_none() && !score::covers_all(report, gate) => {
+            format!("{subject} elsewhere")
+        }
+        None => subject,
     };
     let value = match (gate.name, gate.value) {
         (GateName::MaxSurvivors, Some(count)) => count.to_string(),
@@ -118,11 +125,13 @@ pub fn leniency(report: &Report) -> Option<String> {
         GateResult::Inconclusive => None,
         _ => {
             let waived = report.gates.iter().find(|gate| gate.waived)?;
-            let glob = waived.glob.as_deref();
+            let place = waived.place();
             Some(format!(
                 "The gate{} is waived: {} scored, fewer than --min-mutants {}.",
-                glob.map(|glob| format!(" for {glob}")).unwrap_or_default(),
-                words::counted(score::counts_of(report, glob).scored(), "mutant"),
+                place
+                    .map(|place| format!(" for {place}"))
+                    .unwrap_or_default(),
+                words::counted(score::counts_of(report, waived).scored(), "mutant"),
                 rules.min_mutants?
             ))
         }

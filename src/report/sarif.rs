@@ -103,7 +103,7 @@ fn gate(report: &Report, line: &GateLine, undetected: &[&MutantReport]) -> Optio
             return None;
         }
     };
-    let covers = score::covers(line.gate.glob.as_deref());
+    let covers = score::covers(report, line.gate);
     let survivor = undetected.iter().find(|mutant| covers(&mutant.path))?;
     Some(json!({
         "ruleId": GATE.id,

@@ -1,5 +1,7 @@
 //! Whether a run passes.
 
+use std::path::Path;
+
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::{rounded, score};
@@ -16,41 +18,60 @@ pub enum Outcome {
 /// Applies the report's rules to its counts.
 pub fn gates(report: &Report) -> Vec<Gate> {
     let rules = &report.gate_rules;
-    let gate = |name, glob: Option<&str>, threshold: f64, warn_only| {
-        let counts = counts_of(report, glob);
-        let measured = score(&counts).map(|score| match name {
-            GateName::MaxSurvivors => {
-                let survivors = counts.undetected() as f64;
-                (survivors, survivors <= threshold)
-            }
-            _ => (rounded(score), score >= threshold),
-        });
-        let too_few =
-            name != GateName::TargetScore && counts.scored() < rules.min_mutants.unwrap_or(0);
-        Gate {
-            name,
-            glob: glob.map(str::to_owned),
-            threshold,
-            value: measured.map(|(value, _)| value),
-            passed: measured.map_or(needs_no_score(report, &counts), |(_, met)| met || too_few),
-            warn_only,
-            waived: measured.is_some_and(|(_, met)| !met && too_few),
-        }
+    let demand = |name, threshold| Gate {
+        name,
+        glob: None,
+        package: None,
+        threshold,
+        value: None,
+        passed: false,
+        warn_only: name == GateName::TargetScore,
+        waived: false,
     };
-    let most_survivors = rules.max_survivors.map(|most| most as f64);
     let whole = [
-        (GateName::MinScore, rules.min_score, false),
-        (GateName::MaxSurvivors, most_survivors, false),
-        (GateName::TargetScore, rules.target_score, true),
+        (GateName::MinScore, rules.min_score),
+        (
+            GateName::MaxSurvivors,
+            rules.max_survivors.map(|it| it as f64),
+        ),
+        (GateName::TargetScore, rules.target_score),
     ];
-    let whole = whole
-        .into_iter()
-        .filter_map(|(name, threshold, warn_only)| Some(gate(name, None, threshold?, warn_only)));
-    let critical = rules.critical_paths.iter().map(|path| {
-        let glob = Some(path.glob.as_str());
-        gate(GateName::CriticalPath, glob, path.min_score, path.warn_only)
+    let whole = whole.map(|(name, threshold)| Some(demand(name, threshold?)));
+    let of_packages = rules.packages.iter().flat_map(|package| {
+        [GateName::MinScore, GateName::MaxSurvivors].map(|name| {
+            let own = demand(name, package.threshold(name)?);
+            let package = Some(package.path.clone());
+            Some(Gate { package, ..own })
+        })
     });
-    whole.chain(critical).collect()
+    let has_files = |gate: &Gate| covers_all(report, gate) || counts_of(report, gate).in_scope > 0;
+    let critical = rules.critical_paths.iter().map(|path| Gate {
+        glob: Some(path.glob.clone()),
+        warn_only: path.warn_only,
+        ..demand(GateName::CriticalPath, path.min_score)
+    });
+    let demands = whole.into_iter().chain(of_packages).flatten();
+    let demands = demands.filter(has_files).chain(critical);
+    demands.map(|gate| judged(report, gate)).collect()
+}
+
+fn judged(report: &Report, gate: Gate) -> Gate {
+    let counts = counts_of(report, &gate);
+    let measured = score(&counts).map(|score| match gate.name {
+        GateName::MaxSurvivors => {
+            let survivors = counts.undetected() as f64;
+            (survivors, survivors <= gate.threshold)
+        }
+        _ => (rounded(score), score >= gate.threshold),
+    });
+    let least = report.gate_rules.min_mutants.unwrap_or(0);
+    let too_few = gate.name != GateName::TargetScore && counts.scored() < least;
+    Gate {
+        value: measured.map(|(value, _)| value),
+        passed: measured.map_or(needs_no_score(report, &counts), |(_, met)| met || too_few),
+        waived: measured.is_some_and(|(_, met)| !met && too_few),
+        ..gate
+    }
 }
 
 /// A finished shard may have been dealt nothing to score; the merged report answers for the whole.
@@ -59,25 +80,35 @@ fn needs_no_score(report: &Report, counts: &Counts) -> bool {
     !report.interrupted && (counts.in_scope == counts.ignored || is_whole_shard)
 }
 
-/// The counts of the files that match `glob`, or of all.
-pub fn counts_of(report: &Report, glob: Option<&str>) -> Counts {
-    if glob.is_none() {
+pub fn covers_all(report: &Report, gate: &Gate) -> bool {
+    let mut packages = report.gate_rules.packages.iter();
+    gate.glob.is_none() && packages.all(|it| it.threshold(gate.name).is_none())
+}
+
+/// The counts of the files that a gate covers.
+pub fn counts_of(report: &Report, gate: &Gate) -> Counts {
+    if covers_all(report, gate) {
         return report.counts;
     }
-    let covers = covers(glob);
+    let covers = covers(report, gate);
     let files = report.files.iter().filter(|file| covers(&file.path));
     files.map(|file| file.counts).sum()
 }
 
-/// Whether a gate with this glob, or with none, covers a path.
-pub fn covers(glob: Option<&str>) -> impl Fn(&str) -> bool {
+pub fn covers(report: &Report, gate: &Gate) -> impl Fn(&str) -> bool {
+    let glob = gate.glob.as_deref();
     let matcher = glob.map(|glob| matcher(glob).unwrap_or_else(|_| Gitignore::empty()));
     move |path| {
         // The matcher panics on an absolute path, which a report read from a file may hold.
         let path = path.trim_start_matches('/');
         let matches =
             |matcher: &Gitignore| matcher.matched_path_or_any_parents(path, false).is_ignore();
-        matcher.as_ref().is_none_or(matches)
+        let packages = report.gate_rules.packages.iter();
+        let nearest = packages
+            .filter(|it| it.threshold(gate.name).is_some() && Path::new(path).starts_with(&it.path))
+            .map(|it| &it.path)
+            .max();
+        nearest == gate.package.as_ref() && matcher.as_ref().is_none_or(matches)
     }
 }
 
@@ -122,7 +153,7 @@ pub fn outcome(report: &Report) -> Outcome {
     }
     let mut failed = report.gates.iter().filter(|gate| gate.fails_the_run());
     if let Some(gate) = failed.clone().find(|gate| gate.value.is_none()) {
-        let place = gate.glob.as_deref().unwrap_or("scope");
+        let place = gate.place().unwrap_or("scope");
         return unmeasured(
             format!("there are mutants in {place}, but none was scored"),
             "Raise --budget or --sample, or see the report for why the mutants did not run.",

@@ -5,7 +5,7 @@ pub mod history;
 mod merge;
 mod tally;
 
-pub use gate::{Outcome, counts_of, covers, matcher, outcome};
+pub use gate::{Outcome, counts_of, covers, covers_all, matcher, outcome};
 pub use merge::merge;
 pub use tally::{retally, tally};
 

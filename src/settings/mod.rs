@@ -3,6 +3,7 @@
 mod config;
 mod doctor;
 mod machine;
+mod nested;
 mod options;
 mod paths;
 mod presentation;
@@ -14,6 +15,7 @@ mod values;
 pub use config::schema::schema as config_schema;
 pub use config::{ACCEPTED_FILE, CONFIG_FILE, Config, key as config_key};
 pub use doctor::diagnose;
+pub use nested::Nested;
 pub use options::{DisplayOptions, GateOptions, Options, OutputOptions, RunnerOptions};
 pub use paths::Folders;
 pub use presentation::{Format, OutputPath, Presentation, Verbosity};

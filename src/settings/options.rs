@@ -112,6 +112,9 @@ pub struct RunnerOptions {
     /// The command that runs the tests [default: detected]
     #[arg(long, value_name = "CMD", value_parser = values::command)]
     pub test_command: Option<String>,
+    /// The folder that the tests run in [default: the package's, or that of the config with the command]
+    #[arg(long, value_name = "DIR")]
+    pub working_dir: Option<PathBuf>,
     /// Leave out the tests whose name holds this text; repeatable
     #[arg(long, value_name = "PATTERN", value_parser = values::text)]
     pub skip_test: Vec<String>,
@@ -234,6 +237,7 @@ impl GateOptions {
             target_score: self.target_score,
             max_survivors: self.max_survivors,
             critical_paths: self.critical_path.clone(),
+            packages: Vec::new(),
             min_mutants: self.min_mutants,
             advisory: self.advisory,
         }

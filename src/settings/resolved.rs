@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use super::nested::Overrides;
 use crate::model::{Filter, GateRules, LineSet, Operator, Region};
 
 #[derive(Clone, Debug, Default)]
@@ -21,6 +22,7 @@ pub struct Settings {
     pub gates: GateRules,
     /// Absolute paths of the files that fang writes for the user. They are not inputs of the cache.
     pub outputs: Vec<PathBuf>,
+    pub overrides: Overrides,
 }
 
 /// Every part narrows the others.
@@ -97,6 +99,8 @@ pub struct TestSettings {
     /// Test files, folders or ids, relative to the project.
     pub tests: Vec<String>,
     pub command: Option<String>,
+    /// Absolute, with links resolved. Without it, each package's tests run in its own folder.
+    pub working_dir: Option<PathBuf>,
     /// Parts of the names of tests to leave out.
     pub skip: Vec<String>,
     /// For the test runner.
@@ -125,8 +129,15 @@ pub enum Engine {
 #[derive(Clone, Debug, Default)]
 pub struct Services {
     pub env: Vec<(String, String)>,
+    pub hooks: Hooks,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Hooks {
     pub setup: Option<String>,
     pub teardown: Option<String>,
+    /// Where both run. Absolute.
+    pub folder: PathBuf,
 }
 
 impl Services {

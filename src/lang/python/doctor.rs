@@ -1,6 +1,6 @@
 //! What `fang doctor` says of a project's Python packages.
 
-use super::project::Environment;
+use super::project::TestSuite;
 use super::project::layout::Layout;
 use crate::lang::Context;
 use crate::model::{Check, Health};
@@ -16,8 +16,10 @@ pub fn diagnose(context: &Context) -> Vec<Check> {
             "." => what.to_owned(),
             package => format!("{what} ({package})"),
         };
-        let environment = match Environment::find(&package, &sources, context) {
-            Ok(environment) => environment,
+        let suite = TestSuite::find(&layout, &package, &sources, context);
+        let suite = suite.as_ref().map_err(Clone::clone);
+        let (suite, environment) = match suite.and_then(|it| Ok((it, it.environment()?))) {
+            Ok(found) => found,
             Err(error) => {
                 checks.push(Check::failed(&subject("python"), Health::Broken, &error));
                 continue;
@@ -26,22 +28,20 @@ pub fn diagnose(context: &Context) -> Vec<Check> {
         let python = &environment.interpreter;
         let detail = format!("{} at {}", python.version(), python.executable.display());
         checks.push(Check::ok(&subject("python"), detail));
-        checks.push(
-            match environment.test_command(&layout.tests_of(&package), context) {
-                Ok(command) => {
-                    let engine = if command.runner.is_some() {
-                        "fast"
-                    } else {
-                        "plain"
-                    };
-                    Check::ok(
-                        &subject("tests"),
-                        format!("{} ({engine} engine)", command.line),
-                    )
-                }
-                Err(error) => Check::failed(&subject("tests"), Health::Broken, &error),
-            },
-        );
+        checks.push(match suite.command(context) {
+            Ok(command) => {
+                let engine = if command.runner.is_some() {
+                    "fast"
+                } else {
+                    "plain"
+                };
+                Check::ok(
+                    &subject("tests"),
+                    format!("{} ({engine} engine)", command.line),
+                )
+            }
+            Err(error) => Check::failed(&subject("tests"), Health::Broken, &error),
+        });
     }
     checks
 }

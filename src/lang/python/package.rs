@@ -7,7 +7,7 @@ use super::runner;
 use crate::lang::chain::Chain;
 use crate::lang::{Batch, Context, EngineKind, Package, Suite, SurveyedPackage};
 use crate::model::{Findings, Mutant, Result, SkipKind, Skipped, Source, Verdict};
-use crate::settings::Engine;
+use crate::settings::{Engine, Settings};
 
 const VERDICT_VARIABLES: &[&str] = &[
     "DJANGO_SETTINGS_MODULE",
@@ -24,6 +24,8 @@ const VERDICT_VARIABLES: &[&str] = &[
 
 pub struct PythonPackage {
     name: String,
+    path: String,
+    /// For a package without tests, those of its first dependant.
     own: TestSuite,
     /// Of the packages that import this one.
     dependants: Vec<TestSuite>,
@@ -43,7 +45,17 @@ impl PythonPackage {
             .iter()
             .map(|(source, _)| source.path.clone())
             .collect();
-        let own = TestSuite::find(layout, &path, &sources, context);
+        let suite_of = |package: &String| TestSuite::find(layout, package, &sources, context);
+        let dependants = dependants::of(&path, &sources, layout, &context.settings.project);
+        let mut dependants = dependants
+            .iter()
+            .map(suite_of)
+            .collect::<Result<Vec<_>>>()?;
+        dependants.retain(TestSuite::has_tests);
+        let mut own = suite_of(&path)?;
+        if !own.has_tests() && !dependants.is_empty() {
+            own = dependants.remove(0);
+        }
         if let Ok(Environment { interpreter, .. }) = own.environment() {
             let texts: Vec<_> = files.iter().map(|(source, _)| &source.text).collect();
             let mut refusals = interpreter.compile(&texts, &context.stop)?.into_iter();
@@ -74,15 +86,18 @@ impl PythonPackage {
                 .to_string(),
             path => path.to_owned(),
         };
-        let dependants = dependants::of(&path, layout, &context.settings.project);
-        let suite_of = |other: &String| TestSuite::find(layout, other, &sources, context);
         let package = Box::new(Self {
             name,
+            path,
             own,
-            dependants: dependants.iter().map(suite_of).collect(),
+            dependants,
             outlines: Outlines::default(),
         });
         Ok(SurveyedPackage { package, files })
+    }
+
+    fn suites(&self) -> impl Iterator<Item = &TestSuite> {
+        std::iter::once(&self.own).chain(&self.dependants)
     }
 }
 
@@ -92,13 +107,16 @@ impl Package for PythonPackage {
     }
 
     fn path(&self) -> &str {
-        &self.own.path
+        &self.path
+    }
+
+    fn settings(&self) -> Vec<&Settings> {
+        self.suites().map(|suite| &suite.settings).collect()
     }
 
     fn suite(&self, context: &Context) -> Result<Suite> {
-        let (environment, command) = (self.own.environment()?, self.own.command(context)?);
-        let dependants = self.dependants.iter().flat_map(TestSuite::environment);
-        let environments = Vec::from_iter(std::iter::once(environment).chain(dependants));
+        let command = self.own.command(context)?;
+        let environments = Vec::from_iter(self.suites().flat_map(TestSuite::environment));
         let root = context.snapshot()?.root().to_owned();
         let identity = |each: &&Environment| each.interpreter.identity(&root);
         let is_fast = command.runner.is_some() && context.settings.testing.engine == Engine::Auto;
@@ -110,7 +128,13 @@ impl Package for PythonPackage {
                 EngineKind::Plain
             },
             inputs: (environments.iter())
-                .flat_map(|each| each.inputs(context.settings))
+                .flat_map(|each| each.inputs.iter().cloned())
+                .chain([context
+                    .settings
+                    .project
+                    .join(&self.path)
+                    .components()
+                    .collect()])
                 .collect(),
             toolchain: Vec::from_iter(environments.iter().map(identity)).join(", "),
             env: VERDICT_VARIABLES,
@@ -155,6 +179,7 @@ impl Package for PythonPackage {
     ) -> Result<Box<dyn Batch + 'a>> {
         let prepare = |suite: &'a TestSuite| {
             let (environment, command) = (suite.environment()?, suite.command(context)?);
+            let context = context.with_settings(&suite.settings);
             runner::prepare(environment, command, &self.outlines, mutants, context)
         };
         let mut chain = Chain::new(prepare(&self.own)?);

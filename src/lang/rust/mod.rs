@@ -14,7 +14,6 @@ pub mod properties;
 mod runtime;
 mod syntax;
 mod test_home;
-mod workers;
 
 use super::{Commentary, Context, Language, Survey};
 use crate::model::{Check, Encoding, Health, Item, Result, Source};

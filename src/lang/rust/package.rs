@@ -12,7 +12,7 @@ use super::test_home;
 use crate::lang::chain::Chain;
 use crate::lang::{Batch, Context, EngineKind, Package, Suite, SurveyedPackage};
 use crate::model::{Error, Findings, Mutant, Result, Span, Verdict};
-use crate::settings::{Engine, Settings};
+use crate::settings::{Engine, Nested, Settings};
 
 const ENV: &[&str] = &[
     "CARGO_BUILD_RUSTFLAGS",
@@ -152,6 +152,17 @@ impl Member {
         context: &'a Context,
     ) -> Result<Box<dyn Batch + 'a>> {
         let shared = &self.shared;
+        let is_below_root = shared.workspace.folder(self.index) != shared.workspace.root;
+        if is_below_root
+            && Nested::load(&self.path, context.settings)?.sets_up_tests()
+            && self.path != "."
+        {
+            context.notice(format!(
+                "The members of a Cargo workspace share one build, so of the config in {} only the \
+                 gates count. Move the other keys to the workspace's root.",
+                self.path
+            ));
+        }
         let open = || Workshop::open(&shared.workspace, &self.toolchain(context)?, context);
         let workshop = shared
             .workshop
@@ -207,6 +218,10 @@ impl Package for Member {
 
     fn path(&self) -> &str {
         &self.path
+    }
+
+    fn settings(&self) -> Vec<&Settings> {
+        vec![&self.shared.workspace.settings]
     }
 
     fn suite(&self, context: &Context) -> Result<Suite> {

@@ -85,6 +85,10 @@ fn gate(line: &GateLine) -> GateView {
             format!("{threshold}% in {glob}")
         }
     };
+    let demand = match &line.gate.package {
+        Some(package) => format!("{demand} in {package}"),
+        None => demand,
+    };
     let (result, tone) = match line.result {
         GateResult::Pass if line.gate.waived => ("waived", "warn"),
         GateResult::Pass => ("passed", "good"),

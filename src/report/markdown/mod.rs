@@ -157,8 +157,11 @@ fn warnings(report: &Report) -> String {
 
 fn gate_table(report: &Report) -> String {
     let rows = gates::lines(report).into_iter().map(|line| {
-        let subject = match &line.gate.glob {
-            Some(glob) => format!("Critical path {}", cell(&code(glob))),
+        let subject = match line.gate.place() {
+            Some(place) => {
+                let words = line.subject.strip_suffix(place).unwrap_or_default();
+                format!("{words}{}", cell(&code(place)))
+            }
             None => line.subject,
         };
         format!(

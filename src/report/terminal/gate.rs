@@ -3,15 +3,18 @@
 use super::page::Page;
 use super::theme::{BOLD, GREEN, PLAIN, RED, YELLOW};
 use super::words;
-use crate::model::{GateName, Report};
+use crate::model::{Gate, GateName, Report};
 use crate::report::gates::{self, GateResult};
+use crate::score;
 
 pub fn write(page: &mut Page, report: &Report) {
     let theme = page.theme;
     if let Some(note) = gates::leniency(report) {
         page.wrapped("", theme.paint(YELLOW, note));
     }
-    if report.gate_rules.min_score.is_none() {
+    let gives_score =
+        |gate: &Gate| gate.name == GateName::MinScore && score::covers_all(report, gate);
+    if !report.gates.iter().any(gives_score) {
         let score = words::percent(&report.counts, None);
         page.line(theme.paint(BOLD, format!("Mutation score: {score}")));
     }

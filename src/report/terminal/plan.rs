@@ -132,6 +132,12 @@ fn gates(rules: &GateRules) -> Vec<String> {
             .max_survivors
             .map(|most| format!("at most {}", words::counted(most, "survivor"))),
     );
+    for package in &rules.packages {
+        let least = package.min_score.map(|least| format!("at least {least}%"));
+        let most = (package.max_survivors)
+            .map(|most| format!("at most {}", words::counted(most, "survivor")));
+        gates.extend((least.into_iter().chain(most)).map(|it| format!("{it} in {}", package.path)));
+    }
     gates.extend(rules.critical_paths.iter().map(|path| {
         let level = if path.warn_only { " (warns)" } else { "" };
         format!("at least {}% in {}{level}", path.min_score, path.glob)

@@ -35,6 +35,7 @@ pub struct Config {
     pub(super) options: Options,
     /// For each key that is set, the flags that say the same.
     flags: BTreeMap<String, Vec<String>>,
+    pub(super) unset: Vec<String>,
 }
 
 impl Config {
@@ -104,10 +105,15 @@ impl Config {
 
     /// As if the files did not set these keys.
     pub fn without(mut self, unset: &[String]) -> Result<Self> {
+        self.unset.extend_from_slice(unset);
         self.flags.retain(|key, _| !unset.contains(key));
         let flags = Vec::from_iter(self.flags.values().flatten().cloned());
         self.options = keys::options(&flags, &self.names())?;
         Ok(self)
+    }
+
+    pub(super) fn keys(&self) -> impl Iterator<Item = &str> {
+        self.flags.keys().map(String::as_str)
     }
 
     /// The files, as a message names them.

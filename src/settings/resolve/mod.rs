@@ -8,11 +8,12 @@ use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
 
+use super::nested::Overrides;
 use super::options::ScopeOptions;
 use super::paths::Origin;
 use super::{
     ACCEPTED_FILE, Amount, CacheSettings, CargoSettings, Changes, Config, DiskSettings, Folders,
-    MutationSettings, Options, Presentation, Retest, ScopeSettings, Services, Settings,
+    Hooks, MutationSettings, Options, Presentation, Retest, ScopeSettings, Services, Settings,
     TestSettings, machine,
 };
 use crate::model::{Error, LineSet, Result};
@@ -45,6 +46,10 @@ pub fn resolve(
         outputs: outputs
             .chain([folders.project.join(ACCEPTED_FILE)])
             .collect(),
+        overrides: Overrides {
+            flags: flags.clone(),
+            unset: config.unset.clone(),
+        },
     };
     Ok((settings, presentation))
 }
@@ -162,6 +167,7 @@ impl Layers<'_> {
                 .unwrap_or_else(machine::default_jobs),
             engine: self.value(|o| o.runner.engine).unwrap_or_default(),
             tests: tests.collect::<Result<_>>()?,
+            working_dir: self.working_dir()?,
             command: self.value(|o| o.runner.test_command.clone()),
             skip: self.list(|o| &o.runner.skip_test),
             args: self.list(|o| &o.runner.test_arg),
@@ -173,12 +179,32 @@ impl Layers<'_> {
         })
     }
 
+    fn working_dir(&self) -> Result<Option<PathBuf>> {
+        let Some(named) = self.path(|o| &o.runner.working_dir, |_| false) else {
+            let names_tests =
+                |o: &Options| o.runner.test_command.is_some() || !o.runner.tests.is_empty();
+            return Ok(self
+                .switch(names_tests)
+                .then(|| self.folders.project.clone()));
+        };
+        let folder = named.canonicalize().ok().filter(|it| it.is_dir());
+        folder.map(Some).ok_or_else(|| {
+            Error::new(
+                format!("the working folder {} does not exist", named.display()),
+                "Set `working_dir` to a folder, relative to the config file that has it.",
+            )
+        })
+    }
+
     fn services(&self) -> Services {
         Services {
             // Of two with one name, the later wins.
             env: [&self.config.services.env[..], &self.flags.services.env].concat(),
-            setup: self.value(|o| o.services.worker_setup.clone()),
-            teardown: self.value(|o| o.services.worker_teardown.clone()),
+            hooks: Hooks {
+                setup: self.value(|o| o.services.worker_setup.clone()),
+                teardown: self.value(|o| o.services.worker_teardown.clone()),
+                folder: self.folders.project.clone(),
+            },
         }
     }
 

@@ -9,7 +9,7 @@ use super::{ancestors, holds, span_of};
 use crate::model::{Mutant, Never, Site, Span};
 
 /// If `evaluated` ran and `passed` did not, the condition was `never` so.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Guard {
     pub condition: Span,
     pub never: Never,

@@ -3,28 +3,40 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::layout::Layout;
+use super::layout::{Layout, is_test};
+use super::manifest::Manifest;
 
-/// Those with tests that import `package`, directly or through others. Going by names alone may
-/// find too many, which costs only time.
-pub fn of(package: &str, layout: &Layout, project: &Path) -> Vec<String> {
-    let files = layout.files_by_package();
-    let mut unvisited: BTreeMap<_, _> = files
-        .iter()
-        .filter(|(other, _)| *other != package)
-        .map(|(other, files)| (other, imported_names(files, project)))
-        .collect();
-    let mut found = vec![package.to_owned()];
-    let mut next = 0;
-    while let Some(imported) = found.get(next) {
-        let names = importable_names(imported, &layout.sources_of(imported));
-        let importers = unvisited.extract_if(.., |_, imports| !imports.is_disjoint(&names));
-        found.extend(Vec::from_iter(importers.map(|(other, _)| other.clone())));
-        next += 1;
+/// The packages that import the code of `sources` or declare a dependency on it, directly or
+/// through others. Going by names alone may find too many, which costs only time.
+pub fn of(package: &str, sources: &[String], layout: &Layout, root: &Path) -> Vec<String> {
+    if !layout.has_several_packages() {
+        return Vec::new();
     }
-    found.remove(0);
-    found.retain(|other| !layout.tests_of(other).is_empty());
-    found
+    let files = layout.files_by_project();
+    let mut pending = BTreeSet::from_iter(sources.iter().map(|it| layout.project_of(it)));
+    let uses = |project: &str, files| {
+        (
+            imported_names(files, root),
+            Manifest::read(&root.join(project)).requirements,
+        )
+    };
+    let mut unvisited: BTreeMap<_, _> = (files.iter())
+        .filter(|(project, _)| !pending.contains(*project))
+        .map(|(project, files)| (project, uses(project, files)))
+        .collect();
+    let mut packages = BTreeSet::new();
+    while let Some(used) = pending.pop_first() {
+        let sources = files.get(&used).into_iter().flatten();
+        let sources = Vec::from_iter(sources.filter(|it| !is_test(it)).cloned());
+        let modules = importable_names(&used, &sources);
+        let name = Manifest::read(&root.join(&used)).name;
+        let users = unvisited.extract_if(.., |_, (imports, requirements)| {
+            !imports.is_disjoint(&modules) || name.iter().any(|it| requirements.contains(it))
+        });
+        pending.extend(users.map(|(user, _)| user.clone()));
+        packages.insert(layout.package_of(&used));
+    }
+    packages.into_iter().filter(|it| it != package).collect()
 }
 
 /// What an import of one of `sources` starts with, from the package's folder or from above it.

@@ -96,6 +96,24 @@ pub fn warn_of_overlooked(
     }
 }
 
+/// Whether the project seems to run its tests in parallel. Only the runner knows for sure.
+pub fn may_run_in_parallel(folder: &Path, runner: &Runner) -> bool {
+    let configs = PYTEST_CONFIGS
+        .iter()
+        .filter_map(|(file, _)| read(folder, file));
+    let given = runner
+        .args
+        .iter()
+        .cloned()
+        .chain(std::env::var("PYTEST_ADDOPTS"));
+    let is_flag = |word: &str| {
+        let mut flags = ["-n", "--numprocesses", "--parallel"].iter();
+        flags.any(|flag| word.starts_with(flag))
+    };
+    let mut texts = configs.chain(given);
+    texts.any(|text| text.split([' ', '\t', '\n', '"', '\'', '=']).any(is_flag))
+}
+
 fn read(folder: &Path, file: &str) -> Option<String> {
     let bytes = fs::read(folder.join(file)).ok()?;
     Some(String::from_utf8_lossy(&bytes).into_owned())

@@ -11,13 +11,17 @@ use crate::lang::Context;
 use crate::lang::command_line::quoted;
 use crate::model::{Error, Result};
 use crate::sandbox::{Launch, ProjectCopy};
-use crate::settings::{Services, Settings};
+use crate::settings::Services;
 
 #[derive(Debug)]
 pub struct Environment {
     pub interpreter: Interpreter,
-    /// The package's folder, where its tests run.
+    /// Where its tests run.
     pub folder: PathBuf,
+    /// Where the files that affect a verdict are known to be. A run may find more.
+    pub inputs: Vec<PathBuf>,
+    /// The package's folder.
+    home: PathBuf,
     imports: Imports,
     call: Option<Call>,
 }
@@ -27,10 +31,27 @@ impl Environment {
     pub fn find(package: &str, sources: &[String], context: &Context) -> Result<Self> {
         let settings = context.settings;
         let snapshot = context.snapshot()?;
-        let folder: PathBuf = settings.project.join(package).components().collect();
+        let home: PathBuf = settings.project.join(package).components().collect();
+        let folder = settings
+            .testing
+            .working_dir
+            .as_ref()
+            .unwrap_or(&home)
+            .clone();
+        if !folder.starts_with(snapshot.root()) {
+            return Err(Error::new(
+                format!(
+                    "the working folder {} is outside the repository",
+                    folder.display()
+                ),
+                "Set `working_dir` to a folder inside it, since tests run in a copy.",
+            ));
+        }
+        let tests = settings.testing.tests.iter();
+        let inputs = tests.map(|test| settings.project.join(test));
         let call = settings.testing.command.as_deref().and_then(command::parse);
         let wanted = call.as_ref().map_or(&Wanted::Any, |call| &call.python);
-        let upwards: Vec<_> = folder
+        let upwards: Vec<_> = home
             .ancestors()
             .filter(|f| f.starts_with(snapshot.root()))
             .collect();
@@ -50,14 +71,23 @@ impl Environment {
         Ok(Self {
             imports: Imports::of(&sources, &interpreter, &snapshot),
             interpreter,
+            inputs: inputs.chain([home.clone()]).collect(),
             folder,
+            home,
             call,
         })
     }
 
+    /// `test_files` are relative to the package's folder.
     pub fn test_command(&self, test_files: &[String], context: &Context) -> Result<TestCommand> {
         let testing = &context.settings.testing;
-        let chosen = &testing.tests;
+        let test_files = &self.as_seen_by_tests(&self.home, test_files);
+        let mut chosen = self.as_seen_by_tests(&context.settings.project, &testing.tests);
+        // From above the package, a runner would find its neighbours' tests too.
+        if chosen.is_empty() && testing.command.is_none() && !self.folder.starts_with(&self.home) {
+            chosen = self.as_seen_by_tests(&self.home, &[".".to_owned()]);
+        }
+        let chosen = &chosen;
         let Some(line) = &testing.command else {
             let mut runner =
                 discovery::runner(&self.folder, test_files, chosen, &self.interpreter)?;
@@ -100,11 +130,18 @@ impl Environment {
         })
     }
 
-    /// Where the files that affect a verdict are known to be. A run may find more.
-    pub fn inputs(&self, settings: &Settings) -> Vec<PathBuf> {
-        let tests = settings.testing.tests.iter();
-        let tests = tests.map(|test| settings.project.join(test));
-        tests.chain([self.folder.clone()]).collect()
+    /// Makes paths that are relative to `base` relative to the working folder. Ids stay as they are.
+    fn as_seen_by_tests(&self, base: &Path, tests: &[String]) -> Vec<String> {
+        let rebase = |test: &String| {
+            let (path, id) = test.split_at(test.find("::").unwrap_or(test.len()));
+            let path = Some(base.join(path)).filter(|it| base != self.folder && it.exists());
+            match path.and_then(|it| pathdiff::diff_paths(it, &self.folder)) {
+                Some(path) if path == Path::new("") => format!(".{id}"),
+                Some(path) => format!("{}{id}", path.display()),
+                None => test.clone(),
+            }
+        };
+        tests.iter().map(rebase).collect()
     }
 
     /// Lays in `folder` what makes the processes of one worker load `copy`.

@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::model::SkipKind;
 use crate::sandbox::Snapshot;
 use crate::scope::ScopedFile;
-use crate::settings::Settings;
+use crate::settings::{CONFIG_FILE, Nested, Settings};
 
 pub const MANIFESTS: &[&str] = &["pyproject.toml", "setup.py", "setup.cfg"];
 const TOOL_SCRIPTS: &[&str] = &[
@@ -111,7 +111,9 @@ fn is_generated(path: &str, text: &str) -> bool {
 pub struct Layout {
     sources: Vec<String>,
     tests: Vec<String>,
-    /// Folders below the project's that have a manifest and tests of their own.
+    /// Folders below the project's that have a manifest or a config.
+    projects: BTreeSet<String>,
+    /// Those that have tests of their own, or whose config says how to test them.
     packages: BTreeSet<String>,
 }
 
@@ -122,9 +124,21 @@ impl Layout {
             .filter_map(|path| path.strip_prefix(snapshot.project()).ok());
         let files: Vec<_> = inside.filter_map(Path::to_str).collect();
         // Tests that the user names are run from the project folder, for all its sources.
-        let has_one_suite =
-            settings.testing.command.is_some() || !settings.testing.tests.is_empty();
-        Self::of_files(&files, has_one_suite)
+        let mut layout = Self::of_files(&files, settings.testing.working_dir.is_some());
+        let may_configure = |(folder, name): &(&str, &str)| {
+            [CONFIG_FILE, "pyproject.toml"].contains(name) && !is_test(folder)
+        };
+        let files = files.iter().filter_map(|path| path.rsplit_once('/'));
+        for (folder, _) in files.filter(may_configure) {
+            // A faulty config is an error once its package is affected.
+            let is_configured =
+                Nested::load(folder, settings).map_or(true, |it| it.sets_up_tests());
+            if is_configured {
+                layout.projects.insert(folder.to_owned());
+                layout.packages.insert(folder.to_owned());
+            }
+        }
+        layout
     }
 
     fn of_files(files: &[&str], has_one_suite: bool) -> Self {
@@ -133,30 +147,35 @@ impl Layout {
             .filter(|path| is_python(path))
             .map(|path| (*path).to_owned());
         let (tests, sources): (Vec<_>, Vec<_>) = python.partition(|path| is_test(path));
-        let packages = files
+        let projects: BTreeSet<_> = files
             .iter()
             .filter_map(|path| path.rsplit_once('/'))
-            .filter(|(folder, name)| MANIFESTS.contains(name) && !has_one_suite && !is_test(folder))
+            .filter(|(folder, name)| MANIFESTS.contains(name) && !is_test(folder))
             .filter(|(folder, _)| !files.contains(&format!("{folder}/__init__.py").as_str()))
-            .filter(|(folder, _)| {
-                let mut modules = tests.iter().filter(|it| file_name(it) != "__init__.py");
-                modules.any(|test| Path::new(test).starts_with(folder))
-            })
             .map(|(folder, _)| folder.to_owned())
             .collect();
+        let has_own_suite = |folder: &&String| {
+            let mut modules = tests.iter().filter(|it| file_name(it) != "__init__.py");
+            !has_one_suite && modules.any(|test| Path::new(test).starts_with(folder))
+        };
         Self {
+            packages: projects.iter().filter(has_own_suite).cloned().collect(),
             sources,
             tests,
-            packages,
+            projects,
         }
     }
 
     pub fn package_of(&self, path: &str) -> String {
-        let mut folders = Path::new(path).ancestors().filter_map(Path::to_str);
-        folders
-            .find(|folder| self.packages.contains(*folder))
-            .unwrap_or(".")
-            .to_owned()
+        nearest(&self.packages, path)
+    }
+
+    pub fn project_of(&self, path: &str) -> String {
+        nearest(&self.projects, path)
+    }
+
+    pub fn has_several_packages(&self) -> bool {
+        !self.packages.is_empty()
     }
 
     /// Each package with its sources.
@@ -171,22 +190,14 @@ impl Layout {
         packages
     }
 
-    pub fn sources_of(&self, package: &str) -> Vec<String> {
-        let own = self
-            .sources
-            .iter()
-            .filter(|source| self.package_of(source) == package);
-        own.cloned().collect()
-    }
-
-    /// Each package with its sources and tests.
-    pub fn files_by_package(&self) -> BTreeMap<String, Vec<String>> {
-        let mut packages = self.packages();
-        for test in &self.tests {
-            let files = packages.entry(self.package_of(test)).or_default();
-            files.push(test.clone());
+    /// Each folder that has a manifest or a config, with its sources and tests.
+    pub fn files_by_project(&self) -> BTreeMap<String, Vec<String>> {
+        let mut projects = BTreeMap::<_, Vec<_>>::new();
+        for file in self.sources.iter().chain(&self.tests) {
+            let files = projects.entry(self.project_of(file)).or_default();
+            files.push(file.clone());
         }
-        packages
+        projects
     }
 
     /// Relative to the package's folder.
@@ -199,6 +210,12 @@ impl Layout {
         own.map(|test| test.strip_prefix(&prefix).unwrap_or(test).to_owned())
             .collect()
     }
+}
+
+fn nearest(folders: &BTreeSet<String>, path: &str) -> String {
+    let mut above = Path::new(path).ancestors().filter_map(Path::to_str);
+    let nearest = above.find(|folder| folders.contains(*folder));
+    nearest.unwrap_or(".").to_owned()
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@ mod discovery;
 mod environment;
 mod interpreter;
 pub mod layout;
+mod manifest;
 mod overlay;
 mod redirect;
 mod suite;
@@ -14,6 +15,7 @@ pub mod test_home;
 #[cfg(any(test, fuzzing))]
 pub use command::parse as parse_command;
 pub use command::{Runner, RunnerKind, TestCommand};
+pub use discovery::may_run_in_parallel;
 pub use environment::Environment;
 pub use redirect::Redirection;
 pub use suite::TestSuite;

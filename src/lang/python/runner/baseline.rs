@@ -1,6 +1,7 @@
 //! The unmutated run: that it is green, what each test costs, and which tests reach each site.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use super::bench::Bench;
@@ -11,10 +12,10 @@ use super::protocol::{Job, Message};
 use super::recording::Recording;
 use super::session::{Outcome, Watch};
 use super::worker::{Place, Worker};
-use crate::lang::steady::{self, Attempt, Failure};
-use crate::model::{Error, Result};
+use crate::lang::steady::{self, Attempt, Conditions, Failure, Seat};
+use crate::model::{Error, Mutant, Result};
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Baseline {
     /// In the suite's own order.
     pub tests: Vec<Test>,
@@ -24,7 +25,10 @@ pub struct Baseline {
     /// Start-up and collection, or shutdown if that is longer.
     pub start_up: Cost,
     pub slowest: Cost,
+    /// Of the whole suite on one worker.
     pub wall: Duration,
+    /// Whether each worker ran a share, as the project itself has it.
+    pub is_split: bool,
     /// Mutated files that ran before they were imported, as `runpy` or a child process can do.
     pub run_before_import: HashSet<String>,
     /// Mutated files that tests read as text.
@@ -32,7 +36,7 @@ pub struct Baseline {
     pub late_modules: Vec<String>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Test {
     pub name: String,
     /// Known for runners that can collect one file alone.
@@ -40,7 +44,7 @@ pub struct Test {
     pub cost: Cost,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Reach {
     /// The site ran during an import or outside any test, so every test may depend on it.
     pub at_import: bool,
@@ -50,21 +54,61 @@ pub struct Reach {
 
 impl Baseline {
     /// `None` unless the suite is green. The bench takes on the conditions under which it is.
-    pub fn settle(bench: &mut Bench, from: &Place, probes: &Probes) -> Result<Option<Self>> {
-        let attempt = |index, flaky: &_| {
-            bench.with_worker(index, |worker| {
-                Self::record(bench, worker, from, probes, flaky)
-            })
+    /// A worker that has passed its share of a split suite hands that share to `meanwhile`, which
+    /// can ask whether others are still at theirs.
+    pub fn settle(
+        bench: &Bench,
+        from: &Place,
+        probes: &Probes,
+        meanwhile: impl Fn(usize, Self, &dyn Fn() -> bool) -> Result<()> + Sync,
+    ) -> Result<Option<Self>> {
+        let ended = AtomicUsize::new(0);
+        let attempt = |seat: Seat| {
+            let record = |worker: &mut Worker| Self::record(bench, worker, from, probes, seat);
+            let attempt = bench.with_worker(seat.worker, record);
+            ended.fetch_add(1, Ordering::Relaxed);
+            let are_others_busy = || ended.load(Ordering::Relaxed) < seat.conditions.workers;
+            if let Ok(Attempt::Green(share)) = &attempt
+                && share.is_split
+                && are_others_busy()
+            {
+                meanwhile(seat.worker, share.clone(), &are_others_busy)?;
+            }
+            attempt
         };
-        let Some((mut baseline, conditions)) =
-            steady::baseline(bench.conditions.workers, bench.context, attempt)?
+        let workers = bench.conditions().workers;
+        let Some((results, conditions)) = steady::baseline(workers, &bench.context, attempt)?
         else {
             return Ok(None);
         };
-        steady::fits_own_timeout(bench.context, baseline.wall)?;
-        bench.conditions = conditions;
-        bench.late_modules = std::mem::take(&mut baseline.late_modules);
+        let mut baseline = results.into_iter().reduce(Self::join).unwrap_or_default();
+        steady::fits_own_timeout(&bench.context, baseline.wall)?;
+        bench.adopt(conditions, std::mem::take(&mut baseline.late_modules));
         Ok(Some(baseline))
+    }
+
+    /// Adds what another worker saw. Only one of them has run the migration.
+    fn join(mut self, other: Self) -> Self {
+        for (ours, theirs) in self.reach.iter_mut().zip(&other.reach) {
+            ours.at_import |= theirs.at_import;
+        }
+        if !self.is_split {
+            return self;
+        }
+        let offset = self.tests.len();
+        for (ours, theirs) in self.reach.iter_mut().zip(other.reach) {
+            ours.tests.extend(theirs.tests.iter().map(|it| it + offset));
+        }
+        let positions = other.positions.into_iter();
+        (self.positions).extend(positions.map(|(name, position)| (name, position + offset)));
+        self.tests.extend(other.tests);
+        self.start_up = self.start_up.max(other.start_up);
+        self.slowest = self.slowest.max(other.slowest);
+        self.wall += other.wall;
+        self.run_before_import.extend(other.run_before_import);
+        self.read_as_text.extend(other.read_as_text);
+        self.late_modules.extend(other.late_modules);
+        self
     }
 
     fn record(
@@ -72,11 +116,14 @@ impl Baseline {
         worker: &mut Worker,
         from: &Place,
         probes: &Probes,
-        flaky: &BTreeSet<String>,
+        seat: Seat,
     ) -> Result<Attempt<Self>> {
+        let Conditions { workers, flaky } = seat.conditions;
         let began = Instant::now();
         let timeout = bench.context.settings.testing.baseline_timeout;
         let (limit, stop) = (&|_: Option<&str>| Limit::default(), &bench.context.stop);
+        // The plain engine is the reference, so it runs the suite in one piece.
+        let may_split = *from != Place::Fresh && *workers > 1;
         let from = worker.reach(
             bench,
             from.clone(),
@@ -94,6 +141,8 @@ impl Baseline {
             hits: Some(&hits),
             record: true,
             left_out,
+            round: Some(seat.round),
+            part: may_split.then_some((seat.worker, *workers)),
             ..Job::default()
         };
         let mut recording = Recording::new(probes, worker.copy.locate("."), began);
@@ -134,6 +183,12 @@ impl Baseline {
         Ok(Attempt::Green(
             recording.finish(&probes.hits(worker)?, forked.elapsed()),
         ))
+    }
+
+    /// The tests that run the mutant's code. `None` if every test may depend on it.
+    pub fn reaching(&self, probes: &Probes, mutant: &Mutant) -> Option<&[usize]> {
+        let reach = &self.reach[probes.number(mutant)?];
+        (!reach.at_import).then_some(&reach.tests)
     }
 
     pub fn position(&self, test: &str) -> Option<usize> {

@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::databases::Databases;
 use super::protocol::{Job, Setup};
 use super::session::Session;
 use super::worker::Worker;
 use crate::lang::Context;
-use crate::lang::python::project::{Environment, TestCommand};
+use crate::lang::python::project::{Environment, TestCommand, may_run_in_parallel};
 use crate::lang::steady::Conditions;
 use crate::model::{Error, IoContext, Mutant, Result};
 use crate::sandbox::{Launch, ProjectCopy, Scratch, Snapshot};
@@ -39,19 +39,20 @@ const RUNTIME: &[(&str, &str)] = embed![
 ];
 
 pub struct Bench<'a> {
-    pub context: &'a Context<'a>,
+    /// With the settings of this package.
+    pub context: Context<'a>,
     pub environment: &'a Environment,
     pub command: &'a TestCommand,
     /// The files that have mutants.
     pub mutated: BTreeSet<&'a str>,
     /// All workers and no flaky tests, until the baseline has shown otherwise.
-    pub conditions: Conditions,
-    /// Modules of other people's that tests import as they run.
-    pub late_modules: Vec<String>,
+    unsettled: Conditions,
+    /// Also the modules of other people's that tests import as they run.
+    settled: OnceLock<(Conditions, Vec<String>)>,
     files_read: Mutex<BTreeSet<PathBuf>>,
     snapshot: Arc<Snapshot>,
     workers: Vec<Mutex<Option<Worker>>>,
-    databases: Databases,
+    pub databases: Databases,
     scratch: Scratch,
 }
 
@@ -60,18 +61,21 @@ impl<'a> Bench<'a> {
         environment: &'a Environment,
         command: &'a TestCommand,
         mutants: &[&'a Mutant],
-        context: &'a Context,
+        context: Context<'a>,
     ) -> Result<Self> {
-        let workers = context.settings.testing.jobs.min(mutants.len()).max(1);
-        let scratch = context.scratch()?;
+        let is_parallel = |runner| may_run_in_parallel(&environment.folder, runner);
+        let workers = match command.runner.as_ref().is_some_and(is_parallel) {
+            true => context.settings.testing.jobs,
+            false => context.settings.testing.jobs.min(mutants.len()).max(1),
+        };
+        let scratch = context.scratch_for_copies()?;
         let bench = Self {
-            conditions: Conditions {
+            unsettled: Conditions {
                 workers,
                 flaky: BTreeSet::new(),
             },
-            late_modules: Vec::new(),
+            settled: OnceLock::new(),
             files_read: Mutex::default(),
-            context,
             environment,
             command,
             mutated: mutants.iter().map(|mutant| mutant.path()).collect(),
@@ -79,6 +83,7 @@ impl<'a> Bench<'a> {
             workers: (0..workers).map(|_| Mutex::default()).collect(),
             databases: Databases::new(&scratch)?,
             scratch,
+            context,
         };
         let runtime = bench.runtime();
         for (path, text) in RUNTIME {
@@ -89,13 +94,35 @@ impl<'a> Bench<'a> {
         Ok(bench)
     }
 
+    /// Takes on what a green baseline has shown.
+    pub fn adopt(&self, conditions: Conditions, late_modules: Vec<String>) {
+        self.settled.get_or_init(|| (conditions, late_modules));
+    }
+
+    pub fn conditions(&self) -> &Conditions {
+        self.settled.get().map_or(&self.unsettled, |it| &it.0)
+    }
+
+    pub fn late_modules(&self) -> &[String] {
+        self.settled.get().map_or(&[], |it| &it.1)
+    }
+
+    /// A run of the whole suite, but for its flaky tests.
+    pub fn whole_job(&self) -> Job<'_> {
+        let flaky = self.conditions().flaky.iter();
+        Job {
+            left_out: flaky.map(String::as_str).collect(),
+            ..Job::default()
+        }
+    }
+
     /// Lends a worker whose copy has no edits. One that fails is replaced by a new one.
     pub fn with_worker<T>(
         &self,
         index: usize,
         work: impl FnOnce(&mut Worker) -> Result<T>,
     ) -> Result<T> {
-        let index = index % self.conditions.workers;
+        let index = index % self.conditions().workers;
         let mut slot = self.workers[index]
             .lock()
             .unwrap_or_else(PoisonError::into_inner);
@@ -191,6 +218,6 @@ impl Drop for Bench<'_> {
         // Processes end before their databases and files go.
         self.workers.clear();
         let python = &self.environment.interpreter.executable;
-        self.databases.drop_all(python, self.context);
+        self.databases.drop_all(python, &self.context);
     }
 }

@@ -27,9 +27,13 @@ impl Databases {
         })
     }
 
-    /// The folder, and how the names of one worker's databases start.
-    pub fn of_worker(&self, worker: usize) -> (&Path, String) {
-        (&self.folder, format!("{}_{worker}", self.prefix))
+    /// The folder, how the names of all databases start, and the worker's number.
+    pub fn of_worker(&self, worker: usize) -> (&Path, &str, usize) {
+        (&self.folder, &self.prefix, worker)
+    }
+
+    pub fn are_in_use(&self) -> bool {
+        fs::read_dir(&self.folder).is_ok_and(|mut files| files.next().is_some())
     }
 
     /// No test may be running. This also follows an interrupt.

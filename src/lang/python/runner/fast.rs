@@ -1,6 +1,8 @@
 //! The fast engine: fork a paused process, and run only the tests that can notice the mutant.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::baseline::Baseline;
@@ -10,16 +12,20 @@ use super::limits::Patience;
 use super::probes::Probes;
 use super::protocol::{Job, Swap};
 use super::session::{Outcome, Retry, Watch};
-use super::whole::{WholeSuite, failure};
+use super::whole::{WholeSuite, failure, first_detection};
 use super::worker::{Place, Worker};
 use super::{group, observation, order};
+use crate::lang::controlled::Controlled;
 use crate::lang::{Batch, EngineKind, GroupRun, Tests, Undetected};
-use crate::model::{Explanation, Mutant, Result, Verdict};
+use crate::model::{Explanation, Mutant, MutantId, Result, Verdict};
 
 pub struct Fast<'a> {
     suite: WholeSuite<'a>,
     probes: Probes<'a>,
     controls: Controls,
+    controlled: Controlled,
+    /// Found while the baseline was still under way.
+    pub early_detections: HashMap<MutantId, Verdict>,
 }
 
 /// What a run of selected tests showed.
@@ -33,7 +39,7 @@ enum Screening {
 }
 
 impl<'a> Fast<'a> {
-    pub fn new(bench: Bench<'a>, baseline: Baseline, probes: Probes<'a>) -> Self {
+    pub fn new(bench: Arc<Bench<'a>>, baseline: Baseline, probes: Probes<'a>) -> Self {
         let suite = WholeSuite {
             stops_runaways: true,
             ..WholeSuite::new(bench, baseline)
@@ -42,7 +48,30 @@ impl<'a> Fast<'a> {
             suite,
             probes,
             controls: Controls::default(),
+            controlled: Controlled::default(),
+            early_detections: HashMap::new(),
         }
+    }
+
+    /// Tries the mutants that this share of the suite reaches, for as long as `has_time`.
+    pub fn detect_early(
+        &self,
+        worker: usize,
+        mutants: impl Iterator<Item = &'a Mutant>,
+        has_time: &dyn Fn() -> bool,
+    ) -> Result<Vec<(MutantId, Verdict)>> {
+        let (suite, mut detections) = (&self.suite, Vec::new());
+        for mutant in mutants.take_while(|_| has_time()) {
+            let Some(tests @ [_, ..]) = suite.baseline.reaching(&self.probes, mutant) else {
+                continue;
+            };
+            let tests = order::likeliest_first(&suite.baseline, tests, mutant, &[]);
+            let screen = |worker: &mut Worker| self.screen_swapped(worker, mutant, &tests);
+            if let Screening::Detected(verdict) = suite.bench.with_worker(worker, screen)? {
+                detections.push((mutant.id.clone(), verdict));
+            }
+        }
+        Ok(detections)
     }
 
     /// For code that only tests run: puts the edit into functions that are already imported.
@@ -52,8 +81,22 @@ impl<'a> Fast<'a> {
         mutant: &Mutant,
         tests: &[usize],
     ) -> Result<Verdict> {
+        match self.screen_swapped(worker, mutant, tests)? {
+            Screening::Detected(verdict) => Ok(self.controlled.note(mutant, verdict)),
+            Screening::Passed => Ok(Verdict::Survived { confirmed: false }),
+            Screening::Unusable => self.try_imported(worker, mutant, tests, true),
+            Screening::Unsure(suspect) => self.try_whole_suite(worker, mutant, suspect),
+        }
+    }
+
+    fn screen_swapped(
+        &self,
+        worker: &mut Worker,
+        mutant: &Mutant,
+        tests: &[usize],
+    ) -> Result<Screening> {
         if self.suite.reach(worker, Place::Collected)? != Place::Collected {
-            return self.try_imported(worker, mutant, tests, true);
+            return Ok(Screening::Unusable);
         }
         let unit = self.probes.outlines.unit(mutant);
         let swap = Swap {
@@ -70,12 +113,7 @@ impl<'a> Fast<'a> {
             clones: true,
             ..Job::default()
         };
-        match self.screen(worker, &Place::Collected, &job, tests, Control::alone)? {
-            Screening::Detected(verdict) => Ok(verdict),
-            Screening::Passed => Ok(Verdict::Survived { confirmed: false }),
-            Screening::Unusable => self.try_imported(worker, mutant, tests, true),
-            Screening::Unsure(suspect) => self.try_whole_suite(worker, mutant, suspect),
-        }
+        self.screen(worker, &Place::Collected, &job, tests, Control::alone)
     }
 
     /// Imports the edited file. Unless `tests` are all that matter, the whole suite follows them.
@@ -95,12 +133,13 @@ impl<'a> Fast<'a> {
         let early = suite.reach(worker, place)?;
         let first_file = order::file_to_collect_first(baseline, tests);
         let mut untried = tests.to_vec();
+        let clones = baseline.reaching(&self.probes, mutant).is_some();
         for collect_only in first_file.map(Some).into_iter().chain([None]) {
             let control = |test: Option<&str>| Control {
                 from: early.clone(),
                 collect_only: collect_only.map(str::to_owned),
                 test: test.map(str::to_owned),
-                clones: false,
+                clones,
             };
             worker.apply(&[mutant])?;
             let collect = |watch: &mut Watch| {
@@ -125,6 +164,7 @@ impl<'a> Fast<'a> {
             let now: Vec<_> = untried.extract_if(.., |test| is_collected(test)).collect();
             let job = Job {
                 collect_only,
+                clones,
                 ..Job::default()
             };
             let control = |test: &str| match collect_only {
@@ -139,7 +179,7 @@ impl<'a> Fast<'a> {
                 }
                 _ if collect_only.is_some() => {}
                 Screening::Passed | Screening::Unusable => {
-                    let verdict = suite.judge(worker, from.clone(), None)?;
+                    let verdict = suite.judge(worker, from.clone(), &suite.bench.whole_job())?;
                     let Some(killer) = verdict.killer() else {
                         return Ok(verdict);
                     };
@@ -155,21 +195,31 @@ impl<'a> Fast<'a> {
         self.try_whole_suite(worker, mutant, None)
     }
 
-    /// Runs the suite just as the baseline ran, but with the edit. A test must fail twice to kill,
-    /// and `suspect` has failed once.
     fn try_whole_suite(
         &self,
         worker: &mut Worker,
         mutant: &Mutant,
         suspect: Option<String>,
     ) -> Result<Verdict> {
+        self.try_job(worker, mutant, &self.suite.bench.whole_job(), suspect)
+    }
+
+    /// Runs the suite just as the baseline ran, but with the edit. A test must fail twice to kill,
+    /// and `suspect` has failed once.
+    fn try_job(
+        &self,
+        worker: &mut Worker,
+        mutant: &Mutant,
+        job: &Job,
+        suspect: Option<String>,
+    ) -> Result<Verdict> {
         worker.reset()?;
         let from = self.suite.reach(worker, Place::Project)?;
         worker.apply(&[mutant])?;
-        let verdict = self.suite.judge(worker, from.clone(), None)?;
+        let verdict = self.suite.judge(worker, from.clone(), job)?;
         match verdict.killer() {
             Some(killer) if suspect.as_deref() != Some(killer) => {
-                self.suite.judge(worker, from, None)
+                self.suite.judge(worker, from, job)
             }
             _ => Ok(verdict),
         }
@@ -272,16 +322,21 @@ impl Batch for Fast<'_> {
         self.suite.baseline.read_as_text.contains(mutant.path())
     }
 
+    fn has_controlled(&self, mutant: &Mutant) -> bool {
+        self.controlled.holds(mutant)
+    }
+
     fn confirmation_time(&self) -> Duration {
-        self.suite.baseline.wall
+        self.suite.baseline.wall / self.suite.shares() as u32
     }
 
     fn try_one(&self, worker: usize, mutant: &Mutant, tests: Tests) -> Result<Verdict> {
         let baseline = &self.suite.baseline;
-        let reach = self.probes.number(mutant).map(|site| &baseline.reach[site]);
-        let reaching = reach
-            .filter(|reach| !reach.at_import)
-            .map(|reach| &reach.tests);
+        let reaching = baseline.reaching(&self.probes, mutant);
+        // Another share may have shown that the code also runs at import, which no swap covers.
+        if let Some(verdict) = reaching.and(self.early_detections.get(&mutant.id)) {
+            return Ok(self.controlled.note(mutant, verdict.clone()));
+        }
         let positions = |names: &[String]| -> Vec<_> {
             names
                 .iter()
@@ -290,7 +345,7 @@ impl Batch for Fast<'_> {
         };
         let selection = match (tests, reaching) {
             (Tests::Only(test), _) => Vec::from_iter(baseline.position(test)),
-            (Tests::Reaching { .. }, Some(tests)) if tests.is_empty() => {
+            (Tests::Reaching { .. }, Some([])) => {
                 return Ok(Verdict::Unreached);
             }
             (Tests::Reaching { leads }, Some(tests)) => {
@@ -315,14 +370,13 @@ impl Batch for Fast<'_> {
     }
 
     fn confirm(&self, worker: usize, group: &[&Mutant]) -> Result<GroupRun> {
-        self.suite.bench.with_worker(worker, |worker| {
-            if let [mutant] = group {
-                return Ok(GroupRun::of(
-                    self.try_whole_suite(worker, mutant, None)?,
-                    vec![true],
-                ));
-            }
-            group::confirm(&self.suite, &self.probes, worker, group)
-        })
+        let [mutant] = group else {
+            return group::confirm(&self.suite, &self.probes, worker, group);
+        };
+        let clones = self.suite.baseline.reaching(&self.probes, mutant).is_some();
+        let verdicts = self.suite.shared_out(worker, |worker, job| {
+            self.try_job(worker, mutant, &Job { clones, ..job }, None)
+        })?;
+        Ok(GroupRun::of(first_detection(verdicts), vec![true]))
     }
 }

@@ -1,8 +1,9 @@
 //! Runs the whole suite against several survivors, and tells which of them that run speaks for.
 
 use super::probes::Probes;
-use super::whole::WholeSuite;
-use super::worker::{Place, Worker};
+use super::protocol::Job;
+use super::whole::{WholeSuite, first_detection};
+use super::worker::Place;
 use crate::lang::GroupRun;
 use crate::model::{Mutant, Operator, Result};
 
@@ -10,14 +11,12 @@ use crate::model::{Mutant, Operator, Result};
 pub fn confirm<'a>(
     suite: &WholeSuite,
     probed: &Probes<'a>,
-    worker: &mut Worker,
+    worker: usize,
     group: &[&'a Mutant],
 ) -> Result<GroupRun> {
     let is_reached = |mutant: &Mutant| {
-        let reach = probed
-            .number(mutant)
-            .map(|site| &suite.baseline.reach[site]);
-        reach.is_none_or(|reach| reach.at_import || !reach.tests.is_empty())
+        let tests = suite.baseline.reaching(probed, mutant);
+        tests.is_none_or(|tests| !tests.is_empty())
     };
     let is_bystander = |other: &&Mutant| {
         let mut neighbours = group.iter().filter(|member| member.path() == other.path());
@@ -26,13 +25,29 @@ pub fn confirm<'a>(
             && neighbours.all(|member| !member.shares_code_with(other))
     };
     let bystanders = Vec::from_iter(probed.sites.iter().copied().filter(is_bystander));
-    let from = suite.reach(worker, Place::Project)?;
     let probes = Probes::of(probed.outlines, &[group, &bystanders].concat());
-    probes.install(worker, group)?;
-    let hits = worker.hits.clone();
-    let verdict = suite.judge(worker, from, Some(&hits))?;
-    let hits = probes.hits(worker)?;
-    let has_run = |mutant: &Mutant| probes.number(mutant).is_some_and(|site| hits[site]);
+    let clones = group
+        .iter()
+        .all(|it| suite.baseline.reaching(probed, it).is_some());
+    let shares = suite.shared_out(worker, |worker, job| {
+        let from = suite.reach(worker, Place::Project)?;
+        probes.install(worker, group)?;
+        let hits = worker.hits.clone();
+        let hits = Some(hits.as_path());
+        let verdict = suite.judge(
+            worker,
+            from,
+            &Job {
+                hits,
+                clones,
+                ..job
+            },
+        )?;
+        Ok((verdict, probes.hits(worker)?))
+    })?;
+    let (verdicts, hits): (Vec<_>, Vec<_>) = shares.into_iter().unzip();
+    let is_hit = |site: usize| hits.iter().any(|share| share[site]);
+    let has_run = |mutant: &Mutant| probes.number(mutant).is_some_and(is_hit);
     let switched_off = Vec::from_iter(bystanders.into_iter().filter(|other| !has_run(other)));
     // The code that one edit switches off may be the very code that would expose another.
     let is_exposed = |member: &Mutant| {
@@ -42,5 +57,8 @@ pub fn confirm<'a>(
             || member.change.operator == Operator::Statement
     };
     let counts = |member: &&Mutant| !is_reached(member) || (has_run(member) && is_exposed(member));
-    Ok(GroupRun::of(verdict, group.iter().map(counts).collect()))
+    Ok(GroupRun::of(
+        first_detection(verdicts),
+        group.iter().map(counts).collect(),
+    ))
 }

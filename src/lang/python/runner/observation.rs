@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+use super::baseline::{Baseline, Reach};
 use super::limits::Limit;
 use super::probes::{self, Probes, Wrap};
 use super::protocol::{EVERY_TEST, Job, Message};
@@ -14,9 +15,9 @@ use super::sightings::Sightings;
 use super::whole::WholeSuite;
 use super::worker::{Place, Worker};
 use crate::lang::Undetected;
-use crate::lang::python::explain::{Capture, Guard, Subject, guards, subject};
+use crate::lang::python::explain::{Capture, Subject, subject};
 use crate::lang::python::literal;
-use crate::model::{Evidence, Explanation, IoContext, Mutant, Result, Site, Source, Untaken};
+use crate::model::{Evidence, Explanation, IoContext, Mutant, Result, Source, Untaken};
 
 /// Observers slow the tests down, but an explanation is not worth any wait.
 const SLOWDOWN: u32 = 5;
@@ -33,11 +34,7 @@ enum Question {
         subject: Subject,
         tests: Option<Vec<usize>>,
     },
-    /// Each guard has two probes, numbered from `first_probe`.
-    Unreached {
-        guards: Vec<Guard>,
-        first_probe: usize,
-    },
+    Unreached,
 }
 
 /// What the runtime is told of one subject. `runtime/_fang/observer.py` is the other half.
@@ -57,26 +54,15 @@ pub fn explain(
     undetected: &[Undetected],
 ) -> Result<Vec<Explanation>> {
     let mut modules = BTreeMap::new();
-    let mut probes = undetected.len();
     let mut inquiries = Vec::new();
     for &Undetected { mutant, .. } in undetected {
         let parse = || ruff_python_parser::parse_module(&mutant.source.text).ok();
         let Some(module) = modules.entry(mutant.path()).or_insert_with(parse) else {
             return Ok(Vec::new());
         };
-        let reach = probed
-            .number(mutant)
-            .map(|site| &suite.baseline.reach[site]);
-        let tests = reach
-            .filter(|reach| !reach.at_import)
-            .map(|reach| reach.tests.clone());
+        let tests = suite.baseline.reaching(probed, mutant).map(Vec::from);
         let question = if tests.as_ref().is_some_and(Vec::is_empty) {
-            let (guards, first_probe) = (guards(module.syntax(), mutant), probes);
-            probes += 2 * guards.len();
-            Question::Unreached {
-                guards,
-                first_probe,
-            }
+            Question::Unreached
         } else {
             let subject = subject(module.syntax(), mutant);
             Question::Survived { subject, tests }
@@ -86,10 +72,10 @@ pub fn explain(
     let seen = match selection(&inquiries) {
         Some(tests) if tests.is_empty() => Sightings::default(),
         tests => (suite.bench).with_worker(0, |worker| {
-            observe(suite, probed, worker, &inquiries, probes, tests)
+            observe(suite, probed, worker, &inquiries, tests)
         })?,
     };
-    let explain = |(number, inquiry)| conclude(suite, number, inquiry, &seen);
+    let explain = |(number, inquiry)| conclude(suite, probed, number, inquiry, &seen);
     Ok(inquiries.into_iter().enumerate().map(explain).collect())
 }
 
@@ -103,8 +89,7 @@ fn selection(inquiries: &[Inquiry]) -> Option<BTreeSet<usize>> {
                 ..
             } => {}
             Question::Survived { tests, .. } => selected.extend(tests.as_ref()?),
-            Question::Unreached { guards, .. } if guards.is_empty() => {}
-            Question::Unreached { .. } => return None,
+            Question::Unreached => {}
         }
     }
     Some(selected)
@@ -115,7 +100,6 @@ fn observe(
     probed: &Probes,
     worker: &mut Worker,
     inquiries: &[Inquiry],
-    probe_count: usize,
     tests: Option<BTreeSet<usize>>,
 ) -> Result<Sightings> {
     let from = suite.reach(worker, Place::Project)?;
@@ -131,7 +115,7 @@ fn observe(
         "import sys\nsys.path.insert(0, {runtime})\nfrom _fang import observer\n\
          sys.path.remove({runtime})\nobserver.install({folder_name}, {hits_name})"
     );
-    probes::clear_hits(worker, probe_count)?;
+    probes::clear_hits(worker, inquiries.len())?;
     let mut files = BTreeMap::<_, (&Source, Vec<Wrap>)>::new();
     for (number, inquiry) in inquiries.iter().enumerate() {
         let source = &*inquiry.mutant.source;
@@ -148,14 +132,7 @@ fn observe(
         record: true,
         clones: tests.is_some(),
         tests: tests.map(|tests| tests.into_iter().map(name).collect()),
-        left_out: suite
-            .bench
-            .conditions
-            .flaky
-            .iter()
-            .map(String::as_str)
-            .collect(),
-        ..Job::default()
+        ..suite.bench.whole_job()
     };
     let (mut hit_by, mut current) = (BTreeMap::<usize, Vec<Option<String>>>::new(), None);
     let mut watch = Watch {
@@ -252,45 +229,20 @@ fn wraps(number: usize, question: &Question) -> Vec<Wrap> {
             call(format!("callee({number}"), value(*callee)),
             call(format!("argument({number}"), value(*argument)),
         ],
-        Question::Survived { .. } => Vec::new(),
-        Question::Unreached {
-            guards,
-            first_probe,
-        } => {
-            let sites = guards
-                .iter()
-                .flat_map(|guard| [guard.evaluated, guard.passed]);
-            (*first_probe..)
-                .zip(sites)
-                .filter_map(|(probe, site)| Wrap::hit(probe, site))
-                .collect()
-        }
+        Question::Survived { .. } | Question::Unreached => Vec::new(),
     }
 }
 
-fn conclude(suite: &WholeSuite, number: usize, inquiry: Inquiry, seen: &Sightings) -> Explanation {
+fn conclude(
+    suite: &WholeSuite,
+    probed: &Probes,
+    number: usize,
+    inquiry: Inquiry,
+    seen: &Sightings,
+) -> Explanation {
     let (subject, reaching) = match inquiry.question {
         Question::Survived { subject, tests } => (subject, tests.unwrap_or_default()),
-        Question::Unreached {
-            guards,
-            first_probe,
-        } => {
-            let mut numbered = (first_probe..).step_by(2).zip(guards);
-            let nearest = numbered.find(|(probe, _)| seen.is_complete && seen.was_hit(*probe));
-            let tests = nearest.as_ref().map(|(probe, _)| seen.tests(*probe));
-            let source = &inquiry.mutant.source;
-            let untaken = nearest
-                .filter(|(probe, guard)| guard.passed != Site::Unknown && !seen.was_hit(probe + 1))
-                .map(|(_, guard)| Untaken {
-                    line: source.line_at(guard.condition.start),
-                    condition: source.slice(guard.condition).to_owned(),
-                    never: guard.never,
-                });
-            return Explanation {
-                evidence: Evidence::Unreached { untaken },
-                tests: tests.unwrap_or_default(),
-            };
-        }
+        Question::Unreached => return unreached(&suite.baseline, probed, inquiry.mutant),
     };
     let evidence = match subject {
         Subject::Certain(observed, difference) => Evidence::NotAsserted {
@@ -313,4 +265,24 @@ fn conclude(suite: &WholeSuite, number: usize, inquiry: Inquiry, seen: &Sighting
             .collect(),
     };
     Explanation { evidence, tests }
+}
+
+/// Names the nearest condition that was evaluated, if it never let a test through.
+fn unreached(baseline: &Baseline, probed: &Probes, mutant: &Mutant) -> Explanation {
+    let reach = |site| Some(&baseline.reach[probed.number_at(mutant, site)?]);
+    let is_hit = |reach: &&Reach| **reach != Reach::default();
+    let mut guards = probed.guards(mutant).iter();
+    let nearest = guards.find_map(|it| Some((it, reach(it.evaluated).filter(is_hit)?)));
+    let tests = nearest.iter().flat_map(|(_, reach)| &reach.tests);
+    let untaken = nearest
+        .filter(|(guard, _)| reach(guard.passed).is_some_and(|it| !is_hit(&it)))
+        .map(|(guard, _)| Untaken {
+            line: mutant.source.line_at(guard.condition.start),
+            condition: mutant.source.slice(guard.condition).to_owned(),
+            never: guard.never,
+        });
+    Explanation {
+        evidence: Evidence::Unreached { untaken },
+        tests: tests.map(|&it| baseline.tests[it].name.clone()).collect(),
+    }
 }

@@ -6,17 +6,22 @@ use std::fs;
 use std::path::Path;
 
 use super::worker::Worker;
+use crate::lang::python::explain::{Guard, guards};
 use crate::lang::python::literal;
 use crate::lang::python::outline::Outlines;
-use crate::model::{Edit, IoContext, Mutant, Result, Site, Source, Span};
+use crate::model::{Edit, IoContext, Mutant, MutantId, Result, Site, Source, Span};
 
 const INSTALLER: &str = include_str!("../runtime/_fang/probe.py");
 
 /// One probe for each distinct site of some mutants.
+#[derive(Clone)]
 pub struct Probes<'a> {
     pub outlines: &'a Outlines,
     /// For each probe, the first mutant at its site.
     pub sites: Vec<&'a Mutant>,
+    /// Further probes, numbered after those, each with a mutant of its file.
+    guard_sites: Vec<(&'a Mutant, Site)>,
+    guards: HashMap<&'a MutantId, Vec<Guard>>,
     numbers: HashMap<(&'a str, Site), usize>,
 }
 
@@ -25,6 +30,8 @@ impl<'a> Probes<'a> {
         let mut probes = Self {
             outlines,
             sites: Vec::new(),
+            guard_sites: Vec::new(),
+            guards: HashMap::new(),
             numbers: HashMap::new(),
         };
         for &mutant in mutants
@@ -42,22 +49,64 @@ impl<'a> Probes<'a> {
         probes
     }
 
+    /// Also probes the conditions on the way to each mutant, which explain why one is unreached.
+    pub fn with_guards(outlines: &'a Outlines, mutants: &[&'a Mutant]) -> Self {
+        let mut probes = Self::of(outlines, mutants);
+        let mut modules = HashMap::new();
+        for &mutant in mutants {
+            let parse = || ruff_python_parser::parse_module(&mutant.source.text).ok();
+            let module = modules.entry(mutant.path()).or_insert_with(parse).as_ref();
+            let guards = module.map_or(Vec::new(), |it| guards(it.syntax(), mutant));
+            for site in guards.iter().flat_map(|it| [it.evaluated, it.passed]) {
+                if site != Site::Unknown && probes.number_at(mutant, site).is_none() {
+                    probes.numbers.insert((mutant.path(), site), probes.count());
+                    probes.guard_sites.push((mutant, site));
+                }
+            }
+            probes.guards.insert(&mutant.id, guards);
+        }
+        probes
+    }
+
+    /// Nearest first.
+    pub fn guards(&self, mutant: &Mutant) -> &[Guard] {
+        self.guards.get(&mutant.id).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn count(&self) -> usize {
+        self.sites.len() + self.guard_sites.len()
+    }
+
+    pub fn path(&self, number: usize) -> &'a str {
+        match number.checked_sub(self.sites.len()) {
+            Some(guard) => self.guard_sites[guard].0.path(),
+            None => self.sites[number].path(),
+        }
+    }
+
     pub fn number(&self, mutant: &Mutant) -> Option<usize> {
-        self.numbers
-            .get(&(mutant.path(), mutant.change.site))
-            .copied()
+        self.number_at(mutant, mutant.change.site)
+    }
+
+    /// For a site in the mutant's file.
+    pub fn number_at(&self, mutant: &Mutant, site: Site) -> Option<usize> {
+        self.numbers.get(&(mutant.path(), site)).copied()
     }
 
     /// Writes the probes into the worker's copy, together with the real edits of `applied`.
     pub fn install(&self, worker: &mut Worker, applied: &[&Mutant]) -> Result<()> {
-        clear_hits(worker, self.sites.len())?;
+        clear_hits(worker, self.count())?;
         let mut files = BTreeMap::new();
-        for (number, mutant) in self.sites.iter().enumerate() {
+        let own = self
+            .sites
+            .iter()
+            .map(|&mutant| (mutant, mutant.change.site));
+        for (number, (mutant, site)) in own.chain(self.guard_sites.iter().copied()).enumerate() {
             let (_, sites, _) =
                 files
                     .entry(mutant.path())
                     .or_insert((&mutant.source, vec![], vec![]));
-            sites.extend(Wrap::hit(number, mutant.change.site));
+            sites.extend(Wrap::hit(number, site));
         }
         for mutant in applied {
             let (_, _, edits) =
@@ -75,7 +124,7 @@ impl<'a> Probes<'a> {
     /// For each probe, whether it has been hit since the runtime last took note.
     pub fn hits(&self, worker: &Worker) -> Result<Vec<bool>> {
         let bytes = fs::read(&worker.hits).or_cannot("read", &worker.hits)?;
-        Ok((0..self.sites.len())
+        Ok((0..self.count())
             .map(|number| bytes.get(number) == Some(&1))
             .collect())
     }
@@ -90,7 +139,7 @@ pub struct Wrap {
 }
 
 impl Wrap {
-    pub fn hit(number: usize, site: Site) -> Option<Self> {
+    fn hit(number: usize, site: Site) -> Option<Self> {
         let hit = format!("__fang_hit__({number},1)");
         let (span, open, close) = match site {
             Site::Expression(span) => (span, format!("({hit} or ("), "))"),

@@ -36,7 +36,7 @@ pub struct Setup<'a> {
     pub root: &'a Path,
     pub original_root: &'a Path,
     pub executable: Option<&'a Path>,
-    pub databases: (&'a Path, String),
+    pub databases: (&'a Path, &'a str, usize),
 }
 
 /// By default, a run of the whole suite.
@@ -53,6 +53,10 @@ pub struct Job<'a> {
     pub swap: Option<&'a Swap>,
     /// Whether the edit cannot affect a migration, so that a copy of its result will do.
     pub clones: bool,
+    /// For a baseline, which try this is. Its workers share one migration.
+    pub round: Option<usize>,
+    /// Which of how many shares to run, if the project runs its tests in parallel itself.
+    pub part: Option<(usize, usize)>,
     /// The one test file to collect.
     pub collect_only: Option<&'a str>,
     pub tests: Option<Vec<&'a str>>,
@@ -94,6 +98,8 @@ pub enum Message {
     },
     Collected {
         count: usize,
+        /// Whether only a share of them runs.
+        is_split: bool,
     },
     Test {
         name: String,

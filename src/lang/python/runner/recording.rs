@@ -28,7 +28,7 @@ pub struct Recording<'a> {
 
 impl<'a> Recording<'a> {
     pub fn new(probes: &'a Probes, project: PathBuf, began: Instant) -> Self {
-        let reach = vec![Reach::default(); probes.sites.len()];
+        let reach = vec![Reach::default(); probes.count()];
         Self {
             baseline: Baseline {
                 reach,
@@ -54,7 +54,9 @@ impl<'a> Recording<'a> {
                 let relative = relative.map(|it| it.to_string_lossy().into_owned());
                 self.baseline.read_as_text.extend(relative);
             }
-            Message::Collected { count } => self.collected = *count,
+            Message::Collected { count, is_split } => {
+                (self.collected, self.baseline.is_split) = (*count, *is_split);
+            }
             Message::Modules { paths, late } => {
                 self.modules.clone_from(paths);
                 self.baseline.late_modules.clone_from(late);
@@ -83,7 +85,7 @@ impl<'a> Recording<'a> {
                 }
             }
             Message::Hits { sites, owners } => {
-                for &site in sites.iter().filter(|&&site| site < self.probes.sites.len()) {
+                for &site in sites.iter().filter(|&&site| site < self.probes.count()) {
                     self.credit(site, owners);
                 }
             }
@@ -105,7 +107,7 @@ impl<'a> Recording<'a> {
                 ),
             }
         }
-        let path = self.probes.sites[site].path();
+        let path = self.probes.path(site);
         if self.current.is_none() && !self.imported.contains(&self.project.join(path)) {
             self.baseline.run_before_import.insert(path.to_owned());
         }

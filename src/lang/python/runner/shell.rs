@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use super::baseline::too_slow;
@@ -22,7 +22,7 @@ const NO_TESTS: Exit = Exit::Code(5);
 
 /// How long the bare command took. The inner error says that the suite is red.
 pub fn run_unmutated(bench: &Bench, worker: usize) -> Result<Result<Duration>> {
-    let (context, line) = (bench.context, &bench.command.line);
+    let (context, line) = (&bench.context, &bench.command.line);
     let timeout = context.settings.testing.baseline_timeout;
     let (finished, output) = bench.with_worker(worker, |worker| {
         let log = worker.hits.with_file_name("modules");
@@ -65,13 +65,13 @@ pub fn run_unmutated(bench: &Bench, worker: usize) -> Result<Result<Duration>> {
 }
 
 pub struct Shell<'a> {
-    bench: Bench<'a>,
+    bench: Arc<Bench<'a>>,
     usual: Cost,
 }
 
 impl<'a> Shell<'a> {
     /// An error unless the suite is green.
-    pub fn settle(mut bench: Bench<'a>) -> Result<Self> {
+    pub fn settle(bench: Arc<Bench<'a>>) -> Result<Self> {
         if !bench.context.settings.testing.skip.is_empty() {
             return Err(Error::new(
                 format!("fang cannot skip tests of `{}`", bench.command.line),
@@ -79,8 +79,8 @@ impl<'a> Shell<'a> {
             ));
         }
         let last_failure = Mutex::new(Error::Stopped);
-        let settled = steady::baseline(bench.conditions.workers, bench.context, |worker, _| {
-            Ok(run_unmutated(&bench, worker)?.map_or_else(
+        let settled = steady::baseline(bench.conditions().workers, &bench.context, |seat| {
+            Ok(run_unmutated(&bench, seat.worker)?.map_or_else(
                 |error| {
                     *last_failure.lock().unwrap_or_else(PoisonError::into_inner) = error;
                     Attempt::Red(Failure::default())
@@ -93,9 +93,10 @@ impl<'a> Shell<'a> {
                 .into_inner()
                 .unwrap_or_else(PoisonError::into_inner)
         };
-        let (wall, conditions) = settled.ok_or_else(red)?;
-        steady::fits_own_timeout(bench.context, wall)?;
-        bench.conditions = conditions;
+        let (walls, conditions) = settled.ok_or_else(red)?;
+        let wall = walls[0];
+        steady::fits_own_timeout(&bench.context, wall)?;
+        bench.adopt(conditions, Vec::new());
         Ok(Self {
             bench,
             usual: Cost {
@@ -106,7 +107,7 @@ impl<'a> Shell<'a> {
     }
 
     fn judge(&self, index: usize, group: &[&Mutant]) -> Result<Verdict> {
-        let context = self.bench.context;
+        let context = &self.bench.context;
         let clock = |patience| Limit::of(self.usual, Cost::default(), patience).clock;
         let timeouts = match context.settings.testing.timeout {
             Some(timeout) => vec![Some(timeout)],

@@ -1,6 +1,7 @@
 //! The whole suite in its own order, against real edits: the plain engine, and the last word.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::baseline::Baseline;
@@ -9,19 +10,20 @@ use super::limits::{Cost, Limit, Patience};
 use super::protocol::Job;
 use super::session::{Outcome, Watch};
 use super::worker::{Place, Worker};
+use crate::lang::workers::side_by_side;
 use crate::lang::{Batch, EngineKind, GroupRun, Tests};
 use crate::model::{Error, Mutant, Result, Verdict};
 use crate::sandbox::Exit;
 
 pub struct WholeSuite<'a> {
-    pub bench: Bench<'a>,
+    pub bench: Arc<Bench<'a>>,
     pub baseline: Baseline,
     /// The plain engine goes by the clock alone.
     pub stops_runaways: bool,
 }
 
 impl<'a> WholeSuite<'a> {
-    pub fn new(bench: Bench<'a>, baseline: Baseline) -> Self {
+    pub fn new(bench: Arc<Bench<'a>>, baseline: Baseline) -> Self {
         Self {
             bench,
             baseline,
@@ -76,25 +78,51 @@ impl<'a> WholeSuite<'a> {
         self.watching(Patience::Patient, Cost::default(), reach)
     }
 
-    /// Runs the suite against whatever is in the worker's copy.
-    pub fn judge(
+    /// Has `run` do a job of the whole suite on worker `index`, or a share of it on every worker.
+    pub fn shared_out<T: Send>(
         &self,
-        worker: &mut Worker,
-        mut from: Place,
-        hits: Option<&Path>,
-    ) -> Result<Verdict> {
-        let left_out = self
-            .bench
-            .conditions
-            .flaky
-            .iter()
-            .map(String::as_str)
-            .collect();
-        let job = &Job {
-            hits,
-            left_out,
-            ..Job::default()
+        index: usize,
+        run: impl Fn(&mut Worker, Job) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let share = |index, part| {
+            let job = Job {
+                part,
+                ..self.bench.whole_job()
+            };
+            self.bench.with_worker(index, |worker| run(worker, job))
         };
+        match self.shares() {
+            1 => Ok(vec![share(index, None)?]),
+            shares => side_by_side(0..shares, |part| share(part, Some((part, shares)))),
+        }
+    }
+
+    pub fn shares(&self) -> usize {
+        match self.baseline.is_split {
+            true => self.bench.conditions().workers,
+            false => 1,
+        }
+    }
+
+    /// Runs the suite against whatever is in the worker's copy.
+    pub fn judge(&self, worker: &mut Worker, from: Place, job: &Job) -> Result<Verdict> {
+        let verdict = self.judge_once(worker, from.clone(), job)?;
+        if job.clones && verdict.status().is_detected() && self.bench.databases.are_in_use() {
+            // A migration may do more than a copy of its database shows.
+            let clones = false;
+            return self.judge_once(
+                worker,
+                from,
+                &Job {
+                    clones,
+                    ..job.clone()
+                },
+            );
+        }
+        Ok(verdict)
+    }
+
+    fn judge_once(&self, worker: &mut Worker, mut from: Place, job: &Job) -> Result<Verdict> {
         let mut has_died = false;
         let mut patience = if self.has_own_timeout() {
             Patience::Patient
@@ -138,9 +166,15 @@ impl<'a> WholeSuite<'a> {
     fn judge_afresh(&self, index: usize, group: &[&Mutant]) -> Result<Verdict> {
         self.bench.with_worker(index, |worker| {
             worker.apply(group)?;
-            self.judge(worker, Place::Fresh, None)
+            self.judge(worker, Place::Fresh, &self.bench.whole_job())
         })
     }
+}
+
+/// The verdict of a suite, from those of its shares.
+pub fn first_detection(verdicts: impl IntoIterator<Item = Verdict>) -> Verdict {
+    let detection = verdicts.into_iter().find(|it| it.status().is_detected());
+    detection.unwrap_or(Verdict::Survived { confirmed: true })
 }
 
 pub fn failure(test: String, out_of_memory: bool) -> Verdict {
@@ -167,7 +201,7 @@ impl Batch for WholeSuite<'_> {
     }
 
     fn leaves_tests_out(&self) -> bool {
-        !self.bench.conditions.flaky.is_empty()
+        !self.bench.conditions().flaky.is_empty()
     }
 
     fn files_read(&self) -> Vec<PathBuf> {

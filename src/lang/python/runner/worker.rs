@@ -120,7 +120,7 @@ impl Worker {
                     ..Job::default()
                 };
                 if place == Place::Collected {
-                    (job.swappable, job.preload) = (self.swappable.clone(), &bench.late_modules);
+                    (job.swappable, job.preload) = (self.swappable.clone(), bench.late_modules());
                 }
                 match self.pause(bench, &earlier, &job, watch)?.0 {
                     // A preloaded module may be what started a thread.

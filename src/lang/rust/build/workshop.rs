@@ -28,7 +28,7 @@ pub struct Workshop {
 
 impl Workshop {
     pub fn open(workspace: &Arc<Workspace>, toolchain: &str, context: &Context) -> Result<Self> {
-        let scratch = context.scratch()?;
+        let scratch = context.scratch_for_copies()?;
         let mut snapshot = context.snapshot()?;
         if !workspace.root.starts_with(snapshot.root()) {
             // Outside git, a member's folder is all that is listed, but its dependants' tests run too.

@@ -31,7 +31,7 @@ pub fn inputs_of(workspace: &Workspace, members: &BTreeSet<usize>) -> Vec<PathBu
     }
     let included: Vec<_> = folders
         .iter()
-        .flat_map(|it| included_from_outside(it))
+        .flat_map(|it| workspace.mentions(it).outside.clone())
         .collect();
     folders.extend(included);
     folders.into_iter().collect()
@@ -51,28 +51,6 @@ pub fn paths_in_manifest(folder: &Path, tables: &[&str]) -> Vec<PathBuf> {
         pending.extend(value.as_table().into_iter().flat_map(toml::Table::values));
     }
     paths
-}
-
-/// Files outside `folder` that a string in its sources names by a relative path, as those of
-/// `include_str!` and `#[path]` do.
-pub fn included_from_outside(folder: &Path) -> Vec<PathBuf> {
-    let mut files = Vec::new();
-    for found in ignore::Walk::new(folder).flatten() {
-        let source = found.path();
-        if source.extension().is_none_or(|extension| extension != "rs") {
-            continue;
-        }
-        let text = fs::read_to_string(source).unwrap_or_default();
-        let strings = text.split('"').map(|piece| piece.trim_start_matches('/'));
-        for relative in strings.filter(|piece| piece.starts_with("../")) {
-            let bases = [source.parent().unwrap_or(folder), folder];
-            let named = bases
-                .map(|base| normalize(&base.join(relative)))
-                .into_iter();
-            files.extend(named.filter(|file| !file.starts_with(folder) && file.is_file()));
-        }
-    }
-    files
 }
 
 /// A hash of those `inputs` that lie outside `root`, where the cache does not look.

@@ -2,8 +2,8 @@
 
 mod call;
 mod inputs;
+mod mentions;
 mod modules;
-mod readers;
 mod selection;
 mod workspace;
 
@@ -11,7 +11,6 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Component, Path, PathBuf};
 
 pub use inputs::{cargo_configs, digest_outside, inputs_of};
-pub use readers::read_as_text;
 pub use selection::{Selection, flag_of};
 pub use workspace::Workspace;
 

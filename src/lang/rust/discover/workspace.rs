@@ -1,22 +1,26 @@
 //! A workspace as `cargo metadata` describes it, and the cargo arguments that test parts of it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use cargo_metadata::{Dependency, DependencyKind, Metadata, Package};
 
 use super::MANIFEST;
 use super::call::{self, Call};
-use super::inputs::{included_from_outside, paths_in_manifest};
+use super::inputs::paths_in_manifest;
+use super::mentions::Mentions;
 use crate::lang::Context;
 use crate::lang::rust::build::run_tool;
 use crate::model::{Error, Result};
 use crate::sandbox::Launch;
+use crate::settings::Settings;
 
 pub struct Workspace {
     pub root: PathBuf,
     pub members: Vec<Package>,
+    /// Its members share one build, and so these.
+    pub settings: Settings,
     /// The test command, if it is one that fang can drive.
     pub(super) call: Option<Call>,
     /// The test command, if only a shell can run it.
@@ -26,8 +30,8 @@ pub struct Workspace {
     project: PathBuf,
     /// Folders that stand in for packages of a registry or a repository.
     patches: Vec<PathBuf>,
-    /// For each member, the Rust files outside its folder that it names, as `#[path]` does.
-    borrowed: OnceLock<Vec<Vec<PathBuf>>>,
+    /// By folder.
+    mentions: Mutex<HashMap<PathBuf, Arc<Mentions>>>,
 }
 
 pub fn folder_of(member: &Package) -> &Path {
@@ -59,10 +63,16 @@ impl Workspace {
             )
             .with_output(String::from_utf8_lossy(&finished.stderr))
         })?;
-        let settings = context.settings;
+        let inner = metadata
+            .workspace_root
+            .strip_prefix(&context.settings.project);
+        let settings = context
+            .settings
+            .within(inner.map_or("", |it| it.as_str()))?;
         let command = settings.testing.command.as_ref();
         // In a member's folder, the same words would select other packages.
-        let is_at_root = metadata.workspace_root == settings.project;
+        let is_at_root =
+            (settings.testing.working_dir.iter()).all(|it| metadata.workspace_root == *it);
         let call = command
             .and_then(|it| call::parse(it))
             .filter(|_| is_at_root);
@@ -81,7 +91,8 @@ impl Workspace {
             root: metadata.workspace_root.into(),
             members: metadata.packages,
             project: context.settings.project.clone(),
-            borrowed: OnceLock::new(),
+            mentions: Mutex::default(),
+            settings,
         })
     }
 
@@ -132,17 +143,21 @@ impl Workspace {
 
     /// The members that compile a file of this one as their own.
     fn borrowers_of(&self, member: usize) -> impl Iterator<Item = usize> {
-        let sources = |user: &Package| {
-            let mut files = included_from_outside(folder_of(user));
-            files.retain(|file| file.extension().is_some_and(|end| end == "rs"));
-            files
-        };
-        let borrowed = (self.borrowed).get_or_init(|| self.members.iter().map(sources).collect());
         let is_own = move |file: &PathBuf| {
             let holders = self.members.iter().map(folder_of);
             holders.filter(|it| file.starts_with(it)).max() == Some(self.folder(member))
         };
-        (0..borrowed.len()).filter(move |&user| borrowed[user].iter().any(is_own))
+        let is_source = |file: &&PathBuf| file.extension().is_some_and(|end| end == "rs");
+        (0..self.members.len()).filter(move |&user| {
+            let mentions = self.mentions(self.folder(user));
+            user != member && mentions.outside.iter().filter(is_source).any(is_own)
+        })
+    }
+
+    pub fn mentions(&self, folder: &Path) -> Arc<Mentions> {
+        let mut known = self.mentions.lock().unwrap_or_else(PoisonError::into_inner);
+        let scan = || Arc::new(Mentions::in_sources_of(folder));
+        Arc::clone(known.entry(folder.to_owned()).or_insert_with(scan))
     }
 
     /// The packages around this workspace that depend on the member by path. Without a

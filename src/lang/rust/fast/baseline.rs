@@ -9,8 +9,9 @@ use super::programs::Kind;
 use super::switchboard::IfFit;
 use crate::lang::Context;
 use crate::lang::rust::build::Workshop;
-use crate::lang::rust::{output, workers::share_out};
-use crate::lang::steady::{self, Attempt, Conditions, Failure};
+use crate::lang::rust::output;
+use crate::lang::steady::{self, Attempt, Conditions, Failure, Seat};
+use crate::lang::workers::share_out;
 use crate::model::{Error, Result};
 use crate::sandbox::Exit;
 
@@ -112,26 +113,22 @@ impl Recorder<'_> {
     /// A green run of each program that is not left out. Every worker runs them all, at once.
     fn wholes(&self) -> Result<Option<Vec<(usize, Run)>>> {
         // Nextest's tests are known to run side by side, so the workers share one run of them.
-        let is_shared = self
-            .bench
-            .programs
-            .iter()
-            .any(|it| it.kind == Kind::OneTest);
+        let is_shared = self.bench.has_process_per_test();
         let workers = if is_shared { 1 } else { self.bench.workers() };
-        let attempt = |worker, flaky: &_| match is_shared {
-            true => self.share_suite(flaky),
-            false => self.run_suite(worker, flaky),
+        let attempt = |seat: Seat| match is_shared {
+            true => self.share_suite(&seat.conditions.flaky),
+            false => self.run_suite(seat.worker, &seat.conditions.flaky),
         };
         let settle = || steady::baseline(workers, self.context, attempt);
         let (settled, is_changed) = self.bench.watching_the_copy(self.workshop, settle)?;
-        let Some((wholes, conditions)) = settled else {
+        let Some((mut wholes, conditions)) = settled else {
             return Ok(None);
         };
         self.workshop.terms.adopt(conditions, workers);
         if is_changed {
             self.workshop.terms.take_turns(self.context);
         }
-        Ok(Some(wholes))
+        Ok(Some(wholes.swap_remove(0)))
     }
 
     fn share_suite(&self, flaky: &BTreeSet<String>) -> Result<Attempt<Vec<(usize, Run)>>> {

@@ -80,6 +80,10 @@ impl Bench {
         })
     }
 
+    pub fn has_process_per_test(&self) -> bool {
+        self.programs.iter().any(|it| it.kind == Kind::OneTest)
+    }
+
     pub fn workers(&self) -> usize {
         self.boards.len()
     }

@@ -11,7 +11,7 @@ use crate::lang::Undetected;
 use crate::lang::rust::build::Subject;
 use crate::lang::rust::mutate::{Gate, Method, Observation, Role};
 use crate::lang::rust::syntax::is_literal;
-use crate::lang::rust::workers::share_out;
+use crate::lang::workers::share_out;
 use crate::model::{Difference, Evidence, Explanation, Result, Untaken};
 
 const LONGEST_LITERAL: usize = 24;

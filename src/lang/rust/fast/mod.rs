@@ -25,6 +25,7 @@ pub use {
 
 use super::build::{Checker, Subject};
 use super::plain::Plain;
+use crate::lang::controlled::Controlled;
 use crate::lang::{Batch, EngineKind, GroupRun, Tests, Undetected};
 use crate::model::{Event, Explanation, Mutant, MutantId, Result, Verdict};
 use trial::Trials;
@@ -37,6 +38,7 @@ pub struct Fast<'a> {
     switchboard: &'a Switchboard,
     trials: Trials<'a>,
     checker: Checker<'a>,
+    controlled: Controlled,
     /// For the mutants that have no switch.
     plain: Plain<'a>,
     /// Each mutant's place among `plain.subjects`.
@@ -54,6 +56,7 @@ impl<'a> Fast<'a> {
             switchboard,
             trials: Trials::new(switchboard, workshop, plain.member, context),
             checker: Checker::new(workshop, plain.member, context),
+            controlled: Controlled::default(),
             positions: ids.zip(0..).collect(),
             plain,
         };
@@ -106,8 +109,19 @@ impl Batch for Fast<'_> {
         self.plain.leaves_tests_out()
     }
 
+    fn has_controlled(&self, mutant: &Mutant) -> bool {
+        self.controlled.holds(mutant)
+    }
+
+    fn confirms_by_running(&self) -> bool {
+        !self.switchboard.has_process_per_test()
+    }
+
     fn confirmation_time(&self) -> Duration {
-        self.trials.suite_time() + CHECK_TIME
+        match self.confirms_by_running() {
+            true => self.trials.suite_time() + CHECK_TIME,
+            false => CHECK_TIME,
+        }
     }
 
     fn try_one(&self, worker: usize, mutant: &Mutant, tests: Tests) -> Result<Verdict> {
@@ -116,7 +130,11 @@ impl Batch for Fast<'_> {
             return Ok(verdict);
         }
         match self.switchboard.switch(&mutant.id) {
-            Some(switch) => self.trials.try_one(worker, switch, tests),
+            Some(switch) => Ok(match self.trials.try_one(worker, switch, tests)? {
+                // A runaway is stopped without any control.
+                Verdict::Timeout => Verdict::Timeout,
+                verdict => self.controlled.note(mutant, verdict),
+            }),
             None => {
                 let first = self.trials.likeliest_target(self.neighbours(mutant));
                 self.plain.judge(worker, &[mutant], first.as_deref())
@@ -129,6 +147,11 @@ impl Batch for Fast<'_> {
     }
 
     fn confirm(&self, worker: usize, group: &[&Mutant]) -> Result<GroupRun> {
+        if group.is_empty() && !self.confirms_by_running() {
+            let detection = self.trials.run_shared_out()?;
+            let executed = Vec::new();
+            return Ok(detection.map_or(GroupRun::Green { executed }, GroupRun::Red));
+        }
         let switches = group.iter().map(|it| self.switchboard.switch(&it.id));
         let Some(switches) = switches.collect::<Option<Vec<Switch>>>() else {
             return self.plain.confirm(worker, group);

@@ -12,7 +12,7 @@ use super::programs;
 use super::weave::{Chosen, Placed, Switch, Woven, weave};
 use crate::lang::Context;
 use crate::lang::rust::build::{Built, CfgLog, Lane, Subject, Workshop};
-use crate::lang::rust::discover::{Selection, read_as_text};
+use crate::lang::rust::discover::Selection;
 use crate::lang::rust::mutate::{Flow, Gate, Mark};
 use crate::lang::rust::runtime;
 use crate::model::{Edit, Event, MutantId, Phase, Result, Span, Verdict};
@@ -121,12 +121,10 @@ impl Switchboard {
             (file.source.path.clone(), marks)
         };
         let placed = files.iter().flat_map(|file| &file.placed);
-        let read: BTreeMap<_, _> = (members.iter())
-            .map(|&member| (member, read_as_text(workspace.folder(member))))
-            .collect();
         let is_read = |subject: &Subject| {
             let path = Path::new(subject.mutant.path());
-            read[&subject.member].iter().any(|end| path.ends_with(end))
+            let mentions = workspace.mentions(workspace.folder(subject.member));
+            mentions.read_as_text.iter().any(|end| path.ends_with(end))
         };
         let usable = placed
             .filter(|it| !strays.contains_key(&it.switch.site) && !is_read(&subjects[it.subject]));
@@ -155,6 +153,10 @@ impl Switchboard {
 
     pub(super) fn place(&self, id: &MutantId) -> Option<&Placed> {
         self.places.get(id)
+    }
+
+    pub(super) fn has_process_per_test(&self) -> bool {
+        self.bench.has_process_per_test()
     }
 
     pub(super) fn has_no_tests(&self) -> bool {

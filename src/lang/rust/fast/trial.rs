@@ -15,6 +15,7 @@ use super::weave::Switch;
 use crate::lang::rust::build::Workshop;
 use crate::lang::rust::discover::flag_of;
 use crate::lang::rust::output;
+use crate::lang::workers::share_out;
 use crate::lang::{Context, Tests};
 use crate::model::{Error, Result, Verdict};
 use crate::sandbox::Exit;
@@ -128,7 +129,7 @@ impl<'a> Trials<'a> {
             let (mut executed, mut diverted) = (HashSet::new(), HashSet::new());
             for test in self.whole_programs() {
                 // It shares its process with no other test, so the trials have said all there is.
-                if self.program(test).kind == Kind::OneTest && !switches.is_empty() {
+                if self.program(test).kind == Kind::OneTest {
                     let sites = switches.iter().map(|it| it.site);
                     let by_site = &self.switchboard.reach.by_site;
                     executed.extend(sites.filter(|&site| by_site[site].contains(&test.number)));
@@ -147,6 +148,17 @@ impl<'a> Trials<'a> {
             }
             Ok(Ok(&executed - &diverted))
         })
+    }
+
+    /// Runs every program once without a mutant, on all workers, and gives the first detection.
+    pub fn run_shared_out(&self) -> Result<Option<Verdict>> {
+        let run = |worker, test: &&Test| {
+            let run = self.observe(worker, &[test], Orders::default())?;
+            Ok((!run.passed).then(|| self.detection(test, &run)))
+        };
+        let tests = Vec::from_iter(self.whole_programs());
+        let detections = share_out(&tests, self.switchboard.bench.workers(), run)?;
+        Ok(detections.into_iter().flatten().next())
     }
 
     /// The tests that reach a switch, cheapest first, and none of them twice.

@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use super::Plain;
 use crate::lang::rust::build::{CfgLog, Lane};
-use crate::lang::rust::{output, workers::side_by_side};
+use crate::lang::rust::output;
 use crate::lang::steady::{self, Attempt, Failure};
+use crate::lang::workers::side_by_side;
 use crate::model::{Error, Event, Phase, Result};
 use crate::sandbox::{Exit, Finished};
 
@@ -88,10 +89,12 @@ impl Plain<'_> {
     fn settle(&self, built: Baseline, first: usize, workers: usize) -> Result<Baseline> {
         let terms = &self.workshop.terms;
         let last_red = Mutex::new(String::new());
-        let attempt = |offset: usize, flaky: &BTreeSet<String>| {
-            let excused = &terms.flaky() | flaky;
+        let attempt = |seat: steady::Seat| {
+            let excused = &terms.flaky() | &seat.conditions.flaky;
             let run = |lane: &mut Lane| self.run_unedited(lane, &excused);
-            let finished = self.workshop.in_lane(first + offset, self.context, run)?;
+            let finished = self
+                .workshop
+                .in_lane(first + seat.worker, self.context, run)?;
             if self.passed(&finished, &excused) {
                 return Ok(Attempt::Green(finished));
             }
@@ -104,7 +107,7 @@ impl Plain<'_> {
                 passed_before: output::passed_tests(&stdout).collect(),
             }))
         };
-        let Some((finished, conditions)) = steady::baseline(workers, self.context, attempt)? else {
+        let Some((runs, conditions)) = steady::baseline(workers, self.context, attempt)? else {
             let printed = last_red.lock().unwrap_or_else(PoisonError::into_inner);
             return Err(Error::new(
                 format!("`{}` fails before any mutant", self.command()),
@@ -112,6 +115,7 @@ impl Plain<'_> {
             )
             .with_output(output::without_passes(&printed)));
         };
+        let finished = &runs[0];
         steady::fits_own_timeout(self.context, finished.wall)?;
         terms.adopt(conditions, workers);
         Ok(Baseline {

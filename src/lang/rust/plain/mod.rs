@@ -174,7 +174,15 @@ impl<'a> Plain<'a> {
     /// With `carry_on`, a failing test program does not keep the later ones from running.
     fn test(&self, lane: &Lane, targets: &[String], carry_on: bool) -> Launch {
         match self.custom_command() {
-            Some(command) => lane.environment(Launch::shell(command).cwd(&lane.copy.locate("."))),
+            Some(command) => {
+                let settings = self.context.settings;
+                let folder = settings
+                    .testing
+                    .working_dir
+                    .as_ref()
+                    .unwrap_or(&settings.project);
+                lane.environment(Launch::shell(command).cwd(&lane.copy.counterpart(folder)))
+            }
             None => {
                 let flags = carry_on.then_some("--no-fail-fast");
                 lane.cargo(self.selection.run_args(targets, flags.as_slice()))

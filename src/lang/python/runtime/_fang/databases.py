@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import fcntl
 import json
 import os
 import sqlite3
+import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -15,10 +17,15 @@ from _fang.recorder import EVERY_TEST
 if TYPE_CHECKING:
     from _fang.driver import Driver
 
-# PostgreSQL cuts names at 63 bytes, and a template's has a suffix.
-_LONGEST_NAME = 58
 # From this version on, it can drop a database that a killed test is still connected to.
 _FORCES_DROPS = 130000
+_END_SESSIONS = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = %s"
+# The catalogues show changes to the schema. Statistics change by themselves.
+_RELATIONS = """SELECT oid::regclass::text FROM pg_class WHERE relkind::text = ANY(%s)
+    AND NOT relisshared AND relname !~ '^pg_statistic' AND has_table_privilege(oid, 'SELECT')
+    ORDER BY oid"""
+_SET_SEQUENCES = """SELECT setval(it->>0, (it->>1)::bigint, (it->>2)::boolean)
+    FROM json_array_elements(%s::json) AS it"""
 
 
 def install(driver: Driver) -> None:
@@ -32,15 +39,28 @@ def install(driver: Driver) -> None:
             return create(creation, *args, **options)
         database = (_Sqlite if vendor == "sqlite" else _Postgres)(creation, driver)
         database.claim()
-        # Whoever keeps their test database does not migrate it after an edit either.
-        if (driver.job["clones"] or options.get("keepdb")) and os.path.exists(database.template):
-            with _migrating_by(creation, database.restore):
-                return create(creation, **options)
+        baseline_round = driver.job["round"]
+        if baseline_round is None:
+            # Whoever keeps their test database does not migrate it after an edit either.
+            may_clone = driver.job["clones"] or options.get("keepdb")
+            if not (may_clone and os.path.exists(database.template)):
+                return migrate(database, creation, options)
+        else:
+            # The first worker migrates. Each round does so anew, to learn what the migration runs.
+            with open(f"{database.template}.{baseline_round}", "a") as turn:
+                fcntl.flock(turn, fcntl.LOCK_EX)
+                if not os.fstat(turn.fileno()).st_size:
+                    name = migrate(database, creation, options)
+                    database.save()
+                    turn.write("saved")
+                    return name
+        with _migrating_by(creation, database.restore):
+            return create(creation, **options)
+
+    def migrate(database: _Database, creation: Any, options: dict[str, Any]) -> Any:
+        database.discard()
         with _for_every_test(driver):
-            name = create(creation, **{**options, "autoclobber": True, "keepdb": False})
-        if driver.recorder and not os.path.exists(database.template):
-            database.save()
-        return name
+            return create(creation, **{**options, "autoclobber": True, "keepdb": False})
 
     BaseDatabaseCreation.create_test_db = create_test_db
 
@@ -78,14 +98,22 @@ class _Database(ABC):
     def __init__(self, creation: Any, driver: Driver) -> None:
         self._creation = creation
         self._connection = creation.connection
-        folder, prefix = driver.setup["databases"]
-        self._name = f"{prefix}_{self._connection.alias}"[:_LONGEST_NAME]
+        folder, prefix, worker = driver.setup["databases"]
+        settings = self._connection.settings_dict
+        # Workers may have been given a server each.
+        server = [settings[key] or os.environ.get(f"PG{key}") for key in ("HOST", "PORT", "USER")]
+        self._kept = f"{prefix}_{zlib.crc32(ascii([self._connection.alias, server]).encode()):x}"
+        self._name = f"{self._kept}_{worker}"
+        self._own_file = os.path.join(folder, self._name)
         # Exists once there is something to restore.
-        self.template = os.path.join(folder, self._name)
+        self.template = os.path.join(folder, self._kept)
 
     @abstractmethod
     def claim(self) -> None:
         """Make it this worker's own, before Django connects."""
+
+    @abstractmethod
+    def discard(self) -> None: ...
 
     @abstractmethod
     def restore(self) -> None: ...
@@ -98,7 +126,11 @@ class _Sqlite(_Database):
     def claim(self) -> None:
         settings = self._connection.settings_dict["TEST"]
         if not self._creation.is_in_memory_db(self._creation._get_test_db_name()):
-            settings["NAME"] = self.template + ".live"
+            settings["NAME"] = self._own_file
+
+    def discard(self) -> None:
+        with suppress(FileNotFoundError):
+            os.remove(self._own_file)
 
     def restore(self) -> None:
         self._connection.ensure_connection()
@@ -114,26 +146,56 @@ class _Sqlite(_Database):
 class _Postgres(_Database):
     def claim(self) -> None:
         self._connection.settings_dict["TEST"]["NAME"] = self._name
-        with self._creation._nodb_cursor() as cursor:
+        # Dropping a database costs a checkpoint, so the next run gets to reuse this one.
+        self._creation._destroy_test_db = lambda *_: None
+        with self._server() as cursor:
             self._note_for_dropping()
+            cursor.execute(_END_SESSIONS, [self._name])
+
+    def discard(self) -> None:
+        with self._server() as cursor:
             self._drop(cursor, self._name)
 
     def restore(self) -> None:
-        self._copy(f"{self._name}_kept", self._name)
+        from django.db import DatabaseError
+
+        with open(self.template) as file:
+            saved = json.load(file)
+        with suppress(DatabaseError), self._connection.cursor() as cursor:
+            if _row_versions(cursor) == saved["rows"]:
+                # A rollback leaves sequences where they are.
+                cursor.execute(_SET_SEQUENCES, [json.dumps(saved["sequences"])])
+                return
+        self._disconnect()
+        with self._server() as cursor:
+            self._drop(cursor, self._name)
+            self._copy(cursor, self._kept, self._name)
 
     def save(self) -> None:
+        with self._connection.cursor() as cursor:
+            saved = {"rows": _row_versions(cursor), "sequences": _sequences(cursor)}
+        self._disconnect()
+        with self._server() as cursor:
+            self._drop(cursor, self._kept)
+            self._copy(cursor, self._name, self._kept)
+        self._connection.ensure_connection()
+        with open(self.template, "w") as file:
+            json.dump(saved, file)
+
+    def _disconnect(self) -> None:
         self._connection.close()
         with suppress(AttributeError):
             self._connection.close_pool()
-        self._copy(self._name, f"{self._name}_kept")
-        self._connection.ensure_connection()
-        open(self.template, "w").close()
 
-    def _copy(self, source: str, target: str) -> None:
+    def _server(self) -> Any:
+        """A cursor outside any database of the project."""
+        if hasattr(self._creation, "_nodb_cursor"):
+            return self._creation._nodb_cursor()
+        return self._creation._nodb_connection.cursor()  # Before Django 3.1.
+
+    def _copy(self, cursor: Any, source: str, target: str) -> None:
         quote = self._connection.ops.quote_name
-        with self._creation._nodb_cursor() as cursor:
-            self._drop(cursor, target)
-            cursor.execute(f"CREATE DATABASE {quote(target)} TEMPLATE {quote(source)}")
+        cursor.execute(f"CREATE DATABASE {quote(target)} TEMPLATE {quote(source)}")
 
     def _drop(self, cursor: Any, name: str) -> None:
         force = " WITH (FORCE)" if cursor.db.pg_version >= _FORCES_DROPS else ""
@@ -143,11 +205,30 @@ class _Postgres(_Database):
         """`drop_databases.py` reads this at the end of the run."""
         parameters = self._connection.get_connection_params().items()
         note = {
-            "names": [self._name, f"{self._name}_kept"],
+            "names": [self._name, self._kept],
             "driver": self._connection.Database.__name__,
             "parameters": {key: value for key, value in parameters if type(value) in (str, int)},
             "variables": {key: value for key, value in os.environ.items() if key.startswith("PG")},
         }
-        with open(self.template + ".new", "w") as file:
+        with open(self._own_file + ".new", "w") as file:
             json.dump(note, file)
-        os.replace(self.template + ".new", self.template + ".json")
+        os.replace(self._own_file + ".new", self._own_file + ".json")
+
+
+def _row_versions(cursor: Any) -> list[list[str]]:
+    """Each commit that writes changes the number of a table's rows, or the ids of their writers."""
+    return _from_each(cursor, ["r", "m"], "count(*)::text, sum(xmin::text::bigint)::text")
+
+
+def _sequences(cursor: Any) -> list[list[str]]:
+    return _from_each(cursor, ["S"], "last_value::text, is_called::text")
+
+
+def _from_each(cursor: Any, kinds: list[str], columns: str) -> list[list[str]]:
+    cursor.execute(_RELATIONS, [kinds])
+    names = [name for (name,) in cursor.fetchall()]
+    if not names:
+        return []
+    selects = (f"SELECT {at}, {columns} FROM {name}" for at, name in enumerate(names))
+    cursor.execute(" UNION ALL ".join(selects) + " ORDER BY 1")
+    return [[names[at], *values] for at, *values in cursor.fetchall()]

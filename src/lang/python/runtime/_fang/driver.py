@@ -23,6 +23,7 @@ from _fang.wire import Job, Setup, Wire, printable
 
 Test = TypeVar("Test")
 _DETAIL_LENGTH = 200
+_STRETCHES = 8
 
 
 class Driver:
@@ -30,6 +31,8 @@ class Driver:
         self.setup = setup
         self.recorder: Recorder | None = None
         self.has_failed = False
+        # If the project runs its tests in parallel: for a test's name, what must share its process.
+        self.unit_of: Callable[[str], str] | None = None
         self._main_thread = get_ident()
         self._dont_write_bytecode = sys.dont_write_bytecode
         self._functions = LiveFunctions([])
@@ -92,7 +95,7 @@ class Driver:
         if job["hits"]:
             probe.install(job["hits"])
             self.recorder = Recorder(wire, job["hits"]) if job["record"] else None
-        if job["record"]:
+        if job["round"] is not None:
             sys.addaudithook(self._note_reading)
         if job["swap"] and not self._functions.swap(job["swap"]):
             self._give_up()
@@ -170,12 +173,15 @@ class Driver:
 
             databases.install(self)
         self.pause_at("collected")
+        part, unit_of = self.job["part"], self.unit_of
         if self.recorder:
             self.recorder.flush()
             self._collected_modules = set(sys.modules)
-            self._wire.send("collected", count=len(by_name))
+            self._wire.send("collected", count=len(by_name), is_split=bool(part and unit_of))
         if self.job["tests"] is None:
-            left_out = self.job["left_out"]
+            left_out = set(self.job["left_out"])
+            if part and unit_of:
+                left_out.update(_of_other_parts(list(by_name), unit_of, *part))
             kept = [test for name, test in named if name not in left_out]
             return kept if left_out or skip else None
         if not all(name in by_name for name in self.job["tests"]):
@@ -236,6 +242,17 @@ class Driver:
     def _give_up(self) -> NoReturn:
         self._wire.send("unusable")
         _exit(1)
+
+
+def _of_other_parts(
+    names: list[str], unit_of: Callable[[str], str], part: int, parts: int
+) -> Iterator[str]:
+    """Stretches of neighbours share their fixtures, and several for each part even out the time."""
+    owners: dict[str, int] = {}
+    for position, name in enumerate(names):
+        stretch = position * parts * _STRETCHES // max(len(names), parts * _STRETCHES)
+        if owners.setdefault(unit_of(name), stretch % parts) != part:
+            yield name
 
 
 def _module_files() -> dict[str, str]:

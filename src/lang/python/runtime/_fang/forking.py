@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _socket
 import contextlib
 import fcntl
 import gc
@@ -47,6 +48,8 @@ def _holds_state(descriptor: int) -> bool:
     # pytest captures output in files that have no name.
     if stat.S_ISCHR(status.st_mode) or (stat.S_ISREG(status.st_mode) and not status.st_nlink):
         return False
+    if stat.S_ISSOCK(status.st_mode):
+        return not _is_unused_datagram_socket(descriptor)
     is_write_only = fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_ACCMODE == os.O_WRONLY
     if not (stat.S_ISREG(status.st_mode) and is_write_only):
         return True
@@ -55,6 +58,16 @@ def _holds_state(descriptor: int) -> bool:
             return b"lock:" in facts.read()
     except OSError:
         return True
+
+
+def _is_unused_datagram_socket(descriptor: int) -> bool:
+    """Clients for metrics and logs open one at import, and only ever send through it."""
+    found = _socket.socket(fileno=descriptor)
+    try:
+        is_udp = found.type == _socket.SOCK_DGRAM and found.family != _socket.AF_UNIX
+        return is_udp and found.getsockname()[1] == 0
+    finally:
+        found.detach()
 
 
 def serve(wire: Wire) -> tuple[Wire, Job]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import sys
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from typing import Any
 
 import pytest
@@ -22,6 +22,12 @@ _NEUTRAL_ARGUMENTS = {
     "randomly_seed": ["--randomly-seed=0", "--randomly-dont-reorganize"],
     "random_order_seed": ["--random-order-seed=0"],
     "hypothesis_seed": ["--hypothesis-seed=0"],
+}
+
+# What each of xdist's modes keeps in one process. With any other, the suite is not split.
+_XDIST_UNITS: dict[str, Callable[[str], str]] = {
+    **dict.fromkeys(("no", "load", "worksteal"), str),
+    **dict.fromkeys(("loadfile", "loadscope"), lambda name: name.partition("::")[0]),
 }
 
 
@@ -42,6 +48,8 @@ class Plugin:
         self, early_config: pytest.Config, args: list[str]
     ) -> Generator[None, Any, None]:
         options = early_config.known_args_namespace
+        if getattr(options, "numprocesses", None):
+            self._driver.unit_of = _XDIST_UNITS.get(getattr(options, "dist", ""))
         end = args.index("--") if "--" in args else len(args)
         for option, arguments in _NEUTRAL_ARGUMENTS.items():
             if hasattr(options, option):

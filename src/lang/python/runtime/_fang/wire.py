@@ -23,8 +23,8 @@ class Setup(TypedDict):
     original_root: str
     # What child processes should be started with, where it is not this interpreter.
     executable: str | None
-    # A folder for templates, and how the names of this worker's databases start.
-    databases: tuple[str, str]
+    # A folder for templates, how the names of all databases start, and this worker's number.
+    databases: tuple[str, str, int]
 
 
 class Swap(TypedDict):
@@ -45,6 +45,8 @@ class Job(TypedDict):
     left_out: list[str]
     swap: Swap | None
     clones: bool
+    round: int | None
+    part: tuple[int, int] | None
     collect_only: str | None
     # None runs the whole suite in its own order.
     tests: list[str] | None
