@@ -20,6 +20,8 @@ mod store;
 
 mod lang;
 
+mod tools;
+
 mod engine;
 
 mod report;

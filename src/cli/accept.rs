@@ -32,6 +32,12 @@ pub fn accept(args: &AcceptArgs, console: &mut Console) -> Result<Exit> {
 
 fn entry(report: &Report, id: &str, reason: &str) -> Result<Acceptance> {
     let mutant = report.require(id)?;
+    if let Some(origin) = &mutant.origin {
+        return Err(Error::new(
+            format!("mutant {id} comes from {}", origin.tool),
+            "Turn it off in that tool, or leave its file out with --exclude.",
+        ));
+    }
     let anchor = mutant.anchor.clone().ok_or_else(|| {
         let fate = match mutant.status {
             status if status.is_detected() => "the tests detect it",

@@ -12,6 +12,7 @@ use crate::model::{IoContext, Region, Result};
 use crate::settings::{
     self, Config, DisplayOptions, Folders, GateOptions, Options, OutputOptions, RunnerOptions,
 };
+use crate::tools;
 
 const STYLES: Styles = Styles::styled()
     .header(AnsiColor::Yellow.on_default().bold())
@@ -57,6 +58,22 @@ Examples:
   fang run --shard 2/2 --advisory --json-out shard-2.json   On another
   fang merge shard-*.json --min-score 80                    Report and gate the whole";
 
+const IMPORT_EXAMPLES: &str = "\
+Examples:
+  fang import                                      Find the results in the project
+  fang import --diff origin/main --min-score 80    Gate a pull request with them
+  fang import web/mutation.json fang.json          Join several files, fang's own among them
+
+Formats:
+  stryker        the JSON report of StrykerJS, Stryker.NET or Stryker4s
+  mutmut         the mutants/ folder of version 3, or the .mutmut-cache of version 2
+  cosmic-ray     the session database, or its dump
+  mutpy          the YAML report
+  infection      the JSON log, the text log, or what it printed
+  go-mutesting   report.json, or what it printed
+  pit            mutations.xml
+  cargo-mutants  outcomes.json";
+
 const ACCEPT_EXAMPLES: &str = "\
 Examples:
   fang accept 3f9a1c07be --reason 'both give 0 at the boundary'   Accept an equivalent mutant
@@ -100,6 +117,9 @@ pub enum Command {
     /// Join the JSON reports of shards, then report and gate
     #[command(after_help = MERGE_EXAMPLES, allow_negative_numbers = true)]
     Merge(MergeArgs),
+    /// Read other mutation tools' results, then report and gate
+    #[command(after_help = IMPORT_EXAMPLES, allow_negative_numbers = true)]
+    Import(ImportArgs),
     /// List earlier runs with the change in score, and advise whether to go on
     History(HistoryArgs),
     /// Record survivors of the last run as accepted, so that they no longer count
@@ -107,7 +127,7 @@ pub enum Command {
     Accept(AcceptArgs),
     /// Write a .fang.json to start from
     Init(ProjectArgs),
-    /// Check the config, git and the test set-up, and say how to fix them
+    /// Check the config, git and the test set-up, and find languages and other mutation tools
     Doctor(DoctorArgs),
     /// Remove the kept copies and builds, and the cache
     Clean(CleanArgs),
@@ -226,6 +246,52 @@ pub struct MergeArgs {
     pub project: Option<PathBuf>,
     #[command(flatten)]
     pub rendering: RenderingArgs,
+}
+
+#[derive(Args, Debug)]
+pub struct ImportArgs {
+    /// A result file, a folder to look in, or `-` for standard input [default: the project]
+    #[arg(value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// The project folder, which holds the mutated sources [default: .]
+    #[arg(long, value_name = "DIR")]
+    pub project: Option<PathBuf>,
+    /// The tool that wrote the results [default: told from their content]
+    #[arg(long, value_name = "NAME", value_parser = tools::tool_name)]
+    pub tool: Option<String>,
+    /// Only mutants on lines changed since the merge base with REF
+    #[arg(long, value_name = "REF", value_parser = settings::text)]
+    diff: Option<String>,
+    /// Only mutants on lines staged for the next commit
+    #[arg(long)]
+    staged: bool,
+    /// Only mutants on lines that a unified diff adds
+    #[arg(long, value_name = "FILE")]
+    diff_file: Option<PathBuf>,
+    /// Only this file or folder; repeatable
+    #[arg(long, value_name = "PATH", value_parser = settings::text)]
+    paths: Vec<String>,
+    /// Only this file, class, function or range; repeatable
+    #[arg(long, value_name = "REGION")]
+    region: Vec<Region>,
+    /// Leave out files that match; repeatable
+    #[arg(long, value_name = "GLOB", value_parser = settings::text)]
+    exclude: Vec<String>,
+    #[command(flatten)]
+    pub rendering: RenderingArgs,
+}
+
+impl ImportArgs {
+    /// Without a diff among the flags all results count, whatever the config's scope.
+    pub fn options(&self) -> Options {
+        let mut options = self.rendering.options();
+        let scope = &mut options.scope;
+        (scope.all, scope.staged) = (true, self.staged);
+        (scope.diff, scope.diff_file) = (self.diff.clone(), self.diff_file.clone());
+        (scope.paths, scope.region) = (self.paths.clone(), self.region.clone());
+        options.filters.exclude = self.exclude.clone();
+        options
+    }
 }
 
 #[derive(Args, Debug)]

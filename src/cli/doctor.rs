@@ -21,17 +21,20 @@ pub fn doctor(args: &DoctorArgs, console: &mut Console) -> Result<Exit> {
     (console.no_color, console.ascii) = (presentation.no_color, presentation.ascii);
 
     let stop = stop_on_signals()?;
-    let mut checks = vec![config_check];
-    checks.extend(engine::doctor(&settings, &stop));
+    let mut diagnosis = engine::doctor(&settings, &stop);
+    diagnosis.checks.insert(0, config_check);
     if let Some(signal) = stop.signal() {
         return Ok(Exit::Interrupted { signal });
     }
     console.print(&if presentation.stdout == Some(Format::Json) {
-        json::checks(&checks)?
+        json::document(&diagnosis)?
     } else {
-        terminal::checks(&checks, console.stdout_theme())
+        terminal::checks(&diagnosis, console.stdout_theme())
     })?;
-    let is_broken = checks.iter().any(|check| check.health == Health::Broken);
+    let is_broken = diagnosis
+        .checks
+        .iter()
+        .any(|check| check.health == Health::Broken);
     Ok(if is_broken {
         Exit::Unmeasured
     } else {

@@ -6,6 +6,7 @@ mod clean;
 mod console;
 mod doctor;
 mod exit;
+mod import;
 mod init;
 mod output_file;
 mod progress;
@@ -50,6 +51,7 @@ fn execute(command: &Command) -> Exit {
         Command::Clean(args) => clean::clean(args, &console),
         Command::Report(args) => render::report(args, &mut console),
         Command::Merge(args) => render::merge(args, &mut console),
+        Command::Import(args) => import::import(args, &mut console),
         Command::Completions { shell } => console
             .print(&args::completions(*shell))
             .map(|()| Exit::Success),

@@ -53,7 +53,7 @@ pub fn merge(args: &MergeArgs, console: &mut Console) -> Result<Exit> {
     exit_of(&report)
 }
 
-fn repeat_notices(report: &Report, console: Console) {
+pub fn repeat_notices(report: &Report, console: Console) {
     for notice in &report.notices {
         console.note(notice);
     }

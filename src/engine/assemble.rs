@@ -7,15 +7,14 @@ use super::test_names::TestNames;
 use super::{Mode, advice, explain};
 use crate::lang::EngineKind;
 use crate::model::{
-    Counts, FileReport, Location, Mutant, MutantReport, PackageReport, Position,
-    REPORT_SCHEMA_VERSION, Report, Rewrite, Site, SkipKind, Source, Status, Timings, Verdict,
+    Counts, FileReport, Mutant, MutantReport, Mutator, PackageReport, Report, Rewrite, Site,
+    SkipKind, Status, Timings, Verdict,
 };
 use crate::scope::Scope;
-use crate::score;
 use crate::settings::Settings;
+use crate::{score, tools};
 
-/// Bytes of a mutant's lines to keep on either side, since a line can be a whole table.
-const CONTEXT_BYTES: usize = 200;
+const LONGEST_EXPRESSION: usize = 400;
 
 pub fn report(
     mut plan: Plan,
@@ -90,14 +89,15 @@ pub fn interrupted(settings: &Settings) -> Report {
 
 fn blank(settings: &Settings) -> Report {
     Report {
-        schema_version: REPORT_SCHEMA_VERSION,
-        tool: "fang".to_owned(),
-        tool_version: env!("CARGO_PKG_VERSION").to_owned(),
-        timestamp: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
+        timestamp: now(),
         gate_rules: settings.gates.clone(),
         seed: settings.amount.seed,
-        ..Report::default()
+        ..Report::begin()
     }
+}
+
+pub fn now() -> String {
+    humantime::format_rfc3339_seconds(SystemTime::now()).to_string()
 }
 
 /// A diff from another commit is another change, even under the same name.
@@ -124,7 +124,8 @@ fn scope_id(scope: &Scope, settings: &Settings) -> String {
             sample,
             &settings.mutation,
             &settings.testing.tests,
-            &settings.testing.skip
+            &settings.testing.skip,
+            settings.testing.tool
         )
     );
     blake3::hash(choice.as_bytes()).to_hex()[..16].to_owned()
@@ -157,15 +158,6 @@ fn keep_finished_prefix(sample: &mut [Entry], cut: Cut, settings: &Settings) -> 
     finished < sample.len() || sample.iter().any(awaits_confirmation)
 }
 
-fn position(source: &Source, offset: usize) -> Position {
-    let before = &source.text[..offset];
-    let start = before.rfind('\n').map_or(0, |end| end + 1);
-    Position {
-        line: source.line_at(offset),
-        column: before[start..].encode_utf16().count() + 1,
-    }
-}
-
 fn tested(plan: &Plan, entry: &Entry, names: &mut TestNames) -> MutantReport {
     let mut report = mutant(&entry.mutant, entry.verdict.as_ref());
     report.cached = entry.cached;
@@ -189,35 +181,26 @@ fn expression(mutant: &Mutant) -> Option<Rewrite> {
     };
     let span = mutant.change.span;
     let holds_the_edit = site.start <= span.start && span.end <= site.end;
-    (holds_the_edit && site.end - site.start <= 2 * CONTEXT_BYTES).then(|| mutant.rewrite(site))
+    (holds_the_edit && site.end - site.start <= LONGEST_EXPRESSION).then(|| mutant.rewrite(site))
 }
 
 pub fn mutant(mutant: &Mutant, verdict: Option<&Verdict>) -> MutantReport {
     let (source, change) = (&mutant.source, &mutant.change);
-    let lines = source.whole_lines(change.span);
-    let start = source
-        .text
-        .ceil_char_boundary(change.span.start.saturating_sub(CONTEXT_BYTES));
-    let end = source
-        .text
-        .floor_char_boundary(change.span.end + CONTEXT_BYTES);
+    let [line_prefix, line_suffix] = source.around(change.span);
     let status = verdict.map_or(Status::NotRun, Verdict::status);
     MutantReport {
         id: mutant.id.clone(),
         path: source.path.clone(),
-        line: *mutant.lines().start(),
-        location: Location {
-            start: position(source, change.span.start),
-            end: position(source, change.span.end),
-        },
-        span: source.span_on_disk(change.span),
-        original: mutant.original().to_owned(),
-        replacement: change.replacement.clone(),
-        operator: change.operator,
+        line: Some(*mutant.lines().start()),
+        location: source.location(change.span),
+        span: Some(source.span_on_disk(change.span)),
+        original: Some(mutant.original().to_owned()),
+        replacement: Some(change.replacement.clone()),
+        operator: Mutator::Own(change.operator),
         region: change.region.to_string(),
         function: change.region.item_name(),
-        line_prefix: source.text[lines.start.max(start)..change.span.start].to_owned(),
-        line_suffix: source.text[change.span.end..lines.end.min(end)].to_owned(),
+        line_prefix,
+        line_suffix,
         status,
         cached: false,
         confirmed: verdict.is_some_and(Verdict::is_final),
@@ -229,6 +212,7 @@ pub fn mutant(mutant: &Mutant, verdict: Option<&Verdict>) -> MutantReport {
         expression: None,
         reached_by: Vec::new(),
         anchor: None,
+        origin: None,
     }
 }
 
@@ -284,6 +268,12 @@ fn reason(report: &Report, is_diff: bool, mode: Mode, cut: Option<Cut>) -> &'sta
         (1.., None) => "none of the mutants is compiled here",
         _ if has(SkipKind::Unparsable) => "a source in scope does not parse",
         _ if has_sources => "the code in scope has nothing to mutate",
+        _ if skipped
+            .iter()
+            .any(|it| it.kind == SkipKind::Unsupported && tools::is_source(&it.path)) =>
+        {
+            "fang has no engine or installed tool for the code in scope"
+        }
         _ if has(SkipKind::Excluded) && has(SkipKind::Test) => {
             "every source in scope is excluded or a test"
         }

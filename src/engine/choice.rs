@@ -1,10 +1,12 @@
 //! Chooses the mutants of a run: by scope and region, by id, or from the last run.
 
+use std::collections::HashSet;
+
 use super::plan::Plan;
 use super::regions::Regions;
 use super::retest::Update;
 use crate::lang::Context;
-use crate::model::{Error, Mutant, MutantId, Result, RunKind, Status};
+use crate::model::{Error, Mutant, MutantId, Report, Result, RunKind, Status};
 use crate::sandbox::Stop;
 use crate::scope::{self, Scope};
 use crate::settings::{Retest, Settings};
@@ -90,7 +92,27 @@ impl Among {
                 (last, ids.into_iter().collect(), RunKind::Named)
             }
         };
+        let wanted = own_mutants(&last, wanted, kind)?;
         let update = Update::begin(last, wanted, kind, settings, stop)?;
         Ok(Self::LastRun(Box::new(update)))
+    }
+}
+
+/// Fang cannot test another tool's mutants again.
+fn own_mutants(
+    last: &Report,
+    mut wanted: HashSet<MutantId>,
+    kind: RunKind,
+) -> Result<HashSet<MutantId>> {
+    let imported = last.mutants.iter().filter(|it| it.origin.is_some());
+    let dropped = imported.filter(|it| wanted.remove(&it.id)).count();
+    match last.imports.first() {
+        Some(import) if last.tool != "fang" || (dropped > 0 && kind == RunKind::Named) => {
+            Err(Error::new(
+                format!("fang cannot retest the mutants of {}", import.tool),
+                "Repeat the `fang run --tool` or the `fang import` that gave them.",
+            ))
+        }
+        _ => Ok(wanted),
     }
 }

@@ -7,6 +7,7 @@ mod choice;
 mod clock;
 mod closing;
 mod confirm;
+mod delegate;
 mod execute;
 mod exempt;
 mod explain;
@@ -26,14 +27,15 @@ mod shard;
 mod test_names;
 mod unmutated;
 
+use std::path::PathBuf;
 use std::time::Instant;
 
 use crate::lang::{Context, LANGUAGES};
-use crate::model::{Check, Error, Event, Health, Phase, Report, Result};
+use crate::model::{Check, Diagnosis, Error, Event, Health, Phase, Report, Result};
 use crate::sandbox::Stop;
-use crate::settings::{Nested, Retest, Settings};
+use crate::settings::{Nested, Retest, Settings, ToolChoice};
 use crate::store::{Cache, Known};
-use crate::{scope, score, store};
+use crate::{scope, score, store, tools};
 use assemble::Cut;
 pub use assemble::interrupted;
 use choice::Choice;
@@ -69,7 +71,21 @@ pub fn list(settings: &Settings, stop: &Stop, emit: Emit) -> Result<Report> {
     Ok(plan)
 }
 
-pub fn doctor(settings: &Settings, stop: &Stop) -> Vec<Check> {
+/// Other tools' results and fang's own, as one report.
+pub fn import(
+    files: &[PathBuf],
+    tool: Option<&str>,
+    settings: &Settings,
+    stop: &Stop,
+) -> Result<Report> {
+    let clock = PhaseClock::new(Instant::now());
+    let pool = pool::new(settings.testing.jobs)?;
+    let mut report = pool.install(|| tools::import(files, tool, settings, stop))?;
+    (report.timestamp, report.timings) = (assemble::now(), clock.finish().0);
+    gated(report, settings)
+}
+
+pub fn doctor(settings: &Settings, stop: &Stop) -> Diagnosis {
     let context = Context::new(
         settings,
         scope::copy_root(&settings.project),
@@ -80,17 +96,24 @@ pub fn doctor(settings: &Settings, stop: &Stop) -> Vec<Check> {
         .iter()
         .flat_map(|language| language.diagnose(&context))
         .collect();
-    if checks.is_empty() {
+    let wanted = settings.testing.tool.and_then(ToolChoice::name);
+    let detection = tools::detect(settings, wanted, stop).ok();
+    if checks.is_empty()
+        && detection
+            .as_ref()
+            .is_none_or(|it| it.recommendation.is_none())
+    {
         let error = Error::new(
             "no source in a language that fang mutates",
             "Run fang in the project's folder, or name it with --project.",
         );
         checks.push(Check::failed("sources", Health::Warning, &error));
     }
-    scope::diagnose(settings, stop)
+    let checks = scope::diagnose(settings, stop)
         .into_iter()
         .chain(checks)
-        .collect()
+        .collect();
+    Diagnosis { checks, detection }
 }
 
 fn pipeline(mode: Mode, settings: &Settings, stop: &Stop, emit: Emit) -> Result<Report> {
@@ -109,6 +132,7 @@ fn pipeline(mode: Mode, settings: &Settings, stop: &Stop, emit: Emit) -> Result<
         let (choice, mut scope) = Choice::of(settings, stop)?;
         // Planning is never cut short by the budget, or there would be nothing to report.
         let context = Context::new(settings, scope.root.clone(), stop.clone(), emit);
+        let errands = delegate::errands(&mut scope, settings)?;
         let (mut plan, update) = choice.plan(&mut scope, &context)?;
         let mutated = plan.packages.iter().flat_map(|it| &it.files);
         let configs = nested::above(mutated.map(|(source, _)| source.path.as_str()), settings)?;
@@ -116,15 +140,19 @@ fn pipeline(mode: Mode, settings: &Settings, stop: &Stop, emit: Emit) -> Result<
         notices.for_each(|notice| context.notice(notice));
         let has_work = mode == Mode::Run && (update.is_some() || !plan.packages.is_empty());
         let test_functions = has_work.then(|| census::test_functions(&context)).flatten();
-        let mut cut = None;
+        let (mut cut, mut imported) = (None, Vec::new());
         if mode == Mode::List {
             execute::screen(&mut plan, &context)?;
+            plan.skipped.extend(delegate::unlisted(&errands));
         } else {
             let deadline = settings
                 .amount
                 .budget
                 .and_then(|budget| began.checked_add(budget));
-            if measure(&mut plan, &context.with_stop(stop.with_deadline(deadline)))? {
+            let context = context.with_stop(stop.with_deadline(deadline));
+            // These go first, since fang's own engines can make do with what is left of a budget.
+            imported = delegate::run(&errands, &scope, &context)?;
+            if measure(&mut plan, &context)? {
                 cut = Some(stop.signal().map_or(Cut::Budget, |_| Cut::Interrupt));
             }
         }
@@ -133,11 +161,16 @@ fn pipeline(mode: Mode, settings: &Settings, stop: &Stop, emit: Emit) -> Result<
         if let Some(update) = update.filter(|_| mode == Mode::Run) {
             report = update.apply(report);
         }
-        let configs = nested::above(report.files.iter().map(|it| it.path.as_str()), settings)?;
-        report.gate_rules.packages = configs.iter().filter_map(|it| it.gate(settings)).collect();
-        score::tally(&mut report);
-        Ok(report)
+        gated(delegate::join(report, imported)?, settings)
     })
+}
+
+/// Under the gates of the configs above its files, too.
+fn gated(mut report: Report, settings: &Settings) -> Result<Report> {
+    let configs = nested::above(report.files.iter().map(|it| it.path.as_str()), settings)?;
+    report.gate_rules.packages = configs.iter().filter_map(|it| it.gate(settings)).collect();
+    score::tally(&mut report);
+    Ok(report)
 }
 
 /// Gives each sampled mutant its verdict, and says whether the run was cut short.

@@ -11,6 +11,7 @@ use crate::model::{
     Error, Explanation, Mutant, Result, ShardReport, SkipKind, Skipped, Source, Verdict,
 };
 use crate::scope::Scope;
+use crate::tools;
 
 #[derive(Default)]
 pub struct Plan {
@@ -76,8 +77,9 @@ impl Plan {
         };
         let is_claimed = |path: &str| LANGUAGES.iter().any(|language| language.claims(path));
         // Without a diff, listing every file that is not a source would only be noise.
-        plan.skipped
-            .retain(|skipped| scope.is_diff || is_claimed(&skipped.path));
+        plan.skipped.retain(|skipped| {
+            scope.is_diff || is_claimed(&skipped.path) || skipped.kind == SkipKind::Unsupported
+        });
         let unclaimed = scope.files.iter().filter(|file| !is_claimed(&file.path));
         plan.skipped.extend(
             unclaimed
@@ -86,7 +88,7 @@ impl Plan {
                     path: file.path.clone(),
                     line: None,
                     kind: SkipKind::Unsupported,
-                    reason: "not in a language that fang mutates".to_owned(),
+                    reason: tools::advice_for(&file.path),
                 }),
         );
         plan.skipped

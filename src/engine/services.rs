@@ -38,7 +38,7 @@ impl<'a> Services<'a> {
         &self.context.settings.services.hooks
     }
 
-    fn start(settings: &'a Settings, context: &Context<'a>) -> Result<Self> {
+    pub fn start(settings: &'a Settings, context: &Context<'a>) -> Result<Self> {
         let mut services = Self {
             context: context.with_settings(settings),
             workers_begun: 0,

@@ -2,6 +2,15 @@
 
 use serde::Serialize;
 
+use super::Detection;
+
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
+pub struct Diagnosis {
+    pub checks: Vec<Check>,
+    /// Null if the project's files cannot be listed.
+    pub detection: Option<Detection>,
+}
+
 #[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 pub struct Check {
     /// What was looked at: `git`, `python`, `tests`, ...

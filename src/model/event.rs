@@ -24,6 +24,8 @@ pub enum Phase {
     Trials,
     Confirm,
     Explain,
+    /// Another tool runs.
+    Tool,
 }
 
 impl Phase {
@@ -35,6 +37,7 @@ impl Phase {
             Self::Trials => "trials",
             Self::Confirm => "confirm",
             Self::Explain => "explain",
+            Self::Tool => "tool",
         }
     }
 }

@@ -1,6 +1,8 @@
 //! Plain data that every other module shares. Nothing here touches a disk, clock or process.
 
 mod acceptance;
+mod counts;
+mod detection;
 mod diagnosis;
 mod error;
 mod event;
@@ -8,6 +10,7 @@ mod evidence;
 mod filter;
 mod gate;
 mod history;
+mod import;
 mod lines;
 mod mutant;
 mod operator;
@@ -18,13 +21,16 @@ mod source;
 mod verdict;
 
 pub use acceptance::{Acceptance, Anchor};
-pub use diagnosis::{Check, Health};
+pub use counts::Counts;
+pub use detection::{Confidence, DetectedLanguage, DetectedTool, Detection, Recommendation};
+pub use diagnosis::{Check, Diagnosis, Health};
 pub use error::{Error, IoContext, Problem, Result};
 pub use event::{Event, Phase};
 pub use evidence::{Difference, Evidence, Explanation, Never, Rewrite, Untaken};
 pub use filter::Filter;
 pub use gate::{CriticalPath, Gate, GateName, GateRules, PackageGate};
 pub use history::{KeptRun, LoopAdvice, RetestReport, RunKind, RunSummary, Standing};
+pub use import::{Import, Mutator, Origin, OwnScore};
 pub use lines::{LineSet, line_range};
 pub use mutant::{Candidate, Declined, Findings, Mutant, MutantId, Site};
 pub use operator::Operator;

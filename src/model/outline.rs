@@ -27,6 +27,19 @@ pub struct Extent {
 }
 
 impl Extent {
+    /// For a region without a name, in a file that is not read.
+    pub fn of_lines(region: &Region) -> Self {
+        Self {
+            region: region.clone(),
+            lines: region
+                .lines
+                .clone()
+                .map_or_else(LineSet::all, |it| LineSet::from_iter([it])),
+            matches: Vec::new(),
+            items: None,
+        }
+    }
+
     /// `outline` is needed only for a region that has a name.
     pub fn of(region: &Region, source: &Source, outline: &[Item]) -> Result<Self> {
         let whole = 1..=*source.lines_of(Span::new(0, source.text.len())).end();

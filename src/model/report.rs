@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Acceptance, Anchor, Error, Gate, GateRules, MutantId, Operator, Result, RetestReport, Rewrite,
-    Span, Standing, Status,
+    Acceptance, Anchor, Counts, Error, Gate, GateRules, Import, MutantId, Mutator, Origin, Result,
+    RetestReport, Rewrite, Span, Standing, Status,
 };
 
 pub const REPORT_SCHEMA_VERSION: u32 = 1;
@@ -15,6 +15,7 @@ pub const REPORT_SCHEMA_VERSION: u32 = 1;
 #[derive(Clone, Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Report {
     pub schema_version: u32,
+    /// `fang`, or the one tool that all mutants come from.
     pub tool: String,
     pub tool_version: String,
     /// When the run ended, in RFC 3339.
@@ -54,6 +55,9 @@ pub struct Report {
     /// Null for a run that is not kept.
     pub history: Option<Standing>,
     pub notices: Vec<String>,
+    /// The results of other tools that the report holds.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub imports: Vec<Import>,
     pub packages: Vec<PackageReport>,
     pub skipped: Vec<Skipped>,
     /// Accepted mutants that no longer exist.
@@ -63,6 +67,16 @@ pub struct Report {
 }
 
 impl Report {
+    /// An empty report of this fang's, which has yet to be dated.
+    pub fn begin() -> Self {
+        Self {
+            schema_version: REPORT_SCHEMA_VERSION,
+            tool: "fang".to_owned(),
+            tool_version: env!("CARGO_PKG_VERSION").to_owned(),
+            ..Self::default()
+        }
+    }
+
     /// The mutant whose id is `name`, or starts with it.
     pub fn find(&self, name: &str) -> Result<Option<&MutantReport>> {
         let mut found = self.mutants.iter().filter(|it| it.id.0.starts_with(name));
@@ -119,83 +133,6 @@ pub struct Interval {
     pub high: f64,
 }
 
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema,
-)]
-pub struct Counts {
-    /// Includes mutants that the sample left out.
-    pub in_scope: usize,
-    pub killed: usize,
-    pub timeout: usize,
-    pub crashed: usize,
-    pub survived: usize,
-    pub unreached: usize,
-    pub unviable: usize,
-    pub not_compiled: usize,
-    pub ignored: usize,
-    pub not_run: usize,
-    pub error: usize,
-}
-
-impl Counts {
-    pub fn of(in_scope: usize, statuses: impl IntoIterator<Item = Status>) -> Self {
-        let mut counts = Self {
-            in_scope,
-            ..Self::default()
-        };
-        for status in statuses {
-            *match status {
-                Status::Killed => &mut counts.killed,
-                Status::Timeout => &mut counts.timeout,
-                Status::Crashed => &mut counts.crashed,
-                Status::Survived => &mut counts.survived,
-                Status::Unreached => &mut counts.unreached,
-                Status::Unviable => &mut counts.unviable,
-                Status::NotCompiled => &mut counts.not_compiled,
-                Status::Ignored => &mut counts.ignored,
-                Status::NotRun => &mut counts.not_run,
-                Status::Error => &mut counts.error,
-            } += 1;
-        }
-        counts
-    }
-
-    pub fn detected(&self) -> usize {
-        self.killed + self.timeout + self.crashed
-    }
-
-    pub fn undetected(&self) -> usize {
-        self.survived + self.unreached
-    }
-
-    /// All but those that the sample left out.
-    pub fn listed(&self) -> usize {
-        self.scored() + self.unviable + self.not_compiled + self.ignored + self.not_run + self.error
-    }
-
-    pub fn scored(&self) -> usize {
-        self.detected() + self.undetected()
-    }
-}
-
-impl std::iter::Sum for Counts {
-    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
-        parts.fold(Self::default(), |a, b| Self {
-            in_scope: a.in_scope + b.in_scope,
-            killed: a.killed + b.killed,
-            timeout: a.timeout + b.timeout,
-            crashed: a.crashed + b.crashed,
-            survived: a.survived + b.survived,
-            unreached: a.unreached + b.unreached,
-            unviable: a.unviable + b.unviable,
-            not_compiled: a.not_compiled + b.not_compiled,
-            ignored: a.ignored + b.ignored,
-            not_run: a.not_run + b.not_run,
-            error: a.error + b.error,
-        })
-    }
-}
-
 /// One part of a sample that several machines share.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct ShardReport {
@@ -229,7 +166,7 @@ pub struct PackageReport {
     /// Relative to the project folder; `.` for the folder itself.
     pub path: String,
     pub language: String,
-    /// `fast` or `plain`.
+    /// `fast`, `plain` or `imported`.
     pub engine: String,
     pub test_command: String,
     /// What `--skip-test` left out of that command's suite.
@@ -240,6 +177,8 @@ pub struct PackageReport {
 }
 
 impl PackageReport {
+    pub const IMPORTED: &str = "imported";
+
     /// Two packages may share a name, as a crate and its Python bindings do.
     pub fn holds(&self, file: &FileReport) -> bool {
         (&self.name, &self.path, &self.language)
@@ -287,13 +226,14 @@ pub enum SkipKind {
 pub struct MutantReport {
     pub id: MutantId,
     pub path: String,
-    pub line: u32,
+    /// Null where another tool does not say. `location` is then the function or the file.
+    pub line: Option<u32>,
     pub location: Location,
-    /// In bytes of the file on disk.
-    pub span: Span,
-    pub original: String,
-    pub replacement: String,
-    pub operator: Operator,
+    /// In bytes of the file on disk. This and the next two may be null for an imported mutant.
+    pub span: Option<Span>,
+    pub original: Option<String>,
+    pub replacement: Option<String>,
+    pub operator: Mutator,
     pub region: String,
     /// The enclosing class and function as a reader would name them.
     pub function: Option<String>,
@@ -322,6 +262,9 @@ pub struct MutantReport {
     /// What `fang accept` records. Only undetected and ignored mutants have one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub anchor: Option<Anchor>,
+    /// Only imported mutants have one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -343,11 +286,28 @@ impl MutantReport {
     }
 
     pub fn lines(&self) -> RangeInclusive<u32> {
-        let end = self.location.end;
+        let (first, end) = (self.first_line(), self.location.end);
+        first..=first.max(end.line.saturating_sub(u32::from(end.column == 1)))
+    }
+
+    pub fn first_line(&self) -> u32 {
+        self.location.start.line
+    }
+
+    /// `path`, with the line if that is known.
+    pub fn place(&self, path: &str) -> String {
         self.line
-            ..=self
-                .line
-                .max(end.line.saturating_sub(u32::from(end.column == 1)))
+            .map_or(path.to_owned(), |line| format!("{path}:{line}"))
+    }
+
+    /// The original and the replacement, each empty where it is not known.
+    pub fn texts(&self) -> [&str; 2] {
+        [&self.original, &self.replacement].map(|text| text.as_deref().unwrap_or_default())
+    }
+
+    /// A survivor of fang's own that the whole suite has not been run against.
+    pub fn is_unconfirmed(&self) -> bool {
+        self.status == Status::Survived && !self.confirmed && self.origin.is_none()
     }
 }
 

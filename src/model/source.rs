@@ -5,6 +5,10 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Location, Position};
+
+/// Bytes of a mutant's lines to keep on either side, since a line can be a whole table.
+const CONTEXT_BYTES: usize = 200;
 const BOM: &[u8] = b"\xEF\xBB\xBF";
 
 /// A half-open byte range of `Source::text`. Only a report holds spans of the file on disk.
@@ -146,6 +150,34 @@ impl Source {
             start,
             text.trim_end_matches(['\r', '\n']).len().max(span.end),
         )
+    }
+
+    /// Without its ending. The first is 1.
+    pub fn line(&self, number: u32) -> Option<Span> {
+        let start = *self.line_starts.get((number as usize).checked_sub(1)?)?;
+        Some(self.whole_lines(Span::new(start, start)))
+    }
+
+    pub fn location(&self, span: Span) -> Location {
+        let [start, end] = [span.start, span.end].map(|offset| {
+            let line = self.line_at(offset);
+            let before = &self.text[self.line_starts[line as usize - 1]..offset];
+            let column = before.encode_utf16().count() + 1;
+            Position { line, column }
+        });
+        Location { start, end }
+    }
+
+    /// What stands before `span` on its first line, and after it on its last.
+    pub fn around(&self, span: Span) -> [String; 2] {
+        let (text, lines) = (&self.text, self.whole_lines(span));
+        let start = text.ceil_char_boundary(span.start.saturating_sub(CONTEXT_BYTES));
+        let end = text.floor_char_boundary(span.end + CONTEXT_BYTES);
+        [
+            lines.start.max(start)..span.start,
+            span.end..lines.end.min(end),
+        ]
+        .map(|it| text[it].to_owned())
     }
 
     pub fn span_on_disk(&self, span: Span) -> Span {

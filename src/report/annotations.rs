@@ -58,7 +58,7 @@ fn finding(report: &Report, finding: &Finding) -> (String, String) {
         (None, more) => format!("{message}\nAnd {more} more on this line."),
     };
     (
-        format!("file={file},line={},title={title}", lead.line),
+        format!("file={file},line={},title={title}", lead.first_line()),
         message,
     )
 }

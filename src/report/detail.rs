@@ -10,7 +10,7 @@ const CONTEXT_LINES: usize = 3;
 pub struct MutantDetail {
     #[serde(flatten)]
     pub mutant: MutantReport,
-    /// The edit and the lines around it, in the unified format.
+    /// The edit and the lines around it, in the unified format. Empty if the edit is not known.
     pub diff: String,
     pub test_command: Option<String>,
 }
@@ -30,9 +30,12 @@ impl MutantDetail {
 }
 
 fn diff(mutant: &MutantReport, source: &str) -> String {
-    let [old, new] = [&mutant.original, &mutant.replacement]
+    if mutant.replacement.is_none() {
+        return String::new();
+    }
+    let [old, new] = (mutant.texts())
         .map(|middle| format!("{}{middle}{}\n", mutant.line_prefix, mutant.line_suffix));
-    let first = (mutant.line as usize).saturating_sub(1);
+    let first = (mutant.first_line() as usize).saturating_sub(1);
     let start = first.saturating_sub(CONTEXT_LINES);
     let before = Vec::from_iter(source.lines().take(first).skip(start));
     let after = source.lines().skip(first + old.lines().count());

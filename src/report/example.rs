@@ -14,15 +14,15 @@ pub fn mutant(status: Status, line: u32, code: &str, replacement: &str) -> Mutan
     MutantReport {
         id: MutantId(format!("3f9a1c{line:04}")),
         path: "shop/inventory.py".into(),
-        line,
+        line: Some(line),
         location: Location {
             start: at(line_prefix.len()),
             end: at(line_prefix.len() + original.len()),
         },
-        span: Span::new(line as usize, line as usize + original.len()),
-        original: original.into(),
-        replacement: replacement.into(),
-        operator: Operator::Comparison,
+        span: Some(Span::new(line as usize, line as usize + original.len())),
+        original: Some(original.into()),
+        replacement: Some(replacement.into()),
+        operator: Mutator::Own(Operator::Comparison),
         region: "file:shop/inventory.py::class:Inventory::func:take".into(),
         function: Some("Inventory.take".into()),
         line_prefix: line_prefix.into(),
@@ -38,6 +38,7 @@ pub fn mutant(status: Status, line: u32, code: &str, replacement: &str) -> Mutan
         expression: None,
         reached_by: Vec::new(),
         anchor: None,
+        origin: None,
     }
 }
 
@@ -103,7 +104,7 @@ pub fn typical(rules: &GateRules) -> Report {
     let mut mutants = boundaries(Status::Survived, 1);
     mutants.extend([
         MutantReport {
-            operator: Operator::Return,
+            operator: Mutator::Own(Operator::Return),
             confirmed: false,
             hint: "Assert on what Inventory.take returns.".into(),
             ..mutant(
@@ -114,7 +115,7 @@ pub fn typical(rules: &GateRules) -> Report {
             )
         },
         MutantReport {
-            operator: Operator::Statement,
+            operator: Mutator::Own(Operator::Statement),
             function: None,
             hint: "Add a test that expects this ValueError.".into(),
             ..mutant(

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use crate::model::{MutantReport, Operator, Report, Status, WhyKind};
+use crate::model::{MutantReport, Mutator, Operator, Report, Status, WhyKind};
 
 /// Undetected mutants that one test is likely to catch together.
 #[derive(Clone, Debug)]
@@ -43,7 +43,8 @@ pub fn findings(report: &Report) -> Vec<Finding<'_>> {
             continue;
         }
         for mutant in mutants {
-            let line = (&mutant.path, mutant.line);
+            // Mutants without a line stay apart.
+            let line = (&mutant.path, mutant.line.ok_or(&mutant.id));
             lines.entry(line).or_default().push(mutant);
         }
     }
@@ -54,8 +55,18 @@ pub fn findings(report: &Report) -> Vec<Finding<'_>> {
         let doubts = (finding.kind == FindingKind::Line).then(|| doubts(lead));
         let size = Reverse(finding.folded.len());
         // A forced condition explains the rest of its line, but alone it is often a shortcut.
-        let operator = (lead.operator == Operator::Conditional, rank(lead.operator));
-        (finding.kind, doubts, size, operator, &lead.path, lead.line)
+        let operator = (
+            lead.operator == Mutator::Own(Operator::Conditional),
+            rank(&lead.operator),
+        );
+        (
+            finding.kind,
+            doubts,
+            size,
+            operator,
+            &lead.path,
+            lead.first_line(),
+        )
     });
     findings
 }
@@ -69,7 +80,7 @@ pub fn survivors_by_use(report: &Report) -> Vec<&MutantReport> {
 
 impl<'a> Finding<'a> {
     fn of(kind: FindingKind, mut folded: Vec<&'a MutantReport>) -> Self {
-        folded.sort_by_key(|mutant| (doubts(mutant), rank(mutant.operator), mutant.span));
+        folded.sort_by_key(|mutant| (doubts(mutant), rank(&mutant.operator), mutant.span));
         let lead = folded.remove(0);
         Self { kind, lead, folded }
     }
@@ -97,7 +108,9 @@ impl<'a> Finding<'a> {
 
 fn function_kind(mutants: &[&MutantReport]) -> Option<FindingKind> {
     let count = |is: fn(Status) -> bool| mutants.iter().filter(|m| is(m.status)).count();
-    let is_function = mutants[0].region.contains("::func:");
+    // Another tool may leave out its kills, or not tell unreached code from unchecked.
+    let is_function =
+        mutants[0].region.contains("::func:") && mutants.iter().all(|it| it.origin.is_none());
     if !is_function || count(Status::is_undetected) < 2 || count(Status::is_detected) > 0 {
         return None;
     }
@@ -119,7 +132,10 @@ fn doubts(mutant: &MutantReport) -> [bool; 3] {
 }
 
 /// The broadest edit first.
-fn rank(operator: Operator) -> u8 {
+fn rank(mutator: &Mutator) -> u8 {
+    let Mutator::Own(operator) = mutator else {
+        return 0;
+    };
     match operator {
         Operator::Body => 0,
         Operator::Conditional => 1,
@@ -144,12 +160,12 @@ mod tests {
             .iter()
             .map(|&(region, line, operator, status)| MutantReport {
                 region: format!("file:m.py{region}"),
-                operator,
+                operator: Mutator::Own(operator),
                 ..mutant(status, line, "a «<» b", "<=")
             });
         let report = report_of(mutants.collect(), &Default::default());
         let describe = |Finding { kind, lead, folded }: Finding| {
-            let (line, operator) = (lead.line, lead.operator.name());
+            let (line, operator) = (lead.first_line(), lead.operator.name());
             format!("{kind:?} {line} {operator} +{}", folded.len())
         };
         let found: Vec<_> = findings(&report).into_iter().map(describe).collect();

@@ -2,15 +2,7 @@
 
 use serde::Serialize;
 
-use crate::model::{Check, Error, LoopAdvice, Result, RunSummary};
-
-pub fn checks(checks: &[Check]) -> Result<String> {
-    #[derive(Serialize)]
-    struct Diagnosis<'a> {
-        checks: &'a [Check],
-    }
-    document(&Diagnosis { checks })
-}
+use crate::model::{Error, LoopAdvice, Result, RunSummary};
 
 pub fn history(runs: &[RunSummary], advice: Option<&LoopAdvice>) -> Result<String> {
     #[derive(Serialize)]

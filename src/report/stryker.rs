@@ -62,10 +62,12 @@ fn describe(mutant: &MutantReport) -> Value {
         "id": mutant.id,
         "mutatorName": mutant.operator,
         "location": mutant.location,
-        "replacement": mutant.replacement,
         "description": mutant.hint,
         "status": status(mutant.status),
     });
+    if let Some(replacement) = &mutant.replacement {
+        described["replacement"] = json!(replacement);
+    }
     if let Some(detail) = mutant.detail.as_deref().or(mutant.evidence()) {
         described["statusReason"] = json!(detail);
     }

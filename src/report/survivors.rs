@@ -22,10 +22,10 @@ struct Document<'a> {
 struct Survivor<'a> {
     id: String,
     file: &'a str,
-    line: u32,
+    line: Option<u32>,
     original: String,
     mutated: String,
-    mutator: &'static str,
+    mutator: &'a str,
     status: &'static str,
 }
 

@@ -36,15 +36,9 @@ fn hostile() -> Report {
     let statuses = [Status::Survived, Status::Killed, Status::Ignored];
     let mut mutants = statuses.map(|status| boundaries(status, 1)).concat();
     for m in &mut mutants {
-        [
-            m.path,
-            m.original,
-            m.replacement,
-            m.line_prefix,
-            m.line_suffix,
-            m.hint,
-        ] = std::array::from_fn(|_| HOSTILE.into());
-        [m.function, m.detail, m.killed_by] = std::array::from_fn(|_| Some(HOSTILE.into()));
+        [m.path, m.line_prefix, m.line_suffix, m.hint] = std::array::from_fn(|_| HOSTILE.into());
+        [m.original, m.replacement, m.function, m.detail, m.killed_by] =
+            std::array::from_fn(|_| Some(HOSTILE.into()));
     }
     let mut report = report_of(mutants, &gated());
     report.gate_rules.critical_paths = vec![CriticalPath {

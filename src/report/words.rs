@@ -1,6 +1,6 @@
 //! Numbers and names as a reader sees them.
 
-use crate::model::{Counts, Grade, LoopAdvice, MutantReport, Report, Status};
+use crate::model::{Counts, Grade, Import, LoopAdvice, MutantReport, Report, Status};
 use crate::score;
 
 /// `1 mutant`, `2 mutants`.
@@ -94,7 +94,8 @@ pub fn amount(report: &Report) -> Vec<String> {
         amount += &format!(" in {}", counted(report.files.len(), "file"));
     }
     let mut parts = vec![amount];
-    let listed = report.mutants.len();
+    let unlisted = report.imports.iter().map(|import| import.unlisted.in_scope);
+    let listed = report.mutants.len() + unlisted.sum::<usize>();
     match &report.shard {
         Some(shard) => parts.push(format!("{listed} in shard {}/{}", shard.index, shard.count)),
         None if listed < counts.in_scope => {
@@ -106,25 +107,58 @@ pub fn amount(report: &Report) -> Vec<String> {
     parts
 }
 
+/// The tool, where its results come from, and its own score if that is not the report's.
+pub fn import(import: &Import, report: &Report) -> Vec<String> {
+    let tool = import
+        .version
+        .iter()
+        .fold(import.tool.clone(), |tool, version| {
+            format!("{tool} {version}")
+        });
+    let own = import
+        .own_score
+        .as_ref()
+        .filter(|own| Some(own.value) != report.score || own.name.contains("rate"));
+    let own = own.map(|own| format!("its own {} is {}%", own.name, own.value));
+    [tool, clipped(&import.source, 200)]
+        .into_iter()
+        .chain(own)
+        .collect()
+}
+
 /// Why a run is partial.
 pub fn cut_short(report: &Report) -> Option<&'static str> {
     report.partial.then_some(if report.interrupted {
         "the run was interrupted; only finished mutants count"
+    } else if report.tool != "fang" {
+        "the tool has not run every mutant; only finished ones count"
     } else {
         "the budget ran out; only finished mutants count"
     })
 }
 
-/// A mutant's lines before and after the edit, without the indentation of the first.
+/// A mutant's lines before and after the edit, without the indentation of the first. An edit that
+/// another tool only describes has those words for its second side.
 pub fn sides(mutant: &MutantReport) -> [String; 2] {
     let lead = mutant.line_prefix.trim_start();
     let margin = &mutant.line_prefix[..mutant.line_prefix.len() - lead.len()];
-    [&mutant.original, &mutant.replacement].map(|middle| {
+    let [before, after] = mutant.texts().map(|middle| {
         let text = format!("{lead}{middle}{}", mutant.line_suffix);
         let lines = text.trim_end().lines();
         let lines = lines.map(|line| line.strip_prefix(margin).unwrap_or(line));
         Vec::from_iter(lines).join("\n")
-    })
+    });
+    let description = mutant
+        .origin
+        .as_ref()
+        .and_then(|it| it.description.as_deref());
+    match mutant.replacement {
+        Some(_) => [before, after],
+        None => [
+            before,
+            format!("({})", description.unwrap_or("the tool does not say how")),
+        ],
+    }
 }
 
 /// The edit and the test to write, as a few lines of plain text.

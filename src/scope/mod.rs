@@ -23,6 +23,8 @@ use git::Repository;
 use selection::Selection;
 
 pub use doctor::diagnose;
+pub use listing::is_foreign;
+pub use selection::globs;
 
 #[derive(Debug)]
 pub struct Scope {

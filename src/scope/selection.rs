@@ -163,7 +163,7 @@ impl<'a> Selection<'a> {
     }
 }
 
-fn globs(patterns: &[String]) -> Result<Gitignore> {
+pub fn globs(patterns: &[String]) -> Result<Gitignore> {
     let bad_glob = |error: ignore::Error| {
         Error::new(
             format!("bad pattern to exclude: {error}"),

@@ -77,7 +77,10 @@ fn judged(report: &Report, gate: Gate) -> Gate {
 /// A finished shard may have been dealt nothing to score; the merged report answers for the whole.
 fn needs_no_score(report: &Report, counts: &Counts) -> bool {
     let is_whole_shard = report.shard.is_some() && !report.partial;
-    !report.interrupted && (counts.in_scope == counts.ignored || is_whole_shard)
+    !report.interrupted
+        && !counts.is_incomplete
+        && !report.counts.is_incomplete
+        && (counts.in_scope == counts.ignored || is_whole_shard)
 }
 
 pub fn covers_all(report: &Report, gate: &Gate) -> bool {
@@ -154,6 +157,16 @@ pub fn outcome(report: &Report) -> Outcome {
     let mut failed = report.gates.iter().filter(|gate| gate.fails_the_run());
     if let Some(gate) = failed.clone().find(|gate| gate.value.is_none()) {
         let place = gate.place().unwrap_or("scope");
+        if !report.imports.is_empty() {
+            let unplaced = format!("the results do not list every mutant in {place}");
+            return unmeasured(
+                format!(
+                    "the gate has no score to judge: {}",
+                    report.reason.clone().unwrap_or(unplaced)
+                ),
+                "Import a finished run of the current code, in a format that lists every mutant.",
+            );
+        }
         return unmeasured(
             format!("there are mutants in {place}, but none was scored"),
             "Raise --budget or --sample, or see the report for why the mutants did not run.",

@@ -16,7 +16,8 @@ const Z: f64 = 1.959_963_984_540_054;
 
 /// The unrounded percentage of scored mutants that were detected.
 pub fn score(counts: &Counts) -> Option<f64> {
-    (counts.scored() > 0).then(|| 100.0 * counts.detected() as f64 / counts.scored() as f64)
+    (counts.scored() > 0 && !counts.is_incomplete)
+        .then(|| 100.0 * counts.detected() as f64 / counts.scored() as f64)
 }
 
 /// To the two decimals that reports hold.

@@ -10,14 +10,24 @@ pub fn retally(report: &mut Report) {
     report.files.retain(|file| file.counts.in_scope > 0);
     let files = &report.files;
     (report.packages).retain(|package| files.iter().any(|file| package.holds(file)));
-    report.counts.in_scope = files.iter().map(|file| file.counts.in_scope).sum();
+    let unlisted = report.imports.iter().map(|import| import.unlisted.in_scope);
+    report.counts.in_scope = files
+        .iter()
+        .map(|file| file.counts.in_scope)
+        .chain(unlisted)
+        .sum();
     tally(report);
 }
 
 /// Sorts the mutants and sets every count, score and gate. Each `in_scope` stays as it is.
 pub fn tally(report: &mut Report) {
     fn position(mutant: &MutantReport) -> impl Ord {
-        (&mutant.path, mutant.span, &mutant.replacement)
+        (
+            &mutant.path,
+            mutant.first_line(),
+            mutant.span,
+            &mutant.replacement,
+        )
     }
     report.mutants.sort_by(|a, b| position(a).cmp(&position(b)));
     let mut statuses = HashMap::<_, Vec<_>>::new();
@@ -27,9 +37,15 @@ pub fn tally(report: &mut Report) {
             .or_default()
             .push(mutant.status);
     }
+    let imports = report.imports.iter();
+    let partly_listed = imports
+        .clone()
+        .filter(|it| it.no_score.is_some() || it.unlisted.scored() > 0);
+    let partly_listed = Vec::from_iter(partly_listed.map(|import| &import.tool));
     for file in &mut report.files {
         let statuses = statuses.remove(&file.path).unwrap_or_default();
         file.counts = Counts::of(file.counts.in_scope, statuses);
+        file.counts.is_incomplete = partly_listed.contains(&&file.package);
         file.score = score(&file.counts).map(rounded);
     }
     for package in &mut report.packages {
@@ -38,9 +54,14 @@ pub fn tally(report: &mut Report) {
         package.score = score(&package.counts).map(rounded);
     }
     let statuses = report.mutants.iter().map(|mutant| mutant.status);
-    report.counts = Counts::of(report.counts.in_scope, statuses);
+    let unlisted = imports.clone().map(|import| import.unlisted);
+    report.counts = Counts {
+        in_scope: report.counts.in_scope,
+        is_incomplete: imports.clone().any(|import| import.no_score.is_some()),
+        ..unlisted.chain([Counts::of(0, statuses)]).sum()
+    };
     let exact = score(&report.counts);
-    let is_sample = report.partial || report.mutants.len() < report.counts.in_scope;
+    let is_sample = report.partial || report.counts.listed() < report.counts.in_scope;
     report.score = exact.map(rounded);
     report.grade = exact.map(grade);
     report.interval = wilson_interval(&report.counts).filter(|_| is_sample);

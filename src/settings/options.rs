@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::Args;
 
-use super::{Engine, Shard, values};
+use super::{Engine, Shard, ToolChoice, values};
 use crate::model::{CriticalPath, Filter, GateRules, Operator, Region};
 
 #[derive(Args, Clone, Debug, Default)]
@@ -127,6 +127,9 @@ pub struct RunnerOptions {
     /// `plain` edits the file and runs the whole suite for each mutant [default: auto]
     #[arg(long, value_name = "auto|plain", hide_possible_values = true)]
     pub engine: Option<Engine>,
+    /// Run this mutation tool; `auto` picks one for each language that fang has no engine for
+    #[arg(long, value_name = "NAME")]
+    pub tool: Option<ToolChoice>,
 }
 
 #[derive(Args, Clone, Debug, Default)]

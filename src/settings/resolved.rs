@@ -96,6 +96,7 @@ pub struct TestSettings {
     /// At least 1.
     pub jobs: usize,
     pub engine: Engine,
+    pub tool: Option<ToolChoice>,
     /// Test files, folders or ids, relative to the project.
     pub tests: Vec<String>,
     pub command: Option<String>,
@@ -123,6 +124,33 @@ pub enum Engine {
     Auto,
     /// A real edit and a fresh run of the whole suite for each mutant.
     Plain,
+}
+
+/// Another mutation tool to run.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize, clap::ValueEnum, schemars::JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+#[schemars(inline)]
+pub enum ToolChoice {
+    // Fang's own engines, and for each other language its tool.
+    Auto,
+    Stryker,
+    Infection,
+    GoMutesting,
+    Mutmut,
+}
+
+impl ToolChoice {
+    pub fn name(self) -> Option<&'static str> {
+        match self {
+            Self::Auto => None,
+            Self::Stryker => Some("stryker"),
+            Self::Infection => Some("infection"),
+            Self::GoMutesting => Some("go-mutesting"),
+            Self::Mutmut => Some("mutmut"),
+        }
+    }
 }
 
 /// What each worker's tests need around them. `{worker}` is yet to be filled in.

@@ -71,11 +71,13 @@ impl Cache {
     }
 
     pub fn clear(project: &Path) -> Result<()> {
-        let path = folder::locate(project, FILE);
-        match std::fs::remove_file(&path) {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
-            removed => removed.or_cannot("remove", &path),
-        }
+        let paths = [FILE, super::tool_state::FILE].map(|name| folder::locate(project, name));
+        paths
+            .iter()
+            .try_for_each(|path| match std::fs::remove_file(path) {
+                Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
+                removed => removed.or_cannot("remove", path),
+            })
     }
 
     pub fn known(&self, id: &MutantId, key: &Key) -> Option<&Known> {

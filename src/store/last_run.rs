@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use super::folder::{self, Locked};
 use crate::model::{Error, IoContext, REPORT_SCHEMA_VERSION, Report, Result};
+use crate::score;
 
 pub const RUN: &str = "last-run.json";
 const PAGE: &str = "report.html";
@@ -30,19 +31,22 @@ pub fn last_run(project: &Path) -> Result<Report> {
 
 /// A file that `--json-out` or `keep_run` wrote.
 pub fn read_report(path: &Path) -> Result<Report> {
+    let bytes = std::fs::read(path).or_cannot("read", path)?;
+    parse_report(&bytes, &path.to_string_lossy())
+}
+
+pub fn parse_report(bytes: &[u8], shown: &str) -> Result<Report> {
     #[derive(Deserialize)]
     struct Versioned {
         schema_version: u32,
     }
-    let bytes = std::fs::read(path).or_cannot("read", path)?;
-    let shown = path.display();
     let unreadable = |error: serde_json::Error| {
         Error::new(
             format!("{shown} is not a whole JSON report of fang's: {error}"),
             "Run `fang run` again; its --json-out writes such a report.",
         )
     };
-    let Versioned { schema_version } = serde_json::from_slice(&bytes).map_err(unreadable)?;
+    let Versioned { schema_version } = serde_json::from_slice(bytes).map_err(unreadable)?;
     if schema_version != REPORT_SCHEMA_VERSION {
         return Err(Error::new(
             format!(
@@ -51,5 +55,10 @@ pub fn read_report(path: &Path) -> Result<Report> {
             "Read it with the fang that wrote it, or run `fang run` again.",
         ));
     }
-    serde_json::from_slice(&bytes).map_err(unreadable)
+    let mut report: Report = serde_json::from_slice(bytes).map_err(unreadable)?;
+    if !report.imports.is_empty() {
+        // Which counts are incomplete is not stored.
+        score::tally(&mut report);
+    }
+    Ok(report)
 }

@@ -5,8 +5,10 @@ mod cache;
 mod folder;
 mod history;
 mod last_run;
+mod tool_state;
 
 pub use accepted::{accepted, accepted_text};
 pub use cache::{Cache, Key, Known, Notes};
 pub use history::{history, keep_run, kept_run};
-pub use last_run::{keep_html, last_run, read_report};
+pub use last_run::{keep_html, last_run, parse_report, read_report};
+pub use tool_state::{keep_tool_state, tool_state};

@@ -42,7 +42,7 @@ fn check(runner: &str, port: Option<&str>) -> Report {
     ] {
         assert_eq!(report.status(line), status, "{line}");
     }
-    // Without the mutant that the migration runs, only runs of the whole suite migrate.
+    // Without the mutant that the migration runs, the workers share one migration.
     let log = project.home.join("cache-migrations");
     project.write(
         ".fang.json",
@@ -57,7 +57,7 @@ fn check(runner: &str, port: Option<&str>) -> Report {
             .len(),
         2
     );
-    assert!(fs::read(log).unwrap().len() <= 3);
+    assert_eq!(fs::read(log).unwrap().len(), 1);
     report
 }
 

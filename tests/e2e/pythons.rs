@@ -20,6 +20,10 @@ pub static WITH_PLUGINS: LazyLock<PathBuf> =
 pub static WITH_MCP: LazyLock<PathBuf> =
     LazyLock::new(|| environment("mcp", "default", Path::new("python3")));
 
+/// `python3` with mutmut 3.
+pub static WITH_MUTMUT: LazyLock<PathBuf> =
+    LazyLock::new(|| environment("mutmut", "default", Path::new("python3")));
+
 /// One interpreter with pytest for each further version from 3.9 that PATH, pyenv or uv has.
 pub static OTHER_VERSIONS: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
     let home = std::env::home_dir().unwrap_or_default();

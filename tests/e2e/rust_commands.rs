@@ -1,7 +1,7 @@
 //! Choosing how cargo builds and which Rust tests run, with flags or with a test command.
 
 use crate::rust_projects::{MANIFEST, ONE_MUTANT, SUM, TEST, tiny};
-use crate::support::{Project, Report};
+use crate::support::{Project, Report, Run};
 
 const WEAK: &str = "#[test]\nfn runs() { sum(2, 1); }\n";
 
@@ -49,6 +49,24 @@ fn a_profile_cargo_arguments_and_no_doctests_reach_the_build() {
     project.write("Cargo.toml", MANIFEST.replace("false", "true") + more);
     let flags = "--profile quick --cargo-arg=--features=on --no-doctests";
     assert_eq!(on_fast_engine(&project, flags).status("a - b"), "survived");
+}
+
+#[test]
+fn a_rustc_wrapper_sees_the_build() {
+    let project = tiny(&[SUM, TEST]);
+    let log = project.home.join("wrapped");
+    project.program("wrapper", &format!("echo \"$*\" >> {log:?}; exec \"$@\""));
+    let mut command = project.fang_command(&format!("{ONE_MUTANT} --json"));
+    let report = Run::of(command.env("RUSTC_WRAPPER", project.root.join("wrapper")))
+        .exits(0)
+        .report();
+    assert_eq!(report.0["packages"][0]["engine"], "fast");
+    assert_eq!(report.status("a - b"), "killed");
+    assert!(
+        std::fs::read_to_string(log)
+            .unwrap()
+            .contains("--crate-name tiny")
+    );
 }
 
 #[test]

@@ -22,6 +22,18 @@ fn skipped_tests_neither_kill_nor_turn_the_baseline_red() {
 }
 
 #[test]
+fn an_unused_socket_for_metrics_does_not_cost_an_import_for_each_mutant() {
+    let imports = |code: &str| {
+        let project = Project::small();
+        project.replace("tests.py", "import os\n", code);
+        project.report("run --all --jobs 1");
+        project.test_processes()
+    };
+    let with_socket = "import os, socket\nSTATS = socket.socket(type=socket.SOCK_DGRAM)\n";
+    assert_eq!(imports(with_socket), imports("import os\n"));
+}
+
+#[test]
 fn arguments_after_two_dashes_go_to_the_runner() {
     let line = format!("{ONE_MUTANT} --json -- -k adult");
     let report = Project::small().fang(&line).exits(0).report();

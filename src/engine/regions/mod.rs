@@ -52,7 +52,13 @@ pub fn resolve(region: &Region, settings: &Settings, stop: &Stop) -> Result<Exte
 }
 
 fn in_project(region: &Region, settings: &Settings, stop: &Stop) -> Result<Extent> {
-    in_source(region, &read(&region.path, settings, stop)?)
+    let path = &region.path;
+    let is_for_a_tool =
+        settings.testing.tool.is_some() && !region.has_name() && language_of(path).is_err();
+    if is_for_a_tool && settings.project.join(path).is_file() {
+        return Ok(Extent::of_lines(region));
+    }
+    in_source(region, &read(path, settings, stop)?)
 }
 
 fn in_source(region: &Region, source: &Source) -> Result<Extent> {

@@ -3,17 +3,24 @@
 use super::{Regions, in_source, near_paths, pool};
 use crate::model::{Encoding, Error, Extent, Level, Region, Report, Result, Source};
 use crate::score;
+use crate::tools::Sieve;
 
 /// Names are resolved through the sources that the report carries.
 pub fn narrow(mut report: Report, regions: &[Region]) -> Result<Report> {
     if regions.is_empty() {
         return Ok(report);
     }
+    let names = Vec::from_iter(regions.iter().map(Region::to_string));
+    report.scope = format!("{}, narrowed to {}", report.scope, names.join(", "));
+    // Both speak of the whole run.
+    (report.retest, report.history) = (None, None);
+    if !report.imports.is_empty() {
+        pool::new(1)?.install(|| Sieve::of_regions(regions).apply(&mut report))?;
+        return Ok(report);
+    }
     let resolve = || regions.iter().map(|it| in_report(it, &report)).collect();
     let extents: Result<Vec<_>> = pool::new(1)?.install(resolve);
     let chosen = Regions(extents?);
-    let names = Vec::from_iter(regions.iter().map(Region::to_string));
-    report.scope = format!("{}, narrowed to {}", report.scope, names.join(", "));
     report.mutants.retain(|mutant| {
         let place = Region {
             path: mutant.path.clone(),
@@ -21,8 +28,6 @@ pub fn narrow(mut report: Report, regions: &[Region]) -> Result<Report> {
         };
         chosen.hold(&place, &mutant.lines())
     });
-    // Both speak of the whole run.
-    (report.retest, report.history) = (None, None);
     let is_whole = |path: &str| {
         let mut regions = regions.iter();
         regions.any(|region| region.level() == Level::File && region.path == path)

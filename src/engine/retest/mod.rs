@@ -12,8 +12,8 @@ use super::plan::Plan;
 use super::{advice, assemble};
 use crate::lang::Context;
 use crate::model::{
-    Error, LineSet, Mutant, MutantId, MutantReport, Report, Result, RetestReport, RunKind,
-    SkipKind, Status,
+    Error, FileReport, LineSet, Mutant, MutantId, MutantReport, Report, Result, RetestReport,
+    RunKind, SkipKind, Status,
 };
 use crate::sandbox::Stop;
 use crate::scope::{Scope, ScopedFile};
@@ -37,7 +37,8 @@ impl Update {
         stop: &Stop,
     ) -> Result<Self> {
         let mut edited = BTreeMap::new();
-        for file in &last.files {
+        let is_imported = |file: &FileReport| last.imports.iter().any(|it| it.tool == file.package);
+        for file in last.files.iter().filter(|file| !is_imported(file)) {
             let edit = EditedFile::of(file, settings, stop)?;
             edited.extend(edit.map(|edit| (file.path.clone(), edit)));
         }
@@ -215,6 +216,7 @@ impl Update {
             base: last.base,
             seed: last.seed,
             shard: last.shard,
+            imports: last.imports,
             packages: last.packages,
             skipped: last.skipped,
             files: last.files,

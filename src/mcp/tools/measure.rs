@@ -8,9 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use super::results::{PAGE_SIZE, Score, Survivors};
 use crate::mcp::call::{Call, argument};
-use crate::model::{Error, LoopAdvice, MutantId, Report, Result, Status};
-use crate::settings::{self, Format, Options};
-use crate::{engine, report, store};
+use crate::model::{
+    Error, Import, LoopAdvice, MutantId, Report, Result, SkipKind, Skipped, Status,
+};
+use crate::settings::{self, Format, Options, ToolChoice};
+use crate::{engine, report, store, tools};
 
 const DEFAULT_SAMPLE: NonZeroUsize = NonZeroUsize::new(40).unwrap();
 const MOST_KILLS: usize = 50;
@@ -66,14 +68,63 @@ pub struct Checked {
     survivors: Survivors,
 }
 
+impl Checked {
+    fn of(report: &Report) -> Self {
+        Self {
+            score: Score::of(report),
+            survivors: Survivors::page(report, 0, PAGE_SIZE),
+        }
+    }
+}
+
 pub fn check_diff(call: &Call, arguments: CheckDiff) -> Result<Checked> {
     let mut options = Options::default();
     options.scope.diff = Some(argument("diff", &arguments.diff, revision)?);
     options.amount.sample = Some(arguments.sample.get());
+    Ok(Checked::of(&run(call, options, arguments.budget)?))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RunTool {
+    /// The default, auto, takes fang's own engine for Python and Rust, and a tool for the rest.
+    tool: Option<ToolChoice>,
+    /// The git revision to compare the working tree with. The default is HEAD, unless there is a
+    /// region.
+    diff: Option<String>,
+    /// Only this file or range, such as src/cart.js or src/cart.js:10-25.
+    region: Option<String>,
+    budget: Option<Budget>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ToolRun {
+    #[serde(flatten)]
+    checked: Checked,
+    /// Each tool that ran, with its command and its own score.
+    imports: Vec<Import>,
+    /// The first 20 sources that no tool took, with what to install.
+    skipped: Vec<Skipped>,
+}
+
+pub fn run_tool(call: &Call, arguments: RunTool) -> Result<ToolRun> {
+    let mut options = Options::default();
+    options.runner.tool = Some(arguments.tool.unwrap_or(ToolChoice::Auto));
+    let diff = (arguments.diff).or_else(|| arguments.region.is_none().then(|| "HEAD".to_owned()));
+    options.scope.diff = diff
+        .map(|diff| argument("diff", &diff, revision))
+        .transpose()?;
+    let region = arguments.region.map(|region| call.region(&region));
+    options.scope.region.extend(region.transpose()?);
     let report = run(call, options, arguments.budget)?;
-    Ok(Checked {
-        score: Score::of(&report),
-        survivors: Survivors::page(&report, 0, PAGE_SIZE),
+    let checked = Checked::of(&report);
+    let skipped = report.skipped.into_iter();
+    let skipped =
+        skipped.filter(|it| it.kind == SkipKind::Unsupported && tools::is_source(&it.path));
+    Ok(ToolRun {
+        checked,
+        imports: report.imports,
+        skipped: skipped.take(PAGE_SIZE).collect(),
     })
 }
 
@@ -149,7 +200,7 @@ pub fn retest(call: &Call, arguments: Retest) -> Result<Retested> {
     let killed = report.now_detected().map(|mutant| Kill {
         id: mutant.id.clone(),
         path: mutant.path.clone(),
-        line: mutant.line,
+        line: mutant.first_line(),
         status: mutant.status,
         killed_by: mutant.killed_by.clone(),
     });

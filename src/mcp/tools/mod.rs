@@ -6,6 +6,7 @@ mod propose;
 mod recall;
 mod regions;
 mod results;
+mod stacks;
 
 use rmcp::model::{JsonObject, ToolAnnotations};
 use schemars::JsonSchema;
@@ -86,6 +87,21 @@ pub fn all() -> Vec<Tool> {
              to mend what is wrong. Call this when another tool cannot measure.",
             Effect::Reads,
             doctor::doctor,
+        ),
+        Tool::new(
+            "fang_detect_frameworks",
+            "Find the project's languages, and each other mutation tool that is configured, is \
+             installed or has left results, and recommend what to run. Installs nothing.",
+            Effect::Reads,
+            stacks::detect,
+        ),
+        Tool::new(
+            "fang_run_tool",
+            "Like fang_check_diff, for JavaScript, TypeScript, PHP and Go: run another mutation \
+             tool that the project has installed, in a copy, and return the score and the \
+             survivors. Call it again after adding tests; fang_retest cannot test these mutants.",
+            Effect::RunsTests,
+            measure::run_tool,
         ),
     ]
 }

@@ -96,8 +96,8 @@ impl Survivors {
 /// An edit can be a whole function.
 pub fn clipped_mutant(mutant: MutantReport) -> MutantReport {
     MutantReport {
-        original: clipped(mutant.original),
-        replacement: clipped(mutant.replacement),
+        original: mutant.original.map(clipped),
+        replacement: mutant.replacement.map(clipped),
         detail: mutant.detail.map(clipped),
         ..mutant
     }

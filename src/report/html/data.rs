@@ -52,11 +52,14 @@ struct Mutant<'a> {
     /// An index into `files`.
     file: usize,
     line: u32,
+    /// `line` is only where its function or file starts.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    unplaced: bool,
     /// In UTF-16 units, which are those of a JavaScript string.
     column: usize,
     original: &'a str,
-    replacement: &'a str,
-    operator: &'static str,
+    replacement: Option<&'a str>,
+    operator: &'a str,
     status: Status,
     rerun: String,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -154,14 +157,18 @@ fn mutant(mutant: &MutantReport, file: usize) -> Mutant<'_> {
     Mutant {
         id: &mutant.id.0,
         file,
-        line: mutant.line,
+        line: mutant.first_line(),
+        unplaced: mutant.line.is_none(),
         column: mutant.location.start.column,
-        original: &mutant.original,
-        replacement: &mutant.replacement,
+        original: mutant.texts()[0],
+        replacement: mutant.replacement.as_deref(),
         operator: mutant.operator.name(),
         status: mutant.status,
-        rerun: rerun(&mutant.path, mutant.line, mutant.line),
-        unconfirmed: mutant.status == Status::Survived && !mutant.confirmed,
+        rerun: match &mutant.origin {
+            Some(_) => format!("fang show {}", mutant.id),
+            None => rerun(&mutant.path, mutant.first_line(), mutant.first_line()),
+        },
+        unconfirmed: mutant.is_unconfirmed(),
         texts: (texts.into_iter())
             .filter_map(|(key, text)| Some((key, text?.as_str())))
             .collect(),
@@ -169,11 +176,12 @@ fn mutant(mutant: &MutantReport, file: usize) -> Mutant<'_> {
 }
 
 fn rerun_function(finding: &Finding) -> String {
-    let lead = finding.lead;
-    let (first, last) = (finding.mutants()).fold((lead.line, lead.line), |(first, last), m| {
-        (first.min(m.line), last.max(m.line))
-    });
-    rerun(&lead.path, first, last)
+    let lines = || finding.mutants().map(MutantReport::first_line);
+    rerun(
+        &finding.lead.path,
+        lines().min().unwrap_or(1),
+        lines().max().unwrap_or(1),
+    )
 }
 
 fn rerun(path: &str, first: u32, last: u32) -> String {

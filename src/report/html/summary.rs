@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::statuses::{self, Group, Tally};
-use crate::model::{Counts, GateName, Grade, Report, SkipKind, Status};
+use crate::model::{Counts, GateName, Grade, Report, SkipKind};
 use crate::report::gates::{self, GateLine, GateResult};
 use crate::report::words::{self, counted};
 use crate::score;
@@ -41,7 +41,7 @@ pub struct Share {
 impl Summary {
     pub fn of(report: &Report) -> Self {
         let undetected = report.mutants.iter().filter(|m| m.status.is_undetected());
-        let weak_lines: HashSet<_> = undetected.map(|m| (&m.path, m.line)).collect();
+        let weak_lines: HashSet<_> = undetected.map(|m| (&m.path, m.first_line())).collect();
         Self {
             score: words::percent(&report.counts, report.gate_rules.min_score),
             tone: tone(&report.counts),
@@ -122,10 +122,17 @@ fn caveats(report: &Report) -> Vec<Caveat> {
         let text = format!("fang could not parse {files} in scope. The Run tab gives the cause.");
         add("Not mutated:", "bad", text);
     }
+    for import in &report.imports {
+        add(
+            "Imported:",
+            "none",
+            words::import(import, report).join(" · "),
+        );
+    }
     if let Some(cause) = words::cut_short(report) {
         add("Partial run:", "warn", format!("{cause}."));
     }
-    if report.shard.is_some() || report.mutants.len() < counts.in_scope {
+    if report.shard.is_some() || counts.listed() < counts.in_scope {
         let (chosen, all) = (report.mutants.len(), counted(counts.in_scope, "mutant"));
         let part = match &report.shard {
             Some(shard) => format!("shard {}/{}, with {chosen}", shard.index, shard.count),
@@ -135,11 +142,7 @@ fn caveats(report: &Report) -> Vec<Caveat> {
             format!("this report holds {part} of {all}; a line without a mark may be weak too.");
         add("Sample:", "none", text);
     }
-    let survivors = report
-        .mutants
-        .iter()
-        .filter(|m| m.status == Status::Survived);
-    let unconfirmed = survivors.filter(|mutant| !mutant.confirmed).count();
+    let unconfirmed = report.mutants.iter().filter(|m| m.is_unconfirmed()).count();
     if unconfirmed > 0 {
         let survivors = counted(unconfirmed, "survivor");
         let text = format!("the whole suite has not been run against {survivors}.");

@@ -99,7 +99,7 @@ fn text_from_the_project_adds_no_markup() {
     let mutant = &mut report.mutants[0];
     for text in [
         &mut mutant.hint,
-        &mut mutant.original,
+        mutant.original.as_mut().unwrap(),
         &mut report.scope,
         &mut report.notices[0],
         &mut report.skipped[0].path,

@@ -149,6 +149,8 @@ fn warnings(report: &Report) -> String {
         .filter(|s| s.kind == SkipKind::Unparsable);
     let unparsable = unparsable.map(|s| ("Not mutated", format!("`{}` {}", s.path, s.reason)));
     notes.extend(unparsable.take(MOST_ITEMS));
+    let imports = report.imports.iter().take(MOST_ITEMS);
+    notes.extend(imports.map(|import| ("Imported", words::import(import, report).join(" · "))));
     let notices = report.notices.iter().take(MOST_ITEMS);
     notes.extend(notices.map(|notice| ("Note", notice.clone())));
     let line = |(label, note): &(&str, String)| format!("> **{label}:** {}\n", prose(note));
@@ -216,11 +218,7 @@ fn table(head: &str, rows: impl Iterator<Item = String>) -> String {
 }
 
 fn place(report: &Report, mutant: &MutantReport) -> String {
-    code(&format!(
-        "{}:{}",
-        report.repository_path(&mutant.path),
-        mutant.line
-    ))
+    code(&mutant.place(&report.repository_path(&mutant.path)))
 }
 
 fn finding(report: &Report, finding: &Finding) -> String {
@@ -230,7 +228,7 @@ fn finding(report: &Report, finding: &Finding) -> String {
         title += &format!(" in {}", code(function));
     }
     title += &format!(" · {} · {}", words::status(lead.status), code(&lead.id.0));
-    if !lead.confirmed {
+    if !lead.confirmed && lead.origin.is_none() {
         title += " · unconfirmed";
     }
     match (finding.headline(), finding.folded.len()) {
@@ -242,7 +240,11 @@ fn finding(report: &Report, finding: &Finding) -> String {
     let why = lead.evidence().map(|it| format!("<br>Why: {}", prose(it)));
     format!(
         "{title}\n{}\n↳ {}{}",
-        text::diff(&before, &after),
+        match lead.replacement {
+            Some(_) => text::diff(&before, &after),
+            None if before.is_empty() => String::new(),
+            None => format!("\n{}\n", code(&before)),
+        },
         prose(&lead.hint),
         why.unwrap_or_default()
     )
@@ -283,7 +285,11 @@ fn footer(report: &Report) -> String {
     parts.push(words::elapsed(report.timings.total_seconds));
     format!(
         "<sub>fang {} · {}</sub>\n",
-        code(&report.tool_version),
+        code(if report.tool == "fang" {
+            &report.tool_version
+        } else {
+            env!("CARGO_PKG_VERSION")
+        }),
         parts.join(" · ")
     )
 }

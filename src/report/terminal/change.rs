@@ -26,8 +26,7 @@ struct Row {
 
 impl Change {
     pub fn of(mutant: &MutantReport) -> Self {
-        let [old, new] =
-            [&mutant.original, &mutant.replacement].map(|text| text.replace("\r\n", "\n"));
+        let [old, new] = mutant.texts().map(|text| text.replace("\r\n", "\n"));
         let (old, new) = (tokens(&old), tokens(&new));
         let start = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
         let backwards = old[start..].iter().rev().zip(new[start..].iter().rev());

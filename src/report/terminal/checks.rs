@@ -3,9 +3,11 @@
 use super::page::Page;
 use super::theme::{BOLD, CYAN, GREEN, PLAIN, RED, Theme, YELLOW, columns};
 use super::words;
-use crate::model::{Check, Health};
+use crate::model::{Check, Confidence, DetectedTool, Detection, Diagnosis, Health};
 
-pub fn checks(checks: &[Check], theme: Theme) -> String {
+pub fn checks(diagnosis: &Diagnosis, theme: Theme) -> String {
+    let found = diagnosis.detection.iter().flat_map(detected);
+    let checks = Vec::from_iter(diagnosis.checks.iter().cloned().chain(found));
     let mut page = Page::new(theme);
     let subject = |check: &Check| theme.paint(BOLD, &check.subject);
     let widest = checks
@@ -13,7 +15,7 @@ pub fn checks(checks: &[Check], theme: Theme) -> String {
         .map(|check| columns(&subject(check)))
         .max()
         .unwrap_or(0);
-    for check in checks {
+    for check in &checks {
         let mark = match check.health {
             Health::Ok => theme.paint(GREEN, theme.glyph("✓", "+")),
             Health::Warning => theme.paint(YELLOW, "!"),
@@ -51,4 +53,31 @@ pub fn checks(checks: &[Check], theme: Theme) -> String {
     page.gap();
     page.line(theme.paint(style.bold(), conclusion));
     page.finish()
+}
+
+fn detected(detection: &Detection) -> Vec<Check> {
+    let languages = detection.languages.iter();
+    let languages =
+        languages.map(|it| format!("{} ({})", it.name, words::counted(it.files, "file")));
+    let languages = Some(Vec::from_iter(languages).join(", ")).filter(|it| !it.is_empty());
+    let advice = (detection.recommendation.iter())
+        .map(|it| Check::ok("use", format!("`{}`: {}", it.command, it.reason)));
+    (languages.map(|it| Check::ok("languages", it)).into_iter())
+        .chain(detection.tools.iter().map(tool))
+        .chain(advice)
+        .collect()
+}
+
+fn tool(tool: &DetectedTool) -> Check {
+    let confidence = match tool.confidence {
+        Confidence::Low => "low",
+        Confidence::Medium => "medium",
+        Confidence::High => "high",
+    };
+    let version = tool
+        .version
+        .iter()
+        .map(|version| format!("version {version}"));
+    let facts = Vec::from_iter(version.chain(tool.evidence.iter().cloned())).join("; ");
+    Check::ok(&tool.name, format!("{facts} ({confidence} confidence)"))
 }

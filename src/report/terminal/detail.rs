@@ -54,7 +54,14 @@ pub fn detail(detail: &MutantDetail, theme: Theme) -> String {
     }
     page.row("Region", [plain(&mutant.region)]);
     page.row("Tests", detail.test_command.iter().map(plain));
-    if mutant.status.is_undetected() {
+    if let Some(origin) = &mutant.origin {
+        let facts = [
+            Some(&origin.tool),
+            origin.id.as_ref(),
+            origin.description.as_ref(),
+        ];
+        page.row("From", facts.into_iter().flatten().map(plain));
+    } else if mutant.status.is_undetected() {
         page.row(
             "Retest",
             [plain(&format!("fang run --mutant {}", mutant.id))],

@@ -125,7 +125,7 @@ fn write_sections(
 
 pub fn write_title(page: &mut Page, mutant: &MutantReport) {
     let theme = page.theme;
-    let mut title = theme.paint(BOLD, format!("{}:{}", mutant.path, mutant.line));
+    let mut title = theme.paint(BOLD, mutant.place(&mutant.path));
     if let Some(function) = &mutant.function {
         title += &format!(" in {}", theme.paint(CYAN, function));
     }
@@ -134,7 +134,7 @@ pub fn write_title(page: &mut Page, mutant: &MutantReport) {
         theme.paint(DIM, mutant.operator.name()),
         theme.paint(DIM, &mutant.id.0),
     ];
-    if mutant.status == Status::Survived && !mutant.confirmed {
+    if mutant.is_unconfirmed() {
         facts.push(theme.paint(YELLOW, "unconfirmed"));
     }
     page.gap();
@@ -150,7 +150,10 @@ fn write_mutant(page: &mut Page, mutant: &MutantReport, headline: Option<String>
             theme.paint(YELLOW, format!("{headline} One of them:")),
         );
     }
-    Change::of(mutant).write(page, INDENT);
+    match mutant.replacement {
+        Some(_) => Change::of(mutant).write(page, INDENT),
+        None => page.quote(INDENT, &words::sides(mutant)[0], MOST_DETAIL_LINES),
+    }
     if mutant.status.is_undetected() {
         write_advice(page, mutant);
     } else if let Some(detail) = &mutant.detail {

@@ -47,7 +47,7 @@ fn write_files(page: &mut Page, mutants: &[MutantReport], most: usize) {
         room -= shown.len();
         let Some(last) = shown.last() else { break };
         page.heading(&last.path, &words::counted(file.len(), "mutant"));
-        let digits = last.line.to_string().len();
+        let digits = last.first_line().to_string().len();
         for function in shown.chunk_by(|a, b| a.function == b.function) {
             let name = function[0].function.as_deref().unwrap_or("(top level)");
             page.line(format!("  {}", page.theme.paint(CYAN, name)));
@@ -79,10 +79,12 @@ fn write_line(page: &mut Page, mutants: &[MutantReport], digits: usize) {
     let first = &mutants[0];
     let code = format!(
         "{}{}{}",
-        first.line_prefix, first.original, first.line_suffix
+        first.line_prefix,
+        first.texts()[0],
+        first.line_suffix
     );
     let code = theme.escape(code.lines().next().unwrap_or_default().trim());
-    page.line(gutter(&first.line.to_string()) + &theme.keep_start(&code, room));
+    page.line(gutter(&first.first_line().to_string()) + &theme.keep_start(&code, room));
     for mutant in mutants {
         let mut label = theme.paint(
             DIM,
@@ -100,9 +102,9 @@ fn edit(theme: Theme, mutant: &MutantReport, room: usize) -> String {
     let change = Change::of(mutant);
     // An insertion or a deletion means little without the code around it.
     let sides = if change.removed.trim().is_empty() || change.added.trim().is_empty() {
-        [&mutant.original, &mutant.replacement]
+        mutant.texts()
     } else {
-        [&change.removed, &change.added]
+        [&*change.removed, &*change.added]
     };
     let [old, new] = sides.map(|text| {
         let lines: Vec<_> = text.lines().map(str::trim).collect();

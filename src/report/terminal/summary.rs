@@ -24,6 +24,11 @@ pub fn write(page: &mut Page, report: &Report, view: &View) {
     write_scope(page, report);
     skipped::write_row(page, report, view);
     write_runners(page, &report.packages);
+    for (index, import) in report.imports.iter().enumerate() {
+        let parts = words::import(import, report).into_iter();
+        let parts = Vec::from_iter(parts.map(|part| page.theme.paint(PLAIN, part)));
+        page.row(if index == 0 { "Imported" } else { "" }, parts);
+    }
     write_time(page, report, view);
     let theme = page.theme;
     page.row(
@@ -95,11 +100,7 @@ fn style_of(score: f64) -> Style {
 
 fn write_counts(page: &mut Page, report: &Report) {
     let (theme, counts) = (page.theme, &report.counts);
-    let survivors = report
-        .mutants
-        .iter()
-        .filter(|m| m.status == Status::Survived);
-    let unconfirmed = survivors.filter(|mutant| !mutant.confirmed).count();
+    let unconfirmed = report.mutants.iter().filter(|m| m.is_unconfirmed()).count();
     let describe = |&(status, count, style): &(Status, usize, Style)| {
         let mut text = theme.paint(style, format!("{count} {}", words::status(status)));
         if status == Status::Survived && unconfirmed > 0 {
@@ -170,7 +171,10 @@ pub fn write_scope(page: &mut Page, report: &Report) {
 
 pub fn write_runners(page: &mut Page, packages: &[PackageReport]) {
     let theme = page.theme;
-    for (index, package) in packages.iter().enumerate() {
+    let own = packages
+        .iter()
+        .filter(|it| it.engine != PackageReport::IMPORTED);
+    for (index, package) in own.enumerate() {
         let mut command = theme.paint(PLAIN, &package.test_command);
         if packages.len() > 1 {
             command = format!("{}: {command}", theme.paint(PLAIN, &package.name));

@@ -166,6 +166,7 @@ impl Layers<'_> {
                 .value(|o| o.running.jobs)
                 .unwrap_or_else(machine::default_jobs),
             engine: self.value(|o| o.runner.engine).unwrap_or_default(),
+            tool: self.value(|o| o.runner.tool),
             tests: tests.collect::<Result<_>>()?,
             working_dir: self.working_dir()?,
             command: self.value(|o| o.runner.test_command.clone()),

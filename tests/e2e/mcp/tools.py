@@ -12,7 +12,7 @@ TAKE = f"file:{INVENTORY}::class:Inventory::func:take"
 
 async def definitions(client):
     tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-    assert len(tools) == 9
+    assert len(tools) == 11
     assert all(tool.output_schema["properties"] for tool in tools.values())
     arguments = tools["fang_check_diff"].input_schema["properties"]
     assert (arguments["diff"]["default"], arguments["sample"]["default"]) == ("HEAD", 40)
@@ -79,6 +79,15 @@ async def paging(client):
     assert (await call(client, "fang_retest", ids=[in_take[0]["id"]]))["retested"] == 1
 
 
+async def other_tools(client):
+    Path("cart.go").write_text("package shop\n")
+    found = await call(client, "fang_detect_frameworks")
+    assert (found["primary_language"], found["secondary_languages"]) == ("python", ["go"])
+    ran = await call(client, "fang_run_tool")
+    assert ran["score"] is None and "go install" in ran["skipped"][0]["reason"]
+    assert "unknown variant" in await refusal(client, "fang_run_tool", tool="sh")
+
+
 async def doctor(client):
     Path(".fang.json").write_text("{")
     checks = (await call(client, "fang_doctor"))["checks"]
@@ -87,7 +96,7 @@ async def doctor(client):
 
 async def main():
     async with connect() as client:
-        for scenario in [definitions, bad_calls, regions, paging, doctor]:
+        for scenario in [definitions, bad_calls, regions, paging, other_tools, doctor]:
             await scenario(client)
 
 

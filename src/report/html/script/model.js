@@ -12,7 +12,9 @@ for (const mutant of report.mutants) {
   mutant.file = report.files[mutant.file];
   mutant.file.mutants.push(mutant);
   mutant.original = withUnixEndings(mutant.original);
-  mutant.replacement = withUnixEndings(mutant.replacement);
+  // Some other tools do not say what they put there.
+  mutant.hasEdit = mutant.replacement !== null;
+  mutant.replacement = withUnixEndings(mutant.replacement ?? mutant.original);
 }
 for (const finding of report.findings) {
   finding.mutants = finding.mutants.map((index) => report.mutants[index]);
@@ -51,7 +53,7 @@ function listingOf(file) {
 /** Where a mutant lies in its file's listing, or null if the report lacks that text. */
 function spanOf(mutant) {
   const { text, starts } = listingOf(mutant.file);
-  if (mutant.line > starts.length) return null;
+  if (mutant.unplaced || mutant.line > starts.length) return null;
   const start = starts[mutant.line - 1] + mutant.column - 1;
   if (!text.startsWith(mutant.original, start)) return null;
   return { start, end: start + mutant.original.length };

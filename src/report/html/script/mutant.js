@@ -67,11 +67,10 @@ function editView(mutant) {
     }
     return shown.map((content) => el(`div.${kind}`, el("span.sign", sign), content));
   };
-  return el(
-    `div.edit.${mutant.status.name}`,
-    rows(sides[0], "before", "−"),
-    rows(sides[1], "after", "+"),
-  );
+  const edit = mutant.hasEdit
+    ? [rows(sides[0], "before", "−"), rows(sides[1], "after", "+")]
+    : rows(sides[0], "before", "");
+  return (mutant.hasEdit || mutant.original !== "") && el(`div.edit.${mutant.status.name}`, edit);
 }
 
 function statusBadge(status) {
@@ -113,7 +112,7 @@ function mutantHeading(mutant, showsPlace) {
   const doubt = "The whole suite has not been run against this edit.";
   return el(
     "header",
-    showsPlace && placeLink(mutant.file, mutant.line),
+    showsPlace && placeLink(mutant.file, !mutant.unplaced && mutant.line),
     showsPlace && mutant.function && el("span.function", mutant.function),
     el("span.tag", `${mutant.operator} · ${mutant.id}`),
     mutant.unconfirmed && el("span.badge.warn", { title: doubt }, "unconfirmed"),

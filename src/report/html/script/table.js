@@ -140,7 +140,7 @@ function tableRow(mutant) {
     `tr.row.${mutant.status.name}`,
     { click },
     el("td", button),
-    el("td", placeLink(mutant.file, mutant.line)),
+    el("td", placeLink(mutant.file, !mutant.unplaced && mutant.line)),
     el("td.function", mutant.function),
     el("td.quiet", mutant.operator),
     el("td.snippets", snippet(mutant)),

@@ -7,7 +7,7 @@ use insta::assert_snapshot;
 
 use super::theme::columns;
 use super::*;
-use crate::model::{Check, Counts, Error, GateRules, Health, Problem, SkipKind, Status};
+use crate::model::{Check, Counts, Diagnosis, Error, GateRules, Health, Problem, SkipKind, Status};
 use crate::report::example::{boundaries, package, report_of, skipped, timeless, typical};
 
 fn gated(min_score: f64) -> GateRules {
@@ -109,9 +109,9 @@ fn the_limit_is_shared_and_says_what_it_hides() {
     ]
     .concat();
     for (line, mutant) in (1..).zip(&mut mutants[1..]) {
-        mutant.line = 100 + line;
+        mutant.line = Some(100 + line);
     }
-    mutants[0].line = 101;
+    mutants[0].line = Some(101);
     let run = report_of(mutants, &GateRules::default());
     for (limit, shown, remark) in [
         (None, 20, Some("Not shown: 5 more findings with 6 mutants.")),
@@ -159,14 +159,8 @@ fn text_from_the_project_cannot_steer_the_terminal() {
         &GateRules::default(),
     );
     for m in &mut run.mutants {
-        [
-            m.path,
-            m.original,
-            m.replacement,
-            m.line_prefix,
-            m.line_suffix,
-            m.hint,
-        ] = std::array::from_fn(|_| hostile());
+        [m.path, m.line_prefix, m.line_suffix, m.hint] = std::array::from_fn(|_| hostile());
+        [m.original, m.replacement] = std::array::from_fn(|_| Some(hostile()));
     }
     run.mutants[0].function = Some(hostile());
     run.mutants[1].detail = Some(hostile());
@@ -191,11 +185,11 @@ fn text_from_the_project_cannot_steer_the_terminal() {
         notice(&hostile(), view.theme),
         problem(&failure, view.theme),
         checks(
-            &[Check::failed(
+            &diagnosis(&[Check::failed(
                 &hostile(),
                 Health::Broken,
                 &failure.clone().into(),
-            )],
+            )]),
             view.theme,
         ),
     ] {
@@ -225,6 +219,13 @@ fn an_error_is_cause_then_the_tail_of_the_output_then_next_step() {
     assert!(text.ends_with("  │ line 100\n next: Fix them.\n"), "{text}");
 }
 
+fn diagnosis(checks: &[Check]) -> Diagnosis {
+    Diagnosis {
+        checks: checks.to_vec(),
+        detection: None,
+    }
+}
+
 #[test]
 fn a_diagnosis() {
     let found = [
@@ -240,5 +241,5 @@ fn a_diagnosis() {
             &Error::new("no interpreter", "Name one with --python."),
         ),
     ];
-    assert_snapshot!(checks(&found, Theme::default()));
+    assert_snapshot!(checks(&diagnosis(&found), Theme::default()));
 }

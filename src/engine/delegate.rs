@@ -1,0 +1,77 @@
+//! Runs other tools on the files that `--tool` gives them.
+
+use super::services::Services;
+use crate::lang::Context;
+use crate::model::{Error, Report, Result, SkipKind, Skipped};
+use crate::scope::Scope;
+use crate::settings::Settings;
+use crate::tools::{self, Errand};
+
+/// Takes the tools' files out of the scope. A retest is of fang's own mutants.
+pub fn errands(scope: &mut Scope, settings: &Settings) -> Result<Vec<Errand>> {
+    let Some(choice) = settings
+        .testing
+        .tool
+        .filter(|_| settings.scope.retest.is_none())
+    else {
+        return Ok(Vec::new());
+    };
+    if settings.amount.shard.is_some() {
+        return Err(Error::new(
+            "another tool's mutants cannot be split into shards",
+            "Run the tool in a job of its own, and join all reports with `fang import`.",
+        ));
+    }
+    Ok(tools::delegate(choice, scope, settings))
+}
+
+/// For `fang list`: only the tool knows its mutants.
+pub fn unlisted(errands: &[Errand]) -> impl Iterator<Item = Skipped> {
+    errands.iter().flat_map(|errand| {
+        errand.paths().map(|path| Skipped {
+            path: path.to_owned(),
+            line: None,
+            kind: SkipKind::Unsupported,
+            reason: format!("{} will choose its mutants", errand.name()),
+        })
+    })
+}
+
+pub fn run(errands: &[Errand], scope: &Scope, context: &Context) -> Result<Vec<Report>> {
+    let Some(first) = errands.first() else {
+        return Ok(Vec::new());
+    };
+    let settings = context.settings;
+    if settings.amount.sample.is_some() || !settings.mutation.operators.is_empty() {
+        context.notice(format!(
+            "--sample and --operators do not apply to {}.",
+            first.name()
+        ));
+    }
+    let _services = Services::start(settings, context)?;
+    let run = |errand: &Errand| match errand.run(scope, context) {
+        Err(Error::Stopped) if context.stop.signal().is_none() => Err(Error::new(
+            format!("the budget ran out before {} finished", errand.name()),
+            "Raise --budget, or narrow the scope; other tools give no partial results.",
+        )),
+        result => result,
+    };
+    errands.iter().map(run).collect()
+}
+
+/// `own` says what the run was, even if it has no mutant.
+pub fn join(own: Report, parts: Vec<Report>) -> Result<Report> {
+    if parts.is_empty() {
+        return Ok(own);
+    }
+    let reason = own.reason.clone().filter(|_| own.counts.in_scope > 0);
+    let mut whole = tools::combine([own].into_iter().chain(parts).collect())?;
+    tools::Sieve::default().apply(&mut whole)?;
+    whole
+        .skipped
+        .sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
+    if !whole.counts.is_incomplete {
+        whole.reason = whole.reason.map(|general| reason.unwrap_or(general));
+    }
+    Ok(whole)
+}

@@ -1,0 +1,59 @@
+//! What a report says of results that another tool produced.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Counts, Operator};
+
+/// One file of another tool's results.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
+pub struct Import {
+    pub tool: String,
+    pub version: Option<String>,
+    /// The file that was read, or the command that fang ran.
+    pub source: String,
+    /// Over all that the tool ran, before any filter of fang's.
+    pub own_score: Option<OwnScore>,
+    /// Mutants that the tool counted and did not list. They are part of the report's `counts`.
+    pub unlisted: Counts,
+    /// Why these results can give no score.
+    pub no_score: Option<String>,
+    /// Files whose text is no longer what the tool mutated.
+    pub changed_files: Vec<String>,
+    /// Files that the project does not have.
+    pub missing_files: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
+pub struct OwnScore {
+    /// What the tool calls it, such as `MSI` or `survival rate`.
+    pub name: String,
+    /// In percent.
+    pub value: f64,
+}
+
+/// Where an imported mutant comes from.
+#[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
+pub struct Origin {
+    pub tool: String,
+    /// The tool's own name for it.
+    pub id: Option<String>,
+    /// The edit in words.
+    pub description: Option<String>,
+}
+
+/// One of fang's operators, or what another tool calls its own.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(untagged)]
+pub enum Mutator {
+    Own(Operator),
+    Imported(String),
+}
+
+impl Mutator {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Own(operator) => operator.name(),
+            Self::Imported(name) => name,
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! What go-mutesting prints. `PASS` is a kill, and a mutant's diff comes before its verdict.
+
+use super::{Format, Hunk, Input, Outcome, Place, Reading, Results, Shape};
+use crate::model::Status;
+
+pub const STDOUT: Format = Format {
+    tool: "go-mutesting",
+    shape: Shape::Text,
+    marks: &[CHECKSUM, SCORE],
+    keys: &[],
+    read,
+};
+
+const CHECKSUM: &str = "\" with checksum ";
+const SCORE: &str = "The mutation score is ";
+
+fn read(input: &Input) -> Reading {
+    let (mut outcomes, mut printed) = (Vec::new(), String::new());
+    let mut closing = None;
+    let text = input.plain_text();
+    for line in text.lines() {
+        if let Some(rest) = line.strip_prefix(SCORE) {
+            closing = closing.map_or(Ok(Some(rest)), |_| Err("it holds more than one run"))?;
+        } else if let Some((status, path)) = verdict(line) {
+            let hunk = Hunk::parse(&std::mem::take(&mut printed));
+            let line = hunk.as_ref().and_then(|hunk| hunk.line);
+            let place = line.map_or(Place::File, Place::Line);
+            outcomes.push(Outcome {
+                hunk,
+                ..Outcome::new(path, place, status)
+            });
+        } else {
+            printed.extend([line, "\n"]);
+        }
+    }
+    let closing = closing.ok_or("it is truncated, since the line with the score is missing")?;
+    let results = Results::of(outcomes);
+    let counts = results.counts();
+    if !closing.contains(&format!(
+        "({} passed, {} failed",
+        counts.killed, counts.survived
+    )) {
+        return Err("its totals do not agree with its mutants".to_owned());
+    }
+    let share = closing
+        .split(' ')
+        .next()
+        .and_then(|it| it.parse::<f64>().ok());
+    Ok(results.scoring("score", share.map(|share| 100.0 * share)))
+}
+
+/// `PASS "<temp>/go-mutesting-<digits>/<source>.<number>" with checksum <hash>`
+fn verdict(line: &str) -> Option<(Status, &str)> {
+    let (word, file) = line.split_once(CHECKSUM)?.0.split_once(" \"")?;
+    let status = match word {
+        "PASS" => Status::Killed,
+        "FAIL" => Status::Survived,
+        "SKIP" => Status::Unviable,
+        "UNKOWN exit code for" | "UNKNOWN exit code for" => Status::Crashed,
+        _ => return None,
+    };
+    let mut temps = file.match_indices("go-mutesting-");
+    let source = temps.find_map(|(start, name)| {
+        let (digits, source) = file[start + name.len()..].split_once(['/', '\\'])?;
+        digits
+            .bytes()
+            .all(|it| it.is_ascii_digit())
+            .then_some(source)
+    });
+    Some((status, source?.rsplit_once('.')?.0))
+}

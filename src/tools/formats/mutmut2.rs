@@ -1,0 +1,44 @@
+//! The `.mutmut-cache` of mutmut 2, which holds each mutant's line but not its edit.
+
+use super::{Format, Input, Outcome, Place, Reading, Results, Shape, database};
+use crate::model::Status;
+
+pub const CACHE: Format = Format {
+    tool: "mutmut",
+    shape: Shape::Database,
+    marks: &["tested_against_hash"],
+    keys: &[],
+    read,
+};
+
+/// The cache counts lines from 0.
+const MUTANTS: &str = "
+    SELECT m.id, f.filename, l.line_number + 1, l.line, m.status
+    FROM Mutant m LEFT JOIN Line l ON m.line = l.id LEFT JOIN SourceFile f ON l.sourcefile = f.id
+    ORDER BY m.id";
+
+type Row = (i64, String, i64, Option<String>, String);
+
+fn read(input: &Input) -> Reading {
+    let rows = database::query(input, MUTANTS, |row| Row::try_from(row))?;
+    let outcomes = rows.into_iter().map(|(id, path, line, line_text, own)| {
+        Ok(Outcome {
+            name: Some(id.to_string()),
+            line_text,
+            ..Outcome::new(path, Place::line(line), status(&own)?)
+        })
+    });
+    outcomes.collect::<Reading<_>>().map(Results::of)
+}
+
+fn status(status: &str) -> Reading<Status> {
+    Ok(match status {
+        // A suspicious mutant was killed, but slowly.
+        "ok_killed" | "ok_suspicious" => Status::Killed,
+        "bad_timeout" => Status::Timeout,
+        "bad_survived" => Status::Survived,
+        "skipped" => Status::Ignored,
+        "untested" => Status::NotRun,
+        other => return super::unknown_status(other),
+    })
+}

@@ -1,0 +1,16 @@
+//! Detects, runs and imports other mutation tools. Yields the same `Report` as the engine.
+
+mod catalog;
+mod detect;
+mod find;
+mod formats;
+mod import;
+mod program;
+mod run;
+mod stacks;
+
+pub use catalog::tool_name;
+pub use detect::detect;
+pub use import::{Sieve, combine, import};
+pub use run::{Errand, advice_for, delegate};
+pub use stacks::is_source;

@@ -1,0 +1,174 @@
+//! The copy that a tool runs in, and the results that it leaves there.
+
+use std::path::{Path, PathBuf};
+
+use super::Errand;
+use crate::lang::Context;
+use crate::model::{Error, LineSet, Report, Result};
+use crate::sandbox::{Finished, Launch, ProjectCopy, Scratch};
+use crate::scope::Scope;
+use crate::settings::Settings;
+use crate::tools::catalog::Tool;
+use crate::tools::find::{self, Found};
+use crate::tools::formats::Input;
+use crate::tools::import::Reader;
+use crate::tools::{Sieve, combine, program};
+
+const SHOWN_OUTPUT_LINES: usize = 40;
+
+pub struct Job<'a> {
+    pub context: &'a Context<'a>,
+    pub scope: &'a Scope,
+    /// Where the tool runs, in the copy.
+    pub folder: PathBuf,
+    /// Named from `folder`.
+    pub files: Vec<(&'a str, &'a LineSet)>,
+    errand: &'a Errand,
+    /// Results that were there before the tool ran.
+    earlier: Vec<Found>,
+    copy: ProjectCopy,
+    scratch: Scratch,
+}
+
+pub struct Ran {
+    /// As a user would type it.
+    pub command: String,
+    pub finished: Finished,
+}
+
+impl<'a> Job<'a> {
+    pub fn begin(errand: &'a Errand, scope: &'a Scope, context: &'a Context<'a>) -> Result<Self> {
+        let scratch = context.scratch()?;
+        scratch.has_room_for(context.snapshot()?.bytes())?;
+        let copy = ProjectCopy::lay(context.snapshot()?, scratch.path(), 0)?;
+        let files = errand.files.iter().filter_map(|file| {
+            let path = Path::new(&file.path).strip_prefix(&errand.folder).ok()?;
+            Some((path.to_str()?, &file.lines))
+        });
+        Ok(Self {
+            folder: copy.locate(&errand.folder.to_string_lossy()),
+            files: files.collect(),
+            earlier: Vec::new(),
+            context,
+            scope,
+            errand,
+            copy,
+            scratch,
+        })
+    }
+
+    pub fn settings(&self) -> &'a Settings {
+        self.context.settings
+    }
+
+    /// A path outside the copy, which goes with it.
+    pub fn spare_file(&self, name: &str) -> PathBuf {
+        self.scratch.path().join(name)
+    }
+
+    pub fn is_at_top(&self) -> bool {
+        self.folder == self.copy.root()
+    }
+
+    pub fn config(&self) -> Option<PathBuf> {
+        let is_config = Tool::named(self.errand.name())?.config_test();
+        let entries = std::fs::read_dir(&self.folder).ok()?.flatten();
+        // A `.dist` file is the fallback, and `json5` comes before `json`.
+        let configs = entries
+            .map(|entry| entry.path())
+            .filter(|path| is_config(path));
+        configs.min_by_key(|path| {
+            (
+                path.extension() == Some("dist".as_ref()),
+                std::cmp::Reverse(path.clone()),
+            )
+        })
+    }
+
+    pub fn version(&self) -> Option<(u32, u32)> {
+        let tool = Tool::named(self.errand.name())?;
+        let version = program::version(tool, &self.program(), &self.folder, &self.context.stop);
+        program::release(&version?)
+    }
+
+    /// The copy's own where it has one, or it would load the user's sources.
+    fn program(&self) -> PathBuf {
+        self.copy.counterpart(&self.errand.program)
+    }
+
+    pub fn launch(&self, program: &Path) -> Launch {
+        let launch = program::launch(program, &self.folder)
+            .env_remove("PYTHONDONTWRITEBYTECODE")
+            .search_first("PATH", self.program().parent().map(Path::to_owned))
+            .envs(self.settings().services.variables(0))
+            .memory_cap(self.settings().testing.max_memory);
+        self.copy.isolate(launch)
+    }
+
+    pub fn run_tool(&mut self, args: Vec<String>, prepare: fn(Launch) -> Launch) -> Result<Ran> {
+        let stop = &self.context.stop;
+        self.earlier = find::results(&self.folder, stop)?;
+        let launch = prepare(self.launch(&self.program()).args(&args).keep_all_stdout());
+        let finished = launch.run(None, stop)?;
+        let spare = format!("{}/", self.scratch.path().display());
+        let words = args.iter().map(|arg| arg.replace(&spare, ""));
+        let words = Vec::from_iter([self.errand.name().to_owned()].into_iter().chain(words));
+        Ok(Ran {
+            command: shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default(),
+            finished,
+        })
+    }
+
+    pub fn import(&self, ran: &Ran, sieve: &Sieve) -> Result<Report> {
+        let (name, stop) = (self.errand.name(), &self.context.stop);
+        let mut settings = self.settings().clone();
+        settings.project = self.copy.locate("");
+        // The same program answers `mutmut show`.
+        settings.testing.python = Some(self.program());
+        let reader = Reader::new(&settings, Some(name), sieve, stop);
+        let mut written = find::results(&self.folder, stop)?;
+        written.retain(|found| !self.earlier.contains(found));
+        let mut parts = reader.best_of(written).map_err(|error| ran.blame(error))?;
+        if parts.is_empty() {
+            let printed = Input::read(&ran.finished.stdout[..], "its output");
+            let part = printed.and_then(|input| reader.read(&input, Some(&self.folder)));
+            parts.push(part.map_err(|_| ran.failure(name))?);
+        }
+        let mut report = combine(parts.into_iter().map(|(_, part)| part).collect())?;
+        for import in &mut report.imports {
+            import.source.clone_from(&ran.command);
+        }
+        for package in &mut report.packages {
+            package.test_command.clone_from(&ran.command);
+        }
+        Ok(report)
+    }
+}
+
+impl Ran {
+    pub fn failure(&self, tool: &str) -> Error {
+        self.blame(Error::new(
+            format!(
+                "{tool} gave no results: the tests fail without any mutant, or it is not set up"
+            ),
+            format!(
+                "Make the tests pass, and check that `{}` works by itself.",
+                self.command
+            ),
+        ))
+    }
+
+    fn blame(&self, error: Error) -> Error {
+        error.with_output(last_lines(&self.finished))
+    }
+}
+
+/// Without colours, and with only the last state of a line that was redrawn.
+pub fn last_lines(finished: &Finished) -> String {
+    let output = finished.output();
+    let lines = output
+        .lines()
+        .map(|line| line.rsplit('\r').next().unwrap_or(line));
+    let lines = Vec::from_iter(lines.map(|line| anstream::adapter::strip_str(line).to_string()));
+    lines[lines.len().saturating_sub(SHOWN_OUTPUT_LINES)..].join("\n")
+}

@@ -1,0 +1,176 @@
+//! `fang run --tool`: the real StrykerJS and mutmut, and stand-ins that replay the other two.
+
+use std::fs;
+use std::path::Path;
+
+use crate::imports::{changed, survivors, totals};
+use crate::pythons::WITH_MUTMUT;
+use crate::support::{Project, REPOSITORY, Run};
+
+#[test]
+#[ignore = "needs StrykerJS, which tests/services/run installs"]
+fn stryker_runs_on_the_changed_lines_beside_fangs_own_engine() {
+    let project = changed("stryker", "src/cart.js", "this.total >= 50");
+    let modules = Path::new(REPOSITORY).join("target/service-tools/stryker/node_modules");
+    std::os::unix::fs::symlink(modules, project.root.join("node_modules")).unwrap();
+    for (path, bytes) in Project::small().files() {
+        project.write(&path, bytes);
+    }
+    let before = project.files();
+    let report = project.report("run --diff HEAD --tool stryker --jobs 1");
+    assert_eq!(totals(&report), "2 killed, 2 survived: 50.0");
+    assert!(survivors(&project, &report).contains(&"src/cart.js:9 return this.total > 50;".into()));
+    let command = report.0["imports"][0]["source"].as_str().unwrap();
+    assert!(
+        command.contains("--mutate src/cart.js:9-9 --concurrency 1"),
+        "{command}"
+    );
+    assert!(before == project.files());
+
+    let both = project.report("run --diff HEAD --tool auto --jobs 1");
+    let scores = both.0["packages"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| &it["engine"]);
+    assert_eq!(Vec::from_iter(scores), ["fast", "imported"]);
+
+    // The old report, which is still in the project, must not stand in.
+    project.replace("test/shop.test.js", "toBe(60)", "toBe(61)");
+    let run = project
+        .fang("run --diff HEAD --tool stryker --jobs 1")
+        .exits(2);
+    run.says("stryker gave no results").says("to be 61");
+}
+
+#[test]
+fn mutmut_runs_on_the_changed_functions_and_tells_its_edits() {
+    let project = changed("mutmut-3.10", "shop/cart.py", "self.total >= 50");
+    let before = project.files();
+    let line = format!(
+        "run --diff HEAD --tool mutmut --jobs 1 --python '{}'",
+        WITH_MUTMUT.display()
+    );
+    let report = project.report(&line);
+    assert_eq!(
+        survivors(&project, &report),
+        [
+            "shop/cart.py:9 return self.total > 50",
+            "shop/cart.py:9 return self.total >= 51"
+        ]
+    );
+    assert_eq!(totals(&report), "2 survived: 0.0");
+    assert!(before == project.files());
+    project.replace("tests/test_shop.py", "total, 60", "total, 61");
+    project.fang(&line).exits(2).says("mutmut gave no results");
+}
+
+/// A program that notes its arguments and then runs `script`. Gives the file of the notes.
+fn stand_in(project: &Project, path: &str, script: &str) -> std::path::PathBuf {
+    let notes = project.home.join(path.replace('/', "-"));
+    project.program(path, &format!("echo \"$*\" > {notes:?}\n{script}"));
+    notes
+}
+
+#[test]
+fn infection_gets_the_diff_and_a_config_that_asks_for_its_log() {
+    let project = changed("infection", "src/Cart.php", "total >= 50");
+    let replay = |version: &str| {
+        let script = format!(
+            "[ $1 = --version ] && echo Infection version {version} && exit\n\
+             grep -q '\"logs\":{{\"json\":\"infection-log.json\"}}' infection.json5 || exit 1\n\
+             sed \"s|\\\\\\\\/project|$PWD|g\" infection-log.json > new && mv new infection-log.json"
+        );
+        stand_in(&project, "vendor/bin/infection", &script)
+    };
+    let base = project.git(&["rev-parse", "HEAD"]);
+    for (version, scope, flags) in [
+        (
+            "0.27.11",
+            "--diff HEAD",
+            format!("--git-diff-lines --git-diff-base={base}"),
+        ),
+        (
+            "0.27.11",
+            "--region src/Cart.php:16",
+            "--filter=src/Cart.php\n".into(),
+        ),
+        (
+            "0.35.0",
+            "--region src/Cart.php:16",
+            "--with-uncovered ./src/Cart.php\n".into(),
+        ),
+    ] {
+        let notes = replay(version);
+        let report = project.report(&format!("run {scope} --tool auto --jobs 3"));
+        assert_eq!(
+            survivors(&project, &report),
+            ["src/Cart.php:16 return $this->total > 50;"]
+        );
+        let expected = format!("--threads=3 --no-interaction --no-progress {flags}");
+        assert_eq!(fs::read_to_string(notes).unwrap(), expected);
+    }
+    stand_in(
+        &project,
+        "vendor/bin/infection",
+        "echo Project tests must be in a passing state; exit 1",
+    );
+    project
+        .fang("run --diff HEAD --tool infection")
+        .exits(2)
+        .says("passing state");
+    project
+        .fang("run --diff nowhere --tool infection")
+        .exits(2)
+        .says("nowhere");
+}
+
+#[test]
+fn go_mutesting_edits_only_a_copy_and_needs_a_green_suite() {
+    let project = changed("go-mutesting", "cart.go", "c.Total >= 50");
+    let script =
+        "cp util.go util.old; echo >> util.go; mv util.old util.go; touch litter report.json";
+    let notes = stand_in(&project, "vendor/bin/go-mutesting", script);
+    let go_notes = stand_in(&project, "vendor/bin/go", "true");
+    let before = project.files();
+    let run = || Run::of(&mut project.fang_command("run --diff HEAD --tool go-mutesting --json"));
+    let report = run().exits(0).report();
+    assert!(report.mutants().iter().all(|it| it["line"] == 10) && report.count("survived") > 0);
+    assert_eq!(fs::read_to_string(go_notes).unwrap(), "test -count=1 .\n");
+    assert_eq!(
+        fs::read_to_string(notes).unwrap(),
+        "--debug --exec-timeout=10 ./cart.go\n"
+    );
+    assert!(before == project.files());
+    stand_in(
+        &project,
+        "vendor/bin/go-mutesting",
+        "cat fixtures/original.stdout.txt",
+    );
+    assert_eq!(totals(&run().exits(0).report()), "1 survived: null");
+    stand_in(&project, "vendor/bin/go-mutesting", "sleep 300");
+    project
+        .fang("run --diff HEAD --tool auto --budget 1")
+        .exits(2)
+        .says("budget ran out");
+    stand_in(&project, "vendor/bin/go", "echo FAIL TestAdd; exit 1");
+    run()
+        .exits(2)
+        .says("fail without any mutant")
+        .says("TestAdd");
+}
+
+#[test]
+fn a_language_without_its_tool_is_skipped_with_what_to_install() {
+    let project = changed("infection", "src/Cart.php", "total >= 50");
+    project.write("A.java", "class A {}");
+    for flags in ["", "--tool auto"] {
+        let report = project.report(&format!("run --diff HEAD --min-score 80 {flags}"));
+        assert!(report.0["score"].is_null());
+        let skipped = report.0["skipped"].to_string();
+        assert!(
+            skipped.contains("composer require") && skipped.contains("PIT"),
+            "{skipped}"
+        );
+    }
+}
