@@ -26,6 +26,7 @@ pub fn report(
 ) -> Report {
     let is_fresh = |entry: &&Entry| entry.verdict.is_some() && !entry.cached;
     timings.tested_mutants = plan.sample.iter().filter(is_fresh).count();
+    timings.effort = plan.effort;
     let partial = cut.is_some_and(|cut| keep_finished_prefix(&mut plan.sample, cut, settings));
     plan.skipped
         .sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
@@ -243,7 +244,8 @@ fn breakdown(plan: &Plan) -> (Vec<PackageReport>, Vec<FileReport>) {
                 EngineKind::Plain => "plain".to_owned(),
             },
             test_command: planned.suite.command.clone(),
-            skipped_tests: planned.package.settings()[0].testing.skip.clone(),
+            further_commands: planned.suite.further_commands.clone(),
+            skipped_tests: planned.package.skipped_tests().into_iter().collect(),
             score: None,
             counts: in_scope(planned.files.iter().map(|(_, count)| count).sum()),
         });

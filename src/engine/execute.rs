@@ -68,8 +68,8 @@ fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
     let packages = Vec::from_iter(work.keys().map(|&at| &*plan.packages[at].package));
     let services = Services::for_packages(packages.iter().copied(), context)?;
     let contexts = Vec::from_iter(packages.iter().map(|it| it.context(context)));
-    let skipped = contexts.iter().flat_map(|it| &it.settings.testing.skip);
-    if let skip @ [_, ..] = &Vec::from_iter(BTreeSet::from_iter(skipped.cloned()))[..] {
+    let skipped = packages.iter().flat_map(|it| it.skipped_tests());
+    if let skip @ [_, ..] = &Vec::from_iter(BTreeSet::from_iter(skipped))[..] {
         let skip = skip.join("`, `");
         context.notice(format!("Tests whose name holds `{skip}` are left out."));
     }
@@ -86,7 +86,7 @@ fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
     }
     let run = Run::new(&plan.sample, &batches, cache, context);
     let result = run.until_done();
-    let verdicts = run.into_verdicts();
+    let (effort, verdicts) = (run.effort(), run.into_verdicts());
     let explained = result.and_then(|()| explain::run(&plan.sample, &verdicts, &batches, context));
     let facts = |(position, batch): (usize, Box<dyn Batch + '_>)| {
         (
@@ -98,6 +98,7 @@ fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
     };
     let facts = Vec::from_iter(batches.into_iter().map(facts));
     drop(services);
+    plan.effort = effort;
     plan.sample
         .iter_mut()
         .zip(verdicts)

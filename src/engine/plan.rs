@@ -8,7 +8,7 @@ use super::exempt::Exemptions;
 use super::{sample, shard, unmutated};
 use crate::lang::{Context, LANGUAGES, Package, Suite};
 use crate::model::{
-    Error, Explanation, Mutant, Result, ShardReport, SkipKind, Skipped, Source, Verdict,
+    Effort, Error, Explanation, Mutant, Result, ShardReport, SkipKind, Skipped, Source, Verdict,
 };
 use crate::scope::Scope;
 use crate::tools;
@@ -24,6 +24,7 @@ pub struct Plan {
     pub exemptions: Exemptions,
     pub skipped: Vec<Skipped>,
     pub shard: Option<ShardReport>,
+    pub effort: Effort,
 }
 
 pub struct PlannedPackage {

@@ -10,7 +10,7 @@ use super::leads::Leads;
 use super::plan::Entry;
 use super::{outlook, pool};
 use crate::lang::{Batch, Context, Tests};
-use crate::model::{Error, Event, Phase, Result, Verdict};
+use crate::model::{Effort, Error, Event, Phase, Result, Verdict};
 use crate::store::Cache;
 
 /// How much longer than its estimate confirmation may take and still fit the budget.
@@ -39,6 +39,7 @@ struct State<'a> {
     unreached: BTreeSet<usize>,
     /// By package.
     standings: BTreeMap<usize, Standing>,
+    effort: Effort,
 }
 
 impl<'a> Run<'a> {
@@ -66,6 +67,10 @@ impl<'a> Run<'a> {
             state: Mutex::new(state),
             group_done: Condvar::new(),
         }
+    }
+
+    pub fn effort(&self) -> Effort {
+        self.state().effort
     }
 
     pub fn into_verdicts(self) -> Vec<Option<Verdict>> {
@@ -126,6 +131,14 @@ impl<'a> Run<'a> {
             let confirms = self.context.settings.testing.confirm;
             let mut verdict =
                 twice(|| batch.try_one(worker, mutant, tests)).or_else(own_failure)?;
+            let floor = batch.least_time(mutant, &verdict);
+            self.with_state(|State { effort, .. }| {
+                effort.floor_seconds += floor.as_secs_f64();
+                if batch.runs_at_import(mutant) {
+                    effort.import_mutants += 1;
+                    effort.import_seconds += began.elapsed().as_secs_f64();
+                }
+            });
             if verdict == Verdict::Unreached && confirms && batch.reads_source_of(mutant) {
                 self.state().unreached.insert(position);
                 verdict = Verdict::Survived { confirmed: false };

@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::lang::{Context, Package};
 use crate::model::{Error, Result};
 use crate::sandbox::{Launch, Scratch, Service, Stop};
-use crate::settings::{Hooks, Settings, for_worker};
+use crate::settings::{Hooks, Settings, filled, for_worker};
 
 /// A teardown also follows an interrupt, which must not wait for ever.
 const TEARDOWN_LIMIT: Duration = Duration::from_secs(60);
@@ -67,10 +67,9 @@ impl<'a> Services<'a> {
     }
 
     fn prepare(&self, launch: Launch, worker: usize) -> Launch {
-        let settings = self.context.settings;
         launch
             .cwd(&self.hooks().folder)
-            .envs(settings.services.variables(worker))
+            .envs(filled(&self.hooks().env, worker))
             .env("FANG_WORKER", worker.to_string())
     }
 }

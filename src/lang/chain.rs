@@ -75,6 +75,16 @@ impl Batch for Chain<'_> {
         self.all().all(|suite| suite.confirms_by_running())
     }
 
+    fn runs_at_import(&self, mutant: &Mutant) -> bool {
+        self.all().any(|suite| suite.runs_at_import(mutant))
+    }
+
+    fn least_time(&self, mutant: &Mutant, verdict: &Verdict) -> Duration {
+        self.all()
+            .map(|suite| suite.least_time(mutant, verdict))
+            .sum()
+    }
+
     fn confirmation_time(&self) -> Duration {
         self.all().map(|suite| suite.confirmation_time()).sum()
     }

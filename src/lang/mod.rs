@@ -11,6 +11,7 @@ mod rust;
 mod steady;
 mod workers;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -106,6 +107,13 @@ pub trait Package: Send + Sync {
 }
 
 impl dyn Package + '_ {
+    pub fn skipped_tests(&self) -> BTreeSet<String> {
+        self.settings()
+            .into_iter()
+            .flat_map(|it| it.testing.skip.clone())
+            .collect()
+    }
+
     pub fn context<'a>(&'a self, of_run: &Context<'a>) -> Context<'a> {
         of_run.with_settings(self.settings()[0])
     }
@@ -115,6 +123,8 @@ impl dyn Package + '_ {
 pub struct Suite {
     /// As a user would type it.
     pub command: String,
+    /// Of other packages whose tests run too, each as `FOLDER: COMMAND`.
+    pub further_commands: Vec<String>,
     pub engine: EngineKind,
     /// Absolute folders whose files can affect a verdict: the package's own, and those of the
     /// packages that it depends on or is tested by. The engine adds the shared files above them.
@@ -159,6 +169,16 @@ pub trait Batch: Send + Sync {
     /// Whether `confirm` runs every test. If not, only an empty group shows that the suite passes.
     fn confirms_by_running(&self) -> bool {
         true
+    }
+
+    /// Whether the mutant's code runs while the tests are loaded, so that each trial loads them anew.
+    fn runs_at_import(&self, _mutant: &Mutant) -> bool {
+        false
+    }
+
+    /// What the tests that this verdict rests on took in the baseline, as far as that is known.
+    fn least_time(&self, _mutant: &Mutant, _verdict: &Verdict) -> Duration {
+        Duration::ZERO
     }
 
     /// About how long one call of `confirm` takes.

@@ -106,6 +106,12 @@ impl Report {
             .filter(|mutant| ids.contains(&mutant.id))
     }
 
+    /// How many mutants another tool has listed and not run.
+    pub fn unfinished_imports(&self) -> usize {
+        let imported = self.mutants.iter().filter(|it| it.origin.is_some());
+        imported.filter(|it| it.status == Status::NotRun).count()
+    }
+
     /// A path of the report as seen from the top of the repository.
     pub fn repository_path(&self, path: &str) -> String {
         match self.project_path.as_str() {
@@ -152,6 +158,18 @@ pub struct Timings {
     /// How many mutants got a verdict in this time, and not from the cache.
     #[serde(default)]
     pub tested_mutants: usize,
+    #[serde(default)]
+    pub effort: Effort,
+}
+
+/// Of the mutants that were tried, in seconds summed over all workers.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
+pub struct Effort {
+    /// What the tests that had to run took in the baseline: each killer, and all that reach a survivor.
+    pub floor_seconds: f64,
+    /// Mutants of code that runs at import, whose trials must load it anew.
+    pub import_mutants: usize,
+    pub import_seconds: f64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
@@ -169,7 +187,10 @@ pub struct PackageReport {
     /// `fast`, `plain` or `imported`.
     pub engine: String,
     pub test_command: String,
-    /// What `--skip-test` left out of that command's suite.
+    /// Of the packages that use this one and test it too, each as `FOLDER: COMMAND`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub further_commands: Vec<String>,
+    /// What `--skip-test` left out of these suites.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub skipped_tests: Vec<String>,
     pub score: Option<f64>,

@@ -62,6 +62,7 @@ pub fn package(name: &str, counts: Counts) -> PackageReport {
         language: "python".into(),
         engine: "fast".into(),
         test_command: "python -m unittest".into(),
+        further_commands: Vec::new(),
         skipped_tests: Vec::new(),
         score: score::score(&counts),
         counts,

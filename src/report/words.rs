@@ -1,6 +1,6 @@
 //! Numbers and names as a reader sees them.
 
-use crate::model::{Counts, Grade, Import, LoopAdvice, MutantReport, Report, Status};
+use crate::model::{Counts, Grade, Import, LoopAdvice, MutantReport, Report, RunSummary, Status};
 use crate::score;
 
 /// `1 mutant`, `2 mutants`.
@@ -27,6 +27,14 @@ pub fn percent(counts: &Counts, threshold: Option<f64>) -> String {
         .find(is_faithful)
         .unwrap_or_else(|| exact.to_string())
         + "%"
+}
+
+/// The counts of an import may give a score that the run did not have.
+pub fn score_of(run: &RunSummary) -> String {
+    percent(
+        &run.score.map_or_else(Counts::default, |_| run.counts),
+        None,
+    )
 }
 
 /// Worked out anew, since rounding the report's two decimals to one can be off by one.

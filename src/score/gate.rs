@@ -172,6 +172,15 @@ pub fn outcome(report: &Report) -> Outcome {
             "Raise --budget or --sample, or see the report for why the mutants did not run.",
         );
     }
+    // A tool's own order is no fair sample.
+    if let (count @ 1.., None) = (report.unfinished_imports(), failed.clone().next()) {
+        return unmeasured(
+            format!(
+                "the gate cannot vouch for an unfinished run: {count} of the mutants have no verdict"
+            ),
+            "Let the tool finish, or narrow the import to what it has run.",
+        );
+    }
     if report.gate_rules.advisory || failed.next().is_none() {
         Outcome::Passed
     } else {

@@ -49,7 +49,8 @@ pub fn entry(report: &Report, number: u64, earlier: &[KeptRun]) -> KeptRun {
 }
 
 fn compared(run: &KeptRun, before: &KeptRun) -> RunSummary {
-    let scores = score(&run.summary.counts).zip(score(&before.summary.counts));
+    let exact = |run: &KeptRun| run.summary.score.and(score(&run.summary.counts));
+    let scores = exact(run).zip(exact(before));
     let tests = run.test_functions.zip(before.test_functions);
     RunSummary {
         change: scores.map(|(now, then)| rounded(now - then)),

@@ -132,6 +132,10 @@ fn join(mut whole: Report, part: Report) -> Report {
     let timings = &mut whole.timings;
     timings.total_seconds = timings.total_seconds.max(part.timings.total_seconds);
     timings.tested_mutants = timings.tested_mutants.max(part.timings.tested_mutants);
+    let (ours, theirs) = (&mut timings.effort, part.timings.effort);
+    ours.floor_seconds += theirs.floor_seconds;
+    ours.import_mutants += theirs.import_mutants;
+    ours.import_seconds += theirs.import_seconds;
     for phase in part.timings.phases {
         match timings.phases.iter_mut().find(|own| own.name == phase.name) {
             Some(own) => own.seconds = own.seconds.max(phase.seconds),

@@ -64,6 +64,7 @@ pub fn tally(report: &mut Report) {
     let is_sample = report.partial || report.counts.listed() < report.counts.in_scope;
     report.score = exact.map(rounded);
     report.grade = exact.map(grade);
-    report.interval = wilson_interval(&report.counts).filter(|_| is_sample);
+    report.interval =
+        wilson_interval(&report.counts).filter(|_| is_sample && report.unfinished_imports() == 0);
     report.gates = gate::gates(report);
 }

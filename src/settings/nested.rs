@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::paths::Origin;
 use super::resolve::resolve;
-use super::{Config, Folders, Options, Settings};
+use super::{Config, Folders, Hooks, Options, Settings};
 use crate::model::{PackageGate, Result};
 
 /// What says how a package is tested.
@@ -98,7 +98,7 @@ impl Nested {
         let (given, flags) = (&config.options, &settings.overrides.flags);
         macro_rules! take {
             ($($option:ident.$key:ident => $part:ident.$field:ident),* $(,)?) => {$(
-                if is_set(&given.$option.$key) && !is_set(&flags.$option.$key) {
+                if config.keys().any(|key| key == stringify!($key)) && !is_set(&flags.$option.$key) {
                     settings.$part.$field = own.$part.$field.clone();
                 }
             )*};
@@ -138,11 +138,15 @@ impl Nested {
         let has_hooks = |options: &Options| {
             is_set(&options.services.worker_setup) || is_set(&options.services.worker_teardown)
         };
-        if has_hooks(given) && !has_hooks(flags) {
-            settings.services.hooks = own.services.hooks;
-        }
         let variables = own.services.env.iter().chain(&flags.services.env);
         settings.services.env.extend(variables.cloned());
+        if has_hooks(given) && !has_hooks(flags) {
+            let env = settings.services.env.clone();
+            settings.services.hooks = Hooks {
+                env,
+                ..own.services.hooks
+            };
+        }
         settings.cache.env.extend(own.cache.env);
         Ok(())
     }

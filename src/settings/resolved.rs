@@ -166,13 +166,19 @@ pub struct Hooks {
     pub teardown: Option<String>,
     /// Where both run. Absolute.
     pub folder: PathBuf,
+    /// As their own config has it, whichever package needs them.
+    pub env: Vec<(String, String)>,
 }
 
 impl Services {
     pub fn variables(&self, worker: usize) -> Vec<(String, String)> {
-        let fill = |(name, value): &(String, String)| (name.clone(), for_worker(value, worker));
-        self.env.iter().map(fill).collect()
+        filled(&self.env, worker)
     }
+}
+
+pub fn filled(env: &[(String, String)], worker: usize) -> Vec<(String, String)> {
+    let fill = |(name, value): &(String, String)| (name.clone(), for_worker(value, worker));
+    env.iter().map(fill).collect()
 }
 
 pub fn for_worker(template: &str, worker: usize) -> String {

@@ -83,6 +83,18 @@ fn postgres_is_cloned_for_each_worker_and_the_developers_databases_stay() {
         check(runner, Some(&port));
         assert_eq!(databases(), before);
     }
+    // Neither of these has fang's runner in it: a shell command, and the run that explains a red suite.
+    let project = Project::copy_of("tests/fixtures/databases");
+    project.write(".fang.json", r#"{"region": "shelf/models.py:8"}"#);
+    let report = fang(&project, "true && python manage.py test", Some(&port))
+        .exits(0)
+        .report();
+    assert_eq!(report.status("return self.copies >= 0"), "survived");
+    project.replace("shelf/tests.py", "copies, 8", "copies, 9");
+    fang(&project, RUNNERS[1], Some(&port))
+        .exits(2)
+        .says("8 != 9");
+    assert_eq!(databases(), before);
 }
 
 #[test]

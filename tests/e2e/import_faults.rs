@@ -7,6 +7,82 @@ use serde_json::json;
 use crate::imports::{changed, recorded, totals};
 use crate::support::Project;
 
+/// Two packages with the same sources, and a Stryker report for each in `out/`.
+fn twins() -> Project {
+    let (project, files) = (Project::with(&[]), recorded("stryker").files());
+    let report = String::from_utf8(files["reports/mutation/mutation.json"].clone()).unwrap();
+    for package in ["a", "b"] {
+        for path in ["src/cart.js", "src/util.js"] {
+            project.write(&format!("{package}/{path}"), &files[path]);
+        }
+        let root = format!("\"/ci/{package}\"");
+        project.write(
+            &format!("out/{package}.json"),
+            report.replace("\"/project\"", &root),
+        );
+    }
+    project
+}
+
+#[test]
+fn no_package_hides_behind_another() {
+    let project = twins();
+    let report = project.report("import");
+    assert_eq!(
+        (report.count("in_scope"), &report.0["notices"]),
+        (48, &json!([]))
+    );
+    project.replace("out/a.json", "/ci/a", "/elsewhere");
+    project
+        .fang("import out/a.json --paths a")
+        .exits(2)
+        .says("lacks files");
+    project.write("out/a.json", &project.files()["out/a.json"][..5000]);
+    project.write("out/b.json", &project.files()["out/b.json"]);
+    project.fang("import").exits(2).says("a.json is truncated");
+}
+
+#[test]
+fn an_older_report_still_speaks_for_the_files_that_a_newer_one_lacks() {
+    let project = twins();
+    let mut newer: serde_json::Value =
+        serde_json::from_slice(&project.files()["out/a.json"]).unwrap();
+    newer["files"]
+        .as_object_mut()
+        .unwrap()
+        .remove("src/cart.js");
+    project.write("out/0.json", newer.to_string());
+    assert_eq!(project.report("import").count("in_scope"), 48);
+}
+
+#[test]
+fn an_unfinished_run_passes_no_gate() {
+    let project = recorded("mutmut-3.10");
+    project.replace(
+        "mutants/shop/cart.py.meta",
+        "mutmut_1\": 0",
+        "mutmut_1\": null",
+    );
+    assert!(project.report("import").0["interval"].is_null());
+    project
+        .fang("import --min-score 1")
+        .exits(2)
+        .says("unfinished run");
+}
+
+#[test]
+fn a_run_without_a_score_has_none_in_the_history() {
+    let project = recorded("infection");
+    for command in [
+        "import infection.log",
+        "import infection.log --markdown -",
+        "history",
+    ] {
+        let run = project.fang(command).exits(0).says("n/a");
+        assert!(!run.stdout.contains("44.4"), "{}", run.stdout);
+    }
+}
+
 #[test]
 fn a_truncated_file_is_refused_in_every_format() {
     for (tool, file) in [
@@ -120,7 +196,7 @@ fn no_path_in_the_results_reads_outside_the_project() {
     let run = project
         .fang("import r.json --diff HEAD --min-score 80")
         .exits(2);
-    run.says("the project has none of the files");
+    run.says("the project lacks files of");
 }
 
 #[test]

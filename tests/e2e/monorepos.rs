@@ -57,4 +57,35 @@ fn a_declared_dependant_tests_a_package_and_an_unaffected_one_never_runs() {
     let report = project.report("run --paths core --operators arithmetic");
     let killer = report.mutant("return n / 2")["killed_by"].as_str().unwrap();
     assert!(killer.ends_with("test_web"), "{killer}");
+    assert_eq!(
+        report.0["packages"][0]["further_commands"][0],
+        "web: python -m pytest"
+    );
+}
+
+#[test]
+fn a_config_inside_a_package_keeps_the_projects_tests() {
+    let test = "from shop.pay.fee import double\ndef test_fee():\n    assert double(3) == 6\n";
+    let project = Project::with(&[
+        ("src/shop/__init__.py", ""),
+        ("src/shop/pay/fee.py", CORE),
+        ("src/shop/pay/.fang.json", r#"{"timeout": "30s"}"#),
+        ("tests/test_fee.py", test),
+    ]);
+    assert_eq!(project.report(RUN).status("return n / 2"), "killed");
+}
+
+#[test]
+fn hooks_keep_their_own_variables_and_an_empty_list_clears_an_outer_one() {
+    let project = monorepo();
+    let outer =
+        r#"{"env": {"SIZE": "1"}, "worker_setup": "test $SIZE = 1", "skip_test": ["half"]}"#;
+    project.write(".fang.json", outer);
+    project.replace("api/.fang.json", "{", r#"{"skip_test": [],"#);
+    assert_eq!(
+        project
+            .report("run --paths api --operators arithmetic")
+            .count("killed"),
+        1
+    );
 }

@@ -35,6 +35,13 @@ fn stryker_runs_on_the_changed_lines_beside_fangs_own_engine() {
         .map(|it| &it["engine"]);
     assert_eq!(Vec::from_iter(scores), ["fast", "imported"]);
 
+    project.write("src/new.js", "export const f = (a) =>\n  a +\n  1;\n");
+    let unimported = project.report("run --region src/new.js:3 --tool stryker --jobs 1");
+    assert_eq!(
+        (unimported.count("killed"), &unimported.0["score"]),
+        (0, &0.0.into())
+    );
+
     // The old report, which is still in the project, must not stand in.
     project.replace("test/shop.test.js", "toBe(60)", "toBe(61)");
     let run = project
@@ -60,6 +67,7 @@ fn mutmut_runs_on_the_changed_functions_and_tells_its_edits() {
         ]
     );
     assert_eq!(totals(&report), "2 survived: 0.0");
+    assert!(report.0["imports"][0]["own_score"].is_null());
     assert!(before == project.files());
     project.replace("tests/test_shop.py", "total, 60", "total, 61");
     project.fang(&line).exits(2).says("mutmut gave no results");
@@ -158,6 +166,20 @@ fn go_mutesting_edits_only_a_copy_and_needs_a_green_suite() {
         .exits(2)
         .says("fail without any mutant")
         .says("TestAdd");
+}
+
+#[test]
+fn a_package_that_the_tool_is_not_set_up_for_is_skipped() {
+    let project = Project::with(&[
+        ("app/stryker.conf.json", r#"{"mutate": ["src/**"]}"#),
+        ("app/tool.js", "a + b"),
+        ("lib/package.json", "{}"),
+        ("lib/index.js", "a + b"),
+    ]);
+    project.program("node_modules/.bin/stryker", "exit 1");
+    let run = project.fang("run --all --tool auto").exits(0);
+    run.says("stryker leaves it out by its config")
+        .says("stryker has no config in or above lib");
 }
 
 #[test]

@@ -59,14 +59,20 @@ fn environment(requirements: &str, label: &str, base: &Path) -> PathBuf {
     let lock = fs::File::create(folder.with_added_extension("lock")).unwrap();
     lock.lock().unwrap();
     if fs::read(&stamp).ok().as_ref() != Some(&wanted) || !python.exists() {
+        let is_first = folder.ends_with("pytest-default");
+        // Installing pip takes longer than the rest, so all environments share the first one's.
+        let without_pip = (!is_first).then_some("--without-pip");
         succeed(
             Command::new(base)
                 .args(["-m", "venv", "--clear"])
+                .args(without_pip)
                 .arg(&folder),
         );
         succeed(
-            Command::new(&python)
-                .args(["-m", "pip", "install", "--no-compile", "-qr"])
+            Command::new(if is_first { &python } else { &*PYTHON })
+                .args(["-m", "pip", "--disable-pip-version-check", "--python"])
+                .arg(&python)
+                .args(["install", "--no-compile", "-qr"])
                 .arg(&requirements),
         );
         fs::write(stamp, wanted).unwrap();

@@ -120,8 +120,11 @@ impl Package for PythonPackage {
         let root = context.snapshot()?.root().to_owned();
         let identity = |each: &&Environment| each.interpreter.identity(&root);
         let is_fast = command.runner.is_some() && context.settings.testing.engine == Engine::Auto;
+        let describe =
+            |it: &TestSuite| Some(format!("{}: {}", it.path, it.command(context).ok()?.line));
         Ok(Suite {
             command: command.line.clone(),
+            further_commands: self.dependants.iter().filter_map(describe).collect(),
             engine: if is_fast {
                 EngineKind::Fast
             } else {

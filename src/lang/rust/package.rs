@@ -241,6 +241,7 @@ impl Package for Member {
             ));
         }
         Ok(Suite {
+            further_commands: Vec::new(),
             command: custom
                 .unwrap_or_else(|| workspace.select(&self.testers(), settings).command()),
             engine: engine(workspace, settings),

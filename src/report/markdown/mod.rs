@@ -150,7 +150,7 @@ fn warnings(report: &Report) -> String {
     let unparsable = unparsable.map(|s| ("Not mutated", format!("`{}` {}", s.path, s.reason)));
     notes.extend(unparsable.take(MOST_ITEMS));
     let imports = report.imports.iter().take(MOST_ITEMS);
-    notes.extend(imports.map(|import| ("Imported", words::import(import, report).join(" · "))));
+    notes.extend(imports.map(|import| ("Imported", words::import(import, report).join(", "))));
     let notices = report.notices.iter().take(MOST_ITEMS);
     notes.extend(notices.map(|notice| ("Note", notice.clone())));
     let line = |(label, note): &(&str, String)| format!("> **{label}:** {}\n", prose(note));

@@ -14,7 +14,7 @@ pub fn rounds(report: &Report) -> String {
             "| {} | {} | {} | {} | {} | {} |\n",
             run.round,
             run.number,
-            words::percent(&run.counts, None),
+            words::score_of(run),
             words::change(run.change),
             run.survivors,
             words::tests_added(run.tests_added),

@@ -55,7 +55,7 @@ fn cells(run: &RunSummary) -> [String; 8] {
         start(&run.timestamp, 16).replace('T', " "),
         start(run.commit.as_deref().unwrap_or("-"), 7),
         run.round.to_string(),
-        words::percent(&run.counts, None),
+        words::score_of(run),
         words::change(run.change),
         run.survivors.to_string(),
         words::tests_added(run.tests_added),

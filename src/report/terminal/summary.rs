@@ -181,6 +181,9 @@ pub fn write_runners(page: &mut Page, packages: &[PackageReport]) {
         }
         let engine = theme.paint(PLAIN, format!("{} engine", package.engine));
         page.row(if index == 0 { "Tests" } else { "" }, [command, engine]);
+        for further in &package.further_commands {
+            page.row("", [theme.paint(PLAIN, format!("then {further}"))]);
+        }
     }
 }
 

@@ -198,13 +198,15 @@ impl Layers<'_> {
     }
 
     fn services(&self) -> Services {
+        // Of two with one name, the later wins.
+        let env = [&self.config.services.env[..], &self.flags.services.env].concat();
         Services {
-            // Of two with one name, the later wins.
-            env: [&self.config.services.env[..], &self.flags.services.env].concat(),
+            env: env.clone(),
             hooks: Hooks {
                 setup: self.value(|o| o.services.worker_setup.clone()),
                 teardown: self.value(|o| o.services.worker_teardown.clone()),
                 folder: self.folders.project.clone(),
+                env,
             },
         }
     }

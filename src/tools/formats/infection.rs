@@ -129,7 +129,8 @@ impl Entry {
 
 fn read_infection(input: &Input) -> Reading {
     let (results, stats, mut totals) = Log::read(input)?;
-    totals.not_run = stats.skipped_count as usize;
+    // A skipped mutant would need more time than the config allows.
+    totals.ignored += stats.skipped_count as usize;
     let results = results.totalling(totals, stats.total_mutants_count as usize)?;
     Ok(results.scoring("MSI", Some(stats.msi)))
 }

@@ -18,7 +18,7 @@ const BANNER: &str = "PHP Mutation Testing Framework version ";
 const SECTIONS: [(&str, Status); 8] = [
     ("escaped", Status::Survived),
     ("timed out", Status::Timeout),
-    ("skipped", Status::NotRun),
+    ("skipped", Status::Ignored),
     ("not covered", Status::Unreached),
     ("killed", Status::Killed),
     ("errors", Status::Crashed),
@@ -36,7 +36,7 @@ const COUNTS: [(&str, Status); 9] = [
     ("syntax errors", Status::Unviable),
     ("errors were", Status::Crashed),
     ("time outs", Status::Timeout),
-    ("more time", Status::NotRun),
+    ("more time", Status::Ignored),
 ];
 
 fn read(input: &Input) -> Reading {

@@ -86,7 +86,9 @@ pub fn report(
         ..Report::begin()
     };
     for file in &mut files {
-        report.mutants.extend(file.mutants(tool));
+        report
+            .mutants
+            .extend(file.mutants(tool, results.root.as_deref()));
         report.files.push(FileReport {
             path: file.path.clone(),
             package: tool.to_owned(),
@@ -103,6 +105,7 @@ pub fn report(
         language: language.to_owned(),
         engine: PackageReport::IMPORTED.to_owned(),
         test_command: tool.to_owned(),
+        further_commands: Vec::new(),
         skipped_tests: Vec::new(),
         score: None,
         counts: Counts::default(),
@@ -183,7 +186,8 @@ impl File {
         }
     }
 
-    fn mutants(&mut self, tool: &str) -> Vec<MutantReport> {
+    /// `root` tells apart files of one name that the project does not have.
+    fn mutants(&mut self, tool: &str, root: Option<&str>) -> Vec<MutantReport> {
         let spots = self.source.as_ref().map(|source| {
             let locate = |outcome| locate::in_source(outcome, source, self.outline.as_deref());
             self.outcomes
@@ -212,7 +216,7 @@ impl File {
                 "{:?}",
                 (
                     tool,
-                    &self.path,
+                    (&self.path, root.filter(|_| !self.exists)),
                     outcome.place,
                     &outcome.function,
                     &outcome.operator,
@@ -280,10 +284,7 @@ impl File {
 }
 
 fn hint(outcome: &Outcome, spot: &Spot) -> String {
-    let place = spot
-        .region
-        .item_name()
-        .unwrap_or_else(|| "this code".to_owned());
+    let name = spot.region.item_name();
     let is_short = |text: &&str| text.len() <= LONGEST_QUOTE && !text.contains(['\n', '`']);
     let [old, new] = [&spot.original, &spot.replacement].map(|it| it.as_deref().filter(is_short));
     let failure = match (old, new, &outcome.description) {
@@ -296,7 +297,13 @@ fn hint(outcome: &Outcome, spot: &Spot) -> String {
         _ => "checks its result".to_owned(),
     };
     match outcome.status {
-        Status::Unreached => format!("Add a test that runs {place} and {failure}."),
-        _ => format!("Add a test of {place} that {failure}."),
+        Status::Unreached => format!(
+            "Add a test that runs {} and {failure}.",
+            name.as_deref().unwrap_or("this code")
+        ),
+        _ => format!(
+            "Add a test{} that {failure}.",
+            name.map(|it| format!(" of {it}")).unwrap_or_default()
+        ),
     }
 }

@@ -48,7 +48,8 @@ impl<'a> Project<'a> {
             .as_ref()
             .map(|root| root.replace('\\', "/").trim_end_matches('/').to_owned() + "/");
         let path = root
-            .and_then(|root| path.strip_prefix(&root))
+            .as_ref()
+            .and_then(|root| path.strip_prefix(root))
             .unwrap_or(&path);
         let near = results
             .folder
@@ -69,7 +70,17 @@ impl<'a> Project<'a> {
         let found = match is_absolute {
             true => (0..parts.len()).find_map(|cut| in_folders(&parts[cut..].join("/"))),
             false if results.lacks_source_roots => self.search(path, near),
-            false => in_folders(path),
+            false => {
+                // The end of the tool's own folder tells packages with like files apart.
+                let root = root.as_deref().unwrap_or_default();
+                let starts = root.match_indices('/').map(|(slash, _)| slash + 1);
+                let mut paths = starts
+                    .map(|start| format!("{}{path}", &root[start..]))
+                    .chain([path.to_owned()]);
+                paths
+                    .find_map(|path| in_folders(&path))
+                    .or_else(|| self.only_one(path))
+            }
         };
         let cut = parts
             .iter()
@@ -87,8 +98,8 @@ impl<'a> Project<'a> {
         real.is_file().then(|| relative.to_owned())
     }
 
-    /// A file whose path ends in `tail`. Of several, the one nearest to the results wins.
-    fn search(&self, tail: &str, near: &Path) -> Option<String> {
+    /// The project's files with the same name as `path`.
+    fn named_like(&self, path: &str) -> &[String] {
         let listing = self.listing.get_or_init(|| {
             let mut listing = HashMap::<_, Vec<_>>::new();
             for path in stacks::own_files(self.settings, self.stop).unwrap_or_default() {
@@ -99,7 +110,22 @@ impl<'a> Project<'a> {
             }
             listing
         });
-        let named = |tail: &str| listing.get(file_name(tail)).map_or(&[][..], Vec::as_slice);
+        listing.get(file_name(path)).map_or(&[], Vec::as_slice)
+    }
+
+    /// The file whose path ends in `tail`, unless there are several.
+    fn only_one(&self, tail: &str) -> Option<String> {
+        let mut fitting = self
+            .named_like(tail)
+            .iter()
+            .filter(|it| Path::new(it).ends_with(tail));
+        let only = fitting.next().filter(|_| fitting.next().is_none())?;
+        self.own(&self.settings.project.join(only))
+    }
+
+    /// A file whose path ends in `tail`. Of several, the one nearest to the results wins.
+    fn search(&self, tail: &str, near: &Path) -> Option<String> {
+        let named = |tail| self.named_like(tail);
         let package = tail
             .strip_suffix(".py")
             .map(|module| format!("{module}/__init__.py"));

@@ -1,20 +1,17 @@
 //! Narrows finished results to a diff, to paths and to regions.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
 use ignore::gitignore::Gitignore;
 
-use super::project;
+use super::{project, remarks};
 use crate::model::{
-    Counts, Encoding, Error, Extent, Import, Level, LineSet, MutantReport, Region, Report, Result,
-    SkipKind, Skipped, Source, Status,
+    Counts, Encoding, Error, Extent, Level, LineSet, MutantReport, Region, Report, Result, Source,
 };
 use crate::scope::{self, Scope, ScopedFile};
-use crate::score;
 use crate::settings::Settings;
-use crate::tools::stacks::Stack;
 
 #[derive(Default)]
 pub struct Sieve {
@@ -93,60 +90,16 @@ impl Sieve {
 
     /// Where the wanted mutants cannot be told from the others, the report gets no score.
     pub fn apply(&self, report: &mut Report) -> Result<()> {
-        let narrows = self.lines.is_some()
-            || self.exclude.is_some()
-            || !self.paths.is_empty()
-            || !self.regions.is_empty();
-        if narrows {
+        if self.chooses_files() || self.exclude.is_some() || !self.regions.is_empty() {
             self.narrow(report)?;
         }
-        let notices = report.imports.iter().flat_map(|import| {
-            let troubles = [
-                (
-                    &import.changed_files,
-                    "has changed since",
-                    "have changed since",
-                    "; run it again",
-                ),
-                (
-                    &import.missing_files,
-                    "is not in the project, but",
-                    "are not in the project, but",
-                    "; check --project",
-                ),
-            ];
-            troubles
-                .into_iter()
-                .filter_map(|(files, one, many, remedy)| {
-                    let files = match files.len() {
-                        0 => return None,
-                        1 => format!("{} {one}", files[0]),
-                        count => format!("{} and {} more {many}", files[0], count - 1),
-                    };
-                    Some(format!(
-                        "{files} {} made these results{remedy}.",
-                        import.tool
-                    ))
-                })
-        });
-        for notice in Vec::from_iter(notices) {
-            if !report.notices.contains(&notice) {
-                report.notices.push(notice);
-            }
-        }
-        score::retally(report);
-        let imported = report.mutants.iter().filter(|it| it.origin.is_some());
-        report.partial |= imported.clone().any(|it| it.status == Status::NotRun);
-        let reason = match report.imports.iter().find_map(|it| it.no_score.clone()) {
-            Some(reason) => reason,
-            None if report.counts.not_run > 0 => "none of the mutants has been run".to_owned(),
-            None if report.counts.in_scope > 0 => {
-                "none of the mutants counts for the score".to_owned()
-            }
-            None => "the results have no mutant in scope".to_owned(),
-        };
-        report.reason = report.score.is_none().then_some(reason);
+        remarks::conclude(report);
         Ok(())
+    }
+
+    /// Whether it lets through only files that the project has.
+    pub fn chooses_files(&self) -> bool {
+        self.lines.is_some() || !self.paths.is_empty()
     }
 
     fn narrow(&self, report: &mut Report) -> Result<()> {
@@ -282,42 +235,4 @@ fn in_lines(mutant: &MutantReport, wanted: &LineSet) -> Fit {
         shared if mutant.line.is_some() || shared == own => Fit::Inside,
         _ => Fit::Unknown,
     }
-}
-
-/// Says which changed sources the results leave out, and refuses results of another project, which
-/// would pass any gate.
-pub fn account_for(scope: &Scope, report: &mut Report, had: &HashSet<String>) -> Result<()> {
-    let is_foreign = |it: &&Import| {
-        !it.missing_files.is_empty() && had.iter().all(|path| it.missing_files.contains(path))
-    };
-    if let Some(import) = report.imports.iter().find(is_foreign) {
-        return Err(Error::new(
-            format!(
-                "the project has none of the files in {}, such as {}",
-                import.source, import.missing_files[0]
-            ),
-            "Give --project the folder in which the tool ran, so that the diff can be matched.",
-        ));
-    }
-    let covered: HashSet<_> = (report.files.iter().map(|it| it.path.clone()))
-        .chain(report.skipped.iter().map(|it| it.path.clone()))
-        .collect();
-    let left = scope.files.iter().filter(|it| !covered.contains(&it.path));
-    report.skipped.extend(left.map(|file| {
-        let (kind, reason) = match Stack::of(&file.path) {
-            Some(_) if had.contains(&file.path) => (
-                SkipKind::NothingToMutate,
-                "the results have no mutant on its changed lines",
-            ),
-            Some(_) => (SkipKind::Unsupported, "the results do not cover this file"),
-            None => (SkipKind::Unsupported, "not in a language that fang mutates"),
-        };
-        Skipped {
-            path: file.path.clone(),
-            line: None,
-            kind,
-            reason: reason.to_owned(),
-        }
-    }));
-    Ok(())
 }

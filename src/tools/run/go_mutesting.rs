@@ -10,6 +10,7 @@ use crate::model::{Error, Result};
 pub const RUNNER: Runner = Runner {
     tool: "go-mutesting",
     manifests: &["go.mod"],
+    needs_config: false,
     is_test: |path| path.ends_with("_test.go") || lies_in(path, &["testdata"]),
     run,
 };

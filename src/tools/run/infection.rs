@@ -11,6 +11,7 @@ use crate::settings::Changes;
 pub const RUNNER: Runner = Runner {
     tool: "infection",
     manifests: &["composer.json"],
+    needs_config: true,
     is_test: |path| {
         path.ends_with("Test.php") || lies_in(path, &["Tests", "spec", "test", "tests"])
     },

@@ -23,6 +23,8 @@ pub struct Job<'a> {
     pub folder: PathBuf,
     /// Named from `folder`.
     pub files: Vec<(&'a str, &'a LineSet)>,
+    /// Those that the tool's own config excludes.
+    pub left_out: Vec<&'a str>,
     errand: &'a Errand,
     /// Results that were there before the tool ran.
     earlier: Vec<Found>,
@@ -48,6 +50,7 @@ impl<'a> Job<'a> {
         Ok(Self {
             folder: copy.locate(&errand.folder.to_string_lossy()),
             files: files.collect(),
+            left_out: Vec::new(),
             earlier: Vec::new(),
             context,
             scope,
@@ -136,6 +139,8 @@ impl<'a> Job<'a> {
         }
         let mut report = combine(parts.into_iter().map(|(_, part)| part).collect())?;
         for import in &mut report.imports {
+            // It would count the mutants that the tool was told to leave out.
+            import.own_score.take_if(|_| report.counts.not_run > 0);
             import.source.clone_from(&ran.command);
         }
         for package in &mut report.packages {

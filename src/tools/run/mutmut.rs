@@ -12,6 +12,7 @@ use crate::tools::formats::mutmut_pattern;
 pub const RUNNER: Runner = Runner {
     tool: "mutmut",
     manifests: &["pyproject.toml", "setup.cfg", "setup.py"],
+    needs_config: false,
     is_test: |path| {
         LANGUAGES
             .iter()

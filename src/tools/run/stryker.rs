@@ -1,12 +1,8 @@
 //! StrykerJS: line ranges, per-test coverage, and its incremental file while nothing has changed.
 
 use std::fs;
-use std::path::Path;
-use std::time::Duration;
 
-use globset::GlobBuilder;
-use serde_json::Value;
-
+use super::stryker_config::Config;
 use super::{Job, Ran, Runner, lies_in};
 use crate::model::{IoContext, LineSet, Result};
 use crate::store;
@@ -15,13 +11,12 @@ use crate::tools::stacks;
 pub const RUNNER: Runner = Runner {
     tool: "stryker",
     manifests: &["package.json"],
+    needs_config: true,
     is_test,
     run,
 };
 
-const PRINT_MUTATE: &str = "import(require('url').pathToFileURL(process.argv[1])).then(\
-    (config) => console.log('\\n' + JSON.stringify({ mutate: config.default.mutate })))";
-const CONFIG_TIME: Duration = Duration::from_secs(30);
+const NO_TESTS: &str = "No tests were executed";
 /// What `--mutate` would read as a pattern or as the end of a name.
 const SPECIAL: [char; 12] = ['*', '?', '[', ']', '{', '}', '(', ')', '!', ',', ':', '\\'];
 
@@ -39,12 +34,17 @@ fn is_test(path: &str) -> bool {
 
 fn run(job: &mut Job) -> Result<Option<Ran>> {
     // The flag replaces the config's list, whose exclusions must still hold.
-    let patterns = configured_patterns(job);
-    let files = job
-        .files
-        .iter()
-        .filter(|(path, _)| is_chosen(path, &patterns));
-    let mutate = Vec::from_iter(files.flat_map(|(path, lines)| ranges(path, lines))).join(",");
+    let (config, mut chosen) = (Config::of(job), Vec::new());
+    for &(path, lines) in &job.files {
+        match config.chooses(path) {
+            true => {
+                let text = fs::read_to_string(job.folder.join(path)).unwrap_or_default();
+                chosen.extend(ranges(path, &whole_statements(lines, &text)));
+            }
+            false => job.left_out.push(path),
+        }
+    }
+    let mutate = chosen.join(",");
     if mutate.is_empty() {
         return Ok(None);
     }
@@ -62,11 +62,20 @@ fn run(job: &mut Job) -> Result<Option<Ran>> {
         "run", "--mutate", &mutate, "--concurrency", &jobs, "--coverageAnalysis", "perTest",
         "--reporters", "json", "--incremental", "--incrementalFile", &file.to_string_lossy(),
     ];
-    let ran = job.run_tool(args.map(str::to_owned).into(), |launch| launch)?;
+    let mut args = Vec::from(args.map(str::to_owned));
+    let mut ran = job.run_tool(args.clone(), |launch| launch)?;
+    let is_empty = ran.finished.output().contains(" with 0 mutant(s)");
+    // No test imports these files, which must show as unreached mutants and not as an error.
+    if !is_empty
+        && ran.finished.output().contains(NO_TESTS)
+        && let Some(config) = config.with_all_tests(job)?
+    {
+        args.push(config);
+        ran.finished = job.run_tool(args, |launch| launch)?.finished;
+    }
     if let Some((key, state)) = key.zip(fs::read(&file).ok()) {
         store::keep_tool_state(&settings.project, &key, &state);
     }
-    let is_empty = ran.finished.output().contains(" with 0 mutant(s)");
     Ok(Some(ran).filter(|_| !is_empty))
 }
 
@@ -81,61 +90,18 @@ fn ranges(path: &str, lines: &LineSet) -> Vec<String> {
         .collect()
 }
 
-fn configured_patterns(job: &Job) -> Vec<String> {
-    let read = |config: &Path| -> Option<Value> {
-        if config.extension()? == "json" {
-            return serde_json::from_slice(&fs::read(config).ok()?).ok();
-        }
-        let node = job
-            .launch(Path::new("node"))
-            .args(["-e", PRINT_MUTATE])
-            .arg(config);
-        let printed = node.run(Some(CONFIG_TIME), &job.context.stop).ok()?.stdout;
-        serde_json::from_str(String::from_utf8_lossy(&printed).lines().last()?).ok()
-    };
-    let mutate = job
-        .config()
-        .and_then(|config| Some(read(&config)?.get_mut("mutate")?.take()));
-    mutate
-        .and_then(|it| serde_json::from_value(it).ok())
-        .unwrap_or_default()
-}
-
-/// The last pattern that matches decides.
-fn is_chosen(path: &str, patterns: &[String]) -> bool {
-    let decide = |pattern: &String| {
-        let (chooses, pattern) = pattern
-            .strip_prefix('!')
-            .map_or((true, &**pattern), |it| (false, it));
-        let pattern = pattern.trim_start_matches("./").split(':').next()?;
-        // A pattern that cannot be read here excludes nothing.
-        let glob = GlobBuilder::new(&as_glob(pattern))
-            .literal_separator(true)
-            .build();
-        glob.map_or(chooses, |glob| glob.compile_matcher().is_match(path))
-            .then_some(chooses)
-    };
-    patterns
-        .iter()
-        .rev()
-        .find_map(decide)
-        .unwrap_or(patterns.is_empty())
-}
-
-/// Writes the shell's extended groups as braces. A negated one, which is there for tests, is `*`.
-fn as_glob(pattern: &str) -> String {
-    let mut glob = pattern.to_owned();
-    while let Some(end) = glob.find(')')
-        && let Some(start) = glob[..end].rfind('(')
-        && glob[..start].ends_with(['!', '+', '@', '?', '*'])
-    {
-        let group = match glob[..start].ends_with('!') {
-            true => "*".to_owned(),
-            false => format!("{{{}}}", glob[start + 1..end].replace('|', ",")),
-        };
-        glob.replace_range(start - 1..=end, &group);
-    }
-    glob
+/// Stryker takes only mutants that lie wholly in a range, and an expression may span lines.
+fn whole_statements(lines: &LineSet, text: &str) -> LineSet {
+    let ends = (1..).zip(text.lines());
+    let ends = ends.filter(|(_, line)| line.trim_end().ends_with([';', '{', '}']));
+    let ends = Vec::from_iter(ends.map(|(number, _)| number));
+    let last = u32::try_from(text.lines().count()).unwrap_or(u32::MAX);
+    let widened = lines.ranges().iter().map(|range| {
+        let before = ends[..ends.partition_point(|end| end < range.start())].last();
+        let after = ends.get(ends.partition_point(|end| end < range.end()));
+        before.map_or(1, |end| end + 1)..=after.copied().unwrap_or(last.max(*range.end()))
+    });
+    widened.collect()
 }
 
 /// Stryker would also reuse a verdict after a change to a helper or to the code around a mutant.
@@ -158,25 +124,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_config_chooses_among_the_changed_files() {
-        let patterns = [
-            "{src,lib}/**/!(*.spec).+(js|ts)",
-            "!src/legacy/**",
-            "./bin/cli.js:1-9",
-        ];
-        let patterns = patterns.map(str::to_owned);
-        let paths = [
-            "src/a/b.ts",
-            "bin/cli.js",
-            "src/legacy/c.js",
-            "scripts/d.js",
-            "src/e.vue",
-        ];
-        assert_eq!(
-            paths.map(|it| is_chosen(it, &patterns)),
-            [true, true, false, false, false]
-        );
-        assert!(is_chosen("scripts/d.js", &[]));
+    fn a_range_takes_in_the_rest_of_its_statement() {
+        let text = "f = () => {\n  a();\n  return (\n    b &&\n    c\n  );\n}\n";
+        let widened = |line| whole_statements(&LineSet::from_iter([line..=line]), text).to_string();
+        assert_eq!([2, 5].map(widened), ["2-2", "3-6"]);
+        assert_eq!(whole_statements(&LineSet::all(), text), LineSet::all());
     }
 
     #[test]

@@ -11,7 +11,7 @@ def connect(mode="auto"):
     return Client(server, mode=mode, read_timeout_seconds=600)
 
 
-async def call(client, tool, progress_callback=None, **arguments):
+async def call(client, tool, /, progress_callback=None, **arguments):
     """The client itself holds the result to the tool's output schema."""
     result = await client.call_tool(tool, arguments, progress_callback=progress_callback)
     assert not result.is_error, result.content[0].text
@@ -19,7 +19,7 @@ async def call(client, tool, progress_callback=None, **arguments):
     return result.structured_content
 
 
-async def refusal(client, tool, **arguments):
+async def refusal(client, tool, /, **arguments):
     result = await client.call_tool(tool, arguments)
     assert result.is_error, (tool, arguments, result)
     return result.content[0].text

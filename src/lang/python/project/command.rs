@@ -21,6 +21,7 @@ const UV_FLAGS: &[&str] = &[
     "-q",
     "--",
 ];
+const MANAGE: &str = "manage.py";
 const UV_OPTIONS: &[&str] = &["--extra", "--group"];
 
 #[derive(Clone, Debug)]
@@ -36,6 +37,8 @@ pub struct Runner {
     pub kind: RunnerKind,
     /// Options of the interpreter itself, such as `-Werror`.
     pub python_args: Vec<String>,
+    /// The path of Django's `manage.py`.
+    pub script: String,
     pub args: Vec<String>,
     /// `python -m` makes the working folder importable; the `pytest` script does not.
     pub cwd_on_path: bool,
@@ -131,7 +134,7 @@ fn program_call(program: &str, args: &[&str]) -> Option<(Wanted, Runner)> {
             runner,
         ));
     }
-    if program == "./manage.py" || program == "manage.py" {
+    if name == MANAGE {
         return Some((Wanted::Any, module_call(&[&[program], args].concat())?));
     }
     let version = name.strip_prefix("python")?;
@@ -150,7 +153,7 @@ fn module_call(words: &[&str]) -> Option<Runner> {
     let (kind, args) = loop {
         rest = match rest {
             ["-m", "pytest", args @ ..] => break (RunnerKind::Pytest, args),
-            ["manage.py" | "./manage.py", "test", args @ ..] => break (RunnerKind::Django, args),
+            [script, "test", args @ ..] if is_manage(script) => break (RunnerKind::Django, args),
             ["-m", "unittest", args @ ..] => break (RunnerKind::Unittest, args),
             ["-W" | "-X", _, rest @ ..]
             | ["-b" | "-bb" | "-B" | "-O" | "-OO" | "-u", rest @ ..] => rest,
@@ -158,10 +161,20 @@ fn module_call(words: &[&str]) -> Option<Runner> {
             _ => return None,
         };
     };
+    let script = rest
+        .first()
+        .filter(|word| is_manage(word))
+        .unwrap_or(&MANAGE);
     Some(Runner {
+        script: script.trim_start_matches("./").to_owned(),
         python_args: owned(&words[..words.len() - rest.len()]),
         ..Runner::module(kind, owned(args))
     })
+}
+
+/// A script outside the working folder may be the user's own, and not the copy's.
+fn is_manage(word: &str) -> bool {
+    Path::new(word).ends_with(MANAGE) && !word.starts_with('/') && !word.contains("..")
 }
 
 fn owned(words: &[&str]) -> Vec<String> {
@@ -173,6 +186,7 @@ impl Runner {
         Self {
             kind,
             python_args: Vec::new(),
+            script: MANAGE.to_owned(),
             args,
             cwd_on_path: true,
         }
@@ -183,7 +197,7 @@ impl Runner {
         let call = match self.kind {
             RunnerKind::Pytest => ["-m", "pytest"],
             RunnerKind::Unittest => ["-m", "unittest"],
-            RunnerKind::Django => ["manage.py", "test"],
+            RunnerKind::Django => [&self.script, "test"],
         };
         let before = self.python_args.iter().map(String::as_str);
         before

@@ -28,7 +28,7 @@ pub fn of(package: &str, sources: &[String], layout: &Layout, root: &Path) -> Ve
     while let Some(used) = pending.pop_first() {
         let sources = files.get(&used).into_iter().flatten();
         let sources = Vec::from_iter(sources.filter(|it| !is_test(it)).cloned());
-        let modules = importable_names(&used, &sources);
+        let modules = importable_names(&Vec::from_iter(files.keys()), &sources);
         let name = Manifest::read(&root.join(&used)).name;
         let users = unvisited.extract_if(.., |_, (imports, requirements)| {
             !imports.is_disjoint(&modules) || name.iter().any(|it| requirements.contains(it))
@@ -39,21 +39,20 @@ pub fn of(package: &str, sources: &[String], layout: &Layout, root: &Path) -> Ve
     packages.into_iter().filter(|it| it != package).collect()
 }
 
-/// What an import of one of `sources` starts with, from the package's folder or from above it.
-fn importable_names(package: &str, sources: &[String]) -> BTreeSet<String> {
+/// What an import of one of `sources` starts with, from any of the `projects` around it.
+fn importable_names(projects: &[&String], sources: &[String]) -> BTreeSet<String> {
     let first_name = |path: &str| {
         let first = path.split('/').next().unwrap_or_default();
         first.trim_end_matches(".py").to_owned()
     };
     let names = sources.iter().flat_map(|source| {
-        let inside = source
-            .strip_prefix(&format!("{package}/"))
-            .unwrap_or(source);
-        [source, inside, inside.trim_start_matches("src/")].map(first_name)
+        let inside = projects
+            .iter()
+            .filter_map(|it| source.strip_prefix(*it)?.strip_prefix('/'));
+        let paths = inside.chain([source.as_str()]);
+        paths.map(|path| first_name(path.trim_start_matches("src/")))
     });
-    names
-        .filter(|name| name != "src" && name != "setup")
-        .collect()
+    names.filter(|name| name != "setup").collect()
 }
 
 fn imported_names(files: &[String], project: &Path) -> BTreeSet<String> {

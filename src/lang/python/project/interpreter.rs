@@ -14,8 +14,7 @@ const DESCRIBE: &str = include_str!("../runtime/describe.py");
 const COMPILE_CHECK: &str = include_str!("../runtime/compile_check.py");
 const OLDEST: [u32; 2] = [3, 9];
 const DESCRIBE_TIMEOUT: Duration = Duration::from_secs(60);
-const CHOOSE_ANOTHER: &str =
-    "Activate the project's environment, or name its interpreter (3.9 or later) with --python.";
+const CHOOSE_ANOTHER: &str = "Activate the project's environment, or name its interpreter (3.9 or later) with --python or in the package's config.";
 
 #[derive(Debug, Deserialize)]
 pub struct Interpreter {

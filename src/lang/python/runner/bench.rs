@@ -156,14 +156,20 @@ impl<'a> Bench<'a> {
             .unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The test command as the user would run it, with nothing of fang's inside.
+    /// The test command as the user would run it, without fang's runner.
     pub fn bare_command(&self, worker: &Worker) -> Launch {
         let python = Launch::new(&self.environment.interpreter.executable);
         let launch = match &self.command.runner {
             Some(runner) => python.args(runner.words()),
             None => Launch::shell(&self.command.line),
         };
+        let databases = (
+            self.runtime(),
+            self.databases.of_worker(worker.copy.worker()),
+        );
+        let databases = serde_json::to_string(&databases).unwrap_or_default();
         self.confine(worker, launch)
+            .env("FANG_DATABASES", databases)
     }
 
     /// The bare command, whose Python processes append the files that they load to `log`.
@@ -182,6 +188,7 @@ impl<'a> Bench<'a> {
         let launch = self.confine(worker, python.args(&runner.python_args).arg(self.runtime()));
         let setup = Setup {
             runner: runner.kind,
+            script: &runner.script,
             args: &runner.args,
             skip: &self.context.settings.testing.skip,
             cwd_on_path: runner.cwd_on_path,

@@ -326,6 +326,23 @@ impl Batch for Fast<'_> {
         self.controlled.holds(mutant)
     }
 
+    fn runs_at_import(&self, mutant: &Mutant) -> bool {
+        self.suite.baseline.reaching(&self.probes, mutant).is_none()
+    }
+
+    fn least_time(&self, mutant: &Mutant, verdict: &Verdict) -> Duration {
+        let baseline = &self.suite.baseline;
+        let time = |test: usize| baseline.tests[test].cost.wall;
+        match (verdict, baseline.reaching(&self.probes, mutant)) {
+            (Verdict::Survived { .. }, Some(tests)) => tests.iter().copied().map(time).sum(),
+            (Verdict::Survived { .. }, None) => (0..baseline.tests.len()).map(time).sum(),
+            _ => verdict
+                .killer()
+                .and_then(|it| baseline.position(it))
+                .map_or(Duration::ZERO, time),
+        }
+    }
+
     fn confirmation_time(&self) -> Duration {
         self.suite.baseline.wall / self.suite.shares() as u32
     }

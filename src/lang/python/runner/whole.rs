@@ -106,6 +106,24 @@ impl<'a> WholeSuite<'a> {
 
     /// Runs the suite against whatever is in the worker's copy.
     pub fn judge(&self, worker: &mut Worker, from: Place, job: &Job) -> Result<Verdict> {
+        // The baseline has not shown that a split suite passes in one process.
+        if let (None, shares @ 2..) = (job.part, self.shares()) {
+            for part in 0..shares {
+                let part = Some((part, shares));
+                let verdict = self.judge(
+                    worker,
+                    from.clone(),
+                    &Job {
+                        part,
+                        ..job.clone()
+                    },
+                )?;
+                if verdict.status().is_detected() {
+                    return Ok(verdict);
+                }
+            }
+            return Ok(Verdict::Survived { confirmed: true });
+        }
         let verdict = self.judge_once(worker, from.clone(), job)?;
         if job.clones && verdict.status().is_detected() && self.bench.databases.are_in_use() {
             // A migration may do more than a copy of its database shows.

@@ -1,4 +1,4 @@
-"""Drops the PostgreSQL databases that one note of `_fang/databases.py` names."""
+"""Drops the PostgreSQL databases whose names start as one note of `_fang/databases.py` says."""
 
 import json
 import os
@@ -12,7 +12,10 @@ parameters = {key: value for key, value in note["parameters"].items() if key != 
 connection = import_module(note["driver"]).connect(**{**parameters, "dbname": "postgres"})
 connection.autocommit = True
 cursor = connection.cursor()
-for name in note["names"]:
+cursor.execute(
+    "SELECT datname FROM pg_database WHERE position(%s in datname) = 1", [note["prefix"]]
+)
+for (name,) in cursor.fetchall():
     # The server may not have noticed yet that a killed test has gone.
     cursor.execute(
         "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = %s", [name]

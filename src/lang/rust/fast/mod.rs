@@ -117,6 +117,18 @@ impl Batch for Fast<'_> {
         !self.switchboard.has_process_per_test()
     }
 
+    fn least_time(&self, mutant: &Mutant, verdict: &Verdict) -> Duration {
+        let switch = self.switchboard.switch(&mutant.id);
+        let tests = switch
+            .into_iter()
+            .flat_map(|switch| self.trials.witnesses(switch));
+        let is_needed = |name| verdict.status().is_undetected() || verdict.killer() == Some(name);
+        tests
+            .filter(|test| is_needed(self.trials.name(test)))
+            .map(|test| test.wall)
+            .sum()
+    }
+
     fn confirmation_time(&self) -> Duration {
         match self.confirms_by_running() {
             true => self.trials.suite_time() + CHECK_TIME,
@@ -137,7 +149,9 @@ impl Batch for Fast<'_> {
             }),
             None => {
                 let first = self.trials.likeliest_target(self.neighbours(mutant));
-                self.plain.judge(worker, &[mutant], first.as_deref())
+                let usual = self.trials.suite_time();
+                self.plain
+                    .judge_unmeasured(worker, &[mutant], first.as_deref(), usual)
             }
         }
     }

@@ -37,7 +37,9 @@ def install(driver: Driver) -> None:
         vendor = creation.connection.vendor
         if vendor not in ("postgresql", "sqlite") or args:
             return create(creation, *args, **options)
-        database = (_Sqlite if vendor == "sqlite" else _Postgres)(creation, driver)
+        database = (_Sqlite if vendor == "sqlite" else _Postgres)(
+            creation, *driver.setup["databases"]
+        )
         database.claim()
         baseline_round = driver.job["round"]
         if baseline_round is None:
@@ -61,6 +63,24 @@ def install(driver: Driver) -> None:
         database.discard()
         with _for_every_test(driver):
             return create(creation, **{**options, "autoclobber": True, "keepdb": False})
+
+    BaseDatabaseCreation.create_test_db = create_test_db
+
+
+def keep_apart(folder: str, prefix: str, worker: int) -> None:
+    """For a command without fang's runner, which would drop the developer's own test database."""
+    from django.db.backends.base.creation import BaseDatabaseCreation
+
+    create = BaseDatabaseCreation.create_test_db
+
+    def create_test_db(creation: Any, *args: Any, **options: Any) -> Any:
+        if creation.connection.vendor == "postgresql":
+            # The command may have workers of its own, each with a name.
+            name = zlib.crc32(ascii(creation._get_test_db_name()).encode())
+            _Postgres(creation, folder, prefix, f"{worker}_{name:x}").claim()
+            if len(args) < 2:
+                options["autoclobber"] = True
+        return create(creation, *args, **options)
 
     BaseDatabaseCreation.create_test_db = create_test_db
 
@@ -95,10 +115,9 @@ def _migrating_by(creation: Any, restore: Callable[[], None]) -> Iterator[None]:
 
 
 class _Database(ABC):
-    def __init__(self, creation: Any, driver: Driver) -> None:
+    def __init__(self, creation: Any, folder: str, prefix: str, worker: int | str) -> None:
         self._creation = creation
         self._connection = creation.connection
-        folder, prefix, worker = driver.setup["databases"]
         settings = self._connection.settings_dict
         # Workers may have been given a server each.
         server = [settings[key] or os.environ.get(f"PG{key}") for key in ("HOST", "PORT", "USER")]
@@ -205,7 +224,7 @@ class _Postgres(_Database):
         """`drop_databases.py` reads this at the end of the run."""
         parameters = self._connection.get_connection_params().items()
         note = {
-            "names": [self._name, self._kept],
+            "prefix": self._kept,
             "driver": self._connection.Database.__name__,
             "parameters": {key: value for key, value in parameters if type(value) in (str, int)},
             "variables": {key: value for key, value in os.environ.items() if key.startswith("PG")},

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import runpy
 import sys
 from typing import Any
@@ -26,10 +27,12 @@ def run(driver: Driver) -> int:
 
     DiscoverRunner.build_suite = selected_suite
     DiscoverRunner.test_runner = unittest_runner.runner_class(driver)
-    sys.argv = ["manage.py", "test", *driver.setup["args"]]
+    script = driver.setup["script"]
+    sys.path[0] = os.path.dirname(os.path.realpath(script))
+    sys.argv = [script, "test", *driver.setup["args"]]
     driver.pause_at("project")
     try:
-        runpy.run_path("manage.py", run_name="__main__")
+        runpy.run_path(script, run_name="__main__")
     except SystemExit as ending:
         return int(bool(ending.code) or driver.has_failed)
     return int(driver.has_failed)

@@ -53,8 +53,7 @@ class Driver:
         request, _ = wire.receive()
         return cls(wire, request["setup"], request["job"])
 
-    def run(self) -> int:
-        """Run the tests as their own command would, and return its exit code."""
+    def load_runner(self) -> Callable[[Driver], int]:
         sys.path[:1] = [os.getcwd()] if self.setup["cwd_on_path"] else []
         sys.executable = self.setup["executable"] or sys.executable
         # A test must draw the same numbers with a mutant as in its control.
@@ -70,6 +69,10 @@ class Driver:
             from _fang.django_runner import run
         else:
             from _fang.unittest_runner import run
+        return run
+
+    def run(self, run: Callable[[Driver], int]) -> int:
+        """Run the tests as their own command would, and return its exit code."""
         try:
             code = run(self)
         except BaseException as error:

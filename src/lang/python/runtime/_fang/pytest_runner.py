@@ -50,6 +50,7 @@ class Plugin:
         options = early_config.known_args_namespace
         if getattr(options, "numprocesses", None):
             self._driver.unit_of = _XDIST_UNITS.get(getattr(options, "dist", ""))
+            _pose_as_xdist_worker(options.numprocesses)
         end = args.index("--") if "--" in args else len(args)
         for option, arguments in _NEUTRAL_ARGUMENTS.items():
             if hasattr(options, option):
@@ -149,6 +150,15 @@ class SharedFixtures:
         # The request also knows the fixtures that the test asked for while it ran.
         names = getattr(getattr(item, "_request", item), "fixturenames", ())
         self._recorder.note_use(self._names.intersection(names))
+
+
+def _pose_as_xdist_worker(count: object) -> None:
+    """Suites keep their ports and files apart by this name."""
+    name = f"gw{os.environ['FANG_WORKER']}"
+    os.environ["PYTEST_XDIST_WORKER"] = name
+    os.environ["PYTEST_XDIST_WORKER_COUNT"] = str(count if type(count) is int else os.cpu_count())
+    for module in filter(None, map(sys.modules.get, ("xdist", "xdist.plugin"))):
+        vars(module)["get_xdist_worker_id"] = lambda _: name
 
 
 def _file(node: Any) -> str:

@@ -16,6 +16,7 @@ _DESCRIPTOR_BYTES = 4
 
 class Setup(TypedDict):
     runner: Literal["pytest", "unittest", "django"]
+    script: str
     args: list[str]
     skip: list[str]
     cwd_on_path: bool

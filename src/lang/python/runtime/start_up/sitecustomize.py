@@ -6,6 +6,8 @@ import sys
 
 import _fang_redirect  # noqa: F401
 
+DATABASES = os.environ.get("FANG_DATABASES", "")
+
 
 def note_modules(log: str) -> None:
     modules = [module for module in sys.modules.copy().values() if type(module) is type(sys)]
@@ -13,6 +15,21 @@ def note_modules(log: str) -> None:
     paths = [os.fsencode(os.path.abspath(file)) for file in files if isinstance(file, str)]
     with open(log, "ab", buffering=0) as out:
         out.write(b"".join(path + b"\0" for path in paths))
+
+
+class DatabaseWatch:
+    """Finds no module. It renames Django's test databases once PostgreSQL's backend is loaded."""
+
+    def find_spec(self, name: str, *_: object) -> None:
+        if name == "django.db.backends.postgresql.creation":
+            import json
+
+            runtime, databases = json.loads(DATABASES)
+            sys.path.append(runtime)
+            from _fang.databases import keep_apart
+
+            sys.path.remove(runtime)
+            keep_apart(*databases)
 
 
 def make_way() -> None:
@@ -28,4 +45,6 @@ def make_way() -> None:
 
 if "FANG_MODULES" in os.environ:
     atexit.register(note_modules, os.environ["FANG_MODULES"])
+if DATABASES:
+    sys.meta_path.insert(0, DatabaseWatch())
 make_way()

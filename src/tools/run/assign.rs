@@ -1,0 +1,134 @@
+//! Which tool takes which file, and in which folder.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::{Errand, RUNNERS, Runner, can_run};
+use crate::model::{SkipKind, Skipped};
+use crate::scope::Scope;
+use crate::settings::{Settings, ToolChoice};
+use crate::tools::catalog::Tool;
+use crate::tools::program;
+use crate::tools::stacks::{self, Stack};
+
+/// Why a file that no engine of fang's claims is skipped, with the way to measure it.
+pub fn advice_for(path: &str) -> String {
+    let Some(stack) = Stack::of(path) else {
+        return "not in a language that fang mutates".to_owned();
+    };
+    let lack = format!("fang has no engine for {}", stack.name);
+    match stack.tool.and_then(Tool::named) {
+        Some(tool) if can_run(tool) => format!("{lack}; {}, and add `--tool auto`", tool.set_up),
+        Some(tool) => format!("{lack}; {}, then `fang import`", tool.set_up),
+        None => lack,
+    }
+}
+
+/// Takes out of the scope the files that are not for fang's own engines.
+pub fn delegate(choice: ToolChoice, scope: &mut Scope, settings: &Settings) -> Vec<Errand> {
+    let mut errands = BTreeMap::<_, Errand>::new();
+    let mut homes = BTreeMap::new();
+    for file in std::mem::take(&mut scope.files) {
+        let stack = Stack::of(&file.path);
+        let name = choice.name().or(stack.and_then(|stack| stack.tool));
+        let tool = name
+            .and_then(Tool::named)
+            .filter(|tool| stack.is_some_and(|it| tool.languages.contains(&it.name)));
+        let runner = RUNNERS
+            .iter()
+            .find(|it| tool.is_some_and(|tool| tool.name == it.tool));
+        let mut skip = |kind, reason| {
+            let (path, line) = (file.path.clone(), None);
+            scope.skipped.push(Skipped {
+                path,
+                line,
+                kind,
+                reason,
+            });
+        };
+        let Some((tool, runner)) = tool.zip(runner) else {
+            match choice.name().filter(|_| stack.is_some()) {
+                Some(name) => skip(
+                    SkipKind::Unsupported,
+                    format!("not in a language that {name} mutates"),
+                ),
+                None => scope.files.push(file),
+            }
+            continue;
+        };
+        let parent = Path::new(&file.path)
+            .parent()
+            .unwrap_or(Path::new(""))
+            .to_owned();
+        let (folder, is_set_up, program) =
+            homes
+                .entry((tool.name, parent))
+                .or_insert_with_key(|(_, parent)| {
+                    let (folder, is_set_up) = home(tool, runner, parent, &settings.project);
+                    let program =
+                        program::find(tool, &settings.project.join(&folder), &scope.root, settings);
+                    (folder, is_set_up, program)
+                });
+        let inner = Path::new(&file.path)
+            .strip_prefix(&folder)
+            .unwrap_or(Path::new(""));
+        match program {
+            _ if stacks::is_vendored(inner) && !file.named => {
+                skip(SkipKind::Excluded, "vendored code".to_owned())
+            }
+            _ if (runner.is_test)(&inner.to_string_lossy()) => {
+                skip(SkipKind::Test, "test code or set-up".to_owned())
+            }
+            None => skip(
+                SkipKind::Unsupported,
+                format!("{} is not installed; {}", tool.name, tool.set_up),
+            ),
+            Some(_) if !*is_set_up => skip(
+                SkipKind::Unsupported,
+                format!(
+                    "{} has no config in or above {}",
+                    tool.name,
+                    folder.display()
+                ),
+            ),
+            Some(program) => {
+                let errand = errands
+                    .entry((tool.name, folder.clone()))
+                    .or_insert_with(|| Errand {
+                        runner,
+                        folder: folder.clone(),
+                        program: program.clone(),
+                        files: Vec::new(),
+                    });
+                errand.files.push(file);
+            }
+        }
+    }
+    errands.into_values().collect()
+}
+
+/// The nearest folder with the tool's config, or else with a manifest, or else the project's.
+/// Also says whether the tool can run there.
+fn home(tool: &Tool, runner: &Runner, folder: &Path, project: &Path) -> (PathBuf, bool) {
+    let is_config = tool.config_test();
+    let has_config = |folder: &&Path| {
+        let mut entries = std::fs::read_dir(project.join(folder))
+            .into_iter()
+            .flatten()
+            .flatten();
+        entries.any(|entry| is_config(&entry.path()))
+    };
+    let has_manifest = |folder: &&Path| {
+        runner
+            .manifests
+            .iter()
+            .any(|it| project.join(folder).join(it).is_file())
+    };
+    let configured = folder.ancestors().find(has_config);
+    let home = configured.or_else(|| folder.ancestors().find(has_manifest));
+    let home = home.unwrap_or(Path::new(""));
+    (
+        home.to_owned(),
+        configured.is_some() || !runner.needs_config || home == "",
+    )
+}
