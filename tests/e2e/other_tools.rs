@@ -17,8 +17,17 @@ fn stryker_runs_on_the_changed_lines_beside_fangs_own_engine() {
         project.write(&path, bytes);
     }
     let before = project.files();
-    let report = project.report("run --diff HEAD --tool stryker --jobs 1");
-    assert_eq!(totals(&report), "2 killed, 2 survived: 50.0");
+    let report = project.report("run --diff HEAD --tool auto --jobs 1");
+    let packages = report.0["packages"].as_array().unwrap().iter();
+    assert_eq!(
+        Vec::from_iter(packages.map(|it| &it["engine"])),
+        ["fast", "imported"]
+    );
+    let counts = &report.0["packages"][1]["counts"];
+    assert_eq!(
+        [&counts["in_scope"], &counts["killed"], &counts["survived"]],
+        [4, 2, 2]
+    );
     assert!(survivors(&project, &report).contains(&"src/cart.js:9 return this.total > 50;".into()));
     let command = report.0["imports"][0]["source"].as_str().unwrap();
     assert!(
@@ -26,14 +35,6 @@ fn stryker_runs_on_the_changed_lines_beside_fangs_own_engine() {
         "{command}"
     );
     assert!(before == project.files());
-
-    let both = project.report("run --diff HEAD --tool auto --jobs 1");
-    let scores = both.0["packages"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|it| &it["engine"]);
-    assert_eq!(Vec::from_iter(scores), ["fast", "imported"]);
 
     project.write("src/new.js", "export const f = (a) =>\n  a +\n  1;\n");
     let unimported = project.report("run --region src/new.js:3 --tool stryker --jobs 1");
