@@ -1,0 +1,46 @@
+"""Measures fang beside its peers, and prints the tables of docs/performance.md."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+import contenders
+import per_mutant
+from measure import Failure, run
+from projects import SPECS, Project
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+
+
+def main() -> None:
+    peers = {True: contenders.PYTHON, False: contenders.RUST}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--project", action="append", choices=[spec.name for spec in SPECS])
+    parser.add_argument(
+        "--peer", action="append", choices=[peer.name for all in peers.values() for peer in all]
+    )
+    parser.add_argument("--repeats", type=int, default=3, choices=range(1, 10, 2))
+    parser.add_argument("--fang", type=Path, help="the binary [default: a new release build]")
+    parser.add_argument("--work", type=Path, default=Path(tempfile.gettempdir(), "fang-benchmark"))
+    options = parser.parse_args()
+    if not options.fang:
+        run(["cargo", "build", "--locked", "--release", "--target-dir", "target"], REPOSITORY)
+    fang = (options.fang or REPOSITORY / "target/release/fang").resolve()
+    specs = [spec for spec in SPECS if spec.name in (options.project or [spec.name])]
+    arenas = [contenders.Arena(fang, Project(spec, options.work.resolve())) for spec in specs]
+    for arena in arenas:
+        arena.project.install()
+    chosen = {
+        is_python: [peer for peer in all if peer.name in (options.peer or [peer.name])]
+        for is_python, all in peers.items()
+    }
+    per_mutant.compare(arenas, chosen, options.repeats)
+
+
+try:
+    main()
+except Failure as failure:
+    sys.exit(f"error: {failure}")

@@ -1,0 +1,68 @@
+"""Times one command, with all its descendants."""
+
+from __future__ import annotations
+
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
+Command = Sequence["str | Path"]
+
+# Either would slow down the peers.
+_UNSET = ("PYTHONDONTWRITEBYTECODE", "RUST_BACKTRACE")
+
+
+@dataclass(frozen=True)
+class Cost:
+    wall: float
+    cpu: float
+    # Of the largest single process.
+    peak_mb: float
+
+
+def run(
+    command: Command,
+    folder: Path,
+    variables: Mapping[str, str] | None = None,
+    exit_codes: Sequence[int] = (0,),
+) -> Cost:
+    environment = {name: value for name, value in os.environ.items() if name not in _UNSET}
+    with tempfile.TemporaryFile() as log:
+        began = time.perf_counter()
+        child = subprocess.Popen(
+            command,
+            cwd=folder,
+            env={**environment, **(variables or {})},
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+        )
+        _, status, usage = os.wait4(child.pid, 0)
+        wall = time.perf_counter() - began
+        child.returncode = os.waitstatus_to_exitcode(status)
+        if child.returncode not in exit_codes:
+            log.seek(0)
+            output = log.read().decode(errors="replace")[-2000:]
+            raise Failure(f"`{' '.join(map(str, command))}` exited {child.returncode}:\n{output}")
+    return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+
+
+class Failure(Exception):
+    """A command gave no measurement."""
+
+
+def middle(items: Iterable[T], key: Callable[[T], float]) -> T:
+    """A real run, so that its figures belong together."""
+    ordered = sorted(items, key=key)
+    return ordered[len(ordered) // 2]
+
+
+def median_wall(measure: Callable[[], Cost], repeats: int) -> float:
+    return statistics.median(measure().wall for _ in range(repeats))

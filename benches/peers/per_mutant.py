@@ -1,0 +1,67 @@
+"""Time for each executed mutant: cold, one worker, start-up and builds included."""
+
+from __future__ import annotations
+
+import statistics
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+
+from contenders import FANG, Arena, Contender, Run
+from measure import Failure, middle
+from tables import seconds, table, times
+
+_PHASES = ("plan", "build", "baseline", "trials", "confirm", "explain")
+
+
+def compare(arenas: list[Arena], peers: dict[bool, list[Contender]], repeats: int) -> None:
+    """`peers` are by whether a project is in Python."""
+    ours: dict[str, Run] = {}
+    ratios: dict[str, list[float]] = defaultdict(list)
+
+    def rows() -> Iterator[list[object]]:
+        for arena in arenas:
+            name = arena.project.spec.name
+            for contender in [FANG, *peers[arena.project.spec.is_python]]:
+                try:
+                    runs = [arena.whole(contender) for _ in range(repeats)]
+                    done = middle(runs, lambda run: run.cost.wall)
+                    each = _per_mutant(done)
+                except Failure as failure:
+                    if contender is FANG:
+                        raise
+                    print(failure, file=sys.stderr)
+                    yield [name, contender.name, "failed", *[""] * 5]
+                    continue
+                ratio = each / _per_mutant(ours.setdefault(name, done))
+                if contender is not FANG:
+                    ratios[contender.name].append(ratio)
+                costs = [seconds(done.cost.wall), seconds(done.cost.cpu)]
+                figures = [f"{1000 * each:.0f} ms", f"{done.cost.peak_mb:.0f} MB", times(ratio)]
+                yield [name, contender.name, done.executed, *costs, *figures]
+
+    head = ["Project", "Tool", "Executed", "Wall", "CPU", "Each", "Peak memory", "Against fang"]
+    table("Whole runs", head, rows())
+    means = (
+        [peer, len(all), times(statistics.geometric_mean(all))] for peer, all in ratios.items()
+    )
+    table("Geometric means", ["Peer", "Projects", "Time for each mutant, against fang"], means)
+    head = ["Project", *map(str.capitalize, _PHASES), "Floor", "Mutants at import", "Their time"]
+    table("Where fang's time goes", head, (_breakdown(*each) for each in ours.items()))
+
+
+def _per_mutant(done: Run) -> float:
+    """Without the mutants that run at import, which the peers skip."""
+    effort = done.report["timings"]["effort"]
+    executed = done.executed - effort["import_mutants"]
+    if not executed:
+        raise Failure("no mutant was executed")
+    return float(done.cost.wall - done.shared_seconds - effort["import_seconds"]) / int(executed)
+
+
+def _breakdown(name: str, done: Run) -> list[object]:
+    timings = done.report["timings"]
+    phases = {phase["name"]: phase["seconds"] for phase in timings["phases"]}
+    effort = timings["effort"]
+    spent = [*(phases.get(phase, 0) for phase in _PHASES), effort["floor_seconds"]]
+    return [name, *map(seconds, spent), effort["import_mutants"], seconds(effort["import_seconds"])]
