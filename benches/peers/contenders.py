@@ -55,9 +55,8 @@ class Arena:
 
     def whole(self, contender: Contender, jobs: int = 1) -> Run:
         """All of the project's target, cold."""
-        target = self.project.spec.target
         scope = {
-            "fang": ["--paths", target] if target else ["--all"],
+            "fang": self.project.spec.scope,
             "cargo-mutants": ["--shard", f"0/{SHARDS}", "--sharding", "round-robin"],
         }
         self.project.forget(builds=True)

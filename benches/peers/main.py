@@ -1,4 +1,4 @@
-"""Measures fang beside its peers, and prints the tables of docs/performance.md."""
+"""Measures fang beside its peers on pinned projects, and prints Markdown tables."""
 
 from __future__ import annotations
 
@@ -8,16 +8,19 @@ import tempfile
 from pathlib import Path
 
 import contenders
+import everyday
 import per_mutant
 from measure import Failure, run
 from projects import SPECS, Project
 
 REPOSITORY = Path(__file__).resolve().parents[2]
+PARTS = {"per-mutant": per_mutant.compare, "everyday": everyday.compare}
 
 
 def main() -> None:
     peers = {True: contenders.PYTHON, False: contenders.RUST}
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--part", action="append", choices=PARTS)
     parser.add_argument("--project", action="append", choices=[spec.name for spec in SPECS])
     parser.add_argument(
         "--peer", action="append", choices=[peer.name for all in peers.values() for peer in all]
@@ -37,7 +40,8 @@ def main() -> None:
         is_python: [peer for peer in all if peer.name in (options.peer or [peer.name])]
         for is_python, all in peers.items()
     }
-    per_mutant.compare(arenas, chosen, options.repeats)
+    for part in options.part or PARTS:
+        PARTS[part](arenas, chosen, options.repeats)
 
 
 try:

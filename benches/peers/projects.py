@@ -28,6 +28,11 @@ class Spec:
     def is_python(self) -> bool:
         return bool(self.target)
 
+    @property
+    def scope(self) -> list[str]:
+        """The target, in fang's flags."""
+        return ["--paths", self.target] if self.target else ["--all"]
+
 
 SPECS = [
     Spec("inflection", "0.6.1", "inflection/__init__.py", tests="test_inflection.py"),

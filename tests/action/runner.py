@@ -8,6 +8,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import tarfile
@@ -148,6 +149,8 @@ class Job:
             encoding="utf-8",
             timeout=300,
             check=False,
+            # Tests that were started in the background would hand down an ignored interrupt.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         print(done.stdout)
         self.code = self.code or done.returncode

@@ -14,12 +14,25 @@ fn check(folder: &str, python: &Path, others: &[impl AsRef<Path>]) {
     let flag = |python: &Path| format!("--python '{}'", python.display());
     let report = project.engines_agree(&flag(python));
     check_expectations(&project, &report);
-    for other in others {
+    for other in chosen(others, folder) {
         eprintln!("with {}", other.as_ref().display());
         let line = format!("run --all --no-cache --jobs 1 {}", flag(other.as_ref()));
         let on_other = project.report(&line);
         on_other.agrees_with(&report);
         check_expectations(&project, &on_other);
+    }
+}
+
+/// All, or with `FANG_TEST_PYTHONS=some` the oldest and one more, which differs between fixtures.
+fn chosen<'a, T>(pythons: &'a [T], fixture: &str) -> Vec<&'a T> {
+    match pythons {
+        [oldest, rest @ ..]
+            if rest.len() > 1
+                && std::env::var("FANG_TEST_PYTHONS").is_ok_and(|it| it == "some") =>
+        {
+            vec![oldest, &rest[fixture.len() % rest.len()]]
+        }
+        all => all.iter().collect(),
     }
 }
 

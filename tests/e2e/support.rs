@@ -91,6 +91,7 @@ impl Project {
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         for name in [
+            "CARGO_BUILD_RUSTC_WORKSPACE_WRAPPER",
             "CARGO_PROFILE_DEV_INCREMENTAL",
             "COLUMNS",
             "CONDA_PREFIX",

@@ -1,0 +1,93 @@
+"""What a developer waits for: a small diff, an unchanged re-run, and a second worker."""
+
+from __future__ import annotations
+
+import json
+import random
+import statistics
+import sys
+from collections.abc import Iterator
+
+from contenders import FANG, Arena, Contender
+from measure import Failure, median_wall, run
+from tables import seconds, table, times
+
+_DIFF_LINES = 10
+_DIFFS = 5
+
+
+def compare(arenas: list[Arena], peers: dict[bool, list[Contender]], repeats: int) -> None:
+    rows = (row for it in arenas for row in _diffs(it, peers[it.project.spec.is_python]))
+    table(
+        "A diff of ten lines", ["Project", "Tool", "Median", "Against an edit and the suite"], rows
+    )
+    head = ["Project", "One worker", "Two", "Gain", "Unchanged re-run", "Against the suite"]
+    table("Workers and the cache", head, (_again(arena, repeats) for arena in arenas))
+
+
+def _diffs(arena: Arena, peers: list[Contender]) -> Iterator[list[object]]:
+    """Two workers, no kept verdict, and dependencies built."""
+    project, patch = arena.project, arena.project.work / "change.diff"
+    scopes = {
+        "fang": ["--diff", "HEAD~1"],
+        "irradiate": ["--diff", "HEAD~1"],
+        "cargo-mutants": ["--in-diff", str(patch)],
+        "cargo-gamma": ["--in-diff", str(patch)],
+    }
+    # mutmut has no diff mode.
+    contenders = [each for each in [FANG, *peers] if each.tool in scopes]
+    walls: dict[str, list[float]] = {each.name: [] for each in contenders}
+    own = []
+    for number, (path, first) in enumerate(_places(arena)):
+        _commit_as_new(arena, path, first)
+        try:
+            project.git("diff", f"--output={patch}", "HEAD~1")
+            own.append(run(project.suite, project.folder, project.variables).wall)
+            for each in contenders:
+                try:
+                    if not number and not project.spec.is_python:
+                        arena.run(each, 2, scopes[each.tool])
+                    project.forget(builds=False)
+                    walls[each.name].append(arena.run(each, 2, scopes[each.tool]).cost.wall)
+                except Failure as failure:
+                    print(failure, file=sys.stderr)
+        finally:
+            project.git("reset", "-q", "--hard", "HEAD~2")
+    for name, all in walls.items():
+        if len(all) < len(own):
+            yield [project.spec.name, name, "failed", ""]
+        else:
+            median = statistics.median(all)
+            yield [project.spec.name, name, seconds(median), times(median / statistics.median(own))]
+
+
+def _places(arena: Arena) -> list[tuple[str, int]]:
+    """Lines that have a mutant, the same each time."""
+    project, plan = arena.project, arena.project.work / "plan.json"
+    run(
+        [arena.fang, "list", *project.spec.scope, "--json-out", plan],
+        project.folder,
+        project.variables,
+    )
+    places = {(it["path"], it["line"]) for it in json.loads(plan.read_text())["mutants"]}
+    return random.Random(0).sample(sorted(places), _DIFFS)
+
+
+def _commit_as_new(arena: Arena, path: str, first: int) -> None:
+    """Two commits, of which the second adds the lines and leaves the project as it was."""
+    file = arena.project.folder / path
+    lines = file.read_bytes().splitlines(keepends=True)
+    for text in (lines[: first - 1] + lines[first - 1 + _DIFF_LINES :], lines):
+        file.write_bytes(b"".join(text))
+        arena.project.git("commit", "-qm", "lines", path)
+
+
+def _again(arena: Arena, repeats: int) -> list[object]:
+    project = arena.project
+    one = median_wall(lambda: arena.whole(FANG, 1).cost, repeats)
+    two = median_wall(lambda: arena.whole(FANG, 2).cost, repeats)
+    again = median_wall(lambda: arena.run(FANG, 2, project.spec.scope).cost, repeats)
+    run(project.suite, project.folder, project.variables)
+    suite = median_wall(lambda: run(project.suite, project.folder, project.variables), repeats)
+    gain = [seconds(one), seconds(two), times(one / two)]
+    return [project.spec.name, *gain, seconds(again), times(again / suite)]
