@@ -23,16 +23,12 @@ fn check(folder: &str, python: &Path, others: &[impl AsRef<Path>]) {
     }
 }
 
-/// All, or with `FANG_TEST_PYTHONS=some` the oldest and one more, which differs between fixtures.
-fn chosen<'a, T>(pythons: &'a [T], fixture: &str) -> Vec<&'a T> {
-    match pythons {
-        [oldest, rest @ ..]
-            if rest.len() > 1
-                && std::env::var("FANG_TEST_PYTHONS").is_ok_and(|it| it == "some") =>
-        {
-            vec![oldest, &rest[fixture.len() % rest.len()]]
-        }
-        all => all.iter().collect(),
+/// All, or with `FANG_TEST_PYTHONS=some` one, which differs between fixtures.
+fn chosen<'a, T>(pythons: &'a [T], fixture: &str) -> &'a [T] {
+    let wants_some = std::env::var("FANG_TEST_PYTHONS").is_ok_and(|it| it == "some");
+    match fixture.len().checked_rem(pythons.len()) {
+        Some(turn) if wants_some => &pythons[turn..=turn],
+        _ => pythons,
     }
 }
 
