@@ -149,9 +149,7 @@ impl Batch for Fast<'_> {
             }),
             None => {
                 let first = self.trials.likeliest_target(self.neighbours(mutant));
-                let usual = self.trials.suite_time();
-                self.plain
-                    .judge_unmeasured(worker, &[mutant], first.as_deref(), usual)
+                self.plain.judge(worker, &[mutant], first.as_deref())
             }
         }
     }

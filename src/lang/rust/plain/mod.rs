@@ -1,10 +1,9 @@
 //! The plain engine: a real edit, a build, and the whole suite.
 
 mod baseline;
-mod unmeasured;
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::{Mutex, OnceLock};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use super::build::{Built, CfgLog, Lane, Subject, Workshop, breakdown, is_breakdown};
@@ -29,8 +28,6 @@ pub struct Plain<'a> {
     selection: Selection,
     left_out: HashMap<MutantId, Verdict>,
     baseline: OnceLock<Result<Baseline>>,
-    /// Cargo's flags for the targets whose tests have passed without an edit.
-    green_targets: Mutex<BTreeSet<Vec<String>>>,
 }
 
 impl<'a> Plain<'a> {
@@ -45,7 +42,6 @@ impl<'a> Plain<'a> {
             selection: workspace.select(&workspace.testers_of(member), context.settings),
             left_out: HashMap::new(),
             baseline: OnceLock::new(),
-            green_targets: Mutex::default(),
             workshop,
             member,
             subjects,
