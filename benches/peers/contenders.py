@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from measure import Cost, run
+from ledger import Ledger
+from measure import Cost, middle, run
 from projects import RUST_PEERS, Project, install_rust_peer
 
 SHARDS = 8
@@ -38,22 +41,45 @@ RUST = [
 @dataclass(frozen=True)
 class Run:
     cost: Cost
-    # In fang's JSON form, whichever tool ran.
-    report: dict[str, Any]
+    executed: int
+    # As in fang's JSON report.
+    timings: dict[str, Any]
     # The part of the time that belongs to mutants outside a shard.
     shared_seconds: float = 0
 
-    @property
-    def executed(self) -> int:
-        return sum(self.report["counts"][status] for status in _EXECUTED)
+    def seconds_in(self, *phases: str) -> float:
+        return float(sum(it["seconds"] for it in self.timings["phases"] if it["name"] in phases))
 
 
 @dataclass(frozen=True)
 class Arena:
     fang: Path
     project: Project
+    ledger: Ledger
 
-    def whole(self, contender: Contender, jobs: int = 1) -> Run:
+    def runs(
+        self, contender: Contender, task: str, count: int, measure: Callable[[], Run]
+    ) -> list[Run]:
+        """At least `count`, with those that the ledger has of this very build."""
+        build = hashlib.sha256(self.fang.read_bytes()).hexdigest() * (contender.tool == "fang")
+        name = f"{self.project.spec.name}/{contender.name}/{task}/{build}"
+        kept = self.ledger.take(name, count, lambda: asdict(measure()))
+        return [Run(**{**each, "cost": Cost(**each["cost"])}) for each in kept]
+
+    def median(
+        self, contender: Contender, task: str, count: int, measure: Callable[[], Run]
+    ) -> Run:
+        return middle(self.runs(contender, task, count, measure), lambda it: it.cost.wall)
+
+    def wholes(self, contender: Contender, jobs: int, count: int) -> list[Run]:
+        return self.runs(contender, f"whole {jobs}", count, lambda: self.whole(contender, jobs))
+
+    def mutants(self, scope: list[str]) -> list[dict[str, Any]]:
+        project, plan = self.project, self.project.work / "plan.json"
+        run([self.fang, "list", *scope, "--json-out", plan], project.folder, project.variables)
+        return list(json.loads(plan.read_text())["mutants"])
+
+    def whole(self, contender: Contender, jobs: int) -> Run:
         """All of the project's target, cold."""
         scope = {
             "fang": self.project.spec.scope,
@@ -65,7 +91,7 @@ class Arena:
             return done
         outcomes = json.loads((self.project.folder / "mutants.out/outcomes.json").read_text())
         baseline = sum(phase["duration"] for phase in outcomes["outcomes"][0]["phase_results"])
-        return Run(done.cost, done.report, baseline * (1 - 1 / SHARDS))
+        return replace(done, shared_seconds=baseline * (1 - 1 / SHARDS))
 
     def run(self, contender: Contender, jobs: int, scope: list[str]) -> Run:
         project, tool, workers = self.project, contender.tool, str(jobs)
@@ -94,4 +120,9 @@ class Arena:
         if tool != "fang":
             # With the peer off the path, fang asks it for no diffs.
             run([self.fang, "import", results, "--json-out", report], project.folder)
-        return Run(cost, json.loads(report.read_text()))
+        return read_run(cost, report)
+
+
+def read_run(cost: Cost, report: Path) -> Run:
+    found = json.loads(report.read_text())
+    return Run(cost, sum(found["counts"][status] for status in _EXECUTED), found["timings"])

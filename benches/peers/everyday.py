@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import random
 import statistics
 import sys
 from collections.abc import Iterator
+from functools import partial
 
-from contenders import FANG, Arena, Contender
+from contenders import FANG, Arena, Contender, Run
 from measure import Failure, median_wall, run
 from tables import seconds, table, times
 
@@ -16,11 +16,13 @@ _DIFF_LINES = 10
 _DIFFS = 5
 
 
-def compare(arenas: list[Arena], peers: dict[bool, list[Contender]], repeats: int) -> None:
+def compare_diffs(arenas: list[Arena], peers: dict[bool, list[Contender]], _: int) -> None:
     rows = (row for it in arenas for row in _diffs(it, peers[it.project.spec.is_python]))
-    table(
-        "A diff of ten lines", ["Project", "Tool", "Median", "Against an edit and the suite"], rows
-    )
+    head = ["Project", "Tool", "Median", "Against an edit and the suite"]
+    table("A diff of ten lines", head, rows)
+
+
+def compare_workers(arenas: list[Arena], _: object, repeats: int) -> None:
     head = ["Project", "One worker", "Two", "Gain", "Unchanged re-run", "Against the suite"]
     table("Workers and the cache", head, (_again(arena, repeats) for arena in arenas))
 
@@ -34,28 +36,36 @@ def _diffs(arena: Arena, peers: list[Contender]) -> Iterator[list[object]]:
         "cargo-mutants": ["--in-diff", str(patch)],
         "cargo-gamma": ["--in-diff", str(patch)],
     }
+    has_built: set[str] = set()
+
+    def measure(each: Contender) -> Run:
+        if not project.spec.is_python and each.tool not in has_built | {"cargo-mutants"}:
+            has_built.add(each.tool)
+            arena.run(each, 2, scopes[each.tool])
+        project.forget(builds=False)
+        return arena.run(each, 2, scopes[each.tool])
+
     # mutmut has no diff mode.
     contenders = [each for each in [FANG, *peers] if each.tool in scopes]
     walls: dict[str, list[float]] = {each.name: [] for each in contenders}
     own = []
-    for number, (path, first) in enumerate(_places(arena)):
+    run(project.suite, project.folder, project.variables)
+    for path, first in _places(arena):
         _commit_as_new(arena, path, first)
         try:
             project.git("diff", f"--output={patch}", "HEAD~1")
             own.append(run(project.suite, project.folder, project.variables).wall)
             for each in contenders:
                 try:
-                    if not number and not project.spec.is_python:
-                        arena.run(each, 2, scopes[each.tool])
-                    project.forget(builds=False)
-                    walls[each.name].append(arena.run(each, 2, scopes[each.tool]).cost.wall)
+                    done = arena.median(each, f"{path}:{first}", 1, partial(measure, each))
+                    walls[each.name].append(done.cost.wall)
                 except Failure as failure:
                     print(failure, file=sys.stderr)
         finally:
             project.git("reset", "-q", "--hard", "HEAD~2")
     for name, all in walls.items():
         if len(all) < len(own):
-            yield [project.spec.name, name, "failed", ""]
+            yield [project.spec.name, name, f"failed on {len(own) - len(all)}", ""]
         else:
             median = statistics.median(all)
             yield [project.spec.name, name, seconds(median), times(median / statistics.median(own))]
@@ -63,13 +73,7 @@ def _diffs(arena: Arena, peers: list[Contender]) -> Iterator[list[object]]:
 
 def _places(arena: Arena) -> list[tuple[str, int]]:
     """Lines that have a mutant, the same each time."""
-    project, plan = arena.project, arena.project.work / "plan.json"
-    run(
-        [arena.fang, "list", *project.spec.scope, "--json-out", plan],
-        project.folder,
-        project.variables,
-    )
-    places = {(it["path"], it["line"]) for it in json.loads(plan.read_text())["mutants"]}
+    places = {(it["path"], it["line"]) for it in arena.mutants(arena.project.spec.scope)}
     return random.Random(0).sample(sorted(places), _DIFFS)
 
 
@@ -84,10 +88,13 @@ def _commit_as_new(arena: Arena, path: str, first: int) -> None:
 
 def _again(arena: Arena, repeats: int) -> list[object]:
     project = arena.project
-    one = median_wall(lambda: arena.whole(FANG, 1).cost, repeats)
-    two = median_wall(lambda: arena.whole(FANG, 2).cost, repeats)
-    again = median_wall(lambda: arena.run(FANG, 2, project.spec.scope).cost, repeats)
-    run(project.suite, project.folder, project.variables)
-    suite = median_wall(lambda: run(project.suite, project.folder, project.variables), repeats)
+    one, two = (
+        statistics.median(it.cost.wall for it in arena.wholes(FANG, jobs, repeats))
+        for jobs in (1, 2)
+    )
+    runs = arena.runs(FANG, "again", 4, lambda: arena.run(FANG, 2, project.spec.scope))
+    # The first may have had to fill the cache.
+    again = statistics.median(it.cost.wall for it in runs[1:])
+    suite = median_wall(lambda: run(project.suite, project.folder, project.variables), 3)
     gain = [seconds(one), seconds(two), times(one / two)]
     return [project.spec.name, *gain, seconds(again), times(again / suite)]

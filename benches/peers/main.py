@@ -5,16 +5,27 @@ from __future__ import annotations
 import argparse
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
+import at_import
 import contenders
 import everyday
 import per_mutant
+import scale
+from ledger import Ledger
 from measure import Failure, run
 from projects import SPECS, Project
 
 REPOSITORY = Path(__file__).resolve().parents[2]
-PARTS = {"per-mutant": per_mutant.compare, "everyday": everyday.compare}
+Part = Callable[[list[contenders.Arena], dict[bool, list[contenders.Contender]], int], None]
+PARTS: dict[str, Part] = {
+    "per-mutant": per_mutant.compare,
+    "at-import": at_import.compare,
+    "diffs": everyday.compare_diffs,
+    "workers": everyday.compare_workers,
+    "scale": scale.compare,
+}
 
 
 def main() -> None:
@@ -28,12 +39,15 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3, choices=range(1, 10, 2))
     parser.add_argument("--fang", type=Path, help="the binary [default: a new release build]")
     parser.add_argument("--work", type=Path, default=Path(tempfile.gettempdir(), "fang-benchmark"))
+    parser.add_argument("--resume", action="store_true", help="count the runs made so far")
     options = parser.parse_args()
     if not options.fang:
         run(["cargo", "build", "--locked", "--release", "--target-dir", "target"], REPOSITORY)
     fang = (options.fang or REPOSITORY / "target/release/fang").resolve()
     specs = [spec for spec in SPECS if spec.name in (options.project or [spec.name])]
-    arenas = [contenders.Arena(fang, Project(spec, options.work.resolve())) for spec in specs]
+    work = options.work.resolve()
+    ledger = Ledger(work / "measurements.json", options.resume)
+    arenas = [contenders.Arena(fang, Project(spec, work), ledger) for spec in specs]
     for arena in arenas:
         arena.project.install()
     chosen = {

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import statistics
 import subprocess
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -25,6 +27,8 @@ class Cost:
     cpu: float
     # Of the largest single process.
     peak_mb: float
+    # Of the command's own process, where Linux tells.
+    own_peak_mb: float
 
 
 def run(
@@ -44,14 +48,26 @@ def run(
             stdout=log,
             stderr=log,
         )
-        _, status, usage = os.wait4(child.pid, 0)
+        own_peaks, has_ended = [0.0], threading.Event()
+        threading.Thread(target=_watch_memory, args=(child.pid, own_peaks, has_ended)).start()
+        try:
+            _, status, usage = os.wait4(child.pid, 0)
+        finally:
+            has_ended.set()
         wall = time.perf_counter() - began
         child.returncode = os.waitstatus_to_exitcode(status)
         if child.returncode not in exit_codes:
             log.seek(0)
             output = log.read().decode(errors="replace")[-2000:]
             raise Failure(f"`{' '.join(map(str, command))}` exited {child.returncode}:\n{output}")
-    return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, max(own_peaks))
+
+
+def _watch_memory(process: int, peaks: list[float], has_ended: threading.Event) -> None:
+    while not has_ended.wait(0.05):
+        with contextlib.suppress(OSError, IndexError):
+            status = Path(f"/proc/{process}/status").read_text()
+            peaks.append(int(status.split("VmHWM:")[1].split()[0]) / 1024)
 
 
 class Failure(Exception):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import statistics
 import sys
 from collections import defaultdict
@@ -16,6 +17,12 @@ _PHASES = ("plan", "build", "baseline", "trials", "confirm", "explain")
 
 def compare(arenas: list[Arena], peers: dict[bool, list[Contender]], repeats: int) -> None:
     """`peers` are by whether a project is in Python."""
+    # In rounds, so that a machine that changes its pace does so for every tool.
+    for count in range(1, repeats):
+        for arena in arenas:
+            for contender in [FANG, *peers[arena.project.spec.is_python]]:
+                with contextlib.suppress(Failure):
+                    arena.wholes(contender, 1, count)
     ours: dict[str, Run] = {}
     ratios: dict[str, list[float]] = defaultdict(list)
 
@@ -24,23 +31,23 @@ def compare(arenas: list[Arena], peers: dict[bool, list[Contender]], repeats: in
             name = arena.project.spec.name
             for contender in [FANG, *peers[arena.project.spec.is_python]]:
                 try:
-                    runs = [arena.whole(contender) for _ in range(repeats)]
+                    runs = arena.wholes(contender, 1, repeats)
                     done = middle(runs, lambda run: run.cost.wall)
                     each = _per_mutant(done)
                 except Failure as failure:
                     if contender is FANG:
                         raise
                     print(failure, file=sys.stderr)
-                    yield [name, contender.name, "failed", *[""] * 5]
+                    yield [name, contender.name, "failed", *[""] * 6]
                     continue
                 ratio = each / _per_mutant(ours.setdefault(name, done))
                 if contender is not FANG:
                     ratios[contender.name].append(ratio)
                 costs = [seconds(done.cost.wall), seconds(done.cost.cpu)]
                 figures = [f"{1000 * each:.0f} ms", f"{done.cost.peak_mb:.0f} MB", times(ratio)]
-                yield [name, contender.name, done.executed, *costs, *figures]
+                yield [name, contender.name, len(runs), done.executed, *costs, *figures]
 
-    head = ["Project", "Tool", "Executed", "Wall", "CPU", "Each", "Peak memory", "Against fang"]
+    head = ["Project", "Tool", "Runs", "Executed", "Wall", "CPU", "Each", "Memory", "Against fang"]
     table("Whole runs", head, rows())
     means = (
         [peer, len(all), times(statistics.geometric_mean(all))] for peer, all in ratios.items()
@@ -52,7 +59,7 @@ def compare(arenas: list[Arena], peers: dict[bool, list[Contender]], repeats: in
 
 def _per_mutant(done: Run) -> float:
     """Without the mutants that run at import, which the peers skip."""
-    effort = done.report["timings"]["effort"]
+    effort = done.timings["effort"]
     executed = done.executed - effort["import_mutants"]
     if not executed:
         raise Failure("no mutant was executed")
@@ -60,8 +67,6 @@ def _per_mutant(done: Run) -> float:
 
 
 def _breakdown(name: str, done: Run) -> list[object]:
-    timings = done.report["timings"]
-    phases = {phase["name"]: phase["seconds"] for phase in timings["phases"]}
-    effort = timings["effort"]
-    spent = [*(phases.get(phase, 0) for phase in _PHASES), effort["floor_seconds"]]
+    effort = done.timings["effort"]
+    spent = [*map(done.seconds_in, _PHASES), effort["floor_seconds"]]
     return [name, *map(seconds, spent), effort["import_mutants"], seconds(effort["import_seconds"])]

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from measure import run
 
-PYTHON_PEERS = ["mutmut==3.10.0", "irradiate==0.4.3", "pytest==9.2.0"]
+PYTHON_PEERS = ["mutmut==3.10.0", "irradiate==0.4.3"]
 RUST_PEERS = {"cargo-mutants": "27.1.0", "cargo-gamma": "0.4.0"}
 
 
@@ -23,6 +23,7 @@ class Spec:
     target: str = ""
     tests: str = "tests"
     needs: tuple[str, ...] = ()
+    pytest: str = "9.2.0"
 
     @property
     def is_python(self) -> bool:
@@ -44,7 +45,8 @@ SPECS = [
         "async-lru",
         "2.5.0",
         "async_lru/__init__.py",
-        needs=("pytest-asyncio", "pytest-cov", "pytest-timeout"),
+        needs=("pytest-asyncio==1.3.0", "pytest-cov", "pytest-timeout"),
+        pytest="8.4.2",
     ),
     Spec("heck", "0.5.0"),
     Spec("strsim", "0.11.1"),
@@ -115,7 +117,8 @@ class Project:
         with tarfile.open(next(downloads.glob("*.tar.gz"))) as archive:
             archive.extractall(downloads, filter="data")
         next(path for path in downloads.iterdir() if path.is_dir()).rename(self.folder)
-        run([pip, "install", "-e", ".", *PYTHON_PEERS, *spec.needs], self.folder)
+        packages = [*PYTHON_PEERS, f"pytest=={spec.pytest}", *spec.needs]
+        run([pip, "install", "-e", ".", *packages], self.folder)
         top = spec.target.partition("/")[0]
         with open(self.folder / "pyproject.toml", "a") as manifest:
             manifest.write(

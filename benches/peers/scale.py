@@ -1,0 +1,95 @@
+"""Generated Python projects: among very many files, and with ten times the mutants or tests."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from contenders import FANG, Arena, Run
+from projects import Project
+from tables import seconds, table
+
+_FILES = 50_000
+_IGNORED_FILES = 20_000
+_IGNORED_FILE_BYTES = 25_000
+_FILES_IN_A_FOLDER = 50
+_FUNCTIONS_IN_A_MODULE = 50
+# Modules, and terms in each function, with the flags that keep the number of mutants.
+_SIZES: list[tuple[int, int, list[str]]] = [(20, 1, []), (20, 12, []), (200, 1, ["--sample=5000"])]
+
+
+def compare(arenas: list[Arena], _: object, repeats: int) -> None:
+    for lender in [it for it in arenas if it.project.spec.is_python][:1]:
+        head = ["Repository", "First run", "Later runs", "Fang's own memory"]
+        table("A diff of ten lines, with trivial tests", head, _among_files(lender, repeats))
+        head = ["Mutants", "Tests", "Wall", "CPU", "Fang's own memory", "Largest process"]
+        table("Ten times as much", head, (_whole(lender, *size) for size in _SIZES))
+
+
+def _among_files(lender: Arena, repeats: int) -> Iterator[list[object]]:
+    for name, has_bulk in (("Four files", False), (f"{_FILES:,} files, and 500 MB ignored", True)):
+        arena = _generate(lender, 1, 1)
+        project, module = arena.project, arena.project.folder / "m0.py"
+        if has_bulk:
+            _fill(project.folder / "data", _FILES, 400)
+            _fill(project.folder / "build", _IGNORED_FILES, _IGNORED_FILE_BYTES)
+        project.git("init", "-q", "-b", "main")
+        project.git("add", "-A")
+        project.git("-c", "gc.auto=0", "commit", "-qm", "all")
+        os.sync()
+        # Files that were written a moment ago are always read again.
+        time.sleep(3)
+        runs = []
+        for _ in range(repeats + 1):
+            module.write_text(module.read_text().replace("\n    return", " \n    return  ", 5))
+            runs.append(arena.run(FANG, 2, ["--diff", "HEAD"]).cost)
+        later = sorted(runs[1:], key=lambda it: it.wall)[repeats // 2]
+        yield [name, seconds(runs[0].wall), seconds(later.wall), f"{later.own_peak_mb:.0f} MB"]
+
+
+def _whole(lender: Arena, modules: int, terms: int, flags: list[str]) -> list[object]:
+    def measure() -> Run:
+        return _generate(lender, modules, terms).run(FANG, 2, ["--all", *flags])
+
+    done = lender.median(FANG, f"{modules} modules of {terms}", 1, measure)
+    cost, tests = done.cost, 2 * modules * _FUNCTIONS_IN_A_MODULE
+    memory = [f"{size:.0f} MB" for size in (cost.own_peak_mb, cost.peak_mb)]
+    return [f"{done.executed:,}", f"{tests:,}", seconds(cost.wall), seconds(cost.cpu), *memory]
+
+
+class _Generated(Project):
+    """Runs in the environment of a real project."""
+
+    @property
+    def folder(self) -> Path:
+        return self.work / "projects/generated"
+
+
+def _generate(lender: Arena, modules: int, terms: int) -> Arena:
+    project = _Generated(lender.project.spec, lender.project.work)
+    project.forget(builds=True)
+    shutil.rmtree(project.folder, ignore_errors=True)
+    (project.folder / "tests").mkdir(parents=True)
+    (project.folder / "pytest.ini").write_text("[pytest]\ntestpaths = tests\n")
+    (project.folder / ".gitignore").write_text("/build\n")
+    for module in range(modules):
+        source, tests = "", f"import m{module}\n"
+        for number in range(_FUNCTIONS_IN_A_MODULE):
+            source += f"def f{number}(a, b):\n    return a{' + b * 3 - b' * terms}\n"
+            for a in (1, 2):
+                tests += f"def test_{number}_{a}():\n"
+                tests += f"    assert m{module}.f{number}({a}, 5) == {a + 10 * terms}\n"
+        (project.folder / f"m{module}.py").write_text(source)
+        (project.folder / f"tests/test_m{module}.py").write_text(tests)
+    return replace(lender, project=project)
+
+
+def _fill(folder: Path, files: int, size: int) -> None:
+    for number in range(files):
+        file = folder / str(number // _FILES_IN_A_FOLDER) / f"{number}.txt"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(str(number).ljust(size))
