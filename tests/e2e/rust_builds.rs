@@ -38,6 +38,64 @@ fn a_constant_that_never_ends_is_unviable() {
 }
 
 #[test]
+fn a_private_constant_that_never_ends_is_unviable_too() {
+    let code = "pub fn rest() -> u8 {
+        const REST: u8 = {
+            let mut left = 3_u8;
+            while let 1.. = left {
+                left = left.saturating_sub(1);
+            }
+            left
+        };
+        REST
+    }\n";
+    let report = tiny(&[code, SUM, TEST]).report("run --all --operators call");
+    assert_eq!(report.status("left = left.saturating_add(1);"), "unviable");
+}
+
+#[test]
+fn private_constants_are_switched_wherever_they_are_read() {
+    let code = "const STEP: u8 = 2;
+    const LIMIT: u8 = 9;
+    const SPARE: u8 = 4;
+    pub fn up(n: u8) -> u8 { n + STEP }
+    pub fn down(n: u8) -> u8 { n - STEP }
+    pub fn idle() -> u8 { SPARE }
+    pub fn fits(n: u8) -> bool {
+        const MOST: u8 = 254 + ONE;
+        n < LIMIT && n < MOST
+    }
+    pub const ONE: u8 = b'\\x01';
+    const TWIN: u8 = 6;
+    pub fn round_trip(n: u8) -> u8 { n + TWIN - TWIN }
+    #[test]
+    fn steps() { assert!(down(5) == 3 && fits(1) && round_trip(1) == 1); }\n";
+    let report = tiny(&[code]).report("run --all --operators constant");
+    for (line, status) in [
+        ("const STEP: u8 = 3;", "killed"),
+        ("const LIMIT: u8 = 10;", "survived"),
+        ("const SPARE: u8 = 5;", "unreached"),
+        ("const MOST: u8 = 255 + ONE;", "unviable"),
+        ("const TWIN: u8 = 7;", "survived"),
+    ] {
+        assert_eq!(report.status(line), status, "{line}");
+    }
+    assert_eq!(
+        report.mutant("const TWIN: u8 = 7;")["reached_by"][0],
+        "steps"
+    );
+}
+
+#[test]
+fn a_constant_of_an_included_file_counts_in_the_including_one() {
+    let code = "include!(\"part.rs\");\n#[test]\nfn seen() { assert_eq!(N, 2); }\n";
+    let project = tiny(&[code]);
+    project.write("src/part.rs", "const N: u8 = 2;\npub fn n() -> u8 { N }\n");
+    let report = project.report("run --all --operators constant");
+    assert_eq!(report.status("const N: u8 = 3;"), "killed");
+}
+
+#[test]
 fn tests_start_through_the_runner_that_the_user_has_configured() {
     let needs_runner = "#[test]\nfn wrapped() { std::env::var(\"WRAPPED\").unwrap(); }";
     let project = tiny(&[SUM, TEST, needs_runner]);

@@ -43,9 +43,12 @@ impl<'a> Checker<'a> {
     /// Decides each subject. They are expected to compile, so many share a function.
     pub fn settle(&self, worker: usize, subjects: &[&Subject]) -> Result<()> {
         let undecided = |it: &&Subject| !self.known().contains_key(&it.mutant.id);
-        let mut pending = groups(subjects.iter().copied().filter(undecided), |it| {
-            it.mutant.change.span
-        });
+        // Two edits of one constant might together keep the compiler busy for ever.
+        let claim = |it: &Subject| match it.placement.has_twin() {
+            true => it.placement.item,
+            false => it.mutant.change.span,
+        };
+        let mut pending = groups(subjects.iter().copied().filter(undecided), claim);
         while let Some(group) = pending.pop() {
             let mut rest = self.check(worker, &group, true)?;
             if rest.len() == group.len() {

@@ -46,8 +46,13 @@ pub struct CompileError {
 
 impl Lane {
     /// Builds the project, and shows each crate as it is done.
-    pub fn build(&mut self, cargo: Launch, context: &Context) -> Result<Built> {
-        self.watch(cargo, None, context, &mut |message| {
+    pub fn build(
+        &mut self,
+        cargo: Launch,
+        allow_slow_constant: bool,
+        context: &Context,
+    ) -> Result<Built> {
+        self.watch(cargo, None, allow_slow_constant, context, &mut |message| {
             if let Message::CompilerArtifact(artifact) = message
                 && !artifact.fresh
             {
@@ -56,7 +61,6 @@ impl Lane {
                     artifact.target.name
                 )));
             }
-            ControlFlow::Continue(())
         })
     }
 
@@ -68,22 +72,17 @@ impl Lane {
         allow_slow_constant: bool,
         context: &Context,
     ) -> Result<Built> {
-        self.watch(cargo, limit, context, &mut |message| match message {
-            Message::CompilerMessage(it)
-                if is_slow_constant(&it.message) && !allow_slow_constant =>
-            {
-                ControlFlow::Break(())
-            }
-            _ => ControlFlow::Continue(()),
-        })
+        self.watch(cargo, limit, allow_slow_constant, context, &mut |_| {})
     }
 
+    /// A slow constant that is not allowed ends the build as if its time had run out.
     fn watch(
         &mut self,
         cargo: Launch,
         limit: Option<Duration>,
+        allow_slow_constant: bool,
         context: &Context,
-        on_message: &mut dyn FnMut(&Message) -> ControlFlow<()>,
+        on_message: &mut dyn FnMut(&Message),
     ) -> Result<Built> {
         let (mut errors, mut has_slow_constant) = (Vec::new(), false);
         let cargo = cargo.arg("--message-format=json").keep_all_stdout();
@@ -97,7 +96,11 @@ impl Lane {
                     errors.push(self.compile_error(&said.message));
                 }
             }
-            on_message(&message)
+            on_message(&message);
+            match has_slow_constant && !allow_slow_constant {
+                true => ControlFlow::Break(()),
+                false => ControlFlow::Continue(()),
+            }
         })?;
         self.keep_generated_files()?;
         let built = Built {

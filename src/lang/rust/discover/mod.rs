@@ -140,7 +140,11 @@ fn sort_file(
             "in a package that --package leaves out",
         )));
     }
-    let mutated = mutate_file(file, &cfg, &sorted.trees[&member].defaults, context);
+    let tree = &sorted.trees[&member];
+    let mut mutated = mutate_file(file, &cfg, &tree.defaults, context);
+    if let (Ok((_, found)), true) = (&mut mutated, tree.is_included(&path)) {
+        found.switch_no_constants();
+    }
     Ok(mutated.map(|mutated| sorted.files.entry(member).or_default().push(mutated)))
 }
 

@@ -23,6 +23,7 @@ pub struct ModuleTree {
     /// For each file, the condition of each way in which it is declared.
     routes: HashMap<PathBuf, Vec<Cfg>>,
     support: Vec<PathBuf>,
+    included: Vec<PathBuf>,
     unparsable: Option<PathBuf>,
 }
 
@@ -65,6 +66,10 @@ impl ModuleTree {
         }
     }
 
+    pub fn is_included(&self, file: &Path) -> bool {
+        self.included.iter().any(|it| it == file)
+    }
+
     /// Why the tree may lack a file.
     pub fn gap(&self) -> Option<String> {
         let name = self.unparsable.as_ref()?.file_name()?.display();
@@ -83,6 +88,7 @@ impl ModuleTree {
             folder: module.folder.clone(),
             cfg: module.cfg.clone(),
             found: Vec::new(),
+            included: Vec::new(),
         };
         let read = with_file(text.trim_start_matches('\u{feff}'), |file| {
             reader.cfg = reader.cfg.clone().and(Cfg::of(&file.attrs));
@@ -99,6 +105,7 @@ impl ModuleTree {
             return;
         }
         routes.push(reader.cfg);
+        self.included.extend(reader.included);
         for declared in reader.found {
             self.add(declared, depth + 1);
         }
@@ -124,6 +131,7 @@ struct Reader<'a> {
     folder: PathBuf,
     cfg: Cfg,
     found: Vec<Declared>,
+    included: Vec<PathBuf>,
 }
 
 impl Reader<'_> {
@@ -189,8 +197,10 @@ impl<'ast> Visit<'ast> for Reader<'_> {
                 folder,
                 cfg,
                 found: Vec::new(),
+                included: Vec::new(),
             };
             visit::visit_item_mod(&mut inner, module);
+            self.included.extend(inner.included);
             return self.found.append(&mut inner.found);
         }
         for (when, file) in paths {
@@ -211,6 +221,7 @@ impl<'ast> Visit<'ast> for Reader<'_> {
             self.macro_items(call.mac.tokens.clone());
         } else if let Ok(path) = call.mac.parse_body::<syn::LitStr>() {
             let file = normalize(&self.file_folder.join(path.value()));
+            self.included.push(file.clone());
             self.found.push(Declared::at(file, self.cfg.clone()));
         }
         self.cfg = outer;

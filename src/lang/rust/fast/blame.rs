@@ -39,7 +39,13 @@ pub fn blame(errors: &[CompileError], files: &[Woven], lane: &Lane) -> BTreeMap<
                     };
                     blamed.entry(placed.subject).or_insert(remedy);
                 }
-                None => vague.push(spans),
+                None => {
+                    let reads = |it: &&Placed| it.readings.iter().any(|at| at.contains(spans[0]));
+                    match &Vec::from_iter(file.placed.iter().filter(reads))[..] {
+                        [] => vague.push(spans),
+                        twins => blamed.extend(twins.iter().map(|it| (it.subject, Remedy::Drop))),
+                    }
+                }
             }
         }
         // Beside an arm that is at fault, other errors may be mere consequences.

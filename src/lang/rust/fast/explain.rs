@@ -15,6 +15,7 @@ use crate::lang::workers::share_out;
 use crate::model::{Difference, Evidence, Explanation, Result, Untaken};
 
 const LONGEST_LITERAL: usize = 24;
+const SETTLED_BY_THE_COMPILER: &str = "the compiler settles this code before any test runs";
 
 impl Fast<'_> {
     pub(super) fn explain_all(&self, undetected: &[Undetected]) -> Result<Vec<Explanation>> {
@@ -48,7 +49,7 @@ impl Fast<'_> {
         let Some((subject, placed)) = subject.zip(self.switchboard.place(&asked.mutant.id)) else {
             let is_constant = subject.is_some_and(|it| it.placement.slots.is_empty());
             return Ok(Explanation::unknown(match is_constant {
-                true => "the compiler settles this code before any test runs",
+                true => SETTLED_BY_THE_COMPILER,
                 false => "the edit needs a build of its own, which is not observed",
             }));
         };
@@ -58,9 +59,10 @@ impl Fast<'_> {
             ..Explanation::unknown(reason)
         };
         let Some(observation) = &subject.placement.observation else {
-            return Ok(unknown(
-                "the code has no value of a primitive type to observe",
-            ));
+            return Ok(unknown(match subject.placement.has_twin() {
+                true => SETTLED_BY_THE_COMPILER,
+                false => "the code has no value of a primitive type to observe",
+            }));
         };
         let observed = subject.mutant.rewrite(observation.code);
         let difference = match (observation.method, placed.probe) {

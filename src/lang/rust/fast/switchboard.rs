@@ -16,7 +16,7 @@ use crate::lang::rust::discover::Selection;
 use crate::lang::rust::mutate::{Flow, Gate, Mark};
 use crate::lang::rust::runtime;
 use crate::model::{Edit, Event, MutantId, Phase, Result, Span, Verdict};
-use crate::sandbox::Launch;
+use crate::sandbox::{Exit, Launch};
 
 /// Errors that point at no switch this often have some other cause.
 const MOST_BISECTIONS: usize = 3;
@@ -135,7 +135,9 @@ impl Switchboard {
             .zip(builder.slots);
         let rejected = slots
             .enumerate()
-            .filter(|(_, (count, used))| (1..=*used).contains(count));
+            .filter(|(_, (count, used))| (1..=*used).contains(count))
+            // The check of such an edit has no time limit, and a constant may take for ever.
+            .filter(|&(index, _)| !subjects[index].placement.has_twin());
         Ok(Ok(Self {
             places: usable.map(|it| (id(it.subject), it.clone())).collect(),
             marks: files.iter().map(marks).collect(),
@@ -194,6 +196,12 @@ impl Builder<'_> {
             let round = self.round(self.subjects.len())?;
             if round.built.succeeded() {
                 return Ok(Some(round));
+            }
+            if round.built.exit == Exit::TimedOut {
+                let twins = self.subjects.iter().zip(&mut self.slots);
+                let twins = twins.filter(|(it, _)| it.placement.has_twin());
+                twins.for_each(|(_, slot)| *slot = usize::MAX);
+                continue;
             }
             let errors = &round.built.errors;
             let mut blamed = blame(errors, &round.files, &self.lane);
@@ -272,7 +280,9 @@ impl Builder<'_> {
         let strays = Board::create(self.workshop.stray_board(), size)?;
         let args = self.selection.build_args(self.selection.targets());
         let cargo = self.log.watch(self.cargo(args));
-        let built = self.lane.build(cargo, self.context)?;
+        let mut placed = files.iter().flat_map(|file| &file.placed);
+        let has_twins = placed.any(|it| !it.readings.is_empty());
+        let built = self.lane.build(cargo, !has_twins, self.context)?;
         Ok(Round {
             built,
             files,

@@ -3,12 +3,13 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt::Write;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use super::board::Size;
 use super::instruments::{Instruments, mark_text, next, tap_text};
 use crate::lang::rust::build::Subject;
-use crate::lang::rust::mutate::{Flow, Mark, Role, Shape, Slot};
+use crate::lang::rust::mutate::{Constant, Flow, Mark, Role, Shape, Slot};
 use crate::lang::rust::runtime::CRATE;
 use crate::lang::rust::syntax::on_one_line;
 use crate::model::{Source, Span};
@@ -43,6 +44,8 @@ pub struct Placed {
     /// The code that holds the probe's taps.
     pub tapped: Option<Span>,
     pub has_tap_in_arm: bool,
+    /// For the twin of a constant, the switches that read it.
+    pub readings: Vec<Span>,
 }
 
 /// A subject of one file that is to get a switch.
@@ -78,13 +81,67 @@ enum Layer {
     Expression(Shape),
 }
 
+/// One site, by the indices of its insertions.
+struct Pieces {
+    opener: usize,
+    /// The insertion within which `arms` lie.
+    holder: usize,
+    arms: Vec<Span>,
+    readings: Vec<[usize; 2]>,
+}
+
 #[derive(Default)]
 struct Insertions(Vec<Insertion>);
 
 impl Insertions {
-    fn statement(&mut self, at: usize, text: String) {
+    /// Returns its index.
+    fn statement(&mut self, at: usize, text: String) -> usize {
         let order = (at, Edge::Statement);
         self.0.push(Insertion { order, text });
+        self.0.len() - 1
+    }
+
+    fn site(&mut self, site: usize, slot: Slot, codes: &[&str]) -> Pieces {
+        let (open, close, arms) = site_text(site, slot.shape, codes);
+        let layer = match slot.shape {
+            Shape::Body | Shape::Statement => Layer::Statements(slot.shape),
+            _ => Layer::Expression(slot.shape),
+        };
+        let [opener, closer] = self.wrap(slot.span, layer, open, close);
+        Pieces {
+            opener,
+            holder: if slot.shape == Shape::Body {
+                opener
+            } else {
+                closer
+            },
+            arms,
+            readings: Vec::new(),
+        }
+    }
+
+    /// Declares a twin of the constant for each value, and switches between them at every use.
+    fn twins(&mut self, site: usize, constant: &Constant, kind: &str, values: &[&str]) -> Pieces {
+        let names = Vec::from_iter((1..=values.len()).map(|arm| format!("FANG_{site}_{arm}")));
+        let (mut text, mut arms) = (String::new(), Vec::new());
+        for (name, value) in names.iter().zip(values) {
+            let start = text.len();
+            let _ = write!(text, " const {name}: {kind} = {value};");
+            arms.push(Span::new(start, text.len()));
+        }
+        let holder = self.statement(constant.end, text);
+        let names = Vec::from_iter(names.iter().map(String::as_str));
+        let shape = Shape::Constant;
+        let switch = |&span: &Span| {
+            let pieces = self.site(site, Slot { span, shape }, &names);
+            [pieces.opener, pieces.holder]
+        };
+        Pieces {
+            opener: holder,
+            holder,
+            arms,
+            readings: constant.uses.iter().map(switch).collect(),
+        }
     }
 
     /// Returns the indices of the two.
@@ -104,7 +161,7 @@ impl Insertions {
     fn observe(&mut self, instruments: &Instruments) {
         for (&mark, &site) in &instruments.marks {
             match mark {
-                Mark::Before(at) => self.statement(at, mark_text(site)),
+                Mark::Before(at) => drop(self.statement(at, mark_text(site))),
                 Mark::Around(span) => {
                     let open = format!("{{ {}", mark_text(site));
                     self.wrap(span, Layer::Mark, open, " }".to_owned());
@@ -145,20 +202,17 @@ pub fn weave(source: &Arc<Source>, chosen: &[Chosen], flow: &Flow, size: &mut Si
     let mut pending = Vec::new();
     for (slot, arms) in by_slot {
         let site = next(&mut size.sites);
-        let codes = arms.iter().map(|(_, _, code)| code.as_str());
-        let (open, close, arm_spans) = site_text(site, slot.shape, codes);
-        let layer = match slot.shape {
-            Shape::Body | Shape::Statement => Layer::Statements(slot.shape),
-            Shape::Block | Shape::Value | Shape::Arm => Layer::Expression(slot.shape),
-        };
-        let [opener, closer] = insertions.wrap(slot.span, layer, open, close);
-        let holder = if slot.shape == Shape::Body {
-            opener
-        } else {
-            closer
-        };
-        for (((it, probe, _), span), arm) in arms.into_iter().zip(arm_spans).zip(1..=u8::MAX) {
-            pending.push((it, probe, Switch { site, arm }, span, opener, holder));
+        let codes = Vec::from_iter(arms.iter().map(|(_, _, code)| code.as_str()));
+        let is_switched = |it: &&Constant| slot.shape == Shape::Constant && it.value == slot.span;
+        let pieces = Rc::new(match flow.constants.iter().find(is_switched) {
+            Some(constant) => {
+                let kind = on_one_line(source.slice(constant.kind)).unwrap_or_default();
+                insertions.twins(site, constant, &kind, &codes)
+            }
+            None => insertions.site(site, slot, &codes),
+        });
+        for ((it, probe, _), arm) in arms.into_iter().zip(1..=u8::MAX) {
+            pending.push((it, probe, Switch { site, arm }, Rc::clone(&pieces)));
         }
     }
 
@@ -182,24 +236,25 @@ pub fn weave(source: &Arc<Source>, chosen: &[Chosen], flow: &Flow, size: &mut Si
         })
     };
     let moved_span = |span: Span| Span::new(moved(span.start), moved(span.end));
-    let placed = pending
-        .into_iter()
-        .map(|(it, probe, switch, arm, opener, holder)| {
-            let (base, placement) = (landed[holder].start, &it.subject.placement);
-            let observation = placement.observation.as_ref().filter(|_| probe.is_some());
-            Placed {
-                subject: it.index,
-                switch,
-                arm: Span::new(base + arm.start, base + arm.end),
-                site: Span::new(landed[opener].start, landed[holder].end),
-                item: moved_span(placement.item),
-                is_in_first_slot: placement.slots.first() == Some(&it.slot),
-                is_observed: it.is_observed,
-                probe,
-                tapped: observation.map(|it| moved_span(it.code)),
-                has_tap_in_arm: observation.is_some_and(|it| it.tap(Role::Assigned).is_some()),
-            }
-        });
+    let between = |[first, last]: [usize; 2]| Span::new(landed[first].start, landed[last].end);
+    let placed = pending.into_iter().map(|(it, probe, switch, pieces)| {
+        let arm = pieces.arms[usize::from(switch.arm) - 1];
+        let (base, placement) = (landed[pieces.holder].start, &it.subject.placement);
+        let observation = placement.observation.as_ref().filter(|_| probe.is_some());
+        Placed {
+            subject: it.index,
+            switch,
+            arm: Span::new(base + arm.start, base + arm.end),
+            site: between([pieces.opener, pieces.holder]),
+            readings: pieces.readings.iter().copied().map(between).collect(),
+            item: moved_span(placement.item),
+            is_in_first_slot: placement.slots.first() == Some(&it.slot),
+            is_observed: it.is_observed,
+            probe,
+            tapped: observation.map(|it| moved_span(it.code)),
+            has_tap_in_arm: observation.is_some_and(|it| it.tap(Role::Assigned).is_some()),
+        }
+    });
     Woven {
         source: Arc::clone(source),
         placed: placed.collect(),
@@ -214,7 +269,7 @@ fn arm_code(&Chosen { subject, slot, .. }: &Chosen, probe: Option<usize>) -> Opt
     match slot.shape {
         Shape::Body => Some(format!("return {}", change.replacement)),
         Shape::Statement | Shape::Arm => Some(String::new()),
-        Shape::Block | Shape::Value => {
+        Shape::Block | Shape::Value | Shape::Constant => {
             let mut before = text.get(slot.span.start..change.span.start)?.to_owned();
             let after = text.get(change.span.end..slot.span.end)?;
             // An assignment has no value to tap from outside, so its arm needs the tap on its place.
@@ -234,11 +289,7 @@ fn arm_code(&Chosen { subject, slot, .. }: &Chosen, probe: Option<usize>) -> Opt
 }
 
 /// The text before and after a slot, and where each arm is within the one that holds it.
-fn site_text<'a>(
-    site: usize,
-    shape: Shape,
-    codes: impl ExactSizeIterator<Item = &'a str>,
-) -> (String, String, Vec<Span>) {
+fn site_text(site: usize, shape: Shape, codes: &[&str]) -> (String, String, Vec<Span>) {
     let call = format!("{CRATE}::site({site})");
     let count = codes.len();
     // The original comes first, so that the compiler takes its type and blames the other arms.
@@ -259,10 +310,12 @@ fn site_text<'a>(
         }
         Shape::Body => (String::new(), format!("match {call} {{ 0 => {{}}"), " } "),
         Shape::Block => (format!("match {call} {{ 0 => ("), ")".to_owned(), " }"),
-        Shape::Value => (format!("(match {call} {{ 0 => ("), ")".to_owned(), " })"),
+        Shape::Value | Shape::Constant => {
+            (format!("(match {call} {{ 0 => ("), ")".to_owned(), " })")
+        }
     };
     let mut arms = Vec::new();
-    for (code, arm) in codes.zip(1..) {
+    for (code, arm) in codes.iter().zip(1..) {
         let _ = match arm == count {
             true => write!(text, ", _ => "),
             false => write!(text, ", {arm} => "),

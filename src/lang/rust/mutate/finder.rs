@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::values::Types;
-use super::{Found, Mark, Observation, Placement, Shape, Slot};
+use super::{Found, Mark, Observation, Placement, Shape, Slot, constants};
 use crate::lang::rust::cfg::Cfg;
 use crate::lang::rust::syntax::{Node, span_of};
 use crate::model::{Candidate, Declined, Filter, Operator, Region, Site, Source, Span};
@@ -18,6 +18,8 @@ pub struct Finder<'a> {
     pub types: Types,
     pub here: Here,
     pub found: Found,
+    /// The bare names that are read at run time, where a switch could stand instead.
+    pub evaluated: HashSet<Span>,
     /// Each edit so far, without the text that it leaves as it was.
     seen: HashSet<(Span, String)>,
 }
@@ -96,11 +98,21 @@ impl<'a> Finder<'a> {
                 unfinished_range: None,
             },
             found: Found::default(),
+            evaluated: HashSet::new(),
             seen: HashSet::new(),
         }
     }
 
-    pub fn finish(mut self) -> Found {
+    pub fn finish(mut self, file: &syn::File) -> Found {
+        let constants = constants::switchable(file, &self.evaluated);
+        let values: HashSet<_> = constants.iter().map(|it| it.value).collect();
+        for (_, placement) in &mut self.found.proposals {
+            let (span, shape) = (placement.item, Shape::Constant);
+            if placement.slots.is_empty() && values.contains(&span) {
+                (placement.slots, placement.observation) = (vec![Slot { span, shape }], None);
+            }
+        }
+        self.found.flow.constants = constants;
         self.found.declined.dedup();
         self.found
     }
@@ -161,7 +173,7 @@ impl<'a> Finder<'a> {
             Some(Slot { span, shape }) => match shape {
                 Shape::Value => Site::Expression(*span),
                 Shape::Body | Shape::Statement => Site::Statement(*span),
-                Shape::Block | Shape::Arm => Site::Unknown,
+                Shape::Block | Shape::Arm | Shape::Constant => Site::Unknown,
             },
             None => Site::Unknown,
         };

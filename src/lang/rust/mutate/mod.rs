@@ -2,6 +2,7 @@
 
 mod binary;
 mod calls;
+mod constants;
 mod control;
 mod defaults;
 mod filters;
@@ -16,6 +17,7 @@ mod tests;
 mod values;
 mod walk;
 
+pub use constants::Constant;
 pub use defaults::Defaults;
 pub use gates::{Gate, Mark};
 pub use items::{count_tests, items};
@@ -33,18 +35,27 @@ pub struct Found {
     pub flow: Flow,
 }
 
+impl Found {
+    /// For a file that is included in another, which sees its private constants too.
+    pub fn switch_no_constants(&mut self) {
+        let placements = self.proposals.iter_mut().map(|(_, placement)| placement);
+        (placements.filter(|it| it.has_twin())).for_each(|it| it.slots.clear());
+    }
+}
+
 /// Of the code in one file that runs at run time.
 #[derive(Clone, Debug, Default)]
 pub struct Flow {
     /// Where the body of each loop begins.
     pub loops: Vec<usize>,
     pub gates: Vec<Gate>,
+    pub constants: Vec<Constant>,
 }
 
 /// What building a mutant needs to know of its surroundings.
 #[derive(Clone, Debug)]
 pub struct Placement {
-    /// Where a switch could go, best first. Empty for code that the compiler evaluates.
+    /// Where a switch could go, best first. Empty for most code that the compiler evaluates.
     pub slots: Vec<Slot>,
     /// The function or constant that holds the edit.
     pub item: Span,
@@ -53,6 +64,12 @@ pub struct Placement {
     /// The nearest gate, as an index among those of the file.
     pub gate: Option<usize>,
     pub observation: Option<Observation>,
+}
+
+impl Placement {
+    pub fn has_twin(&self) -> bool {
+        self.slots.iter().any(|slot| slot.shape == Shape::Constant)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -74,6 +91,8 @@ pub enum Shape {
     Value,
     /// The pattern of a match arm that the mutant drops.
     Arm,
+    /// The value of a constant. The mutant is a twin of it, and the switch is wherever it is read.
+    Constant,
 }
 
 /// `with_tests` lifts the rule that test code is left alone.
@@ -87,6 +106,6 @@ pub fn find(
         let types = values::Types::declared_in(file, package);
         let mut finder = finder::Finder::new(source, settings, with_tests, types);
         finder.file(file);
-        finder.finish()
+        finder.finish(file)
     })
 }

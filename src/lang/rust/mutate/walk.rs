@@ -278,6 +278,9 @@ impl Finder<'_> {
                 self.visit_expr(&cast.expr);
             }
             Expr::Repeat(repeat) => self.visit_expr(&repeat.expr),
+            Expr::Path(_) if !self.here.is_const && self.here.promoted.is_none() => {
+                self.evaluated.insert(span);
+            }
             Expr::Reference(reference) => {
                 if is_constant(&reference.expr) {
                     self.here.promoted.get_or_insert(span);

@@ -59,7 +59,7 @@ impl Plain<'_> {
         }
         let cargo = watched(lane.cargo(self.selection.build_args(targets)));
         let built = match log {
-            Some(_) => lane.build(cargo, self.context)?,
+            Some(_) => lane.build(cargo, true, self.context)?,
             None => lane.build_edit(cargo, None, true, self.context)?,
         };
         if !built.succeeded() {

@@ -1,0 +1,209 @@
+//! Finds the constants that can be switched: those whose every use is in sight, and at run time.
+
+use std::collections::{HashMap, HashSet};
+
+use proc_macro2::{TokenStream, TokenTree};
+use quote::ToTokens;
+use syn::visit::{self, Visit};
+use syn::{Block, File, ItemConst, ItemMod, Type, Visibility};
+
+use crate::lang::rust::syntax::{bytes, last_name, span_of};
+use crate::model::Span;
+
+/// Each mutant repeats the value.
+const LONGEST_VALUE: usize = 2000;
+/// No method of these gives away an address, which a switch would make short-lived.
+const PLAIN_TYPES: &str =
+    "bool char f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize Duration";
+/// What may stand before `!(`. Any other macro may name a constant behind the caller's back.
+const OPEN_BOOKS: &str = "if while assert assert_eq assert_ne cfg concat debug_assert \
+    debug_assert_eq debug_assert_ne eprint eprintln format format_args matches panic print println \
+    todo unimplemented unreachable vec write writeln";
+
+#[derive(Clone, Debug)]
+pub struct Constant {
+    pub kind: Span,
+    pub value: Span,
+    /// Of the whole declaration.
+    pub end: usize,
+    pub uses: Vec<Span>,
+}
+
+/// `evaluated` are the bare names that are read at run time, where a switch could stand instead.
+pub fn switchable(file: &File, evaluated: &HashSet<Span>) -> Vec<Constant> {
+    let mut private = PrivateConstants {
+        scope: Span::new(0, usize::MAX),
+        found: Vec::new(),
+    };
+    private.visit_file(file);
+    if private.found.is_empty() {
+        return Vec::new();
+    }
+    let mut mentions = Mentions::default();
+    mentions.read(file.to_token_stream());
+    let constant = |(item, scope): (&ItemConst, Span)| {
+        let mut uses = mentions.by_word.get(&item.ident.to_string())?.clone();
+        uses.retain(|&it| scope.contains(it) && it != bytes(item.ident.span()));
+        let is_in_sight = !mentions.blind_spots.iter().any(|&it| scope.contains(it));
+        let is_switchable = !uses.is_empty() && uses.iter().all(|it| evaluated.contains(it));
+        (is_in_sight && is_switchable).then(|| Constant {
+            kind: Span::new(
+                bytes(item.colon_token.span).end,
+                bytes(item.eq_token.span).start,
+            ),
+            value: span_of(&*item.expr),
+            end: bytes(item.semi_token.span).end,
+            uses,
+        })
+    };
+    private.found.into_iter().filter_map(constant).collect()
+}
+
+struct PrivateConstants<'ast> {
+    scope: Span,
+    /// Each with the code that can see it.
+    found: Vec<(&'ast ItemConst, Span)>,
+}
+
+impl PrivateConstants<'_> {
+    fn within(&mut self, scope: Span, visit: impl FnOnce(&mut Self)) {
+        let outer = std::mem::replace(&mut self.scope, scope);
+        visit(self);
+        self.scope = outer;
+    }
+}
+
+impl<'ast> Visit<'ast> for PrivateConstants<'ast> {
+    fn visit_item_const(&mut self, item: &'ast ItemConst) {
+        let is_plain = match &*item.ty {
+            Type::Path(it) => is_among(&last_name(&it.path), PLAIN_TYPES),
+            other => matches!(other, Type::Reference(_)),
+        };
+        let is_inert = |it: &syn::Attribute| is_among(&last_name(it.path()), "doc allow expect");
+        let value = span_of(&*item.expr);
+        if is_plain
+            && item.vis == Visibility::Inherited
+            && item.attrs.iter().all(is_inert)
+            && value.end - value.start <= LONGEST_VALUE
+        {
+            self.found.push((item, self.scope));
+        }
+    }
+
+    fn visit_item_mod(&mut self, item: &'ast ItemMod) {
+        self.within(
+            span_of_braces(item.content.as_ref().map(|it| &it.0)),
+            |it| {
+                visit::visit_item_mod(it, item);
+            },
+        );
+    }
+
+    fn visit_block(&mut self, block: &'ast Block) {
+        self.within(span_of_braces(Some(&block.brace_token)), |it| {
+            visit::visit_block(it, block);
+        });
+    }
+}
+
+fn span_of_braces(braces: Option<&syn::token::Brace>) -> Span {
+    braces.map_or(Span::new(0, 0), |it| bytes(it.span.join()))
+}
+
+#[derive(Default)]
+struct Mentions {
+    /// Also within strings, where formats and attributes name things.
+    by_word: HashMap<String, Vec<Span>>,
+    /// Where code stands that this file does not show.
+    blind_spots: Vec<Span>,
+}
+
+impl Mentions {
+    fn read(&mut self, tokens: TokenStream) {
+        let tokens = Vec::from_iter(tokens);
+        if matches!(&tokens[..], [TokenTree::Ident(name), _, TokenTree::Literal(_)] if name == "doc")
+        {
+            return;
+        }
+        for (index, token) in tokens.iter().enumerate() {
+            if let TokenTree::Group(group) = token {
+                self.read(group.stream());
+                continue;
+            }
+            let (text, span) = (token.to_string(), bytes(token.span()));
+            let is_blind_spot = match (token, &tokens[index + 1..]) {
+                (TokenTree::Ident(_), [TokenTree::Punct(mark), TokenTree::Group(_), ..]) => {
+                    mark.as_char() == '!' && !is_among(&text, OPEN_BOOKS)
+                }
+                (_, [_, TokenTree::Punct(mark), ..]) => text == "mod" && mark.as_char() == ';',
+                _ => false,
+            };
+            self.blind_spots.extend(is_blind_spot.then_some(span));
+            for word in text.split(|c: char| !c.is_alphanumeric() && c != '_') {
+                self.by_word.entry(word.to_owned()).or_default().push(span);
+            }
+        }
+    }
+}
+
+fn is_among(word: &str, words: &str) -> bool {
+    words.split(' ').any(|it| it == word)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::lang::rust::mutate::find;
+    use crate::model::Source;
+
+    fn is_switched(text: &str) -> bool {
+        let source = Source::from_text("lib.rs", text);
+        let found = find(&source, &Default::default(), &Default::default(), false).unwrap();
+        let mut proposals = found.proposals.iter();
+        let (_, placement) = proposals.find(|it| source.slice(it.0.span) == "7").unwrap();
+        !placement.slots.is_empty()
+    }
+
+    #[test]
+    fn a_private_constant_that_is_only_read_at_run_time_gets_a_switch() {
+        for text in [
+            "/// N is odd.\nconst N: u8 = 7; fn f() { g(N); if !(N > x) { println!(\"{}\", N) } }",
+            "mod other; fn f() { const N: &[u8] = &[7]; g(N) } fn h() { m!(N) }",
+            "mod a { const N: u8 = 7; fn f() { g(N) } } const M: u8 = N;",
+        ] {
+            assert!(is_switched(text), "{text}");
+        }
+    }
+
+    #[test]
+    fn any_use_that_a_switch_would_miss_rules_it_out() {
+        for other_use in [
+            "const M: u8 = N;",
+            "const fn h() -> u8 { N }",
+            "fn h(a: [u8; N]) {}",
+            "fn h() { match x { N => g(), _ => {} } }",
+            "fn h() { g(&N) }",
+            "fn h() { g(self::N) }",
+            "fn h() { println!(\"{N}\") }",
+            "fn h() { theirs!() }",
+            "mod child;",
+            "use self::N as M;",
+            "#[test] fn t() { g(N) }",
+        ] {
+            let text = format!("const N: u8 = 7; fn f() {{ g(N) }} {other_use}");
+            assert!(!is_switched(&text), "{other_use}");
+        }
+    }
+
+    #[test]
+    fn other_constants_keep_their_own_build() {
+        for constant in [
+            "pub(crate) const N: u8 = 7;",
+            "#[cfg(unix)] const N: u8 = 7;",
+            "const N: [u8; 1] = [7];",
+            "static N: u8 = 7;",
+        ] {
+            let text = format!("{constant} fn f() {{ g(N) }}");
+            assert!(!is_switched(&text), "{constant}");
+        }
+    }
+}
