@@ -1,5 +1,7 @@
 //! Confirms survivors many at a time, and narrows a red run down to the mutant at fault.
 
+use std::collections::BTreeMap;
+
 use crate::lang::{Batch, GroupRun, Tests};
 use crate::model::{Mutant, Result, Verdict};
 
@@ -15,16 +17,45 @@ pub struct Progress<'a> {
 }
 
 /// As few groups as first fit gives, in which no two edits overlap or share a statement.
-pub fn groups<'a>(survivors: impl IntoIterator<Item = Member<'a>>) -> Vec<Vec<Member<'a>>> {
-    let mut groups = Vec::<Vec<Member>>::new();
-    for member in survivors {
-        match groups
-            .iter_mut()
-            .find(|group| !group.iter().any(|other| member.1.shares_code_with(other.1)))
-        {
+#[derive(Default)]
+pub struct Groups<'a> {
+    by_file: BTreeMap<&'a str, Vec<Vec<Member<'a>>>>,
+    count: usize,
+}
+
+impl<'a> Groups<'a> {
+    pub fn add(&mut self, member: Member<'a>) {
+        let groups = self.by_file.entry(member.1.path()).or_default();
+        let clashes = |other: &Member| member.1.shares_code_with(other.1);
+        match groups.iter_mut().find(|group| !group.iter().any(clashes)) {
             Some(group) => group.push(member),
             None => groups.push(vec![member]),
         }
+        self.count = self.count.max(groups.len());
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// In the order of the sample.
+    pub fn into_members(self) -> Vec<Member<'a>> {
+        let mut members = Vec::from_iter(self.by_file.into_values().flatten().flatten());
+        members.sort_by_key(|(position, _)| *position);
+        members
+    }
+}
+
+pub fn groups<'a>(survivors: impl IntoIterator<Item = Member<'a>>) -> Vec<Vec<Member<'a>>> {
+    let mut sorted = Groups::default();
+    survivors.into_iter().for_each(|member| sorted.add(member));
+    let mut groups = vec![Vec::new(); sorted.count];
+    for (index, part) in sorted
+        .by_file
+        .into_values()
+        .flat_map(|it| it.into_iter().enumerate())
+    {
+        groups[index].extend(part);
     }
     groups
 }

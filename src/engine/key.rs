@@ -1,15 +1,15 @@
 //! Cache keys: a digest of all that a verdict depends on, holding no path of this machine.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fs::File;
 use std::os::fd::AsFd;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use blake3::{Hash, Hasher};
 use rayon::prelude::*;
 
+use super::digest::{self, add};
 use super::plan::{Entry, Plan, PlannedPackage};
 use crate::lang::{Context, LANGUAGES, Suite};
 use crate::model::Result;
@@ -20,8 +20,8 @@ use crate::store::{Cache, Key, Notes};
 pub struct Keys {
     /// By position in the plan.
     packages: Vec<Hash>,
-    /// Likewise, and relative to the snapshot's root.
-    inputs: Vec<BTreeSet<PathBuf>>,
+    /// Likewise, whether each of the snapshot's files counts.
+    inputs: Vec<Vec<bool>>,
     /// For later runs to make the same keys.
     pub notes: Notes,
     /// By position in the plan, as the run began.
@@ -41,9 +41,11 @@ impl Keys {
 
     /// The keys once the run has shown what its tests read.
     pub fn after(self, plan: &Plan, cache: &Cache, context: &Context) -> Result<Self> {
+        let files = Vec::from_iter(self.snapshot.files());
         let is_input = |file: &PathBuf, position: usize| {
-            let relative = file.strip_prefix(self.snapshot.root());
-            relative.is_ok_and(|relative| self.inputs[position].contains(relative))
+            let relative = file.strip_prefix(self.snapshot.root()).ok();
+            let index = relative.and_then(|relative| files.binary_search(&relative).ok());
+            index.is_some_and(|index| self.inputs[position][index])
         };
         let mut packages = plan.packages.iter().enumerate();
         if packages.all(|(at, package)| package.files_read.iter().all(|file| is_input(file, at))) {
@@ -60,7 +62,7 @@ impl Keys {
     ) -> Result<Self> {
         let snapshot = context.snapshot()?;
         let outputs = outputs(&snapshot, context.settings);
-        let left_out: BTreeSet<_> = outputs
+        let left_out: HashSet<_> = outputs
             .iter()
             .chain(&cache.notes().outputs)
             .map(|output| {
@@ -73,7 +75,7 @@ impl Keys {
             .collect();
         let is_manifest = |file: &&Path| {
             let mut names = LANGUAGES.iter().flat_map(|language| language.manifests());
-            names.any(|name| file.ends_with(name))
+            (file.file_name()).is_some_and(|own| names.any(|name| own == *name))
         };
         let package_folders: BTreeSet<_> = snapshot
             .files()
@@ -81,7 +83,7 @@ impl Keys {
             .filter_map(Path::parent)
             .collect();
         let mut neighbours = cache.notes().neighbours.clone();
-        let inputs_of = |package: &PlannedPackage| -> BTreeSet<PathBuf> {
+        let inputs_of = |package: &PlannedPackage| -> Vec<bool> {
             let in_root =
                 |path: &PathBuf| Some(path.strip_prefix(snapshot.root()).ok()?.to_owned());
             let own = Vec::from_iter(package.suite.inputs.iter().filter_map(in_root));
@@ -101,24 +103,20 @@ impl Keys {
                 .into_iter()
                 .chain(neighbours.iter().map(PathBuf::as_path));
             let folders = Vec::from_iter(folders);
-            let files = snapshot.files().filter(|file| !left_out.contains(*file));
-            files
-                .filter(|file| is_input(file, &folders, &package_folders))
-                .map(Path::to_owned)
-                .collect()
+            let counts =
+                |file| is_input(file, &folders, &package_folders) && !left_out.contains(file);
+            snapshot.files().map(counts).collect()
         };
         let inputs: Vec<_> = plan.packages.iter().map(inputs_of).collect();
-        let all_inputs: BTreeSet<_> = inputs.iter().flatten().collect();
-        let digests: BTreeMap<_, _> = all_inputs
-            .par_iter()
-            .map(|file| (*file, digest_through_links(&snapshot.root().join(file))))
-            .collect();
-        let package_key = |(conditions, inputs): (&String, &BTreeSet<PathBuf>)| {
+        let digests = digest::of_files(&snapshot, &of_any(&inputs), &context.settings.project);
+        let package_key = |(conditions, inputs): (&String, &Vec<bool>)| {
             let mut hasher = Hasher::new();
             add(&mut hasher, conditions.as_bytes());
-            for file in inputs {
-                add(&mut hasher, file.as_os_str().as_encoded_bytes());
-                hasher.update(digests[file].as_bytes());
+            for ((file, digest), counts) in snapshot.files().zip(&digests).zip(inputs) {
+                if let (Some(digest), true) = (digest, counts) {
+                    add(&mut hasher, file.as_os_str().as_encoded_bytes());
+                    hasher.update(digest.as_bytes());
+                }
             }
             hasher.finalize()
         };
@@ -147,11 +145,15 @@ impl Keys {
 
     /// If so, a copy may hold other content than the keys stand for.
     pub fn inputs_have_changed(&self) -> bool {
-        self.inputs
-            .iter()
-            .flatten()
-            .any(|file| self.snapshot.has_changed(file))
+        let files = Vec::from_iter(self.snapshot.files().zip(of_any(&self.inputs)));
+        (files.par_iter()).any(|&(file, counts)| counts && self.snapshot.has_changed(file))
     }
+}
+
+/// Whether each file counts for any package.
+fn of_any(inputs: &[Vec<bool>]) -> Vec<bool> {
+    let files = 0..inputs.first().map_or(0, Vec::len);
+    (files.map(|file| inputs.iter().any(|package| package[file]))).collect()
 }
 
 /// A file counts if it is in one of `folders`, or shared: in no package that stands beside them.
@@ -203,49 +205,8 @@ fn conditions_under(suite: &Suite, settings: &Settings) -> String {
     format!("{tool:?} {limits:?} {features:?} {build:?} {suite:?} {variables:?}")
 }
 
-fn add(hasher: &mut Hasher, bytes: &[u8]) {
-    hasher
-        .update(&(bytes.len() as u64).to_le_bytes())
-        .update(bytes);
-}
-
-/// A link to a folder stands for all that a copy of that folder would hold.
-fn digest_through_links(path: &Path) -> Hash {
-    let folder = path.is_dir().then(|| path.canonicalize().ok()).flatten();
-    let folder = folder.filter(|it| !path.starts_with(it) && !Snapshot::is_installed(it));
-    let Some(listing) = folder.and_then(|it| Snapshot::take(&it, &it, &[]).ok()) else {
-        return digest(path);
-    };
-    let mut hasher = Hasher::new();
-    for file in listing.files() {
-        add(&mut hasher, file.as_os_str().as_encoded_bytes());
-        hasher.update(digest(&listing.root().join(file)).as_bytes());
-    }
-    hasher.finalize()
-}
-
-/// Of a file's content, through any link. What cannot be read counts by where it points.
-fn digest(path: &Path) -> Hash {
-    let mut hasher = Hasher::new();
-    let is_read = path.is_file()
-        && File::open(path)
-            .and_then(|file| hasher.update_reader(file).map(drop))
-            .is_ok();
-    if !is_read {
-        hasher.update(
-            fs::read_link(path)
-                .unwrap_or_default()
-                .as_os_str()
-                .as_encoded_bytes(),
-        );
-    }
-    hasher.finalize()
-}
-
 /// The files that were asked for, and any that standard output or error is redirected to.
 fn outputs(snapshot: &Snapshot, settings: &Settings) -> BTreeSet<PathBuf> {
-    let identity =
-        |metadata: fs::Metadata| metadata.is_file().then(|| (metadata.dev(), metadata.ino()));
     let streams = [
         std::io::stdout().as_fd().try_clone_to_owned(),
         std::io::stderr().as_fd().try_clone_to_owned(),
@@ -253,20 +214,9 @@ fn outputs(snapshot: &Snapshot, settings: &Settings) -> BTreeSet<PathBuf> {
     let streams = streams
         .into_iter()
         .filter_map(|stream| File::from(stream.ok()?).metadata().ok());
-    let streams: Vec<_> = streams.filter_map(identity).collect();
-    let is_stream = |path: &PathBuf| {
-        path.metadata()
-            .ok()
-            .and_then(identity)
-            .is_some_and(|id| streams.contains(&id))
-    };
-    let files = snapshot
-        .files()
-        .filter(|_| !streams.is_empty())
-        .map(|file| snapshot.root().join(file));
-    let outputs = files
-        .filter(is_stream)
-        .chain(settings.outputs.iter().cloned());
+    let streams: Vec<_> = streams.filter(|it| it.is_file()).collect();
+    let files = streams.iter().flat_map(|it| snapshot.paths_of(it));
+    let outputs = files.chain(settings.outputs.iter().cloned());
     let outputs = outputs.filter(|output| output.starts_with(snapshot.root()));
     outputs
         .map(|output| {

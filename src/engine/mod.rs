@@ -8,6 +8,7 @@ mod clock;
 mod closing;
 mod confirm;
 mod delegate;
+mod digest;
 mod execute;
 mod exempt;
 mod explain;

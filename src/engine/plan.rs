@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::exempt::Exemptions;
 use super::{sample, shard, unmutated};
-use crate::lang::{Context, LANGUAGES, Package, Suite};
+use crate::lang::{self, Context, LANGUAGES, Package, Suite};
 use crate::model::{
     Effort, Error, Explanation, Mutant, Result, ShardReport, SkipKind, Skipped, Source, Verdict,
 };
@@ -76,7 +76,7 @@ impl Plan {
             exemptions: Exemptions::load(context)?,
             ..Self::default()
         };
-        let is_claimed = |path: &str| LANGUAGES.iter().any(|language| language.claims(path));
+        let is_claimed = |path: &str| lang::of(path).is_some();
         // Without a diff, listing every file that is not a source would only be noise.
         plan.skipped.retain(|skipped| {
             scope.is_diff || is_claimed(&skipped.path) || skipped.kind == SkipKind::Unsupported
@@ -94,7 +94,7 @@ impl Plan {
         );
         plan.skipped
             .extend(scope.without_new_lines.iter().filter_map(|path| {
-                let language = LANGUAGES.iter().find(|language| language.claims(path))?;
+                let language = lang::of(path)?;
                 let kind = if language.is_test(path) {
                     SkipKind::Test
                 } else {

@@ -5,7 +5,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::closing::{self, Standing};
-use super::confirm::{self, Member};
+use super::confirm::{self, Groups, Member};
 use super::leads::Leads;
 use super::plan::Entry;
 use super::{outlook, pool};
@@ -32,7 +32,7 @@ struct State<'a> {
     untried: VecDeque<usize>,
     leads: Leads<'a>,
     /// Survivors that await confirmation, by package.
-    unconfirmed: BTreeMap<usize, Vec<Member<'a>>>,
+    unconfirmed: BTreeMap<usize, Groups<'a>>,
     groups: VecDeque<(usize, Vec<Member<'a>>)>,
     groups_running: usize,
     /// Mutants that no test runs, but that are confirmed all the same.
@@ -148,7 +148,7 @@ impl<'a> Run<'a> {
                     .unconfirmed
                     .entry(*package)
                     .or_default()
-                    .push((position, mutant));
+                    .add((position, mutant));
             }
             self.record(position, verdict, began);
         }
@@ -171,12 +171,9 @@ impl<'a> Run<'a> {
 
     fn confirmation_time(&self, state: &State) -> Duration {
         let jobs = self.context.settings.testing.jobs;
-        let of_package = |(package, survivors): (&usize, &Vec<Member>)| {
+        let of_package = |(package, survivors): (&usize, &Groups)| {
             // One group more, for the trials under way and for a group that has to run again.
-            let rounds = confirm::groups(survivors.iter().copied())
-                .len()
-                .div_ceil(jobs)
-                + 1;
+            let rounds = survivors.count().div_ceil(jobs) + 1;
             self.batches[package]
                 .confirmation_time()
                 .mul_f64(rounds as f64 * CONFIRMATION_MARGIN)
@@ -187,8 +184,8 @@ impl<'a> Run<'a> {
     /// Returns the number of survivors to confirm.
     fn form_groups(&self) -> usize {
         let mut state = self.state();
-        for (package, mut survivors) in std::mem::take(&mut state.unconfirmed) {
-            survivors.sort_by_key(|(position, _)| *position);
+        for (package, survivors) in std::mem::take(&mut state.unconfirmed) {
+            let survivors = survivors.into_members();
             let mutants = Vec::from_iter(survivors.iter().map(|(_, mutant)| *mutant));
             let lines = outlook::provisional(&*self.batches[&package], &mutants);
             lines

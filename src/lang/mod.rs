@@ -25,6 +25,11 @@ use crate::settings::Settings;
 
 pub const LANGUAGES: &[&dyn Language] = &[&python::Python, &rust::Rust];
 
+/// The language that claims a file.
+pub fn of(path: &str) -> Option<&'static dyn Language> {
+    LANGUAGES.iter().copied().find(|it| it.claims(path))
+}
+
 pub trait Language: Sync {
     fn name(&self) -> &'static str;
 
@@ -49,8 +54,11 @@ pub trait Language: Sync {
     /// The classes and functions of a source, or why it does not parse.
     fn outline(&self, source: &Source) -> std::result::Result<Vec<Item>, String>;
 
-    /// How many test functions a claimed file defines.
-    fn count_tests(&self, path: &str, text: &str) -> usize;
+    /// Whether a claimed file may define tests, going by its path alone.
+    fn may_hold_tests(&self, path: &str) -> bool;
+
+    /// How many test functions such a file defines.
+    fn count_tests(&self, text: &str) -> usize;
 
     /// What `fang doctor` says of this language; nothing where the project does not use it.
     fn diagnose(&self, context: &Context) -> Vec<Check>;

@@ -1,29 +1,34 @@
 //! One worker's private copy of the project.
 
 mod home;
+mod journal;
 mod leavings;
+mod mend;
 mod reads;
 mod repository;
 mod resume;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::io::ErrorKind;
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::scratch::remove_tree;
-use super::snapshot::{Entry, Kind, Stamp};
-use super::{Launch, Snapshot, orphans};
+use super::snapshot::Kind;
+use super::stamp::Stamp;
+use super::{Launch, Snapshot};
 use crate::model::{Error, IoContext, Result};
 use home::PrivateHome;
+use journal::Journal;
 pub use leavings::Leavings;
 use reads::Reads;
 use repository::PrivateRepository;
+pub use resume::LastChange;
 
-/// With less room than this, a failing test says more about the disk than about the mutant.
-const LEAST_FREE_BYTES: u64 = 4 << 20;
+/// What holds the copy on its shelf.
+pub(super) const FOLDER: &str = "copy";
 /// Set in commit hooks, where they would lead a test's `git` to the user's repository.
 const GIT_VARIABLES: &[&str] = &[
     "GIT_COMMON_DIR",
@@ -39,8 +44,13 @@ pub struct ProjectCopy {
     worker: usize,
     root: PathBuf,
     temp: PathBuf,
-    /// Each file as it was when last copied.
+    dating: Dating,
+    /// Each file as it was when last written, unless it is dated by its original.
     stamps: HashMap<PathBuf, Stamp>,
+    /// Without one, any file may have changed.
+    journal: Option<Journal>,
+    /// Files whose edit has ended.
+    released: BTreeSet<PathBuf>,
     /// What edited files hold in place of the original.
     edits: HashMap<PathBuf, Vec<u8>>,
     /// Files that are no part of the project, and that `repair` leaves in place.
@@ -52,24 +62,44 @@ pub struct ProjectCopy {
     home: Option<PrivateHome>,
 }
 
+/// Which modification time a file gets as it is copied.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Dating {
+    /// One by which a later run knows it as a true copy, without reading it.
+    ByOriginal,
+    /// The present, or a build would miss the change.
+    Anew,
+    /// The present, but a file that is there with the right content keeps its time.
+    AnewIfChanged,
+}
+
 impl ProjectCopy {
-    /// Copies the project into `home`, a folder for this worker alone.
-    pub fn lay(snapshot: Arc<Snapshot>, home: &Path, worker: usize) -> Result<Self> {
+    /// A copy that its first `tidy` lays on `shelf`, over what an earlier run has left there. That
+    /// and `home`, for all else that it needs, are for this worker alone, and may be one folder.
+    pub fn new(snapshot: Arc<Snapshot>, shelf: &Path, home: &Path, worker: usize) -> Self {
         // Tests may look at the name of the project's folder.
         let name = snapshot.root().file_name().unwrap_or("project".as_ref());
-        let mut copy = Self {
-            root: home.join("copy").join(name),
+        Self {
+            root: shelf.join(FOLDER).join(name),
             temp: home.join("tmp"),
             snapshot,
             worker,
+            dating: Dating::ByOriginal,
             stamps: HashMap::new(),
+            journal: None,
+            released: BTreeSet::new(),
             edits: HashMap::new(),
             adopted: HashSet::new(),
             reads: Reads::default(),
             repositories: HashMap::new(),
             home: Some(PrivateHome::new(home.join("home"))),
-        };
-        copy.repair()?;
+        }
+    }
+
+    /// Copies the project into `home`, a folder for this worker alone.
+    pub fn lay(snapshot: Arc<Snapshot>, home: &Path, worker: usize) -> Result<Self> {
+        let mut copy = Self::new(snapshot, home, home, worker);
+        copy.tidy()?;
         Ok(copy)
     }
 
@@ -118,21 +148,15 @@ impl ProjectCopy {
     pub fn write(&mut self, path: &str, bytes: &[u8]) -> Result<()> {
         let relative = self.snapshot.project().join(path);
         // Only listed files qualify, and the list never passes through a link.
-        if !matches!(
-            self.snapshot.find(&relative),
-            Some(Entry {
-                kind: Kind::File(_),
-                ..
-            })
-        ) {
+        let Some(&Kind::File(original)) = self.snapshot.find(&relative).map(|it| &it.kind) else {
             return Err(Error::new(
                 format!("{path} is behind a link, or in a folder that fang does not copy"),
                 "Leave it out with --exclude, or name the file that the link points to.",
             ));
-        }
+        };
         self.stamps.remove(&relative);
         self.edits.insert(relative.clone(), bytes.to_vec());
-        let written = self.ensure_file(&relative).map(drop);
+        let written = self.ensure_file(&relative, original).map(drop);
         written.or_cannot("write", &self.root.join(relative))
     }
 
@@ -140,134 +164,9 @@ impl ProjectCopy {
     pub fn repair(&mut self) -> Result<Vec<PathBuf>> {
         for (edited, _) in self.edits.drain() {
             self.stamps.remove(&edited);
+            self.released.insert(edited);
         }
         self.tidy()
-    }
-
-    /// Like `repair`, but edits stay.
-    pub fn tidy(&mut self) -> Result<Vec<PathBuf>> {
-        orphans::sweep_worker(&self.root, &self.temp);
-        for folder in [&self.root, &self.temp] {
-            ensure_folder(folder).or_cannot("create", folder)?;
-        }
-        if let Some(home) = &self.home {
-            home.ensure().or_cannot("create", home.folder())?;
-        }
-        let snapshot = Arc::clone(&self.snapshot);
-        let mut restored = Vec::new();
-        for entry in &snapshot.entries {
-            let path = self.root.join(&entry.path);
-            let original = || snapshot.root().join(&entry.path);
-            match &entry.kind {
-                Kind::Folder => ensure_folder(&path),
-                Kind::Installed => ensure_link(&path, &original()),
-                Kind::Link(target) => ensure_link(&path, &self.link_target(&entry.path, target)),
-                Kind::File(_) => self.ensure_file(&entry.path).map(|copied| {
-                    restored.extend(copied.then(|| path.clone()));
-                }),
-            }
-            .or_cannot("copy the project to", &path)?;
-        }
-        for stray in self.strays() {
-            remove_tree(&stray).or_cannot("remove", &stray)?;
-        }
-        for folder in &snapshot.repositories {
-            let (original, copy) = (snapshot.root().join(folder), self.root.join(folder));
-            let repository = self.repositories.entry(copy.clone()).or_default();
-            let laid = repository.ensure(&original, &copy);
-            laid.or_cannot("copy the repository to", &copy)?;
-        }
-        ensure_room(&self.temp, LEAST_FREE_BYTES).or_cannot("run tests in", &self.root)?;
-        Ok(restored)
-    }
-
-    /// The user's files whose copies have been read since the last call, as of the last `tidy`.
-    /// A file system may record none at all.
-    pub fn take_reads(&mut self) -> Vec<PathBuf> {
-        let reads = self.reads.take().into_iter();
-        reads.map(|file| self.snapshot.root().join(file)).collect()
-    }
-
-    fn strays(&self) -> Vec<PathBuf> {
-        let entries = self.snapshot.entries.iter();
-        let folders = entries.filter(|entry| matches!(entry.kind, Kind::Folder));
-        let folders = folders.map(|entry| self.root.join(&entry.path));
-        let is_listed = |path: &Path| {
-            let relative = path.strip_prefix(&self.root);
-            relative.is_ok_and(|relative| self.snapshot.find(relative).is_some())
-                || self.home.as_ref().is_some_and(|home| home.holds(path))
-        };
-        let is_repository = |path: &Path| {
-            let holder = path.parent().filter(|_| path.ends_with(".git"));
-            holder.is_some_and(|holder| self.repositories.contains_key(holder))
-        };
-        folders
-            .chain([self.root.clone(), self.temp.clone()])
-            .chain(self.home.as_ref().map(|home| home.folder().to_owned()))
-            .flat_map(|folder| fs::read_dir(folder).into_iter().flatten().flatten())
-            .filter(|found| found.file_name() != "__pycache__")
-            .map(|found| found.path())
-            .filter(|path| !is_repository(path))
-            .filter(|path| !is_listed(path) && !self.adopted.contains(path))
-            .collect()
-    }
-
-    /// Says whether the file had to be copied.
-    fn ensure_file(&mut self, relative: &Path) -> std::io::Result<bool> {
-        let file = self.root.join(relative);
-        let stamp = || file.symlink_metadata().map(|found| Stamp::of(&found));
-        if let Ok(found) = file.symlink_metadata() {
-            self.reads.check(relative, &found);
-            if self.stamps.get(relative) == Some(&Stamp::of(&found)) {
-                return Ok(false);
-            }
-        }
-        remove_tree(&file)?;
-        let original = self.snapshot.root().join(relative);
-        let copied = match self.edits.get(relative) {
-            Some(bytes) => {
-                fs::write(&file, bytes)?;
-                fs::set_permissions(&file, original.metadata()?.permissions())?;
-                reads::mark_as_new(&file)
-            }
-            // Some systems copy the old time too, and a build would then miss the change.
-            None => fs::copy(original, &file).and_then(|_| reads::mark_as_new(&file)),
-        };
-        match copied {
-            // The tests could not have read it either.
-            Err(error)
-                if !self.edits.contains_key(relative)
-                    && matches!(
-                        error.kind(),
-                        ErrorKind::NotFound | ErrorKind::PermissionDenied
-                    ) =>
-            {
-                Ok(false)
-            }
-            copied => {
-                copied?;
-                self.stamps.insert(relative.to_owned(), stamp()?);
-                Ok(true)
-            }
-        }
-    }
-
-    /// Links within the project stay within the copy; others keep pointing where they did.
-    fn link_target(&self, link: &Path, target: &Path) -> PathBuf {
-        let mut absolute = self.snapshot.root().join(link);
-        absolute.pop();
-        for component in target.components() {
-            match component {
-                Component::ParentDir => drop(absolute.pop()),
-                Component::CurDir => {}
-                other => absolute.push(other),
-            }
-        }
-        match absolute.strip_prefix(self.snapshot.root()) {
-            Ok(_) if target.is_relative() => target.to_owned(),
-            Ok(inside) => self.root.join(inside),
-            Err(_) => absolute,
-        }
     }
 }
 
@@ -344,6 +243,36 @@ mod tests {
         assert_eq!(read(copy.locate("src/m.py")), "a + b");
         assert_eq!(read(copy.locate("data.txt")), "data");
         assert!(!copy.locate("src/litter").exists());
+    }
+
+    #[test]
+    fn a_copy_with_a_journal_is_mended_after_any_damage() {
+        let (project, home) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let root = project.path();
+        fs::create_dir(root.join("data")).unwrap();
+        (0..200).for_each(|it| fs::write(root.join(format!("data/{it}")), "data").unwrap());
+        let snapshot = Arc::new(Snapshot::take(root, root, &[]).unwrap());
+        let mut copy = ProjectCopy::lay(snapshot, home.path(), 0).unwrap();
+        let (data, moved) = (copy.locate("data"), copy.locate("moved"));
+        let damages: [&dyn Fn() -> std::io::Result<()>; 5] = [
+            &|| fs::write(data.join("7"), "DATA"),
+            &|| fs::rename(data.join("7"), &moved),
+            &|| fs::create_dir_all(moved.join("deep")),
+            &|| fs::rename(&data, &moved),
+            &|| fs::remove_file(data.join("7")),
+        ];
+        for damage in damages {
+            let before = copy.last_change();
+            damage().unwrap();
+            assert!(copy.journal.is_none() || copy.last_change() != before);
+            copy.tidy().unwrap();
+            assert_eq!(read(data.join("7")), "data");
+            assert!(!moved.exists());
+        }
+        copy.write("data/7", b"edit").unwrap();
+        copy.tidy().unwrap();
+        assert_eq!(copy.repair().unwrap(), [data.join("7")]);
+        assert_eq!(read(data.join("7")), "data");
     }
 
     #[test]

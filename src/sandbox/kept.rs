@@ -1,4 +1,5 @@
-//! A folder in the user's cache directory that outlives the run, so that builds can be reused.
+//! A folder in the user's cache directory that outlives the run, so that builds and copies can
+//! be reused.
 
 pub mod clean;
 
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::scratch::remove_tree;
+use super::{Snapshot, copy};
 
 const LOCK: &str = "lock";
 /// Holds the path of the folder that the kept one serves.
@@ -24,32 +26,47 @@ const LONGEST_IDLE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 #[derive(Debug)]
 pub struct Kept {
     path: PathBuf,
+    /// Of each copy that it holds.
+    copy_bytes: u64,
     _lock: File,
 }
 
 impl Kept {
-    /// The folder for `origin`, or a further one while another run holds that. `None` if the
-    /// cache directory cannot be used, or is inside `root`, the folder that will be copied.
-    pub fn open(origin: &Path, root: &Path, work_dir: Option<&Path>) -> Option<Self> {
+    /// The folder of one language for `origin`, or a further one while another run holds that.
+    /// `None` if the cache directory cannot be used, or is inside what will be copied.
+    pub fn open(
+        origin: &Path,
+        language: &str,
+        copied: &Snapshot,
+        work_dir: Option<&Path>,
+    ) -> Option<Self> {
+        let root = copied.root();
         let home = home(work_dir).filter(|home| work_dir.is_some() || !home.starts_with(root))?;
         fs::create_dir_all(&home).ok()?;
         let home = home.canonicalize().ok()?;
-        (!home.starts_with(root)).then(|| Self::open_in(&home, origin).ok())?
+        let open = || Self::open_in(&home, origin, language).ok();
+        let mut kept = (!home.starts_with(root)).then(open)??;
+        kept.copy_bytes = copied.bytes();
+        Some(kept)
     }
 
-    fn open_in(home: &Path, origin: &Path) -> io::Result<Self> {
+    fn open_in(home: &Path, origin: &Path, language: &str) -> io::Result<Self> {
         sweep(home, origin, MOST_BYTES);
         let origin = origin.as_os_str().as_bytes();
         let name = blake3::hash(origin).to_hex();
         let mut number = 0;
         loop {
-            let path = home.join(format!("{}-{number}", &name[..12]));
+            let path = home.join(format!("{}-{language}-{number}", &name[..12]));
             fs::create_dir_all(&path)?;
             let lock = File::create(path.join(LOCK))?;
             match lock.try_lock() {
                 Ok(()) => {
                     fs::write(path.join(ORIGIN), origin)?;
-                    return Ok(Self { path, _lock: lock });
+                    return Ok(Self {
+                        path,
+                        copy_bytes: 0,
+                        _lock: lock,
+                    });
                 }
                 Err(fs::TryLockError::WouldBlock) => number += 1,
                 Err(fs::TryLockError::Error(error)) => return Err(error),
@@ -60,16 +77,26 @@ impl Kept {
     pub fn path(&self) -> &Path {
         &self.path
     }
+
+    pub fn holds_a_copy(&self) -> bool {
+        self.copies() > 0
+    }
+
+    fn copies(&self) -> u64 {
+        let shelves = fs::read_dir(&self.path).into_iter().flatten().flatten();
+        (shelves.filter(|it| it.path().join(copy::FOLDER).exists())).count() as u64
+    }
 }
 
 impl Drop for Kept {
     fn drop(&mut self) {
         let mut walk = ignore::WalkBuilder::new(&self.path);
+        walk.filter_entry(|it| it.depth() != 2 || it.file_name() != copy::FOLDER);
         let entries = walk.standard_filters(false).build().flatten();
         let files = entries
             .flat_map(|it| it.metadata())
             .filter(|it| it.is_file());
-        let bytes: u64 = files.map(|file| file.len()).sum();
+        let bytes = files.map(|file| file.len()).sum::<u64>() + self.copies() * self.copy_bytes;
         let _ = fs::write(self.path.join(SIZE), bytes.to_string());
     }
 }
@@ -118,7 +145,7 @@ mod tests {
     fn the_builds_of_other_projects_are_bounded() {
         let [home, one, other] = [(); 3].map(|()| tempfile::tempdir().unwrap());
         let built = |project: &tempfile::TempDir| {
-            let kept = Kept::open_in(home.path(), project.path()).unwrap();
+            let kept = Kept::open_in(home.path(), project.path(), "rust").unwrap();
             fs::write(kept.path().join("build"), [0; 5000]).unwrap();
             kept.path().to_owned()
         };
@@ -132,8 +159,8 @@ mod tests {
     #[test]
     fn a_busy_folder_is_not_shared_and_one_without_a_project_is_swept() {
         let (home, project) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
-        let first = Kept::open_in(home.path(), project.path()).unwrap();
-        let second = Kept::open_in(home.path(), project.path()).unwrap();
+        let first = Kept::open_in(home.path(), project.path(), "rust").unwrap();
+        let second = Kept::open_in(home.path(), project.path(), "rust").unwrap();
         assert_ne!(first.path(), second.path());
 
         let abandoned = home.path().join("abandoned-0");

@@ -1,13 +1,21 @@
 //! The list of everything that a copy of the project holds.
 
+use std::collections::HashMap;
+use std::ffi::OsStr;
 use std::fs::{self, Metadata};
 use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
+use super::stamp::{Fingerprint, Original, Stamp};
 use crate::model::{Error, IoContext, Result};
+
+/// From this size on, a project is worth what it takes not to copy and read it for each run.
+const MANY_ENTRIES: usize = 2000;
+const MANY_BYTES: u64 = 64 << 20;
 
 /// Caches and state that no test needs and that tools rebuild.
 const LEFT_OUT: &[&str] = &[
@@ -45,28 +53,10 @@ pub(super) struct Entry {
 #[derive(Debug)]
 pub(super) enum Kind {
     Folder,
-    File(Stamp),
+    File(Original),
     Link(PathBuf),
     /// Installed packages, which copies link to.
     Installed,
-}
-
-/// Enough of a file's metadata to see that it changed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Stamp {
-    size: u64,
-    mode: u32,
-    modified: (i64, i64),
-}
-
-impl Stamp {
-    pub fn of(metadata: &Metadata) -> Self {
-        Self {
-            size: metadata.size(),
-            mode: metadata.mode(),
-            modified: (metadata.mtime(), metadata.mtime_nsec()),
-        }
-    }
 }
 
 impl Snapshot {
@@ -83,44 +73,50 @@ impl Snapshot {
             entries: Vec::new(),
             repositories: Vec::new(),
         };
-        let mut folders = vec![PathBuf::new()];
-        while let Some(folder) = folders.pop() {
-            let absolute = root.join(&folder);
-            let listing = match fs::read_dir(&absolute) {
-                // The tests cannot read it either.
-                Err(error) if error.kind() == ErrorKind::PermissionDenied => continue,
-                listing => listing.or_cannot("list", &absolute)?,
-            };
-            for found in listing {
-                let found = found.or_cannot("list", &absolute)?;
-                let path = folder.join(found.file_name());
-                if found.file_name() == ".git" {
-                    snapshot.repositories.push(folder.clone());
-                }
-                let is_excluded = |metadata: &Metadata| {
-                    let path = found.path();
-                    path.starts_with(project)
-                        && path != project
-                        && excluded.matched(path, metadata.is_dir()).is_ignore()
-                };
-                let kind = match found.metadata() {
-                    Ok(metadata) if is_excluded(&metadata) => None,
-                    Ok(metadata) if !metadata.is_dir() || !snapshot.project.starts_with(&path) => {
-                        classify(&found.path(), &metadata)
-                    }
-                    Ok(_) => Some(Kind::Folder),
-                    Err(_) => None,
-                };
-                if let Some(kind) = kind {
-                    if matches!(kind, Kind::Folder) {
-                        folders.push(path.clone());
-                    }
-                    snapshot.entries.push(Entry { path, kind });
-                }
+        // The next entry is the last.
+        let mut pending = snapshot.list(Path::new(""), &excluded)?;
+        while let Some(entry) = pending.pop() {
+            if matches!(entry.kind, Kind::Folder) {
+                pending.extend(snapshot.list(&entry.path, &excluded)?);
             }
+            snapshot.entries.push(entry);
         }
-        snapshot.entries.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(snapshot)
+    }
+
+    /// One folder's entries, in reverse order.
+    fn list(&mut self, folder: &Path, excluded: &Gitignore) -> Result<Vec<Entry>> {
+        let (absolute, now) = (self.root.join(folder), SystemTime::now());
+        let listing = match fs::read_dir(&absolute) {
+            // The tests cannot read it either.
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => return Ok(Vec::new()),
+            listing => listing.or_cannot("list", &absolute)?,
+        };
+        let may_exclude = !excluded.is_empty() && folder.starts_with(&self.project);
+        let mut entries = Vec::new();
+        for found in listing {
+            let found = found.or_cannot("list", &absolute)?;
+            let name = found.file_name();
+            if name == ".git" {
+                self.repositories.push(folder.to_owned());
+            }
+            let path = folder.join(&name);
+            let kind = match found.metadata() {
+                Ok(it)
+                    if may_exclude && excluded.matched(found.path(), it.is_dir()).is_ignore() =>
+                {
+                    None
+                }
+                Ok(it) if it.is_dir() && self.project.starts_with(&path) => Some(Kind::Folder),
+                Ok(_) if LEFT_OUT.iter().any(|left_out| name == *left_out) => None,
+                Ok(it) if it.is_file() => Some(Kind::File(Original::of(&it, now))),
+                Ok(it) => classify(&found.path(), &it),
+                Err(_) => None,
+            };
+            entries.extend(kind.map(|kind| Entry { path, kind }));
+        }
+        entries.sort_unstable_by(|a, b| b.path.as_os_str().cmp(a.path.as_os_str()));
+        Ok(entries)
     }
 
     /// Whether a folder holds other people's packages.
@@ -142,19 +138,56 @@ impl Snapshot {
     /// What one copy takes on disk, roughly.
     pub fn bytes(&self) -> u64 {
         let size = |entry: &Entry| match entry.kind {
-            Kind::File(stamp) => stamp.size,
+            Kind::File(original) => original.stamp.size,
             Kind::Folder | Kind::Link(_) | Kind::Installed => 0,
         };
         self.entries.iter().map(size).sum()
     }
 
+    pub fn is_large(&self) -> bool {
+        self.entries.len() >= MANY_ENTRIES || self.bytes() >= MANY_BYTES
+    }
+
     /// Files and links, relative to the root.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.file_entries().map(|entry| entry.path.as_path())
+    }
+
+    /// For each of `files`, in their order.
+    pub fn fingerprints(&self) -> impl Iterator<Item = Option<Fingerprint>> {
+        self.file_entries().map(|entry| match entry.kind {
+            Kind::File(original) => original.fingerprint(entry.path.as_os_str().as_encoded_bytes()),
+            Kind::Folder | Kind::Link(_) | Kind::Installed => None,
+        })
+    }
+
+    fn file_entries(&self) -> impl Iterator<Item = &Entry> {
         let is_file = |entry: &&Entry| matches!(entry.kind, Kind::File(_) | Kind::Link(_));
-        self.entries
-            .iter()
-            .filter(is_file)
-            .map(|entry| entry.path.as_path())
+        self.entries.iter().filter(is_file)
+    }
+
+    /// Relative to the root, which is the first.
+    pub(super) fn folders(&self) -> impl Iterator<Item = &Path> {
+        let folders = (self.entries.iter()).filter(|entry| matches!(entry.kind, Kind::Folder));
+        [Path::new("")]
+            .into_iter()
+            .chain(folders.map(|it| &*it.path))
+    }
+
+    pub(super) fn is_folder(&self, relative: &Path) -> bool {
+        relative == Path::new("")
+            || (self.find(relative)).is_some_and(|it| matches!(it.kind, Kind::Folder))
+    }
+
+    /// Each folder's names are sorted.
+    pub(super) fn names_by_folder(&self) -> HashMap<&OsStr, Vec<&OsStr>> {
+        let folders = self.folders().map(|it| (it.as_os_str(), Vec::new()));
+        let mut names: HashMap<_, _> = folders.collect();
+        for Entry { path, .. } in &self.entries {
+            let folder = path.parent().unwrap_or(path).as_os_str();
+            names.entry(folder).or_default().extend(path.file_name());
+        }
+        names
     }
 
     /// Whether copies have their own `path`, an absolute one, as opposed to a link or nothing.
@@ -165,13 +198,25 @@ impl Snapshot {
         })
     }
 
+    /// The absolute paths under which an open file is listed.
+    pub fn paths_of(&self, file: &Metadata) -> Vec<PathBuf> {
+        let may_be = |entry: &&Entry| match entry.kind {
+            Kind::File(original) => original.inode == file.ino(),
+            Kind::Link(_) => true,
+            Kind::Folder | Kind::Installed => false,
+        };
+        let is_it = |found: Metadata| (found.dev(), found.ino()) == (file.dev(), file.ino());
+        let paths = (self.entries.iter().filter(may_be)).map(|it| self.root.join(&it.path));
+        paths.filter(|it| it.metadata().is_ok_and(is_it)).collect()
+    }
+
     /// Whether a listed file has been written to or removed since it was listed.
     pub fn has_changed(&self, relative: &Path) -> bool {
-        let Some(Kind::File(stamp)) = self.find(relative).map(|entry| &entry.kind) else {
+        let Some(Kind::File(original)) = self.find(relative).map(|entry| &entry.kind) else {
             return false;
         };
         let now = self.root.join(relative).symlink_metadata();
-        !now.is_ok_and(|now| Stamp::of(&now) == *stamp)
+        !now.is_ok_and(|now| Stamp::of(&now) == original.stamp)
     }
 
     pub(super) fn find(&self, relative: &Path) -> Option<&Entry> {
@@ -195,14 +240,10 @@ fn matcher(project: &Path, globs: &[String]) -> Result<Gitignore> {
     })
 }
 
+/// For what is no plain file.
 fn classify(path: &Path, metadata: &Metadata) -> Option<Kind> {
-    let name = path.file_name()?;
-    if LEFT_OUT.iter().any(|left_out| name == *left_out) {
-        None
-    } else if metadata.is_symlink() {
+    if metadata.is_symlink() {
         fs::read_link(path).ok().map(Kind::Link)
-    } else if metadata.is_file() {
-        Some(Kind::File(Stamp::of(metadata)))
     } else if !metadata.is_dir() {
         None
     } else if Snapshot::is_installed(path) {

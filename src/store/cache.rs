@@ -71,7 +71,8 @@ impl Cache {
     }
 
     pub fn clear(project: &Path) -> Result<()> {
-        let paths = [FILE, super::tool_state::FILE].map(|name| folder::locate(project, name));
+        let paths = [FILE, super::digests::FILE, super::tool_state::FILE]
+            .map(|name| folder::locate(project, name));
         paths
             .iter()
             .try_for_each(|path| match std::fs::remove_file(path) {

@@ -2,6 +2,7 @@
 
 mod accepted;
 mod cache;
+mod digests;
 mod folder;
 mod history;
 mod last_run;
@@ -9,6 +10,7 @@ mod tool_state;
 
 pub use accepted::{accepted, accepted_text};
 pub use cache::{Cache, Key, Known, Notes};
+pub use digests::{Digests, digests, keep_digests};
 pub use history::{history, keep_run, kept_run};
 pub use last_run::{keep_html, last_run, parse_report, read_report};
 pub use tool_state::{keep_tool_state, tool_state};

@@ -15,6 +15,7 @@ mod gates;
 mod ignoring;
 mod import_faults;
 mod imports;
+mod kept_work;
 mod mcp;
 mod monorepos;
 mod other_tools;

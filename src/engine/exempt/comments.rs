@@ -115,15 +115,14 @@ fn block_at(source: &Source, commentary: &Commentary, line: u32) -> RangeInclusi
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::lang::LANGUAGES;
+    use crate::lang;
 
     /// Each `+` is a mutant. Exactly those on a line that holds `yes` must be covered.
     #[track_caller]
     fn check(path: &str, text: &str, mistaken_lines: &[u32]) {
         let mutants = Mutant::examples(path, text);
         let source = &mutants[0].source;
-        let language = LANGUAGES.iter().find(|language| language.claims(path));
-        let found = Directives::of(source, *language.unwrap());
+        let found = Directives::of(source, lang::of(path).unwrap());
         for mutant in &mutants {
             let line = source.slice(source.whole_lines(mutant.change.span));
             let is_covered = found.rules.iter().any(|rule| rule.covers(mutant));

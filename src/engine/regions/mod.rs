@@ -11,7 +11,7 @@ pub use narrow::narrow;
 pub use relate::relate;
 
 use super::pool;
-use crate::lang::{Context, LANGUAGES, Language};
+use crate::lang::{self, Context, LANGUAGES, Language};
 use crate::model::{Error, Extent, Item, LineSet, Region, Result, Source, likeness, suggestion};
 use crate::sandbox::Stop;
 use crate::scope::{self, Scope};
@@ -103,8 +103,7 @@ pub fn read(path: &str, settings: &Settings, stop: &Stop) -> Result<Source> {
 }
 
 pub fn language_of(path: &str) -> Result<&'static dyn Language> {
-    let language = LANGUAGES.iter().find(|language| language.claims(path));
-    language.copied().ok_or_else(|| {
+    lang::of(path).ok_or_else(|| {
         let names = Vec::from_iter(LANGUAGES.iter().map(|language| language.name()));
         Error::new(
             format!("{path} is not in a language that fang mutates"),

@@ -108,12 +108,12 @@ impl Language for Python {
         mutate::items(source).map_err(|error| error.reason)
     }
 
-    fn count_tests(&self, path: &str, text: &str) -> usize {
-        if layout::is_test(path) {
-            mutate::count_tests(text)
-        } else {
-            0
-        }
+    fn may_hold_tests(&self, path: &str) -> bool {
+        layout::is_test(path)
+    }
+
+    fn count_tests(&self, text: &str) -> usize {
+        mutate::count_tests(text)
     }
 
     fn diagnose(&self, context: &Context) -> Vec<Check> {

@@ -60,7 +60,11 @@ impl Language for Rust {
         mutate::items(source).map_err(|error| error.reason)
     }
 
-    fn count_tests(&self, _: &str, text: &str) -> usize {
+    fn may_hold_tests(&self, _: &str) -> bool {
+        true
+    }
+
+    fn count_tests(&self, text: &str) -> usize {
         mutate::count_tests(text)
     }
 

@@ -214,5 +214,16 @@ fn write_time(page: &mut Page, report: &Report, view: &View) {
                 )
             }),
         );
+        let effort = report.timings.effort;
+        let floor = words::elapsed(effort.floor_seconds);
+        let mut parts = vec![format!("{floor} in the tests that had to run")];
+        if effort.import_mutants > 0 {
+            let mutants = words::counted(effort.import_mutants, "mutant");
+            let time = words::elapsed(effort.import_seconds);
+            parts.push(format!("{time} for {mutants} at import"));
+        }
+        if effort.floor_seconds > 0.0 || effort.import_mutants > 0 {
+            page.row("Trials", parts);
+        }
     }
 }

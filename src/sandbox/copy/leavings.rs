@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::ProjectCopy;
 use crate::model::{IoContext, Result};
 use crate::sandbox::scratch::remove_tree;
-use crate::sandbox::snapshot::Stamp;
+use crate::sandbox::snapshot::Kind;
 
 /// Writing more than this for each fork would cost more than the fork saves.
 const MOST_BYTES: u64 = 16 << 20;
@@ -28,12 +28,16 @@ enum Content {
 impl ProjectCopy {
     /// All that the next `tidy` would undo, or `None` if it could not be put back.
     pub fn leavings(&self) -> Option<Leavings> {
-        let changed = self.stamps.iter().filter_map(|(relative, stamp)| {
-            let path = self.root.join(relative);
-            let now = path.symlink_metadata().map(|found| Stamp::of(&found));
-            (now.ok() != Some(*stamp)).then_some(path)
+        let suspects = self.suspects();
+        let listed = suspects.among(&self.snapshot).into_iter();
+        let changed = listed.filter_map(|entry| {
+            let (Kind::File(original), path) = (&entry.kind, self.root.join(&entry.path)) else {
+                return None;
+            };
+            let is_intact = |found| self.is_intact(&entry.path, *original, &found);
+            (!path.symlink_metadata().is_ok_and(is_intact)).then_some(path)
         });
-        let mut pending = Vec::from_iter(changed.chain(self.strays()));
+        let mut pending = Vec::from_iter(changed.chain(self.strays(&suspects)));
         let (mut leavings, mut bytes) = (Leavings::default(), 0);
         while let Some(path) = pending.pop() {
             let content = match path.symlink_metadata() {

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::sandbox::scratch::remove_tree;
-use crate::sandbox::snapshot::Stamp;
+use crate::sandbox::stamp::Stamp;
 
 /// What a worktree has for itself; `sharedindex.*` files come with them.
 const OWN: &[&str] = &["HEAD", "index", "info/sparse-checkout"];

@@ -1,84 +1,70 @@
 //! A copy that is kept between runs, for build tools that go by paths and modification times.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::{ProjectCopy, ensure_folder, ensure_link};
+use super::{Dating, FOLDER, Journal, ProjectCopy, ensure_folder, ensure_link};
 use crate::model::{IoContext, Result};
 use crate::sandbox::Snapshot;
-use crate::sandbox::snapshot::{Kind, Stamp};
+
+/// Differs once anything in a copy has been written, created or removed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LastChange {
+    Time(Option<SystemTime>),
+    Count(u64),
+}
 
 impl ProjectCopy {
-    /// Like `lay`, but files that an earlier run left unchanged keep their times, and what lies
-    /// around the project lies around the copy too, as links. `products` are absolute paths in
-    /// the project whose counterparts a build may create, and which then stay.
+    /// Like `lay`, but a file that is replaced gets a new time, and what lies around the project
+    /// lies around the copy too, as links. `products` are absolute paths in the project whose
+    /// counterparts a build may create, and which then stay.
     pub fn resume(
         snapshot: Arc<Snapshot>,
         home: &Path,
         worker: usize,
         products: &[PathBuf],
     ) -> Result<Self> {
-        let mirror = home.join("copy");
+        let dating = match home.exists() {
+            true => Dating::AnewIfChanged,
+            false => Dating::ByOriginal,
+        };
+        let mirror = home.join(FOLDER);
         surround(snapshot.root(), &mirror).or_cannot("copy the project to", &mirror)?;
         let mut copy = Self {
             root: mirrored(&mirror, snapshot.root()),
-            temp: home.join("tmp"),
-            snapshot,
-            worker,
-            stamps: HashMap::new(),
-            edits: HashMap::new(),
+            dating,
             adopted: products.iter().map(|it| mirrored(&mirror, it)).collect(),
-            reads: Default::default(),
-            repositories: HashMap::new(),
             home: None,
+            ..Self::new(snapshot, home, home, worker)
         };
-        copy.stamps = copy.unchanged_files();
-        copy.repair()?;
+        copy.tidy()?;
+        copy.dating = Dating::Anew;
         Ok(copy)
     }
 
     /// Lets the files that have appeared in the copy so far stay, and says whether there are any.
     pub fn adopt_new_files(&mut self) -> bool {
-        let mut new = self.strays();
+        let mut new = self.strays(&self.suspects());
         new.retain(|path| path.starts_with(&self.root));
         let is_any = !new.is_empty();
         self.adopted.extend(new);
         is_any
     }
 
-    /// When anything in the copy was last written, created or removed.
-    pub fn last_change(&self) -> Option<SystemTime> {
+    pub fn last_change(&self) -> LastChange {
+        if let Some(mut touched) = self.journal.as_ref().and_then(Journal::touched) {
+            touched.retain(|path, _| !self.adopted.contains(&self.root.join(path)));
+            return LastChange::Count(touched.values().sum());
+        }
         let entries = self.snapshot.entries.iter();
         let paths = entries.map(|entry| self.root.join(&entry.path));
         let modified = |path: PathBuf| path.symlink_metadata().ok()?.modified().ok();
-        paths.chain([self.root.clone()]).filter_map(modified).max()
+        LastChange::Time(paths.chain([self.root.clone()]).filter_map(modified).max())
     }
-
-    fn unchanged_files(&self) -> HashMap<PathBuf, Stamp> {
-        let stamp_if_same = |relative: &Path| {
-            let (ours, theirs) = (
-                self.root.join(relative),
-                self.snapshot.root().join(relative),
-            );
-            let (found, wanted) = (ours.symlink_metadata().ok()?, theirs.metadata().ok()?);
-            let is_same = (found.len(), found.permissions())
-                == (wanted.len(), wanted.permissions())
-                && digest(&ours).ok()? == digest(&theirs).ok()?;
-            is_same.then(|| (relative.to_owned(), Stamp::of(&found)))
-        };
-        let entries = self.snapshot.entries.iter();
-        let files = entries.filter(|entry| matches!(entry.kind, Kind::File(_)));
-        files.filter_map(|file| stamp_if_same(&file.path)).collect()
-    }
-}
-
-fn digest(file: &Path) -> io::Result<blake3::Hash> {
-    let mut hasher = blake3::Hasher::new();
-    Ok(hasher.update_reader(fs::File::open(file)?)?.finalize())
 }
 
 fn mirrored(mirror: &Path, original: &Path) -> PathBuf {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use crate::lang::{Context, LANGUAGES};
+use crate::lang::{self, Context};
 use crate::model::{Encoding, Item, Source};
 use crate::sandbox::Stop;
 use crate::settings::Settings;
@@ -157,7 +157,7 @@ impl<'a> Project<'a> {
         let root = self.settings.project.clone();
         let context = Context::new(self.settings, root, self.stop.clone(), &|_| {});
         let bytes = context.read_source(path).ok()?;
-        match LANGUAGES.iter().find(|language| language.claims(path)) {
+        match lang::of(path) {
             Some(language) => language.decode(path, &bytes).ok(),
             None => Source::decode(path, &bytes, Encoding::utf8_of(&bytes))
                 .or_else(|| Source::decode(path, &bytes, Encoding::Latin1)),
@@ -167,10 +167,7 @@ impl<'a> Project<'a> {
 
 /// `None` unless fang parses the language, and this source.
 pub fn outline(source: &Source) -> Option<Vec<Item>> {
-    let language = LANGUAGES
-        .iter()
-        .find(|language| language.claims(&source.path))?;
-    language.outline(source).ok()
+    lang::of(&source.path)?.outline(source).ok()
 }
 
 fn file_name(path: &str) -> &str {

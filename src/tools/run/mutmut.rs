@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use super::{Job, Ran, Runner};
-use crate::lang::LANGUAGES;
+use crate::lang::{self, LANGUAGES};
 use crate::model::{Error, IoContext, Result};
 use crate::tools::find;
 use crate::tools::formats::mutmut_pattern;
@@ -59,7 +59,7 @@ fn patterns(job: &Job) -> Result<BTreeSet<String>> {
     for (path, lines) in &job.files {
         let file = job.folder.join(path);
         let bytes = fs::read(&file).or_cannot("read", &file)?;
-        for language in LANGUAGES.iter().filter(|language| language.claims(path)) {
+        if let Some(language) = lang::of(path) {
             let unreadable =
                 |reason| Error::new(format!("{path}: {reason}"), "Mend the file first.");
             let source = language.decode(path, &bytes).map_err(unreadable)?;

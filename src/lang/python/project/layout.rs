@@ -147,11 +147,15 @@ impl Layout {
             .filter(|path| is_python(path))
             .map(|path| (*path).to_owned());
         let (tests, sources): (Vec<_>, Vec<_>) = python.partition(|path| is_test(path));
+        let modules = files
+            .iter()
+            .filter_map(|path| path.strip_suffix("/__init__.py"));
+        let modules: BTreeSet<_> = modules.collect();
         let projects: BTreeSet<_> = files
             .iter()
             .filter_map(|path| path.rsplit_once('/'))
             .filter(|(folder, name)| MANIFESTS.contains(name) && !is_test(folder))
-            .filter(|(folder, _)| !files.contains(&format!("{folder}/__init__.py").as_str()))
+            .filter(|(folder, _)| !modules.contains(folder))
             .map(|(folder, _)| folder.to_owned())
             .collect();
         let has_own_suite = |folder: &&String| {

@@ -13,7 +13,7 @@ use crate::lang::Context;
 use crate::lang::python::project::{Environment, TestCommand, may_run_in_parallel};
 use crate::lang::steady::Conditions;
 use crate::model::{Error, IoContext, Mutant, Result};
-use crate::sandbox::{Launch, ProjectCopy, Scratch, Snapshot};
+use crate::sandbox::{Kept, Launch, ProjectCopy, Scratch, Snapshot};
 
 macro_rules! embed {
     ($($path:literal),* $(,)?) => { &[$(($path, include_str!(concat!("../runtime/", $path)))),*] };
@@ -32,6 +32,7 @@ const RUNTIME: &[(&str, &str)] = embed![
     "_fang/observer.py",
     "_fang/probe.py",
     "_fang/pytest_runner.py",
+    "_fang/pytest_savings.py",
     "_fang/recorder.py",
     "_fang/swap.py",
     "_fang/unittest_runner.py",
@@ -49,11 +50,14 @@ pub struct Bench<'a> {
     unsettled: Conditions,
     /// Also the modules of other people's that tests import as they run.
     settled: OnceLock<(Conditions, Vec<String>)>,
+    /// By workers that have been replaced.
     files_read: Mutex<BTreeSet<PathBuf>>,
     snapshot: Arc<Snapshot>,
     workers: Vec<Mutex<Option<Worker>>>,
     pub databases: Databases,
     scratch: Scratch,
+    /// Where the copies of a large project stay between runs.
+    kept: Option<Kept>,
 }
 
 impl<'a> Bench<'a> {
@@ -68,7 +72,14 @@ impl<'a> Bench<'a> {
             true => context.settings.testing.jobs,
             false => context.settings.testing.jobs.min(mutants.len()).max(1),
         };
-        let scratch = context.scratch_for_copies()?;
+        let (snapshot, settings) = (context.snapshot()?, context.settings);
+        let work_dir = settings.disk.work_dir.as_deref();
+        let keep = || Kept::open(&settings.project, "python", &snapshot, work_dir);
+        let kept = snapshot.is_large().then(keep).flatten();
+        let scratch = match kept.as_ref().is_some_and(Kept::holds_a_copy) {
+            true => context.scratch()?,
+            false => context.scratch_for_copies()?,
+        };
         let bench = Self {
             unsettled: Conditions {
                 workers,
@@ -79,10 +90,11 @@ impl<'a> Bench<'a> {
             environment,
             command,
             mutated: mutants.iter().map(|mutant| mutant.path()).collect(),
-            snapshot: context.snapshot()?,
+            snapshot,
             workers: (0..workers).map(|_| Mutex::default()).collect(),
             databases: Databases::new(&scratch)?,
             scratch,
+            kept,
             context,
         };
         let runtime = bench.runtime();
@@ -128,22 +140,38 @@ impl<'a> Bench<'a> {
             .unwrap_or_else(PoisonError::into_inner);
         let mut worker = match slot.take() {
             Some(worker) => worker,
-            None => {
-                let home = self.scratch.empty_folder(&format!("w{index}"))?;
-                let copy = ProjectCopy::lay(Arc::clone(&self.snapshot), &home, index)?;
-                let redirection = self.environment.redirect(&copy, &home.join("python"))?;
-                Worker::new(copy, redirection, home.join("hits"), &self.mutated)
-            }
+            None => self.new_worker(index)?,
         };
-        let result = work(&mut worker)?;
-        worker.reset()?;
-        self.reads().extend(worker.copy.take_reads());
-        *slot = Some(worker);
-        Ok(result)
+        let result = work(&mut worker).and_then(|result| worker.reset().map(|()| result));
+        match result {
+            Ok(_) => *slot = Some(worker),
+            Err(_) => self.note_reads(&mut worker),
+        }
+        result
+    }
+
+    fn new_worker(&self, index: usize) -> Result<Worker> {
+        let name = format!("w{index}");
+        let home = self.scratch.empty_folder(&name)?;
+        let shelf = self.kept.as_ref().map_or(self.scratch.path(), Kept::path);
+        let copy = ProjectCopy::new(Arc::clone(&self.snapshot), &shelf.join(name), &home, index);
+        let redirection = self.environment.redirect(&copy, &home.join("python"))?;
+        let mut worker = Worker::new(copy, redirection, home.join("hits"), &self.mutated);
+        worker.tidy()?;
+        Ok(worker)
+    }
+
+    fn note_reads(&self, worker: &mut Worker) {
+        let files = worker.copy.files_read(&self.environment.inputs);
+        self.reads().extend(files);
     }
 
     /// Everything, where the file system does not record reading.
     pub fn files_read(&self) -> Vec<PathBuf> {
+        for slot in &self.workers {
+            let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
+            slot.iter_mut().for_each(|worker| self.note_reads(worker));
+        }
         match Vec::from_iter(self.reads().iter().cloned()) {
             none if none.is_empty() => vec![self.snapshot.root().to_owned()],
             files => files,

@@ -1,5 +1,7 @@
 //! Runs the whole suite against several survivors, and tells which of them that run speaks for.
 
+use std::collections::{HashMap, HashSet};
+
 use super::probes::Probes;
 use super::protocol::Job;
 use super::whole::{WholeSuite, first_detection};
@@ -18,11 +20,14 @@ pub fn confirm<'a>(
         let tests = suite.baseline.reaching(probed, mutant);
         tests.is_none_or(|tests| !tests.is_empty())
     };
+    let mut by_file = HashMap::<_, Vec<_>>::new();
+    for member in group {
+        by_file.entry(member.path()).or_default().push(member);
+    }
     let is_bystander = |other: &&Mutant| {
-        let mut neighbours = group.iter().filter(|member| member.path() == other.path());
-        is_reached(other)
-            && neighbours.clone().next().is_some()
-            && neighbours.all(|member| !member.shares_code_with(other))
+        by_file.get(other.path()).is_some_and(|neighbours| {
+            is_reached(other) && !neighbours.iter().any(|it| it.shares_code_with(other))
+        })
     };
     let bystanders = Vec::from_iter(probed.sites.iter().copied().filter(is_bystander));
     let probes = Probes::of(probed.outlines, &[group, &bystanders].concat());
@@ -48,12 +53,12 @@ pub fn confirm<'a>(
     let (verdicts, hits): (Vec<_>, Vec<_>) = shares.into_iter().unzip();
     let is_hit = |site: usize| hits.iter().any(|share| share[site]);
     let has_run = |mutant: &Mutant| probes.number(mutant).is_some_and(is_hit);
-    let switched_off = Vec::from_iter(bystanders.into_iter().filter(|other| !has_run(other)));
+    let switched_off = bystanders.into_iter().filter(|other| !has_run(other));
+    let switched_off: HashSet<_> = switched_off.map(|other| &other.change.region).collect();
     // The code that one edit switches off may be the very code that would expose another.
     let is_exposed = |member: &Mutant| {
-        let is_beside = |other: &&Mutant| other.change.region == member.change.region;
         switched_off.is_empty()
-            || switched_off.iter().any(is_beside)
+            || switched_off.contains(&member.change.region)
             || member.change.operator == Operator::Statement
     };
     let counts = |member: &&Mutant| !is_reached(member) || (has_run(member) && is_exposed(member));

@@ -10,7 +10,7 @@ use std::time::SystemTime;
 use super::Workshop;
 use crate::lang::Context;
 use crate::model::{Edit, IoContext, Mutant, Result};
-use crate::sandbox::{Launch, ProjectCopy};
+use crate::sandbox::{self, Launch, ProjectCopy};
 
 const COMPILE_SHIM: &str = "fang-compile";
 const DOC_SHIM: &str = "fang-doc";
@@ -32,7 +32,7 @@ const SNAPSHOT_UPDATES: &[&str] = &[
     "UPDATE_GOLDENFILES",
 ];
 
-pub type LastChange = [Option<SystemTime>; 2];
+pub type LastChange = (sandbox::LastChange, Option<SystemTime>);
 
 pub struct Lane {
     pub copy: ProjectCopy,
@@ -108,10 +108,10 @@ impl Lane {
     /// Changes whenever a test writes where a later test would see it.
     pub fn last_change(&self) -> LastChange {
         let shared_temp = self.shared_temp().metadata();
-        [
+        (
             self.copy.last_change(),
             shared_temp.and_then(|it| it.modified()).ok(),
-        ]
+        )
     }
 
     /// Undoes whatever tests did. Edits stay.

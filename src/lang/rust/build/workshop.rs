@@ -35,7 +35,7 @@ impl Workshop {
             snapshot = context.snapshot_of(&workspace.root)?;
         }
         let work_dir = context.settings.disk.work_dir.as_deref();
-        let kept = Kept::open(&workspace.root, snapshot.root(), work_dir);
+        let kept = Kept::open(&workspace.root, "rust", &snapshot, work_dir);
         let lanes = 0..context.settings.testing.jobs.max(1);
         let workshop = Self {
             workspace: Arc::clone(workspace),

@@ -11,7 +11,7 @@ from typing import Any
 import pytest
 from _pytest.assertion.rewrite import AssertionRewritingHook
 
-from _fang import importlib_bootstrap
+from _fang import importlib_bootstrap, pytest_savings
 from _fang.driver import Driver
 from _fang.recorder import Recorder
 
@@ -33,6 +33,7 @@ _XDIST_UNITS: dict[str, Callable[[str], str]] = {
 
 def run(driver: Driver) -> int:
     importlib_bootstrap.watch(AssertionRewritingHook, driver.loading)
+    pytest_savings.borrow_bytecode(driver.setup["root"], driver.setup["original_root"])
     sys.argv = [os.path.join(os.path.dirname(pytest.__file__), "__main__.py")]
     sys.argv += driver.setup["args"]
     return int(pytest.main(sys.argv[1:], plugins=[Plugin(driver)]))
@@ -120,6 +121,7 @@ class Plugin:
             self._driver.report_failure(report.nodeid, name)
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
+        session.config.pluginmanager.register(pytest_savings.Memory(session))
         if self._driver.recorder:
             session.config.pluginmanager.register(SharedFixtures(self._driver.recorder))
 

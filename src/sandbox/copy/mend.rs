@@ -1,0 +1,208 @@
+//! Makes a copy match the project again.
+
+use std::collections::BTreeSet;
+use std::fs::{self, Metadata};
+use std::io::{self, ErrorKind};
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use super::{Dating, Journal, ProjectCopy, ensure_folder, ensure_link, ensure_room, reads};
+use crate::model::{IoContext, Result};
+use crate::sandbox::scratch::remove_tree;
+use crate::sandbox::snapshot::{Entry, Kind};
+use crate::sandbox::stamp::{Original, Stamp};
+use crate::sandbox::{Snapshot, orphans};
+
+/// With less room than this, a failing test says more about the disk than about the mutant.
+const LEAST_FREE_BYTES: u64 = 4 << 20;
+/// Looking at fewer entries is as quick as keeping a journal.
+const LEAST_FOR_A_JOURNAL: usize = 200;
+
+/// The paths in the copy that may differ from the project's, relative to its root.
+pub(super) enum Suspects {
+    All,
+    Only(BTreeSet<PathBuf>),
+}
+
+impl ProjectCopy {
+    /// Like `repair`, but edits stay.
+    pub fn tidy(&mut self) -> Result<Vec<PathBuf>> {
+        orphans::sweep_worker(&self.root, &self.temp);
+        let suspects = self.suspects();
+        // It comes back only if all is mended.
+        let journal = self.journal.take();
+        let journal = journal.filter(|_| matches!(suspects, Suspects::Only(_)));
+        journal.iter().for_each(Journal::turn_the_page);
+        self.released.clear();
+        for folder in [&self.root, &self.temp] {
+            ensure_folder(folder).or_cannot("create", folder)?;
+        }
+        if let Some(home) = &self.home {
+            home.ensure().or_cannot("create", home.folder())?;
+        }
+        let snapshot = Arc::clone(&self.snapshot);
+        let mut restored = Vec::new();
+        for entry in suspects.among(&snapshot) {
+            let path = self.root.join(&entry.path);
+            match &entry.kind {
+                Kind::Folder => ensure_folder(&path),
+                Kind::Installed => ensure_link(&path, &snapshot.root().join(&entry.path)),
+                Kind::Link(target) => ensure_link(&path, &self.link_target(&entry.path, target)),
+                Kind::File(original) => self.ensure_file(&entry.path, *original).map(|copied| {
+                    restored.extend(copied.then(|| path.clone()));
+                }),
+            }
+            .or_cannot("copy the project to", &path)?;
+        }
+        for stray in self.strays(&suspects) {
+            remove_tree(&stray).or_cannot("remove", &stray)?;
+        }
+        for folder in &snapshot.repositories {
+            let (original, copy) = (snapshot.root().join(folder), self.root.join(folder));
+            let repository = self.repositories.entry(copy.clone()).or_default();
+            let laid = repository.ensure(&original, &copy);
+            laid.or_cannot("copy the repository to", &copy)?;
+        }
+        ensure_room(&self.temp, LEAST_FREE_BYTES).or_cannot("run tests in", &self.root)?;
+        self.journal = journal.or_else(|| {
+            let is_worth_it = snapshot.entries.len() >= LEAST_FOR_A_JOURNAL;
+            is_worth_it.then(|| Journal::start(&self.root, snapshot.folders().collect()))?
+        });
+        Ok(restored)
+    }
+
+    pub(super) fn suspects(&self) -> Suspects {
+        // A folder that was replaced or moved is no longer watched.
+        let touched = self.journal.as_ref().and_then(Journal::touched);
+        match touched.filter(|paths| !paths.keys().any(|it| self.snapshot.is_folder(it))) {
+            Some(paths) => Suspects::Only(paths.into_keys().chain(self.released.clone()).collect()),
+            None => Suspects::All,
+        }
+    }
+
+    /// What has no place in the copy, or in the worker's temp and home folders.
+    pub(super) fn strays(&self, suspects: &Suspects) -> Vec<PathBuf> {
+        let names_in = |folder: &Path| {
+            let listing = fs::read_dir(folder).into_iter().flatten().flatten();
+            listing.map(|found| found.file_name())
+        };
+        let mut strays = Vec::new();
+        match suspects {
+            Suspects::Only(paths) => {
+                let unlisted = paths.iter().filter(|it| self.snapshot.find(it).is_none());
+                let paths = unlisted.map(|it| self.root.join(it));
+                strays.extend(paths.filter(|it| it.symlink_metadata().is_ok()));
+            }
+            Suspects::All => {
+                for (folder, listed) in self.snapshot.names_by_folder() {
+                    let folder = self.root.join(folder);
+                    let is_listed = |name: &_| listed.binary_search(&name).is_ok();
+                    let unlisted = names_in(&folder).filter(|name| !is_listed(name.as_os_str()));
+                    strays.extend(unlisted.map(|name| folder.join(name)));
+                }
+            }
+        }
+        let home = self.home.as_ref();
+        for folder in home.map(|it| it.folder()).into_iter().chain([&*self.temp]) {
+            strays.extend(names_in(folder).map(|name| folder.join(name)));
+        }
+        let is_repository = |path: &Path| {
+            let holder = path.parent().filter(|_| path.ends_with(".git"));
+            holder.is_some_and(|holder| self.repositories.contains_key(holder))
+        };
+        strays.retain(|path| {
+            !path.ends_with("__pycache__")
+                && !is_repository(path)
+                && !self.adopted.contains(path)
+                && !home.is_some_and(|home| home.holds(path))
+        });
+        strays
+    }
+
+    /// Whether a listed file is as fang left it.
+    pub(super) fn is_intact(&self, relative: &Path, original: Original, found: &Metadata) -> bool {
+        let as_copied = || {
+            original
+                .of_a_copy()
+                .filter(|_| !self.edits.contains_key(relative))
+        };
+        self.stamps.get(relative).copied().or_else(as_copied) == Some(Stamp::of(found))
+    }
+
+    /// Says whether the file had to be written.
+    pub(super) fn ensure_file(&mut self, relative: &Path, original: Original) -> io::Result<bool> {
+        let file = self.root.join(relative);
+        let source = || self.snapshot.root().join(relative);
+        if let Ok(found) = file.symlink_metadata() {
+            if self.is_intact(relative, original, &found) {
+                return Ok(false);
+            }
+            self.reads.check(relative, &found);
+            if self.dating == Dating::AnewIfChanged && is_same(&file, &source()).unwrap_or(false) {
+                self.stamps.insert(relative.to_owned(), Stamp::of(&found));
+                return Ok(false);
+            }
+            remove_tree(&file)?;
+        }
+        let mut time = SystemTime::now();
+        if let Some(bytes) = self.edits.get(relative) {
+            fs::write(&file, bytes)?;
+            fs::set_permissions(&file, source().metadata()?.permissions())?;
+        } else {
+            match fs::copy(source(), &file).map_err(|error| (error.kind(), error)) {
+                // The tests could not have read it either.
+                Err((ErrorKind::NotFound | ErrorKind::PermissionDenied, _)) => return Ok(false),
+                copied => copied.map_err(|(_, error)| error)?,
+            };
+            let by_original = original.time_of_a_copy();
+            time = (by_original.filter(|_| self.dating == Dating::ByOriginal)).unwrap_or(time);
+        }
+        let stamp = Stamp::of(&reads::date_as_unread(&file, time)?);
+        match original.of_a_copy() == Some(stamp) {
+            true => self.stamps.remove(relative),
+            false => self.stamps.insert(relative.to_owned(), stamp),
+        };
+        Ok(true)
+    }
+
+    /// Links within the project stay within the copy; others keep pointing where they did.
+    fn link_target(&self, link: &Path, target: &Path) -> PathBuf {
+        let mut absolute = self.snapshot.root().join(link);
+        absolute.pop();
+        for component in target.components() {
+            match component {
+                Component::ParentDir => drop(absolute.pop()),
+                Component::CurDir => {}
+                other => absolute.push(other),
+            }
+        }
+        match absolute.strip_prefix(self.snapshot.root()) {
+            Ok(_) if target.is_relative() => target.to_owned(),
+            Ok(inside) => self.root.join(inside),
+            Err(_) => absolute,
+        }
+    }
+}
+
+impl Suspects {
+    /// Those that are listed, a folder before what it holds.
+    pub(super) fn among<'a>(&self, snapshot: &'a Snapshot) -> Vec<&'a Entry> {
+        match self {
+            Self::All => snapshot.entries.iter().collect(),
+            Self::Only(paths) => paths.iter().filter_map(|it| snapshot.find(it)).collect(),
+        }
+    }
+}
+
+fn is_same(ours: &Path, theirs: &Path) -> io::Result<bool> {
+    let digest = |file| {
+        let mut hasher = blake3::Hasher::new();
+        io::Result::Ok(hasher.update_reader(fs::File::open(file)?)?.finalize())
+    };
+    let outside = |found: Metadata| (found.len(), found.permissions());
+    Ok(
+        outside(ours.symlink_metadata()?) == outside(theirs.metadata()?)
+            && digest(ours)? == digest(theirs)?,
+    )
+}

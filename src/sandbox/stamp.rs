@@ -1,0 +1,83 @@
+//! Tells from a file's metadata whether it has changed.
+
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
+use std::time::{Duration, SystemTime};
+
+/// A file system's clock may be this coarse, so a newer file can change again unseen.
+const SETTLING_SECONDS: u64 = 2;
+const NANOS_A_SECOND: u64 = 1_000_000_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Stamp {
+    pub size: u64,
+    mode: u32,
+    modified: (i64, i64),
+}
+
+impl Stamp {
+    pub fn of(metadata: &Metadata) -> Self {
+        Self {
+            size: metadata.size(),
+            mode: metadata.mode(),
+            modified: (metadata.mtime(), metadata.mtime_nsec()),
+        }
+    }
+}
+
+/// Stands for one content of one file, across runs.
+pub type Fingerprint = [u8; 24];
+
+/// A file of the user's, as it was when listed.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Original {
+    pub stamp: Stamp,
+    pub inode: u64,
+    /// The time of its last change, which no tool can set back, mixed with its number on the disk.
+    /// `None` until it has settled.
+    version: Option<Duration>,
+}
+
+impl Original {
+    pub fn of(metadata: &Metadata, now: SystemTime) -> Self {
+        // Files that were written in one tick can still swap places, with their folders.
+        let nanos = metadata
+            .ctime_nsec()
+            .unsigned_abs()
+            .wrapping_add(metadata.ino());
+        let now = now.duration_since(SystemTime::UNIX_EPOCH);
+        let has_settled = |&seconds: &u64| {
+            seconds > 0
+                && (now.as_ref()).is_ok_and(|now| seconds + SETTLING_SECONDS < now.as_secs())
+        };
+        let seconds = u64::try_from(metadata.ctime()).ok().filter(has_settled);
+        Self {
+            stamp: Stamp::of(metadata),
+            inode: metadata.ino(),
+            version: seconds.map(|it| Duration::new(it, (nanos % NANOS_A_SECOND) as u32)),
+        }
+    }
+
+    pub fn time_of_a_copy(self) -> Option<SystemTime> {
+        self.version.map(|version| SystemTime::UNIX_EPOCH + version)
+    }
+
+    /// What a true copy that was given that time looks like.
+    pub fn of_a_copy(self) -> Option<Stamp> {
+        let version = self.version?;
+        Some(Stamp {
+            modified: (
+                version.as_secs().cast_signed(),
+                version.subsec_nanos().into(),
+            ),
+            ..self.stamp
+        })
+    }
+
+    pub fn fingerprint(self, path: &[u8]) -> Option<Fingerprint> {
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(&self.version?.as_nanos().to_le_bytes());
+        hasher.update(&self.stamp.size.to_le_bytes()).update(path);
+        hasher.finalize().as_bytes().first_chunk().copied()
+    }
+}
