@@ -31,18 +31,46 @@ pub fn forecast(batch: &dyn Batch, mutants: usize, jobs: usize) -> Option<String
 
 /// Shows the survivors of the trials while the whole suite has yet to run against them.
 pub fn provisional(batch: &dyn Batch, survivors: &[&Mutant]) -> Vec<String> {
+    match batch.confirmation_time() >= SLOW_SUITE {
+        true => listed(survivors),
+        false => Vec::new(),
+    }
+}
+
+fn listed(survivors: &[&Mutant]) -> Vec<String> {
     let describe = |mutant: &&Mutant| {
         let first_line = |code: &str| code.lines().next().unwrap_or_default().to_owned();
+        let change = match first_line(&mutant.change.replacement).as_str() {
+            "" => "dropped".to_owned(),
+            new => format!("to `{new}`"),
+        };
         format!(
-            "Provisional survivor, not yet confirmed: {}:{} `{}` to `{}`",
+            "Provisional survivor, not yet confirmed: {}:{} `{}` {change}",
             mutant.path(),
             mutant.lines().start(),
             first_line(mutant.original()),
-            first_line(&mutant.change.replacement)
         )
     };
-    match batch.confirmation_time() >= SLOW_SUITE {
-        true => survivors.iter().take(MOST_SHOWN).map(describe).collect(),
-        false => Vec::new(),
+    let unshown = survivors.len().saturating_sub(MOST_SHOWN);
+    let rest = (unshown > 0).then(|| format!("And {unshown} more, which the report will show."));
+    let shown = survivors.iter().take(MOST_SHOWN).map(describe);
+    shown.chain(rest).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_list_of_survivors_says_how_many_it_leaves_out() {
+        let mut mutants = Mutant::examples("m.py", &"a + b\n".repeat(MOST_SHOWN + 2));
+        mutants[0].change.replacement.clear();
+        let lines = listed(&Vec::from_iter(&mutants));
+        assert!(lines[0].ends_with("m.py:1 `+` dropped"), "{}", lines[0]);
+        assert!(lines[1].ends_with("m.py:2 `+` to `-`"), "{}", lines[1]);
+        assert_eq!(
+            lines[MOST_SHOWN..],
+            ["And 2 more, which the report will show."]
+        );
     }
 }

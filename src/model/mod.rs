@@ -7,6 +7,8 @@ mod diagnosis;
 mod error;
 mod event;
 mod evidence;
+#[cfg(test)]
+pub mod example;
 mod filter;
 mod gate;
 mod history;

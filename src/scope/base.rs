@@ -27,7 +27,11 @@ pub struct PullRequest {
 
 impl PullRequest {
     pub fn from_env() -> Self {
-        let read = |name| env::var(name).ok().filter(|value| !value.is_empty());
+        Self::from_variables(|name| env::var(name).ok())
+    }
+
+    pub(super) fn from_variables(variable: impl Fn(&str) -> Option<String>) -> Self {
+        let read = |name| variable(name).filter(|value| !value.is_empty());
         let is_merge = read("GITHUB_REF")
             .is_some_and(|name| name.starts_with("refs/pull/") && name.ends_with("/merge"));
         Self {

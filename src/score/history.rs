@@ -122,6 +122,7 @@ pub fn estimate(plan: &Report, runs: &[KeptRun]) -> Option<f64> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::example::mutant;
     use crate::model::{Counts, PhaseTime, RetestReport};
     use crate::score::tests::counts;
     use RunKind::{Full, Named, Survivors};
@@ -193,6 +194,65 @@ mod tests {
     }
 
     #[test]
+    fn no_survivor_is_an_end_only_once_every_mutant_has_a_verdict() {
+        let advice = |change: fn(&mut RunSummary)| {
+            let mut runs = history(&[("a", Full, 100)]);
+            change(&mut runs[0].summary);
+            let LoopAdvice { stop, reason } = standing(&runs).unwrap().advice;
+            format!("{stop}: {reason}")
+        };
+        let unfinished = "false: some mutants have no verdict yet";
+        assert_eq!(advice(|it| it.partial = true), unfinished);
+        assert_eq!(advice(|it| it.counts.error = 1), unfinished);
+        assert_eq!(
+            advice(|it| it.score = None),
+            "true: there is nothing to score"
+        );
+        assert_eq!(
+            advice(|it| it.counts.in_scope += 1),
+            "true: no survivor is left in the sample"
+        );
+        assert_eq!(advice(|it| it.survivors = 1), "false: 1 survivor is left");
+    }
+
+    #[test]
+    fn other_mutants_or_an_interrupt_start_a_new_task() {
+        let rounds_after = |second: &[Status], interrupted| {
+            let report = |statuses: &[Status]| Report {
+                mutants: (statuses.iter().zip(1..))
+                    .map(|(&it, line)| mutant(it, line, "«a»", ""))
+                    .collect(),
+                counts: counts(1, 1),
+                score: Some(50.0),
+                test_functions: Some(1),
+                ..Report::default()
+            };
+            let first = entry(&report(&[Status::Killed]), 1, &[]);
+            let second = Report {
+                interrupted,
+                ..report(second)
+            };
+            let second = entry(&second, 2, std::slice::from_ref(&first));
+            let rounds = standing(&[first, second]).unwrap().rounds;
+            Vec::from_iter(
+                rounds
+                    .iter()
+                    .map(|it| (it.round, it.change, it.tests_added)),
+            )
+        };
+        let (start, next) = ((0, None, None), (1, Some(0.0), Some(0)));
+        assert_eq!(
+            rounds_after(&[Status::Killed, Status::NotRun], false),
+            [start, next]
+        );
+        assert_eq!(
+            rounds_after(&[Status::Killed, Status::Killed], false),
+            [start]
+        );
+        assert_eq!(rounds_after(&[Status::Killed], true), [start]);
+    }
+
+    #[test]
     fn a_named_retest_counts_towards_the_next_round() {
         let runs = [("a", Full, 50), ("a", Named, 53), ("a", Survivors, 56)];
         check(&runs[..2], false, "47 survivors are left");
@@ -215,5 +275,6 @@ mod tests {
         };
         assert_eq!(estimate(&plan, &runs), Some(5.0));
         assert_eq!(estimate(&plan, &runs[2..]), None);
+        assert_eq!(estimate(&Report::default(), &runs), None);
     }
 }

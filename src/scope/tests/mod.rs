@@ -6,6 +6,7 @@ mod diff_files;
 mod diffs;
 mod files;
 mod properties;
+mod words;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -168,6 +168,7 @@ mod tests {
         for text in [
             "/// N is odd.\nconst N: u8 = 7; fn f() { g(N); if !(N > x) { println!(\"{}\", N) } }",
             "mod other; fn f() { const N: &[u8] = &[7]; g(N) } fn h() { m!(N) }",
+            "#[allow(unused)] const N: Duration = g(7); fn f() { while !(a < N) {} }",
             "mod a { const N: u8 = 7; fn f() { g(N) } } const M: u8 = N;",
         ] {
             assert!(is_switched(text), "{text}");
@@ -185,6 +186,7 @@ mod tests {
             "fn h() { g(self::N) }",
             "fn h() { println!(\"{N}\") }",
             "fn h() { theirs!() }",
+            "fn h() { [0; N] }",
             "mod child;",
             "use self::N as M;",
             "#[test] fn t() { g(N) }",
@@ -192,6 +194,14 @@ mod tests {
             let text = format!("const N: u8 = 7; fn f() {{ g(N) }} {other_use}");
             assert!(!is_switched(&text), "{other_use}");
         }
+    }
+
+    #[test]
+    fn a_constant_after_a_block_is_seen_by_its_whole_module() {
+        assert!(is_switched("fn e() {} const N: u8 = 7; fn f() { g(N) }"));
+        assert!(!is_switched(
+            "const N: u8 = 7; mod a { const M: u8 = super::N; } fn f() { g(N) }"
+        ));
     }
 
     #[test]

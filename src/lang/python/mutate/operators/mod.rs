@@ -11,6 +11,8 @@ mod mapping_keys;
 mod returns;
 mod statement;
 mod strings;
+#[cfg(test)]
+mod tests;
 
 use ruff_text_size::{Ranged, TextRange};
 

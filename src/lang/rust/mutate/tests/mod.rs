@@ -1,3 +1,7 @@
+mod names;
+mod placements;
+mod proposals;
+
 use super::*;
 use crate::model::{Edit, Filter, Operator};
 
