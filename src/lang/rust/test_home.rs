@@ -1,36 +1,104 @@
 //! The file in which a new test of a Rust source belongs.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::discover::Workspace;
 use crate::model::Source;
 
-/// The source itself, unless it holds no tests and its package has integration tests.
+/// The source itself, unless it holds no tests and its package has them elsewhere.
 pub fn choose(
     workspace: &Workspace,
     member: usize,
     source: &Source,
     reaching: &[String],
 ) -> String {
+    if source.text.contains("#[test]") {
+        return source.path.clone();
+    }
     let targets = workspace.members[member].targets.iter();
-    let files = targets
-        .filter(|target| target.is_test() && !source.text.contains("#[test]"))
-        .map(|target| target.src_path.as_std_path());
-    let stem = Path::new(&source.path).file_stem().unwrap_or_default();
-    let fitness = |file: &&Path| {
-        let text = fs::read_to_string(file).unwrap_or_default();
-        let defines = |test: &String| {
-            let name = test.rsplit([':', ' ']).next().unwrap_or_default();
-            text.contains(&format!("fn {name}("))
-        };
-        let name = file.file_stem().unwrap_or_default().to_string_lossy();
-        (
-            reaching.first().is_some_and(defines),
-            name.contains(&*stem.to_string_lossy()),
-        )
-    };
-    let best = files.rev().max_by_key(fitness);
-    best.and_then(|file| workspace.shown(file))
+    let roots = Vec::from_iter(targets.map(|it| (it.src_path.as_std_path(), it.is_test())));
+    let file = elsewhere(
+        &workspace.settings.project.join(&source.path),
+        &roots,
+        reaching,
+    );
+    file.and_then(|file| workspace.shown(&file))
         .unwrap_or_else(|| source.path.clone())
+}
+
+/// `roots` are the crates' root files, each with whether it is an integration test.
+fn elsewhere(source: &Path, roots: &[(&Path, bool)], reaching: &[String]) -> Option<PathBuf> {
+    let with_a_reaching_test = reaching.iter().find_map(|test| {
+        let (module, name) = test.rsplit_once("::").unwrap_or(("", test));
+        let defines = |file: &PathBuf| {
+            fs::read_to_string(file).is_ok_and(|text| text.contains(&format!("fn {name}(")))
+        };
+        let module = module.replace("::", "/");
+        let files_below = |&(root, is_test): &(&Path, bool)| {
+            let files = files_of_module(&root.with_file_name(&module));
+            files.into_iter().chain(is_test.then(|| root.to_owned()))
+        };
+        roots.iter().flat_map(files_below).find(defines)
+    });
+    let beside = || {
+        let modules = [
+            source.with_extension("").join("tests"),
+            source.with_file_name("tests"),
+        ];
+        modules
+            .iter()
+            .flat_map(|it| files_of_module(it))
+            .find(|file| file.is_file())
+    };
+    let integration = || {
+        let stem = source.file_stem()?.to_string_lossy();
+        let is_namesake = |file: &&Path| {
+            file.file_stem()
+                .is_some_and(|it| it.to_string_lossy().contains(&*stem))
+        };
+        let files = roots
+            .iter()
+            .filter(|(_, is_test)| *is_test)
+            .map(|(root, _)| *root);
+        files.rev().max_by_key(is_namesake).map(Path::to_owned)
+    };
+    with_a_reaching_test.or_else(beside).or_else(integration)
+}
+
+fn files_of_module(folder: &Path) -> [PathBuf; 2] {
+    [folder.with_extension("rs"), folder.join("mod.rs")]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_new_test_goes_beside_those_that_run_the_code_or_else_near_its_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let at = |path: &str| folder.path().join(path);
+        for (path, text) in [
+            ("src/a/tests/mod.rs", ""),
+            ("src/a/tests/deep.rs", "fn unit() {}"),
+            ("tests/all.rs", ""),
+            ("tests/cart.rs", "fn outer() {}"),
+        ] {
+            fs::create_dir_all(at(path).parent().unwrap()).unwrap();
+            fs::write(at(path), text).unwrap();
+        }
+        let files = ["src/lib.rs", "tests/all.rs", "tests/cart.rs"].map(at);
+        let roots = [(&*files[0], false), (&*files[1], true), (&*files[2], true)];
+        for (source, test, expected) in [
+            ("src/b.rs", "a::tests::deep::unit", "src/a/tests/deep.rs"),
+            ("src/a/x.rs", "outer", "tests/cart.rs"),
+            ("src/a/x.rs", "gone", "src/a/tests/mod.rs"),
+            ("src/a.rs", "gone", "src/a/tests/mod.rs"),
+            ("src/cart.rs", "gone", "tests/cart.rs"),
+            ("src/b.rs", "gone", "tests/all.rs"),
+        ] {
+            let found = elsewhere(&at(source), &roots, &[test.to_owned()]);
+            assert_eq!(found, Some(at(expected)), "{source} {test}");
+        }
+    }
 }

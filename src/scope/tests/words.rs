@@ -117,6 +117,8 @@ fn a_scope_is_described_by_what_narrows_it() {
         describe(&both, &scope(&["x", "y"], lines)),
         "a and b in x, y, lines 2-3"
     );
+    let empty = Folder::new().resolve(&diff_file(Path::new("/dev/null")));
+    assert_eq!(empty.description, "changes in /dev/null");
     let names = ["-", "x.diff"].map(|it| diff_file::name(Path::new(it)));
     assert_eq!(names, ["the diff on standard input", "x.diff"]);
 }

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
+use syn::token::Brace;
 use syn::visit::{self, Visit};
 use syn::{Block, File, ItemConst, ItemMod, Type, Visibility};
 
@@ -66,8 +67,8 @@ struct PrivateConstants<'ast> {
 }
 
 impl PrivateConstants<'_> {
-    fn within(&mut self, scope: Span, visit: impl FnOnce(&mut Self)) {
-        let outer = std::mem::replace(&mut self.scope, scope);
+    fn within(&mut self, braces: &Brace, visit: impl FnOnce(&mut Self)) {
+        let outer = std::mem::replace(&mut self.scope, bytes(braces.span.join()));
         visit(self);
         self.scope = outer;
     }
@@ -91,23 +92,14 @@ impl<'ast> Visit<'ast> for PrivateConstants<'ast> {
     }
 
     fn visit_item_mod(&mut self, item: &'ast ItemMod) {
-        self.within(
-            span_of_braces(item.content.as_ref().map(|it| &it.0)),
-            |it| {
-                visit::visit_item_mod(it, item);
-            },
-        );
+        if let Some((braces, _)) = &item.content {
+            self.within(braces, |it| visit::visit_item_mod(it, item));
+        }
     }
 
     fn visit_block(&mut self, block: &'ast Block) {
-        self.within(span_of_braces(Some(&block.brace_token)), |it| {
-            visit::visit_block(it, block);
-        });
+        self.within(&block.brace_token, |it| visit::visit_block(it, block));
     }
-}
-
-fn span_of_braces(braces: Option<&syn::token::Brace>) -> Span {
-    braces.map_or(Span::new(0, 0), |it| bytes(it.span.join()))
 }
 
 #[derive(Default)]

@@ -127,6 +127,7 @@ fn a_type_is_looked_up_in_its_file_and_its_block() {
             default,
         ),
         ("struct S; impl Clone for S {} fn f() -> S { BODY }", &[]),
+        ("struct S; impl S {} fn f() -> S { BODY }", &[]),
         ("type A = char; fn f() -> A { BODY }", &["'x'"]),
         ("type A = char; fn f() -> m::A { BODY }", default),
         (
