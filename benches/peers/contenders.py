@@ -102,7 +102,10 @@ class Arena:
         command, results = {
             "fang": ([str(self.fang), "run", "-j", workers, "--json-out", str(report)], report),
             "mutmut": (["mutmut", "run", "--max-children", workers], project.folder / "mutants"),
-            "irradiate": (["irradiate", "run", spec.target, *irradiate, str(report)], report),
+            "irradiate": (
+                ["irradiate", "run", *project.scope_for_irradiate, *irradiate, str(report)],
+                report,
+            ),
             "cargo-mutants": (
                 ["cargo", "mutants", "--no-shuffle", "-j", workers],
                 project.folder / "mutants.out/outcomes.json",

@@ -24,6 +24,10 @@ class Spec:
     tests: str = "tests"
     needs: tuple[str, ...] = ()
     pytest: str = "9.2.0"
+    # Tests that mutmut must leave out, because it runs the suite twice in one process.
+    unrepeatable: tuple[str, ...] = ()
+    # Whether irradiate finds no coverage unless it is given the target's whole package.
+    needs_siblings: bool = False
 
     @property
     def is_python(self) -> bool:
@@ -40,7 +44,14 @@ SPECS = [
     Spec("isodate", "0.7.2", "src/isodate/duration.py"),
     Spec("itsdangerous", "2.2.0", "src/itsdangerous/timed.py", needs=("freezegun",)),
     Spec("cachetools", "8.0.5", "src/cachetools/keys.py"),
-    Spec("marshmallow", "4.4.0", "src/marshmallow/utils.py", needs=("simplejson", "tzdata")),
+    Spec(
+        "marshmallow",
+        "4.4.0",
+        "src/marshmallow/utils.py",
+        needs=("simplejson", "tzdata"),
+        unrepeatable=("tests/test_registry.py",),
+        needs_siblings=True,
+    ),
     Spec(
         "async-lru",
         "2.5.0",
@@ -81,6 +92,15 @@ class Project:
     @property
     def suite(self) -> list[str]:
         return ["python", "-m", "pytest", "-q"] if self.spec.is_python else ["cargo", "test"]
+
+    @property
+    def scope_for_irradiate(self) -> list[str]:
+        if not self.spec.needs_siblings:
+            return [self.spec.target]
+        target = self.folder / self.spec.target
+        others = (file for file in sorted(target.parent.rglob("*.py")) if file != target)
+        ignored = [f"--ignore={file.relative_to(self.folder)}" for file in others]
+        return [str(target.parent.relative_to(self.folder)), *ignored]
 
     def git(self, *arguments: str) -> None:
         identity = ["-c", "user.name=fang", "-c", "user.email=fang@example.com"]
@@ -124,6 +144,7 @@ class Project:
             manifest.write(
                 f'\n[tool.mutmut]\nsource_paths = ["{top}/"]\nonly_mutate = ["{spec.target}"]\n'
                 f'also_copy = ["{spec.tests}"]\n'
+                f"pytest_add_cli_args = {[f'--ignore={it}' for it in spec.unrepeatable]}\n"
             )
 
     def _install_crate(self) -> None:
