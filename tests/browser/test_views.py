@@ -41,6 +41,8 @@ def test_a_finding_leads_to_its_marked_line_and_back(visit, shop):
     expect(card.locator(".edit code")).to_have_text(
         ["if count > available:", "if count >= available:"]
     )
+    # The way back must not depend on when the browser restores the position.
+    page.evaluate("history.scrollRestoration = 'manual'")
     card.scroll_into_view_if_needed()
     card.locator(".place").click()
     expect(page.locator(".opened .mutant", has_text=mutant["id"])).to_be_in_viewport()

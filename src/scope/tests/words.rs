@@ -147,7 +147,6 @@ fn a_diff_is_read_or_refused_by_its_line() {
         "\u{feff}HEAD|@@ -1 +1 @@|-x|+y",
         r"HEAD|@@ -1 +1,2 @@|-x|\ No newline|+x|+y|\ No newline",
         "HEAD|@@ -1 +1 @@|-Subproject commit a|+Subproject commit b",
-        "--- a|+++ /dev/null|@@ -1 +0,0 @@|-x",
         "HEAD",
         "HEAD|@@ -1 +x @@",
         "HEAD|@@ -1 +0 @@",
@@ -168,6 +167,8 @@ fn a_diff_is_read_or_refused_by_its_line() {
         "diff --git a/x b/x|deleted file mode 1|Binary files x",
     ];
     insta::assert_snapshot!(cases.map(read).concat());
+    let deletion = patch::parse(b"--- a\n+++ /dev/null\n@@ -1 +0,0 @@\n-x");
+    assert!(deletion.unwrap().is_empty());
 }
 
 #[test]

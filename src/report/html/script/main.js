@@ -23,7 +23,21 @@ function route() {
   VIEWS[view](byId(`${view}-view`), new URLSearchParams(query));
 }
 
+// A browser may restore the position while a shorter view still shows, and so fall short.
+function rememberPosition() {
+  history.replaceState({ top: scrollY }, "");
+}
+
+function arrive() {
+  const { state } = history;
+  route();
+  if (!state) return;
+  scrollTo(0, state.top);
+  history.replaceState(null, "");
+}
+
 function go(hash) {
+  rememberPosition();
   history.pushState(null, "", hash);
   route();
   scrollToView();
@@ -85,5 +99,8 @@ for (const tab of tabs) {
     go(tab.hash);
   });
 }
-addEventListener("hashchange", route);
+document.addEventListener("click", ({ target, defaultPrevented }) => {
+  if (!defaultPrevented && target.closest("a[href^='#']")) rememberPosition();
+});
+addEventListener("hashchange", arrive);
 route();
