@@ -56,6 +56,8 @@ class Arena:
     fang: Path
     project: Project
     ledger: Ledger
+    # In seconds, for one run of a peer.
+    limit: float | None
 
     def runs(
         self, contender: Contender, task: str, count: int, measure: Callable[[], Run]
@@ -87,7 +89,7 @@ class Arena:
         }
         self.project.forget(builds=True)
         done = self.run(contender, jobs, scope.get(contender.tool, []))
-        if contender.tool != "cargo-mutants":
+        if contender.tool != "cargo-mutants" or done.cost.was_stopped:
             return done
         outcomes = json.loads((self.project.folder / "mutants.out/outcomes.json").read_text())
         baseline = sum(phase["duration"] for phase in outcomes["outcomes"][0]["phase_results"])
@@ -119,7 +121,11 @@ class Arena:
         report.unlink(missing_ok=True)
         # cargo-mutants tells of survivors and timeouts by its exit code.
         codes = (0, 2, 3) if tool == "cargo-mutants" else (0,)
-        cost = run([*command, *contender.flags, *scope], project.folder, project.variables, codes)
+        limit = None if tool == "fang" else self.limit
+        words = [*command, *contender.flags, *scope]
+        cost = run(words, project.folder, project.variables, codes, limit)
+        if cost.was_stopped:
+            return Run(cost, 0, {})
         if tool != "fang":
             # With the peer off the path, fang asks it for no diffs.
             run([self.fang, "import", results, "--json-out", report], project.folder)

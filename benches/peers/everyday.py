@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from contenders import FANG, Arena, Contender, Run
-from measure import Failure, median_wall, run
-from tables import seconds, table, times
+from measure import Cost, Failure, median_wall, middle, run
+from tables import seconds, table, times, wall
 
 _DIFF_LINES = 10
 _DIFFS = 5
@@ -47,7 +47,7 @@ def _diffs(arena: Arena, peers: list[Contender]) -> Iterator[list[object]]:
 
     # mutmut has no diff mode.
     contenders = [each for each in [FANG, *peers] if each.tool in scopes]
-    walls: dict[str, list[float]] = {each.name: [] for each in contenders}
+    costs: dict[str, list[Cost]] = {each.name: [] for each in contenders}
     own = []
     run(project.suite, project.folder, project.variables)
     for path, first in _places(arena):
@@ -58,17 +58,22 @@ def _diffs(arena: Arena, peers: list[Contender]) -> Iterator[list[object]]:
             for each in contenders:
                 try:
                     done = arena.median(each, f"{path}:{first}", 1, partial(measure, each))
-                    walls[each.name].append(done.cost.wall)
+                    costs[each.name].append(done.cost)
                 except Failure as failure:
                     print(failure, file=sys.stderr)
         finally:
             project.git("reset", "-q", "--hard", "HEAD~2")
-    for name, all in walls.items():
+    for name, all in costs.items():
         if len(all) < len(own):
             yield [project.spec.name, name, f"failed on {len(own) - len(all)}", ""]
         else:
-            median = statistics.median(all)
-            yield [project.spec.name, name, seconds(median), times(median / statistics.median(own))]
+            median = middle(all, lambda it: it.wall)
+            yield [
+                project.spec.name,
+                name,
+                wall(median),
+                times(median.wall / statistics.median(own)),
+            ]
 
 
 def _places(arena: Arena) -> list[tuple[str, int]]:

@@ -40,6 +40,7 @@ def main() -> None:
     parser.add_argument("--fang", type=Path, help="the binary [default: a new release build]")
     parser.add_argument("--work", type=Path, default=Path(tempfile.gettempdir(), "fang-benchmark"))
     parser.add_argument("--resume", action="store_true", help="count the runs made so far")
+    parser.add_argument("--limit", type=float, metavar="SECONDS", help="for one run of a peer")
     options = parser.parse_args()
     if not options.fang:
         run(["cargo", "build", "--locked", "--release", "--target-dir", "target"], REPOSITORY)
@@ -47,7 +48,7 @@ def main() -> None:
     specs = [spec for spec in SPECS if spec.name in (options.project or [spec.name])]
     work = options.work.resolve()
     ledger = Ledger(work / "measurements.json", options.resume)
-    arenas = [contenders.Arena(fang, Project(spec, work), ledger) for spec in specs]
+    arenas = [contenders.Arena(fang, Project(spec, work), ledger, options.limit) for spec in specs]
     for arena in arenas:
         arena.project.install()
     chosen = {

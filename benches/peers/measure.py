@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import signal
 import statistics
 import subprocess
 import tempfile
@@ -19,6 +20,7 @@ Command = Sequence["str | Path"]
 
 # Either would slow down the peers.
 _UNSET = ("PYTHONDONTWRITEBYTECODE", "RUST_BACKTRACE")
+_SECONDS_TO_TIDY_UP = 5
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Cost:
     peak_mb: float
     # Of the command's own process, where Linux tells.
     own_peak_mb: float
+    # At a time limit, so the figures are lower bounds.
+    was_stopped: bool
 
 
 def run(
@@ -36,6 +40,7 @@ def run(
     folder: Path,
     variables: Mapping[str, str] | None = None,
     exit_codes: Sequence[int] = (0,),
+    limit: float | None = None,
 ) -> Cost:
     environment = {name: value for name, value in os.environ.items() if name not in _UNSET}
     with tempfile.TemporaryFile() as log:
@@ -47,20 +52,34 @@ def run(
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
+            start_new_session=limit is not None,
         )
         own_peaks, has_ended = [0.0], threading.Event()
         threading.Thread(target=_watch_memory, args=(child.pid, own_peaks, has_ended)).start()
+        if limit is not None:
+            threading.Thread(target=_stop_after, args=(limit, child.pid, has_ended)).start()
         try:
             _, status, usage = os.wait4(child.pid, 0)
         finally:
             has_ended.set()
         wall = time.perf_counter() - began
         child.returncode = os.waitstatus_to_exitcode(status)
-        if child.returncode not in exit_codes:
+        was_stopped = limit is not None and wall >= limit
+        if child.returncode not in exit_codes and not was_stopped:
             log.seek(0)
             output = log.read().decode(errors="replace")[-2000:]
             raise Failure(f"`{' '.join(map(str, command))}` exited {child.returncode}:\n{output}")
-    return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, max(own_peaks))
+    cpu = usage.ru_utime + usage.ru_stime
+    return Cost(wall, cpu, usage.ru_maxrss / 1024, max(own_peaks), was_stopped)
+
+
+def _stop_after(limit: float, group: int, has_ended: threading.Event) -> None:
+    """As Ctrl-C would, so that the tool ends its mutants; they would slow down the next run."""
+    has_ended.wait(limit)
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(group, signal.SIGINT)
+        has_ended.wait(_SECONDS_TO_TIDY_UP)
+        os.killpg(group, signal.SIGKILL)
 
 
 def _watch_memory(process: int, peaks: list[float], has_ended: threading.Event) -> None:

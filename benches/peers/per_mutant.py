@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from contenders import FANG, Arena, Contender, Run
 from measure import Failure, middle
-from tables import seconds, table, times
+from tables import seconds, table, times, wall
 
 _PHASES = ("plan", "build", "baseline", "trials", "confirm", "explain")
 
@@ -33,6 +33,9 @@ def compare(arenas: list[Arena], peers: dict[bool, list[Contender]], repeats: in
                 try:
                     runs = arena.wholes(contender, 1, repeats)
                     done = middle(runs, lambda run: run.cost.wall)
+                    if done.cost.was_stopped:
+                        yield [name, contender.name, len(runs), "", wall(done.cost), *[""] * 4]
+                        continue
                     each = _per_mutant(done)
                 except Failure as failure:
                     if contender is FANG:
@@ -43,7 +46,7 @@ def compare(arenas: list[Arena], peers: dict[bool, list[Contender]], repeats: in
                 ratio = each / _per_mutant(ours.setdefault(name, done))
                 if contender is not FANG:
                     ratios[contender.name].append(ratio)
-                costs = [seconds(done.cost.wall), seconds(done.cost.cpu)]
+                costs = [wall(done.cost), seconds(done.cost.cpu)]
                 figures = [f"{1000 * each:.0f} ms", f"{done.cost.peak_mb:.0f} MB", times(ratio)]
                 yield [name, contender.name, len(runs), done.executed, *costs, *figures]
 
