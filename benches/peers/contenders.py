@@ -62,9 +62,11 @@ class Arena:
     def runs(
         self, contender: Contender, task: str, count: int, measure: Callable[[], Run]
     ) -> list[Run]:
-        """At least `count`, with those that the ledger has of this very build."""
-        build = hashlib.sha256(self.fang.read_bytes()).hexdigest() * (contender.tool == "fang")
-        name = f"{self.project.spec.name}/{contender.name}/{task}/{build}"
+        """At least `count`, with those that the ledger has under the very same conditions."""
+        is_ours = contender.tool == "fang"
+        tool = self.fang.read_bytes() if is_ours else repr((RUST_PEERS, self.limit)).encode()
+        conditions = hashlib.sha256(tool + f"{contender}{self.project.pins}".encode()).hexdigest()
+        name = f"{self.project.spec.name}/{contender.name}/{task}/{conditions}"
         kept = self.ledger.take(name, count, lambda: asdict(measure()))
         return [Run(**{**each, "cost": Cost(**each["cost"])}) for each in kept]
 

@@ -39,6 +39,7 @@ def _diffs(arena: Arena, peers: list[Contender]) -> Iterator[list[object]]:
     has_built: set[str] = set()
 
     def measure(each: Contender) -> Run:
+        # cargo-mutants keeps no build from one run to the next.
         if not project.spec.is_python and each.tool not in has_built | {"cargo-mutants"}:
             has_built.add(each.tool)
             arena.run(each, 2, scopes[each.tool])

@@ -11,14 +11,16 @@ from typing import Any
 class Ledger:
     def __init__(self, file: Path, resume: bool) -> None:
         self._file = file
-        self._entries: dict[str, list[Any]] = {}
-        if resume and file.exists():
-            self._entries = json.loads(file.read_text())
+        self._stored: dict[str, list[Any]] = json.loads(file.read_text()) if file.exists() else {}
+        self._counted: dict[str, list[Any]] = dict(self._stored) if resume else {}
 
     def take(self, name: str, count: int, measure: Callable[[], Any]) -> list[Any]:
         """At least `count` results of `measure`, which must be fit for JSON."""
-        results = self._entries.setdefault(name, [])
+        results = self._counted.setdefault(name, [])
         while len(results) < count:
             results.append(measure())
-            self._file.write_text(json.dumps(self._entries))
+            self._stored[name] = results
+            draft = self._file.with_suffix(".draft")
+            draft.write_text(json.dumps(self._stored))
+            draft.replace(self._file)
         return results

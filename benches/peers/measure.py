@@ -70,7 +70,7 @@ def run(
             output = log.read().decode(errors="replace")[-2000:]
             raise Failure(f"`{' '.join(map(str, command))}` exited {child.returncode}:\n{output}")
     cpu = usage.ru_utime + usage.ru_stime
-    return Cost(wall, cpu, usage.ru_maxrss / 1024, max(own_peaks), was_stopped)
+    return Cost(min(wall, limit or wall), cpu, usage.ru_maxrss / 1024, max(own_peaks), was_stopped)
 
 
 def _stop_after(limit: float, group: int, has_ended: threading.Event) -> None:

@@ -90,6 +90,10 @@ class Project:
         }
 
     @property
+    def pins(self) -> str:
+        return repr((self.spec, PYTHON_PEERS))
+
+    @property
     def suite(self) -> list[str]:
         return ["python", "-m", "pytest", "-q"] if self.spec.is_python else ["cargo", "test"]
 
@@ -113,7 +117,8 @@ class Project:
             shutil.rmtree(folder, ignore_errors=True)
 
     def install(self) -> None:
-        if (self.folder / ".git").exists():
+        receipt = self.folder / ".git/pins"
+        if receipt.exists() and receipt.read_text() == self.pins:
             return
         shutil.rmtree(self.folder, ignore_errors=True)
         self.folder.parent.mkdir(parents=True, exist_ok=True)
@@ -127,9 +132,11 @@ class Project:
         self.git("init", "-q", "-b", "main")
         self.git("add", "-A")
         self.git("commit", "-qm", "release")
+        receipt.write_text(self.pins)
 
     def _install_distribution(self) -> None:
         spec, downloads = self.spec, self.work / "downloads" / self.spec.name
+        shutil.rmtree(downloads, ignore_errors=True)
         run([sys.executable, "-m", "venv", "--clear", self.environment], self.work)
         pip = self.environment / "bin/pip"
         wanted = ["--no-binary", spec.name, "--no-deps", f"{spec.name}=={spec.version}"]
