@@ -6,7 +6,7 @@ use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::token::Brace;
 use syn::visit::{self, Visit};
-use syn::{Block, File, ItemConst, ItemMod, Type, Visibility};
+use syn::{Block, File, ItemConst, ItemMod, Type, UseGlob, Visibility};
 
 use crate::lang::rust::syntax::{bytes, last_name, span_of};
 use crate::model::Span;
@@ -35,6 +35,7 @@ pub fn switchable(file: &File, evaluated: &HashSet<Span>) -> Vec<Constant> {
     let mut private = PrivateConstants {
         scope: Span::new(0, usize::MAX),
         found: Vec::new(),
+        with_globs: Vec::new(),
     };
     private.visit_file(file);
     if private.found.is_empty() {
@@ -46,7 +47,12 @@ pub fn switchable(file: &File, evaluated: &HashSet<Span>) -> Vec<Constant> {
         let mut uses = mentions.by_word.get(&item.ident.to_string())?.clone();
         uses.retain(|&it| scope.contains(it) && it != bytes(item.ident.span()));
         let is_in_sight = !mentions.blind_spots.iter().any(|&it| scope.contains(it));
-        let is_switchable = !uses.is_empty() && uses.iter().all(|it| evaluated.contains(it));
+        let may_be_shadowed = |name: Span| {
+            let mut inner = private.with_globs.iter().filter(|&&it| it != scope);
+            inner.any(|&it| scope.contains(it) && it.contains(name))
+        };
+        let is_read = |&it: &Span| evaluated.contains(&it) && !may_be_shadowed(it);
+        let is_switchable = !uses.is_empty() && uses.iter().all(is_read);
         (is_in_sight && is_switchable).then(|| Constant {
             kind: Span::new(
                 bytes(item.colon_token.span).end,
@@ -57,13 +63,15 @@ pub fn switchable(file: &File, evaluated: &HashSet<Span>) -> Vec<Constant> {
             uses,
         })
     };
-    private.found.into_iter().filter_map(constant).collect()
+    private.found.iter().copied().filter_map(constant).collect()
 }
 
 struct PrivateConstants<'ast> {
     scope: Span,
     /// Each with the code that can see it.
     found: Vec<(&'ast ItemConst, Span)>,
+    /// The scopes with a `use a::*`, which may bring in any name.
+    with_globs: Vec<Span>,
 }
 
 impl PrivateConstants<'_> {
@@ -91,6 +99,10 @@ impl<'ast> Visit<'ast> for PrivateConstants<'ast> {
         }
     }
 
+    fn visit_use_glob(&mut self, _: &'ast UseGlob) {
+        self.with_globs.push(self.scope);
+    }
+
     fn visit_item_mod(&mut self, item: &'ast ItemMod) {
         if let Some((braces, _)) = &item.content {
             self.within(braces, |it| visit::visit_item_mod(it, item));
@@ -113,7 +125,13 @@ struct Mentions {
 impl Mentions {
     fn read(&mut self, tokens: TokenStream) {
         let tokens = Vec::from_iter(tokens);
-        if matches!(&tokens[..], [TokenTree::Ident(name), _, TokenTree::Literal(_)] if name == "doc")
+        if let [
+            TokenTree::Ident(name),
+            TokenTree::Punct(sign),
+            TokenTree::Literal(_),
+        ] = &tokens[..]
+            && name == "doc"
+            && sign.as_char() == '='
         {
             return;
         }
@@ -132,6 +150,8 @@ impl Mentions {
             };
             self.blind_spots.extend(is_blind_spot.then_some(span));
             for word in text.split(|c: char| !c.is_alphanumeric() && c != '_') {
+                // In `{:0WIDTH$}` the zero is a flag.
+                let word = word.trim_start_matches('0');
                 self.by_word.entry(word.to_owned()).or_default().push(span);
             }
         }
@@ -162,6 +182,7 @@ mod tests {
             "mod other; fn f() { const N: &[u8] = &[7]; g(N) } fn h() { m!(N) }",
             "#[allow(unused)] const N: Duration = g(7); fn f() { while !(a < N) {} }",
             "mod a { const N: u8 = 7; fn f() { g(N) } } const M: u8 = N;",
+            "use a::*; const N: u8 = 7; fn f() { g(N) } fn h() { use b::*; }",
         ] {
             assert!(is_switched(text), "{text}");
         }
@@ -177,6 +198,10 @@ mod tests {
             "fn h() { g(&N) }",
             "fn h() { g(self::N) }",
             "fn h() { println!(\"{N}\") }",
+            "fn h() { println!(\"{x:0N$}\") }",
+            "fn h() { write!(doc, \"{N}\") }",
+            "fn h() { use other::*; g(N) }",
+            "mod a { use other::*; fn h() { g(N) } }",
             "fn h() { theirs!() }",
             "fn h() { [0; N] }",
             "mod child;",
