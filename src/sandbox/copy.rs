@@ -254,12 +254,13 @@ mod tests {
         let snapshot = Arc::new(Snapshot::take(root, root, &[]).unwrap());
         let mut copy = ProjectCopy::lay(snapshot, home.path(), 0).unwrap();
         let (data, moved) = (copy.locate("data"), copy.locate("moved"));
-        let damages: [&dyn Fn() -> std::io::Result<()>; 5] = [
+        let damages: [&dyn Fn() -> std::io::Result<()>; 6] = [
             &|| fs::write(data.join("7"), "DATA"),
             &|| fs::rename(data.join("7"), &moved),
             &|| fs::create_dir_all(moved.join("deep")),
             &|| fs::rename(&data, &moved),
             &|| fs::remove_file(data.join("7")),
+            &|| fs::hard_link(data.join("7"), &moved).and_then(|()| fs::write(&moved, "DATA")),
         ];
         for damage in damages {
             let before = copy.last_change();

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -73,9 +74,14 @@ impl ProjectCopy {
     }
 
     pub(super) fn suspects(&self) -> Suspects {
-        // A folder that was replaced or moved is no longer watched.
+        // A folder that was replaced or moved is no longer watched, and a write through a hard
+        // link is told under that name alone.
+        let hides_more = |path: &PathBuf| {
+            let found = self.root.join(path).symlink_metadata();
+            self.snapshot.is_folder(path) || found.is_ok_and(|it| it.is_file() && it.nlink() > 1)
+        };
         let touched = self.journal.as_ref().and_then(Journal::touched);
-        match touched.filter(|paths| !paths.keys().any(|it| self.snapshot.is_folder(it))) {
+        match touched.filter(|paths| !paths.keys().any(hides_more)) {
             Some(paths) => Suspects::Only(paths.into_keys().chain(self.released.clone()).collect()),
             None => Suspects::All,
         }
