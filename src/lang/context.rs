@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use crate::model::{Event, Result};
-use crate::sandbox::{Scratch, Snapshot, Stop};
+use crate::sandbox::{Kept, Scratch, Snapshot, Stop};
 use crate::settings::Settings;
 
 /// Far above any hand-written source. A syntax tree takes many times its file's size.
@@ -82,11 +82,13 @@ impl<'a> Context<'a> {
         Scratch::create(&self.root, self.settings.disk.work_dir.as_deref())
     }
 
-    /// A scratch folder with room for a copy for each worker.
-    pub fn scratch_for_copies(&self) -> Result<Scratch> {
+    /// A scratch folder with room for a copy for each worker, unless those go into `kept`.
+    pub fn scratch_beside(&self, kept: Option<&Kept>) -> Result<Scratch> {
         let scratch = self.scratch()?;
-        let copies = self.settings.testing.jobs as u64;
-        scratch.has_room_for(self.snapshot()?.bytes().saturating_mul(copies))?;
+        if kept.is_none() {
+            let copies = self.settings.testing.jobs as u64;
+            scratch.has_room_for(self.snapshot()?.bytes().saturating_mul(copies))?;
+        }
         Ok(scratch)
     }
 

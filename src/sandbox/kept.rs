@@ -8,6 +8,7 @@ use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -58,6 +59,8 @@ impl Kept {
         loop {
             let path = home.join(format!("{}-{language}-{number}", &name[..12]));
             fs::create_dir_all(&path)?;
+            // Copies hold git-ignored files too, such as `.env`.
+            fs::set_permissions(&path, fs::Permissions::from_mode(0o700))?;
             let lock = File::create(path.join(LOCK))?;
             match lock.try_lock() {
                 Ok(()) => {
@@ -78,8 +81,10 @@ impl Kept {
         &self.path
     }
 
-    pub fn holds_a_copy(&self) -> bool {
-        self.copies() > 0
+    /// Counting those that it holds already.
+    pub fn has_room_for(&self, copies: usize) -> bool {
+        let missing = (copies as u64).saturating_sub(self.copies());
+        copy::ensure_room(&self.path, missing.saturating_mul(self.copy_bytes)).is_ok()
     }
 
     fn copies(&self) -> u64 {
@@ -154,6 +159,23 @@ mod tests {
         assert_eq!(folders.each_ref().map(|it| it.exists()), [true, true]);
         sweep(home.path(), one.path(), 4000);
         assert_eq!(folders.each_ref().map(|it| it.exists()), [true, false]);
+    }
+
+    #[test]
+    fn only_the_missing_copies_need_room() {
+        let (home, project) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let mut kept = Kept::open_in(home.path(), project.path(), "python").unwrap();
+        kept.copy_bytes = u64::MAX / 4;
+        fs::create_dir_all(kept.path().join("0").join(copy::FOLDER)).unwrap();
+        assert_eq!([1, 2].map(|it| kept.has_room_for(it)), [true, false]);
+    }
+
+    #[test]
+    fn other_users_cannot_look_inside() {
+        let (home, project) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let kept = Kept::open_in(home.path(), project.path(), "python").unwrap();
+        let mode = kept.path().metadata().unwrap().permissions().mode();
+        assert_eq!(mode & 0o077, 0);
     }
 
     #[test]

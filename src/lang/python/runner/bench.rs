@@ -76,10 +76,8 @@ impl<'a> Bench<'a> {
         let work_dir = settings.disk.work_dir.as_deref();
         let keep = || Kept::open(&settings.project, "python", &snapshot, work_dir);
         let kept = snapshot.is_large().then(keep).flatten();
-        let scratch = match kept.as_ref().is_some_and(Kept::holds_a_copy) {
-            true => context.scratch()?,
-            false => context.scratch_for_copies()?,
-        };
+        let kept = kept.filter(|it| it.has_room_for(workers));
+        let scratch = context.scratch_beside(kept.as_ref())?;
         let bench = Self {
             unsettled: Conditions {
                 workers,

@@ -28,7 +28,6 @@ pub struct Workshop {
 
 impl Workshop {
     pub fn open(workspace: &Arc<Workspace>, toolchain: &str, context: &Context) -> Result<Self> {
-        let scratch = context.scratch_for_copies()?;
         let mut snapshot = context.snapshot()?;
         if !workspace.root.starts_with(snapshot.root()) {
             // Outside git, a member's folder is all that is listed, but its dependants' tests run too.
@@ -37,6 +36,8 @@ impl Workshop {
         let work_dir = context.settings.disk.work_dir.as_deref();
         let kept = Kept::open(&workspace.root, "rust", &snapshot, work_dir);
         let lanes = 0..context.settings.testing.jobs.max(1);
+        let kept = kept.filter(|it| it.has_room_for(lanes.len()));
+        let scratch = context.scratch_beside(kept.as_ref())?;
         let workshop = Self {
             workspace: Arc::clone(workspace),
             has_runner: has_runner(&workspace.root, toolchain),
