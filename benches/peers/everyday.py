@@ -18,7 +18,7 @@ _DIFFS = 5
 
 def compare_diffs(arenas: list[Arena], peers: dict[bool, list[Contender]], _: int) -> None:
     rows = (row for it in arenas for row in _diffs(it, peers[it.project.spec.is_python]))
-    head = ["Project", "Tool", "Median", "Against an edit and the suite"]
+    head = ["Project", "Tool", "Diffs", "Median", "Against an edit and the suite", "Against fang"]
     table("A diff of ten lines", head, rows)
 
 
@@ -48,7 +48,7 @@ def _diffs(arena: Arena, peers: list[Contender]) -> Iterator[list[object]]:
 
     # mutmut has no diff mode.
     contenders = [each for each in [FANG, *peers] if each.tool in scopes]
-    costs: dict[str, list[Cost]] = {each.name: [] for each in contenders}
+    costs: dict[str, dict[tuple[str, int], Cost]] = {each.name: {} for each in contenders}
     own = []
     run(project.suite, project.folder, project.variables)
     for path, first in _places(arena):
@@ -59,22 +59,21 @@ def _diffs(arena: Arena, peers: list[Contender]) -> Iterator[list[object]]:
             for each in contenders:
                 try:
                     done = arena.median(each, f"{path}:{first}", 1, partial(measure, each))
-                    costs[each.name].append(done.cost)
+                    costs[each.name][path, first] = done.cost
                 except Failure as failure:
+                    if each is FANG:
+                        raise
                     print(failure, file=sys.stderr)
         finally:
             project.git("reset", "-q", "--hard", "HEAD~2")
-    for name, all in costs.items():
-        if len(all) < len(own):
-            yield [project.spec.name, name, f"failed on {len(own) - len(all)}", ""]
-        else:
-            median = middle(all, lambda it: it.wall)
-            yield [
-                project.spec.name,
-                name,
-                wall(median),
-                times(median.wall / statistics.median(own)),
-            ]
+    for name, finished in costs.items():
+        if not finished:
+            yield [project.spec.name, name, 0, "failed", "", ""]
+            continue
+        median = middle(finished.values(), lambda it: it.wall)
+        ours = middle((costs[FANG.name][place] for place in finished), lambda it: it.wall)
+        ratios = (times(median.wall / other) for other in (statistics.median(own), ours.wall))
+        yield [project.spec.name, name, len(finished), wall(median), *ratios]
 
 
 def _places(arena: Arena) -> list[tuple[str, int]]:

@@ -49,7 +49,10 @@ SPECS = [
         "4.4.0",
         "src/marshmallow/utils.py",
         needs=("simplejson", "tzdata"),
-        unrepeatable=("tests/test_registry.py",),
+        unrepeatable=(
+            "tests/test_registry.py",
+            "tests/test_schema.py::test_class_registry_returns_schema_type",
+        ),
         needs_siblings=True,
     ),
     Spec(
@@ -151,7 +154,7 @@ class Project:
             manifest.write(
                 f'\n[tool.mutmut]\nsource_paths = ["{top}/"]\nonly_mutate = ["{spec.target}"]\n'
                 f'also_copy = ["{spec.tests}"]\n'
-                f"pytest_add_cli_args = {[f'--ignore={it}' for it in spec.unrepeatable]}\n"
+                f"pytest_add_cli_args = {[f'--deselect={it}' for it in spec.unrepeatable]}\n"
             )
 
     def _install_crate(self) -> None:
