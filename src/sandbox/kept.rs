@@ -12,6 +12,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::real_path::real_path;
 use super::scratch::remove_tree;
 use super::{Snapshot, copy};
 
@@ -41,12 +42,8 @@ impl Kept {
         copied: &Snapshot,
         work_dir: Option<&Path>,
     ) -> Option<Self> {
-        let root = copied.root();
-        let home = home(work_dir).filter(|home| work_dir.is_some() || !home.starts_with(root))?;
-        fs::create_dir_all(&home).ok()?;
-        let home = home.canonicalize().ok()?;
-        let open = || Self::open_in(&home, origin, language).ok();
-        let mut kept = (!home.starts_with(root)).then(open)??;
+        let home = home(work_dir).filter(|home| !home.starts_with(copied.root()))?;
+        let mut kept = Self::open_in(&home, origin, language).ok()?;
         kept.copy_bytes = copied.bytes();
         Some(kept)
     }
@@ -107,10 +104,10 @@ impl Drop for Kept {
 }
 
 fn home(work_dir: Option<&Path>) -> Option<PathBuf> {
-    match work_dir {
-        Some(folder) => Some(folder.join("fang-builds")),
-        None => Some(dirs::cache_dir()?.join("fang")),
-    }
+    Some(real_path(&match work_dir {
+        Some(folder) => folder.join("fang-builds"),
+        None => dirs::cache_dir()?.join("fang"),
+    }))
 }
 
 /// Removes the folders of other projects than `own`: those that are gone or long unused, and

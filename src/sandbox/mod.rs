@@ -7,6 +7,7 @@ mod kept;
 mod launch;
 mod orphans;
 mod output;
+mod real_path;
 mod scratch;
 mod service;
 mod snapshot;

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use bytesize::ByteSize;
 
 use super::copy::ensure_room;
+use super::real_path::real_path;
 use crate::model::{Error, IoContext, Result};
 
 const PREFIX: &str = "fang-run-";
@@ -21,21 +22,15 @@ pub struct Scratch {
 impl Scratch {
     /// `project` is the folder that will be copied, which must not hold its own copies.
     pub fn create(project: &Path, work_dir: Option<&Path>) -> Result<Self> {
-        let temp = work_dir.map_or_else(std::env::temp_dir, Path::to_owned);
-        if work_dir.is_some_and(|folder| {
-            !folder.starts_with(project) || folder.iter().any(|part| part == "..")
-        }) {
-            fs::create_dir_all(&temp).or_cannot("create", &temp)?;
-        }
-        let temp = match temp.canonicalize() {
-            Err(_) if temp.starts_with(project) => temp,
-            real => real.or_cannot("use the temp folder", &temp)?,
-        };
+        let temp = real_path(&work_dir.map_or_else(std::env::temp_dir, Path::to_owned));
         if temp.starts_with(project) {
             return Err(Error::new(
                 format!("the temp folder {} is inside the project", temp.display()),
                 "Give --work-dir, or TMPDIR, a folder outside it.",
             ));
+        }
+        if work_dir.is_some() {
+            fs::create_dir_all(&temp).or_cannot("create", &temp)?;
         }
         Self::create_in(&temp).or_cannot("create a folder in", &temp)
     }

@@ -120,8 +120,14 @@ fn copies_and_builds_go_to_the_work_dir_without_what_is_excluded() {
     assert_eq!(builds(), 1);
     project.fang("clean").exits(0);
     assert_eq!(builds(), 0);
-    let inside = project.fang(&format!("{ONE_MUTANT} --work-dir inside"));
-    inside.exits(2).says("is inside the project");
+    std::os::unix::fs::symlink(&project.root, project.home.join("link")).unwrap();
+    for folder in ["inside", "dumps/../inside", "inside/..", "../link/inside"] {
+        let inside = project.fang(&format!("{ONE_MUTANT} --work-dir {folder}"));
+        inside.exits(2).says("is inside the project");
+        assert!(!project.root.join("inside").exists(), "{folder}");
+    }
+    let outside = format!("{ONE_MUTANT} --no-cache --work-dir inside/../../elsewhere");
+    assert_eq!(project.report(&outside).count("killed"), 1);
     assert!(!project.root.join("inside").exists());
 }
 
