@@ -2,6 +2,7 @@
 
 mod advice;
 mod assemble;
+mod cached;
 mod census;
 mod choice;
 mod clock;
@@ -34,8 +35,7 @@ use std::time::Instant;
 use crate::lang::{Context, LANGUAGES};
 use crate::model::{Check, Diagnosis, Error, Event, Health, Phase, Report, Result};
 use crate::sandbox::Stop;
-use crate::settings::{Nested, Retest, Settings, ToolChoice};
-use crate::store::{Cache, Known};
+use crate::settings::{Nested, Settings, ToolChoice};
 use crate::{scope, score, store, tools};
 use assemble::Cut;
 pub use assemble::interrupted;
@@ -43,8 +43,6 @@ use choice::Choice;
 use clock::PhaseClock;
 #[cfg(any(test, fuzzing))]
 pub use exempt::fuzz;
-use key::Keys;
-use plan::Plan;
 pub use propose::{Proposal, try_edit};
 
 pub type Emit<'a> = &'a (dyn Fn(Event) + Sync);
@@ -153,7 +151,7 @@ fn pipeline(mode: Mode, settings: &Settings, stop: &Stop, emit: Emit) -> Result<
             let context = context.with_stop(stop.with_deadline(deadline));
             // These go first, since fang's own engines can make do with what is left of a budget.
             imported = delegate::run(&errands, &scope, &context)?;
-            if measure(&mut plan, &context)? {
+            if cached::measure(&mut plan, &context)? {
                 cut = Some(stop.signal().map_or(Cut::Budget, |_| Cut::Interrupt));
             }
         }
@@ -172,47 +170,4 @@ fn gated(mut report: Report, settings: &Settings) -> Result<Report> {
     report.gate_rules.packages = configs.iter().filter_map(|it| it.gate(settings)).collect();
     score::tally(&mut report);
     Ok(report)
-}
-
-/// Gives each sampled mutant its verdict, and says whether the run was cut short.
-fn measure(plan: &mut Plan, context: &Context) -> Result<bool> {
-    let settings = context.settings;
-    if settings.cache.clear {
-        Cache::clear(&settings.project)?;
-    }
-    if !settings.cache.enabled || plan.sample.is_empty() {
-        return execute::run(plan, &Cache::default(), context);
-    }
-    let cache = Cache::load(&settings.project);
-    let keys = Keys::of(plan, &cache, context)?;
-    let is_named = matches!(settings.scope.retest, Some(Retest::Named(_)));
-    for entry in plan.sample.iter_mut().filter(|_| !is_named) {
-        if let Some(known) = cache.known(&entry.mutant.id, &keys.of_mutant(entry)) {
-            (entry.verdict, entry.explanation) =
-                (Some(known.verdict.clone()), known.explanation.clone());
-            entry.cached = true;
-        }
-    }
-    let result = execute::run(plan, &cache, context);
-    let keys = keys.after(plan, &cache, context)?;
-    if keys.inputs_have_changed() {
-        context.notice("Files changed during the run, so its verdicts are not cached.");
-    } else if plan.sample.iter().any(|entry| entry.verdict.is_some()) {
-        let verdicts = plan.sample.iter().filter_map(|entry| {
-            let verdict = entry.verdict.clone()?;
-            if plan.packages[entry.package].leaves_tests_out && verdict.status().is_undetected() {
-                return None;
-            }
-            let explanation = entry.explanation.clone();
-            let known = Known {
-                verdict,
-                explanation,
-            };
-            Some((entry.mutant.id.clone(), keys.of_mutant(entry), known))
-        });
-        if let Err(error) = Cache::save(&settings.project, verdicts, keys.notes.clone()) {
-            context.notice(format!("The verdicts are not cached: {error}."));
-        }
-    }
-    result
 }

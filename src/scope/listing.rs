@@ -1,7 +1,8 @@
 //! The files of a project when no diff chooses them, and the folders that are never its own.
 
+use std::collections::BTreeSet;
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use ignore::WalkBuilder;
 
@@ -60,6 +61,15 @@ pub fn project_files(
         add_tracked(&mut files, owner, Path::new(""));
     }
     Ok(files)
+}
+
+/// What git tracks at or below `folder`, in submodules too, relative to that folder. `None`
+/// outside a repository that holds it.
+pub fn tracked_files(folder: &Path, stop: &Stop) -> Option<BTreeSet<PathBuf>> {
+    let repository = Repository::around(folder, stop).filter(Repository::owns_project)?;
+    let mut files = Lines::new();
+    add_tracked(&mut files, &repository, Path::new(""));
+    Some(files.into_keys().collect())
 }
 
 /// A repository that cannot be read adds nothing, since listing a project needs no git.

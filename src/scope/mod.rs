@@ -23,7 +23,7 @@ use git::Repository;
 use selection::Selection;
 
 pub use doctor::diagnose;
-pub use listing::is_foreign;
+pub use listing::{is_foreign, tracked_files};
 pub use selection::globs;
 
 #[derive(Debug)]

@@ -70,6 +70,14 @@ impl Cache {
             .unwrap_or_default()
     }
 
+    /// Whether the cache is read from or through this path, relative to the project folder.
+    pub fn rests_on(path: &Path) -> bool {
+        // Some file systems ignore case.
+        let path = path.as_os_str().to_ascii_lowercase();
+        let files = [FILE, super::digests::FILE, super::tool_state::FILE];
+        (files.iter()).any(|name| folder::locate(Path::new(""), name).starts_with(&path))
+    }
+
     pub fn clear(project: &Path) -> Result<()> {
         let paths = [FILE, super::digests::FILE, super::tool_state::FILE]
             .map(|name| folder::locate(project, name));

@@ -1,0 +1,1 @@
+//! What a cached verdict depends on.

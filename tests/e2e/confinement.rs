@@ -1,0 +1,1 @@
+//! Mutants that would change files outside their copy.

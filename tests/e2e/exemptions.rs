@@ -1,0 +1,1 @@
+//! Exemptions that a change brings with it.

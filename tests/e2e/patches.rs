@@ -1,0 +1,1 @@
+//! Diff files as people save them.

@@ -1,0 +1,1 @@
+//! Secrets that must reach no output.
