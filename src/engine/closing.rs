@@ -3,33 +3,44 @@
 //! A failing test often skips its clean-up. What it leaves outside the copy can fail it for good,
 //! and every later mutant would then pass for killed.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
+use super::confirm::Member;
 use crate::lang::{Batch, GroupRun};
-use crate::model::{Mutant, Result, Verdict};
+use crate::model::{Result, Verdict};
 
 /// What the runs of one package's tests have shown so far.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub struct Standing {
-    /// Of those that had no control of their own.
-    last_detection: Option<Instant>,
-    /// When the latest run of the whole suite that passed began.
-    last_pass: Option<Instant>,
+    /// The detections that no run without a mutant has followed, oldest first: when each ended,
+    /// and its position in the sample.
+    unverified: Vec<(Instant, usize)>,
 }
 
 impl Standing {
     /// `began` is when the work that gave the verdict did.
-    pub fn note(&mut self, batch: &dyn Batch, mutant: &Mutant, verdict: &Verdict, began: Instant) {
+    pub fn note(&mut self, batch: &dyn Batch, member: Member, verdict: &Verdict, began: Instant) {
+        let (position, mutant) = member;
         if verdict.status().is_detected() && !batch.has_controlled(mutant) {
-            self.last_detection = Some(Instant::now());
+            self.unverified.push((Instant::now(), position));
         } else if *verdict == (Verdict::Survived { confirmed: true }) && batch.confirms_by_running()
         {
-            self.last_pass = self.last_pass.max(Some(began));
+            self.unverified.retain(|&(ended, _)| ended > began);
         }
     }
 
     pub fn needs_control(&self) -> bool {
-        self.last_detection > self.last_pass
+        !self.unverified.is_empty()
+    }
+
+    pub fn unverified(&self) -> impl Iterator<Item = usize> {
+        self.unverified.iter().map(|&(_, position)| position)
+    }
+
+    pub fn longest_wait(&self) -> Duration {
+        self.unverified
+            .first()
+            .map_or(Duration::ZERO, |(ended, _)| ended.elapsed())
     }
 }
 

@@ -132,6 +132,10 @@ mod tests {
     }
 
     impl Batch for Suite {
+        fn files_read(&self) -> Vec<std::path::PathBuf> {
+            Vec::new()
+        }
+
         fn engine(&self) -> EngineKind {
             EngineKind::Fast
         }

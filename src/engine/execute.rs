@@ -35,6 +35,7 @@ pub fn screen(plan: &mut Plan, context: &Context) -> Result<()> {
 pub fn run(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<bool> {
     let result = screen(plan, context).and_then(|()| test(plan, cache, context));
     sandbox::sweep_orphans();
+    context.writes.remove_leftovers();
     match result {
         Err(Error::Stopped) => Ok(true),
         result => result.map(|()| false),
@@ -76,6 +77,11 @@ fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
     let mut batches = BTreeMap::new();
     for ((position, mutants), context) in work.into_iter().zip(&contexts) {
         let batch = plan.packages[position].package.prepare(&mutants, context);
+        if (batch.is_err() || batches.len() + 1 == packages.len())
+            && let Some(notice) = context.writes.notice()
+        {
+            context.notice(notice);
+        }
         let batch = batch.map_err(|error| plan.blame(position, error))?;
         let forecast = outlook::forecast(&*batch, mutants.len(), context.settings.testing.jobs);
         forecast
@@ -106,7 +112,7 @@ fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
     for (position, engine, leaves_tests_out, files_read) in facts {
         let planned = &mut plan.packages[position];
         planned.suite.engine = engine;
-        (planned.leaves_tests_out, planned.files_read) = (leaves_tests_out, files_read);
+        (planned.leaves_tests_out, planned.files_read) = (leaves_tests_out, Some(files_read));
     }
     for (position, explanation) in explained? {
         plan.sample[position].explanation = Some(explanation);

@@ -25,6 +25,8 @@ pub struct Plan {
     pub skipped: Vec<Skipped>,
     pub shard: Option<ShardReport>,
     pub effort: Effort,
+    /// The files of the repository that the verdicts rest on, relative to its root.
+    pub files_read: Vec<PathBuf>,
 }
 
 pub struct PlannedPackage {
@@ -33,8 +35,8 @@ pub struct PlannedPackage {
     pub suite: Suite,
     /// Flaky tests did not run, so an undetected mutant may not stay so.
     pub leaves_tests_out: bool,
-    /// What its tests have read in this run.
-    pub files_read: Vec<PathBuf>,
+    /// What its tests have read, if any ran.
+    pub files_read: Option<Vec<PathBuf>>,
     /// Each file that has mutants in scope, and how many.
     pub files: Vec<(Arc<Source>, usize)>,
 }
@@ -174,7 +176,7 @@ impl Plan {
                 language,
                 suite,
                 leaves_tests_out: false,
-                files_read: Vec::new(),
+                files_read: None,
                 files,
             });
         }

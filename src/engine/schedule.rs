@@ -10,11 +10,17 @@ use super::leads::Leads;
 use super::plan::Entry;
 use super::{outlook, pool};
 use crate::lang::{Batch, Context, Tests};
-use crate::model::{Effort, Error, Event, Phase, Result, Verdict};
+use crate::model::{Effort, Error, Event, Mutant, Phase, Result, Verdict};
 use crate::store::Cache;
 
 /// How much longer than its estimate confirmation may take and still fit the budget.
 const CONFIRMATION_MARGIN: f64 = 1.5;
+/// Detections wait for a control at most this long, or so many times as long as one takes, since
+/// an interrupt loses them.
+const LEAST_CONTROL_INTERVAL: Duration = Duration::from_secs(10);
+const CONTROL_INTERVAL_FACTOR: u32 = 100;
+/// How many tests may each try a mutant by themselves after one has failed for a refused write.
+const MOST_TESTS_AFTER_REFUSAL: usize = 50;
 
 pub struct Run<'a> {
     sample: &'a [Entry],
@@ -73,11 +79,20 @@ impl<'a> Run<'a> {
         self.state().effort
     }
 
+    /// A detection that no control has verified is no verdict.
     pub fn into_verdicts(self) -> Vec<Option<Verdict>> {
-        std::mem::take(&mut self.state().verdicts)
+        let State {
+            verdicts,
+            standings,
+            ..
+        } = &mut *self.state();
+        for position in standings.values().flat_map(Standing::unverified) {
+            verdicts[position] = None;
+        }
+        std::mem::take(verdicts)
     }
 
-    /// One round does it all, unless trials have to pause so that confirmation fits the budget.
+    /// One round does it all, unless trials have to pause so that what follows fits the budget.
     pub fn until_done(&self) -> Result<()> {
         while let steps @ 1.. = self.with_state(|state| state.untried.len()) {
             (self.context.emit)(Event::Phase {
@@ -85,6 +100,10 @@ impl<'a> Run<'a> {
                 steps: Some(steps),
             });
             pool::on_every_worker(|worker| self.trials(worker))?;
+            while self.with_state(|it| !it.untried.is_empty() && self.is_control_overdue(it)) {
+                self.close()?;
+                pool::on_every_worker(|worker| self.trials(worker))?;
+            }
             if let steps @ 1.. = self.form_groups() {
                 (self.context.emit)(Event::Phase {
                     phase: Phase::Confirm,
@@ -92,18 +111,17 @@ impl<'a> Run<'a> {
                 });
                 pool::on_every_worker(|worker| self.confirmations(worker))?;
             }
+            self.close()?;
         }
-        self.close()
+        Ok(())
     }
 
     fn close(&self) -> Result<()> {
-        let standings = std::mem::take(&mut self.state().standings);
+        let standings = self.state().standings.clone();
         for (package, _) in standings.iter().filter(|(_, it)| it.needs_control()) {
-            let replacement = match twice(|| closing::control(&*self.batches[package])) {
-                // Every verdict is in, so a spent budget does not make the run partial.
-                Err(Error::Stopped) if self.context.stop.signal().is_none() => None,
-                result => result.or_else(|error| own_failure(error).map(Some))?,
-            };
+            let replacement = twice(|| closing::control(&*self.batches[package]))
+                .or_else(|error| own_failure(error).map(Some))?;
+            self.state().standings.remove(package);
             let Some(replacement) = replacement else {
                 continue;
             };
@@ -130,7 +148,7 @@ impl<'a> Run<'a> {
             let (batch, began) = (&self.batches[package], Instant::now());
             let confirms = self.context.settings.testing.confirm;
             let mut verdict =
-                twice(|| batch.try_one(worker, mutant, tests)).or_else(own_failure)?;
+                twice(|| trial(&**batch, worker, mutant, tests)).or_else(own_failure)?;
             let floor = batch.least_time(mutant, &verdict);
             self.with_state(|State { effort, .. }| {
                 effort.floor_seconds += floor.as_secs_f64();
@@ -139,7 +157,7 @@ impl<'a> Run<'a> {
                     effort.import_seconds += began.elapsed().as_secs_f64();
                 }
             });
-            if verdict == Verdict::Unreached && confirms && batch.reads_source_of(mutant) {
+            if verdict == Verdict::Unreached && batch.reads_source_of(mutant) {
                 self.state().unreached.insert(position);
                 verdict = Verdict::Survived { confirmed: false };
             }
@@ -159,14 +177,15 @@ impl<'a> Run<'a> {
         let stop = &self.context.stop;
         stop.check()?;
         let mut state = self.state();
-        let must_confirm = stop
-            .time_left()
-            .is_some_and(|left| left < self.confirmation_time(&state));
-        Ok(if must_confirm {
-            None
-        } else {
-            state.untried.pop_front()
-        })
+        let is_time_short =
+            |left| left < self.confirmation_time(&state) + self.control_time(&state);
+        Ok(
+            if stop.time_left().is_some_and(is_time_short) || self.is_control_overdue(&state) {
+                None
+            } else {
+                state.untried.pop_front()
+            },
+        )
     }
 
     fn confirmation_time(&self, state: &State) -> Duration {
@@ -179,6 +198,20 @@ impl<'a> Run<'a> {
                 .mul_f64(rounds as f64 * CONFIRMATION_MARGIN)
         };
         state.unconfirmed.iter().map(of_package).sum()
+    }
+
+    fn control_time(&self, state: &State) -> Duration {
+        let waiting = state.standings.iter().filter(|(_, it)| it.needs_control());
+        // One run more, for the trials under way.
+        let times = waiting.map(|(package, _)| 2 * self.batches[package].confirmation_time());
+        times.sum::<Duration>().mul_f64(CONFIRMATION_MARGIN)
+    }
+
+    fn is_control_overdue(&self, state: &State) -> bool {
+        state.standings.iter().any(|(package, standing)| {
+            let interval = self.batches[package].confirmation_time() * CONTROL_INTERVAL_FACTOR;
+            standing.longest_wait() > interval.max(LEAST_CONTROL_INTERVAL)
+        })
     }
 
     /// Returns the number of survivors to confirm.
@@ -247,7 +280,7 @@ impl<'a> Run<'a> {
             mutant, package, ..
         } = &self.sample[position];
         let standing = state.standings.entry(*package).or_default();
-        standing.note(&*self.batches[package], mutant, &verdict, began);
+        standing.note(&*self.batches[package], (position, mutant), &verdict, began);
         if verdict == (Verdict::Survived { confirmed: true }) && state.unreached.contains(&position)
         {
             verdict = Verdict::Unreached;
@@ -265,6 +298,24 @@ impl<'a> Run<'a> {
     fn state(&self) -> MutexGuard<'_, State<'a>> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// One test's refused write does not keep another test from detecting the mutant.
+fn trial(batch: &dyn Batch, worker: usize, mutant: &Mutant, tests: Tests) -> Result<Verdict> {
+    let verdict = batch.try_one(worker, mutant, tests)?;
+    if matches!(verdict, Verdict::Refused { .. }) {
+        for test in batch
+            .covering_tests(mutant)
+            .iter()
+            .take(MOST_TESTS_AFTER_REFUSAL)
+        {
+            let alone = batch.try_one(worker, mutant, Tests::Only(test))?;
+            if alone.status().is_detected() {
+                return Ok(alone);
+            }
+        }
+    }
+    Ok(verdict)
 }
 
 /// A worker that died is replaced, so a second try may well succeed.

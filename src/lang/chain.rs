@@ -63,6 +63,12 @@ impl Batch for Chain<'_> {
         self.all().flat_map(|suite| suite.files_read()).collect()
     }
 
+    fn covering_tests(&self, mutant: &Mutant) -> Vec<String> {
+        self.all()
+            .flat_map(|suite| suite.covering_tests(mutant))
+            .collect()
+    }
+
     fn reads_source_of(&self, mutant: &Mutant) -> bool {
         self.all().any(|suite| suite.reads_source_of(mutant))
     }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use crate::model::{Event, Result};
-use crate::sandbox::{Kept, Scratch, Snapshot, Stop};
+use crate::sandbox::{Kept, Scratch, Snapshot, Stop, WritePolicy};
 use crate::settings::Settings;
 
 /// Far above any hand-written source. A syntax tree takes many times its file's size.
@@ -14,6 +14,7 @@ pub struct Context<'a> {
     pub settings: &'a Settings,
     pub stop: Stop,
     pub emit: &'a (dyn Fn(Event) + Sync),
+    pub writes: Arc<WritePolicy>,
     root: PathBuf,
     snapshot: Arc<OnceLock<Result<Arc<Snapshot>>>>,
 }
@@ -30,6 +31,7 @@ impl<'a> Context<'a> {
             settings,
             stop,
             emit,
+            writes: Arc::new(WritePolicy::new(&root, &[])),
             root,
             snapshot: Arc::default(),
         }
@@ -39,6 +41,7 @@ impl<'a> Context<'a> {
     pub fn with_stop(&self, stop: Stop) -> Self {
         Self {
             stop,
+            writes: Arc::clone(&self.writes),
             root: self.root.clone(),
             snapshot: self.snapshot.clone(),
             ..*self

@@ -7,6 +7,7 @@ mod controlled;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
 mod python;
+mod refusal;
 mod rust;
 mod steady;
 mod workers;
@@ -134,13 +135,11 @@ pub struct Suite {
     /// Of other packages whose tests run too, each as `FOLDER: COMMAND`.
     pub further_commands: Vec<String>,
     pub engine: EngineKind,
-    /// Absolute folders whose files can affect a verdict: the package's own, and those of the
+    /// Absolute folders in which a new file can affect a verdict: the package's own, and those of the
     /// packages that it depends on or is tested by. The engine adds the shared files above them.
     pub inputs: Vec<PathBuf>,
     /// The toolchain and what is installed for it, in text that holds no path of this machine.
     pub toolchain: String,
-    /// Environment variables that can affect a verdict.
-    pub env: &'static [&'static str],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -159,8 +158,12 @@ pub trait Batch: Send + Sync {
         false
     }
 
-    /// Absolute paths that the tests are seen to have read, for what `Suite::inputs` cannot know.
-    fn files_read(&self) -> Vec<PathBuf> {
+    /// The absolute paths, in the project or not, that its builds and tests have read. The
+    /// project's root stands for every file in it.
+    fn files_read(&self) -> Vec<PathBuf>;
+
+    /// The tests that are known to run the mutant's code.
+    fn covering_tests(&self, _mutant: &Mutant) -> Vec<String> {
         Vec::new()
     }
 

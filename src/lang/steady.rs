@@ -47,7 +47,7 @@ pub fn baseline<T: Send>(
     attempt: impl Fn(Seat) -> Result<Attempt<T>> + Sync,
 ) -> Result<Option<(Vec<T>, Conditions)>> {
     let mut rounds = 0..;
-    let settled = settle(workers, |conditions| {
+    let mut run = |conditions: &Conditions| {
         let round = rounds.next().unwrap_or_default();
         let seat = |worker| Seat {
             worker,
@@ -62,7 +62,8 @@ pub fn baseline<T: Send>(
             }
         }
         Ok(Attempt::Green(results))
-    })?;
+    };
+    let settled = context.writes.widen_until(|| settle(workers, &mut run))?;
     if let Some((_, conditions)) = &settled {
         if conditions.workers < workers {
             context.notice(

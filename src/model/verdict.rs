@@ -24,6 +24,10 @@ pub enum Verdict {
     NotCompiled {
         detail: String,
     },
+    /// The tests failed after fang had kept the mutant from writing outside its copy.
+    Refused {
+        detail: String,
+    },
     /// Fang's own failure.
     Error {
         detail: String,
@@ -55,6 +59,7 @@ impl Verdict {
             Self::Unreached => Status::Unreached,
             Self::Unviable { .. } => Status::Unviable,
             Self::NotCompiled { .. } => Status::NotCompiled,
+            Self::Refused { .. } => Status::Ignored,
             Self::Error { .. } => Status::Error,
         }
     }
@@ -71,6 +76,7 @@ impl Verdict {
             Self::Crashed { detail }
             | Self::Unviable { detail }
             | Self::NotCompiled { detail }
+            | Self::Refused { detail }
             | Self::Error { detail } => Some(detail),
             Self::Killed { .. } | Self::Timeout | Self::Survived { .. } | Self::Unreached => None,
         }

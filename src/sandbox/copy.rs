@@ -1,6 +1,5 @@
 //! One worker's private copy of the project.
 
-mod home;
 mod journal;
 mod leavings;
 mod mend;
@@ -18,9 +17,8 @@ use std::sync::Arc;
 use super::scratch::remove_tree;
 use super::snapshot::Kind;
 use super::stamp::Stamp;
-use super::{Launch, Snapshot};
+use super::{Launch, PrivateHome, Snapshot};
 use crate::model::{Error, IoContext, Result};
-use home::PrivateHome;
 use journal::Journal;
 pub use leavings::Leavings;
 use reads::Reads;
@@ -58,8 +56,7 @@ pub struct ProjectCopy {
     reads: Reads,
     /// By the folder that holds each.
     repositories: HashMap<PathBuf, PrivateRepository>,
-    /// `None` for a copy that is built in, since build tools go by the paths in `HOME`.
-    home: Option<PrivateHome>,
+    home: PrivateHome,
 }
 
 /// Which modification time a file gets as it is copied.
@@ -92,7 +89,7 @@ impl ProjectCopy {
             adopted: HashSet::new(),
             reads: Reads::default(),
             repositories: HashMap::new(),
-            home: Some(PrivateHome::new(home.join("home"))),
+            home: PrivateHome::new(home.join("home")),
         }
     }
 
@@ -132,11 +129,17 @@ impl ProjectCopy {
         }
     }
 
+    pub fn home(&self) -> &PrivateHome {
+        &self.home
+    }
+
     /// Gives a child this worker's folders and number.
-    pub fn isolate(&self, mut launch: Launch) -> Launch {
-        if let Some(home) = &self.home {
-            launch = launch.env("HOME", home.folder());
-        }
+    pub fn isolate(&self, launch: Launch) -> Launch {
+        self.home.enter(self.isolate_build(launch))
+    }
+
+    /// Like `isolate`, but `HOME` stays the user's: a build may keep paths in it for later runs.
+    pub fn isolate_build(&self, launch: Launch) -> Launch {
         GIT_VARIABLES
             .iter()
             .fold(launch, Launch::env_remove)
@@ -182,7 +185,7 @@ pub(super) fn ensure_room(folder: &Path, bytes: u64) -> std::io::Result<()> {
     Ok(())
 }
 
-fn ensure_folder(path: &Path) -> std::io::Result<()> {
+pub(super) fn ensure_folder(path: &Path) -> std::io::Result<()> {
     match path.symlink_metadata() {
         Ok(found) if found.is_dir() && found.permissions().mode() & 0o700 == 0o700 => Ok(()),
         Ok(found) if found.is_dir() => fs::set_permissions(path, fs::Permissions::from_mode(0o755)),
@@ -190,7 +193,7 @@ fn ensure_folder(path: &Path) -> std::io::Result<()> {
     }
 }
 
-fn ensure_link(path: &Path, target: &Path) -> std::io::Result<()> {
+pub(super) fn ensure_link(path: &Path, target: &Path) -> std::io::Result<()> {
     if fs::read_link(path).is_ok_and(|found| found == target) {
         return Ok(());
     }

@@ -14,7 +14,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit, setsid};
 use wait_timeout::ChildExt;
 
 use super::output::{Stream, pump};
-use super::{Channel, ProcessGroup, Stop, orphans, watchdog};
+use super::{Channel, Confinement, ProcessGroup, Stop, orphans, watchdog};
 use crate::model::{Error, IoContext, Result};
 
 const KEPT_OUTPUT_BYTES: usize = 256 << 10;
@@ -32,6 +32,7 @@ pub struct Launch {
     env: BTreeMap<OsString, Option<OsString>>,
     input: Option<Vec<u8>>,
     memory_cap: Option<u64>,
+    confinement: Option<Confinement>,
     keep_all_stdout: bool,
 }
 
@@ -141,6 +142,12 @@ impl Launch {
         self
     }
 
+    /// Limits where the child and its descendants may write.
+    pub fn confined(mut self, confinement: &Confinement) -> Self {
+        self.confinement = Some(confinement.clone());
+        self
+    }
+
     /// For output that is data. Otherwise the middle of a long output is dropped.
     pub fn keep_all_stdout(mut self) -> Self {
         self.keep_all_stdout = true;
@@ -207,12 +214,16 @@ impl Launch {
         }
         let _ = hand_over(&streams[0]);
         let [stdout, stderr] = streams.map(Stream::into_bytes);
-        Ok(Finished {
+        let finished = Finished {
             exit,
             stdout,
             stderr,
             wall,
-        })
+        };
+        if let (Some(confinement), false) = (&self.confinement, finished.succeeded()) {
+            confinement.note_failure(|| finished.output());
+        }
+        Ok(finished)
     }
 
     /// Starts a child that talks to fang over its standard input, a socket. Its output is dropped.
@@ -237,8 +248,24 @@ impl Launch {
             .or_cannot("write to", &std::env::temp_dir())
     }
 
+    fn command(&self) -> Command {
+        let wrapper = self.confinement.as_ref().map(Confinement::wrapper);
+        let Some([program, args @ ..]) = wrapper.as_deref() else {
+            return Command::new(&self.program);
+        };
+        let inherited = std::env::vars_os().map(|(name, value)| (name, Some(value)));
+        let variables = BTreeMap::from_iter(inherited.chain(self.env.clone()));
+        let for_loader = variables.into_iter().filter_map(|(name, value)| {
+            let is_wanted = name.as_encoded_bytes().starts_with(b"DYLD_");
+            Some([name, value.filter(|_| is_wanted)?].join(OsStr::new("=")))
+        });
+        let mut command = Command::new(program);
+        command.args(args).args(for_loader).arg(&self.program);
+        command
+    }
+
     fn spawn(&self, stdin: Stdio, stdout: Stdio, stderr: Stdio) -> Result<Process> {
-        let mut command = Command::new(&self.program);
+        let mut command = self.command();
         command
             .args(&self.args)
             .stdin(stdin)
@@ -268,7 +295,11 @@ impl Launch {
         }
         orphans::inherit();
         let _birth = orphans::hold_off_sweeps();
-        let child = command.spawn().map_err(|error| {
+        let child = match &self.confinement {
+            Some(confinement) => confinement.spawn(command),
+            None => command.spawn(),
+        };
+        let child = child.map_err(|error| {
             Error::new(
                 format!("cannot start {}: {error}", self.program.display()),
                 "Check that the program is installed and executable.",

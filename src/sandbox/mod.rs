@@ -1,8 +1,11 @@
 //! Project copies and child processes. No other module starts a process or writes to a copy.
 
 mod channel;
+mod confine;
 mod copy;
+mod duplicate;
 mod group;
+mod home;
 mod kept;
 mod launch;
 mod orphans;
@@ -17,8 +20,10 @@ mod usage;
 mod watchdog;
 
 pub use channel::{Channel, Received};
+pub use confine::{Confinement, Mechanism, Refusal, Running, WritePolicy};
 pub use copy::{LastChange, Leavings, ProjectCopy};
 pub use group::ProcessGroup;
+pub use home::PrivateHome;
 pub use kept::Kept;
 pub use kept::clean::clean;
 pub use launch::{Exit, Finished, Launch, Process};
@@ -26,7 +31,7 @@ pub use orphans::sweep_all as sweep_orphans;
 pub use scratch::Scratch;
 pub use service::Service;
 pub use snapshot::Snapshot;
-pub use stamp::Fingerprint;
+pub use stamp::{Fingerprint, fingerprint};
 pub use stop::Stop;
 pub use stop::guard::StopGuard;
 pub use usage::Usage;

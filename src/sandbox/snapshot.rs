@@ -10,7 +10,7 @@ use std::time::SystemTime;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use super::stamp::{Fingerprint, Original, Stamp};
+use super::stamp::{Original, Stamp};
 use crate::model::{Error, IoContext, Result};
 
 /// From this size on, a project is worth what it takes not to copy and read it for each run.
@@ -150,20 +150,17 @@ impl Snapshot {
 
     /// Files and links, relative to the root.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        self.file_entries().map(|entry| entry.path.as_path())
-    }
-
-    /// For each of `files`, in their order.
-    pub fn fingerprints(&self) -> impl Iterator<Item = Option<Fingerprint>> {
-        self.file_entries().map(|entry| match entry.kind {
-            Kind::File(original) => original.fingerprint(entry.path.as_os_str().as_encoded_bytes()),
-            Kind::Folder | Kind::Link(_) | Kind::Installed => None,
-        })
-    }
-
-    fn file_entries(&self) -> impl Iterator<Item = &Entry> {
         let is_file = |entry: &&Entry| matches!(entry.kind, Kind::File(_) | Kind::Link(_));
-        self.entries.iter().filter(is_file)
+        self.entries
+            .iter()
+            .filter(is_file)
+            .map(|entry| entry.path.as_path())
+    }
+
+    /// Those of `files` that are links.
+    pub fn links(&self) -> impl Iterator<Item = &Path> {
+        let links = (self.entries.iter()).filter(|entry| matches!(entry.kind, Kind::Link(_)));
+        links.map(|entry| entry.path.as_path())
     }
 
     /// Relative to the root, which is the first.
@@ -174,7 +171,7 @@ impl Snapshot {
             .chain(folders.map(|it| &*it.path))
     }
 
-    pub(super) fn is_folder(&self, relative: &Path) -> bool {
+    pub fn is_folder(&self, relative: &Path) -> bool {
         relative == Path::new("")
             || (self.find(relative)).is_some_and(|it| matches!(it.kind, Kind::Folder))
     }

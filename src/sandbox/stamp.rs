@@ -2,6 +2,7 @@
 
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
+use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 /// A file system's clock may be this coarse, so a newer file can change again unseen.
@@ -73,11 +74,14 @@ impl Original {
             ..self.stamp
         })
     }
+}
 
-    pub fn fingerprint(self, path: &[u8]) -> Option<Fingerprint> {
-        let mut hasher = blake3::Hasher::new();
-        hasher.update(&self.version?.as_nanos().to_le_bytes());
-        hasher.update(&self.stamp.size.to_le_bytes()).update(path);
-        hasher.finalize().as_bytes().first_chunk().copied()
-    }
+/// `None` for a file that has only just changed.
+pub fn fingerprint(path: &Path, metadata: &Metadata) -> Option<Fingerprint> {
+    let original = Original::of(metadata, SystemTime::now());
+    let mut hasher = blake3::Hasher::new();
+    hasher.update(&original.version?.as_nanos().to_le_bytes());
+    hasher.update(&original.stamp.size.to_le_bytes());
+    hasher.update(path.as_os_str().as_encoded_bytes());
+    hasher.finalize().as_bytes().first_chunk().copied()
 }

@@ -10,12 +10,14 @@ use super::folder::{self, Locked};
 use crate::model::{Explanation, IoContext, MutantId, Result, Verdict};
 
 const FILE: &str = "cache.json";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// Beyond this, the entries that have gone unused for longest are dropped.
 const MOST_ENTRIES: usize = 100_000;
+/// Likewise for the lists of inputs, each of which may name a thousand files.
+const MOST_INPUTS: usize = 64;
 
-/// A digest of everything that a verdict depends on.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// A digest of things that a verdict depends on.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Key(String);
 
@@ -30,26 +32,45 @@ pub struct Cache {
     version: u32,
     /// Counts saves, to tell how long an entry has gone unused.
     saves: u64,
-    #[serde(flatten)]
-    notes: Notes,
-    entries: BTreeMap<MutantId, Entry>,
+    /// Files in the project that runs have written, relative to the project folder.
+    outputs: BTreeSet<PathBuf>,
+    /// By the digest that each had when its tests ran.
+    inputs: BTreeMap<Key, Inputs>,
+    entries: BTreeMap<MutantId, Saved>,
 }
 
-/// What runs have learnt about which files count as inputs.
+/// What one run of a package's tests was seen to depend on.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Notes {
-    /// Files in the project that runs have written, relative to the project folder.
-    pub outputs: BTreeSet<PathBuf>,
-    /// By package, the others that its tests read, relative to the repository's root.
-    pub neighbours: BTreeMap<String, BTreeSet<PathBuf>>,
+pub struct Inputs {
+    /// Relative to the repository's root, or from `~`, or absolute. The empty path stands for
+    /// every file of the repository.
+    pub files: BTreeSet<PathBuf>,
+    /// Variables that usually count for nothing, but that these files name.
+    pub variables: BTreeSet<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-struct Entry {
-    key: Key,
+pub struct Entry {
+    /// Of the edit, and of all that it ran under besides its `inputs`.
+    pub key: Key,
+    pub inputs: Key,
     #[serde(flatten)]
-    known: Known,
+    pub known: Known,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Saved {
+    #[serde(flatten)]
+    entry: Entry,
     saved: u64,
+}
+
+/// What one run adds to the cache.
+#[derive(Default)]
+pub struct Update {
+    pub entries: Vec<(MutantId, Entry)>,
+    pub inputs: BTreeMap<Key, Inputs>,
+    pub outputs: BTreeSet<PathBuf>,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -89,18 +110,20 @@ impl Cache {
             })
     }
 
-    pub fn known(&self, id: &MutantId, key: &Key) -> Option<&Known> {
-        let entry = self.entries.get(id).filter(|entry| entry.key == *key)?;
-        Some(&entry.known).filter(|known| known.verdict.is_final())
+    /// It holds only while its inputs still have their digest.
+    pub fn entry(&self, id: &MutantId, key: &Key) -> Option<(&Entry, &Inputs)> {
+        let entry = &self.entries.get(id)?.entry;
+        let inputs = self.inputs.get(&entry.inputs)?;
+        (entry.key == *key && entry.known.verdict.is_final()).then_some((entry, inputs))
     }
 
     /// Still a good guess after the verdict itself is out of date.
     pub fn last_killer(&self, id: &MutantId) -> Option<&str> {
-        self.entries.get(id)?.known.verdict.killer()
+        self.entries.get(id)?.entry.known.verdict.killer()
     }
 
-    pub fn notes(&self) -> &Notes {
-        &self.notes
+    pub fn outputs(&self) -> &BTreeSet<PathBuf> {
+        &self.outputs
     }
 
     /// Keeps files that fang wrote outside a cached run from counting as inputs of later ones.
@@ -111,67 +134,61 @@ impl Cache {
             return Ok(());
         }
         let cache = Self::load(project);
-        if cache.entries.is_empty() || outputs.is_subset(&cache.notes.outputs) {
+        if cache.entries.is_empty() || outputs.is_subset(&cache.outputs) {
             return Ok(());
         }
         Self::save(
             project,
-            [],
-            Notes {
+            Update {
                 outputs,
-                ..Notes::default()
+                ..Update::default()
             },
         )
     }
 
     /// Adds to what is on disk now, which another run may have changed since this one began.
-    pub fn save(
-        project: &Path,
-        verdicts: impl IntoIterator<Item = (MutantId, Key, Known)>,
-        notes: Notes,
-    ) -> Result<()> {
+    pub fn save(project: &Path, update: Update) -> Result<()> {
         let path = folder::locate(project, FILE);
         let folder = Locked::open(project).or_cannot("write", &path)?;
         let mut cache = Self::load(project);
         cache.version = VERSION;
         cache.saves = cache.saves.saturating_add(1);
-        let is_storable = |path: &PathBuf| path.to_str().is_some();
-        let Notes {
-            outputs,
-            neighbours,
-        } = &mut cache.notes;
-        outputs.retain(|output| project.join(output).exists());
-        outputs.extend(notes.outputs.into_iter().filter(is_storable));
-        for (package, read) in notes.neighbours {
-            let known = neighbours.entry(package).or_default();
-            known.extend(read.into_iter().filter(is_storable));
+        cache.outputs.retain(|output| project.join(output).exists());
+        let outputs = update.outputs.into_iter();
+        cache
+            .outputs
+            .extend(outputs.filter(|it| it.to_str().is_some()));
+        cache.inputs.extend(update.inputs);
+        let entries = update.entries.into_iter();
+        for (id, entry) in entries.filter(|(_, it)| it.known.verdict.is_final()) {
+            let saved = cache.saves;
+            cache.entries.insert(id, Saved { entry, saved });
         }
-        for (id, key, known) in verdicts
-            .into_iter()
-            .filter(|(_, _, known)| known.verdict.is_final())
-        {
-            cache.entries.insert(
-                id,
-                Entry {
-                    key,
-                    known,
-                    saved: cache.saves,
-                },
-            );
-        }
-        cache.keep_newest(MOST_ENTRIES);
+        cache.keep_newest(MOST_ENTRIES, MOST_INPUTS);
         let bytes = serde_json::to_vec(&cache).map_err(Into::into);
         bytes
             .and_then(|bytes| folder.write(FILE, &bytes))
             .or_cannot("write", &path)
     }
 
-    fn keep_newest(&mut self, count: usize) {
+    fn keep_newest(&mut self, count: usize, inputs: usize) {
         if self.entries.len() > count {
             let mut entries = Vec::from_iter(std::mem::take(&mut self.entries));
             entries.sort_by_key(|(_, entry)| Reverse(entry.saved));
             self.entries.extend(entries.into_iter().take(count));
         }
+        let mut last_uses = BTreeMap::new();
+        for Saved { entry, saved } in self.entries.values() {
+            let last_use = last_uses.entry(&entry.inputs).or_insert(*saved);
+            *last_use = (*saved).max(*last_use);
+        }
+        let mut last_uses = Vec::from_iter(last_uses);
+        last_uses.sort_by_key(|&(_, saved)| Reverse(saved));
+        // One run may test more packages than that.
+        let is_kept = |&(rank, &(_, saved)): &_| rank < inputs || saved == self.saves;
+        let kept = last_uses.iter().enumerate().filter(is_kept);
+        let kept = BTreeSet::from_iter(kept.map(|(_, &(key, _))| key));
+        self.inputs.retain(|key, _| kept.contains(key));
     }
 }
 
@@ -198,7 +215,17 @@ mod tests {
             verdict,
             explanation: None,
         };
-        Cache::save(project, [(id(name), key("old"), known)], Notes::default()).unwrap();
+        let entry = Entry {
+            key: key("old"),
+            inputs: key(name),
+            known,
+        };
+        let update = Update {
+            entries: vec![(id(name), entry)],
+            inputs: BTreeMap::from([(key(name), Inputs::default())]),
+            ..Update::default()
+        };
+        Cache::save(project, update).unwrap();
     }
 
     #[test]
@@ -207,10 +234,10 @@ mod tests {
         save(project.path(), "a", killed());
         let cache = Cache::load(project.path());
         assert_eq!(
-            cache.known(&id("a"), &key("old")).unwrap().verdict,
+            cache.entry(&id("a"), &key("old")).unwrap().0.known.verdict,
             killed()
         );
-        assert_eq!(cache.known(&id("a"), &key("new")), None);
+        assert!(cache.entry(&id("a"), &key("new")).is_none());
         assert_eq!(cache.last_killer(&id("a")), Some("test_a"));
     }
 
@@ -236,7 +263,7 @@ mod tests {
         let good = std::fs::read_to_string(&path).unwrap();
         for bad in [
             &good[..good.len() / 2],
-            &good.replace("\"version\":1", "\"version\":2"),
+            &good.replace("\"version\":2", "\"version\":1"),
         ] {
             std::fs::write(&path, bad).unwrap();
             assert!(Cache::load(project.path()).entries.is_empty());
@@ -250,7 +277,8 @@ mod tests {
             save(project.path(), name, killed());
         }
         let mut cache = Cache::load(project.path());
-        cache.keep_newest(2);
+        cache.keep_newest(2, 1);
+        assert_eq!(Vec::from_iter(cache.inputs.into_keys()), [key("c")]);
         assert_eq!(
             Vec::from_iter(cache.entries.into_keys()),
             [id("a"), id("c")]

@@ -1,4 +1,4 @@
-//! The digests of a large project's files, so that a run reads only those that have changed.
+//! The digests of the files that tests read, so that a run reads only those that have changed.
 
 use std::collections::HashMap;
 use std::io;

@@ -9,7 +9,7 @@ mod last_run;
 mod tool_state;
 
 pub use accepted::{accepted, accepted_text};
-pub use cache::{Cache, Key, Known, Notes};
+pub use cache::{Cache, Entry as CacheEntry, Inputs, Key, Known, Update as CacheUpdate};
 pub use digests::{Digests, digests, keep_digests};
 pub use history::{history, keep_run, kept_run};
 pub use last_run::{keep_html, last_run, parse_report, read_report};

@@ -58,6 +58,7 @@ fn a_stronger_test_kills_a_cached_survivor() {
 fn any_input_that_changes_empties_the_cache() {
     let project = Project::small();
     project.write("data/rates.json", "1");
+    project.add_test("test_reads", "open('data/rates.json').read()");
     project.report("run --all");
     project.write("data/rates.json", "2");
     assert_eq!(cached(&project.report("run --all")), 0);
@@ -65,8 +66,8 @@ fn any_input_that_changes_empties_the_cache() {
         let mut command = project.fang_command(&format!("run --all --json {flags}"));
         cached(&Run::of(command.env(name, "1")).exits(0).report())
     };
-    assert_ne!(with_variable("UNRELATED", ""), 0);
-    assert_eq!(with_variable("UNRELATED", "--cache-env UNRELATED"), 0);
+    assert_ne!(with_variable("GITHUB_JOB", ""), 0);
+    assert_eq!(with_variable("GITHUB_JOB", "--cache-env GITHUB_JOB"), 0);
     assert_eq!(with_variable("PYTHONHASHSEED", ""), 0);
     project.report("run --all");
     assert_eq!(

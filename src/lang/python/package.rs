@@ -9,19 +9,6 @@ use crate::lang::{Batch, Context, EngineKind, Package, Suite, SurveyedPackage};
 use crate::model::{Findings, Mutant, Result, SkipKind, Skipped, Source, Verdict};
 use crate::settings::{Engine, Settings};
 
-const VERDICT_VARIABLES: &[&str] = &[
-    "DJANGO_SETTINGS_MODULE",
-    "HYPOTHESIS_PROFILE",
-    "PYTEST_ADDOPTS",
-    "PYTEST_DISABLE_PLUGIN_AUTOLOAD",
-    "PYTEST_PLUGINS",
-    "PYTHONDEVMODE",
-    "PYTHONHASHSEED",
-    "PYTHONOPTIMIZE",
-    "PYTHONUTF8",
-    "PYTHONWARNINGS",
-];
-
 pub struct PythonPackage {
     name: String,
     path: String,
@@ -117,8 +104,7 @@ impl Package for PythonPackage {
     fn suite(&self, context: &Context) -> Result<Suite> {
         let command = self.own.command(context)?;
         let environments = Vec::from_iter(self.suites().flat_map(TestSuite::environment));
-        let root = context.snapshot()?.root().to_owned();
-        let identity = |each: &&Environment| each.interpreter.identity(&root);
+        let identity = |each: &&Environment| each.interpreter.identity();
         let is_fast = command.runner.is_some() && context.settings.testing.engine == Engine::Auto;
         let describe =
             |it: &TestSuite| Some(format!("{}: {}", it.path, it.command(context).ok()?.line));
@@ -140,7 +126,6 @@ impl Package for PythonPackage {
                     .collect()])
                 .collect(),
             toolchain: Vec::from_iter(environments.iter().map(identity)).join(", "),
-            env: VERDICT_VARIABLES,
         })
     }
 

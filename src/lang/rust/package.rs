@@ -14,22 +14,6 @@ use crate::lang::{Batch, Context, EngineKind, Package, Suite, SurveyedPackage};
 use crate::model::{Error, Findings, Mutant, Result, Span, Verdict};
 use crate::settings::{Engine, Nested, Settings};
 
-const ENV: &[&str] = &[
-    "CARGO_BUILD_RUSTFLAGS",
-    "CARGO_BUILD_TARGET",
-    "CARGO_ENCODED_RUSTDOCFLAGS",
-    "CARGO_ENCODED_RUSTFLAGS",
-    "CARGO_PROFILE_DEV_DEBUG_ASSERTIONS",
-    "CARGO_PROFILE_DEV_OVERFLOW_CHECKS",
-    "CARGO_PROFILE_TEST_DEBUG_ASSERTIONS",
-    "CARGO_PROFILE_TEST_OVERFLOW_CHECKS",
-    "PROPTEST_CASES",
-    "RUSTDOCFLAGS",
-    "RUSTFLAGS",
-    "RUST_MIN_STACK",
-    "RUST_TEST_THREADS",
-];
-
 /// What the members of one workspace share.
 struct Shared {
     workspace: Arc<Workspace>,
@@ -247,7 +231,6 @@ impl Package for Member {
             engine: engine(workspace, settings),
             inputs,
             toolchain: format!("{}{configs} {outside}", self.toolchain(context)?),
-            env: ENV,
         })
     }
 

@@ -10,10 +10,11 @@ use std::time::SystemTime;
 
 use super::{Dating, Journal, ProjectCopy, ensure_folder, ensure_link, ensure_room, reads};
 use crate::model::{IoContext, Result};
+use crate::sandbox::duplicate::duplicate;
 use crate::sandbox::scratch::remove_tree;
 use crate::sandbox::snapshot::{Entry, Kind};
 use crate::sandbox::stamp::{Original, Stamp};
-use crate::sandbox::{Snapshot, orphans};
+use crate::sandbox::{Snapshot, confine, orphans};
 
 /// With less room than this, a failing test says more about the disk than about the mutant.
 const LEAST_FREE_BYTES: u64 = 4 << 20;
@@ -39,17 +40,17 @@ impl ProjectCopy {
         for folder in [&self.root, &self.temp] {
             ensure_folder(folder).or_cannot("create", folder)?;
         }
-        if let Some(home) = &self.home {
-            home.ensure().or_cannot("create", home.folder())?;
-        }
+        self.home.reset().or_cannot("create", self.home.folder())?;
         let snapshot = Arc::clone(&self.snapshot);
         let mut restored = Vec::new();
         for entry in suspects.among(&snapshot) {
             let path = self.root.join(&entry.path);
             match &entry.kind {
                 Kind::Folder => ensure_folder(&path),
-                Kind::Installed => ensure_link(&path, &snapshot.root().join(&entry.path)),
-                Kind::Link(target) => ensure_link(&path, &self.link_target(&entry.path, target)),
+                Kind::Installed => self.ensure_safe_link(&path, &snapshot.root().join(&entry.path)),
+                Kind::Link(target) => {
+                    self.ensure_safe_link(&path, &self.link_target(&entry.path, target))
+                }
                 Kind::File(original) => self.ensure_file(&entry.path, *original).map(|copied| {
                     restored.extend(copied.then(|| path.clone()));
                 }),
@@ -65,10 +66,13 @@ impl ProjectCopy {
             let laid = repository.ensure(&original, &copy);
             laid.or_cannot("copy the repository to", &copy)?;
         }
+        self.reads.begin();
         ensure_room(&self.temp, LEAST_FREE_BYTES).or_cannot("run tests in", &self.root)?;
         self.journal = journal.or_else(|| {
             let is_worth_it = snapshot.entries.len() >= LEAST_FOR_A_JOURNAL;
-            is_worth_it.then(|| Journal::start(&self.root, snapshot.folders().collect()))?
+            // A journal does not see into duplicates.
+            (is_worth_it && confine::is_available())
+                .then(|| Journal::start(&self.root, snapshot.folders().collect()))?
         });
         Ok(restored)
     }
@@ -109,19 +113,14 @@ impl ProjectCopy {
                 }
             }
         }
-        let home = self.home.as_ref();
-        for folder in home.map(|it| it.folder()).into_iter().chain([&*self.temp]) {
-            strays.extend(names_in(folder).map(|name| folder.join(name)));
-        }
+        strays.extend(names_in(&self.temp).map(|name| self.temp.join(name)));
+        strays.extend(self.home.strays());
         let is_repository = |path: &Path| {
             let holder = path.parent().filter(|_| path.ends_with(".git"));
             holder.is_some_and(|holder| self.repositories.contains_key(holder))
         };
         strays.retain(|path| {
-            !path.ends_with("__pycache__")
-                && !is_repository(path)
-                && !self.adopted.contains(path)
-                && !home.is_some_and(|home| home.holds(path))
+            !path.ends_with("__pycache__") && !is_repository(path) && !self.adopted.contains(path)
         });
         strays
     }
@@ -144,13 +143,14 @@ impl ProjectCopy {
             if self.is_intact(relative, original, &found) {
                 return Ok(false);
             }
-            self.reads.check(relative, &found);
             if self.dating == Dating::AnewIfChanged && is_same(&file, &source()).unwrap_or(false) {
+                reads::forget_own_reading(&file, &found)?;
                 self.stamps.insert(relative.to_owned(), Stamp::of(&found));
                 return Ok(false);
             }
             remove_tree(&file)?;
         }
+        self.reads.note_replacing(relative);
         let mut time = SystemTime::now();
         if let Some(bytes) = self.edits.get(relative) {
             fs::write(&file, bytes)?;
@@ -170,6 +170,14 @@ impl ProjectCopy {
             false => self.stamps.insert(relative.to_owned(), stamp),
         };
         Ok(true)
+    }
+
+    /// A link that leads out of the copy needs confinement, or a test could write through it.
+    fn ensure_safe_link(&self, link: &Path, target: &Path) -> io::Result<()> {
+        match target.is_relative() || target.starts_with(&self.root) || confine::is_available() {
+            true => ensure_link(link, target),
+            false => duplicate(target, link),
+        }
     }
 
     /// Links within the project stay within the copy; others keep pointing where they did.

@@ -9,7 +9,8 @@ use std::time::SystemTime;
 
 use super::{Dating, FOLDER, Journal, ProjectCopy, ensure_folder, ensure_link};
 use crate::model::{IoContext, Result};
-use crate::sandbox::Snapshot;
+use crate::sandbox::duplicate::duplicate;
+use crate::sandbox::{Snapshot, confine};
 
 /// Differs once anything in a copy has been written, created or removed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,24 +22,27 @@ pub enum LastChange {
 impl ProjectCopy {
     /// Like `lay`, but a file that is replaced gets a new time, and what lies around the project
     /// lies around the copy too, as links. `products` are absolute paths in the project whose
-    /// counterparts a build may create, and which then stay.
+    /// counterparts a build may create, and which then stay. Where there may be no links, only the
+    /// `neighbours` are there, as duplicates.
     pub fn resume(
         snapshot: Arc<Snapshot>,
         home: &Path,
         worker: usize,
         products: &[PathBuf],
+        neighbours: impl FnOnce() -> Vec<PathBuf>,
     ) -> Result<Self> {
         let dating = match home.exists() {
             true => Dating::AnewIfChanged,
             false => Dating::ByOriginal,
         };
         let mirror = home.join(FOLDER);
-        surround(snapshot.root(), &mirror).or_cannot("copy the project to", &mirror)?;
+        let neighbours = (!confine::is_available()).then(neighbours);
+        let surrounded = surround(snapshot.root(), &mirror, neighbours.as_deref());
+        surrounded.or_cannot("copy the project to", &mirror)?;
         let mut copy = Self {
             root: mirrored(&mirror, snapshot.root()),
             dating,
             adopted: products.iter().map(|it| mirrored(&mirror, it)).collect(),
-            home: None,
             ..Self::new(snapshot, home, home, worker)
         };
         copy.tidy()?;
@@ -71,8 +75,9 @@ fn mirrored(mirror: &Path, original: &Path) -> PathBuf {
     mirror.join(original.strip_prefix("/").unwrap_or(original))
 }
 
-/// Makes a folder for each one above `root`, with a link to each of its other entries.
-fn surround(root: &Path, mirror: &Path) -> io::Result<()> {
+/// Makes a folder for each one above `root`, with a link to each of its other entries, or
+/// with duplicates of `only` these.
+fn surround(root: &Path, mirror: &Path, only: Option<&[PathBuf]>) -> io::Result<()> {
     let mut above: Vec<_> = root.ancestors().skip(1).collect();
     above.reverse();
     for folder in above {
@@ -87,8 +92,11 @@ fn surround(root: &Path, mirror: &Path) -> io::Result<()> {
             if is_inherited || entry.file_name() == ".git" {
                 continue;
             }
-            if !root.starts_with(&original) {
-                ensure_link(&link, &original)?;
+            match only {
+                _ if root.starts_with(&original) => {}
+                None => ensure_link(&link, &original)?,
+                Some(_) if entry.file_name() == ".cargo" => duplicate(&original, &link)?,
+                Some(_) => continue,
             }
             wanted.insert(link);
         }
@@ -97,6 +105,12 @@ fn surround(root: &Path, mirror: &Path) -> io::Result<()> {
                 fs::remove_file(entry.path())?;
             }
         }
+    }
+    let is_beside = |it: &&PathBuf| !it.starts_with(root) && !root.starts_with(it);
+    for neighbour in only.into_iter().flatten().filter(is_beside) {
+        let ours = mirrored(mirror, neighbour);
+        fs::create_dir_all(ours.parent().unwrap_or(mirror))?;
+        duplicate(neighbour, &ours)?;
     }
     Ok(())
 }
@@ -115,7 +129,14 @@ mod tests {
         }
         let resume = || {
             let snapshot = Arc::new(Snapshot::take(&root, &root, &[]).unwrap());
-            ProjectCopy::resume(snapshot, home.path(), 0, &[root.join("Cargo.lock")]).unwrap()
+            ProjectCopy::resume(
+                snapshot,
+                home.path(),
+                0,
+                &[root.join("Cargo.lock")],
+                Vec::new,
+            )
+            .unwrap()
         };
         let mut first = resume();
         first.write("edited.rs", b"edit").unwrap();

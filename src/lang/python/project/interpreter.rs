@@ -102,17 +102,14 @@ impl Interpreter {
         format!("Python {major}.{minor}.{patch}")
     }
 
-    /// The same wherever the same interpreter and packages are installed, and the same folders
-    /// of the project in `root` are importable.
-    pub fn identity(&self, root: &Path) -> String {
-        let own = self.search_path.iter();
-        let own = own.filter(|folder| !self.site_folders.contains(folder));
-        let own = Vec::from_iter(own.filter_map(|folder| folder.strip_prefix(root).ok()));
+    /// The same for the same interpreter, packages and import path.
+    pub fn identity(&self) -> String {
         format!(
-            "{} {} {} {own:?}",
+            "{} {} {} {:?}",
             self.implementation,
             self.version(),
-            self.installed.join(" ")
+            self.installed.join(" "),
+            (&self.base_executable, &self.search_path)
         )
     }
 

@@ -14,6 +14,7 @@ use super::session::{Outcome, Watch};
 use super::worker::{Place, Worker};
 use crate::lang::steady::{self, Attempt, Conditions, Failure, Seat};
 use crate::model::{Error, Mutant, Result};
+use crate::sandbox::Running;
 
 #[derive(Clone, Debug, Default)]
 pub struct Baseline {
@@ -119,6 +120,7 @@ impl Baseline {
         seat: Seat,
     ) -> Result<Attempt<Self>> {
         let Conditions { workers, flaky } = seat.conditions;
+        let _trust = worker.confinement.trust(Running::Baseline);
         let began = Instant::now();
         let timeout = bench.context.settings.testing.baseline_timeout;
         let (limit, stop) = (&|_: Option<&str>| Limit::default(), &bench.context.stop);
@@ -180,6 +182,7 @@ impl Baseline {
             _ => return Ok(Attempt::Red(Failure::default())),
         }
         origin::prove(bench, &worker.copy, &recording.modules)?;
+        bench.note_modules(worker, &recording.modules);
         Ok(Attempt::Green(
             recording.finish(&probes.hits(worker)?, forked.elapsed()),
         ))

@@ -11,9 +11,10 @@ use super::session::Session;
 use super::worker::Worker;
 use crate::lang::Context;
 use crate::lang::python::project::{Environment, TestCommand, may_run_in_parallel};
+use crate::lang::refusal::unless_refused;
 use crate::lang::steady::Conditions;
-use crate::model::{Error, IoContext, Mutant, Result};
-use crate::sandbox::{Kept, Launch, ProjectCopy, Scratch, Snapshot};
+use crate::model::{Error, IoContext, Mutant, Result, Verdict};
+use crate::sandbox::{Confinement, Kept, Launch, ProjectCopy, Scratch, Snapshot};
 
 macro_rules! embed {
     ($($path:literal),* $(,)?) => { &[$(($path, include_str!(concat!("../runtime/", $path)))),*] };
@@ -50,7 +51,7 @@ pub struct Bench<'a> {
     unsettled: Conditions,
     /// Also the modules of other people's that tests import as they run.
     settled: OnceLock<(Conditions, Vec<String>)>,
-    /// By workers that have been replaced.
+    /// Besides what the present workers know of.
     files_read: Mutex<BTreeSet<PathBuf>>,
     snapshot: Arc<Snapshot>,
     workers: Vec<Mutex<Option<Worker>>>,
@@ -140,40 +141,72 @@ impl<'a> Bench<'a> {
             Some(worker) => worker,
             None => self.new_worker(index)?,
         };
+        worker.confinement.take_refusal();
         let result = work(&mut worker).and_then(|result| worker.reset().map(|()| result));
         match result {
             Ok(_) => *slot = Some(worker),
-            Err(_) => self.note_reads(&mut worker),
+            Err(_) => self.reads().extend(worker.files_read()),
         }
         result
+    }
+
+    /// Like `with_worker`, for work that gives a verdict.
+    pub fn judge(
+        &self,
+        index: usize,
+        work: impl FnOnce(&mut Worker) -> Result<Verdict>,
+    ) -> Result<Verdict> {
+        self.with_worker(index, |worker| {
+            Ok(unless_refused(
+                work(worker)?,
+                worker.confinement.take_refusal(),
+            ))
+        })
     }
 
     fn new_worker(&self, index: usize) -> Result<Worker> {
         let name = format!("w{index}");
         let home = self.scratch.empty_folder(&name)?;
         let shelf = self.kept.as_ref().map_or(self.scratch.path(), Kept::path);
-        let copy = ProjectCopy::new(Arc::clone(&self.snapshot), &shelf.join(name), &home, index);
+        let shelf = shelf.join(name);
+        let copy = ProjectCopy::new(Arc::clone(&self.snapshot), &shelf, &home, index);
+        let own = vec![
+            shelf,
+            home.clone(),
+            self.runtime(),
+            self.scratch.path().join("databases"),
+        ];
+        let confinement = Confinement::new(&self.context.writes, own);
         let redirection = self.environment.redirect(&copy, &home.join("python"))?;
-        let mut worker = Worker::new(copy, redirection, home.join("hits"), &self.mutated);
+        let mut worker = Worker::new(
+            confinement,
+            copy,
+            redirection,
+            home.join("hits"),
+            &self.mutated,
+        );
         worker.tidy()?;
         Ok(worker)
     }
 
-    fn note_reads(&self, worker: &mut Worker) {
-        let files = worker.copy.files_read(&self.environment.inputs);
-        self.reads().extend(files);
+    /// Only the supervisor sees files being opened, but every baseline tells what it imported.
+    pub fn note_modules(&self, worker: &Worker, modules: &[PathBuf]) {
+        let is_fangs = |it: &&PathBuf| {
+            it.starts_with(self.scratch.path()) || it.starts_with(worker.copy.root())
+        };
+        let others = modules
+            .iter()
+            .filter(|it| it.is_absolute() && !is_fangs(it));
+        self.reads().extend(others.cloned());
     }
 
-    /// Everything, where the file system does not record reading.
     pub fn files_read(&self) -> Vec<PathBuf> {
         for slot in &self.workers {
-            let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
-            slot.iter_mut().for_each(|worker| self.note_reads(worker));
+            let slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
+            self.reads()
+                .extend(slot.iter().flat_map(Worker::files_read));
         }
-        match Vec::from_iter(self.reads().iter().cloned()) {
-            none if none.is_empty() => vec![self.snapshot.root().to_owned()],
-            files => files,
-        }
+        self.reads().iter().cloned().collect()
     }
 
     fn reads(&self) -> MutexGuard<'_, BTreeSet<PathBuf>> {
@@ -239,6 +272,7 @@ impl<'a> Bench<'a> {
                 launch,
             )
             .memory_cap(self.context.settings.testing.max_memory)
+            .confined(&worker.confinement)
     }
 
     pub fn runtime(&self) -> PathBuf {

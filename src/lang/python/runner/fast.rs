@@ -16,6 +16,7 @@ use super::whole::{WholeSuite, failure, first_detection};
 use super::worker::{Place, Worker};
 use super::{group, observation, order};
 use crate::lang::controlled::Controlled;
+use crate::lang::refusal::unless_refused;
 use crate::lang::{Batch, EngineKind, GroupRun, Tests, Undetected};
 use crate::model::{Explanation, Mutant, MutantId, Result, Verdict};
 
@@ -66,8 +67,12 @@ impl<'a> Fast<'a> {
                 continue;
             };
             let tests = order::likeliest_first(&suite.baseline, tests, mutant, &[]);
-            let screen = |worker: &mut Worker| self.screen_swapped(worker, mutant, &tests);
-            if let Screening::Detected(verdict) = suite.bench.with_worker(worker, screen)? {
+            let screen = |worker: &mut Worker| {
+                let screening = self.screen_swapped(worker, mutant, &tests)?;
+                Ok((screening, worker.confinement.take_refusal()))
+            };
+            // The other shares may yet show that the suite has a right to a refused write.
+            if let (Screening::Detected(verdict), None) = suite.bench.with_worker(worker, screen)? {
                 detections.push((mutant.id.clone(), verdict));
             }
         }
@@ -280,10 +285,8 @@ impl<'a> Fast<'a> {
         };
         let verdict = match outcome {
             Outcome::Failed {
-                test,
-                out_of_memory,
-                ..
-            } => failure(test, out_of_memory),
+                test, exception, ..
+            } => failure(test, &exception),
             Outcome::Runaway { .. } | Outcome::Hung { .. } => Verdict::Timeout,
             // It may have been a flake, so it does not count as having failed once.
             _ => return Ok(Screening::Unsure(None)),
@@ -316,6 +319,15 @@ impl Batch for Fast<'_> {
 
     fn files_read(&self) -> Vec<PathBuf> {
         self.suite.bench.files_read()
+    }
+
+    fn covering_tests(&self, mutant: &Mutant) -> Vec<String> {
+        let baseline = &self.suite.baseline;
+        let tests = baseline.reaching(&self.probes, mutant).unwrap_or_default();
+        tests
+            .iter()
+            .map(|&it| baseline.tests[it].name.clone())
+            .collect()
     }
 
     fn reads_source_of(&self, mutant: &Mutant) -> bool {
@@ -372,14 +384,10 @@ impl Batch for Fast<'_> {
                 order::likely_killers(baseline, &self.probes, mutant, &positions(leads))
             }
         };
-        self.suite
-            .bench
-            .with_worker(worker, |worker| match reaching {
-                Some(_) => self.try_swapped(worker, mutant, &selection),
-                None => {
-                    self.try_imported(worker, mutant, &selection, matches!(tests, Tests::Only(_)))
-                }
-            })
+        self.suite.bench.judge(worker, |worker| match reaching {
+            Some(_) => self.try_swapped(worker, mutant, &selection),
+            None => self.try_imported(worker, mutant, &selection, matches!(tests, Tests::Only(_))),
+        })
     }
 
     fn explain(&self, undetected: &[Undetected]) -> Result<Vec<Explanation>> {
@@ -392,7 +400,8 @@ impl Batch for Fast<'_> {
         };
         let clones = self.suite.baseline.reaching(&self.probes, mutant).is_some();
         let verdicts = self.suite.shared_out(worker, |worker, job| {
-            self.try_job(worker, mutant, &Job { clones, ..job }, None)
+            let verdict = self.try_job(worker, mutant, &Job { clones, ..job }, None)?;
+            Ok(unless_refused(verdict, worker.confinement.take_refusal()))
         })?;
         Ok(GroupRun::of(first_detection(verdicts), vec![true]))
     }

@@ -7,6 +7,7 @@ use super::protocol::Job;
 use super::whole::{WholeSuite, first_detection};
 use super::worker::Place;
 use crate::lang::GroupRun;
+use crate::lang::refusal::unless_refused;
 use crate::model::{Mutant, Operator, Result};
 
 /// `probed` are the sites of the suite's baseline.
@@ -48,6 +49,7 @@ pub fn confirm<'a>(
                 ..job
             },
         )?;
+        let verdict = unless_refused(verdict, worker.confinement.take_refusal());
         Ok((verdict, probes.hits(worker)?))
     })?;
     let (verdicts, hits): (Vec<_>, Vec<_>) = shares.into_iter().unzip();

@@ -31,7 +31,8 @@ pub enum Outcome {
     Passed(Cost),
     Failed {
         test: String,
-        out_of_memory: bool,
+        /// The name of its class.
+        exception: String,
         retry: Retry,
     },
     /// The tests could not be imported or collected.
@@ -145,10 +146,9 @@ impl Session {
                     step = Step::new(Some(name), seconds(cpu), limit);
                 }
                 Message::Failed { name, exception } => {
-                    let out_of_memory = exception == "MemoryError";
                     failure.get_or_insert(Outcome::Failed {
                         test: name,
-                        out_of_memory,
+                        exception,
                         retry: Retry::NoPass,
                     });
                 }

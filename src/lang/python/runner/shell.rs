@@ -15,7 +15,7 @@ use crate::lang::python::project::RunnerKind;
 use crate::lang::steady::{self, Attempt, Failure};
 use crate::lang::{Batch, EngineKind, GroupRun, Tests};
 use crate::model::{Error, Mutant, Result, Verdict};
-use crate::sandbox::Exit;
+use crate::sandbox::{Exit, Running};
 
 /// How pytest, and unittest from Python 3.12, say that no test ran.
 const NO_TESTS: Exit = Exit::Code(5);
@@ -25,6 +25,7 @@ pub fn run_unmutated(bench: &Bench, worker: usize) -> Result<Result<Duration>> {
     let (context, line) = (&bench.context, &bench.command.line);
     let timeout = context.settings.testing.baseline_timeout;
     let (finished, output) = bench.with_worker(worker, |worker| {
+        let _trust = worker.confinement.trust(Running::Baseline);
         let log = worker.hits.with_file_name("modules");
         let finished = bench
             .witnessed_command(worker, &log)
@@ -33,7 +34,9 @@ pub fn run_unmutated(bench: &Bench, worker: usize) -> Result<Result<Duration>> {
         let modules = modules
             .split(|&byte| byte == 0)
             .map(|path| OsStr::from_bytes(path).into());
-        origin::prove(bench, &worker.copy, &Vec::from_iter(modules))?;
+        let modules = Vec::from_iter(modules);
+        origin::prove(bench, &worker.copy, &modules)?;
+        bench.note_modules(worker, &modules);
         // The copy will be gone by the time anyone reads this.
         let (copy, original) = (worker.copy.root(), bench.original_root());
         let output = finished
@@ -113,7 +116,7 @@ impl<'a> Shell<'a> {
             Some(timeout) => vec![Some(timeout)],
             None => vec![clock(Patience::Brisk), clock(Patience::Patient)],
         };
-        self.bench.with_worker(index, |worker| {
+        self.bench.judge(index, |worker| {
             worker.apply(group)?;
             for timeout in timeouts {
                 worker.tidy()?;

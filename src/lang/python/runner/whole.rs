@@ -162,10 +162,8 @@ impl<'a> WholeSuite<'a> {
                 }
                 Outcome::Passed(_) => Verdict::Survived { confirmed: true },
                 Outcome::Failed {
-                    test,
-                    out_of_memory,
-                    ..
-                } => failure(test, out_of_memory),
+                    test, exception, ..
+                } => failure(test, &exception),
                 Outcome::Broken { detail } => Verdict::Crashed { detail },
                 Outcome::Died(exit) => Verdict::Crashed {
                     detail: crash_detail(exit),
@@ -182,7 +180,7 @@ impl<'a> WholeSuite<'a> {
     }
 
     fn judge_afresh(&self, index: usize, group: &[&Mutant]) -> Result<Verdict> {
-        self.bench.with_worker(index, |worker| {
+        self.bench.judge(index, |worker| {
             worker.apply(group)?;
             self.judge(worker, Place::Fresh, &self.bench.whole_job())
         })
@@ -190,13 +188,16 @@ impl<'a> WholeSuite<'a> {
 }
 
 /// The verdict of a suite, from those of its shares.
-pub fn first_detection(verdicts: impl IntoIterator<Item = Verdict>) -> Verdict {
-    let detection = verdicts.into_iter().find(|it| it.status().is_detected());
-    detection.unwrap_or(Verdict::Survived { confirmed: true })
+pub fn first_detection(verdicts: Vec<Verdict>) -> Verdict {
+    let detection = verdicts.iter().find(|it| it.status().is_detected());
+    let failure = detection.or(verdicts.iter().find(|it| !it.status().is_undetected()));
+    failure
+        .cloned()
+        .unwrap_or(Verdict::Survived { confirmed: true })
 }
 
-pub fn failure(test: String, out_of_memory: bool) -> Verdict {
-    if out_of_memory {
+pub fn failure(test: String, exception: &str) -> Verdict {
+    if exception == "MemoryError" {
         Verdict::Crashed {
             detail: format!("{test} ran out of memory"),
         }

@@ -10,7 +10,7 @@ use super::protocol::Job;
 use super::session::{Outcome, Session, Watch};
 use crate::lang::python::project::Redirection;
 use crate::model::{Edit, Mutant, Result, Source};
-use crate::sandbox::{Leavings, ProjectCopy};
+use crate::sandbox::{Confinement, Leavings, Mechanism, ProjectCopy};
 
 /// How many files keep a process paused just before their import.
 const MOST_EARLY_FORKS: usize = 8;
@@ -43,6 +43,9 @@ struct Paused {
 pub struct Worker {
     /// Least recently used first; `None` where the process could not be forked.
     paused: Vec<(Place, Option<Paused>)>,
+    /// What they were started under.
+    mechanism: Mechanism,
+    pub confinement: Confinement,
     pub copy: ProjectCopy,
     pub redirection: Redirection,
     pub hits: PathBuf,
@@ -51,6 +54,7 @@ pub struct Worker {
 
 impl Worker {
     pub fn new(
+        confinement: Confinement,
         copy: ProjectCopy,
         redirection: Redirection,
         hits: PathBuf,
@@ -59,6 +63,8 @@ impl Worker {
         let swappable = mutated.iter().map(|path| copy.locate(path)).collect();
         Self {
             paused: Vec::new(),
+            mechanism: confinement.mechanism(),
+            confinement,
             copy,
             redirection,
             hits,
@@ -83,6 +89,12 @@ impl Worker {
         Ok(())
     }
 
+    /// The user's files that its processes have read.
+    pub fn files_read(&self) -> impl Iterator<Item = PathBuf> {
+        let outside = self.confinement.files_read(self.copy.home().folder());
+        (self.copy.files_read().into_iter()).chain(outside.into_iter().filter_map(source_of))
+    }
+
     /// Undoes the edits.
     pub fn reset(&mut self) -> Result<()> {
         self.retire(&Place::CollectedWithEdit);
@@ -104,6 +116,10 @@ impl Worker {
             Place::Before(path) => (Place::Project, self.copy.locate(path).display().to_string()),
             Place::Collected => (Place::Project, "collected".to_owned()),
         };
+        let mechanism = self.confinement.mechanism();
+        if std::mem::replace(&mut self.mechanism, mechanism) != mechanism {
+            self.paused.clear();
+        }
         let earlier = self.reach(bench, earlier, watch)?;
         self.paused.retain(|(known, paused)| {
             let has_expired = paused
@@ -225,12 +241,36 @@ impl Worker {
             None => (bench.start(self, job)?, None),
         };
         let outcome = session.follow(job, parent, watch)?;
+        if let Outcome::Failed {
+            exception: text, ..
+        }
+        | Outcome::Broken { detail: text } = &outcome
+        {
+            self.confinement.note_failure(|| text.clone());
+        }
         Ok((session, outcome))
     }
 
     /// Ends the process that is paused there, so that `reach` starts another.
     pub fn retire(&mut self, place: &Place) {
         self.paused.retain(|(known, _)| known != place);
+    }
+}
+
+/// Bytecode differs between two installations of one source, and stays when that is edited.
+fn source_of(path: PathBuf) -> Option<PathBuf> {
+    match path
+        .ancestors()
+        .take(2)
+        .find(|it| it.ends_with("__pycache__"))
+    {
+        Some(cache) if cache == path => None,
+        Some(cache) => Some(
+            cache
+                .with_file_name(path.file_prefix()?)
+                .with_extension("py"),
+        ),
+        None => Some(path),
     }
 }
 

@@ -37,7 +37,8 @@ facts = {
     "base_executable": os.path.realpath(getattr(sys, "_base_executable", sys.executable)),
     "site_folders": [entry for entry in sys.path if entry in user_site + site.getsitepackages()],
     "venv_site_packages": venv_site_packages(),
-    "implementation": sys.implementation.name,
+    # It also tells a free-threaded or a debug build from the usual one.
+    "implementation": f"{sys.implementation.name} {sysconfig.get_config_var('EXT_SUFFIX')}",
     "version": sys.version_info[:3],
     "search_path": [os.path.realpath(entry) for entry in sys.path],
     "installed": installed(),

@@ -10,7 +10,7 @@ use std::time::SystemTime;
 use super::Workshop;
 use crate::lang::Context;
 use crate::model::{Edit, IoContext, Mutant, Result};
-use crate::sandbox::{self, Launch, ProjectCopy};
+use crate::sandbox::{self, Confinement, Launch, ProjectCopy};
 
 const COMPILE_SHIM: &str = "fang-compile";
 const DOC_SHIM: &str = "fang-doc";
@@ -36,6 +36,7 @@ pub type LastChange = (sandbox::LastChange, Option<SystemTime>);
 
 pub struct Lane {
     pub copy: ProjectCopy,
+    pub confinement: Confinement,
     /// The copy of the workspace's root.
     pub root: PathBuf,
     home: PathBuf,
@@ -52,9 +53,17 @@ impl Lane {
     ) -> Result<Self> {
         let original = &workshop.workspace.root;
         let products = ["Cargo.lock", "target"].map(|name| original.join(name));
-        let copy = ProjectCopy::resume(workshop.snapshot.clone(), home, worker, &products)?;
+        let neighbours = || workshop.neighbours();
+        let copy = ProjectCopy::resume(
+            workshop.snapshot.clone(),
+            home,
+            worker,
+            &products,
+            neighbours,
+        )?;
         let mut lane = Self {
             root: copy.counterpart(original),
+            confinement: workshop.confinement(home, context),
             home: home.to_owned(),
             memory_cap: context.settings.testing.max_memory,
             variables: context.settings.services.variables(worker),
@@ -95,6 +104,11 @@ impl Lane {
         };
         fs::create_dir_all(self.home.join(".cargo"))?;
         fs::write(self.home.join(".cargo/config.toml"), config)
+    }
+
+    /// The folder that holds its copy, its build and all else of it.
+    pub fn folder(&self) -> &Path {
+        &self.home
     }
 
     pub fn target(&self) -> PathBuf {
@@ -169,7 +183,8 @@ impl Lane {
         let cap = self.memory_cap.map(|bytes| bytes.to_string());
         let launch = SNAPSHOT_UPDATES.iter().fold(launch, Launch::env_remove);
         self.copy
-            .isolate(launch)
+            .isolate_build(launch)
+            .confined(&self.confinement)
             .envs(self.variables.clone())
             .env("CARGO_TARGET_DIR", self.target())
             .env("CARGO_BUILD_BUILD_DIR", self.target())

@@ -4,6 +4,7 @@ mod check;
 mod compiled;
 mod lane;
 mod messages;
+mod reads;
 mod seed;
 mod terms;
 mod workshop;
@@ -14,6 +15,7 @@ pub use check::Checker;
 pub use compiled::CfgLog;
 pub use lane::{Lane, LastChange};
 pub use messages::{Built, CompileError, breakdown, is_breakdown};
+pub use reads::relevant_reads;
 pub use workshop::Workshop;
 
 use super::mutate::Placement;

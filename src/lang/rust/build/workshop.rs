@@ -7,10 +7,18 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use super::terms::Terms;
 use super::{Lane, run_tool, rustc, seed};
 use crate::lang::Context;
-use crate::lang::rust::discover::{Workspace, cargo_configs};
+use crate::lang::rust::discover::{Workspace, cargo_configs, cargo_home, inputs_of};
 use crate::lang::rust::runtime;
 use crate::model::{Error, IoContext, Result};
-use crate::sandbox::{Kept, Launch, Scratch, Snapshot};
+use crate::sandbox::{Confinement, Kept, Launch, Scratch, Snapshot};
+
+/// The locks and the usage record that cargo writes in its home on every run.
+const CARGO_STATE: &[&str] = &[
+    ".global-cache",
+    ".global-cache-journal",
+    ".package-cache",
+    ".package-cache-mutate",
+];
 
 pub struct Workshop {
     pub workspace: Arc<Workspace>,
@@ -60,6 +68,39 @@ impl Workshop {
     /// The board of processes that were given none.
     pub fn stray_board(&self) -> PathBuf {
         self.home.join("stray-board")
+    }
+
+    /// For processes that work in the lane whose folder is given.
+    pub fn confinement(&self, lane: &Path, context: &Context) -> Confinement {
+        let cargo_home = cargo_home().and_then(|it| it.canonicalize().ok());
+        let state = cargo_home
+            .iter()
+            .flat_map(|home| CARGO_STATE.iter().map(|it| home.join(it)));
+        let own = [
+            lane.to_owned(),
+            self.scratch.path().to_owned(),
+            self.stray_board(),
+        ];
+        Confinement::new(&context.writes, own.into_iter().chain(state).collect())
+    }
+
+    /// What a build needs of the files around the project.
+    pub(super) fn neighbours(&self) -> Vec<PathBuf> {
+        let members = (0..self.workspace.members.len()).collect();
+        let names = ["rust-toolchain", "rust-toolchain.toml"];
+        let above = self.workspace.root.ancestors();
+        let pins = above.flat_map(|it| names.map(|name| it.join(name)));
+        let pins = pins.filter(|it| it.exists());
+        pins.chain(inputs_of(&self.workspace, &members)).collect()
+    }
+
+    /// What the lanes for real edits have read.
+    pub fn files_read(&self) -> Vec<PathBuf> {
+        let read = |slot: &Mutex<Option<Lane>>| {
+            let slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
+            slot.as_ref().map(|lane| lane.files_read(&self.workspace))
+        };
+        self.lanes.iter().filter_map(read).flatten().collect()
     }
 
     pub fn new_lane(&self, name: &str, worker: usize, context: &Context) -> Result<Lane> {

@@ -71,15 +71,18 @@ pub fn digest_outside(inputs: &[PathBuf], root: &Path) -> blake3::Hash {
     hasher.finalize()
 }
 
+pub fn cargo_home() -> Option<PathBuf> {
+    let home = std::env::var_os("CARGO_HOME").map(PathBuf::from);
+    home.or_else(|| Some(dirs::home_dir()?.join(".cargo")))
+}
+
 /// The text of each configuration file that cargo reads when it runs in `folder`.
 pub fn cargo_configs(folder: &Path) -> Vec<String> {
-    let home = std::env::var_os("CARGO_HOME").map(PathBuf::from);
-    let home = home.or_else(|| Some(dirs::home_dir()?.join(".cargo")));
     let mut folders: Vec<_> = folder
         .ancestors()
         .map(|above| above.join(".cargo"))
         .collect();
-    folders.extend(home.filter(|home| !folders.contains(home)));
+    folders.extend(cargo_home().filter(|home| !folders.contains(home)));
     let files = folders
         .iter()
         .flat_map(|it| [it.join("config"), it.join("config.toml")]);

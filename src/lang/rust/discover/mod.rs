@@ -10,7 +10,7 @@ mod workspace;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Component, Path, PathBuf};
 
-pub use inputs::{cargo_configs, digest_outside, inputs_of};
+pub use inputs::{cargo_configs, cargo_home, digest_outside, inputs_of};
 pub use selection::{Selection, flag_of};
 pub use workspace::Workspace;
 

@@ -13,7 +13,7 @@ use crate::lang::rust::output;
 use crate::lang::steady::{self, Attempt, Conditions, Failure, Seat};
 use crate::lang::workers::share_out;
 use crate::model::{Error, Result};
-use crate::sandbox::Exit;
+use crate::sandbox::{Exit, Running};
 
 pub struct Reach {
     /// First each program as a whole, in their order; then the tests that pass by themselves.
@@ -255,6 +255,8 @@ impl Recorder<'_> {
             orders: Orders::to_watch_all(),
             limit: self.context.settings.testing.baseline_timeout,
             alone,
+            // A test by itself reads nothing that its whole program did not, and tracing costs.
+            running: name.map_or(Running::Baseline, |_| Running::BaselineAgain),
         };
         self.bench.run(worker, job, self.workshop, self.context)
     }

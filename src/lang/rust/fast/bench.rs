@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError, RwLock};
 use std::time::Duration;
 
@@ -11,15 +12,21 @@ use crate::lang::Context;
 use crate::lang::rust::build::{Lane, LastChange, Workshop};
 use crate::lang::rust::output;
 use crate::lang::rust::runtime::layout::BOARD_VARIABLE;
-use crate::model::Result;
-use crate::sandbox::{Exit, Finished};
+use crate::model::{IoContext, Result};
+use crate::sandbox::{Confinement, Exit, Finished, PrivateHome, Running};
 
 pub struct Bench {
     pub programs: Vec<Program>,
-    boards: Vec<Board>,
+    workers: Vec<Worker>,
     /// Held while a test of that group runs.
     groups: HashMap<OsString, Mutex<()>>,
     copy: RwLock<SharedCopy>,
+}
+
+struct Worker {
+    board: Board,
+    home: PrivateHome,
+    confinement: Confinement,
 }
 
 struct SharedCopy {
@@ -42,6 +49,7 @@ pub struct Job<'a> {
     pub limit: Option<Duration>,
     /// Whether to run in a tidy copy with no other test running.
     pub alone: bool,
+    pub running: Running,
 }
 
 pub struct Run {
@@ -66,12 +74,18 @@ impl Bench {
     ) -> Result<Self> {
         let folder = workshop.scratch.empty_folder("boards")?;
         let workers = 0..context.settings.testing.jobs.max(1);
-        let boards = workers.map(|worker| Board::create(folder.join(worker.to_string()), size));
+        let worker = |number: usize| {
+            Ok(Worker {
+                board: Board::create(folder.join(number.to_string()), size)?,
+                home: PrivateHome::new(workshop.scratch.empty_folder(&format!("home-{number}"))?),
+                confinement: workshop.confinement(lane.folder(), context),
+            })
+        };
         let groups = programs.iter().filter_map(|it| it.group.clone());
         Ok(Self {
             groups: groups.map(|group| (group, Mutex::default())).collect(),
             programs,
-            boards: boards.collect::<Result<_>>()?,
+            workers: workers.map(worker).collect::<Result<_>>()?,
             copy: RwLock::new(SharedCopy {
                 last_change: lane.last_change(),
                 disturbances: 0,
@@ -85,7 +99,23 @@ impl Bench {
     }
 
     pub fn workers(&self) -> usize {
-        self.boards.len()
+        self.workers.len()
+    }
+
+    pub fn confinement(&self, worker: usize) -> &Confinement {
+        &self.workers[worker].confinement
+    }
+
+    /// What the build and the tests have read.
+    pub fn files_read(&self, workshop: &Workshop) -> Vec<PathBuf> {
+        let copy = self.copy.read().unwrap_or_else(PoisonError::into_inner);
+        let of_tests = |it: &Worker| it.confinement.files_read(it.home.folder());
+        let of_build = copy.lane.files_read(&workshop.workspace);
+        self.workers
+            .iter()
+            .flat_map(of_tests)
+            .chain(of_build)
+            .collect()
     }
 
     /// Also says whether any test, of any worker, changed the copy meanwhile. It is then mended.
@@ -118,10 +148,19 @@ impl Bench {
         workshop: &Workshop,
         context: &Context,
     ) -> Result<Run> {
-        let (program, board) = (&self.programs[job.program], &self.boards[worker]);
+        let program = &self.programs[job.program];
+        let Worker {
+            board,
+            home,
+            confinement,
+        } = &self.workers[worker];
+        let _trust = confinement.trust(job.running);
         board.set(job.orders)?;
+        home.reset().or_cannot("create", home.folder())?;
         let temp = workshop.scratch.empty_folder(&format!("tmp-{worker}"))?;
-        let mut launch = (program.launch.clone())
+        let mut launch = home
+            .enter(program.launch.clone())
+            .confined(confinement)
             .env(BOARD_VARIABLE.trim_end_matches('\0'), board.path())
             .env("TMPDIR", temp)
             .env("FANG_WORKER", worker.to_string())

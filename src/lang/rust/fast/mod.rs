@@ -14,6 +14,7 @@ mod trial;
 mod weave;
 
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 use std::time::Duration;
 
 pub use switchboard::Switchboard;
@@ -23,9 +24,10 @@ pub use {
     sighting::Value,
 };
 
-use super::build::{Checker, Subject};
+use super::build::{Checker, Subject, relevant_reads};
 use super::plain::Plain;
 use crate::lang::controlled::Controlled;
+use crate::lang::refusal::unless_refused;
 use crate::lang::{Batch, EngineKind, GroupRun, Tests, Undetected};
 use crate::model::{Event, Explanation, Mutant, MutantId, Result, Verdict};
 use trial::Trials;
@@ -109,6 +111,26 @@ impl Batch for Fast<'_> {
         self.plain.leaves_tests_out()
     }
 
+    fn files_read(&self) -> Vec<PathBuf> {
+        let Plain {
+            workshop, member, ..
+        } = self.plain;
+        let reads = self.switchboard.bench.files_read(workshop);
+        [
+            relevant_reads(reads, &workshop.workspace, member),
+            self.plain.files_read(),
+        ]
+        .concat()
+    }
+
+    fn covering_tests(&self, mutant: &Mutant) -> Vec<String> {
+        let switch = self.switchboard.switch(&mutant.id).into_iter();
+        let tests = switch.flat_map(|switch| self.trials.witnesses(switch));
+        tests
+            .map(|test| self.trials.name(test).to_owned())
+            .collect()
+    }
+
     fn has_controlled(&self, mutant: &Mutant) -> bool {
         self.controlled.holds(mutant)
     }
@@ -142,11 +164,16 @@ impl Batch for Fast<'_> {
             return Ok(verdict);
         }
         match self.switchboard.switch(&mutant.id) {
-            Some(switch) => Ok(match self.trials.try_one(worker, switch, tests)? {
-                // A runaway is stopped without any control.
-                Verdict::Timeout => Verdict::Timeout,
-                verdict => self.controlled.note(mutant, verdict),
-            }),
+            Some(switch) => {
+                let confinement = self.switchboard.bench.confinement(worker);
+                confinement.take_refusal();
+                let verdict = self.trials.try_one(worker, switch, tests)?;
+                Ok(match unless_refused(verdict, confinement.take_refusal()) {
+                    // A runaway is stopped without any control.
+                    Verdict::Timeout => Verdict::Timeout,
+                    verdict => self.controlled.note(mutant, verdict),
+                })
+            }
             None => {
                 let first = self.trials.likeliest_target(self.neighbours(mutant));
                 self.plain.judge(worker, &[mutant], first.as_deref())
@@ -177,13 +204,15 @@ impl Batch for Fast<'_> {
         let mut sites = HashSet::new();
         let mut active = switches.clone();
         active.retain(|switch| sites.insert(switch.site));
+        let confinement = self.switchboard.bench.confinement(worker);
+        confinement.take_refusal();
         Ok(match self.trials.run_suite(worker, &active)? {
             Ok(executed) => {
                 let ran = |it: &Switch| active.contains(it) && executed.contains(&it.site);
                 let executed = switches.iter().map(ran).collect();
                 GroupRun::Green { executed }
             }
-            Err(verdict) => GroupRun::Red(verdict),
+            Err(verdict) => GroupRun::Red(unless_refused(verdict, confinement.take_refusal())),
         })
     }
 }

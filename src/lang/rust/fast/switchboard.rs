@@ -16,7 +16,7 @@ use crate::lang::rust::discover::Selection;
 use crate::lang::rust::mutate::{Flow, Gate, Mark};
 use crate::lang::rust::runtime;
 use crate::model::{Edit, Event, MutantId, Phase, Result, Span, Verdict};
-use crate::sandbox::{Exit, Launch};
+use crate::sandbox::{Exit, Launch, Running};
 
 /// Errors that point at no switch this often have some other cause.
 const MOST_BISECTIONS: usize = 3;
@@ -72,6 +72,8 @@ impl Switchboard {
             flows,
             context,
         };
+        // Every switch is off until the trials.
+        let trust = builder.lane.confinement.trust(Running::Build);
         let round = builder.converge()?;
         workshop.seed_from(&builder.lane);
         let Some(Round {
@@ -92,6 +94,7 @@ impl Switchboard {
                 Ok(programs) => programs,
                 Err(reason) => return Ok(Err(reason)),
             };
+        drop(trust);
         // A test command may select packages that cannot notice any of the mutants.
         programs.retain(|it| {
             testers

@@ -18,7 +18,7 @@ use crate::lang::rust::output;
 use crate::lang::workers::share_out;
 use crate::lang::{Context, Tests};
 use crate::model::{Error, Result, Verdict};
-use crate::sandbox::Exit;
+use crate::sandbox::{Exit, Running};
 
 const RUNAWAY_FACTOR: u64 = 100;
 const CPU_FLOOR: Duration = Duration::from_millis(200);
@@ -300,6 +300,7 @@ impl<'a> Trials<'a> {
             },
             limit: self.context.settings.testing.timeout.or(Some(limit)),
             alone,
+            running: Running::Mutants,
         };
         self.switchboard
             .bench

@@ -10,7 +10,7 @@ use crate::lang::rust::output;
 use crate::lang::steady::{self, Attempt, Failure};
 use crate::lang::workers::side_by_side;
 use crate::model::{Error, Event, Phase, Result};
-use crate::sandbox::{Exit, Finished};
+use crate::sandbox::{Exit, Finished, Running};
 
 #[derive(Clone, Copy, Default)]
 pub struct Baseline {
@@ -51,6 +51,7 @@ impl Plain<'_> {
         let watched = |launch| log.into_iter().fold(launch, |it, log| log.watch(it));
         let targets = self.selection.targets();
         self.rewrite_sources(lane)?;
+        let _trust = lane.confinement.trust(Running::Build);
         if self.custom_command().is_some() {
             // Only running the command builds anything. Whether it passes is seen later.
             watched(self.test(lane, targets, false))
@@ -130,6 +131,7 @@ impl Plain<'_> {
             Some(_) => self.rewrite_sources(lane)?,
             None => lane.tidy()?,
         }
+        let _trust = lane.confinement.trust(Running::Baseline);
         let launch = self.test(lane, self.selection.targets(), !excused.is_empty());
         let run = |_| launch.run(self.baseline_limit(), &self.context.stop);
         let finished = self.workshop.terms.run(false, run)?;

@@ -3,12 +3,16 @@
 mod baseline;
 
 use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use super::build::{Built, CfgLog, Lane, Subject, Workshop, breakdown, is_breakdown};
+use super::build::{
+    Built, CfgLog, Lane, Subject, Workshop, breakdown, is_breakdown, relevant_reads,
+};
 use super::discover::Selection;
 use super::output;
+use crate::lang::refusal::unless_refused;
 use crate::lang::{Batch, Context, EngineKind, GroupRun, Tests};
 use crate::model::{Error, Mutant, MutantId, Result, Verdict};
 use crate::sandbox::{Exit, Finished, Launch};
@@ -95,7 +99,12 @@ impl<'a> Plain<'a> {
         targets: &[String],
         baseline: &Baseline,
     ) -> Result<Verdict> {
-        let verdict = self.build_and_test(lane, targets, baseline, 1)?;
+        let judge = |lane: &mut Lane, patience| {
+            lane.confinement.take_refusal();
+            let verdict = self.build_and_test(lane, targets, baseline, patience)?;
+            Ok(unless_refused(verdict, lane.confinement.take_refusal()))
+        };
+        let verdict = judge(lane, 1)?;
         if verdict != Verdict::Timeout {
             return Ok(verdict);
         }
@@ -112,7 +121,7 @@ impl<'a> Plain<'a> {
             }
         }
         lane.edit(edits)?;
-        self.build_and_test(lane, targets, baseline, 2)
+        judge(lane, 2)
     }
 
     fn build_and_test(
@@ -131,6 +140,8 @@ impl<'a> Plain<'a> {
             if let Some(verdict) = verdict_of_build(&built, baseline) {
                 return Ok(verdict);
             }
+            // The build did without whatever it was refused, such as an entry in a compiler cache.
+            lane.confinement.take_refusal();
         }
         let limit = (baseline.tests * SLOWDOWN_ALLOWED + TEST_SLACK) * patience;
         let cap = testing.max_memory.map(|cap| cap.max(LEAST_OUTER_CAP));
@@ -173,7 +184,7 @@ impl<'a> Plain<'a> {
 
     /// With `carry_on`, a failing test program does not keep the later ones from running.
     fn test(&self, lane: &Lane, targets: &[String], carry_on: bool) -> Launch {
-        match self.custom_command() {
+        let launch = match self.custom_command() {
             Some(command) => {
                 let settings = self.context.settings;
                 let folder = settings
@@ -187,7 +198,8 @@ impl<'a> Plain<'a> {
                 let flags = carry_on.then_some("--no-fail-fast");
                 lane.cargo(self.selection.run_args(targets, flags.as_slice()))
             }
-        }
+        };
+        lane.copy.home().enter(launch)
     }
 }
 
@@ -232,6 +244,14 @@ impl Batch for Plain<'_> {
 
     fn leaves_tests_out(&self) -> bool {
         !self.workshop.terms.flaky().is_empty()
+    }
+
+    fn files_read(&self) -> Vec<PathBuf> {
+        relevant_reads(
+            self.workshop.files_read(),
+            &self.workshop.workspace,
+            self.member,
+        )
     }
 
     fn confirmation_time(&self) -> Duration {

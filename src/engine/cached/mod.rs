@@ -1,0 +1,187 @@
+//! Takes verdicts from the cache, has the others tested, and stores those.
+
+mod digest;
+mod inputs;
+mod key;
+mod variables;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+use super::execute;
+use super::plan::Plan;
+use crate::lang::{self, Context};
+use crate::model::{Error, Result, Source};
+use crate::scope;
+use crate::settings::Retest;
+use crate::store::{Cache, CacheEntry, CacheUpdate, Inputs, Key, Known};
+use digest::Digester;
+use inputs::Files;
+
+/// Gives each sampled mutant its verdict, and says whether the run was cut short.
+pub fn measure(plan: &mut Plan, context: &Context) -> Result<bool> {
+    let (settings, project) = (context.settings, &context.settings.project);
+    if settings.cache.clear {
+        Cache::clear(project)?;
+    }
+    if plan.sample.is_empty() {
+        return Ok(false);
+    }
+    let uses_cache = settings.cache.enabled && !is_tracked(context);
+    let (cache, digester) = match uses_cache {
+        true => (Cache::load(project), Digester::load(project)),
+        false => Default::default(),
+    };
+    let snapshot = context.snapshot()?;
+    let mut update = CacheUpdate {
+        outputs: inputs::outputs(&snapshot, settings),
+        ..CacheUpdate::default()
+    };
+    let keys = key::of_sample(plan, snapshot.root());
+    let files = Files::new(
+        snapshot,
+        digester,
+        update.outputs.iter().chain(cache.outputs()),
+    );
+    let hits = match settings.scope.retest {
+        Some(Retest::Named(_)) => vec![None; keys.len()],
+        _ => look_up(plan, &keys, &cache, &files, &mut update.inputs),
+    };
+    let result = execute::run(plan, &cache, context);
+    let reads = plan.packages.iter().map(|it| it.files_read.as_ref());
+    let fresh = Vec::from_iter(reads.map(|reads| Some(files.inputs(reads?))));
+    let all = fresh.iter().flatten().chain(update.inputs.values());
+    let read = BTreeSet::from_iter(all.flat_map(|it| files.in_project(it)));
+    refuse_edits(plan, &read, &files, context)?;
+    plan.files_read = read.into_iter().map(Path::to_owned).collect();
+    if uses_cache {
+        if let Err(error) = save(
+            plan,
+            keys.into_iter().zip(hits),
+            fresh,
+            &files,
+            update,
+            context,
+        ) {
+            context.notice(format!("The verdicts are not cached: {error}."));
+        }
+        files.digester.save(project);
+    }
+    result
+}
+
+/// A link in place of the folder counts too, since it could lead to any tracked file.
+fn is_tracked(context: &Context) -> bool {
+    let tracked = scope::tracked_files(&context.settings.project, &context.stop);
+    let is_tracked = tracked.is_some_and(|files| files.iter().any(|file| Cache::rests_on(file)));
+    if is_tracked {
+        context.notice(
+            "Git tracks the cache in .fang, so anyone may have edited it, and it is not used. \
+             Take it out with `git rm -r --cached .fang`.",
+        );
+    }
+    is_tracked
+}
+
+/// Fills in the verdicts that still hold, and gives the digest of each one's inputs.
+fn look_up(
+    plan: &mut Plan,
+    keys: &[Key],
+    cache: &Cache,
+    files: &Files,
+    used: &mut BTreeMap<Key, Inputs>,
+) -> Vec<Option<Key>> {
+    let mut are_unchanged = HashMap::new();
+    let hits = plan.sample.iter_mut().zip(keys).map(|(entry, key)| {
+        let (found, inputs) = cache.entry(&entry.mutant.id, key)?;
+        let check = || files.digest(inputs, &plan.packages[entry.package].suite) == found.inputs;
+        let is_unchanged = are_unchanged.entry((entry.package, &found.inputs));
+        is_unchanged.or_insert_with(check).then_some(())?;
+        entry.verdict = Some(found.known.verdict.clone());
+        (entry.explanation, entry.cached) = (found.known.explanation.clone(), true);
+        used.entry(found.inputs.clone())
+            .or_insert_with(|| inputs.clone());
+        Some(found.inputs.clone())
+    });
+    hits.collect()
+}
+
+/// A copy takes a file from the project whenever it needs it, so after an edit the verdicts may be
+/// of two versions.
+fn refuse_edits(
+    plan: &Plan,
+    read: &BTreeSet<&Path>,
+    files: &Files,
+    context: &Context,
+) -> Result<()> {
+    let (snapshot, root) = (&files.snapshot, files.snapshot.root());
+    let is_edited = |file: &&&Path| {
+        snapshot.has_changed(file) && !context.writes.has_let_write(&root.join(file))
+    };
+    // Its mutants were found before the project was listed.
+    let is_outdated = |source: &&Source| {
+        let now = context.read_source(&source.path).ok();
+        let now = now.and_then(|bytes| lang::of(&source.path)?.decode(&source.path, &bytes).ok());
+        now.is_none_or(|now| now.text != source.text)
+    };
+    let sources = plan.packages.iter().flat_map(|it| &it.files);
+    let source = sources.map(|(source, _)| &**source).find(is_outdated);
+    let source = source.map(|it| PathBuf::from(&it.path));
+    let other = || pathdiff::diff_paths(read.iter().find(is_edited)?, snapshot.project());
+    match source.or_else(other) {
+        Some(file) => Err(Error::new(
+            format!(
+                "{} changed during the run, so the verdicts may be of two versions",
+                file.display()
+            ),
+            "Run fang again, and leave the files that the tests read alone until it ends.",
+        )),
+        None => Ok(()),
+    }
+}
+
+/// `keys` are those of the sample, each with its inputs if it was a hit. `fresh` is by package.
+fn save(
+    plan: &Plan,
+    keys: impl Iterator<Item = (Key, Option<Key>)>,
+    fresh: Vec<Option<Inputs>>,
+    files: &Files,
+    mut update: CacheUpdate,
+    context: &Context,
+) -> std::result::Result<(), String> {
+    let has_changed = |file: &PathBuf| context.writes.has_changed_meanwhile(file);
+    if let Some(file) =
+        (fresh.iter().flatten().flat_map(|it| files.elsewhere(it))).find(has_changed)
+    {
+        return Err(format!("{} changed during the run", file.display()));
+    }
+    let mut digests = Vec::new();
+    for (inputs, planned) in fresh.into_iter().zip(&plan.packages) {
+        // Without any test, a verdict rests on its source alone.
+        let inputs = inputs.unwrap_or_default();
+        let digest = files.digest(&inputs, &planned.suite);
+        update.inputs.insert(digest.clone(), inputs);
+        digests.push(digest);
+    }
+    for (entry, (key, hit)) in plan.sample.iter().zip(keys) {
+        let is_in_doubt = plan.packages[entry.package].leaves_tests_out;
+        let verdict = entry.verdict.clone();
+        let Some(verdict) = verdict.filter(|it| !(is_in_doubt && it.status().is_undetected()))
+        else {
+            continue;
+        };
+        let explanation = entry.explanation.clone();
+        let known = Known {
+            verdict,
+            explanation,
+        };
+        let inputs = hit.unwrap_or_else(|| digests[entry.package].clone());
+        update
+            .entries
+            .push((entry.mutant.id.clone(), CacheEntry { key, inputs, known }));
+    }
+    if update.entries.is_empty() {
+        return Ok(());
+    }
+    Cache::save(&context.settings.project, update).map_err(|error| error.to_string())
+}

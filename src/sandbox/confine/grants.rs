@@ -1,0 +1,146 @@
+//! What the unmutated suite wrote outside its copy, and so what mutants may write there.
+#![cfg_attr(not(target_os = "linux"), allow(dead_code))]
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+/// An entry that was born this long before or after a mutant asked for it is somebody else's.
+const BIRTH_TOLERANCE: Duration = Duration::from_secs(2);
+
+/// A grant of one effect covers those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effect {
+    /// Makes a new, empty entry.
+    Create,
+    /// Writes into a file, or changes its mode, owner or times.
+    Modify,
+    /// Removes, empties, moves or replaces an entry, or moves one of the user's to a new name.
+    Replace,
+}
+
+#[derive(Debug, Default)]
+pub struct Grants {
+    /// The user's entries that the baseline changed, each with the most that it did.
+    entries: HashMap<PathBuf, Effect>,
+    /// The user's folders in which the baseline made entries.
+    folders: HashSet<PathBuf>,
+    /// What did not exist before the run. It has a time if a mutant was the last to create it.
+    new: BTreeMap<PathBuf, Option<SystemTime>>,
+}
+
+impl Grants {
+    /// Notes a write of the baseline's.
+    pub fn grant(&mut self, path: &Path, effect: Effect) {
+        if effect == Effect::Create && !self.entries.contains_key(path) {
+            self.folders.extend(path.parent().map(Path::to_owned));
+            self.new.insert(path.to_owned(), None);
+        } else if !self.is_new(path) {
+            let most = self.entries.entry(path.to_owned()).or_insert(effect);
+            *most = effect.max(*most);
+        }
+    }
+
+    /// Whether a mutant may do this. With `creates_anywhere`, a new entry needs no grant.
+    pub fn permit(&mut self, path: &Path, effect: Effect, creates_anywhere: bool) -> bool {
+        if let Some(&most) = self.entries.get(path) {
+            return effect <= most;
+        }
+        if effect != Effect::Create {
+            return self.is_new(path);
+        }
+        let folder = path.parent().unwrap_or(path);
+        let is_permitted = creates_anywhere || self.folders.contains(folder) || self.is_new(folder);
+        if is_permitted {
+            self.new.insert(path.to_owned(), Some(SystemTime::now()));
+        }
+        is_permitted
+    }
+
+    pub fn covers(&self, path: &Path) -> bool {
+        self.entries.contains_key(path) || self.is_new(path)
+    }
+
+    /// Whether the entry, or a folder that holds it, was made during the run.
+    pub fn is_new(&self, path: &Path) -> bool {
+        let mut above = path
+            .ancestors()
+            .take_while(|it| !self.entries.contains_key(*it));
+        above.any(|it| self.new.contains_key(it))
+    }
+
+    /// Takes each entry by itself, so a folder stays if anyone else has put something into it.
+    pub fn remove_leftovers(&mut self) {
+        for (path, asked) in self.new.iter_mut().rev() {
+            let (Some(asked), Ok(found)) = (asked.take(), path.symlink_metadata()) else {
+                continue;
+            };
+            let around = asked - BIRTH_TOLERANCE..asked + BIRTH_TOLERANCE;
+            if found.created().is_ok_and(|born| around.contains(&born)) {
+                let _ = match found.is_dir() {
+                    true => fs::remove_dir(path),
+                    false => fs::remove_file(path),
+                };
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Effect::{Create, Modify, Replace};
+    use super::*;
+
+    fn permits(baseline: &[(&str, Effect)], path: &str, effect: Effect) -> bool {
+        let mut grants = Grants::default();
+        for (path, effect) in baseline {
+            grants.grant(Path::new(path), *effect);
+        }
+        grants.permit(Path::new(path), effect, false)
+    }
+
+    #[test]
+    fn a_file_made_in_a_folder_opens_none_of_its_other_files() {
+        let baseline = [("/d/a.part", Create), ("/d/a.part", Replace)];
+        assert!(permits(&baseline, "/d/a.part", Replace));
+        assert!(permits(&baseline, "/d/b.part", Create));
+        assert!(!permits(&baseline, "/d/thesis.pdf", Modify));
+        assert!(!permits(&baseline, "/d", Replace));
+        assert!(!permits(&baseline, "/d/older/b.part", Create));
+    }
+
+    #[test]
+    fn a_file_that_the_suite_appends_to_cannot_be_removed() {
+        assert!(permits(&[("/d/log", Modify)], "/d/log", Modify));
+        assert!(!permits(&[("/d/log", Modify)], "/d/log", Replace));
+        assert!(permits(&[("/d/log", Replace)], "/d/log", Create));
+    }
+
+    #[test]
+    fn all_in_a_new_folder_is_open_but_for_what_was_moved_there() {
+        let baseline = [("/d/new", Create), ("/d/backup", Replace)];
+        assert!(permits(&baseline, "/d/new/deep/file", Replace));
+        assert!(!permits(&baseline, "/d/backup/file", Replace));
+    }
+
+    #[test]
+    fn only_what_mutants_created_is_removed() {
+        let temp = tempfile::tempdir().unwrap();
+        let path = |name: &str| temp.path().join(name);
+        let mut grants = Grants::default();
+        grants.grant(&path("model"), Create);
+        for name in ["empty", "used", "empty/file", "used/file"] {
+            assert!(grants.permit(&path(name), Create, false));
+        }
+        for folder in ["empty", "used"] {
+            fs::create_dir(path(folder)).unwrap();
+        }
+        for file in ["model", "empty/file", "used/file", "used/theirs"] {
+            fs::write(path(file), "").unwrap();
+        }
+        grants.remove_leftovers();
+        let exists = ["model", "empty", "used/file", "used/theirs"].map(|it| path(it).exists());
+        assert_eq!(exists, [true, false, false, true]);
+    }
+}

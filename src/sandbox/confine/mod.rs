@@ -1,0 +1,206 @@
+//! Keeps processes that run mutated code from writing outside their own folders.
+
+mod grants;
+#[cfg(target_os = "linux")]
+mod landlock;
+mod mechanism;
+mod policy;
+mod seatbelt;
+#[cfg(target_os = "linux")]
+mod spawner;
+#[cfg(target_os = "linux")]
+mod supervisor;
+
+use std::collections::HashMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::real_path::real_path;
+pub use mechanism::{Mechanism, is_available};
+pub use policy::WritePolicy;
+
+/// How programs and languages word the errors that a refused write gives.
+const DENIALS: &[&str] = &[
+    "Operation not permitted",
+    "Permission denied",
+    "PermissionDenied",
+    "PermissionError",
+];
+
+/// The limits on all processes of one worker, and what those processes were seen to do.
+#[derive(Clone, Debug)]
+pub struct Confinement {
+    shared: Arc<Shared>,
+    #[cfg(target_os = "linux")]
+    spawners: Arc<spawner::Spawners>,
+}
+
+#[derive(Debug)]
+struct Shared {
+    policy: Arc<WritePolicy>,
+    /// Files and folders that belong to fang or to a build tool, and may always be written.
+    own: Vec<PathBuf>,
+    state: Mutex<State>,
+}
+
+#[derive(Debug, Default)]
+struct State {
+    running: Running,
+    refusal: Option<Refusal>,
+    /// Whether each path was opened, or only looked for.
+    reads: HashMap<PathBuf, bool>,
+}
+
+/// What a worker's processes are running.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Running {
+    #[default]
+    Mutants,
+    /// The unmutated suite. Mutants may later write where it does, and its reads are noted.
+    Baseline,
+    /// Likewise, but its reads are known already.
+    BaselineAgain,
+    /// An unmutated build, which may have to download dependencies.
+    Build,
+    /// Another mutation tool, whose unmutated run cannot be told from its mutants.
+    OtherTool,
+}
+
+/// A write that did not happen.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refusal {
+    /// Unknown where only a test's error shows the refusal.
+    pub path: Option<PathBuf>,
+}
+
+/// Mutants are assumed again once this is dropped.
+#[must_use]
+pub struct Trust(Arc<Shared>);
+
+impl Confinement {
+    /// `own` must hold no link or `..`.
+    pub fn new(policy: &Arc<WritePolicy>, own: Vec<PathBuf>) -> Self {
+        policy.begin();
+        Self {
+            shared: Arc::new(Shared {
+                policy: Arc::clone(policy),
+                own,
+                state: Mutex::default(),
+            }),
+            #[cfg(target_os = "linux")]
+            spawners: Arc::default(),
+        }
+    }
+
+    /// No process that a mutant has started may be left.
+    pub fn trust(&self, running: Running) -> Trust {
+        self.shared.state().running = running;
+        Trust(Arc::clone(&self.shared))
+    }
+
+    /// The first refusal since the last call.
+    pub fn take_refusal(&self) -> Option<Refusal> {
+        self.shared.state().refusal.take()
+    }
+
+    /// Takes note of the words of a failure. Only the supervisor sees refusals as they happen.
+    pub fn note_failure(&self, text: impl FnOnce() -> String) {
+        let text = self.mechanism().refuses_unseen().then(text);
+        if text.is_some_and(|text| DENIALS.iter().any(|it| text.contains(it))) {
+            self.shared.state().refusal = Some(Refusal { path: None });
+        }
+    }
+
+    /// The user's paths that were opened or looked for so far, whether or not they exist. `home`
+    /// is the folder that stands for the user's.
+    pub fn files_read(&self, home: &Path) -> Vec<PathBuf> {
+        let Shared { own, policy, .. } = &*self.shared;
+        let is_own = |path: &Path| own.iter().any(|it| path.starts_with(it));
+        let (users_home, mut folders) = (dirs::home_dir().unwrap_or_default(), HashMap::new());
+        // A link in one of fang's folders may lead out again.
+        let mut follow = |path: &Path| {
+            let (folder, name) = (path.parent()?, path.file_name()?);
+            let real = folders
+                .entry(folder.to_owned())
+                .or_insert_with(|| real_path(folder));
+            let path = real.join(name);
+            Some(if path.is_symlink() {
+                real_path(&path)
+            } else {
+                path
+            })
+        };
+        let original = |(path, is_opened): (PathBuf, bool)| {
+            let path = match path.strip_prefix(home) {
+                Ok(rest) => users_home.join(rest),
+                Err(_) if is_own(&path) => follow(&path).filter(|it| !is_own(it))?,
+                Err(_) => path,
+            };
+            // Tools that look for settings list the folders above them, which always change.
+            let is_above = own
+                .iter()
+                .chain([&policy.project])
+                .any(|it| it.starts_with(&path));
+            (!is_above && (is_opened || !path.is_dir())).then_some(path)
+        };
+        let reads = self.shared.state().reads.clone();
+        reads.into_iter().filter_map(original).collect()
+    }
+
+    /// A process keeps the limits that it was started under, so it is outdated once this changes.
+    pub fn mechanism(&self) -> Mechanism {
+        self.shared.policy.mechanism()
+    }
+
+    /// The words to put in front of a command.
+    pub(super) fn wrapper(&self) -> Vec<std::ffi::OsString> {
+        match self.applicable() {
+            Mechanism::Seatbelt(reach) => seatbelt::wrapper(&self.shared.writable(reach)),
+            Mechanism::Supervisor | Mechanism::Landlock(_) | Mechanism::None => Vec::new(),
+        }
+    }
+
+    pub(super) fn spawn(&self, mut command: Command) -> io::Result<Child> {
+        match self.applicable() {
+            #[cfg(target_os = "linux")]
+            Mechanism::Supervisor => {
+                let notes_reads = self.shared.state().running == Running::Baseline;
+                let shared = Arc::clone(&self.shared);
+                let prepare = move || supervisor::prepare(shared, notes_reads);
+                (self.spawners).spawn((Mechanism::Supervisor, notes_reads), prepare, command)
+            }
+            #[cfg(target_os = "linux")]
+            mechanism @ Mechanism::Landlock(reach) => {
+                let prepare = || landlock::prepare(&self.shared.writable(reach));
+                self.spawners.spawn((mechanism, false), prepare, command)
+            }
+            _ => command.spawn(),
+        }
+    }
+
+    fn applicable(&self) -> Mechanism {
+        match (self.mechanism(), self.shared.state().running) {
+            (mechanism, Running::Build) if mechanism.refuses_unseen() => Mechanism::None,
+            (mechanism, Running::OtherTool) => mechanism.widest(),
+            (mechanism, _) => mechanism,
+        }
+    }
+}
+
+impl Shared {
+    fn writable(&self, reach: mechanism::Reach) -> Vec<PathBuf> {
+        [self.own.clone(), self.policy.writable(reach)].concat()
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for Trust {
+    fn drop(&mut self) {
+        self.0.state().running = Running::Mutants;
+    }
+}

@@ -1,0 +1,195 @@
+//! Where the mutants of one run may write, besides each worker's own folders.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, SystemTime};
+
+use super::grants::Grants;
+use super::mechanism::{Mechanism, Reach};
+use crate::sandbox::real_path::real_path;
+
+const SHARED_TEMP_FOLDERS: &[&str] = &["/tmp", "/var/tmp"];
+
+#[derive(Debug)]
+pub struct WritePolicy {
+    /// The user's own tree, of which copies are made.
+    pub(super) project: PathBuf,
+    /// What `--allow-write` names.
+    pub(super) allowed: Vec<PathBuf>,
+    /// Found on first use, so that a run without tests costs nothing.
+    mechanism: Mutex<Option<Mechanism>>,
+    grants: Mutex<Grants>,
+    /// Set when the supervisor has had to fail a call that it could not judge.
+    pub(super) has_met_opaque_call: AtomicBool,
+    /// A program such as `sudo` that the baseline ran, and that confinement keeps from its rights.
+    pub(super) privileged_program: OnceLock<PathBuf>,
+    began: OnceLock<SystemTime>,
+}
+
+impl WritePolicy {
+    pub fn new(project: &Path, allowed: &[PathBuf]) -> Self {
+        let allowed = Vec::from_iter(allowed.iter().map(|it| real_path(it)));
+        let allows_all = allowed.iter().any(|it| it.parent().is_none());
+        Self {
+            project: project.to_owned(),
+            mechanism: Mutex::new(allows_all.then_some(Mechanism::None)),
+            allowed,
+            grants: Mutex::default(),
+            has_met_opaque_call: AtomicBool::new(false),
+            privileged_program: OnceLock::new(),
+            began: OnceLock::new(),
+        }
+    }
+
+    pub(super) fn begin(&self) {
+        self.began.get_or_init(SystemTime::now);
+    }
+
+    pub fn mechanism(&self) -> Mechanism {
+        let mut mechanism = self
+            .mechanism
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        *mechanism.get_or_insert_with(Mechanism::best)
+    }
+
+    /// Repeats a baseline that gives `None` under ever wider limits, in case those made it fail.
+    /// If none helps, the limits stay as they were.
+    pub fn widen_until<T, E>(
+        &self,
+        mut baseline: impl FnMut() -> Result<Option<T>, E>,
+    ) -> Result<Option<T>, E> {
+        let first = self.mechanism();
+        loop {
+            if let Some(green) = baseline()? {
+                return Ok(Some(green));
+            }
+            let wider = match self.mechanism() {
+                Mechanism::Supervisor if self.has_met_opaque_call.load(Relaxed) => {
+                    Some(Mechanism::with_fixed_list()).filter(|it| *it != Mechanism::None)
+                }
+                mechanism => mechanism.wider(),
+            };
+            let mut mechanism = self
+                .mechanism
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner);
+            *mechanism = wider.or(Some(first));
+            if wider.is_none() {
+                return Ok(None);
+            }
+        }
+    }
+
+    /// What the user should know of the limits, once the baselines have run.
+    pub fn notice(&self) -> Option<String> {
+        let widened = "The tests write outside their copy, and this system does not show where, so";
+        match (self.mechanism().reach(), self.privileged_program.get()) {
+            (_, Some(program)) => Some(format!(
+                "The tests run {}, which gains no rights while they are confined. If they need \
+                 it to, `--allow-write /` lifts the confinement.",
+                program.display()
+            )),
+            (Some(Reach::TempAndCaches), _) => Some(format!(
+                "{widened} mutants may write anywhere in the shared temp and cache folders. Name \
+                 the place with --allow-write to protect the rest."
+            )),
+            (Some(Reach::AllButProjectAndDocuments), _) => Some(format!(
+                "{widened} only the project and the visible entries of your home folder are \
+                 protected from mutants. Name the place with --allow-write to protect the rest."
+            )),
+            _ if !super::is_available() => Some(
+                "This system cannot confine processes. Copies hold no link to your files, but a \
+                 mutant can still change any file that it names by an absolute path."
+                    .to_owned(),
+            ),
+            _ => None,
+        }
+    }
+
+    /// Whether anything but the tests has changed a file since the first of them began.
+    pub fn has_changed_meanwhile(&self, file: &Path) -> bool {
+        let (Some(began), Ok(found)) = (self.began.get(), file.metadata()) else {
+            return false;
+        };
+        let changed = Duration::new(found.ctime().unsigned_abs(), found.ctime_nsec() as u32);
+        found.is_file() && SystemTime::UNIX_EPOCH + changed > *began && !self.has_let_write(file)
+    }
+
+    /// Whether the tests themselves were seen to write a file, or were free to.
+    pub fn has_let_write(&self, file: &Path) -> bool {
+        let file = real_path(file);
+        self.grants().covers(&file) || self.allowed.iter().any(|it| file.starts_with(it))
+    }
+
+    /// Removes what mutants have created beside the suite's own files. No test may be running.
+    pub fn remove_leftovers(&self) {
+        self.grants().remove_leftovers();
+    }
+
+    pub(super) fn grants(&self) -> MutexGuard<'_, Grants> {
+        self.grants.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn writable(&self, reach: Reach) -> Vec<PathBuf> {
+        let mut places = self.allowed.clone();
+        if reach != Reach::OwnFolders {
+            let temp = SHARED_TEMP_FOLDERS.iter().map(PathBuf::from);
+            let shared = temp.chain([std::env::temp_dir()]).chain(dirs::cache_dir());
+            places.extend(shared.map(|it| real_path(&it)));
+        }
+        if reach == Reach::AllButProjectAndDocuments {
+            places.push("/".into());
+        }
+        let home = dirs::home_dir().map(|it| real_path(&it));
+        let documents = home.iter().flat_map(|home| entries(home));
+        let is_visible = |it: &PathBuf| !it.file_name().is_some_and(starts_with_dot);
+        let protected = documents.filter(is_visible).chain([self.project.clone()]);
+        let protected = Vec::from_iter(protected);
+        let shared = places.split_off(self.allowed.len());
+        places.extend(shared.into_iter().flat_map(|it| all_but(it, &protected)));
+        places
+    }
+}
+
+fn starts_with_dot(name: &std::ffi::OsStr) -> bool {
+    name.as_encoded_bytes().starts_with(b".")
+}
+
+/// Without links, since a rule for one would hold for its target.
+fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let listing = fs::read_dir(folder).into_iter().flatten().flatten();
+    listing.map(|it| it.path()).filter(|it| !it.is_symlink())
+}
+
+/// The largest parts of `place` that hold nothing of `protected`.
+fn all_but(place: PathBuf, protected: &[PathBuf]) -> Vec<PathBuf> {
+    if protected.contains(&place) {
+        Vec::new()
+    } else if protected.iter().any(|it| it.starts_with(&place)) {
+        Vec::from_iter(entries(&place).flat_map(|it| all_but(it, protected)))
+    } else {
+        vec![place]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shared_folder_is_allowed_around_what_is_protected_in_it() {
+        let temp = tempfile::tempdir().unwrap();
+        let path = |name: &str| temp.path().join(name);
+        for folder in ["logs", "work/project/src", "work/other"] {
+            fs::create_dir_all(path(folder)).unwrap();
+        }
+        std::os::unix::fs::symlink(path("work/project"), path("link")).unwrap();
+        let mut places = all_but(temp.path().to_owned(), &[path("work/project")]);
+        places.sort();
+        assert_eq!(places, [path("logs"), path("work/other")]);
+    }
+}

@@ -1,0 +1,88 @@
+//! A worker's own `HOME`: links to all that is in the user's, so only what tests add is private.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::copy::{ensure_folder, ensure_link};
+use super::duplicate::duplicate;
+use super::scratch::remove_tree;
+use super::{Launch, confine};
+
+/// Where there may be no links, the settings files up to this size are copied.
+const LARGEST_SETTINGS_FILE: u64 = 64 << 10;
+/// Tools that keep their installations in the user's home, by the variable that says where.
+const INSTALLATIONS: &[(&str, &str)] = &[
+    ("CARGO_HOME", ".cargo"),
+    ("PYENV_ROOT", ".pyenv"),
+    ("RUSTUP_HOME", ".rustup"),
+    #[cfg(target_os = "linux")]
+    ("PYTHONUSERBASE", ".local"),
+];
+
+#[derive(Debug)]
+pub struct PrivateHome {
+    folder: PathBuf,
+    /// Each entry with the user's.
+    entries: BTreeMap<PathBuf, PathBuf>,
+    variables: Vec<(&'static str, PathBuf)>,
+}
+
+impl PrivateHome {
+    pub fn new(folder: PathBuf) -> Self {
+        let home = dirs::home_dir().unwrap_or_default();
+        let is_settings_file = |entry: &fs::DirEntry| {
+            let is_small = |it: fs::Metadata| it.is_file() && it.len() <= LARGEST_SETTINGS_FILE;
+            entry.file_name().as_encoded_bytes().starts_with(b".")
+                && entry.path().metadata().is_ok_and(is_small)
+        };
+        let entries = fs::read_dir(&home).into_iter().flatten().flatten();
+        let entries = entries.filter(|it| confine::is_available() || is_settings_file(it));
+        let unset = INSTALLATIONS
+            .iter()
+            .filter(|it| std::env::var_os(it.0).is_none());
+        let variables = unset.map(|&(name, folder)| (name, home.join(folder)));
+        Self {
+            entries: entries
+                .map(|it| (folder.join(it.file_name()), it.path()))
+                .collect(),
+            variables: variables.filter(|(_, folder)| folder.exists()).collect(),
+            folder,
+        }
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn enter(&self, launch: Launch) -> Launch {
+        launch
+            .envs(self.variables.clone())
+            .env("HOME", &self.folder)
+    }
+
+    /// What tests have added.
+    pub(super) fn strays(&self) -> impl Iterator<Item = PathBuf> {
+        let listing = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        (listing.map(|it| it.path())).filter(|it| !self.entries.contains_key(it))
+    }
+
+    /// Undoes whatever tests did to it.
+    pub fn reset(&self) -> io::Result<()> {
+        ensure_folder(&self.folder)?;
+        self.strays().try_for_each(|stray| remove_tree(&stray))?;
+        let mut entries = self.entries.iter();
+        entries.try_for_each(|(ours, theirs)| match confine::is_available() {
+            true => ensure_link(ours, theirs),
+            false => duplicate(theirs, ours),
+        })
+    }
+}
+
+impl Drop for PrivateHome {
+    /// It may lie in a kept folder, and hold copies of the user's settings.
+    fn drop(&mut self) {
+        let _ = remove_tree(&self.folder);
+    }
+}
