@@ -31,8 +31,30 @@ def prepare(project: Path, wanted: str) -> str:
     return clone.reach(f"origin/{target}" if target else base_of_event())
 
 
+def for_config(project: Path, wanted: str, diff: str) -> str:
+    """Return the value for `--base-config`, or nothing where the checkout is its own base."""
+    clone = Clone(project)
+    head = clone.commit("HEAD")
+    if head is None:
+        return ""
+    if wanted:
+        return clone.reach(wanted)
+    if target := os.environ.get("GITHUB_BASE_REF"):
+        if head == os.environ["GITHUB_SHA"] and is_merge_commit():
+            return base_of_merge_commit(clone, target)
+        return clone.reach(f"origin/{target}")
+    if queued_on := workflow.event("merge_group", "base_sha"):
+        return clone.reach(str(queued_on))
+    default = workflow.event("repository", "default_branch")
+    return "" if os.environ["GITHUB_REF"] == f"refs/heads/{default}" else diff
+
+
+def is_merge_commit() -> bool:
+    return bool(re.fullmatch(r"refs/pull/\d+/merge", os.environ["GITHUB_REF"]))
+
+
 def base_of_merge_commit(clone: Clone, target: str) -> str:
-    if not re.fullmatch(r"refs/pull/\d+/merge", os.environ["GITHUB_REF"]):
+    if not is_merge_commit():
         raise Problem(
             f"The checkout is `{target}` and not the pull request, so the diff would be empty. "
             "Run this action on the `pull_request` event."

@@ -12,6 +12,11 @@ from pathlib import Path
 import workflow
 from install import version
 
+# Of each kept folder: fang's compiled helpers, and cargo's target folders less what the tests wrote
+# there. Pull requests can read a cache, and the rest holds copies of the checkout with its secrets.
+BUILDS = ("*-rust-*/tools", "*-rust-*/*/target/*")
+NOT_BUILDS = ("*-rust-*/*/target/tmp",)
+
 
 def main() -> None:
     project = workflow.project()
@@ -26,15 +31,19 @@ def main() -> None:
 
     if manifests := cargo_files(project):
         toolchain = version(), output_of(["rustc", "-vV"], project), os.environ.get("RUSTFLAGS")
-        workflow.set_output("builds-path", literal(builds_folder()))
-        workflow.set_output(
-            "builds-key",
-            f"fang-builds-{place}-{workflow.digest(toolchain, *map(Path.read_bytes, manifests))}",
-        )
+        workflow.set_output("builds-path", builds_patterns())
+        dependencies = workflow.digest(toolchain, *map(Path.read_bytes, manifests))
+        workflow.set_output("builds-key", f"fang-target-builds-{place}-{dependencies}")
 
 
 def verdict_file(project: Path) -> Path:
     return project / ".fang" / "cache.json"
+
+
+def builds_patterns() -> str:
+    folder = literal(builds_folder())
+    wanted = [f"{folder}/{pattern}" for pattern in BUILDS]
+    return "\n".join(wanted + [f"!{folder}/{pattern}" for pattern in NOT_BUILDS])
 
 
 def builds_folder() -> Path:

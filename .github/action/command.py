@@ -23,6 +23,7 @@ class Command:
         self.json = Path(self.take("--json-out") or given("json") or scratch / "report.json")
         self.markdown = Path(self.take("--markdown") or given("markdown") or scratch / "report.md")
         self.diff = self.take("--diff") or given("diff")
+        self.base_config = self.take("--base-config")
 
     def take(self, flag: str) -> str:
         """Remove from `args` a flag whose value the action needs to know, and return that."""
@@ -42,7 +43,13 @@ class Command:
     def words(self) -> list[str]:
         """Return the whole command, after fetching the history that it needs."""
         named = {word.partition("=")[0] for word in self.args}
-        words = [given("binary"), *(self.merge() if given("merge") else self.run(named))]
+        words = [given("binary"), *(self.merge() if given("merge") else self.run())]
+        diff = ""
+        if not given("merge") and (self.diff or named.isdisjoint(SCOPES)):
+            diff = base.prepare(project(), self.diff)
+            words.append(f"--diff={diff}")
+        if base_config := base.for_config(project(), self.base_config, diff):
+            words.append(f"--base-config={base_config}")
         words += [f"--project={project()}", *flags("min-score", "badge")]
         words += [f"--json-out={self.json}", f"--markdown={self.markdown}"]
         if "--no-report" not in named:
@@ -52,12 +59,9 @@ class Command:
             words.append("--github-annotations")
         return words + self.args
 
-    def run(self, named: set[str]) -> list[str]:
-        words = ["run", *flags(*ONE_VALUE)]
-        words += [f"--{name}={line}" for name in ONE_A_LINE for line in given_lines(name)]
-        if self.diff or named.isdisjoint(SCOPES):
-            words.append(f"--diff={base.prepare(project(), self.diff)}")
-        return words
+    def run(self) -> list[str]:
+        listed = [f"--{name}={line}" for name in ONE_A_LINE for line in given_lines(name)]
+        return ["run", *flags(*ONE_VALUE), *listed]
 
     def merge(self) -> list[str]:
         for name in ("diff", *ONE_VALUE, *ONE_A_LINE):

@@ -42,14 +42,14 @@ def home() -> Path:
 
 
 def is_usable(fang: Path) -> bool:
-    """Other programs share the name, and a release may need a newer C library than there is."""
+    """It may be another program of that name, too old, or need a newer C library than there is."""
     try:
         usage = subprocess.check_output(
             [fang, "run", "--help"], stdin=subprocess.DEVNULL, stderr=subprocess.STDOUT, timeout=60
         )
     except (OSError, subprocess.SubprocessError):
         return False
-    return b"--github-annotations" in usage
+    return b"--base-config" in usage
 
 
 def download(fang: Path) -> bool:

@@ -56,6 +56,7 @@ def stamp(file: Path) -> tuple[int, int] | None:
 
 def execute(words: list[str]) -> tuple[int, str]:
     """Return fang's exit code and what it printed, which is also shown as it comes."""
+    # Tests and cached verdicts depend on these, so they hold no input and nothing that varies.
     environment = {k: v for k, v in os.environ.items() if not k.startswith(workflow.PREFIX)}
     environment.update(dict.fromkeys(RUNNER_FILES, os.devnull))
     annotations, log = [], []

@@ -41,7 +41,7 @@ jobs:
       contents: read
       pull-requests: write # for the comment
     steps:
-      - uses: actions/checkout@v6 # for the gates in .fang.json
+      - uses: actions/checkout@v6 # for the gates in the base branch's config
       - uses: actions/download-artifact@v8
         with:
           pattern: fang-shard-*

@@ -16,6 +16,9 @@
       tar -xzf "$archive"
       export PATH="$tools:$PATH"
       cd "$CI_PROJECT_DIR"
+    # Gate and scope settings come from the target branch, so that a change cannot loosen them.
+    - target="origin/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME"
+    - git fetch origin "+refs/heads/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME:refs/remotes/$target"
 
 fang-shard:
   extends: .fang
@@ -30,8 +33,8 @@ fang-shard:
     - base="${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}"
     # Only the whole is gated.
     - >
-      fang run --diff "$base" --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL" --advisory
-      --json-out "fang-shard-$CI_NODE_INDEX.json"
+      fang run --diff "$base" --base-config "$target" --advisory
+      --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL" --json-out "fang-shard-$CI_NODE_INDEX.json"
   artifacts:
     when: always
     paths: [fang-shard-*.json]
@@ -41,7 +44,7 @@ fang:
   needs: [fang-shard]
   script:
     - >
-      fang merge fang-shard-*.json --min-score 80
+      fang merge fang-shard-*.json --base-config "$target" --min-score 80
       --report fang-report.html --badge fang-badge.svg --markdown fang-comment.md
   artifacts:
     when: always

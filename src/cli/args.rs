@@ -9,10 +9,11 @@ use clap::{ArgAction, Args, ColorChoice, CommandFactory, FromArgMatches, Parser,
 use clap_complete::Shell;
 
 use crate::model::{IoContext, Region, Result};
+use crate::sandbox::Stop;
 use crate::settings::{
     self, Config, DisplayOptions, Folders, GateOptions, Options, OutputOptions, RunnerOptions,
 };
-use crate::tools;
+use crate::{scope, tools};
 
 const STYLES: Styles = Styles::styled()
     .header(AnsiColor::Yellow.on_default().bold())
@@ -35,7 +36,8 @@ Examples:
   fang run --all --sample 200 --json            Estimate a whole project's score
   fang run --survivors                          See which survivors your new tests kill
 
-Each option but --project, --config and --unset is also a key of .fang.json, in snake_case. Flags win.
+Each option but --project, --config, --base-config and --unset is also a key of .fang.json, in snake_case.
+Flags win.
 
 Exit codes: 0 passed or nothing to score, 1 gate failed, 2 could not measure, 130 interrupted.";
 
@@ -160,6 +162,9 @@ pub struct ConfigArgs {
     /// Read this file in place of the project's .fang.json
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
+    /// Take the config's gate and scope settings from REF, so that a change cannot loosen them
+    #[arg(long, value_name = "REF", value_parser = settings::text)]
+    base_config: Option<String>,
     /// Leave this key of the config unset, such as `advisory`; repeatable
     #[arg(long, value_name = "KEY", value_delimiter = ',', value_parser = settings::config_key)]
     unset: Vec<String>,
@@ -366,7 +371,10 @@ pub fn folders(project: Option<&Path>) -> Result<Folders> {
 
 impl ConfigArgs {
     pub fn load(&self, folders: &Folders) -> Result<Config> {
-        Config::load(folders, self.config.as_deref())?.without(&self.unset)
+        let own = Config::load(folders, self.config.as_deref())?;
+        let base = self.base_config.as_ref();
+        let base = base.map(|name| scope::base_config(&folders.project, name, &Stop::default()));
+        (own.gated_by(base.transpose()?.as_ref(), folders)?).without(&self.unset)
     }
 }
 

@@ -2,14 +2,17 @@
 
 use std::collections::HashSet;
 
+use super::exempt::brought;
 use super::plan::Plan;
 use super::regions::Regions;
 use super::retest::Update;
-use crate::lang::Context;
-use crate::model::{Error, Mutant, MutantId, Report, Result, RunKind, Status};
+use crate::lang::{self, Context};
+use crate::model::{
+    Error, Exemption, Mutant, MutantId, Report, Result, RunKind, SkipKind, Skipped, Status,
+};
 use crate::sandbox::Stop;
 use crate::scope::{self, Scope};
-use crate::settings::{Retest, Settings};
+use crate::settings::{Changes, Retest, Settings};
 use crate::store;
 
 pub struct Choice {
@@ -21,7 +24,12 @@ enum Among {
     Scope,
     /// Mutants that the last run does not hold, such as those that only `fang list` has shown.
     Ids(Vec<MutantId>),
-    LastRun(Box<Update>),
+    LastRun {
+        update: Box<Update>,
+        /// The commit that its diff started from.
+        base: Option<String>,
+        exemptions: Vec<Exemption>,
+    },
 }
 
 impl Choice {
@@ -29,11 +37,33 @@ impl Choice {
         let regions = Regions::in_project(settings, stop)?;
         let among = Among::of(settings, stop)?;
         let mut scope = match &among {
-            Among::LastRun(update) => scope::resolve(&update.within(settings), stop)?,
+            Among::LastRun { update, .. } => scope::resolve(&update.within(settings), stop)?,
             Among::Scope | Among::Ids(_) => scope::resolve(settings, stop)?,
         };
         regions.narrow_lines(&mut scope);
+        list_foreign_sources(&mut scope);
         Ok((Self { regions, among }, scope))
+    }
+
+    /// Those that the run's diff brings. A retest looks anew, since an ignore comment may be all
+    /// that has been added since the last run.
+    pub fn exemptions(
+        &self,
+        scope: &Scope,
+        settings: &Settings,
+        stop: &Stop,
+    ) -> Result<Vec<Exemption>> {
+        let Among::LastRun {
+            base, exemptions, ..
+        } = &self.among
+        else {
+            return brought::find(scope, settings, stop);
+        };
+        let since = base.clone().map(|base| vec![Changes::Since(base)]);
+        // The base may be gone, as after a rebase, and a retest needs none.
+        let found = since.and_then(|since| brought::find_in(since, settings, stop).ok());
+        stop.check()?;
+        Ok(found.unwrap_or_else(|| exemptions.clone()))
     }
 
     /// Also gives the update that the plan's report is to go through.
@@ -41,7 +71,7 @@ impl Choice {
         let is_held = |mutant: &Mutant| self.regions.hold(&mutant.change.region, &mutant.lines());
         match self.among {
             Among::Scope => Ok((Plan::make(scope, context, &mut |it| is_held(it))?, None)),
-            Among::LastRun(mut update) => {
+            Among::LastRun { mut update, .. } => {
                 Ok((update.plan(scope, context, &is_held)?, Some(*update)))
             }
             Among::Ids(ids) => {
@@ -93,9 +123,26 @@ impl Among {
             }
         };
         let wanted = own_mutants(&last, wanted, kind)?;
-        let update = Update::begin(last, wanted, kind, settings, stop)?;
-        Ok(Self::LastRun(Box::new(update)))
+        Ok(Self::LastRun {
+            base: last.base.clone(),
+            exemptions: last.exemptions.clone(),
+            update: Box::new(Update::begin(last, wanted, kind, settings, stop)?),
+        })
     }
+}
+
+/// One stray marker can hide a project's own code, so that is never left out in silence.
+fn list_foreign_sources(scope: &mut Scope) {
+    let sources = scope
+        .foreign
+        .iter()
+        .filter(|it| lang::of(&it.path).is_some());
+    scope.skipped.extend(sources.map(|file| Skipped {
+        path: file.path.clone(),
+        line: None,
+        kind: SkipKind::Excluded,
+        reason: format!("in an environment or a cache, going by `{}`", file.cause),
+    }));
 }
 
 /// Fang cannot test another tool's mutants again.

@@ -33,12 +33,13 @@ use std::time::Instant;
 use crate::lang::{Context, LANGUAGES};
 use crate::model::{Check, Diagnosis, Error, Event, Health, Phase, Report, Result};
 use crate::sandbox::Stop;
-use crate::settings::{Nested, Settings, ToolChoice};
+use crate::settings::{Changes, Nested, Settings, ToolChoice};
 use crate::{scope, score, store, tools};
 use assemble::Cut;
 pub use assemble::interrupted;
 use choice::Choice;
 use clock::PhaseClock;
+use exempt::brought;
 #[cfg(any(test, fuzzing))]
 pub use exempt::fuzz;
 pub use propose::{Proposal, try_edit};
@@ -78,6 +79,15 @@ pub fn import(
     let clock = PhaseClock::new(Instant::now());
     let pool = pool::new(settings.testing.jobs)?;
     let mut report = pool.install(|| tools::import(files, tool, settings, stop))?;
+    // Standard input cannot be read a second time.
+    let changes = &settings.scope.changes;
+    if !changes.is_empty() && !changes.contains(&Changes::File("-".into())) {
+        let find = || brought::find_in(changes.clone(), settings, stop);
+        report.exemptions.extend(pool.install(find)?);
+    }
+    report.exemptions.sort();
+    report.exemptions.dedup();
+    (report.notices).extend(settings.overrides.config.base_notice());
     (report.timestamp, report.timings) = (assemble::now(), clock.finish().0);
     gated(report, settings)
 }
@@ -129,11 +139,13 @@ fn pipeline(mode: Mode, settings: &Settings, stop: &Stop, emit: Emit) -> Result<
         let (choice, mut scope) = Choice::of(settings, stop)?;
         // Planning is never cut short by the budget, or there would be nothing to report.
         let context = Context::new(settings, scope.root.clone(), stop.clone(), emit);
+        let exemptions = choice.exemptions(&scope, settings, stop)?;
         let errands = delegate::errands(&mut scope, settings)?;
         let (mut plan, update) = choice.plan(&mut scope, &context)?;
         let mutated = plan.packages.iter().flat_map(|it| &it.files);
         let configs = nested::above(mutated.map(|(source, _)| source.path.as_str()), settings)?;
-        let notices = configs.iter().filter_map(Nested::notice);
+        let notices = settings.overrides.config.base_notice().into_iter();
+        let notices = notices.chain(configs.iter().flat_map(Nested::notices));
         notices.for_each(|notice| context.notice(notice));
         let has_work = mode == Mode::Run && (update.is_some() || !plan.packages.is_empty());
         let test_functions = has_work.then(|| census::test_functions(&context)).flatten();
@@ -154,7 +166,7 @@ fn pipeline(mode: Mode, settings: &Settings, stop: &Stop, emit: Emit) -> Result<
             }
         }
         let mut report = assemble::report(plan, scope, settings, mode, cut, clock.finish());
-        report.test_functions = test_functions;
+        (report.test_functions, report.exemptions) = (test_functions, exemptions);
         if let Some(update) = update.filter(|_| mode == Mode::Run) {
             report = update.apply(report);
         }

@@ -19,7 +19,7 @@ use std::time::Duration;
 pub use context::Context;
 
 use crate::model::{
-    Check, Explanation, Findings, Item, Mutant, Result, Skipped, Source, Span, Verdict,
+    Check, Explanation, Findings, Item, Mutant, Result, SkipMark, Skipped, Source, Span, Verdict,
 };
 use crate::scope::ScopedFile;
 use crate::settings::Settings;
@@ -48,6 +48,9 @@ pub trait Language: Sync {
 
     /// The comments and blocks of a source that `survey` has returned.
     fn commentary(&self, source: &Source) -> Commentary;
+
+    /// The marks in a source or a manifest for which `survey` leaves code alone.
+    fn skip_marks(&self, source: &Source) -> Vec<SkipMark>;
 
     /// A claimed file's bytes as text, or why they are none.
     fn decode(&self, path: &str, bytes: &[u8]) -> std::result::Result<Source, String>;

@@ -71,6 +71,9 @@ pub struct Gate {
     /// It passed only because fewer than `min_mutants` were scored.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub waived: bool,
+    /// The run was cut short too early to tell, so the gate has neither passed nor failed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub inconclusive: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -107,6 +110,6 @@ impl Gate {
     }
 
     pub fn fails_the_run(&self) -> bool {
-        !self.passed && !self.warn_only
+        !self.passed && !self.warn_only && !self.inconclusive
     }
 }

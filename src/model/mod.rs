@@ -9,6 +9,7 @@ mod event;
 mod evidence;
 #[cfg(test)]
 pub mod example;
+mod exemption;
 mod filter;
 mod gate;
 mod history;
@@ -29,6 +30,7 @@ pub use diagnosis::{Check, Diagnosis, Health};
 pub use error::{Error, IoContext, Problem, Result};
 pub use event::{Event, Phase};
 pub use evidence::{Difference, Evidence, Explanation, Never, Rewrite, Untaken};
+pub use exemption::{Exemption, ExemptionKind, SkipMark};
 pub use filter::Filter;
 pub use gate::{CriticalPath, Gate, GateName, GateRules, PackageGate};
 pub use history::{KeptRun, LoopAdvice, RetestReport, RunKind, RunSummary, Standing};

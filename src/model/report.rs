@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Acceptance, Anchor, Counts, Error, Gate, GateRules, Import, MutantId, Mutator, Origin, Result,
-    RetestReport, Rewrite, Span, Standing, Status,
+    Acceptance, Anchor, Counts, Error, Exemption, Gate, GateRules, Import, MutantId, Mutator,
+    Origin, Result, RetestReport, Rewrite, Span, Standing, Status,
 };
 
 pub const REPORT_SCHEMA_VERSION: u32 = 1;
@@ -33,6 +33,9 @@ pub struct Report {
     pub counts: Counts,
     pub gates: Vec<Gate>,
     pub gate_rules: GateRules,
+    /// Those that the diff itself brings.
+    #[serde(default)]
+    pub exemptions: Vec<Exemption>,
     /// What was mutated, in words, such as `changes since origin/main`.
     pub scope: String,
     /// The same for runs that choose their mutants in the same way, whose scores may be compared.
@@ -43,6 +46,9 @@ pub struct Report {
     pub commit: Option<String>,
     /// The merge base that the diff starts from.
     pub base: Option<String>,
+    /// A digest of the files that the verdicts rest on; a retest compares it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tests_digest: Option<String>,
     pub seed: u64,
     pub shard: Option<ShardReport>,
     pub timings: Timings,
@@ -114,7 +120,11 @@ impl Report {
 
     /// A path of the report as seen from the top of the repository.
     pub fn repository_path(&self, path: &str) -> String {
-        match self.project_path.as_str() {
+        let (mut project, mut path) = (self.project_path.as_str(), path);
+        while let Some(rest) = path.strip_prefix("../").filter(|_| !project.is_empty()) {
+            (project, path) = (project.rsplit_once('/').map_or("", |it| it.0), rest);
+        }
+        match project {
             "" => path.to_owned(),
             project => format!("{project}/{path}"),
         }
@@ -296,6 +306,15 @@ pub struct SuggestedTest {
 }
 
 impl MutantReport {
+    /// Starts the `detail` of a mutant that failed only because fang refused one of its writes.
+    pub const REFUSED_WRITE: &str = "fang refused its write to ";
+
+    /// Such a mutant is `ignored`, but nobody chose to leave it untested, so it excuses no gate.
+    pub fn is_set_aside_for_a_write(&self) -> bool {
+        let detail = self.detail.as_deref().unwrap_or_default();
+        self.status == Status::Ignored && detail.starts_with(Self::REFUSED_WRITE)
+    }
+
     /// Why it survived, where that says more than its status does.
     pub fn evidence(&self) -> Option<&str> {
         let why = self

@@ -2,8 +2,8 @@
 
 use super::findings::{Finding, findings};
 use super::gates::{self, GateResult};
-use super::words;
-use crate::model::Report;
+use super::{exemptions, words};
+use crate::model::{Exemption, Report};
 
 /// GitHub drops a step's further annotations of a level.
 const MOST_PER_LEVEL: usize = 10;
@@ -29,7 +29,8 @@ pub fn render(report: &Report) -> String {
         "The full report has {}.",
         words::counted(hidden, "more finding")
     );
-    let notices = Vec::from_iter((hidden > 0).then(|| summary(&rest)));
+    let mut notices = Vec::from_iter((hidden > 0).then(|| summary(&rest)));
+    notices.extend(exemption_notices(report, MOST_PER_LEVEL - notices.len()));
     let mut commands = String::new();
     for (level, annotations) in [
         ("error", errors),
@@ -41,6 +42,30 @@ pub fn render(report: &Report) -> String {
         }
     }
     commands
+}
+
+/// Each in its place while there is room, and the others together in the last one.
+fn exemption_notices(report: &Report, room: usize) -> Vec<(String, String)> {
+    let all = &report.exemptions;
+    let (placed, rest) = all.split_at(if all.len() > room {
+        room - 1
+    } else {
+        all.len()
+    });
+    let in_place = |exemption: &Exemption| {
+        let file = property(&report.repository_path(&exemption.path));
+        let line = exemption.line.unwrap_or(1);
+        let properties = format!("file={file},line={line},title=New exemption");
+        (properties, exemptions::sentence(exemption))
+    };
+    let together = (!rest.is_empty()).then(|| {
+        let sentences = Vec::from_iter(rest.iter().map(exemptions::sentence));
+        (
+            format!("title={} more new exemptions", rest.len()),
+            sentences.join("\n"),
+        )
+    });
+    placed.iter().map(in_place).chain(together).collect()
 }
 
 fn finding(report: &Report, finding: &Finding) -> (String, String) {

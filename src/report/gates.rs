@@ -1,7 +1,7 @@
 //! The gates and their results in words, the same in every format.
 
 use super::words;
-use crate::model::{Gate, GateName, Report};
+use crate::model::{Error, Gate, GateName, Report};
 use crate::score::{self, Outcome};
 
 /// Reads as `Mutation score: 73.3% (threshold: 80%) — FAIL`. The subject may hold a user's glob or folder.
@@ -21,7 +21,7 @@ pub enum GateResult {
     Warn,
     Met,
     Missed,
-    /// The run was interrupted or could not measure.
+    /// The run was interrupted, was cut short too early or could not measure.
     Inconclusive,
 }
 
@@ -79,7 +79,7 @@ fn line<'a>(report: &Report, gate: &'a Gate, is_decided: bool) -> GateLine<'a> {
         _ => words::percent(&counts, Some(threshold)),
     };
     let result = match (gate.name, gate.passed) {
-        _ if !is_decided => GateResult::Inconclusive,
+        _ if !is_decided || gate.inconclusive => GateResult::Inconclusive,
         (GateName::TargetScore, true) if gate.value.is_some() => GateResult::Met,
         (GateName::TargetScore, false) => GateResult::Missed,
         (_, true) => GateResult::Pass,
@@ -101,6 +101,8 @@ pub fn overall(report: &Report) -> Option<GateResult> {
         Some(GateResult::Inconclusive)
     } else if report.gates.iter().any(Gate::fails_the_run) {
         Some(GateResult::Fail)
+    } else if score::doubt(report).is_some() {
+        Some(GateResult::Inconclusive)
     } else {
         let is_gated = report.gates.iter().any(|gate| !gate.warn_only);
         is_gated.then_some(GateResult::Pass)
@@ -115,6 +117,14 @@ pub fn problem(report: &Report) -> Option<String> {
     }
 }
 
+/// What to do about a run that decides nothing.
+pub fn next_step(report: &Report) -> Option<String> {
+    match score::outcome(report) {
+        Outcome::Unmeasured(Error::Problem(problem)) => Some(problem.next_step),
+        Outcome::Unmeasured(Error::Stopped) | Outcome::Passed | Outcome::GateFailed => None,
+    }
+}
+
 /// Why a run that misses a gate exits 0 all the same.
 pub fn leniency(report: &Report) -> Option<String> {
     let rules = &report.gate_rules;
@@ -122,7 +132,11 @@ pub fn leniency(report: &Report) -> Option<String> {
         GateResult::Fail if rules.advisory => {
             Some("The gate failed, but --advisory lets the run pass.".to_owned())
         }
-        GateResult::Inconclusive => None,
+        GateResult::Inconclusive if problem(report).is_some() => None,
+        GateResult::Inconclusive => Some(format!(
+            "--advisory lets the run pass, though {}.",
+            score::doubt(report)?
+        )),
         _ => {
             let waived = report.gates.iter().find(|gate| gate.waived)?;
             let place = waived.place();

@@ -5,6 +5,7 @@ mod badge;
 mod detail;
 #[cfg(test)]
 mod example;
+pub mod exemptions;
 mod findings;
 mod gates;
 mod html;

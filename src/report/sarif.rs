@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 use super::findings::{Finding, findings};
 use super::gates::{self, GateLine, GateResult};
 use super::json::document;
-use super::words;
-use crate::model::{Location, MutantReport, Report, Result, Status};
+use super::{exemptions, words};
+use crate::model::{Exemption, Location, MutantReport, Report, Result, Status};
 use crate::score;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
@@ -47,6 +47,12 @@ const TIMEOUT: Rule = Rule {
     summary: "An edit to this code makes the tests time out",
     help: "The mutant counts as detected, and needs no new test.",
 };
+const EXEMPTION: Rule = Rule {
+    id: "exemption",
+    level: "warning",
+    summary: "The change exempts code from mutation testing, or loosens a gate",
+    help: "Review it with the code: what it covers can pass without a test.",
+};
 
 pub fn render(report: &Report) -> Result<String> {
     let findings = findings(report);
@@ -60,7 +66,9 @@ pub fn render(report: &Report) -> Result<String> {
         .iter()
         .filter(|m| m.status == Status::Timeout);
     let mutants = undetected.iter().copied().chain(timeouts);
-    let results: Vec<_> = missed.chain(mutants.map(|m| mutant(report, m))).collect();
+    let exempted = report.exemptions.iter().map(|it| exemption(report, it));
+    let mutants = mutants.map(|m| mutant(report, m));
+    let results: Vec<_> = missed.chain(exempted).chain(mutants).collect();
     let problem = gates::problem(report);
     let notification = |level, text| json!({"level": level, "message": message(text)});
     let errors = problem.iter().map(|text| notification("error", text));
@@ -72,7 +80,7 @@ pub fn render(report: &Report) -> Result<String> {
             "tool": {"driver": {
                 "name": report.tool,
                 "version": report.tool_version,
-                "rules": ([GATE, SURVIVED, UNREACHED, TIMEOUT].map(rule)),
+                "rules": ([GATE, SURVIVED, UNREACHED, TIMEOUT, EXEMPTION].map(rule)),
             }},
             "invocations": [{
                 "executionSuccessful": problem.is_none(),
@@ -113,6 +121,22 @@ fn gate(report: &Report, line: &GateLine, undetected: &[&MutantReport]) -> Optio
     }))
 }
 
+fn exemption(report: &Report, exemption: &Exemption) -> Value {
+    json!({
+        "ruleId": EXEMPTION.id,
+        "level": EXEMPTION.level,
+        "message": message(&exemptions::sentence(exemption)),
+        "locations": [{"physicalLocation": {
+            "artifactLocation": artifact(report, &exemption.path),
+            "region": {"startLine": exemption.line.unwrap_or(1)},
+        }}],
+    })
+}
+
+fn artifact(report: &Report, path: &str) -> Value {
+    json!({"uri": utf8_percent_encode(&report.repository_path(path), RESERVED).to_string()})
+}
+
 fn mutant(report: &Report, mutant: &MutantReport) -> Value {
     let rule = match mutant.status {
         Status::Unreached => UNREACHED,
@@ -130,9 +154,8 @@ fn mutant(report: &Report, mutant: &MutantReport) -> Value {
 
 fn location(report: &Report, mutant: &MutantReport) -> Value {
     let Location { start, end } = mutant.location;
-    let path = report.repository_path(&mutant.path);
     json!({"physicalLocation": {
-        "artifactLocation": {"uri": utf8_percent_encode(&path, RESERVED).to_string()},
+        "artifactLocation": artifact(report, &mutant.path),
         "region": {
             "startLine": start.line,
             "startColumn": start.column,

@@ -289,3 +289,23 @@ fn every_format_for_people_shows_why_a_mutant_survived() {
         assert!(text.contains("4 evaluations"), "{text}");
     }
 }
+
+#[test]
+fn many_exemptions_fit_the_limits_of_annotations_and_comments() {
+    use crate::model::{Exemption, ExemptionKind};
+    let mut report = report_of(boundaries(Status::Survived, 1), &gated());
+    let exemption = |line| {
+        let detail = format!("ignores it: <b>@team</b> {}", "why ".repeat(70));
+        Exemption::new(ExemptionKind::Code, "../a.py", Some(line), detail)
+    };
+    report.exemptions = (1..=300).map(exemption).collect();
+    report.project_path = "apps/shop".into();
+    let commands = annotations::render(&report);
+    assert_eq!(commands.matches("::notice ").count(), 10);
+    assert!(commands.contains("file=apps/a.py,line=9,") && commands.contains("a.py:300 "));
+    let comment = render(Format::Markdown, &report).unwrap();
+    assert!(comment.contains("- `apps/a.py:1` ignores it: `<b>@team</b>` why"));
+    assert!(comment.contains("more; the HTML report has all") && comment.contains("```diff"));
+    let page = render(Format::Html, &report).unwrap();
+    assert!(page.contains("a.py:300 ") && !page.contains("<b>@team"));
+}

@@ -107,7 +107,11 @@ pub fn amount(report: &Report) -> Vec<String> {
     match &report.shard {
         Some(shard) => parts.push(format!("{listed} in shard {}/{}", shard.index, shard.count)),
         None if listed < counts.in_scope => {
-            let sampled = listed - counts.ignored;
+            let refused = report
+                .mutants
+                .iter()
+                .filter(|m| m.is_set_aside_for_a_write());
+            let sampled = listed - counts.ignored + refused.count();
             parts.push(format!("{sampled} sampled with seed {}", report.seed));
         }
         None => {}

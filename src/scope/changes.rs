@@ -1,5 +1,6 @@
 //! Changed lines of a repository together with those of its checked-out submodules.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use super::Lines;
@@ -27,12 +28,15 @@ fn collect(
     target: Target,
     selection: &Selection,
 ) -> Result<Lines> {
-    let is_wanted = |file: &Path| !selection.is_foreign(&folder.join(file));
+    let index = repository.tracked()?;
+    let tracked: HashSet<_> = index.iter().map(|it| it.path.as_path()).collect();
+    // A tracked file is part of the change even in a foreign folder, and reports must say so.
+    let is_wanted = |it: &Path| tracked.contains(it) || !selection.is_foreign(&folder.join(it));
     let own = repository.changes(base, target, &is_wanted)?.into_iter();
     let mut changed: Lines = own
         .map(|(path, lines)| (folder.join(path), lines))
         .collect();
-    for tracked in repository.tracked()? {
+    for tracked in index {
         let Some(staged_commit) = tracked.submodule_commit else {
             continue;
         };

@@ -34,10 +34,28 @@ const FOREIGN_MARKERS: &[&str] = &[
 ];
 
 pub fn is_foreign(folder: &Path) -> bool {
-    FOREIGN_NAMES.iter().any(|name| folder.ends_with(name))
-        || FOREIGN_MARKERS
-            .iter()
-            .any(|name| folder.join(name).exists())
+    foreign_cause(folder).is_some()
+}
+
+/// The folder itself if its name makes it foreign, or else the marker in it that does.
+pub fn foreign_cause(folder: &Path) -> Option<PathBuf> {
+    if FOREIGN_NAMES.iter().any(|name| folder.ends_with(name)) {
+        return Some(folder.to_owned());
+    }
+    let mut markers = FOREIGN_MARKERS.iter().map(|name| folder.join(name));
+    markers.find(|marker| marker.exists())
+}
+
+/// The marker that a path of the project is or lies in. The project's own folder is never foreign.
+pub fn marker_in(path: &str) -> Option<&str> {
+    let is_marker = |it: &&Path| {
+        FOREIGN_MARKERS.iter().any(|name| it.ends_with(name)) && it.parent() != Some(Path::new(""))
+    };
+    Path::new(path)
+        .ancestors()
+        .filter(is_marker)
+        .last()?
+        .to_str()
 }
 
 /// Every file that is tracked or not ignored, under `paths` if there are any.

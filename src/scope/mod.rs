@@ -8,6 +8,7 @@ mod git;
 mod hunks;
 mod listing;
 mod patch;
+mod revision;
 mod selection;
 #[cfg(test)]
 mod tests;
@@ -23,7 +24,8 @@ use git::Repository;
 use selection::Selection;
 
 pub use doctor::diagnose;
-pub use listing::{is_foreign, tracked_files};
+pub use listing::{is_foreign, marker_in, tracked_files};
+pub use revision::{Revision, base_config};
 pub use selection::globs;
 
 #[derive(Debug)]
@@ -34,10 +36,13 @@ pub struct Scope {
     pub skipped: Vec<Skipped>,
     /// Files that the diff deletes, renames or only removes lines from.
     pub without_new_lines: Vec<String>,
+    /// Files in scope that lie in an environment or a cache. Those of a diff are tracked.
+    pub foreign: Vec<ForeignFile>,
     /// In words, such as `changes since origin/main`.
     pub description: String,
     /// Whether a diff chose the files.
     pub is_diff: bool,
+    pub diff: Option<Diff>,
     pub commit: Option<String>,
     pub base: Option<String>,
     /// The folder to copy: the repository's, if it tracks the project, or else the project's.
@@ -51,6 +56,22 @@ pub struct ScopedFile {
     pub lines: LineSet,
     /// The user named this very file, which overrides the default exclusions.
     pub named: bool,
+}
+
+/// The whole change, before anything narrows it.
+#[derive(Debug)]
+pub struct Diff {
+    /// The commit that it starts from. A diff from a file names none.
+    pub start: Option<String>,
+    pub lines: Lines,
+}
+
+/// Both paths are relative to the project folder.
+#[derive(Debug)]
+pub struct ForeignFile {
+    pub path: String,
+    /// A marker such as `env/pyvenv.cfg`, or a folder such as `node_modules`.
+    pub cause: String,
 }
 
 /// Lines of the working tree, by path. Paths may name anything, or nothing that exists.
@@ -126,24 +147,34 @@ fn resolve_in(
         });
     }
     let is_diff = changed.is_some();
-    let candidates = match changed {
-        Some(changed) => changed,
+    let commit = owner.and_then(|owner| owner.commit("HEAD").ok().flatten());
+    let staged_on = commit
+        .clone()
+        .filter(|_| scope.changes.contains(&Changes::Staged));
+    let diff = changed.map(|lines| Diff {
+        start: base.clone().or(staged_on),
+        lines,
+    });
+    let candidates = match &diff {
+        Some(diff) => diff.lines.clone(),
         None if scope.regions.is_empty() => {
             listing::project_files(project, &scope.paths, owner, stop)?
         }
         None => listing::project_files(project, &scope.region_paths(), None, stop)?,
     };
     let without_new_lines = selection.without_lines(&candidates);
+    let foreign = selection.foreign(&candidates);
     let (files, skipped) = selection.apply(candidates, is_diff);
-    let commit = owner.and_then(|owner| owner.commit("HEAD").ok().flatten());
     // Some of the answers above were optional, and a stop must not pass for their absence.
     stop.check()?;
     Ok(Scope {
         files,
         skipped,
         without_new_lines,
+        foreign,
         description: describe(&words, scope),
         is_diff,
+        diff,
         commit,
         base,
         root: owner

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use super::{Lines, ScopedFile, listing};
+use super::{ForeignFile, Lines, ScopedFile, listing};
 use crate::model::{Error, Result, SkipKind, Skipped};
 use crate::settings::ScopeSettings;
 
@@ -21,9 +21,10 @@ pub struct Selection<'a> {
 }
 
 /// What a folder is, or lies in.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 struct Place {
-    is_foreign: bool,
+    /// Absolute. Of several, the outermost.
+    foreign_cause: Option<PathBuf>,
     is_linked: bool,
 }
 
@@ -58,9 +59,26 @@ impl<'a> Selection<'a> {
             && (!is_excluded.is_ignore() || self.exclude.num_whitelists() > 0)
     }
 
-    /// Whether the file is silently left out, as no part of the project's own code.
+    /// Whether the file is left out, as no part of the project's own code.
     pub fn is_foreign(&self, file: &Path) -> bool {
-        !self.is_named(file) && self.place_of(file).is_foreign
+        !self.is_named(file) && self.place_of(file).foreign_cause.is_some()
+    }
+
+    /// The candidates that are left out for that reason alone.
+    pub fn foreign(&self, candidates: &Lines) -> Vec<ForeignFile> {
+        let foreign = |path: &PathBuf| {
+            let cause = self.place_of(path).foreign_cause?;
+            let is_excluded = self.exclude.matched_path_or_any_parents(path, false);
+            let is_chosen = self.paths_allow(|chosen| path.starts_with(chosen))
+                && !is_excluded.is_ignore()
+                && !self.is_named(path)
+                && self.project.join(path).is_file();
+            is_chosen.then_some(ForeignFile {
+                path: path.to_str()?.to_owned(),
+                cause: cause.strip_prefix(self.project).ok()?.to_str()?.to_owned(),
+            })
+        };
+        candidates.keys().filter_map(foreign).collect()
     }
 
     pub fn without_lines(&self, candidates: &Lines) -> Vec<String> {
@@ -151,14 +169,16 @@ impl<'a> Selection<'a> {
             return Place::default();
         };
         if let Some(known) = self.folders.borrow().get(folder) {
-            return *known;
+            return known.clone();
         }
         let (above, absolute) = (self.place_of(folder), self.project.join(folder));
         let place = Place {
-            is_foreign: above.is_foreign || listing::is_foreign(&absolute),
+            foreign_cause: (above.foreign_cause).or_else(|| listing::foreign_cause(&absolute)),
             is_linked: above.is_linked || absolute.is_symlink(),
         };
-        self.folders.borrow_mut().insert(folder.to_owned(), place);
+        self.folders
+            .borrow_mut()
+            .insert(folder.to_owned(), place.clone());
         place
     }
 }

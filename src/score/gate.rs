@@ -7,6 +7,9 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use super::{rounded, score};
 use crate::model::{Counts, Error, Gate, GateName, Report, SkipKind};
 
+/// With fewer scored mutants, the part of a run that finished says too little about the rest.
+const LEAST_SAMPLE: usize = 20;
+
 #[derive(Debug)]
 pub enum Outcome {
     Passed,
@@ -27,6 +30,7 @@ pub fn gates(report: &Report) -> Vec<Gate> {
         passed: false,
         warn_only: name == GateName::TargetScore,
         waived: false,
+        inconclusive: false,
     };
     let whole = [
         (GateName::MinScore, rules.min_score),
@@ -57,30 +61,61 @@ pub fn gates(report: &Report) -> Vec<Gate> {
 
 fn judged(report: &Report, gate: Gate) -> Gate {
     let counts = counts_of(report, &gate);
-    let measured = score(&counts).map(|score| match gate.name {
+    let refused = refused_writes(report, &gate);
+    let Some((value, is_met)) = measure(&gate, &counts) else {
+        let passed = needs_no_score(report, &counts, refused);
+        return Gate { passed, ..gate };
+    };
+    let can_fail = gate.name != GateName::TargetScore;
+    let least = report.gate_rules.min_mutants.filter(|_| can_fail);
+    let is_too_few = |mutants| mutants < least.unwrap_or(0);
+    // A waiver is for a small change, and not for a large one of which little was scored.
+    let is_small = is_too_few(counts.scored() + counts.not_run + refused);
+    let if_the_rest_survived = Counts {
+        survived: counts.survived + counts.not_run,
+        ..counts
+    };
+    let could_fail = !is_small && measure(&gate, &if_the_rest_survived).is_some_and(|it| !it.1);
+    let is_cut_early = report.partial && counts.not_run > 0 && counts.scored() < LEAST_SAMPLE;
+    let has_failed = !is_met && !is_too_few(counts.scored() + refused);
+    let inconclusive = can_fail && is_cut_early && could_fail && !has_failed;
+    Gate {
+        value: Some(value),
+        passed: (is_met || is_small) && !inconclusive,
+        waived: !is_met && is_small,
+        inconclusive,
+        ..gate
+    }
+}
+
+/// The gate's value, and whether that meets its threshold.
+fn measure(gate: &Gate, counts: &Counts) -> Option<(f64, bool)> {
+    score(counts).map(|score| match gate.name {
         GateName::MaxSurvivors => {
             let survivors = counts.undetected() as f64;
             (survivors, survivors <= gate.threshold)
         }
         _ => (rounded(score), score >= gate.threshold),
-    });
-    let least = report.gate_rules.min_mutants.unwrap_or(0);
-    let too_few = gate.name != GateName::TargetScore && counts.scored() < least;
-    Gate {
-        value: measured.map(|(value, _)| value),
-        passed: measured.map_or(needs_no_score(report, &counts), |(_, met)| met || too_few),
-        waived: measured.is_some_and(|(_, met)| !met && too_few),
-        ..gate
-    }
+    })
+}
+
+/// How many of a gate's mutants were set aside for a write.
+fn refused_writes(report: &Report, gate: &Gate) -> usize {
+    let covers = covers(report, gate);
+    let refused = report
+        .mutants
+        .iter()
+        .filter(|it| it.is_set_aside_for_a_write());
+    refused.filter(|it| covers(&it.path)).count()
 }
 
 /// A finished shard may have been dealt nothing to score; the merged report answers for the whole.
-fn needs_no_score(report: &Report, counts: &Counts) -> bool {
+fn needs_no_score(report: &Report, counts: &Counts, refused: usize) -> bool {
     let is_whole_shard = report.shard.is_some() && !report.partial;
     !report.interrupted
         && !counts.is_incomplete
         && !report.counts.is_incomplete
-        && (counts.in_scope == counts.ignored || is_whole_shard)
+        && ((counts.in_scope == counts.ignored && refused == 0) || is_whole_shard)
 }
 
 pub fn covers_all(report: &Report, gate: &Gate) -> bool {
@@ -167,6 +202,14 @@ pub fn outcome(report: &Report) -> Outcome {
                 "Import a finished run of the current code, in a format that lists every mutant.",
             );
         }
+        if let refused @ 1.. = refused_writes(report, gate) {
+            return unmeasured(
+                format!(
+                    "there are mutants in {place}, but none was scored: fang refused the writes of {refused}"
+                ),
+                "Have the tests write to a temp folder, or name the place with --allow-write if it can do no harm there.",
+            );
+        }
         return unmeasured(
             format!("there are mutants in {place}, but none was scored"),
             "Raise --budget or --sample, or see the report for why the mutants did not run.",
@@ -181,11 +224,34 @@ pub fn outcome(report: &Report) -> Outcome {
             "Let the tool finish, or narrow the import to what it has run.",
         );
     }
-    if report.gate_rules.advisory || failed.next().is_none() {
-        Outcome::Passed
-    } else {
-        Outcome::GateFailed
+    if report.gate_rules.advisory {
+        return Outcome::Passed;
     }
+    if failed.next().is_some() {
+        return Outcome::GateFailed;
+    }
+    doubt(report).map_or(Outcome::Passed, Outcome::Unmeasured)
+}
+
+/// Why a gate that can fail the run is inconclusive, if one is.
+pub fn doubt(report: &Report) -> Option<Error> {
+    let mut gates = report.gates.iter();
+    let gate = gates.find(|gate| gate.inconclusive && !gate.warn_only)?;
+    let counts = counts_of(report, gate);
+    Some(Error::new(
+        format!(
+            "the run was cut short with {} scored in {}, and the {} not run could fail the gate",
+            match counts.scored() {
+                1 => "1 mutant".to_owned(),
+                scored => format!("{scored} mutants"),
+            },
+            gate.place().unwrap_or("scope"),
+            counts.not_run
+        ),
+        format!(
+            "Raise --budget until all or at least {LEAST_SAMPLE} are scored, or run again; finished verdicts are cached."
+        ),
+    ))
 }
 
 #[cfg(test)]

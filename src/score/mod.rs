@@ -7,7 +7,7 @@ mod tally;
 #[cfg(test)]
 mod tests;
 
-pub use gate::{Outcome, counts_of, covers, covers_all, matcher, outcome};
+pub use gate::{Outcome, counts_of, covers, covers_all, doubt, matcher, outcome};
 pub use merge::merge;
 pub use tally::{retally, tally};
 

@@ -2,6 +2,7 @@
 
 mod config;
 mod doctor;
+mod loosening;
 mod machine;
 mod nested;
 mod options;
@@ -13,8 +14,9 @@ mod values;
 
 #[cfg(test)]
 pub use config::schema::schema as config_schema;
-pub use config::{ACCEPTED_FILE, CONFIG_FILE, Config, key as config_key};
+pub use config::{ACCEPTED_FILE, BaseConfig, CONFIG_FILE, CONFIG_FILES, Config, key as config_key};
 pub use doctor::diagnose;
+pub use loosening::{Before, Loosening, loosenings};
 pub use nested::Nested;
 pub use options::{DisplayOptions, GateOptions, Options, OutputOptions, RunnerOptions};
 pub use paths::Folders;

@@ -32,11 +32,12 @@ const TEST_KEYS: &[&str] = &[
 ];
 const GATE_KEYS: &[&str] = &["max_survivors", "min_score"];
 
-/// What the user said on top of every config file.
+/// What the user said on top of every config file, and how those are read.
 #[derive(Clone, Debug, Default)]
 pub struct Overrides {
     pub flags: Options,
-    pub unset: Vec<String>,
+    /// The project's own.
+    pub config: Config,
 }
 
 /// The config of one folder below the project's.
@@ -44,7 +45,7 @@ pub struct Nested {
     /// Relative to the project folder.
     pub folder: String,
     folders: Folders,
-    config: Config,
+    pub(super) config: Config,
 }
 
 impl Nested {
@@ -53,8 +54,10 @@ impl Nested {
             project: settings.project.join(folder),
             current: settings.project.clone(),
         };
+        let outer = &settings.overrides.config;
+        let config = Config::load(&folders, None)?.gated_by(outer.base.as_ref(), &folders)?;
         Ok(Self {
-            config: Config::load(&folders, None)?.without(&settings.overrides.unset)?,
+            config: config.without(&outer.unset)?,
             folder: folder.to_owned(),
             folders,
         })
@@ -70,16 +73,22 @@ impl Nested {
         self.config.keys().any(|key| TEST_KEYS.contains(&key))
     }
 
+    /// Whether the key counts in a folder below the project's.
+    pub(super) fn has_effect(key: &str) -> bool {
+        TEST_KEYS.contains(&key) || GATE_KEYS.contains(&key)
+    }
+
     /// Names the keys that have no effect from here.
-    pub fn notice(&self) -> Option<String> {
-        let is_idle = |key: &&str| !TEST_KEYS.contains(key) && !GATE_KEYS.contains(key);
-        let idle = Vec::from_iter(self.config.keys().filter(is_idle)).join("`, `");
-        (!idle.is_empty()).then(|| {
+    pub fn notices(&self) -> impl Iterator<Item = String> {
+        let idle = self.config.keys().filter(|key| !Self::has_effect(key));
+        let idle = Vec::from_iter(idle).join("`, `");
+        let idle = (!idle.is_empty()).then(|| {
             format!(
                 "{} sets `{idle}`, which counts only when fang runs in that folder.",
                 self.config.names()
             )
-        })
+        });
+        idle.into_iter().chain(self.config.base_notice())
     }
 
     pub fn gate(&self, settings: &Settings) -> Option<PackageGate> {

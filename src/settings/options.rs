@@ -181,6 +181,9 @@ pub struct DiskOptions {
     /// Leave what matches out of the workers' copies; repeatable
     #[arg(long, value_name = "GLOB", value_parser = values::text)]
     pub copy_exclude: Vec<String>,
+    /// Lets mutants write at or below PATH too; repeatable
+    #[arg(long, value_name = "PATH")]
+    pub allow_write: Vec<PathBuf>,
 }
 
 #[derive(Args, Clone, Debug, Default)]

@@ -59,6 +59,20 @@ impl Folders {
         std::path::absolute(&joined).unwrap_or(joined)
     }
 
+    /// Absolute, with the home folder in place of a leading `~`, which no shell expands in a config.
+    pub(super) fn expanded(&self, path: &Path, origin: Origin) -> Result<PathBuf> {
+        let Ok(rest) = path.strip_prefix("~") else {
+            return Ok(self.absolute(path, origin));
+        };
+        let home = dirs::home_dir().ok_or_else(|| {
+            Error::new(
+                format!("there is no home folder for {}", path.display()),
+                "Set HOME, or give an absolute path.",
+            )
+        })?;
+        Ok(self.absolute(&home.join(rest), origin))
+    }
+
     /// A value of `paths`, relative to the project.
     pub(super) fn source_path(&self, value: &str, origin: Origin) -> Result<String> {
         match self.locate(value, origin) {

@@ -191,6 +191,8 @@ pub struct DiskSettings {
     pub work_dir: Option<PathBuf>,
     /// Lines as in a `.gitignore` of the project folder.
     pub copy_exclude: Vec<String>,
+    /// Further places at or below which mutants may write. Absolute, and they need not exist.
+    pub allow_write: Vec<PathBuf>,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -188,11 +188,17 @@ class Job:
         self.github.origin.check_out(self.workspace, ref, depth)
 
     def cache_save(self, inputs: dict[str, str]) -> None:
-        key, [path] = inputs["key"], glob.glob(inputs["path"])
+        """Each line is a glob, and one with `!` takes matches back. A match is packed whole."""
+        key, paths = inputs["key"], set[str]()
+        for pattern in inputs["path"].splitlines():
+            matches = set(glob.glob(pattern.removeprefix("!"), include_hidden=True))
+            paths = paths - matches if pattern.startswith("!") else paths | matches
+        assert paths
         assert key not in self.github.caches and "," not in key and 0 < len(key) <= 512
         archive = self.github.root / f"{key}.tar"
         with tarfile.open(archive, "w") as files:
-            files.add(path)
+            for path in sorted(paths):
+                files.add(path)
         self.github.caches[key] = inputs["path"], archive
 
     def cache_restore(self, inputs: dict[str, str]) -> dict[str, str]:

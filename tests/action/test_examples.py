@@ -32,9 +32,11 @@ def test_the_single_job_uploads_its_reports_after_a_failed_gate(github: GitHub) 
 
 
 def test_the_github_matrix_equals_one_run_and_misses_no_shard(github: GitHub) -> None:
-    github.origin.push({".fang.json": '{"min_score": 99}'})
+    github.origin.commit("main", {"pyproject.toml": "[tool.fang]\nmin-score = 99\n"})
+    github.origin.push({".fang.json": '{"advisory": true, "exclude": "fees.py"}'})
     jobs = load("examples/ci/github-matrix.yml")["jobs"]
     *shards, merge = github.workflow(jobs)
+    assert "2 exemptions" in merge.summary
     assert [(job.code, job.annotations) for job in shards] == [(0, [])] * 3
     assert merge.code == 1 and len(github.server.comments) == 1
     whole = check_shards(github)
@@ -46,6 +48,7 @@ def test_the_github_matrix_equals_one_run_and_misses_no_shard(github: GitHub) ->
 
 
 def test_the_gitlab_matrix_equals_one_run(github: GitHub, release: str) -> None:
+    github.origin.push({".fang.json": '{"advisory": true, "exclude": "fees.py"}'})
     jobs = load("examples/ci/gitlab-matrix.yml")
     assert jobs[".fang"]["variables"]["FANG_RELEASE"] == f"https://github.com{release}"
 
@@ -60,6 +63,7 @@ def test_the_gitlab_matrix_equals_one_run(github: GitHub, release: str) -> None:
             "CI_PROJECT_DIR": str(job.workspace),
             "CI_NODE_INDEX": str(index),
             "CI_NODE_TOTAL": str(spec.get("parallel", 1)),
+            "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main",
             "CI_MERGE_REQUEST_DIFF_BASE_SHA": github.origin.git("merge-base", "main", "feature"),
         }
         clone = {"ref": "refs/heads/feature", "fetch-depth": spec["variables"]["GIT_DEPTH"]}

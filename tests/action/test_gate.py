@@ -1,16 +1,12 @@
-"""The action's verdict, reports, outputs and caches."""
+"""The action's verdict, reports and outputs."""
 
 from __future__ import annotations
 
-import os
 import shlex
-import shutil
-import subprocess
-from pathlib import Path
 
 import pytest
 from origin import TESTS, Origin, git
-from runner import CHECKOUT, GitHub, Job, use, write_program
+from runner import GitHub, write_program
 
 REPORTS = ("fang-report.html", "fang-badge.svg", "fang-comment.md")
 
@@ -120,28 +116,9 @@ def test_an_interrupt_reaches_fang_and_is_no_verdict(github: GitHub) -> None:
     """This stand-in signals the step's process, as a cancelled job does."""
     write_program(
         github.programs / "fang",
-        'if [ "$2" = --help ]; then echo --github-annotations; exit; fi\n'
+        'if [ "$2" = --help ]; then echo --base-config; exit; fi\n'
         "trap 'echo stopped in order; exit 130' INT\n"
         "for _ in $(seq 100); do sleep 0.3; kill -INT $PPID; done",
     )
     job = github.action()
     assert job.code == 2 and "stopped in order" in job.log and "interrupted" in job.summary
-
-
-def test_rust_builds_are_saved_after_a_failed_gate_and_restored(github: GitHub) -> None:
-    sysroot = subprocess.check_output(["rustc", "--print", "sysroot"], text=True).strip()
-    manifest = '[package]\nname = "sums"\nversion = "0.1.0"\nedition = "2021"\n'
-    code = "pub fn add(a: u8, b: u8) -> u8 { a + b }\n#[test]\nfn runs() { add(0, 0); }\n"
-    github.origin.push({"sums/Cargo.toml": manifest, "sums/src/lib.rs": code})
-
-    def run(**inputs: object) -> Job:
-        job = Job(github)
-        linker = Path(shutil.which("cc") or "cc").parent
-        job.env["PATH"] += os.pathsep.join(["", f"{sysroot}/bin", str(linker)])
-        return job.run([CHECKOUT, use(path="sums", min_score=100, jobs=1, **inputs)])
-
-    assert run(diff="HEAD").code == 0
-    assert not [key for key in github.caches if "builds" in key]
-    assert run(sample=1).code == 1
-    assert len([key for key in github.caches if "builds" in key]) == 1
-    assert list(run(diff="HEAD").home.rglob("libsums*"))

@@ -17,7 +17,7 @@ pub struct Rule {
     /// Where the comment is.
     pub line: u32,
     pub directive: Directive,
-    lines: RangeInclusive<u32>,
+    pub lines: RangeInclusive<u32>,
 }
 
 impl Rule {

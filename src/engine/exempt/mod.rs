@@ -1,6 +1,7 @@
 //! Sets aside the mutants that a comment ignores or that somebody has accepted.
 
 mod anchor;
+pub mod brought;
 mod comments;
 mod directive;
 

@@ -15,7 +15,7 @@ mod runner;
 use std::collections::BTreeMap;
 
 use super::{Commentary, Context, Language, Survey};
-use crate::model::{Check, Item, Result, SkipKind, Skipped, Source};
+use crate::model::{Check, Item, Result, SkipKind, SkipMark, Skipped, Source};
 use crate::scope::ScopedFile;
 use package::PythonPackage;
 use project::layout;
@@ -98,6 +98,10 @@ impl Language for Python {
 
     fn commentary(&self, source: &Source) -> Commentary {
         comments::commentary(&source.text)
+    }
+
+    fn skip_marks(&self, source: &Source) -> Vec<SkipMark> {
+        layout::skip_marks(source)
     }
 
     fn decode(&self, path: &str, bytes: &[u8]) -> std::result::Result<Source, String> {

@@ -12,11 +12,12 @@ mod plain;
 #[cfg(any(test, fuzzing))]
 pub mod properties;
 mod runtime;
+mod skip_marks;
 mod syntax;
 mod test_home;
 
 use super::{Commentary, Context, Language, Survey};
-use crate::model::{Check, Encoding, Health, Item, Result, Source};
+use crate::model::{Check, Encoding, Health, Item, Result, SkipMark, Source};
 use crate::scope::ScopedFile;
 use discover::{MANIFEST, Workspace};
 
@@ -50,6 +51,10 @@ impl Language for Rust {
 
     fn commentary(&self, source: &Source) -> Commentary {
         comments::commentary(&source.text)
+    }
+
+    fn skip_marks(&self, source: &Source) -> Vec<SkipMark> {
+        skip_marks::find(source)
     }
 
     fn decode(&self, path: &str, bytes: &[u8]) -> std::result::Result<Source, String> {

@@ -29,6 +29,8 @@ pub struct Score {
     counts: Counts,
     /// Those of the project's config.
     gates: Vec<Gate>,
+    /// What the diff itself adds that lets code pass untested. Tell the user of each.
+    exemptions: Vec<String>,
     /// What to know before trusting the score.
     notices: Vec<String>,
 }
@@ -58,6 +60,7 @@ impl Score {
             partial: report.partial,
             counts: report.counts,
             gates: report.gates.clone(),
+            exemptions: report::exemptions::sentences(report),
             notices: notices.take(MOST_NOTICES).map(clipped).collect(),
         }
     }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::statuses::{self, Group, Tally};
 use crate::model::{Counts, GateName, Grade, Report, SkipKind};
+use crate::report::exemptions;
 use crate::report::gates::{self, GateLine, GateResult};
 use crate::report::words::{self, counted};
 use crate::score;
@@ -131,6 +132,12 @@ fn caveats(report: &Report) -> Vec<Caveat> {
     }
     if let Some(cause) = words::cut_short(report) {
         add("Partial run:", "warn", format!("{cause}."));
+    }
+    if let Some(doubt) = score::doubt(report).filter(|_| !report.gate_rules.advisory) {
+        add("Inconclusive:", "warn", format!("{doubt}."));
+    }
+    for exemption in &report.exemptions {
+        add("New exemption:", "warn", exemptions::sentence(exemption));
     }
     if report.shard.is_some() || counts.listed() < counts.in_scope {
         let (chosen, all) = (report.mutants.len(), counted(counts.in_scope, "mutant"));

@@ -5,7 +5,7 @@ mod text;
 
 use super::findings::{Finding, findings};
 use super::gates::{self, GateResult};
-use super::words;
+use super::{exemptions, words};
 use crate::model::{Counts, FileReport, MutantReport, Report, SkipKind, Status};
 use crate::score;
 use text::{cell, code, prose};
@@ -18,6 +18,8 @@ const OPEN_FINDINGS: usize = 5;
 const WEAKEST_FILES: usize = 5;
 /// Of each list that could otherwise grow without end.
 const MOST_ITEMS: usize = 10;
+/// For the list of exemptions, which leaves two thirds of a comment to the findings.
+const MOST_EXEMPTION_BYTES: usize = MOST_BYTES / 3;
 
 pub fn render(report: &Report) -> String {
     let mut page = Page(format!("{MARKER}\n"));
@@ -25,6 +27,7 @@ pub fn render(report: &Report) -> String {
     page.add(&summary(report));
     page.add(&warnings(report));
     page.add(&gate_table(report));
+    page.add(&exemption_list(report));
     page.add(&weakest_files(report));
     page.add(&rounds::rounds(report));
     page.add(&rounds::now_detected(report));
@@ -141,6 +144,8 @@ fn tallies(counts: &Counts) -> String {
 fn warnings(report: &Report) -> String {
     let problem = gates::problem(report).filter(|_| !report.interrupted);
     let mut notes = Vec::from_iter(problem.map(|cause| ("Not measured", cause)));
+    let next_step = gates::next_step(report).filter(|_| report.partial && !report.interrupted);
+    notes.extend(next_step.map(|step| ("Next", step)));
     notes.extend(words::cut_short(report).map(|cause| ("Partial", cause.to_owned())));
     notes.extend(gates::leniency(report).map(|note| ("Note", note)));
     let unparsable = report
@@ -177,6 +182,26 @@ fn gate_table(report: &Report) -> String {
         "| Gate | Value | Bound | Result |\n|---|--:|---|---|\n",
         rows,
     )
+}
+
+fn exemption_list(report: &Report) -> String {
+    let Some(title) = exemptions::title(report) else {
+        return String::new();
+    };
+    let mut list = format!("### ⚠️ {title}\n\n");
+    for (shown, exemption) in report.exemptions.iter().enumerate() {
+        if list.len() > MOST_EXEMPTION_BYTES {
+            let hidden = report.exemptions.len() - shown;
+            return list + &format!("- and {hidden} more; the HTML report has all\n");
+        }
+        let place = exemptions::place(exemption, &report.repository_path(&exemption.path));
+        list += &format!(
+            "- {} {}\n",
+            code(&place),
+            prose(&exemptions::effect(exemption))
+        );
+    }
+    list
 }
 
 fn weakest_files(report: &Report) -> String {

@@ -3,6 +3,7 @@
 mod change;
 mod checks;
 mod detail;
+mod exemptions;
 mod gate;
 mod history;
 mod mutants;
@@ -54,6 +55,7 @@ pub fn report(report: &Report, view: &View) -> String {
         summary::write(&mut page, report, view);
         page.gap();
     }
+    exemptions::write(&mut page, report);
     gate::write(&mut page, report);
     page.finish()
 }

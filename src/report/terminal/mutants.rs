@@ -72,7 +72,7 @@ pub fn write_hidden(page: &mut Page, what: &str) {
     page.wrapped("", page.theme.paint(YELLOW, remark));
 }
 
-/// Errors, and with `--verbose` whatever else did not end in a failed test.
+/// Errors and refused writes, and with `--verbose` whatever else did not end in a failed test.
 pub fn unusual(page: &mut Page, report: &Report, view: &View) {
     let most = view.most_mutants(DEFAULT_LIMIT);
     if view.is_verbose() {
@@ -84,8 +84,27 @@ pub fn unusual(page: &mut Page, report: &Report, view: &View) {
         ];
         write_sections(page, report, most, &sections);
     }
+    write_refused(page, report, most);
     let errors = [(Status::Error, "Errors", "fang could not test these")];
     write_sections(page, report, most, &errors);
+}
+
+fn write_refused(page: &mut Page, report: &Report, most: usize) {
+    let refused = report
+        .mutants
+        .iter()
+        .filter(|m| m.is_set_aside_for_a_write());
+    let count = refused.clone().count();
+    if count > 0 {
+        let meaning = "these tried to write outside their copy, and are not scored";
+        page.heading(&format!("Set aside ({count})"), meaning);
+    }
+    for mutant in refused.take(most) {
+        write_mutant(page, mutant, None);
+    }
+    if count > most {
+        write_hidden(page, &format!("{} more set aside", count - most));
+    }
 }
 
 /// The sections share one limit.
@@ -100,7 +119,7 @@ fn write_sections(
         let mutants: Vec<_> = report
             .mutants
             .iter()
-            .filter(|m| m.status == status)
+            .filter(|m| m.status == status && !m.is_set_aside_for_a_write())
             .collect();
         let shown = mutants.len().min(room);
         room -= shown;

@@ -3,7 +3,7 @@
 use super::change::Change;
 use super::page::Page;
 use super::theme::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Theme, YELLOW, columns};
-use super::{View, skipped, summary, words};
+use super::{View, exemptions, skipped, summary, words};
 use crate::model::{GateRules, MutantReport, Report, Status};
 use crate::settings::Verbosity;
 
@@ -12,6 +12,9 @@ pub fn plan(report: &Report, view: &View) -> String {
     if view.verbosity != Verbosity::Quiet {
         write_files(&mut page, &report.mutants, view.most_mutants(0));
         skipped::write(&mut page, report, view);
+    }
+    exemptions::write(&mut page, report);
+    if view.verbosity != Verbosity::Quiet {
         summary::write_rule(&mut page);
     }
     summary::write_scope(&mut page, report);

@@ -1,14 +1,14 @@
 //! Answers from libgit2. After any error, the question goes to the `git` program.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use git2::{
     Delta, DiffDelta, DiffFindOptions, DiffOptions, ErrorCode, FileMode, Index, ObjectType, Oid,
     Tree, TreeEntry,
 };
 
-use super::{Location, Target, Tracked, path_of};
+use super::{Location, Stored, Target, Tracked, path_of};
 use crate::model::LineSet;
 use crate::scope::{Lines, hunks};
 
@@ -91,6 +91,24 @@ impl Library {
             })
         };
         Ok(self.git.index()?.iter().filter_map(tracked).collect())
+    }
+
+    pub fn stored(&self, commit: &str) -> Answer<Vec<(PathBuf, Stored)>> {
+        let (mut stored, mut pending) = (Vec::new(), vec![(PathBuf::new(), self.tree(commit)?)]);
+        while let Some((folder, tree)) = pending.pop() {
+            for entry in &tree {
+                let (path, id) = (folder.join(path_of(entry.name_bytes())), entry.id());
+                match entry.kind() {
+                    Some(ObjectType::Tree) => pending.push((path, self.git.find_tree(id)?)),
+                    _ => stored.push((path, Stored::new(entry.filemode(), id.to_string()))),
+                }
+            }
+        }
+        Ok(stored)
+    }
+
+    pub fn blob(&self, id: &str) -> Answer<Vec<u8>> {
+        Ok(self.git.find_blob(id.parse()?)?.content().to_vec())
     }
 
     pub fn submodule_commit(&self, commit: &str, path: &Path) -> Answer<Option<String>> {

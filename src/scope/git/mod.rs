@@ -41,6 +41,23 @@ pub struct Tracked {
     pub submodule_commit: Option<String>,
 }
 
+/// An entry of a commit, with the id of its content.
+pub enum Stored {
+    File(String),
+    Link(String),
+    Submodule(String),
+}
+
+impl Stored {
+    fn new(mode: i32, id: String) -> Self {
+        match mode {
+            0o120_000 => Self::Link(id),
+            0o160_000 => Self::Submodule(id),
+            _ => Self::File(id),
+        }
+    }
+}
+
 impl Repository {
     /// The nearest repository at or above the project folder.
     pub fn around(project: &Path, stop: &Stop) -> Option<Self> {
@@ -121,6 +138,15 @@ impl Repository {
         self.ask(Library::tracked, Program::tracked)
     }
 
+    /// All that a commit holds, with paths from the top of the repository.
+    pub fn stored(&self, commit: &str) -> Result<Vec<(PathBuf, Stored)>> {
+        self.ask(|git| git.stored(commit), |git| git.stored(commit))
+    }
+
+    pub fn blob(&self, id: &str) -> Result<Vec<u8>> {
+        self.ask(|git| git.blob(id), |git| git.blob(id))
+    }
+
     /// The commit at which `commit` has the submodule at `path`, if it has one there.
     pub fn submodule_commit(&self, commit: &str, path: &Path) -> Result<Option<String>> {
         self.ask(
@@ -187,6 +213,6 @@ fn is_work_tree(folder: &Path) -> bool {
     git.is_file() || git.join("HEAD").exists()
 }
 
-fn path_of(bytes: &[u8]) -> &Path {
+pub fn path_of(bytes: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(bytes))
 }

@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::{Location, Target, Tracked, path_of};
+use super::{Location, Stored, Target, Tracked, path_of};
 use crate::model::{Error, IoContext, LineSet, Result};
 use crate::sandbox::{Exit, Finished, Launch, Stop};
 use crate::scope::{Lines, hunks, patch};
@@ -119,14 +119,29 @@ impl Program {
     pub fn tracked(&self) -> Result<Vec<Tracked>> {
         let list = |git: &Self| git.output(git.command(&["ls-files", "--stage", "-z"]));
         let listing = self.on_scratch_copy(list)?;
-        Ok(records(&listing).filter_map(|r| listed(r, 1)).collect())
+        let tracked = |(path, stored)| Tracked {
+            path,
+            submodule_commit: commit_of(stored),
+        };
+        let entries = records(&listing).filter_map(|record| listed(record, 1));
+        Ok(entries.map(tracked).collect())
+    }
+
+    pub fn stored(&self, commit: &str) -> Result<Vec<(PathBuf, Stored)>> {
+        let command = ["ls-tree", "-r", "-z", "--full-tree", commit];
+        let listing = self.on_scratch_copy(|git| git.output(git.command(&command)))?;
+        Ok(records(&listing).filter_map(|r| listed(r, 2)).collect())
+    }
+
+    pub fn blob(&self, id: &str) -> Result<Vec<u8>> {
+        self.on_scratch_copy(|git| git.output(git.command(&["cat-file", "blob", id])))
     }
 
     pub fn submodule_commit(&self, commit: &str, path: &Path) -> Result<Option<String>> {
         let command = ["--literal-pathspecs", "ls-tree", "-z", commit, "--"];
         let listing = self.on_scratch_copy(|git| git.output(git.command(&command).arg(path)))?;
         let entry = records(&listing).find_map(|record| listed(record, 2));
-        Ok(entry.and_then(|entry| entry.submodule_commit))
+        Ok(entry.and_then(|(_, stored)| commit_of(stored)))
     }
 
     pub fn changes(
@@ -307,12 +322,17 @@ fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 /// Reads a mode and other fields, one of which is an id, then a tab and a path.
-fn listed(record: &[u8], id_field: usize) -> Option<Tracked> {
+fn listed(record: &[u8], id_field: usize) -> Option<(PathBuf, Stored)> {
     let tab = record.iter().position(|&byte| byte == b'\t')?;
-    let fields = str::from_utf8(&record[..tab]).ok()?;
-    let id = fields.split(' ').nth(id_field)?;
-    Some(Tracked {
-        path: path_of(&record[tab + 1..]).to_owned(),
-        submodule_commit: fields.starts_with("160000").then(|| id.to_owned()),
-    })
+    let fields = Vec::from_iter(str::from_utf8(&record[..tab]).ok()?.split(' '));
+    let mode = i32::from_str_radix(fields[0], 8).ok()?;
+    let stored = Stored::new(mode, (*fields.get(id_field)?).to_owned());
+    Some((path_of(&record[tab + 1..]).to_owned(), stored))
+}
+
+fn commit_of(stored: Stored) -> Option<String> {
+    match stored {
+        Stored::Submodule(commit) => Some(commit),
+        Stored::File(_) | Stored::Link(_) => None,
+    }
 }

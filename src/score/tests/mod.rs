@@ -1,4 +1,5 @@
 mod reports;
+mod unscored;
 
 use super::*;
 

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use clap::{Arg, ArgAction, Args, Command, FromArgMatches};
 
+use super::Setting;
 use super::tree::{Entry, Node, SyntaxError, Value};
 use crate::model::{Error, Result};
 use crate::settings::{Options, values};
@@ -19,9 +20,6 @@ const OWN_KEYS: [&str; 2] = ["version", "$schema"];
 
 /// The key that also takes an object.
 pub const VARIABLES: &str = "env";
-
-/// A key, and the flags that say what it says.
-type Spelled = (String, Vec<String>);
 
 pub fn command() -> Command {
     Options::augment_args(Command::new("fang")).no_binary_name(true)
@@ -73,7 +71,7 @@ impl<'a> File<'a> {
     }
 
     /// Each key of `table` that is set.
-    pub fn flags(&self, table: &Node) -> Result<Vec<Spelled>> {
+    pub fn flags(&self, table: &Node) -> Result<Vec<(String, Setting)>> {
         let Value::Table(entries) = &table.value else {
             return Err(self.error(
                 table.span.start,
@@ -93,8 +91,11 @@ impl<'a> File<'a> {
                 let cause = format!("duplicate key `{key}`");
                 return Err(self.error(entry.offset, cause, "Keep one of the two."));
             }
-            if !OWN_KEYS.contains(&key) {
-                keys.extend(self.flags_of(entry)?.map(|flags| (key.to_owned(), flags)));
+            if !OWN_KEYS.contains(&key)
+                && let Some(flags) = self.flags_of(entry)?
+            {
+                let (file, (line, _)) = (self.path.to_owned(), self.position(entry.offset));
+                keys.push((key.to_owned(), Setting { flags, file, line }));
             }
         }
         Ok(keys)
@@ -191,7 +192,10 @@ impl<'a> File<'a> {
             .chain(OWN_KEYS)
             .max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
         let next_step = match key {
-            "config" | "project" | "unset" => format!("Remove it; --{key} works only as a flag."),
+            "base_config" | "config" | "project" | "unset" => format!(
+                "Remove it; --{} works only as a flag.",
+                key.replace('_', "-")
+            ),
             _ => format!(
                 "The nearest key is `{}`. Keys are the flags of `fang run --help` in snake_case.",
                 nearest.unwrap_or_default()
@@ -208,10 +212,15 @@ impl<'a> File<'a> {
         }
     }
 
-    fn error(&self, offset: usize, cause: String, next_step: impl Into<String>) -> Error {
+    /// Line and column.
+    fn position(&self, offset: usize) -> (u32, usize) {
         let before = &self.text[..self.text.floor_char_boundary(offset)];
-        let line = before.matches('\n').count() + 1;
         let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
+        (before.matches('\n').count() as u32 + 1, column)
+    }
+
+    fn error(&self, offset: usize, cause: String, next_step: impl Into<String>) -> Error {
+        let (line, column) = self.position(offset);
         let path = self.path.display();
         Error::new(format!("{path}:{line}:{column}: {cause}"), next_step)
     }

@@ -1,7 +1,9 @@
 //! The config files. Their keys are turned into flags and go through the flags' own parser.
 
+mod base;
 mod decode;
 mod keys;
+pub mod policy;
 #[cfg(test)]
 pub mod schema;
 #[cfg(test)]
@@ -14,6 +16,7 @@ use std::{fs, io};
 
 use super::{Folders, Options};
 use crate::model::{Error, IoContext, Result};
+pub use base::{BaseConfig, ReadFile};
 use keys::File;
 pub use keys::key;
 
@@ -21,7 +24,7 @@ pub const CONFIG_FILE: &str = ".fang.json";
 pub const ACCEPTED_FILE: &str = ".fang-accepted.jsonl";
 
 /// Of two that set a key, the earlier wins. The same holds for `TABLES`.
-const FILES: [&str; 3] = [CONFIG_FILE, "pyproject.toml", "Cargo.toml"];
+pub const CONFIG_FILES: [&str; 3] = [CONFIG_FILE, "pyproject.toml", "Cargo.toml"];
 const TABLES: [&str; 3] = [
     "tool.fang",
     "package.metadata.fang",
@@ -33,51 +36,82 @@ pub struct Config {
     /// The files that hold settings for fang.
     pub paths: Vec<PathBuf>,
     pub(super) options: Options,
-    /// For each key that is set, the flags that say the same.
-    flags: BTreeMap<String, Vec<String>>,
+    /// The keys that are set.
+    entries: BTreeMap<String, Setting>,
     pub(super) unset: Vec<String>,
+    /// The file of `--config`. Absolute.
+    pub(super) named: Option<PathBuf>,
+    pub(super) base: Option<BaseConfig>,
+    /// The keys in which the base differs from the files.
+    pub(super) overruled: Vec<String>,
+}
+
+/// One key's value, and where it is written.
+#[derive(Clone, Debug)]
+struct Setting {
+    /// The flags that say the same.
+    flags: Vec<String>,
+    /// As in `Config::paths`.
+    file: PathBuf,
+    line: u32,
 }
 
 impl Config {
     /// Reads the file that `--config` names, or else the project's own.
     pub fn load(folders: &Folders, named: Option<&Path>) -> Result<Self> {
         let is_absent = |error: io::Error| error.kind() == io::ErrorKind::NotFound;
-        let own = FILES.iter().map(|name| folders.project.join(name));
-        let paths = match named {
-            Some(path) => vec![folders.current.join(path)],
-            None => own
-                .filter(|path| !path.symlink_metadata().is_err_and(is_absent))
-                .collect(),
-        };
-        let mut files = Vec::new();
-        for path in &paths {
-            let shown = folders.shortened(path);
-            let bytes = fs::read(path).or_cannot("read", shown)?;
-            // A manifest that says nothing to fang is its own tool's to judge.
-            if named.is_some() || !is_toml(path) || bytes.windows(4).any(|word| word == b"fang") {
-                files.push((shown, bytes));
+        let read = |path: &Path| {
+            if named.is_none() && path.symlink_metadata().is_err_and(is_absent) {
+                return Ok(None);
             }
-        }
-        let config = Self::parse(&files)?;
+            let bytes = fs::read(path).or_cannot("read", folders.shortened(path));
+            bytes.map(Some)
+        };
+        let config = Self::parse(&Self::files(folders, named, &read)?)?;
         match named {
             Some(path) if config.paths.is_empty() => Err(Error::new(
                 format!("{} holds no settings for fang", path.display()),
                 format!("Put them under one of [{}].", TABLES.join("], [")),
             )),
-            _ => Ok(config),
+            _ => Ok(Self {
+                named: named.map(|path| folders.current.join(path)),
+                ..config
+            }),
         }
+    }
+
+    /// Those that may hold settings, as a message names them, with their bytes.
+    pub(super) fn files(
+        folders: &Folders,
+        named: Option<&Path>,
+        read: &ReadFile,
+    ) -> Result<Vec<(PathBuf, Vec<u8>)>> {
+        let paths = match named {
+            Some(path) => vec![folders.current.join(path)],
+            None => CONFIG_FILES.map(|name| folders.project.join(name)).into(),
+        };
+        let mut files = Vec::new();
+        for path in &paths {
+            let Some(bytes) = read(path)? else { continue };
+            // A manifest that says nothing to fang is its own tool's to judge.
+            if named.is_some() || !is_toml(path) || bytes.windows(4).any(|word| word == b"fang") {
+                files.push((folders.shortened(path).to_owned(), bytes));
+            }
+        }
+        Ok(files)
     }
 
     #[cfg(any(test, fuzzing))]
     pub fn fuzz(bytes: &[u8]) {
-        for name in FILES {
+        for name in CONFIG_FILES {
             let _ = Self::parse(&[(Path::new(name), bytes)]);
         }
     }
 
-    pub(super) fn parse(files: &[(&Path, impl AsRef<[u8]>)]) -> Result<Self> {
-        let (mut paths, mut flags) = (Vec::new(), BTreeMap::new());
+    pub(super) fn parse(files: &[(impl AsRef<Path>, impl AsRef<[u8]>)]) -> Result<Self> {
+        let (mut paths, mut entries) = (Vec::new(), BTreeMap::new());
         for (path, bytes) in files {
+            let path = path.as_ref();
             let text = decode::decode(path, bytes.as_ref())?;
             let file = File::new(path, &text);
             let layers = if is_toml(path) {
@@ -91,13 +125,13 @@ impl Config {
                 vec![root.map_or(Ok(Vec::new()), |root| file.flags(&root))?]
             };
             paths.extend((!layers.is_empty()).then(|| path.to_path_buf()));
-            for (key, spelled) in layers.into_iter().flatten() {
-                flags.entry(key).or_insert(spelled);
+            for (key, setting) in layers.into_iter().flatten() {
+                entries.entry(key).or_insert(setting);
             }
         }
         let config = Self {
             paths,
-            flags,
+            entries,
             ..Self::default()
         };
         config.without(&[])
@@ -106,14 +140,25 @@ impl Config {
     /// As if the files did not set these keys.
     pub fn without(mut self, unset: &[String]) -> Result<Self> {
         self.unset.extend_from_slice(unset);
-        self.flags.retain(|key, _| !unset.contains(key));
-        let flags = Vec::from_iter(self.flags.values().flatten().cloned());
+        self.entries.retain(|key, _| !unset.contains(key));
+        self.overruled.retain(|key| !unset.contains(key));
+        let flags = Vec::from_iter(self.entries.values().flat_map(|it| it.flags.clone()));
         self.options = keys::options(&flags, &self.names())?;
         Ok(self)
     }
 
     pub(super) fn keys(&self) -> impl Iterator<Item = &str> {
-        self.flags.keys().map(String::as_str)
+        self.entries.keys().map(String::as_str)
+    }
+
+    /// There are none for a key that is unset, false or an empty list.
+    pub(super) fn flags_of(&self, key: &str) -> &[String] {
+        self.entries.get(key).map_or(&[], |it| &it.flags)
+    }
+
+    /// The file and line that set a key.
+    pub(super) fn place_of(&self, key: &str) -> Option<(&Path, u32)> {
+        self.entries.get(key).map(|it| (it.file.as_path(), it.line))
     }
 
     /// The files, as a message names them.

@@ -18,7 +18,7 @@ use super::{
 };
 use crate::model::{Error, LineSet, Result};
 
-const DEFAULT_MAX_MEMORY: ByteSize = ByteSize::gib(4);
+pub const DEFAULT_MAX_MEMORY: ByteSize = ByteSize::gib(4);
 
 pub fn resolve(
     flags: &Options,
@@ -39,7 +39,7 @@ pub fn resolve(
         amount: layers.amount(),
         testing: layers.testing()?,
         services: layers.services(),
-        disk: layers.disk(),
+        disk: layers.disk()?,
         cargo: layers.cargo(),
         cache: layers.cache(),
         gates: flags.gate.rules().over(config.options.gate.rules()),
@@ -48,7 +48,7 @@ pub fn resolve(
             .collect(),
         overrides: Overrides {
             flags: flags.clone(),
-            unset: config.unset.clone(),
+            config: config.clone(),
         },
     };
     Ok((settings, presentation))
@@ -211,11 +211,14 @@ impl Layers<'_> {
         }
     }
 
-    fn disk(&self) -> DiskSettings {
-        DiskSettings {
+    fn disk(&self) -> Result<DiskSettings> {
+        let (writable, origin) = self.list_with_origin(|o| &o.disk.allow_write);
+        let writable = writable.iter().map(|it| self.folders.expanded(it, origin));
+        Ok(DiskSettings {
             work_dir: self.path(|o| &o.disk.work_dir, |_| false),
             copy_exclude: self.list(|o| &o.disk.copy_exclude),
-        }
+            allow_write: writable.collect::<Result<_>>()?,
+        })
     }
 
     fn cargo(&self) -> CargoSettings {

@@ -182,3 +182,20 @@ fn json_out_to_standard_output_means_json() {
         );
     }
 }
+
+#[test]
+fn places_to_write_to_become_absolute() {
+    let project = Project::new();
+    let config = r#"{"allow_write": ["~/.cache/models", "~models", "/srv/data"]}"#;
+    let expected = [
+        dirs::home_dir().unwrap().join(".cache/models"),
+        project.folders.project.join("~models"),
+        "/srv/data".into(),
+    ];
+    assert_eq!(project.settings("", config).disk.allow_write, expected);
+    let given = project
+        .settings("--allow-write out", config)
+        .disk
+        .allow_write;
+    assert_eq!(given, [project.folders.current.join("out")]);
+}

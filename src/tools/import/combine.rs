@@ -57,6 +57,7 @@ fn join(whole: &mut Report, part: Report) {
     whole.interrupted |= part.interrupted;
     whole.timings.total_seconds += part.timings.total_seconds;
     whole.notices.extend(part.notices);
+    whole.exemptions.extend(part.exemptions);
     whole.imports.extend(part.imports);
     whole.skipped.extend(part.skipped);
     let newer: HashSet<_> = part.mutants.iter().map(|mutant| &mutant.id).collect();

@@ -243,3 +243,26 @@ fn a_diagnosis() {
     ];
     assert_snapshot!(checks(&diagnosis(&found), Theme::default()));
 }
+
+#[test]
+fn only_the_mutants_set_aside_for_a_write_are_listed_without_verbose() {
+    let mut mutants = boundaries(Status::Ignored, 2);
+    mutants[0].detail = Some("accepted: equivalent".into());
+    mutants[1].detail = Some(format!(
+        "{}/data/a",
+        crate::model::MutantReport::REFUSED_WRITE
+    ));
+    let run = report_of(mutants, &gated(80.0));
+    let text = report(&run, &View::default());
+    assert!(
+        text.contains("Set aside (1)") && !text.contains("equivalent"),
+        "{text}"
+    );
+    assert!(text.contains("fang refused its write to /data/a"), "{text}");
+    assert!(text.ends_with("INCONCLUSIVE\n"), "{text}");
+    let verbose = View {
+        verbosity: Verbosity::Verbose,
+        ..View::default()
+    };
+    assert_eq!(report(&run, &verbose).matches("/data/a").count(), 1);
+}
