@@ -5,11 +5,11 @@ use super::publish::{Publisher, configure, exit_of};
 use super::{Console, Exit};
 use crate::model::{GateRules, Report, Result};
 use crate::settings::Verbosity;
-use crate::{engine, score, store};
+use crate::{engine, score, store, tools};
 
 pub fn report(args: &ReportArgs, console: &mut Console) -> Result<Exit> {
     let (folders, flags) = (args.project.folders()?, args.rendering.options());
-    let (_, presentation) = configure(&flags, &args.rendering.config, &folders, console)?;
+    let (settings, presentation) = configure(&flags, &args.rendering.config, &folders, console)?;
     let regions = args.region.iter().map(|region| folders.region(region));
     let regions = regions.collect::<Result<Vec<_>>>()?;
     let mut report = store::kept_run(&folders.project, args.run)?;
@@ -18,6 +18,7 @@ pub fn report(args: &ReportArgs, console: &mut Console) -> Result<Exit> {
         // Whoever asks for a gate here wants it to count, whatever the run was told.
         report.gate_rules.advisory = false;
         report.gate_rules = flags.gate.rules().over(report.gate_rules);
+        tools::recheck(&mut report, &settings);
         score::tally(&mut report);
     }
     let report = engine::regions::narrow(report, &regions)?;

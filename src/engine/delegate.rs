@@ -4,11 +4,11 @@ use super::services::Services;
 use crate::lang::Context;
 use crate::model::{Error, Report, Result, SkipKind, Skipped};
 use crate::scope::Scope;
-use crate::settings::Settings;
 use crate::tools::{self, Errand};
 
 /// Takes the tools' files out of the scope. A retest is of fang's own mutants.
-pub fn errands(scope: &mut Scope, settings: &Settings) -> Result<Vec<Errand>> {
+pub fn errands(scope: &mut Scope, context: &Context) -> Result<Vec<Errand>> {
+    let settings = context.settings;
     let Some(choice) = settings
         .testing
         .tool
@@ -22,7 +22,7 @@ pub fn errands(scope: &mut Scope, settings: &Settings) -> Result<Vec<Errand>> {
             "Run the tool in a job of its own, and join all reports with `fang import`.",
         ));
     }
-    Ok(tools::delegate(choice, scope, settings))
+    tools::delegate(choice, scope, settings, &context.stop)
 }
 
 /// For `fang list`: only the tool knows its mutants.

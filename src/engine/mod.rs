@@ -140,7 +140,7 @@ fn pipeline(mode: Mode, settings: &Settings, stop: &Stop, emit: Emit) -> Result<
         // Planning is never cut short by the budget, or there would be nothing to report.
         let context = Context::new(settings, scope.root.clone(), stop.clone(), emit);
         let exemptions = choice.exemptions(&scope, settings, stop)?;
-        let errands = delegate::errands(&mut scope, settings)?;
+        let errands = delegate::errands(&mut scope, &context)?;
         let (mut plan, update) = choice.plan(&mut scope, &context)?;
         let mutated = plan.packages.iter().flat_map(|it| &it.files);
         let configs = nested::above(mutated.map(|(source, _)| source.path.as_str()), settings)?;

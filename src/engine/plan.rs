@@ -185,7 +185,9 @@ impl Plan {
             .sort_by_cached_key(|entry| sample::rank(settings.amount.seed, &entry.mutant.id));
         plan.sample
             .truncate(settings.amount.sample.unwrap_or(usize::MAX));
-        plan.shard = (settings.amount.shard).map(|own| shard::keep(&mut plan, own, settings));
+        plan.shard = (settings.amount.shard)
+            .map(|own| shard::keep(&mut plan, own, context))
+            .transpose()?;
         Ok(plan)
     }
 }

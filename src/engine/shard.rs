@@ -1,27 +1,31 @@
 //! Splits one sample between machines.
 
+mod tree;
+
 use std::collections::HashSet;
 
 use super::plan::Plan;
-use crate::model::{Mutant, MutantId, ShardReport};
+use crate::lang::Context;
+use crate::model::{Mutant, MutantId, Result, ShardReport};
 use crate::settings::{Settings, Shard};
 
 /// Narrows the plan to one shard, and leaves the order of running as it is.
-pub fn keep(plan: &mut Plan, shard: Shard, settings: &Settings) -> ShardReport {
+pub fn keep(plan: &mut Plan, shard: Shard, context: &Context) -> Result<ShardReport> {
     let sampled = by_position(plan.sample.iter().map(|entry| &entry.mutant));
     let ignored = by_position(plan.ignored.iter());
     let report = ShardReport {
         index: shard.index,
         count: shard.count,
         total_mutants: sampled.len() + ignored.len(),
-        plan: digest(plan, [&sampled, &ignored], settings),
+        plan: digest(plan, [&sampled, &ignored], context.settings),
+        tree: Some(tree::digest(context)?),
     };
     // Neighbours cost about the same, so dealing them out in turn gives each shard an equal load.
     let dealt = sampled.into_iter().chain(ignored);
     let own: HashSet<_> = dealt.skip(shard.index - 1).step_by(shard.count).collect();
     plan.sample.retain(|entry| own.contains(&entry.mutant.id));
     plan.ignored.retain(|mutant| own.contains(&mutant.id));
-    report
+    Ok(report)
 }
 
 fn by_position<'a>(mutants: impl Iterator<Item = &'a Mutant>) -> Vec<MutantId> {

@@ -1,8 +1,11 @@
 //! What a report says of results that another tool produced.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
-use super::{Counts, Operator};
+use super::{Counts, Error, Operator};
 
 /// One file of another tool's results.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
@@ -21,6 +24,41 @@ pub struct Import {
     pub changed_files: Vec<String>,
     /// Files that the project does not have.
     pub missing_files: Vec<String>,
+    /// Files that were written after these results, which do not hold their text.
+    #[serde(default)]
+    pub newer_files: Vec<String>,
+    /// Only while they are read: the file of results, unless it is a pipe.
+    #[serde(skip)]
+    pub path: Option<PathBuf>,
+    /// Only while they are read: each source that only its time can vouch for, and the file with
+    /// its results.
+    #[serde(skip)]
+    pub unproven: BTreeMap<String, PathBuf>,
+}
+
+impl Import {
+    /// Why no gate may rest on these results, if they are older than their sources.
+    pub fn staleness(&self) -> Option<Error> {
+        let (tool, source) = (&self.tool, &self.source);
+        let changed = self.changed_files.first().map(|file| {
+            Error::new(
+                format!("the gate cannot vouch for {file}: it has changed since {tool} ran"),
+                format!("Run {tool} on the current code, and import those results."),
+            )
+        });
+        changed.or_else(|| {
+            let file = self.newer_files.first()?;
+            Some(Error::new(
+                format!(
+                    "the gate cannot vouch for {file}: it is newer than the results in {source}"
+                ),
+                format!(
+                    "Run {tool} again. If the results are of this very code, and only a checkout \
+                     or a copy came after them, `touch` their files."
+                ),
+            ))
+        })
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]

@@ -21,6 +21,7 @@ mod outline;
 mod region;
 mod report;
 mod source;
+mod tree;
 mod verdict;
 
 pub use acceptance::{Acceptance, Anchor};
@@ -42,4 +43,5 @@ pub use outline::{Extent, Item, likeness, suggestion};
 pub use region::{Level, Region};
 pub use report::*;
 pub use source::{Edit, Encoding, Source, Span};
+pub use tree::TreeDigest;
 pub use verdict::{Status, Verdict};

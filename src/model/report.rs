@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Acceptance, Anchor, Counts, Error, Exemption, Gate, GateRules, Import, MutantId, Mutator,
-    Origin, Result, RetestReport, Rewrite, Span, Standing, Status,
+    Origin, Result, RetestReport, Rewrite, Span, Standing, Status, TreeDigest,
 };
 
 pub const REPORT_SCHEMA_VERSION: u32 = 1;
@@ -159,6 +159,8 @@ pub struct ShardReport {
     pub total_mutants: usize,
     /// A digest of the whole sample, its sources and the choice of tests. Shards of one run share it.
     pub plan: String,
+    #[serde(default)]
+    pub tree: Option<TreeDigest>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]

@@ -8,13 +8,16 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
-use super::patch::{self, Entry, NewLine};
+use git2::{ObjectType, Oid};
+
+use super::patch::{self, Entry, Line};
 use super::{Lines, listing};
 use crate::model::{Error, IoContext, LineSet, Result};
 use crate::sandbox::Stop;
 
 /// How many leading folders of a name may be a prefix.
 const DEEPEST_PREFIX: usize = 16;
+const BACKWARDS: &str = "The diff is reversed, or not applied";
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 pub fn name(file: &Path) -> String {
@@ -27,14 +30,13 @@ pub fn name(file: &Path) -> String {
 
 /// `top` is the repository's folder, or else the project's.
 pub fn changed_lines(file: &Path, project: &Path, top: &Path, stop: &Stop) -> Result<Lines> {
-    let text = read_until_stopped(file, stop)?;
-    let mut entries = patch::parse(&text).map_err(|why| {
+    let text = plain_text(read_until_stopped(file, stop)?);
+    let entries = patch::parse_with_deleted(&text).map_err(|why| {
         Error::new(
             format!("{} is not a unified diff: {why}", name(file)),
             "Make one with `git diff --no-color --no-ext-diff REF` or `diff -ruN OLD NEW`.",
         )
     })?;
-    entries.retain(|entry| entry.is_opaque || entry.lines.iter().any(|line| line.is_added));
     let readings = rank_readings(&entries, project, top, stop)?;
     let Some(best) = readings.first() else {
         return Ok(Lines::new());
@@ -42,6 +44,17 @@ pub fn changed_lines(file: &Path, project: &Path, top: &Path, stop: &Stop) -> Re
     let is_confirmed = best.count(Fit::matches) > 0;
     let mut changed = Lines::new();
     for (index, entry) in entries.iter().enumerate() {
+        if entry.is_deleted {
+            let mut likely = readings
+                .iter()
+                .take(if is_confirmed { 1 } else { usize::MAX });
+            let kept = likely.find_map(|it| undeleted(&entries, index, it, is_confirmed, top));
+            if let Some(path) = kept.and_then(|path| path.strip_prefix(project).ok()) {
+                let detail = format!("it deletes {}, which exists. {BACKWARDS}", path.display());
+                return Err(misfit(file, &detail));
+            }
+            continue;
+        }
         let mut fit = &best.fits[index];
         if matches!(fit, Fit::Missing) && !entry.is_opaque {
             // Diffs that were joined may differ in their prefixes.
@@ -57,7 +70,9 @@ pub fn changed_lines(file: &Path, project: &Path, top: &Path, stop: &Stop) -> Re
                     add(&mut changed, entry, project, path, stop)?;
                 }
             }
-            Fit::Missing | Fit::Differs(..) if entry.is_opaque || is_elsewhere => {}
+            _ if entry.is_opaque || is_elsewhere => {}
+            // `diff -N` gives a deleted file a name, and no lines.
+            Fit::Missing if entry.hunks.iter().all(|hunk| hunk.new == (1..1)) => {}
             Fit::Missing => {
                 let name = entry.name.display();
                 return Err(misfit(file, &format!("there is no file for {name}")));
@@ -66,9 +81,55 @@ pub fn changed_lines(file: &Path, project: &Path, top: &Path, stop: &Stop) -> Re
                 let path = path.strip_prefix(top).unwrap_or(path).display();
                 return Err(misfit(file, &format!("line {line} of {path} differs")));
             }
+            Fit::Old(path, line) => {
+                let path = path.strip_prefix(top).unwrap_or(path).display();
+                let detail = format!("line {line} of {path} differs. {BACKWARDS}");
+                return Err(misfit(file, &detail));
+            }
         }
     }
     Ok(changed)
+}
+
+/// Undoes what shells, terminals and editors do to a diff. Without a byte order mark it stays
+/// bytes, since each file in it has an encoding of its own.
+fn plain_text(mut text: Vec<u8>) -> Vec<u8> {
+    if matches!(text[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
+        text = encoding_rs::UTF_8.decode(&text).0.into_owned().into_bytes();
+    }
+    if !text.trim_ascii_end().contains(&b'\n') && text.trim_ascii_end().contains(&b'\r') {
+        let returns = text.iter_mut().filter(|byte| **byte == b'\r');
+        returns.for_each(|byte| *byte = b'\n');
+    }
+    // In a diff without colours, an escape can only follow a line's marker.
+    if (text.split(|&byte| byte == b'\n')).any(|line| line.starts_with(b"\x1b[")) {
+        text = anstream::adapter::strip_bytes(&text).into_vec();
+    }
+    text
+}
+
+/// The file that the entry at `index` deletes, if it is still there. A wrong reading may find a
+/// namesake, so its content must be the deleted one unless the reading is certain.
+fn undeleted<'a>(
+    entries: &[Entry],
+    index: usize,
+    reading: &'a Reading,
+    is_confirmed: bool,
+    top: &Path,
+) -> Option<&'a Path> {
+    // Git's own prefixes are single letters.
+    let has_letter = entries[index].name.iter().next()?.len() == 1;
+    let is_certain = is_confirmed || (has_letter && reading.prefix == 1 && reading.folder == top);
+    let path = match &reading.fits[index] {
+        Fit::Old(path, _) if is_certain || !has_letter || reading.prefix <= 1 => path,
+        Fit::Unchecked(path) if is_certain && !path.is_dir() => path,
+        _ => return None,
+    };
+    // A file that becomes a link is deleted and then added.
+    let is_added = |(entry, fit): (&Entry, &Fit)| {
+        !entry.is_deleted && matches!(fit, Fit::Matches(it) | Fit::Unchecked(it) if it == path)
+    };
+    (!entries.iter().zip(&reading.fits).any(is_added)).then_some(path)
 }
 
 /// A pipe may stay open for ever, and a signal does not end a read from it.
@@ -114,7 +175,10 @@ fn add(changed: &mut Lines, entry: &Entry, project: &Path, path: &Path, stop: &S
         changed.extend(listing::walk(project, path, false, stop)?);
         return Ok(());
     }
-    let added = entry.lines.iter().filter(|line| line.is_added);
+    let added = entry.lines.iter().filter(|line| line.is_changed);
+    if added.clone().next().is_none() {
+        return Ok(());
+    }
     let lines = changed.entry(path.to_owned()).or_default();
     *lines = added
         .map(|line| line.number..=line.number)
@@ -142,6 +206,8 @@ enum Fit {
     /// It exists, and there is no text to compare.
     Unchecked(PathBuf),
     Differs(PathBuf, u32),
+    /// It is as the diff finds it, not as the diff leaves it.
+    Old(PathBuf, u32),
     Missing,
 }
 
@@ -178,7 +244,11 @@ fn rank_readings<'a>(
     }
     readings.sort_by_key(|reading| {
         let missing = reading.count(|fit| matches!(fit, Fit::Missing));
-        (Reverse(reading.count(Fit::matches)), missing)
+        let fits = entries.iter().zip(&reading.fits);
+        // A namesake of a deleted file is no sign of the right reading.
+        let old = fits.filter(|it| !it.0.is_deleted && matches!(it.1, Fit::Old(..)));
+        let old = old.count();
+        (Reverse(reading.count(Fit::matches) + old), missing)
     });
     Ok(readings)
 }
@@ -201,18 +271,35 @@ fn compare(entry: &Entry, path: PathBuf) -> Fit {
         return Fit::Unchecked(path);
     };
     let lines: Vec<_> = text.split_inclusive(|&byte| byte == b'\n').collect();
-    let differs = |shown: &&NewLine| {
-        let actual = lines.get(shown.number as usize - 1);
-        !actual.is_some_and(|actual| is_same(shown, actual))
+    let first_misfit = |side: &[Line]| {
+        let differs = |shown: &&Line| {
+            let actual = lines.get(shown.number as usize - 1);
+            !actual.is_some_and(|actual| is_same(shown, actual))
+        };
+        side.iter().find(differs).map(|shown| shown.number)
     };
-    match entry.lines.iter().find(differs) {
-        Some(shown) => Fit::Differs(path, shown.number),
-        None => Fit::Matches(path),
+    let removed = entry.old_lines.iter().find(|line| line.is_changed);
+    let is_old = !entry.old_lines.is_empty() && first_misfit(&entry.old_lines).is_none();
+    // What is left after a removal may well fit the old file too.
+    let only_shrinks = entry.old_lines.len() > entry.lines.len();
+    match (first_misfit(&entry.lines), removed) {
+        (Some(line), _) if is_old => Fit::Old(path, line),
+        (Some(line), _) => Fit::Differs(path, line),
+        (None, Some(line)) if is_old && only_shrinks && !is_new_blob(entry, &text) => {
+            Fit::Old(path, line.number)
+        }
+        (None, _) if entry.lines.is_empty() => Fit::Unchecked(path),
+        (None, _) => Fit::Matches(path),
     }
 }
 
-fn is_same(shown: &NewLine, actual: &[u8]) -> bool {
-    if shown.is_added {
+fn is_new_blob(entry: &Entry, text: &[u8]) -> bool {
+    let id = Oid::hash_object(ObjectType::Blob, text).ok();
+    (id.zip(entry.blob)).is_some_and(|(id, start)| id.to_string().as_bytes().starts_with(start))
+}
+
+fn is_same(shown: &Line, actual: &[u8]) -> bool {
+    if shown.is_changed {
         return shown.text.trim_ascii_end() == actual.trim_ascii_end();
     }
     // `diff -w` takes its context from the old file.

@@ -6,7 +6,10 @@ use std::path::PathBuf;
 
 use super::hunks::{Hunk, side};
 
-/// What a diff says of one file that exists after it.
+/// The start of git's id for an empty file, with SHA-1 and with SHA-256.
+const EMPTY_BLOBS: [&[u8]; 2] = [b"e69d", b"473a"];
+
+/// What a diff says of one file.
 #[derive(Debug, Default)]
 pub struct Entry<'a> {
     /// As the diff spells it, prefix included.
@@ -15,38 +18,50 @@ pub struct Entry<'a> {
     pub is_opaque: bool,
     /// As their headers give them, so they include any context.
     pub hunks: Vec<Hunk>,
-    pub lines: Vec<NewLine<'a>>,
+    /// What the diff shows of the new file, and of the old one.
+    pub lines: Vec<Line<'a>>,
+    pub old_lines: Vec<Line<'a>>,
+    pub is_deleted: bool,
+    /// The start of git's id for the new content.
+    pub blob: Option<&'a [u8]>,
 }
 
-/// A line that the diff shows of the new file.
 #[derive(Debug)]
-pub struct NewLine<'a> {
+pub struct Line<'a> {
     pub number: u32,
     pub text: &'a [u8],
-    pub is_added: bool,
+    /// Added or removed, as opposed to context.
+    pub is_changed: bool,
 }
 
-/// The error says what is wrong with the text.
+/// The files that exist after the diff. The error says what is wrong with the text.
 pub fn parse(text: &[u8]) -> Result<Vec<Entry<'_>>, String> {
+    let mut entries = parse_with_deleted(text)?;
+    entries.retain(|entry| !entry.is_deleted);
+    Ok(entries)
+}
+
+pub fn parse_with_deleted(text: &[u8]) -> Result<Vec<Entry<'_>>, String> {
     let text = text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text);
     let lines = text.split_inclusive(|&byte| byte == b'\n').map(|line| {
-        let line = line.strip_suffix(b"\n").unwrap_or(line);
-        line.strip_suffix(b"\r").unwrap_or(line)
+        let last = line.iter().rposition(|byte| !b"\r\n".contains(byte));
+        &line[..last.map_or(0, |last| last + 1)]
     });
     let mut parser = Parser {
         lines: lines.collect(),
         read: 0,
+        blob: None,
     };
     let mut entries = Vec::new();
     let mut is_diff = text.trim_ascii().is_empty();
     while let Some(line) = parser.next() {
         // Any other line is commentary, such as a commit message.
         let entry = if let Some(names) = line.strip_prefix(b"diff --git ") {
-            parser.git_header(names)
-        } else if line.starts_with(b"--- ")
+            parser.git_header(names)?
+        } else if let Some(old_name) = line.strip_prefix(b"--- ")
             && let Some(name) = parser.next_after(b"+++ ")
         {
-            parser.file(name)?
+            parser.file(old_name, name)?
         } else if let Some(names) = line.strip_prefix(b"Binary files ") {
             let names = names.strip_suffix(b" differ").unwrap_or(names);
             second_name(names, b" and ", None).map(opaque)
@@ -60,11 +75,17 @@ pub fn parse(text: &[u8]) -> Result<Vec<Entry<'_>>, String> {
             return Err(parser.problem("starts the combined diff of a merge"));
         } else if line.starts_with(b"@@ -") {
             return Err(parser.problem("starts a hunk that belongs to no file"));
+        } else if parser.starts_other_format(line) {
+            return Err(parser.problem("tells of a change in another of `diff`'s formats"));
         } else {
             continue;
         };
         is_diff = true;
         entries.extend(entry.filter(|entry| entry.name.as_os_str() != "/dev/null"));
+    }
+    if !is_diff && text.contains(&0) {
+        let cause = "it holds NUL bytes, so it is compressed, or UTF-16 without a byte order mark";
+        return Err(cause.to_owned());
     }
     if !is_diff {
         return Err("it has no `---` and `+++` lines that name a file".to_owned());
@@ -75,6 +96,8 @@ pub fn parse(text: &[u8]) -> Result<Vec<Entry<'_>>, String> {
 struct Parser<'a> {
     lines: Vec<&'a [u8]>,
     read: usize,
+    /// From the header of the file that comes next.
+    blob: Option<&'a [u8]>,
 }
 
 impl<'a> Parser<'a> {
@@ -93,25 +116,41 @@ impl<'a> Parser<'a> {
         format!("line {} {what}", self.read)
     }
 
-    /// Gives an entry only for a binary file; a text file's follows with its own names.
-    fn git_header(&mut self, names: &[u8]) -> Option<Entry<'a>> {
-        const FIELDS: [&str; 8] = [
+    fn peek(&self) -> &'a [u8] {
+        self.lines.get(self.read).copied().unwrap_or_default()
+    }
+
+    /// These would pass for commentary beside an `Only in` line, which all formats have.
+    fn starts_other_format(&self, line: &[u8]) -> bool {
+        let is_command = |byte: &u8| b"0123456789,acd".contains(byte);
+        let next = self.peek();
+        let is_normal = next.first().is_some_and(u8::is_ascii_digit) && next.iter().all(is_command);
+        (line.starts_with(b"diff -") && (is_normal || next.starts_with(b"*** ")))
+            || (line.starts_with(b"Files ") && line.ends_with(b" differ"))
+    }
+
+    /// Gives an entry only for a file without hunks; any other's follows with its own names.
+    fn git_header(&mut self, names: &[u8]) -> Result<Option<Entry<'a>>, String> {
+        const FIELDS: [&str; 6] = [
             "old mode ",
-            "new mode ",
             "new file mode ",
             "similarity index ",
             "dissimilarity index ",
             "rename from ",
             "copy from ",
-            "index ",
         ];
-        let (mut new_name, mut is_deleted) = (None, false);
+        let (mut new_name, mut blob) = (None, None);
+        let (mut is_deleted, mut has_new_mode) = (false, false);
         loop {
             let renamed = self.next_after(b"rename to ");
             if let Some(name) = renamed.or_else(|| self.next_after(b"copy to ")) {
                 new_name = Some(unquote(name));
             } else if self.next_after(b"deleted file mode ").is_some() {
                 is_deleted = true;
+            } else if self.next_after(b"new mode ").is_some() {
+                has_new_mode = true;
+            } else if let Some(ids) = self.next_after(b"index ") {
+                blob = ids.split(|byte| b". ".contains(byte)).nth(2);
             } else if !FIELDS
                 .iter()
                 .any(|field| self.next_after(field.as_bytes()).is_some())
@@ -119,20 +158,40 @@ impl<'a> Parser<'a> {
                 break;
             }
         }
-        self.next_after(b"Binary files ")
-            .or_else(|| self.next_after(b"GIT binary patch"))?;
-        let name = second_name(names, b" ", new_name.as_deref());
-        name.filter(|_| !is_deleted).map(opaque)
+        let after_next = self.lines.get(self.read + 1);
+        if self.peek().starts_with(b"--- ") && after_next.is_some_and(|it| it.starts_with(b"+++ "))
+        {
+            self.blob = blob;
+            return Ok(None);
+        }
+        let binary = self.next_after(b"Binary files ");
+        if binary
+            .or_else(|| self.next_after(b"GIT binary patch"))
+            .is_some()
+            || is_deleted
+        {
+            let entry = second_name(names, b" ", new_name.as_deref()).map(opaque);
+            return Ok(entry.map(|it| Entry { is_deleted, ..it }));
+        }
+        let is_empty = blob.is_some_and(|id| EMPTY_BLOBS.iter().any(|it| id.starts_with(it)));
+        match is_empty || has_new_mode || new_name.is_some() {
+            true => Ok(None),
+            false => Err(self.problem("ends a file's header, but no change follows")),
+        }
     }
 
-    fn file(&mut self, name: &[u8]) -> Result<Option<Entry<'a>>, String> {
+    fn file(&mut self, old_name: &[u8], name: &[u8]) -> Result<Option<Entry<'a>>, String> {
+        let is_deleted = unquote(name) == b"/dev/null";
+        let name = unquote(if is_deleted { old_name } else { name });
         let mut entry = Entry {
-            name: OsString::from_vec(unquote(name)).into(),
+            name: OsString::from_vec(name).into(),
+            is_deleted,
+            blob: self.blob.take(),
             ..Entry::default()
         };
         while let Some(header) = self.next_after(b"@@ ") {
             let hunk = hunk_header(header).ok_or_else(|| self.problem("is no hunk header"))?;
-            self.hunk_body(hunk.clone(), &mut entry.lines)?;
+            self.hunk_body(hunk.clone(), &mut entry)?;
             entry.hunks.push(hunk);
         }
         if entry.hunks.is_empty() {
@@ -141,13 +200,17 @@ impl<'a> Parser<'a> {
         if self.next_after(b"+").is_some() {
             return Err(self.problem("is beyond the length that its hunk's header gives"));
         }
-        let is_submodule =
-            matches!(&entry.lines[..], [only] if only.text.starts_with(b"Subproject commit "));
+        let sides = [&entry.lines, &entry.old_lines];
+        if !sides.into_iter().flatten().any(|line| line.is_changed) {
+            return Err(self.problem("ends a file without a `+` or `-` line, as in a word diff"));
+        }
+        let is_submodule = (sides.iter())
+            .any(|it| matches!(&it[..], [only] if only.text.starts_with(b"Subproject commit ")));
         Ok(Some(entry).filter(|_| !is_submodule))
     }
 
     /// Goes by the header's counts, since a removed or added line may look like a header.
-    fn hunk_body(&mut self, mut left: Hunk, lines: &mut Vec<NewLine<'a>>) -> Result<(), String> {
+    fn hunk_body(&mut self, mut left: Hunk, entry: &mut Entry<'a>) -> Result<(), String> {
         while !left.old.is_empty() || !left.new.is_empty() {
             let line = self.next();
             let line = line.ok_or_else(|| self.problem("is the last, in the middle of a hunk"))?;
@@ -159,15 +222,17 @@ impl<'a> Parser<'a> {
                 b' ' | b'-' | b'+' => {}
                 _ => return Err(misfit()),
             }
+            let line = |number| Line {
+                number,
+                text,
+                is_changed: marker != b' ',
+            };
             if marker != b'+' {
-                left.old.next().ok_or_else(misfit)?;
+                let number = left.old.next().ok_or_else(misfit)?;
+                entry.old_lines.push(line(number));
             }
             if marker != b'-' {
-                lines.push(NewLine {
-                    number: left.new.next().ok_or_else(misfit)?,
-                    text,
-                    is_added: marker == b'+',
-                });
+                entry.lines.push(line(left.new.next().ok_or_else(misfit)?));
             }
         }
         self.next_after(b"\\");

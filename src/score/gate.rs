@@ -215,6 +215,9 @@ pub fn outcome(report: &Report) -> Outcome {
             "Raise --budget or --sample, or see the report for why the mutants did not run.",
         );
     }
+    if let Some(error) = report.imports.iter().find_map(|it| it.staleness()) {
+        return Outcome::Unmeasured(error);
+    }
     // A tool's own order is no fair sample.
     if let (count @ 1.., None) = (report.unfinished_imports(), failed.clone().next()) {
         return unmeasured(

@@ -1,9 +1,9 @@
 //! Joins the reports of shards into the report of the whole run.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::tally;
-use crate::model::{Error, GateRules, Report, Result, ShardReport};
+use crate::model::{Error, GateRules, Report, Result, ShardReport, TreeDigest};
 
 const SAME_RUN: &str =
     "Run every shard with the same fang, commit and flags, changing only the K of --shard K/N.";
@@ -46,10 +46,17 @@ fn check(reports: &[(String, Report)]) -> Result<&ShardReport> {
                 "Write each with `fang run --shard K/N --json-out FILE`.",
             )
         })?;
-        let (first_name, first_report, _) = *first.get_or_insert((name, report, shard));
+        let (first_name, first_report, first_shard) = *first.get_or_insert((name, report, shard));
         if let Some(what) = difference(first_report, report) {
             let cause = format!("{first_name} and {name} are shards of different runs: {what}");
             return Err(Error::new(cause, SAME_RUN));
+        }
+        if let Some((a, b)) = first_shard.tree.as_ref().zip(shard.tree.as_ref())
+            && a.all != b.all
+        {
+            let (what, next_step) = tree_difference(a, b);
+            let cause = format!("{first_name} and {name} tested different working trees: {what}");
+            return Err(Error::new(cause, next_step));
         }
         if report.counts.not_run > 0 && !report.partial {
             return Err(Error::new(
@@ -85,7 +92,10 @@ fn check(reports: &[(String, Report)]) -> Result<&ShardReport> {
 fn difference(a: &Report, b: &Report) -> Option<&'static str> {
     let (x, y) = a.shard.as_ref().zip(b.shard.as_ref())?;
     let differences = [
-        (a.tool_version != b.tool_version, "fang's version differs"),
+        (
+            a.tool_version != b.tool_version || x.tree.is_some() != y.tree.is_some(),
+            "fang's version differs",
+        ),
         (x.count != y.count, "the number of shards differs"),
         (a.commit != b.commit, "the commit differs"),
         (a.seed != b.seed, "the seed differs"),
@@ -100,6 +110,29 @@ fn difference(a: &Report, b: &Report) -> Option<&'static str> {
     ];
     let mut differences = differences.into_iter();
     differences.find_map(|(differs, what)| differs.then_some(what))
+}
+
+/// What differs, and the next step.
+fn tree_difference(a: &TreeDigest, b: &TreeDigest) -> (String, &'static str) {
+    if a.tracked != b.tracked {
+        return (
+            "files that git tracks differ".to_owned(),
+            "Run every shard on the same files. `git status` before each shows what a step has edited.",
+        );
+    }
+    let mut differing = BTreeSet::new();
+    if let Some((a, b)) = a.untracked.as_ref().zip(b.untracked.as_ref()) {
+        let names = a.keys().chain(b.keys()).map(String::as_str);
+        differing.extend(names.filter(|name| a.get(*name) != b.get(*name)));
+    }
+    let examples = match Vec::from_iter(differing.into_iter().take(5)).join(", ") {
+        none if none.is_empty() => none,
+        names => format!(", such as {names}"),
+    };
+    (
+        format!("untracked files differ{examples}"),
+        "Run every shard on the same files. Add those that no test reads, such as logs, to .gitignore or --copy-exclude.",
+    )
 }
 
 /// Shards are run with `--advisory` so that none fails alone, which must not excuse the whole.

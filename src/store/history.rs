@@ -1,9 +1,11 @@
 //! The latest runs: an index, and the JSON report of each.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::folder::{self, Locked};
@@ -24,24 +26,61 @@ struct Index {
     runs: Vec<KeptRun>,
 }
 
-/// Oldest first.
+#[derive(Deserialize)]
+struct Versioned {
+    version: u32,
+}
+
+/// Oldest first. Runs that the index lacks, as a damaged one lacks all, are read from their reports.
 pub fn history(project: &Path) -> Result<Vec<KeptRun>> {
-    let path = folder::locate(project, INDEX);
-    let bytes = match fs::read(&path) {
+    let index = read_index(project).filter(|index: &Index| index.version == VERSION);
+    let mut indexed = index.map(|index| index.runs).unwrap_or_default();
+    let mut numbers =
+        report_numbers(project).or_cannot("list", &folder::locate(project, REPORTS))?;
+    numbers.drain(..numbers.len().saturating_sub(MOST_RUNS));
+    numbers.extend(indexed.iter().map(|run| run.summary.number));
+    let mut runs = Vec::new();
+    for number in BTreeSet::from_iter(numbers) {
+        let run = match indexed.iter().position(|run| run.summary.number == number) {
+            Some(position) => Some(indexed.remove(position)),
+            None => rebuilt(project, number, &runs),
+        };
+        runs.extend(run);
+    }
+    Ok(runs)
+}
+
+fn read_index<T: DeserializeOwned>(project: &Path) -> Option<T> {
+    serde_json::from_slice(&fs::read(folder::locate(project, INDEX)).ok()?).ok()
+}
+
+/// In rising order.
+fn report_numbers(project: &Path) -> io::Result<Vec<u64>> {
+    let files = match fs::read_dir(folder::locate(project, REPORTS)) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-        read => read.or_cannot("read", &path)?,
+        listing => listing?,
     };
-    let index = serde_json::from_slice::<Index>(&bytes).ok();
-    let index = index.filter(|index| index.version == VERSION);
-    index.map(|index| index.runs).ok_or_else(|| {
-        Error::new(
-            format!(
-                "{} is damaged, or from another version of fang",
-                path.display()
-            ),
-            "Run `fang run`, which starts a new history.",
-        )
-    })
+    let number = |file: fs::DirEntry| {
+        file.file_name()
+            .to_str()?
+            .strip_suffix(".json")?
+            .parse()
+            .ok()
+    };
+    let mut numbers = Vec::from_iter(files.flatten().filter_map(number));
+    numbers.sort_unstable();
+    Ok(numbers)
+}
+
+/// `None` for a report that this fang cannot read, which then is neither listed nor deleted.
+fn rebuilt(project: &Path, number: u64, earlier: &[KeptRun]) -> Option<KeptRun> {
+    let report = read_report(&folder::locate(project, &report_name(number))).ok()?;
+    let mut run = score::history::entry(&report, number, earlier);
+    // The run that it was compared with may be gone by now.
+    if let Some(standing) = report.history.filter(|it| it.run.number == number) {
+        run.summary = standing.run;
+    }
+    Some(run)
 }
 
 /// Numbers the run, tells it where it stands, and makes it the project's last.
@@ -51,8 +90,9 @@ pub fn keep_run(project: &Path, report: &mut Report) -> Result<()> {
 }
 
 fn keep(project: &Path, folder: &Locked, report: &mut Report) -> io::Result<()> {
-    let mut runs = history(project).unwrap_or_default();
-    let number = runs.last().map_or(0, |run| run.summary.number);
+    let mut runs = history(project).map_err(io::Error::other)?;
+    let listed = runs.last().map(|run| run.summary.number);
+    let number = listed.max(report_numbers(project)?.pop()).unwrap_or(0);
     let number = number.saturating_add(1);
     runs.push(score::history::entry(report, number, &runs));
     report.history = score::history::standing(&runs);
@@ -60,6 +100,10 @@ fn keep(project: &Path, folder: &Locked, report: &mut Report) -> io::Result<()> 
     folder.write(last_run::RUN, &bytes)?;
     fs::create_dir_all(folder::locate(project, REPORTS))?;
     folder.write(&report_name(number), &bytes)?;
+    if read_index(project).is_some_and(|index: Versioned| index.version > VERSION) {
+        // Only the later fang knows what its index holds, and which reports it needs.
+        return Ok(());
+    }
 
     let path_of = |run: &KeptRun| folder::locate(project, &report_name(run.summary.number));
     let sizes = runs.iter().rev().map(|run| path_of(run).metadata());
@@ -70,22 +114,7 @@ fn keep(project: &Path, folder: &Locked, report: &mut Report) -> io::Result<()> 
     for run in &dropped {
         let _ = fs::remove_file(path_of(run));
     }
-    if number == 1 {
-        remove_leftovers(project);
-    }
     Ok(())
-}
-
-/// The reports of a history whose index was lost.
-fn remove_leftovers(project: &Path) {
-    let files = fs::read_dir(folder::locate(project, REPORTS));
-    for file in files.into_iter().flatten().flatten() {
-        let name = file.file_name();
-        let number = name.to_str().and_then(|name| name.strip_suffix(".json"));
-        if number.is_some_and(|number| number.parse::<u64>().is_ok_and(|number| number > 1)) {
-            let _ = fs::remove_file(file.path());
-        }
-    }
 }
 
 /// `sizes` are newest first.
@@ -158,15 +187,12 @@ mod tests {
     }
 
     #[test]
-    fn an_unreadable_index_is_an_error_to_list_and_a_fresh_start_to_a_run() {
+    fn a_rebuilt_history_is_as_long_as_any_other() {
         let project = tempfile::tempdir().unwrap();
         let project = project.path();
-        keep_one(project);
-        for bad in ["{", r#"{"version":2,"runs":[]}"#] {
-            assert_eq!(keep_one(project), 2);
-            fs::write(folder::locate(project, INDEX), bad).unwrap();
-            assert!(history(project).is_err());
-            assert_eq!((keep_one(project), reports(project)), (1, 1));
-        }
+        (0..21).for_each(|_| _ = keep_one(project));
+        fs::write(folder::locate(project, INDEX), "{").unwrap();
+        assert_eq!((keep_one(project), reports(project)), (22, 20));
+        assert_eq!(history(project).unwrap()[0].summary.number, 3);
     }
 }

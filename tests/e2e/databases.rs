@@ -3,30 +3,41 @@
 use std::fs;
 use std::process::Command;
 
+use crate::database_servers::Server;
 use crate::pythons::WITH_PLUGINS;
 use crate::support::{Project, Report, Run, succeed};
 
-const RUNNERS: [&str; 2] = [
+pub const RUNNERS: [&str; 2] = [
     "python manage.py test",
     "python -m pytest --ds=settings -p no:randomly shelf/tests.py",
 ];
 
-fn fang(project: &Project, runner: &str, port: Option<&str>) -> Run {
+pub fn fang_command(project: &Project, runner: &str) -> Command {
     let mut command = project.fang_command(&format!(
         "run --all --json --no-cache --jobs 2 --operators arithmetic,comparison \
          --python '{}' --test-command '{runner}'",
         WITH_PLUGINS.display()
     ));
+    command.env("XDG_STATE_HOME", project.home.join("state"));
+    command
+}
+
+fn command_on(project: &Project, runner: &str, port: Option<&str>) -> Command {
+    let mut command = fang_command(project, runner);
     match port {
         Some(port) => command.env("PGPORT", port),
         None => command.env_remove("PGPORT"),
     };
-    Run::of(&mut command)
+    command
 }
 
-fn check(runner: &str, port: Option<&str>) -> Report {
-    let project = Project::copy_of("tests/fixtures/databases");
-    let report = fang(&project, runner, port).exits(0).report();
+fn fang(project: &Project, runner: &str, port: Option<&str>) -> Run {
+    Run::of(&mut command_on(project, runner, port))
+}
+
+/// The verdicts on the whole fixture.
+pub fn check_on(fang: &mut Command) -> Report {
+    let report = Run::of(fang).exits(0).report();
     assert_eq!(report.0["notices"].to_string(), "[]");
     for (line, status) in [
         ("return self.copies >= 0", "survived"),
@@ -42,6 +53,12 @@ fn check(runner: &str, port: Option<&str>) -> Report {
     ] {
         assert_eq!(report.status(line), status, "{line}");
     }
+    report
+}
+
+fn check(runner: &str, port: Option<&str>) -> Report {
+    let project = Project::copy_of("tests/fixtures/databases");
+    let report = check_on(&mut command_on(&project, runner, port));
     // Without the mutant that the migration runs, the workers share one migration.
     let log = project.home.join("cache-migrations");
     project.write(
@@ -74,9 +91,7 @@ fn sql(statement: &str) -> String {
 #[ignore = "needs a PostgreSQL server, which tests/services/run starts"]
 fn postgres_is_cloned_for_each_worker_and_the_developers_databases_stay() {
     let port = std::env::var("PGPORT").unwrap();
-    for name in ["shelf", "test_shelf"] {
-        sql(&format!("CREATE DATABASE {name}"));
-    }
+    let _turn = Server::Postgres.reserve();
     let databases = || sql("SELECT oid, datname FROM pg_database ORDER BY oid");
     let before = databases();
     for runner in RUNNERS {

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::stale_imports::date;
 use crate::support::{Project, Report};
 
 const STATUSES: [&str; 8] = [
@@ -16,7 +17,17 @@ const STATUSES: [&str; 8] = [
 ];
 
 pub fn recorded(tool: &str) -> Project {
-    Project::copy_of(&format!("tests/fixtures/results/{tool}"))
+    let project = Project::copy_of(&format!("tests/fixtures/results/{tool}"));
+    // Copying gives the files their times in the order of their names.
+    let is_source = |path: &&String| {
+        [".py", ".rs", ".js", ".go", ".php"]
+            .iter()
+            .any(|it| path.ends_with(it))
+    };
+    for path in project.files().keys().filter(is_source) {
+        date(&project, path, 1);
+    }
+    project
 }
 
 /// Such as `14 killed, 2 timeout: 87.5`.
@@ -157,6 +168,7 @@ pub fn changed(tool: &str, path: &str, code: &str) -> Project {
     project.replace(path, code, "earlier");
     project.commit();
     project.replace(path, "earlier", code);
+    date(&project, path, 1);
     project
 }
 

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use crate::imports::{changed, survivors, totals};
-use crate::pythons::WITH_MUTMUT;
+use crate::pythons::{WITH_MCP, WITH_MUTMUT};
 use crate::support::{Project, REPOSITORY, Run};
 
 #[test]
@@ -196,4 +196,35 @@ fn a_language_without_its_tool_is_skipped_with_what_to_install() {
             "{skipped}"
         );
     }
+}
+
+#[test]
+fn a_named_tool_that_is_not_installed_is_an_error() {
+    let project = changed("infection", "src/Cart.php", "total >= 50");
+    let run = |scope: &str| project.fang(&format!("run {scope} --tool infection"));
+    // The second scope has nothing for the tool.
+    for scope in ["--diff HEAD", "--paths phpunit.xml"] {
+        let refusal = run(scope).exits(2).says("infection is not installed");
+        refusal.says("composer require");
+    }
+    project.write("api/composer.json", "{}");
+    project.program("api/vendor/bin/infection", "exit 1");
+    run("--paths phpunit.xml").exits(0);
+    run("--diff HEAD").exits(2).says("is not installed");
+}
+
+#[test]
+fn the_mcp_server_refuses_a_named_tool_that_is_not_installed() {
+    let project = changed("infection", "src/Cart.php", "total >= 50");
+    let script = "import asyncio\nfrom client import connect, refusal\n\
+        async def main():\n    async with connect() as client:\n        \
+        print(await refusal(client, 'fang_run_tool', tool='infection'))\n\
+        asyncio.run(main())";
+    let mut python = project.command(&*WITH_MCP);
+    python
+        .args(["-B", "-c", script])
+        .env("FANG", env!("CARGO_BIN_EXE_fang"))
+        .env("PYTHONPATH", Path::new(REPOSITORY).join("tests/e2e/mcp"));
+    let run = Run::of(&mut python).exits(0);
+    run.says("infection is not installed");
 }

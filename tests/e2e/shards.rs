@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::gates::{RUN, small_shop};
-use crate::support::Project;
+use crate::support::{Project, Run};
 
 /// Without what differs between any two runs: the times, the number, and which failing test came first.
 fn timeless(mut report: Value) -> Value {
@@ -91,4 +91,56 @@ fn a_missing_repeated_or_mismatched_shard_is_refused() {
     );
     project.replace("cart.py", "def ", "# A remark.\ndef ");
     other(&format!("{RUN} --shard 4/4"), "the sources");
+}
+
+/// Two checkouts of one commit, in which git ignores `*.tmp`.
+fn two_machines() -> [Project; 2] {
+    let (one, other) = (small_shop(), Project::with(&[]));
+    one.write(".gitignore", "*.tmp\n");
+    one.write("data/rates.csv", "1\n");
+    one.commit();
+    other.git(&["clone", "-q", one.root.to_str().unwrap(), "."]);
+    [one, other]
+}
+
+#[test]
+fn shards_of_different_working_trees_are_refused() {
+    let [one, other] = two_machines();
+    one.write("data/local.csv", "1\n");
+    one.report(&format!("{RUN} --shard 1/2 --json-out ../1.json"));
+    let merged = || {
+        let out = one.home.join("2.json");
+        other.report(&format!("{RUN} --shard 2/2 --json-out {out:?}"));
+        one.fang("merge ../1.json ../2.json")
+    };
+    let untracked = "different working trees: untracked files differ, such as data/local.csv";
+    merged().exits(2).says(untracked).says(".gitignore");
+    other.write("data/local.csv", "2\n");
+    merged().exits(2).says(untracked);
+    other.write("data/local.csv", "1\n");
+    merged().exits(0);
+
+    other.replace("test_shop.py", "class Shop", "# A remark.\nclass Shop");
+    merged().exits(2).says("files that git tracks differ");
+    let imported = one.fang("import ../1.json ../2.json");
+    imported.exits(2).says("different working trees");
+    other.git(&["checkout", "test_shop.py"]);
+    std::fs::remove_file(other.root.join("data/rates.csv")).unwrap();
+    merged().exits(2).says("files that git tracks differ");
+}
+
+#[test]
+fn outputs_and_what_no_test_can_see_do_not_tell_shards_apart() {
+    let [one, other] = two_machines();
+    let shard = |k| format!("{RUN} --shard {k}/3 --json-out {k}.json --copy-exclude logs/");
+    one.report(&format!("{} --report 1.html --markdown 1.md", shard(1)));
+    one.report(&shard(2));
+    for junk in ["a.tmp", "logs/ci.txt", ".coverage", "__pycache__/a.pyc"] {
+        other.write(junk, "junk");
+    }
+    other.write("env/pyvenv.cfg", "home = /elsewhere");
+    let log = std::fs::File::create(other.root.join("fang.log")).unwrap();
+    Run::of(other.fang_command(&shard(3)).stdout(log)).exits(0);
+    let third = other.root.join("3.json");
+    one.fang(&format!("merge 1.json 2.json {third:?}")).exits(0);
 }

@@ -20,6 +20,7 @@ fn every_style_of_diff_gives_the_same_lines() {
     for command in [
         "git diff main",
         "git diff -U0 main",
+        "git diff --color main",
         "git diff --no-prefix main",
         "git diff --src-prefix=old/tree/ --dst-prefix=new/tree/ main",
         "git -c diff.mnemonicPrefix=true -c core.quotePath=false diff main",
@@ -114,7 +115,6 @@ fn text_that_is_no_diff_is_an_error_but_nothing_is_an_empty_diff() {
     for command in [
         "echo hello",
         "git diff --stat main",
-        "git diff --color main",
         "git diff --word-diff main",
         "diff -c ../old/a.py a.py",
         "git diff main | head -7",

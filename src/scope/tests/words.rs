@@ -128,7 +128,11 @@ fn a_diff_is_read_or_refused_by_its_line() {
     let read = |text: &str| {
         let text = text.replace("HEAD", "--- a|+++ b");
         let entry = |it: &patch::Entry| {
-            let added = it.lines.iter().filter(|it| it.is_added).map(|it| it.number);
+            let added = it
+                .lines
+                .iter()
+                .filter(|it| it.is_changed)
+                .map(|it| it.number);
             format!(
                 "{:?} {:?}, opaque {}",
                 it.name,

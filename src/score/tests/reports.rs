@@ -239,6 +239,7 @@ fn shards() -> Vec<Report> {
             count: 2,
             total_mutants: 2,
             plan: "plan".into(),
+            tree: None,
         });
         report
     };

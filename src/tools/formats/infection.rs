@@ -1,5 +1,7 @@
 //! Infection's JSON log, and the `report.json` of go-mutesting, which copies its layout.
 
+use std::collections::HashMap;
+
 use serde::Deserialize;
 
 use super::{Format, Hunk, Input, Outcome, Place, Reading, Results, Shape};
@@ -75,6 +77,7 @@ struct Mutator {
     mutator_name: String,
     original_file_path: String,
     original_start_line: i64,
+    original_source_code: Option<String>,
 }
 
 impl Log {
@@ -104,11 +107,26 @@ impl Log {
             (log.syntax_errors, Status::Unviable),
             (log.ignored, Status::Ignored),
         ];
+        let mut reprints = HashMap::new();
+        for Entry { mutator, .. } in lists.iter().flat_map(|(list, _)| list).flatten() {
+            if let Some(code) = mutator
+                .original_source_code
+                .as_ref()
+                .filter(|it| !it.is_empty())
+            {
+                let path = mutator.original_file_path.clone();
+                reprints.entry(path).or_insert_with(|| code.clone());
+            }
+        }
         let outcomes = lists.into_iter().flat_map(|(list, status)| {
             let entries = list.into_iter().flatten();
             entries.map(move |entry| entry.outcome(status))
         });
-        Ok((Results::of(outcomes.collect()), stats, totals))
+        let results = Results {
+            reprints,
+            ..Results::of(outcomes.collect())
+        };
+        Ok((results, stats, totals))
     }
 }
 
@@ -136,7 +154,8 @@ fn read_infection(input: &Input) -> Reading {
 }
 
 fn read_go(input: &Input) -> Reading {
-    let (results, stats, mut totals) = Log::read(input)?;
+    let (mut results, stats, mut totals) = Log::read(input)?;
+    results.are_reprints_faithful = true;
     totals.unviable += stats.skipped_count as usize;
     let results = results.totalling(totals, stats.total_mutants_count as usize)?;
     Ok(results.scoring("score", Some(100.0 * stats.msi)))

@@ -27,6 +27,8 @@ pub struct Input {
     pub name: String,
     /// Absolute. `None` for what a program printed.
     pub path: Option<PathBuf>,
+    /// The file that standard input was redirected from.
+    pub redirected: Option<PathBuf>,
     content: Content,
 }
 
@@ -46,6 +48,7 @@ impl Input {
             true => Self {
                 name: name.to_owned(),
                 path: None,
+                redirected: None,
                 content: Content::Folder,
             },
             false if found.len() > LARGEST_MIB << 20 => return Err(oversized(name)),
@@ -70,8 +73,15 @@ impl Input {
         Ok(Self {
             name: name.to_owned(),
             path: None,
+            redirected: None,
             content,
         })
+    }
+
+    /// What tells the time of these results. A pipe has nothing of the kind.
+    pub fn file(&self) -> Option<&PathBuf> {
+        let path = self.path.as_ref().or(self.redirected.as_ref());
+        path.filter(|path| path.is_file() || path.is_dir())
     }
 
     pub fn shape(&self) -> Shape {

@@ -17,6 +17,11 @@ const MUTANTS: &str = "
     FROM Mutant m LEFT JOIN Line l ON m.line = l.id LEFT JOIN SourceFile f ON l.sourcefile = f.id
     ORDER BY m.id";
 
+/// It also holds the lines without a mutant.
+const LINES: &str = "
+    SELECT f.filename, l.line FROM Line l JOIN SourceFile f ON l.sourcefile = f.id
+    ORDER BY l.line_number";
+
 type Row = (i64, String, i64, Option<String>, String);
 
 fn read(input: &Input) -> Reading {
@@ -28,7 +33,16 @@ fn read(input: &Input) -> Reading {
             ..Outcome::new(path, Place::line(line), status(&own)?)
         })
     });
-    outcomes.collect::<Reading<_>>().map(Results::of)
+    let mut results = Results::of(outcomes.collect::<Reading<_>>()?);
+    for (path, line) in database::query(input, LINES, |row| {
+        <(String, Option<String>)>::try_from(row)
+    })? {
+        let text = results.reprints.entry(path).or_default();
+        text.extend([line.as_deref().unwrap_or_default(), "\n"]);
+    }
+    // Its lines are the file's own, but for white space at their ends.
+    results.are_reprints_faithful = true;
+    Ok(results)
 }
 
 fn status(status: &str) -> Reading<Status> {

@@ -77,7 +77,10 @@ fn read_folder(input: &Input) -> Reading {
                 let meta = Input::open(entry.path(), &name).map_err(|it| it.to_string())?;
                 let part = read_meta(&meta).map_err(|cause| format!("{name}: {cause}"))?;
                 match &mut whole {
-                    Some(whole) => whole.outcomes.extend(part.outcomes),
+                    Some(whole) => {
+                        whole.outcomes.extend(part.outcomes);
+                        whole.files.extend(part.files);
+                    }
                     None => whole = Some(part),
                 }
             }
@@ -113,7 +116,9 @@ fn read_meta(input: &Input) -> Reading {
         outcome.detail = crash.map(|code| format!("the tests ended with code {code}"));
         outcomes.push(outcome);
     }
+    let source = home.as_ref().map(|(_, source)| (*source).to_owned());
     Ok(Results {
+        files: source.zip(input.path.clone()).into_iter().collect(),
         lacks_source_roots: home.is_none(),
         folder: home.map(|(folder, _)| folder),
         ..Results::of(outcomes)

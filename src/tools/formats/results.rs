@@ -17,6 +17,12 @@ pub struct Results {
     pub lacks_source_roots: bool,
     /// The text that was mutated, by path.
     pub sources: HashMap<String, String>,
+    /// Its code, by path, where the tool may have printed that in a style of its own.
+    pub reprints: HashMap<String, String>,
+    /// A reprint differs from its source in white space at most.
+    pub are_reprints_faithful: bool,
+    /// The file with a source's outcomes, by path, where each source has one.
+    pub files: HashMap<String, PathBuf>,
     pub outcomes: Vec<Outcome>,
     /// Mutants that the file only counts.
     pub unlisted: Counts,

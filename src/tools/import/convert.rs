@@ -14,7 +14,7 @@ use crate::model::{
 };
 use crate::score;
 use crate::tools::catalog::Tool;
-use crate::tools::formats::{Hunk, Input, Outcome, Place, Results, Shape};
+use crate::tools::formats::{Hunk, Input, Outcome, Place, Results, Shape, without_spaces};
 use crate::tools::program;
 use crate::tools::stacks::Stack;
 
@@ -26,6 +26,8 @@ struct File {
     path: String,
     exists: bool,
     has_changed: bool,
+    /// The results hold all of its text, so its time does not matter.
+    is_proven: bool,
     /// The text that the tool mutated.
     source: Option<Source>,
     outline: Option<Vec<Item>>,
@@ -47,6 +49,7 @@ pub fn report(
             .push(outcome);
     }
     let mut files = BTreeMap::<String, File>::new();
+    let mut unproven = BTreeMap::new();
     for (spelled, outcomes) in by_path {
         let (path, exists) = project.resolve(
             &spelled,
@@ -61,11 +64,15 @@ pub fn report(
                 project,
             )
         };
-        files
-            .entry(path.clone())
-            .or_insert_with(open)
-            .outcomes
-            .extend(outcomes);
+        let file = files.entry(path.clone()).or_insert_with(open);
+        file.outcomes.extend(outcomes);
+        if let Some(reprint) = results.reprints.get(&spelled) {
+            file.compare(reprint, results.are_reprints_faithful);
+        }
+        if exists && !file.is_proven {
+            let holder = results.files.get(&spelled).or(input.file());
+            unproven.extend(holder.map(|holder| (path, holder.clone())));
+        }
     }
     let mut files = Vec::from_iter(files.into_values());
     if let Some(folder) = results
@@ -127,6 +134,9 @@ pub fn report(
             .map(|remedy| format!("{} leaves out the killed mutants; {remedy}", input.name)),
         changed_files: paths(|file| file.has_changed),
         missing_files: paths(|file| !file.exists),
+        newer_files: Vec::new(),
+        path: input.file().cloned(),
+        unproven,
     });
     score::retally(&mut report);
     Ok(report)
@@ -171,6 +181,7 @@ impl File {
         });
         let pair = on_disk.as_ref().zip(carried.as_ref());
         let has_changed = pair.is_some_and(|(now, then)| !now.text.lines().eq(then.text.lines()));
+        let is_proven = pair.is_some();
         let source = if has_changed {
             carried
         } else {
@@ -181,9 +192,17 @@ impl File {
             path,
             exists,
             has_changed,
+            is_proven,
             source,
             outcomes: Vec::new(),
         }
+    }
+
+    fn compare(&mut self, reprint: &str, is_faithful: bool) {
+        let Some(source) = &self.source else { return };
+        let reprint = reprint.trim_start_matches('\u{feff}');
+        self.is_proven = without_spaces(&source.text) == without_spaces(reprint);
+        self.has_changed |= is_faithful && !self.is_proven;
     }
 
     /// `root` tells apart files of one name that the project does not have.

@@ -1,6 +1,8 @@
 //! Result files become one report.
 
+mod age;
 mod combine;
+mod commit_times;
 mod convert;
 mod locate;
 mod project;
@@ -10,6 +12,7 @@ mod sieve;
 
 use std::path::{Path, PathBuf};
 
+pub use age::recheck;
 pub use combine::combine;
 pub use reader::Reader;
 pub use sieve::Sieve;
@@ -44,6 +47,7 @@ pub fn import(
             .iter()
             .try_for_each(|(_, part)| remarks::check_project(part))?;
     }
+    age::compare_times(&mut parts, scope.as_ref(), settings);
     let (shards, mut parts): (Vec<_>, Vec<_>) =
         parts.into_iter().partition(|it| it.1.shard.is_some());
     if let Some((name, _)) = shards.first() {

@@ -92,7 +92,7 @@ impl<'a> Project<'a> {
     }
 
     /// The name of a regular file that lies in the project once its links are followed.
-    fn own(&self, path: &Path) -> Option<String> {
+    pub fn own(&self, path: &Path) -> Option<String> {
         let real = path.canonicalize().ok()?;
         let relative = real.strip_prefix(&self.settings.project).ok()?.to_str()?;
         real.is_file().then(|| relative.to_owned())

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use super::project::Project;
-use super::{Sieve, convert};
+use super::{Sieve, age, convert};
 use crate::model::{Error, Report, Result};
 use crate::sandbox::Stop;
 use crate::settings::Settings;
@@ -38,9 +38,9 @@ impl<'a> Reader<'a> {
 
     pub fn named(&self, file: &Path) -> Result<Vec<Part>> {
         if file == "-" {
-            return Ok(vec![
-                self.read(&Input::read(std::io::stdin(), "standard input")?, None)?,
-            ]);
+            let mut input = Input::read(std::io::stdin(), "standard input")?;
+            input.redirected = Path::new("/dev/stdin").canonicalize().ok();
+            return Ok(vec![self.read(&input, None)?]);
         }
         let path = file.canonicalize().unwrap_or_else(|_| file.to_owned());
         if path.is_dir() && mutmut_folder_of(&path.join("file")) != Some(&path) {
@@ -103,7 +103,8 @@ impl<'a> Reader<'a> {
         let name = input.name.clone();
         let is_ours = input.has_key("schema_version") && input.has_key("gate_rules");
         if is_ours || self.tool == Some("fang") {
-            let report = store::parse_report(input.bytes(), &name)?;
+            let mut report = store::parse_report(input.bytes(), &name)?;
+            age::compare_sources(&mut report, &name, &self.project);
             return Ok((name, report));
         }
         let format = Format::of(input, self.tool).ok_or_else(|| self.foreign(input))?;

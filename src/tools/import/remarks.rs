@@ -51,6 +51,11 @@ fn notices(import: &Import) -> impl Iterator<Item = String> {
             "Run it again",
         ),
         (
+            &import.newer_files,
+            format!("The code is newer than the results of {tool}"),
+            "Run it again",
+        ),
+        (
             &import.missing_files,
             format!("The project lacks files that {tool} mutated"),
             "Check --project",

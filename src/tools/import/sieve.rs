@@ -135,8 +135,9 @@ impl Sieve {
             fit == Fit::Inside || (fit == Fit::Unknown && mutant.status.is_undetected())
         });
         for import in &mut report.imports {
-            let is_wanted = |path: &String| lines.get(path).is_some_and(|it| !it.is_empty());
+            let is_wanted = |path: &String| !self.lines_of(path).is_empty();
             import.changed_files.retain(is_wanted);
+            import.newer_files.retain(is_wanted);
             let stale = import.changed_files.iter().find(|path| self.may_cut(path));
             let source = &import.source;
             let doubt = match (doubts.get(&import.tool), stale) {

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::{Errand, RUNNERS, Runner, can_run};
-use crate::model::{SkipKind, Skipped};
+use crate::model::{Error, Result, SkipKind, Skipped};
+use crate::sandbox::Stop;
 use crate::scope::Scope;
 use crate::settings::{Settings, ToolChoice};
 use crate::tools::catalog::Tool;
@@ -25,7 +26,12 @@ pub fn advice_for(path: &str) -> String {
 }
 
 /// Takes out of the scope the files that are not for fang's own engines.
-pub fn delegate(choice: ToolChoice, scope: &mut Scope, settings: &Settings) -> Vec<Errand> {
+pub fn delegate(
+    choice: ToolChoice,
+    scope: &mut Scope,
+    settings: &Settings,
+    stop: &Stop,
+) -> Result<Vec<Errand>> {
     let mut errands = BTreeMap::<_, Errand>::new();
     let mut homes = BTreeMap::new();
     for file in std::mem::take(&mut scope.files) {
@@ -79,6 +85,9 @@ pub fn delegate(choice: ToolChoice, scope: &mut Scope, settings: &Settings) -> V
             _ if (runner.is_test)(&inner.to_string_lossy()) => {
                 skip(SkipKind::Test, "test code or set-up".to_owned())
             }
+            None if *is_set_up && choice.name().is_some() => {
+                return Err(not_installed(tool, folder));
+            }
             None => skip(
                 SkipKind::Unsupported,
                 format!("{} is not installed; {}", tool.name, tool.set_up),
@@ -104,7 +113,50 @@ pub fn delegate(choice: ToolChoice, scope: &mut Scope, settings: &Settings) -> V
             }
         }
     }
-    errands.into_values().collect()
+    if let Some(tool) = choice.name().and_then(Tool::named)
+        && errands.is_empty()
+        && !is_installed_anywhere(tool, &scope.root, settings, stop)?
+    {
+        return Err(not_installed(tool, Path::new("")));
+    }
+    Ok(errands.into_values().collect())
+}
+
+/// For a scope that has no file for the tool. Any package may have its own install.
+fn is_installed_anywhere(
+    tool: &Tool,
+    top: &Path,
+    settings: &Settings,
+    stop: &Stop,
+) -> Result<bool> {
+    let is_in = |folder: &Path| {
+        program::find(tool, &settings.project.join(folder), top, settings).is_some()
+    };
+    if is_in(Path::new("")) {
+        return Ok(true);
+    }
+    let (files, is_config) = (stacks::own_files(settings, stop)?, tool.config_test());
+    let is_manifest = |file: &str| {
+        let mut stacks = stacks::STACKS
+            .iter()
+            .filter(|it| tool.languages.contains(&it.name));
+        stacks.any(|stack| stack.has_manifest(file))
+    };
+    let mut marks = files
+        .iter()
+        .filter(|it| is_manifest(it) || is_config(&settings.project.join(it)));
+    Ok(marks.any(|file| Path::new(file).parent().is_some_and(is_in)))
+}
+
+fn not_installed(tool: &Tool, folder: &Path) -> Error {
+    let place = match folder == "" {
+        true => String::new(),
+        false => format!(" for {}", folder.display()),
+    };
+    Error::new(
+        format!("{} is not installed{place}", tool.name),
+        format!("To use it, {}.", tool.set_up),
+    )
 }
 
 /// The nearest folder with the tool's config, or else with a manifest, or else the project's.

@@ -23,6 +23,7 @@ macro_rules! embed {
 const RUNTIME: &[(&str, &str)] = embed![
     "__main__.py",
     "_fang/__init__.py",
+    "_fang/database_names.py",
     "_fang/databases.py",
     "_fang/django_runner.py",
     "_fang/driver.py",
@@ -222,13 +223,7 @@ impl<'a> Bench<'a> {
             Some(runner) => python.args(runner.words()),
             None => Launch::shell(&self.command.line),
         };
-        let databases = (
-            self.runtime(),
-            self.databases.of_worker(worker.copy.worker()),
-        );
-        let databases = serde_json::to_string(&databases).unwrap_or_default();
         self.confine(worker, launch)
-            .env("FANG_DATABASES", databases)
     }
 
     /// The bare command, whose Python processes append the files that they load to `log`.
@@ -264,6 +259,11 @@ impl<'a> Bench<'a> {
     }
 
     fn confine(&self, worker: &Worker, launch: Launch) -> Launch {
+        let databases = (
+            self.runtime(),
+            self.databases.of_worker(worker.copy.worker()),
+        );
+        let databases = serde_json::to_string(&databases).unwrap_or_default();
         self.environment
             .enter(
                 &worker.copy,
@@ -271,6 +271,7 @@ impl<'a> Bench<'a> {
                 &self.context.settings.services,
                 launch,
             )
+            .env("FANG_DATABASES", databases)
             .memory_cap(self.context.settings.testing.max_memory)
             .confined(&worker.confinement)
     }

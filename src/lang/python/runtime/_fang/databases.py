@@ -1,17 +1,18 @@
-"""Gives each worker its own Django test databases, and copies them where it need not migrate."""
+"""Copies or reuses a worker's Django test databases where it need not migrate."""
 
 from __future__ import annotations
 
 import fcntl
 import json
 import os
+import re
 import sqlite3
-import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
+from _fang import database_names as names
 from _fang.recorder import EVERY_TEST
 
 if TYPE_CHECKING:
@@ -19,68 +20,67 @@ if TYPE_CHECKING:
 
 # From this version on, it can drop a database that a killed test is still connected to.
 _FORCES_DROPS = 130000
-_END_SESSIONS = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = %s"
 # The catalogues show changes to the schema. Statistics change by themselves.
 _RELATIONS = """SELECT oid::regclass::text FROM pg_class WHERE relkind::text = ANY(%s)
     AND NOT relisshared AND relname !~ '^pg_statistic' AND has_table_privilege(oid, 'SELECT')
     ORDER BY oid"""
 _SET_SEQUENCES = """SELECT setval(it->>0, (it->>1)::bigint, (it->>2)::boolean)
     FROM json_array_elements(%s::json) AS it"""
+_MYSQL_TABLES = """SELECT table_name FROM information_schema.tables
+    WHERE table_schema = %s AND table_type <> 'VIEW' ORDER BY 1"""
+_COUNTER = re.compile(r" AUTO_INCREMENT=(\d+)")
 
 
 def install(driver: Driver) -> None:
     from django.db.backends.base.creation import BaseDatabaseCreation
 
+    names.is_hosted = True
+    names.keep_apart(*driver.setup["databases"])
     create = BaseDatabaseCreation.create_test_db
 
     def create_test_db(creation: Any, *args: Any, **options: Any) -> Any:
-        vendor = creation.connection.vendor
-        if vendor not in ("postgresql", "sqlite") or args:
+        database = names.claimed(creation)
+        if database is None or args:
             return create(creation, *args, **options)
-        database = (_Sqlite if vendor == "sqlite" else _Postgres)(
-            creation, *driver.setup["databases"]
-        )
-        database.claim()
         baseline_round = driver.job["round"]
+        # Whoever keeps their test database does not migrate it after an edit either.
+        may_reuse = baseline_round is None and bool(driver.job["clones"] or options.get("keepdb"))
+        if isinstance(database, names.MySql):
+            return on_mysql(_Fingerprint(database), may_reuse, creation, options)
+        if not isinstance(database, (names.Sqlite, names.Postgres)):
+            return migrate(creation, options)
+        template = (_Sqlite if isinstance(database, names.Sqlite) else _Postgres)(database)
         if baseline_round is None:
-            # Whoever keeps their test database does not migrate it after an edit either.
-            may_clone = driver.job["clones"] or options.get("keepdb")
-            if not (may_clone and os.path.exists(database.template)):
-                return migrate(database, creation, options)
+            if not (may_reuse and os.path.exists(template.file)):
+                template.discard_copy()
+                return migrate(creation, options)
         else:
             # The first worker migrates. Each round does so anew, to learn what the migration runs.
-            with open(f"{database.template}.{baseline_round}", "a") as turn:
+            with open(f"{template.file}.{baseline_round}", "a") as turn:
                 fcntl.flock(turn, fcntl.LOCK_EX)
                 if not os.fstat(turn.fileno()).st_size:
-                    name = migrate(database, creation, options)
-                    database.save()
+                    template.discard_copy()
+                    name = migrate(creation, options)
+                    template.save()
                     turn.write("saved")
                     return name
-        with _migrating_by(creation, database.restore):
+        with _migrating_by(creation, template.restore):
             return create(creation, **options)
 
-    def migrate(database: _Database, creation: Any, options: dict[str, Any]) -> Any:
-        database.discard()
+    def on_mysql(saved: _Fingerprint, may_reuse: bool, creation: Any, options: Any) -> Any:
+        if may_reuse and saved.matches():
+            with _migrating_by(creation, lambda: None):
+                return create(creation, **options)
+        saved.forget()
+        name = migrate(creation, options)
+        # In any other job, the edit may have changed the result.
+        if driver.job["round"] is not None or driver.job["clones"]:
+            saved.take()
+        return name
+
+    def migrate(creation: Any, options: dict[str, Any]) -> Any:
         with _for_every_test(driver):
-            return create(creation, **{**options, "autoclobber": True, "keepdb": False})
-
-    BaseDatabaseCreation.create_test_db = create_test_db
-
-
-def keep_apart(folder: str, prefix: str, worker: int) -> None:
-    """For a command without fang's runner, which would drop the developer's own test database."""
-    from django.db.backends.base.creation import BaseDatabaseCreation
-
-    create = BaseDatabaseCreation.create_test_db
-
-    def create_test_db(creation: Any, *args: Any, **options: Any) -> Any:
-        if creation.connection.vendor == "postgresql":
-            # The command may have workers of its own, each with a name.
-            name = zlib.crc32(ascii(creation._get_test_db_name()).encode())
-            _Postgres(creation, folder, prefix, f"{worker}_{name:x}").claim()
-            if len(args) < 2:
-                options["autoclobber"] = True
-        return create(creation, *args, **options)
+            return create(creation, **{**options, "keepdb": False})
 
     BaseDatabaseCreation.create_test_db = create_test_db
 
@@ -114,25 +114,17 @@ def _migrating_by(creation: Any, restore: Callable[[], None]) -> Iterator[None]:
         del creation._create_test_db
 
 
-class _Database(ABC):
-    def __init__(self, creation: Any, folder: str, prefix: str, worker: int | str) -> None:
-        self._creation = creation
-        self._connection = creation.connection
-        settings = self._connection.settings_dict
-        # Workers may have been given a server each.
-        server = [settings[key] or os.environ.get(f"PG{key}") for key in ("HOST", "PORT", "USER")]
-        self._kept = f"{prefix}_{zlib.crc32(ascii([self._connection.alias, server]).encode()):x}"
-        self._name = f"{self._kept}_{worker}"
-        self._own_file = os.path.join(folder, self._name)
+class _Template(ABC):
+    """The result of the baseline's migration, from which each worker gets a copy."""
+
+    def __init__(self, database: Any) -> None:
+        self._database = database
+        self._connection = database.connection
         # Exists once there is something to restore.
-        self.template = os.path.join(folder, self._kept)
+        self.file = os.path.join(database.folder, database.common_name)
 
     @abstractmethod
-    def claim(self) -> None:
-        """Make it this worker's own, before Django connects."""
-
-    @abstractmethod
-    def discard(self) -> None: ...
+    def discard_copy(self) -> None: ...
 
     @abstractmethod
     def restore(self) -> None: ...
@@ -141,44 +133,31 @@ class _Database(ABC):
     def save(self) -> None: ...
 
 
-class _Sqlite(_Database):
-    def claim(self) -> None:
-        settings = self._connection.settings_dict["TEST"]
-        if not self._creation.is_in_memory_db(self._creation._get_test_db_name()):
-            settings["NAME"] = self._own_file
-
-    def discard(self) -> None:
+class _Sqlite(_Template):
+    def discard_copy(self) -> None:
         with suppress(FileNotFoundError):
-            os.remove(self._own_file)
+            os.remove(os.path.join(self._database.folder, self._database.name))
 
     def restore(self) -> None:
         self._connection.ensure_connection()
-        with closing(sqlite3.connect(self.template)) as template:
+        with closing(sqlite3.connect(self.file)) as template:
             template.backup(self._connection.connection)
 
     def save(self) -> None:
-        with closing(sqlite3.connect(self.template + ".new")) as template:
+        with closing(sqlite3.connect(self.file + ".new")) as template:
             self._connection.connection.backup(template)
-        os.replace(self.template + ".new", self.template)
+        os.replace(self.file + ".new", self.file)
 
 
-class _Postgres(_Database):
-    def claim(self) -> None:
-        self._connection.settings_dict["TEST"]["NAME"] = self._name
-        # Dropping a database costs a checkpoint, so the next run gets to reuse this one.
-        self._creation._destroy_test_db = lambda *_: None
-        with self._server() as cursor:
-            self._note_for_dropping()
-            cursor.execute(_END_SESSIONS, [self._name])
-
-    def discard(self) -> None:
-        with self._server() as cursor:
-            self._drop(cursor, self._name)
+class _Postgres(_Template):
+    def discard_copy(self) -> None:
+        with self._database.server() as cursor:
+            self._drop(cursor, self._database.name)
 
     def restore(self) -> None:
         from django.db import DatabaseError
 
-        with open(self.template) as file:
+        with open(self.file) as file:
             saved = json.load(file)
         with suppress(DatabaseError), self._connection.cursor() as cursor:
             if _row_versions(cursor) == saved["rows"]:
@@ -186,31 +165,26 @@ class _Postgres(_Database):
                 cursor.execute(_SET_SEQUENCES, [json.dumps(saved["sequences"])])
                 return
         self._disconnect()
-        with self._server() as cursor:
-            self._drop(cursor, self._name)
-            self._copy(cursor, self._kept, self._name)
+        with self._database.server() as cursor:
+            self._drop(cursor, self._database.name)
+            self._copy(cursor, self._database.common_name, self._database.name)
 
     def save(self) -> None:
+        self._database.announce(self._database.common_name)
         with self._connection.cursor() as cursor:
             saved = {"rows": _row_versions(cursor), "sequences": _sequences(cursor)}
         self._disconnect()
-        with self._server() as cursor:
-            self._drop(cursor, self._kept)
-            self._copy(cursor, self._name, self._kept)
+        with self._database.server() as cursor:
+            self._drop(cursor, self._database.common_name)
+            self._copy(cursor, self._database.name, self._database.common_name)
         self._connection.ensure_connection()
-        with open(self.template, "w") as file:
+        with open(self.file, "w") as file:
             json.dump(saved, file)
 
     def _disconnect(self) -> None:
         self._connection.close()
         with suppress(AttributeError):
             self._connection.close_pool()
-
-    def _server(self) -> Any:
-        """A cursor outside any database of the project."""
-        if hasattr(self._creation, "_nodb_cursor"):
-            return self._creation._nodb_cursor()
-        return self._creation._nodb_connection.cursor()  # Before Django 3.1.
 
     def _copy(self, cursor: Any, source: str, target: str) -> None:
         quote = self._connection.ops.quote_name
@@ -220,18 +194,53 @@ class _Postgres(_Database):
         force = " WITH (FORCE)" if cursor.db.pg_version >= _FORCES_DROPS else ""
         cursor.execute(f"DROP DATABASE IF EXISTS {self._connection.ops.quote_name(name)}{force}")
 
-    def _note_for_dropping(self) -> None:
-        """`drop_databases.py` reads this at the end of the run."""
-        parameters = self._connection.get_connection_params().items()
-        note = {
-            "prefix": self._kept,
-            "driver": self._connection.Database.__name__,
-            "parameters": {key: value for key, value in parameters if type(value) in (str, int)},
-            "variables": {key: value for key, value in os.environ.items() if key.startswith("PG")},
-        }
-        with open(self._own_file + ".new", "w") as file:
-            json.dump(note, file)
-        os.replace(self._own_file + ".new", self._own_file + ".json")
+
+class _Fingerprint:
+    """MySQL cannot copy a database. It can tell whether one is still as its migration left it."""
+
+    def __init__(self, database: names.MySql) -> None:
+        self._database = database
+        self._file = os.path.join(database.folder, database.name)
+
+    def forget(self) -> None:
+        with suppress(FileNotFoundError):
+            os.remove(self._file)
+
+    def take(self) -> None:
+        with self._database.server() as cursor, open(self._file + ".new", "w") as file:
+            json.dump(self._tables(cursor), file)
+        os.replace(self._file + ".new", self._file)
+
+    def matches(self) -> bool:
+        if not os.path.exists(self._file):
+            return False
+        with open(self._file) as file:
+            saved = json.load(file)
+        with self._database.server() as cursor:
+            tables = self._tables(cursor)
+            if [table[:3] for table in tables] != [table[:3] for table in saved]:
+                return False
+            # A rollback leaves the counters where they are.
+            for (name, _, _, counter), (*_, first) in zip(tables, saved):
+                if counter != first:
+                    cursor.execute(f"ALTER TABLE {name} AUTO_INCREMENT = {first}")
+        return True
+
+    def _tables(self, cursor: Any) -> list[list[Any]]:
+        """For each its name, its definition, a checksum of its rows, and its next id."""
+        quote = self._database.connection.ops.quote_name
+        cursor.execute(_MYSQL_TABLES, [self._database.name])
+        tables = []
+        for (table,) in cursor.fetchall():
+            name = f"{quote(self._database.name)}.{quote(table)}"
+            cursor.execute(f"SHOW CREATE TABLE {name}")
+            definition = cursor.fetchone()[1]
+            counter = _COUNTER.search(definition)
+            cursor.execute(f"CHECKSUM TABLE {name}")
+            checksum = cursor.fetchone()[1]
+            next_id = int(counter[1]) if counter else 1
+            tables.append([name, _COUNTER.sub("", definition), checksum, next_id])
+        return tables
 
 
 def _row_versions(cursor: Any) -> list[list[str]]:
@@ -245,9 +254,9 @@ def _sequences(cursor: Any) -> list[list[str]]:
 
 def _from_each(cursor: Any, kinds: list[str], columns: str) -> list[list[str]]:
     cursor.execute(_RELATIONS, [kinds])
-    names = [name for (name,) in cursor.fetchall()]
-    if not names:
+    found = [name for (name,) in cursor.fetchall()]
+    if not found:
         return []
-    selects = (f"SELECT {at}, {columns} FROM {name}" for at, name in enumerate(names))
+    selects = (f"SELECT {at}, {columns} FROM {name}" for at, name in enumerate(found))
     cursor.execute(" UNION ALL ".join(selects) + " ORDER BY 1")
-    return [[names[at], *values] for at, *values in cursor.fetchall()]
+    return [[found[at], *values] for at, *values in cursor.fetchall()]

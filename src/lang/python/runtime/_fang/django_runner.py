@@ -19,8 +19,8 @@ def run(driver: Driver) -> int:
     def selected_suite(runner: Any, *args: Any, **kwargs: Any) -> Any:
         if runner.parallel not in (0, 1):
             driver.unit_of = lambda name: name.rpartition(".")[0]
-        # A killed test may have left its database behind, and fang is what runs in parallel.
-        runner.interactive, runner.parallel = False, 1
+        # fang is what runs in parallel.
+        runner.parallel = 1
         # Pausing here, before the test databases exist, gives each fork its own.
         suite = build_suite(runner, *args, **kwargs)
         return unittest_runner.select(driver, suite, runner.test_loader)

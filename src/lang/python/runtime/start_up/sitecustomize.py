@@ -18,15 +18,15 @@ def note_modules(log: str) -> None:
 
 
 class DatabaseWatch:
-    """Finds no module. It renames Django's test databases once PostgreSQL's backend is loaded."""
+    """Finds no module. It renames Django's test databases once any back end is loaded."""
 
     def find_spec(self, name: str, *_: object) -> None:
-        if name == "django.db.backends.postgresql.creation":
+        if name == "django.db.backends.base.base":
             import json
 
             runtime, databases = json.loads(DATABASES)
             sys.path.append(runtime)
-            from _fang.databases import keep_apart
+            from _fang.database_names import keep_apart
 
             sys.path.remove(runtime)
             keep_apart(*databases)
