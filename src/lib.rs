@@ -8,6 +8,8 @@ mod seeded;
 
 mod model;
 
+mod credentials;
+
 mod score;
 
 mod settings;
@@ -15,6 +17,8 @@ mod settings;
 mod sandbox;
 
 mod scope;
+
+mod secrets;
 
 mod store;
 

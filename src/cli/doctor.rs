@@ -6,6 +6,7 @@ use super::{Console, Exit};
 use crate::engine;
 use crate::model::{Health, Result};
 use crate::report::{json, terminal};
+use crate::secrets::Secrets;
 use crate::settings::{self, Format, Options};
 
 pub fn doctor(args: &DoctorArgs, console: &mut Console) -> Result<Exit> {
@@ -23,6 +24,7 @@ pub fn doctor(args: &DoctorArgs, console: &mut Console) -> Result<Exit> {
     let stop = stop_on_signals()?;
     let mut diagnosis = engine::doctor(&settings, &stop);
     diagnosis.checks.insert(0, config_check);
+    Secrets::new(&settings).mask_diagnosis(&mut diagnosis);
     if let Some(signal) = stop.signal() {
         return Ok(Exit::Interrupted { signal });
     }

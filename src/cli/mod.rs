@@ -18,6 +18,7 @@ mod serve;
 
 use std::process::ExitCode;
 
+use crate::credentials;
 use args::Command;
 use console::Console;
 use exit::Exit;
@@ -27,8 +28,7 @@ pub fn main() -> ExitCode {
     let exit = match args::parse(std::env::args_os().collect()) {
         Ok(command) => execute(&command),
         Err(usage) => {
-            // If the stream is closed, nobody is left to tell.
-            let _ = usage.print();
+            print_usage(&usage);
             if usage.use_stderr() {
                 Exit::Unmeasured
             } else {
@@ -37,6 +37,18 @@ pub fn main() -> ExitCode {
         }
     };
     ExitCode::from(exit.code())
+}
+
+/// A complaint about an argument quotes it.
+fn print_usage(usage: &clap::Error) {
+    let text = usage.to_string();
+    let masked = credentials::mask(&text);
+    if usage.use_stderr() && masked != text {
+        Console::default().log(&masked);
+    } else {
+        // If the stream is closed, nobody is left to tell.
+        let _ = usage.print();
+    }
 }
 
 fn execute(command: &Command) -> Exit {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::plan::{Entry, Plan};
 use super::schedule::Run;
 use super::services::Services;
-use super::{explain, outlook};
+use super::{explain, mask, outlook};
 use crate::lang::{Batch, Context};
 use crate::model::{Error, Event, Mutant, Result, Verdict};
 use crate::sandbox;
@@ -36,6 +36,7 @@ pub fn run(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<bool> {
     let result = screen(plan, context).and_then(|()| test(plan, cache, context));
     sandbox::sweep_orphans();
     context.writes.remove_leftovers();
+    mask::results(plan, context.settings);
     match result {
         Err(Error::Stopped) => Ok(true),
         result => result.map(|()| false),

@@ -13,6 +13,7 @@ mod execute;
 mod exempt;
 mod explain;
 mod leads;
+mod mask;
 mod nested;
 mod outlook;
 mod plan;
@@ -34,6 +35,7 @@ use crate::lang::{Context, LANGUAGES};
 use crate::model::{Check, Diagnosis, Error, Event, Health, Phase, Report, Result};
 use crate::sandbox::Stop;
 use crate::settings::{Changes, Nested, Settings, ToolChoice};
+use crate::secrets::Secrets;
 use crate::{scope, score, store, tools};
 use assemble::Cut;
 pub use assemble::interrupted;
@@ -54,12 +56,13 @@ enum Mode {
 
 /// An interrupt or a spent budget gives a partial report, or `Error::Stopped` before there is a plan.
 pub fn run(settings: &Settings, stop: &Stop, emit: Emit) -> Result<Report> {
-    pipeline(Mode::Run, settings, stop, emit)
+    Secrets::new(settings).guard(emit, |emit| pipeline(Mode::Run, settings, stop, emit))
 }
 
 /// The plan as a report, with every runnable mutant `not_run`.
 pub fn list(settings: &Settings, stop: &Stop, emit: Emit) -> Result<Report> {
-    let mut plan = pipeline(Mode::List, settings, stop, emit)?;
+    let list = |emit: Emit| pipeline(Mode::List, settings, stop, emit);
+    let mut plan = Secrets::new(settings).guard(emit, list)?;
     let runs = store::history(&settings.project).unwrap_or_default();
     let most = settings
         .amount
@@ -78,7 +81,8 @@ pub fn import(
 ) -> Result<Report> {
     let clock = PhaseClock::new(Instant::now());
     let pool = pool::new(settings.testing.jobs)?;
-    let mut report = pool.install(|| tools::import(files, tool, settings, stop))?;
+    let imported = pool.install(|| tools::import(files, tool, settings, stop));
+    let mut report = Secrets::new(settings).report(imported)?;
     // Standard input cannot be read a second time.
     let changes = &settings.scope.changes;
     if !changes.is_empty() && !changes.contains(&Changes::File("-".into())) {

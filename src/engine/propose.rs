@@ -11,6 +11,7 @@ use crate::model::{
 };
 use crate::sandbox::{self, Stop};
 use crate::scope::{self, ScopedFile};
+use crate::secrets::Secrets;
 use crate::settings::{Engine, Settings};
 
 pub struct Proposal {
@@ -34,10 +35,14 @@ pub fn try_edit(
     (settings.testing.engine, settings.testing.jobs) = (Engine::Plain, 1);
     let now = std::time::Instant::now();
     let stop = stop.with_deadline(settings.amount.budget.and_then(|it| now.checked_add(it)));
+    let secrets = Secrets::new(&settings);
+    let emit = &|event| emit(secrets.event(event));
     let context = Context::new(&settings, scope::copy_root(&settings.project), stop, emit);
     let judged = pool::new(1)?.install(|| judge(proposal, &context));
     sandbox::sweep_orphans();
-    judged
+    let (line, mut verdict) = judged.map_err(|error| secrets.error(error))?;
+    secrets.mask_results(vec![&mut verdict], Vec::new());
+    Ok((line, verdict))
 }
 
 fn judge(proposal: &Proposal, context: &Context) -> Result<(u32, Verdict)> {

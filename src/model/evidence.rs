@@ -10,7 +10,8 @@ pub struct Explanation {
     pub tests: Vec<String>,
 }
 
-/// Values are short, of primitive types, and written as the language writes them.
+/// Values are short, of primitive types, and written as the language writes them. One that may be
+/// a secret is described in words before it is stored or shown.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Evidence {

@@ -2,6 +2,7 @@
 //! be reused.
 
 pub mod clean;
+mod private_files;
 
 use std::cmp::Reverse;
 use std::ffi::OsStr;
@@ -44,19 +45,21 @@ impl Kept {
     ) -> Option<Self> {
         let home = home(work_dir).filter(|home| !home.starts_with(copied.root()))?;
         let mut kept = Self::open_in(&home, origin, language).ok()?;
+        private_files::restore(&kept.path, copied.root()).ok()?;
         kept.copy_bytes = copied.bytes();
         Some(kept)
     }
 
     fn open_in(home: &Path, origin: &Path, language: &str) -> io::Result<Self> {
         sweep(home, origin, MOST_BYTES);
+        clear_after_killed_runs(home);
         let origin = origin.as_os_str().as_bytes();
         let name = blake3::hash(origin).to_hex();
         let mut number = 0;
         loop {
             let path = home.join(format!("{}-{language}-{number}", &name[..12]));
             fs::create_dir_all(&path)?;
-            // Copies hold git-ignored files too, such as `.env`.
+            // During a run, copies hold git-ignored files too, such as `.env`.
             fs::set_permissions(&path, fs::Permissions::from_mode(0o700))?;
             let lock = File::create(path.join(LOCK))?;
             match lock.try_lock() {
@@ -92,6 +95,7 @@ impl Kept {
 
 impl Drop for Kept {
     fn drop(&mut self) {
+        private_files::remove(&self.path);
         let mut walk = ignore::WalkBuilder::new(&self.path);
         walk.filter_entry(|it| it.depth() != 2 || it.file_name() != copy::FOLDER);
         let entries = walk.standard_filters(false).build().flatten();
@@ -108,6 +112,20 @@ fn home(work_dir: Option<&Path>) -> Option<PathBuf> {
         Some(folder) => folder.join("fang-builds"),
         None => dirs::cache_dir()?.join("fang"),
     }))
+}
+
+/// Does for every project what a run that was killed could not do at its end.
+fn clear_after_killed_runs(home: &Path) {
+    let folders = fs::read_dir(home).into_iter().flatten().flatten();
+    for folder in folders.map(|it| it.path()) {
+        if !private_files::are_removed(&folder)
+            && folder.join(ORIGIN).exists()
+            && let Ok(lock) = File::open(folder.join(LOCK))
+            && lock.try_lock().is_ok()
+        {
+            private_files::remove(&folder);
+        }
+    }
 }
 
 /// Removes the folders of other projects than `own`: those that are gone or long unused, and

@@ -18,6 +18,7 @@ use crate::model::{
 use crate::sandbox::Stop;
 use crate::scope::{Scope, ScopedFile};
 use crate::score;
+use crate::secrets::Secrets;
 use crate::settings::Settings;
 use edit::EditedFile;
 
@@ -140,8 +141,10 @@ impl Update {
                  gained {added}. A full run also tests the verdicts around the change."
             ));
         }
+        let secrets = Secrets::new(context.settings);
         for planned in &plan.packages {
-            let (now, mut before) = (&planned.suite.command, self.last.packages.iter());
+            let now = &secrets.message(&planned.suite.command);
+            let mut before = self.last.packages.iter();
             let own = (planned.package.path(), planned.language);
             if let Some(before) = before.find(|it| (&*it.path, &*it.language) == own)
                 && before.test_command != *now

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use crate::engine;
 use crate::mcp::call::Call;
 use crate::model::{Diagnosis, Result};
+use crate::secrets::Secrets;
 use crate::settings::{self, Options};
 
 #[derive(Deserialize, JsonSchema)]
@@ -18,5 +19,6 @@ pub fn doctor(call: &Call, _: NoArguments) -> Result<Diagnosis> {
     let (check, settings, _) = settings::diagnose(&Options::default(), config, folders)?;
     let mut diagnosis = engine::doctor(&settings, &call.stop);
     diagnosis.checks.insert(0, check);
+    Secrets::new(&settings).mask_diagnosis(&mut diagnosis);
     Ok(diagnosis)
 }

@@ -4,27 +4,29 @@ use anstyle::Style;
 
 use super::page::Page;
 use super::theme::{BOLD, CYAN, PLAIN, RED, Theme, YELLOW};
+use crate::credentials::mask;
 use crate::model::Problem;
 
 const MOST_OUTPUT_LINES: usize = 80;
 
-/// The cause, then what was printed, then the next step.
+/// The cause, then what was printed, then the next step. Credentials are masked here too, since an
+/// error in the config comes before anything is known of the project's secrets.
 pub fn problem(problem: &Problem, theme: Theme) -> String {
     let mut page = Page::new(theme);
     labelled(
         &mut page,
         &theme.paint(RED.bold(), "error:"),
         BOLD,
-        &problem.cause,
+        &mask(&problem.cause),
     );
     if let Some(output) = &problem.output {
-        page.quote("  ", output, MOST_OUTPUT_LINES);
+        page.quote("  ", &mask(output), MOST_OUTPUT_LINES);
     }
     labelled(
         &mut page,
         &theme.paint(CYAN.bold(), " next:"),
         PLAIN,
-        &problem.next_step,
+        &mask(&problem.next_step),
     );
     page.finish()
 }

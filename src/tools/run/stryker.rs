@@ -5,6 +5,7 @@ use std::fs;
 use super::stryker_config::Config;
 use super::{Job, Ran, Runner, lies_in};
 use crate::model::{IoContext, LineSet, Result};
+use crate::secrets::Secrets;
 use crate::store;
 use crate::tools::stacks;
 
@@ -73,7 +74,10 @@ fn run(job: &mut Job) -> Result<Option<Ran>> {
         args.push(config);
         ran.finished = job.run_tool(args, |launch| launch)?.finished;
     }
-    if let Some((key, state)) = key.zip(fs::read(&file).ok()) {
+    if let Some((key, state)) = key.zip(fs::read(&file).ok())
+        // It holds the tests' names and failures, which Stryker needs as they are.
+        && !Secrets::new(settings).are_in(&String::from_utf8_lossy(&state))
+    {
         store::keep_tool_state(&settings.project, &key, &state);
     }
     Ok(Some(ran).filter(|_| !is_empty))

@@ -1,0 +1,106 @@
+//! Looks words and phrases up in the project's tracked text, reading no more of it than it must.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
+use aho_corasick::AhoCorasick;
+
+use super::files::{Files, text_of};
+use super::words::{is_whole, runs, words};
+
+const LARGEST_FILE: u64 = 8 << 20;
+/// A search ends here, and what it has not found counts as private.
+const MOST_BYTES: usize = 64 << 20;
+
+pub struct PublicText {
+    /// The names of the project's files, one a line.
+    names: String,
+    files: Vec<PathBuf>,
+    index: Mutex<Index>,
+}
+
+/// The words of the files that have been read so far, in lower case.
+#[derive(Default)]
+struct Index {
+    words: HashSet<String>,
+    files: usize,
+    bytes: usize,
+}
+
+impl PublicText {
+    pub fn new(files: &Files) -> Self {
+        let names = Vec::from_iter(files.listed.iter().map(|it| it.to_string_lossy())).join("\n");
+        let mut index = Index::default();
+        index.add(&names);
+        // Rust's tests and Python's packages may be named after the project's folder.
+        index.add(&files.root.file_name().unwrap_or_default().to_string_lossy());
+        Self {
+            names,
+            files: files.public(),
+            index: Mutex::new(index),
+        }
+    }
+
+    /// In any case. Each file is read once, however many words are asked for.
+    pub fn has_word(&self, word: &str) -> bool {
+        let word = word.to_lowercase();
+        let mut index = self.index.lock().unwrap_or_else(PoisonError::into_inner);
+        while !index.words.contains(&word) {
+            if index.files == self.files.len() || index.bytes > MOST_BYTES {
+                return false;
+            }
+            let text = self.text(index.files);
+            index.add(&text);
+            index.files += 1;
+        }
+        true
+    }
+
+    /// Those of `phrases` that occur exactly and cut no word in two, found in one pass.
+    pub fn find(&self, phrases: HashSet<String>) -> HashSet<String> {
+        let phrases = Vec::from_iter(phrases.into_iter().filter(|it| !it.is_empty()));
+        let Ok(search) = AhoCorasick::new(&phrases) else {
+            return HashSet::new();
+        };
+        let (mut is_found, mut missing) = (vec![false; phrases.len()], phrases.len());
+        let files = (0..self.files.len()).map(|number| self.text(number));
+        let (mut texts, mut bytes) = ([self.names.clone()].into_iter().chain(files), 0);
+        while missing > 0
+            && bytes <= MOST_BYTES
+            && let Some(text) = texts.next()
+        {
+            bytes += text.len();
+            for found in search.find_overlapping_iter(&text) {
+                if !is_found[found.pattern()] && is_whole(&text, &found.range()) {
+                    is_found[found.pattern()] = true;
+                    missing -= 1;
+                }
+            }
+        }
+        let judged = phrases.into_iter().zip(is_found);
+        judged.filter(|it| it.1).map(|it| it.0).collect()
+    }
+
+    /// Git tracks a link, and not the text behind it.
+    fn text(&self, number: usize) -> String {
+        let path = Some(&self.files[number]).filter(|path| !path.is_symlink());
+        (path.and_then(|path| text_of(path, LARGEST_FILE))).unwrap_or_default()
+    }
+}
+
+impl Index {
+    fn add(&mut self, text: &str) {
+        self.bytes += text.len();
+        let text = text.to_lowercase();
+        for (_, word) in words(&text) {
+            if !self.words.contains(word) {
+                self.words.insert(word.to_owned());
+            }
+        }
+        // At run time, `1_000_000` is written without its underscores.
+        let numbers = runs(&text, |it| it.is_ascii_digit() || it == '_');
+        let numbers = numbers.filter(|(_, number)| number.len() > 1 && number.contains('_'));
+        (self.words).extend(numbers.map(|(_, number)| number.replace('_', "")));
+    }
+}
