@@ -260,6 +260,9 @@ fn reason(report: &Report, is_diff: bool, mode: Mode, cut: Option<Cut>) -> &'sta
     let has_sources = has(SkipKind::Filtered) || has(SkipKind::NothingToMutate);
     match (counts.in_scope, cut) {
         (1.., _) if mode == Mode::List => "the mutants were only listed",
+        (1.., None) if (report.mutants.iter()).any(MutantReport::is_set_aside_for_a_write) => {
+            "every mutant that ran was set aside for a refused write"
+        }
         (1.., _) if counts.ignored == counts.in_scope => "every mutant in scope is ignored",
         (1.., _) if counts.ignored == report.mutants.len() => "this shard has no mutant to test",
         (1.., Some(Cut::Budget)) => {

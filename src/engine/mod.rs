@@ -34,8 +34,8 @@ use std::time::Instant;
 use crate::lang::{Context, LANGUAGES};
 use crate::model::{Check, Diagnosis, Error, Event, Health, Phase, Report, Result};
 use crate::sandbox::Stop;
-use crate::settings::{Changes, Nested, Settings, ToolChoice};
 use crate::secrets::Secrets;
+use crate::settings::{Changes, Nested, Settings, ToolChoice};
 use crate::{scope, score, store, tools};
 use assemble::Cut;
 pub use assemble::interrupted;
@@ -169,8 +169,11 @@ fn pipeline(mode: Mode, settings: &Settings, stop: &Stop, emit: Emit) -> Result<
                 cut = Some(stop.signal().map_or(Cut::Budget, |_| Cut::Interrupt));
             }
         }
+        let keep_state = || retest::keep_suite_state(&plan, update.is_some(), &context);
+        let tests_digest = has_work.then(keep_state).flatten();
         let mut report = assemble::report(plan, scope, settings, mode, cut, clock.finish());
         (report.test_functions, report.exemptions) = (test_functions, exemptions);
+        report.tests_digest = tests_digest;
         if let Some(update) = update.filter(|_| mode == Mode::Run) {
             report = update.apply(report);
         }

@@ -5,7 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use crate::model::{Event, Result};
 use crate::sandbox::{Kept, Scratch, Snapshot, Stop, WritePolicy};
+use crate::scope;
 use crate::settings::Settings;
+use crate::store::Cache;
 
 /// Far above any hand-written source. A syntax tree takes many times its file's size.
 const LARGEST_SOURCE_MIB: u64 = 8;
@@ -17,6 +19,7 @@ pub struct Context<'a> {
     pub writes: Arc<WritePolicy>,
     root: PathBuf,
     snapshot: Arc<OnceLock<Result<Arc<Snapshot>>>>,
+    is_cache_tracked: Arc<OnceLock<bool>>,
 }
 
 impl<'a> Context<'a> {
@@ -31,9 +34,10 @@ impl<'a> Context<'a> {
             settings,
             stop,
             emit,
-            writes: Arc::new(WritePolicy::new(&root, &[])),
+            writes: Arc::new(WritePolicy::new(&root, &settings.disk.allow_write)),
             root,
             snapshot: Arc::default(),
+            is_cache_tracked: Arc::default(),
         }
     }
 
@@ -44,6 +48,7 @@ impl<'a> Context<'a> {
             writes: Arc::clone(&self.writes),
             root: self.root.clone(),
             snapshot: self.snapshot.clone(),
+            is_cache_tracked: self.is_cache_tracked.clone(),
             ..*self
         }
     }
@@ -79,6 +84,22 @@ impl<'a> Context<'a> {
             ));
         }
         std::fs::read(path).map_err(|error| format!("cannot be read: {error}"))
+    }
+
+    /// Whoever commits a cache can make it say anything.
+    pub fn uses_cache(&self) -> bool {
+        let is_tracked = || {
+            let tracked = scope::tracked_files(&self.settings.project, &self.stop);
+            let is_tracked = tracked.iter().flatten().any(|file| Cache::rests_on(file));
+            if is_tracked {
+                self.notice(
+                    "Git tracks the cache in .fang, so anyone may have edited it, and it is not \
+                     used. Take it out with `git rm -r --cached .fang`.",
+                );
+            }
+            is_tracked
+        };
+        self.settings.cache.enabled && !*self.is_cache_tracked.get_or_init(is_tracked)
     }
 
     pub fn scratch(&self) -> Result<Scratch> {

@@ -1,6 +1,6 @@
 //! A mutant is not detected by a test that may have failed only because fang refused a write.
 
-use crate::model::Verdict;
+use crate::model::{MutantReport, Verdict};
 use crate::sandbox::Refusal;
 
 /// `refusal` is one that occurred in the runs that gave the verdict.
@@ -15,6 +15,6 @@ pub fn unless_refused(verdict: Verdict, refusal: Option<Refusal>) -> Verdict {
         _ => path.display().to_string(),
     });
     Verdict::Refused {
-        detail: format!("fang refused its write to {place}, outside its copy"),
+        detail: format!("{}{place}, outside its copy", MutantReport::REFUSED_WRITE),
     }
 }

@@ -104,7 +104,9 @@ impl<'a> Secrets<'a> {
                 Verdict::Killed { by } => ids.extend(by),
                 Verdict::Crashed { detail } => *detail = self.crash(detail),
                 Verdict::Unviable { detail } => *detail = self.output(detail),
-                Verdict::Refused { detail } | Verdict::Error { detail } => *detail = self.message(detail),
+                Verdict::Refused { detail } | Verdict::Error { detail } => {
+                    *detail = self.message(detail)
+                }
                 // Its detail is a `cfg` of the source.
                 Verdict::NotCompiled { .. } => {}
                 Verdict::Timeout | Verdict::Survived { .. } | Verdict::Unreached => {}

@@ -91,7 +91,8 @@ impl Cache {
             .unwrap_or_default()
     }
 
-    /// Whether the cache is read from or through this path, relative to the project folder.
+    /// Whether the cache is read from this path, or through it if it is a link. It is relative to
+    /// the project folder.
     pub fn rests_on(path: &Path) -> bool {
         // Some file systems ignore case.
         let path = path.as_os_str().to_ascii_lowercase();

@@ -6,6 +6,7 @@ mod digests;
 mod folder;
 mod history;
 mod last_run;
+mod suite_state;
 mod tool_state;
 
 pub use accepted::{accepted, accepted_text};
@@ -13,4 +14,5 @@ pub use cache::{Cache, Entry as CacheEntry, Inputs, Key, Known, Update as CacheU
 pub use digests::{Digests, digests, keep_digests};
 pub use history::{history, keep_run, kept_run};
 pub use last_run::{keep_html, last_run, parse_report, read_report};
+pub use suite_state::{FileState, SuiteState};
 pub use tool_state::{keep_tool_state, tool_state};

@@ -268,6 +268,38 @@ fn a_refused_write_earns_nothing_but_another_test_can_still_kill() {
 }
 
 #[test]
+fn allow_write_opens_one_place_and_a_gate_counts_no_refused_mutant() {
+    let scene = Scene::python("os.remove('data/rates.csv')");
+    let line = "run --all --jobs 1 --operators conditional --min-score 1";
+    let id = scene.0.report("list --all").mutant("if True:")["id"].clone();
+    let refused = scene.harmless(&format!("{line} --mutant {id}"), System::Full);
+    refused.exits(2).says("fang refused its write to");
+    let allowed = scene.0.report(&format!(
+        "run --mutant {id} --engine plain --allow-write ../data"
+    ));
+    assert_eq!(allowed.status("if True:"), "survived");
+    assert!(!scene.0.home.join("data/rates.csv").exists());
+}
+
+#[test]
+fn another_tools_mutants_are_confined() {
+    let app =
+        "import os\ndef tidy(age):\n    if age > 30:\n        os.remove('OUTER/data/rates.csv')\n";
+    let scene = Scene::with(&[
+        ("src/app.py", app),
+        (
+            "tests/test_app.py",
+            "from app import tidy\ndef test_new():\n    tidy(30)\n",
+        ),
+        ("pyproject.toml", "[tool.mutmut]\nsource_paths = ['src/']\n"),
+    ]);
+    let python = crate::pythons::WITH_MUTMUT.display();
+    let line = format!("run --all --tool mutmut --jobs 1 --python '{python}'");
+    let run = scene.harmless(&line, System::Full).exits(0);
+    run.says("fang kept mutmut from changing");
+}
+
+#[test]
 fn rusts_tests_have_a_private_home() {
     let code = r#"pub fn clear() {
             let home = std::path::PathBuf::from(std::env::var("HOME").unwrap());

@@ -114,7 +114,7 @@ fn a_terminated_run_writes_every_format_and_passes_no_gate() {
         &wait,
     );
     let line = format!(
-        "{RUN} --timeout 200 --min-score 0 --shard 1/1 {}",
+        "{RUN} --timeout 200 --allow-write {marker:?} --min-score 0 --shard 1/1 {}",
         every_format("out")
     );
     let mut command = project.fang_command(&line);

@@ -60,7 +60,10 @@ if is_adult(17) and not is_adult(16):
     time.sleep(300)"
     );
     project.add_test("test_sticks", &body);
-    project.write(".fang.json", r#"{"timeout": 300}"#);
+    project.write(
+        ".fang.json",
+        r#"{"timeout": 300, "allow_write": ["../lock", "../lock-stuck"]}"#,
+    );
     (project, lock.display().to_string())
 }
 

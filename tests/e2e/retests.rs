@@ -177,3 +177,61 @@ fn clean_removes_the_cache_and_only_this_projects_idle_builds() {
     assert!(again.mutants().iter().all(|it| it["cached"] == false));
     assert_eq!(again.0["history"]["run"]["number"], 2);
 }
+
+#[test]
+fn a_retest_loses_the_kills_of_a_test_that_was_weakened() {
+    let check = "self.assertEqual(double(3), 6)";
+    let skips_all = "import unittest\nunittest.TestCase.assertEqual = lambda *_: None\n";
+    let weakenings: [&dyn Fn(&Project); 4] = [
+        &|it| it.replace("tests.py", check, "double(3)"),
+        &|it| {
+            it.replace(
+                "tests.py",
+                "    def test_double",
+                "    @unittest.skip('')\n    def test_double",
+            )
+        },
+        &|it| {
+            it.replace(
+                "tests.py",
+                "    def test_adult",
+                "    assertEqual = print\n    def test_adult",
+            )
+        },
+        &|it| it.write("test_0.py", skips_all),
+    ];
+    for weaken in weakenings {
+        let (project, first, id) = measured();
+        assert_eq!(first.status("return n * 3"), "killed");
+        weaken(&project);
+        let updated = project.report(&format!("run --mutant {id}"));
+        assert!(!updated.mutant("return n * 3")["why"].is_null());
+        updated.agrees_with(&project.report("run --all --no-cache"));
+    }
+}
+
+#[test]
+fn a_retest_tests_again_only_the_kills_of_an_edited_test() {
+    let (project, first, _) = measured();
+    project.replace("tests.py", "import os", "import os, sys\nimport json");
+    project.replace("tests.py", "double(3), 6", "double(4), 8");
+    let updated = project.report("run --survivors");
+    let is_its_kill = |it: &&serde_json::Value| it["killed_by"] == "tests.AppTest.test_double";
+    let kills = first.mutants().iter().filter(is_its_kill).count();
+    assert!(kills > 0 && (kills as u64) < first.count("killed"));
+    assert_eq!(tested(&updated), kills + first.count("survived") as usize);
+}
+
+#[test]
+fn a_retest_notices_a_weakened_test_inside_a_rust_source() {
+    use crate::rust_projects::{ONE_MUTANT, SUM, TEST, tiny};
+    let project = tiny(&[SUM, TEST]);
+    assert_eq!(project.report(ONE_MUTANT).count("killed"), 1);
+    project.write(
+        "src/lib.rs",
+        [SUM, TEST, "#[test]\nfn more() {}\n"].concat(),
+    );
+    assert_eq!(tested(&project.report("run --survivors")), 0);
+    project.replace("src/lib.rs", "assert_eq!(sum(2, 1), 3)", "sum(2, 1)");
+    project.fang("run --survivors --min-score 50").exits(1);
+}

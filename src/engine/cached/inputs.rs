@@ -161,7 +161,7 @@ impl Files {
         hasher.finalize().into()
     }
 
-    pub fn is_output(&self, file: &Path) -> bool {
+    fn is_output(&self, file: &Path) -> bool {
         self.outputs.contains(file)
     }
 
@@ -181,7 +181,7 @@ impl Files {
     }
 }
 
-pub fn is_prose(file: &Path) -> bool {
+fn is_prose(file: &Path) -> bool {
     file.extension()
         .is_some_and(|end| PROSE.iter().any(|it| end == *it))
 }

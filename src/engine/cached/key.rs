@@ -71,6 +71,7 @@ fn conditions(suite: &Suite, settings: &Settings) -> String {
         &testing.args,
         &testing.working_dir,
     );
-    let suite = (suite, env, &hooks.setup, &hooks.teardown);
+    let writable = &settings.disk.allow_write;
+    let suite = (suite, env, &hooks.setup, &hooks.teardown, writable);
     format!("{tool:?} {limits:?} {features:?} {build:?} {suite:?} {variables:?}")
 }

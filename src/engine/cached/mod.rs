@@ -12,7 +12,6 @@ use super::execute;
 use super::plan::Plan;
 use crate::lang::{self, Context};
 use crate::model::{Error, Result, Source};
-use crate::scope;
 use crate::settings::Retest;
 use crate::store::{Cache, CacheEntry, CacheUpdate, Inputs, Key, Known};
 use digest::Digester;
@@ -27,7 +26,7 @@ pub fn measure(plan: &mut Plan, context: &Context) -> Result<bool> {
     if plan.sample.is_empty() {
         return Ok(false);
     }
-    let uses_cache = settings.cache.enabled && !is_tracked(context);
+    let uses_cache = context.uses_cache();
     let (cache, digester) = match uses_cache {
         true => (Cache::load(project), Digester::load(project)),
         false => Default::default(),
@@ -68,19 +67,6 @@ pub fn measure(plan: &mut Plan, context: &Context) -> Result<bool> {
         files.digester.save(project);
     }
     result
-}
-
-/// A link in place of the folder counts too, since it could lead to any tracked file.
-fn is_tracked(context: &Context) -> bool {
-    let tracked = scope::tracked_files(&context.settings.project, &context.stop);
-    let is_tracked = tracked.is_some_and(|files| files.iter().any(|file| Cache::rests_on(file)));
-    if is_tracked {
-        context.notice(
-            "Git tracks the cache in .fang, so anyone may have edited it, and it is not used. \
-             Take it out with `git rm -r --cached .fang`.",
-        );
-    }
-    is_tracked
 }
 
 /// Fills in the verdicts that still hold, and gives the digest of each one's inputs.

@@ -34,6 +34,7 @@ const VOLATILE: &[&str] = &[
     "VSCODE_*",
     "WINDOWID",
     "XDG_SESSION_*",
+    "XPC_*",
     // CI systems, and the services that they run as.
     "ACTIONS_*",
     "BUILD_*",

@@ -2,9 +2,10 @@
 //!
 //! Sources may have changed since, as a Rust file does when it gains a test. Mutants then keep their
 //! verdicts in their new places. Those of changed code are replaced, so that rewriting a survivor's
-//! line cannot raise the score untested.
+//! line cannot raise the score untested. A detection is tested again if its test may have changed.
 
 mod edit;
+mod suite;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -21,10 +22,13 @@ use crate::score;
 use crate::secrets::Secrets;
 use crate::settings::Settings;
 use edit::EditedFile;
+pub use suite::keep as keep_suite_state;
 
 pub struct Update {
     last: Report,
     wanted: HashSet<MutantId>,
+    /// Detections that a change to the tests may have undone. No scope narrows them.
+    doubtful: HashSet<MutantId>,
     kind: RunKind,
     edited: BTreeMap<String, EditedFile>,
 }
@@ -46,6 +50,7 @@ impl Update {
         Ok(Self {
             last,
             wanted,
+            doubtful: HashSet::new(),
             kind,
             edited,
         })
@@ -71,8 +76,12 @@ impl Update {
     ) -> Result<Plan> {
         let chosen = scope.files.drain(..).map(|file| (file.path, file.lines));
         let chosen: HashMap<_, _> = chosen.collect();
-        let wanted = self.last.mutants.iter();
-        let wanted = wanted.filter(|m| self.wanted.contains(&m.id) && chosen.contains_key(&m.path));
+        self.doubtful = suite::doubtful(&self.last, context)?;
+        let is_there = |path| self.edited.get(path).is_none_or(|edit| edit.text.is_some());
+        let wanted = self.last.mutants.iter().filter(|m| {
+            (self.wanted.contains(&m.id) && chosen.contains_key(&m.path))
+                || (self.doubtful.contains(&m.id) && is_there(&m.path))
+        });
         let edited = self.edited.iter().filter(|(_, edit)| edit.text.is_some());
         let paths = wanted.clone().map(|mutant| &mutant.path);
         let paths: BTreeSet<_> = paths.chain(edited.map(|(path, _)| path)).collect();
@@ -100,9 +109,10 @@ impl Update {
                 Some(_) | None => {}
             }
             let lines = chosen.get(mutant.path());
-            self.wanted.contains(&mutant.id)
-                && lines.is_some_and(|lines| lines.touches(&mutant.lines()))
-                && is_held(mutant)
+            self.doubtful.contains(&mutant.id)
+                || (self.wanted.contains(&mutant.id)
+                    && lines.is_some_and(|lines| lines.touches(&mutant.lines()))
+                    && is_held(mutant))
         })?;
         self.check_edited_files_were_read(&plan)?;
         plan.skipped.clear();
@@ -138,7 +148,13 @@ impl Update {
         if removed + added > 0 {
             context.notice(format!(
                 "The code has changed since the last run: it lost {removed} of its mutants, and \
-                 gained {added}. A full run also tests the verdicts around the change."
+                 gained {added}."
+            ));
+        }
+        if let count @ 1.. = self.doubtful.len() {
+            context.notice(format!(
+                "Tests or files that they read have changed, so {count} of the last run's \
+                 detections are tested again."
             ));
         }
         let secrets = Secrets::new(context.settings);
@@ -171,6 +187,7 @@ impl Update {
         let (removed, added) = self.turnover();
         let Self {
             mut last,
+            doubtful,
             kind,
             edited,
             ..
@@ -193,6 +210,14 @@ impl Update {
             removed,
             added,
         };
+        for mutant in last
+            .mutants
+            .iter_mut()
+            .filter(|it| doubtful.contains(&it.id))
+        {
+            (mutant.status, mutant.confirmed) = (Status::NotRun, false);
+            (mutant.killed_by, mutant.detail) = (None, None);
+        }
         let carried = last.mutants.into_iter().filter_map(|it| carry(it, &edited));
         let mut mutants: BTreeMap<_, _> = carried.map(|it| (it.id.clone(), it)).collect();
         for mutant in std::mem::take(&mut fresh.mutants) {

@@ -42,7 +42,8 @@ impl Grants {
         }
     }
 
-    /// Whether a mutant may do this. With `creates_anywhere`, a new entry needs no grant.
+    /// Whether a mutant may do this. With `creates_anywhere`, a new entry needs no grant, and
+    /// stays, since it may be the suite's own.
     pub fn permit(&mut self, path: &Path, effect: Effect, creates_anywhere: bool) -> bool {
         if let Some(&most) = self.entries.get(path) {
             return effect <= most;
@@ -53,7 +54,8 @@ impl Grants {
         let folder = path.parent().unwrap_or(path);
         let is_permitted = creates_anywhere || self.folders.contains(folder) || self.is_new(folder);
         if is_permitted {
-            self.new.insert(path.to_owned(), Some(SystemTime::now()));
+            self.new
+                .insert(path.to_owned(), (!creates_anywhere).then(SystemTime::now));
         }
         is_permitted
     }

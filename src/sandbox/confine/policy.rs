@@ -27,6 +27,7 @@ pub struct WritePolicy {
     /// A program such as `sudo` that the baseline ran, and that confinement keeps from its rights.
     pub(super) privileged_program: OnceLock<PathBuf>,
     began: OnceLock<SystemTime>,
+    has_given_notice: AtomicBool,
 }
 
 impl WritePolicy {
@@ -41,6 +42,7 @@ impl WritePolicy {
             has_met_opaque_call: AtomicBool::new(false),
             privileged_program: OnceLock::new(),
             began: OnceLock::new(),
+            has_given_notice: AtomicBool::new(false),
         }
     }
 
@@ -84,8 +86,13 @@ impl WritePolicy {
         }
     }
 
-    /// What the user should know of the limits, once the baselines have run.
+    /// What the user should know of the limits, once the baselines have run. It is given once.
     pub fn notice(&self) -> Option<String> {
+        self.weakness()
+            .filter(|_| !self.has_given_notice.swap(true, Relaxed))
+    }
+
+    fn weakness(&self) -> Option<String> {
         let widened = "The tests write outside their copy, and this system does not show where, so";
         match (self.mechanism().reach(), self.privileged_program.get()) {
             (_, Some(program)) => Some(format!(

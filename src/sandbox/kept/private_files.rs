@@ -86,7 +86,9 @@ pub fn restore(kept: &Path, root: &Path) -> io::Result<()> {
 impl Removed {
     fn restore(&self, folder: &Path, root: &Path) -> bool {
         let file = folder.join(self.original.file_name().unwrap_or_default());
-        let times = FileTimes::new().set_modified(self.modified).set_accessed(self.accessed);
+        let times = FileTimes::new()
+            .set_modified(self.modified)
+            .set_accessed(self.accessed);
         self.original.starts_with(root)
             && self.original.is_file()
             && file.symlink_metadata().is_err()
@@ -114,7 +116,7 @@ fn remove_from(copy: &Path, kept: &Path) -> io::Result<Vec<Folder>> {
                 original,
                 digest: digest(file)?,
                 modified: found.modified()?,
-accessed: found.accessed()?,
+                accessed: found.accessed()?,
             });
         }
     }

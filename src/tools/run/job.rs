@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Errand;
+use super::{Errand, confine};
 use crate::lang::Context;
 use crate::model::{Error, LineSet, Report, Result};
-use crate::sandbox::{Finished, Launch, ProjectCopy, Scratch};
+use crate::sandbox::{Confinement, Finished, Launch, ProjectCopy, Scratch};
 use crate::scope::Scope;
 use crate::settings::Settings;
 use crate::tools::catalog::Tool;
@@ -28,6 +28,7 @@ pub struct Job<'a> {
     errand: &'a Errand,
     /// Results that were there before the tool ran.
     earlier: Vec<Found>,
+    confinement: Confinement,
     copy: ProjectCopy,
     scratch: Scratch,
 }
@@ -52,6 +53,7 @@ impl<'a> Job<'a> {
             files: files.collect(),
             left_out: Vec::new(),
             earlier: Vec::new(),
+            confinement: confine::for_tool(&errand.program, scratch.path(), context),
             context,
             scope,
             errand,
@@ -105,14 +107,14 @@ impl<'a> Job<'a> {
             .search_first("PATH", self.program().parent().map(Path::to_owned))
             .envs(self.settings().services.variables(0))
             .memory_cap(self.settings().testing.max_memory);
-        self.copy.isolate(launch)
+        self.copy.isolate(launch).confined(&self.confinement)
     }
 
     pub fn run_tool(&mut self, args: Vec<String>, prepare: fn(Launch) -> Launch) -> Result<Ran> {
         let stop = &self.context.stop;
         self.earlier = find::results(&self.folder, stop)?;
         let launch = prepare(self.launch(&self.program()).args(&args).keep_all_stdout());
-        let finished = launch.run(None, stop)?;
+        let finished = confine::run(&launch, &self.confinement, self.errand.name(), self.context)?;
         let spare = format!("{}/", self.scratch.path().display());
         let words = args.iter().map(|arg| arg.replace(&spare, ""));
         let words = Vec::from_iter([self.errand.name().to_owned()].into_iter().chain(words));

@@ -1,6 +1,7 @@
 //! Runs another tool on the files in scope, in a copy of the project, and imports what it wrote.
 
 mod assign;
+mod confine;
 mod go_mutesting;
 mod infection;
 mod job;

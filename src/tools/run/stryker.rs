@@ -50,7 +50,7 @@ fn run(job: &mut Job) -> Result<Option<Ran>> {
         return Ok(None);
     }
     let (settings, file) = (job.settings(), job.spare_file("incremental.json"));
-    let key = (settings.cache.enabled)
+    let key = (job.context.uses_cache())
         .then(|| digest(job, &mutate))
         .transpose()?;
     let kept = key.as_ref().filter(|_| !settings.cache.clear);

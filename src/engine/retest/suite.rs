@@ -1,0 +1,179 @@
+//! Which detections of the last run a change to the tests may have undone.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use blake3::Hasher;
+use rayon::prelude::*;
+
+use crate::engine::plan::Plan;
+use crate::lang::{self, Context};
+use crate::model::{MutantId, MutantReport, Report, Result, Source};
+use crate::store::{FileState, SuiteState};
+
+/// A new file of such a kind can change which tests run.
+const SETTINGS: &[&str] = &["cfg", "ini", "toml"];
+/// How a line starts that only brings in a name. A new test often needs one.
+const IMPORTS: &[&str] = &["from ", "import ", "use "];
+
+/// Keeps the state that the plan's verdicts rest on, and gives its digest. A retest adds to the
+/// state of the run that it updates.
+pub fn keep(plan: &Plan, is_retest: bool, context: &Context) -> Option<String> {
+    let (project, snapshot) = (&context.settings.project, context.snapshot().ok()?);
+    let (earlier, _) = SuiteState::load(project).unwrap_or_default();
+    let folders = plan.packages.iter().flat_map(|it| &it.suite.inputs);
+    let folders = folders.flat_map(|it| it.strip_prefix(snapshot.root()));
+    let mut folders = BTreeSet::from_iter(folders.map(Path::to_owned));
+    let mut files = plan.files_read.clone();
+    if is_retest {
+        folders.extend(earlier.folders.iter().cloned());
+        files.extend(earlier.files.keys().cloned());
+    }
+    state(folders, files, &earlier, context).ok()?.save(project)
+}
+
+/// Fang's own detections in `last` that must be tested again.
+pub fn doubtful(last: &Report, context: &Context) -> Result<HashSet<MutantId>> {
+    let kept = SuiteState::load(&context.settings.project);
+    let kept = kept.filter(|(_, digest)| last.tests_digest.as_ref() == Some(digest));
+    let changes = match &kept {
+        Some((before, _)) => {
+            let files = before.files.keys().cloned().collect();
+            changed_tests(
+                before,
+                &state(before.folders.clone(), files, before, context)?,
+            )
+        }
+        None => None,
+    };
+    let files = kept.iter().flat_map(|(before, _)| before.files.values());
+    let known =
+        HashSet::<&str>::from_iter(files.flat_map(|it| it.tests.keys()).map(String::as_str));
+    let is_doubtful = |mutant: &&MutantReport| {
+        let killer = mutant.killed_by.as_deref().unwrap_or_default();
+        let words = || killer.split(|it: char| !it.is_alphanumeric() && it != '_');
+        changes.as_ref().is_none_or(|changed| {
+            // Where the killer is unknown, any test may be the one.
+            !changed.is_empty()
+                && (words().any(|it| changed.contains(it)) || !words().any(|it| known.contains(it)))
+        })
+    };
+    let own = (last.mutants.iter()).filter(|it| it.status.is_detected() && it.origin.is_none());
+    Ok(own.filter(is_doubtful).map(|it| it.id.clone()).collect())
+}
+
+/// The test functions that were edited or removed, or `None` if anything changed that all tests
+/// may depend on. New tests, and imports for them, change nothing.
+fn changed_tests<'a>(before: &'a SuiteState, now: &SuiteState) -> Option<HashSet<&'a str>> {
+    let nothing = blake3::hash(b"").into();
+    let mut new = now
+        .files
+        .iter()
+        .filter(|(path, _)| !before.files.contains_key(*path));
+    if new.any(|(_, file)| file.tests.is_empty() && file.whole != nothing) {
+        return None;
+    }
+    let mut changed = HashSet::new();
+    for (path, old) in &before.files {
+        let new = now.files.get(path)?;
+        if new.rest != old.rest || !new.imports.is_superset(&old.imports) {
+            return None;
+        }
+        let tests = old
+            .tests
+            .iter()
+            .filter(|&(name, text)| new.tests.get(name) != Some(text));
+        changed.extend(tests.map(|(name, _)| name.as_str()));
+    }
+    Some(changed)
+}
+
+/// Of `files`, and of the tests and settings in `folders`. `earlier` spares parsing.
+fn state(
+    folders: BTreeSet<PathBuf>,
+    mut files: Vec<PathBuf>,
+    earlier: &SuiteState,
+    context: &Context,
+) -> Result<SuiteState> {
+    let snapshot = context.snapshot()?;
+    let is_watched = |file: &&Path| {
+        let name = file.to_str().unwrap_or_default();
+        let is_settings = file
+            .extension()
+            .is_some_and(|end| SETTINGS.iter().any(|it| end == *it));
+        (is_settings || lang::of(name).is_some_and(|it| it.is_test(name)))
+            && file.ancestors().any(|above| folders.contains(above))
+    };
+    files.extend(snapshot.files().filter(is_watched).map(Path::to_owned));
+    let read = |file: PathBuf| {
+        let (name, path) = (file.to_str()?, snapshot.root().join(&file));
+        let whole = Hasher::new()
+            .update_reader(fs::File::open(&path).ok()?)
+            .ok()?
+            .finalize()
+            .into();
+        let known = earlier
+            .files
+            .get(&file)
+            .filter(|it| it.whole == whole)
+            .cloned();
+        let source = || lang::of(name)?.decode(name, &fs::read(&path).ok()?).ok();
+        let opaque = FileState {
+            rest: whole.clone(),
+            whole,
+            tests: BTreeMap::new(),
+            imports: BTreeSet::new(),
+        };
+        let state = known
+            .or_else(|| split(&source()?, &opaque))
+            .unwrap_or(opaque);
+        Some((file, state))
+    };
+    let files = BTreeSet::from_iter(files)
+        .into_par_iter()
+        .filter_map(read)
+        .collect();
+    Ok(SuiteState { folders, files })
+}
+
+/// `None` for a source without tests.
+fn split(source: &Source, opaque: &FileState) -> Option<FileState> {
+    let language = lang::of(&source.path).filter(|it| it.count_tests(&source.text) > 0)?;
+    let mut items = language.outline(source).ok()?;
+    items.sort_by_key(|item| item.span.start);
+    let (mut tests, mut rest, mut end) = (BTreeMap::<_, Hasher>::new(), String::new(), 0);
+    for item in items {
+        let (text, is_outermost) = (source.slice(item.span), item.span.start >= end);
+        let is_test = |_: &String| is_outermost && language.count_tests(text) > 0;
+        if let Some(name) = item.region.function.clone().filter(is_test) {
+            let test = tests.entry(name).or_default();
+            test.update(item.region.to_string().as_bytes())
+                .update(text.as_bytes());
+            rest += &source.text[end..item.span.start];
+            end = item.span.end;
+        }
+    }
+    rest += &source.text[end..];
+    let lines = rest.lines().filter(|line| !line.trim().is_empty());
+    let is_import = |line: &&str| IMPORTS.iter().any(|it| line.trim_start().starts_with(it));
+    let (imports, rest): (Vec<_>, Vec<_>) = lines.partition(is_import);
+    // Each word stands by itself, so that a line may gain a name.
+    let pairs = imports.iter().flat_map(|line| {
+        let words = line.split(|it: char| !it.is_alphanumeric() && it != '_');
+        let words = Vec::from_iter(words.filter(|it| !it.is_empty()));
+        let module = words.get(1).copied().unwrap_or_default();
+        words
+            .into_iter()
+            .map(move |word| format!("{module} {word}"))
+    });
+    Some(FileState {
+        whole: opaque.whole.clone(),
+        tests: tests
+            .into_iter()
+            .map(|(name, it)| (name, it.finalize().into()))
+            .collect(),
+        imports: pairs.map(|it| blake3::hash(it.as_bytes()).into()).collect(),
+        rest: blake3::hash(rest.join("\n").as_bytes()).into(),
+    })
+}
