@@ -155,7 +155,7 @@ pub struct RunningOptions {
     /// Forget cached verdicts first
     #[arg(long)]
     pub clear_cache: bool,
-    /// An environment variable that cached verdicts depend on; repeatable
+    /// A variable of the shell or of CI that cached verdicts depend on too; repeatable
     #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = values::variable_name)]
     pub cache_env: Vec<String>,
 }
