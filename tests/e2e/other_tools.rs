@@ -77,7 +77,10 @@ fn mutmut_runs_on_the_changed_functions_and_tells_its_edits() {
 /// A program that notes its arguments and then runs `script`. Gives the file of the notes.
 fn stand_in(project: &Project, path: &str, script: &str) -> std::path::PathBuf {
     let notes = project.home.join(path.replace('/', "-"));
-    project.program(path, &format!("echo \"$*\" > {notes:?}\n{script}"));
+    // A tool may create a file outside its copy, but not change one.
+    let _ = fs::remove_file(&notes);
+    let note = format!("[ \"$1\" = --version ] || echo \"$*\" > {notes:?}");
+    project.program(path, &format!("{note}\n{script}"));
     notes
 }
 

@@ -141,16 +141,19 @@ fn state(
 fn split(source: &Source, opaque: &FileState) -> Option<FileState> {
     let language = lang::of(&source.path).filter(|it| it.count_tests(&source.text) > 0)?;
     let mut items = language.outline(source).ok()?;
+    items.retain(|item| language.count_tests(source.slice(item.span)) > 0);
     items.sort_by_key(|item| item.span.start);
     let (mut tests, mut rest, mut end) = (BTreeMap::<_, Hasher>::new(), String::new(), 0);
-    for item in items {
-        let (text, is_outermost) = (source.slice(item.span), item.span.start >= end);
-        let is_test = |_: &String| is_outermost && language.count_tests(text) > 0;
-        if let Some(name) = item.region.function.clone().filter(is_test) {
-            let test = tests.entry(name).or_default();
-            test.update(item.region.to_string().as_bytes())
-                .update(text.as_bytes());
-            rest += &source.text[end..item.span.start];
+    for (index, item) in items.iter().enumerate() {
+        let holds_others = items
+            .get(index + 1)
+            .is_some_and(|next| item.span.contains(next.span));
+        let function = item.region.function.as_deref().filter(|_| !holds_others);
+        if let Some(name) = function.and_then(|it| it.rsplit('.').next()) {
+            let test = tests.entry(name.to_owned()).or_default();
+            test.update(item.region.to_string().as_bytes());
+            test.update(source.slice(item.span).as_bytes());
+            rest += source.text.get(end..item.span.start)?;
             end = item.span.end;
         }
     }

@@ -94,6 +94,12 @@ impl Confinement {
         }
     }
 
+    pub fn of_other_tool(policy: &Arc<WritePolicy>, own: Vec<PathBuf>) -> Self {
+        let confinement = Self::new(policy, own);
+        confinement.shared.state().running = Running::OtherTool;
+        confinement
+    }
+
     /// No process that a mutant has started may be left.
     pub fn trust(&self, running: Running) -> Trust {
         self.shared.state().running = running;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::lang::Context;
 use crate::model::Result;
-use crate::sandbox::{Confinement, Finished, Launch, Running};
+use crate::sandbox::{Confinement, Finished, Launch};
 
 /// What JavaScript tools keep in `node_modules`.
 const NODE_CACHES: &[&str] = &[".cache", ".vite", ".vite-temp"];
@@ -17,7 +17,7 @@ pub fn for_tool(program: &Path, scratch: &Path, context: &Context) -> Confinemen
     let go = std::env::var_os("GOCACHE").map(PathBuf::from);
     let go = go.or_else(|| Some(dirs::cache_dir()?.join("go-build")));
     let caches = node.chain(go).flat_map(|it| it.canonicalize());
-    Confinement::new(
+    Confinement::of_other_tool(
         &context.writes,
         caches.chain([scratch.to_owned()]).collect(),
     )
@@ -29,9 +29,7 @@ pub fn run(
     tool: &str,
     context: &Context,
 ) -> Result<Finished> {
-    let trust = confinement.trust(Running::OtherTool);
     let finished = launch.run(None, &context.stop);
-    drop(trust);
     if let Some(path) = confinement.take_refusal().and_then(|it| it.path) {
         context.notice(format!(
             "fang kept {tool} from changing {}, outside its copy, and {tool} may count that as a \
