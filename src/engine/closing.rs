@@ -15,12 +15,15 @@ pub struct Standing {
     /// The detections that no run without a mutant has followed, oldest first: when each ended,
     /// and its position in the sample.
     unverified: Vec<(Instant, usize)>,
+    /// The unmutated suite may by now make the same write.
+    has_refusal: bool,
 }
 
 impl Standing {
     /// `began` is when the work that gave the verdict did.
     pub fn note(&mut self, batch: &dyn Batch, member: Member, verdict: &Verdict, began: Instant) {
         let (position, mutant) = member;
+        self.has_refusal |= matches!(verdict, Verdict::Refused { .. });
         if verdict.status().is_detected() && !batch.has_controlled(mutant) {
             self.unverified.push((Instant::now(), position));
         } else if *verdict == (Verdict::Survived { confirmed: true }) && batch.confirms_by_running()
@@ -30,7 +33,7 @@ impl Standing {
     }
 
     pub fn needs_control(&self) -> bool {
-        !self.unverified.is_empty()
+        self.has_refusal || !self.unverified.is_empty()
     }
 
     pub fn unverified(&self) -> impl Iterator<Item = usize> {

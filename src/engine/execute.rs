@@ -35,7 +35,11 @@ pub fn screen(plan: &mut Plan, context: &Context) -> Result<()> {
 pub fn run(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<bool> {
     let result = screen(plan, context).and_then(|()| test(plan, cache, context));
     sandbox::sweep_orphans();
-    context.writes.remove_leftovers();
+    context
+        .writes
+        .undo()
+        .into_iter()
+        .for_each(|it| context.notice(it));
     mask::results(plan, context.settings);
     match result {
         Err(Error::Stopped) => Ok(true),

@@ -11,6 +11,7 @@ use crate::model::{
     Effort, Error, Explanation, Mutant, Result, ShardReport, SkipKind, Skipped, Source, Verdict,
 };
 use crate::scope::Scope;
+use crate::store::Inputs;
 use crate::tools;
 
 #[derive(Default)]
@@ -27,6 +28,8 @@ pub struct Plan {
     pub effort: Effort,
     /// The files of the repository that the verdicts rest on, relative to its root.
     pub files_read: Vec<PathBuf>,
+    /// Their other inputs, by absolute paths.
+    pub surroundings: Inputs,
 }
 
 pub struct PlannedPackage {

@@ -40,7 +40,11 @@ pub fn try_edit(
     let context = Context::new(&settings, scope::copy_root(&settings.project), stop, emit);
     let judged = pool::new(1)?.install(|| judge(proposal, &context));
     sandbox::sweep_orphans();
-    context.writes.remove_leftovers();
+    context
+        .writes
+        .undo()
+        .into_iter()
+        .for_each(|it| context.notice(it));
     let (line, mut verdict) = judged.map_err(|error| secrets.error(error))?;
     secrets.mask_results(vec![&mut verdict], Vec::new());
     Ok((line, verdict))

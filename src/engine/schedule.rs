@@ -21,6 +21,7 @@ const LEAST_CONTROL_INTERVAL: Duration = Duration::from_secs(10);
 const CONTROL_INTERVAL_FACTOR: u32 = 100;
 /// How many tests may each try a mutant by themselves after one has failed for a refused write.
 const MOST_TESTS_AFTER_REFUSAL: usize = 50;
+const MOST_RETRIES_AFTER_REFUSAL: usize = 10;
 
 pub struct Run<'a> {
     sample: &'a [Entry],
@@ -45,6 +46,8 @@ struct State<'a> {
     unreached: BTreeSet<usize>,
     /// By package.
     standings: BTreeMap<usize, Standing>,
+    /// How often refused mutants were tried again.
+    retries: usize,
     effort: Effort,
 }
 
@@ -119,9 +122,13 @@ impl<'a> Run<'a> {
     fn close(&self) -> Result<()> {
         let standings = self.state().standings.clone();
         for (package, _) in standings.iter().filter(|(_, it)| it.needs_control()) {
-            let replacement = twice(|| closing::control(&*self.batches[package]))
-                .or_else(|error| own_failure(error).map(Some))?;
+            let control = || twice(|| closing::control(&*self.batches[package]));
+            let (replacement, writes_elsewhere) = self.context.writes.with_control(control);
+            let replacement = replacement.or_else(|error| own_failure(error).map(Some))?;
             self.state().standings.remove(package);
+            if writes_elsewhere && replacement.is_none() {
+                self.try_refused_again(*package);
+            }
             let Some(replacement) = replacement else {
                 continue;
             };
@@ -133,6 +140,24 @@ impl<'a> Run<'a> {
             }
         }
         Ok(())
+    }
+
+    /// The suite has a right to more than its baseline showed.
+    fn try_refused_again(&self, package: usize) {
+        let State {
+            verdicts,
+            untried,
+            retries,
+            ..
+        } = &mut *self.state();
+        for (position, (entry, verdict)) in self.sample.iter().zip(verdicts).enumerate() {
+            let is_refused = matches!(verdict, Some(Verdict::Refused { .. }));
+            if is_refused && entry.package == package && *retries < MOST_RETRIES_AFTER_REFUSAL {
+                *verdict = None;
+                untried.push_back(position);
+            }
+        }
+        *retries += 1;
     }
 
     fn trials(&self, worker: usize) -> Result<()> {

@@ -1,9 +1,10 @@
 //! A worker's own `HOME`: links to all that is in the user's, so only what tests add is private.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use super::copy::{ensure_folder, ensure_link};
 use super::duplicate::duplicate;
@@ -26,6 +27,8 @@ pub struct PrivateHome {
     folder: PathBuf,
     /// Each entry with the user's.
     entries: BTreeMap<PathBuf, PathBuf>,
+    /// What tests have added for good.
+    kept: Mutex<HashSet<PathBuf>>,
     variables: Vec<(&'static str, PathBuf)>,
 }
 
@@ -48,6 +51,7 @@ impl PrivateHome {
                 .map(|it| (folder.join(it.file_name()), it.path()))
                 .collect(),
             variables: variables.filter(|(_, folder)| folder.exists()).collect(),
+            kept: Mutex::default(),
             folder,
         }
     }
@@ -62,16 +66,27 @@ impl PrivateHome {
             .env("HOME", &self.folder)
     }
 
-    /// What tests have added.
-    pub(super) fn strays(&self) -> impl Iterator<Item = PathBuf> {
+    /// Lets what tests have added so far stay, such as a download.
+    pub fn keep_additions(&self) {
+        let added = self.strays();
+        (self.kept.lock().unwrap_or_else(PoisonError::into_inner)).extend(added);
+    }
+
+    /// What tests have added since.
+    pub(super) fn strays(&self) -> Vec<PathBuf> {
+        let kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
         let listing = fs::read_dir(&self.folder).into_iter().flatten().flatten();
-        (listing.map(|it| it.path())).filter(|it| !self.entries.contains_key(it))
+        (listing.map(|it| it.path()))
+            .filter(|it| !self.entries.contains_key(it) && !kept.contains(it))
+            .collect()
     }
 
     /// Undoes whatever tests did to it.
     pub fn reset(&self) -> io::Result<()> {
         ensure_folder(&self.folder)?;
-        self.strays().try_for_each(|stray| remove_tree(&stray))?;
+        self.strays()
+            .iter()
+            .try_for_each(|stray| remove_tree(stray))?;
         let mut entries = self.entries.iter();
         entries.try_for_each(|(ours, theirs)| match confine::is_available() {
             true => ensure_link(ours, theirs),

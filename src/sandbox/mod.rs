@@ -20,7 +20,7 @@ mod usage;
 mod watchdog;
 
 pub use channel::{Channel, Received};
-pub use confine::{Confinement, Mechanism, Refusal, Running, WritePolicy};
+pub use confine::{Confinement, Limits, Refusal, Running, WritePolicy};
 pub use copy::{LastChange, Leavings, ProjectCopy};
 pub use group::ProcessGroup;
 pub use home::PrivateHome;

@@ -13,7 +13,7 @@ const NANOS_A_SECOND: u64 = 1_000_000_000;
 pub(super) struct Stamp {
     pub size: u64,
     mode: u32,
-    modified: (i64, i64),
+    pub modified: (i64, i64),
 }
 
 impl Stamp {

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::Key;
 use super::folder::{self, Locked};
+use super::{Inputs, Key};
 
 const FILE: &str = "suite.json";
 
@@ -16,6 +16,8 @@ pub struct SuiteState {
     /// Where a new file could affect the tests.
     pub folders: BTreeSet<PathBuf>,
     pub files: BTreeMap<PathBuf, FileState>,
+    /// What the tests read elsewhere, by absolute paths, and its digest.
+    pub surroundings: (Inputs, Option<Key>),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -67,6 +67,30 @@ fn a_kill_does_not_outlive_a_variable() {
 }
 
 #[test]
+fn a_retest_loses_kills_that_rested_on_a_variable_or_on_a_module_elsewhere() {
+    let project = checking_if("os.environ['STRICT'] and __import__('helper').STRICT");
+    let kills = |scope: &str, strict| {
+        let mut command =
+            project.fang_command(&format!("run {scope} --json --operators arithmetic"));
+        command
+            .env("STRICT", strict)
+            .env("PYTHONPATH", project.home.join("lib"));
+        Run::of(&mut command).exits(0).report().count("killed")
+    };
+    project.write("../lib/helper.py", "STRICT = True");
+    assert_eq!(
+        [
+            kills("--all", "1"),
+            kills("--survivors", ""),
+            kills("--all", "1")
+        ],
+        [1, 0, 1]
+    );
+    project.write("../lib/helper.py", "STRICT = False");
+    assert_eq!(kills("--survivors", "1"), 0);
+}
+
+#[test]
 fn a_ci_jobs_variables_count_only_where_the_tests_name_them() {
     let project = checking_if("os.environ.get('GITHUB_REF') == 'main'");
     let job = |id, branch| {
@@ -117,8 +141,12 @@ fn a_kill_does_not_outlive_a_file_outside_the_repository() {
 fn a_file_outside_the_repository_that_a_test_only_looks_for_counts() {
     let project = checking_if("not os.path.exists(os.environ['XDG_CACHE_HOME'] + '-lax')");
     assert_eq!(run_with(&project, &[]).count("killed"), 1);
-    project.write("../cache-lax", "");
+    project.write("../cache-lax/file", "");
     assert_eq!(run_with(&project, &[]).count("killed"), 0);
+    project.write("../cache-lax/other", "");
+    assert!(hits(&project));
+    fs::remove_dir_all(project.home.join("cache-lax")).unwrap();
+    assert_eq!(run_with(&project, &[]).count("killed"), 1);
 }
 
 #[test]
@@ -196,6 +224,15 @@ fn a_file_that_nothing_reads_changes_nothing() {
             }
             assert!(hits(&project));
         }
+    }
+}
+
+#[test]
+fn a_log_that_the_tests_only_write_to_changes_nothing() {
+    let project = checking_if("open('dev.log', 'a').write('line')");
+    for (text, is_hit) in [("one", false), ("two", true)] {
+        project.write("dev.log", text);
+        assert_eq!(hits(&project), is_hit);
     }
 }
 

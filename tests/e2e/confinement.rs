@@ -1,4 +1,5 @@
 //! Mutants that would change files outside their copy.
+#![cfg(target_os = "linux")]
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -22,9 +23,7 @@ const FORCED: &str = "run --all --json --jobs 1 --operators conditional";
 #[derive(Clone, Copy, PartialEq)]
 enum System {
     Full,
-    #[cfg(target_os = "linux")]
     LandlockOnly,
-    #[cfg(target_os = "linux")]
     Bare,
 }
 
@@ -70,7 +69,6 @@ impl Scene {
             );
         }
         command.env("HOME", self.0.home.join("user"));
-        #[cfg(target_os = "linux")]
         match system {
             System::Full => {}
             System::LandlockOnly => lacking(&mut command, [libc::SYS_seccomp; 2]),
@@ -143,7 +141,6 @@ fn is_set_aside(report: &Report, line: &str, place: &str) {
 }
 
 /// Makes two system calls fail for the program and its children, as a container's profile does.
-#[cfg(target_os = "linux")]
 fn lacking(command: &mut Command, calls: [libc::c_long; 2]) {
     use std::os::unix::process::CommandExt;
 
@@ -358,6 +355,118 @@ fn a_build_with_a_mutated_macro_is_confined() {
     scene.sets_aside("", "if true {", "~/Downloads/thesis.pdf");
 }
 
+#[test]
+fn a_file_that_the_suite_opens_for_writing_is_put_back_after_mutants() {
+    let file = "home / '.config/app/settings'";
+    for (mode, harm) in [("a", "f.truncate(0)"), ("r+", "f.write('damage')")] {
+        let app = format!(
+            "import pathlib\nhome = pathlib.Path.home()\ndef tidy(for_real):\n    \
+             with open({file}, '{mode}') as f:\n        if for_real:\n            {harm}\n"
+        );
+        let scene = Scene::with(&[("app.py", &app), ("tests.py", &python_test("tidy(False)"))]);
+        let run = scene.harmless(FORCED, System::Full).exits(0);
+        assert_eq!(
+            run.says("fang has put it back").report().status("if True:"),
+            "survived"
+        );
+
+        let _in_use = fs::File::open(scene.0.home.join("user/.config/app/settings")).unwrap();
+        let run = Run::of(&mut scene.command(&format!("{FORCED} --no-cache"), System::Full));
+        run.says("another program has it open");
+    }
+}
+
+#[test]
+fn what_the_suite_moves_aside_comes_back_though_a_mutant_forgets_it() {
+    for name in [".config/app/settings", ".config/app"] {
+        let app = format!(
+            "import os\nreal = os.path.expanduser('~/{name}')\ndef swap(restores):\n    \
+             os.replace(real, real + '.bak')\n    if restores:\n        os.replace(real + '.bak', real)\n"
+        );
+        let scene = Scene::with(&[("app.py", &app), ("tests.py", &python_test("swap(True)"))]);
+        Run::of(&mut scene.command(FORCED, System::Full));
+        let settings = fs::read_to_string(scene.0.home.join("user/.config/app/settings"));
+        assert_eq!(settings.unwrap(), "precious");
+    }
+}
+
+#[test]
+fn a_killed_run_leaves_its_backups_and_the_next_one_names_them() {
+    let scene = Scene::python("f.truncate(0); import time; time.sleep(300)");
+    scene.0.replace(
+        "app.py",
+        "    if for_real",
+        "    f = open('data/rates.csv', 'r+')\n    if for_real",
+    );
+    let mut command = scene.command(&format!("{FORCED} --timeout 300"), System::Full);
+    let mut fang = command.stderr(std::process::Stdio::null()).spawn().unwrap();
+    let rates = scene.0.home.join("data/rates.csv");
+    crate::processes::wait_until("it is damaged", || rates.metadata().unwrap().len() == 0);
+    fang.kill().unwrap();
+    fang.wait().unwrap();
+    scene
+        .0
+        .replace("app.py", "; import time; time.sleep(300)", "");
+    let report = Run::of(&mut scene.command(FORCED, System::Full)).report();
+    let notice = report.0["notices"][0].as_str().unwrap();
+    let (_, folder) = notice
+        .trim_end_matches('.')
+        .split_once("versions are in ")
+        .unwrap();
+    assert_eq!(
+        fs::read_to_string(format!("{folder}{}", rates.display())).unwrap(),
+        "precious"
+    );
+}
+
+#[test]
+fn a_log_that_fills_up_during_the_run_and_a_folder_that_is_made_anew_cost_no_kill() {
+    let app = "def sums(n):\n    return [n + 1, n + 2, n + 3, n + 4]\n";
+    let rotates = "import logging.handlers as it
+log = it.RotatingFileHandler('OUTER/data/rates.csv', maxBytes=40, backupCount=1)
+log.emit(it.logging.makeLogRecord({'msg': 'ten bytes'}))";
+    let makes_anew = "import os, shutil
+shutil.rmtree('OUTER/data')
+os.mkdir('OUTER/data')
+open(f'OUTER/data/{sums(0)}', 'w')";
+    for writes in [rotates, makes_anew] {
+        let test = python_test(&format!("{writes}\nassert sums(0) == [1, 2, 3, 4]"));
+        let scene = Scene::with(&[("app.py", app), ("tests.py", &test)]);
+        let report = scene.0.report("run --all --jobs 1 --operators arithmetic");
+        assert_eq!((report.count("killed"), report.count("ignored")), (4, 0));
+    }
+}
+
+#[test]
+fn a_suite_that_needs_the_real_home_gets_it_and_is_still_confined() {
+    let scene = Scene::python("shutil.rmtree(home / 'Downloads')");
+    let test = python_test("(home / '.config').resolve().relative_to(home)\ntidy(False)");
+    scene.0.write("tests.py", test);
+    scene.sets_aside("", "if True:", "~/Downloads/thesis.pdf");
+}
+
+#[test]
+fn what_rusts_baseline_downloads_into_its_home_stays_for_the_mutants() {
+    let scene = Scene::rust("panic!()");
+    let download = r#"{
+        let model = std::env::home_dir().unwrap().join(".model");
+        if !model.exists() {
+            let mut log = std::fs::File::options().append(true).open("data/rates.csv").unwrap();
+            std::io::Write::write_all(&mut log, b"+").unwrap();
+            std::fs::write(model, "").unwrap();
+        }
+        tidy(false) }"#;
+    scene.0.replace("src/lib.rs", "{ tidy(false) }", download);
+    let report = Run::of(&mut scene.command(FORCED, System::Full))
+        .exits(0)
+        .report();
+    assert_eq!(report.count("killed"), 1);
+    assert_eq!(
+        fs::read_to_string(scene.0.home.join("data/rates.csv")).unwrap(),
+        "precious+"
+    );
+}
+
 /// Its test fills a cache, keeps a log, serves a socket and takes a lock, all outside the project.
 fn rightful_writer() -> Scene {
     let test = python_test(
@@ -398,7 +507,6 @@ fn a_suite_that_writes_elsewhere_by_right_needs_no_configuration() {
     );
 }
 
-#[cfg(target_os = "linux")]
 #[test]
 fn landlock_confines_where_there_can_be_no_supervisor() {
     let python = Scene::python("os.remove(home / 'Downloads/thesis.pdf')");
@@ -413,7 +521,6 @@ fn landlock_confines_where_there_can_be_no_supervisor() {
     }
 }
 
-#[cfg(target_os = "linux")]
 #[test]
 fn landlock_widens_for_a_suite_that_needs_it_and_still_guards_the_project() {
     let scene = rightful_writer();
@@ -429,7 +536,6 @@ fn landlock_widens_for_a_suite_that_needs_it_and_still_guards_the_project() {
     assert_eq!(scene.0.files()["notes.txt"], b"precious");
 }
 
-#[cfg(target_os = "linux")]
 #[test]
 fn without_any_confinement_no_link_leads_out_and_that_is_said_once() {
     let python = Scene::python(

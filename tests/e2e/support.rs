@@ -107,6 +107,7 @@ impl Project {
             .env("GIT_CONFIG_GLOBAL", "/dev/null")
             .env("TMPDIR", self.home.join("tmp"))
             .env("XDG_CACHE_HOME", self.home.join("cache"))
+            .env("XDG_STATE_HOME", self.home.join("cache/state"))
             .env("VIRTUAL_ENV", PYTHON.ancestors().nth(2).unwrap());
         command
     }

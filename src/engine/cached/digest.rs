@@ -43,11 +43,13 @@ impl Digester {
         let _ = store::keep_digests(project, &self.known);
     }
 
-    /// Of what a test would find there: a file's content, a folder's names, or nothing.
+    /// Of what a test would find there: a file's content, a folder's names, or nothing. A path
+    /// that ends in `..` only asks for the folder before that.
     pub fn of(&self, path: &Path) -> Hash {
         let mut hasher = Hasher::new();
         match path.metadata() {
             Ok(found) if found.is_file() => return self.of_file(path, &found),
+            Ok(_) if path.ends_with("..") => hasher.update(b"some folder"),
             Ok(found) if found.is_dir() => {
                 let listing = fs::read_dir(path).into_iter().flatten().flatten();
                 let mut names = Vec::from_iter(listing.map(|it| it.file_name()));

@@ -8,6 +8,8 @@ mod variables;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
+
 use super::execute;
 use super::plan::Plan;
 use crate::lang::{self, Context};
@@ -53,6 +55,12 @@ pub fn measure(plan: &mut Plan, context: &Context) -> Result<bool> {
     let read = BTreeSet::from_iter(all.flat_map(|it| files.in_project(it)));
     refuse_edits(plan, &read, &files, context)?;
     plan.files_read = read.into_iter().map(Path::to_owned).collect();
+    for inputs in fresh.iter().flatten().chain(update.inputs.values()) {
+        plan.surroundings.files.extend(files.elsewhere(inputs));
+        plan.surroundings
+            .variables
+            .extend(inputs.variables.iter().cloned());
+    }
     if uses_cache {
         if let Err(error) = save(
             plan,
@@ -67,6 +75,26 @@ pub fn measure(plan: &mut Plan, context: &Context) -> Result<bool> {
         files.digester.save(project);
     }
     result
+}
+
+/// A digest of the environment, the choice of tests, and `inputs`, whose paths are absolute.
+pub fn digest_surroundings(inputs: &Inputs, context: &Context) -> Key {
+    let (project, testing) = (&context.settings.project, &context.settings.testing);
+    let digester = match context.uses_cache() {
+        true => Digester::load(project),
+        false => Digester::default(),
+    };
+    let files: Vec<_> = inputs.files.par_iter().map(|it| digester.of(it)).collect();
+    let wanted = inputs.variables.iter().chain(&context.settings.cache.env);
+    let variables = variables::steady(&Vec::from_iter(wanted.cloned()));
+    let tests = (
+        &testing.command,
+        &testing.tests,
+        &testing.skip,
+        &testing.args,
+    );
+    let all = (files, variables, &context.settings.services.env, tests);
+    blake3::hash(format!("{all:?}").as_bytes()).into()
 }
 
 /// Fills in the verdicts that still hold, and gives the digest of each one's inputs.

@@ -153,7 +153,7 @@ impl Update {
         }
         if let count @ 1.. = self.doubtful.len() {
             context.notice(format!(
-                "Tests or files that they read have changed, so {count} of the last run's \
+                "The tests, or what they run under, have changed, so {count} of the last run's \
                  detections are tested again."
             ));
         }

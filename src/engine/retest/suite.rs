@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 use blake3::Hasher;
 use rayon::prelude::*;
 
+use crate::engine::cached;
 use crate::engine::plan::Plan;
 use crate::lang::{self, Context};
 use crate::model::{MutantId, MutantReport, Report, Result, Source};
-use crate::store::{FileState, SuiteState};
+use crate::store::{FileState, Inputs, SuiteState};
 
 /// A new file of such a kind can change which tests run.
 const SETTINGS: &[&str] = &["cfg", "ini", "toml"];
@@ -26,11 +27,19 @@ pub fn keep(plan: &Plan, is_retest: bool, context: &Context) -> Option<String> {
     let folders = folders.flat_map(|it| it.strip_prefix(snapshot.root()));
     let mut folders = BTreeSet::from_iter(folders.map(Path::to_owned));
     let mut files = plan.files_read.clone();
+    let mut surroundings = plan.surroundings.clone();
     if is_retest {
+        let (inputs, _) = &earlier.surroundings;
+        surroundings.files.extend(inputs.files.iter().cloned());
+        surroundings
+            .variables
+            .extend(inputs.variables.iter().cloned());
         folders.extend(earlier.folders.iter().cloned());
         files.extend(earlier.files.keys().cloned());
     }
-    state(folders, files, &earlier, context).ok()?.save(project)
+    state(folders, files, surroundings, &earlier, context)
+        .ok()?
+        .save(project)
 }
 
 /// Fang's own detections in `last` that must be tested again.
@@ -42,7 +51,13 @@ pub fn doubtful(last: &Report, context: &Context) -> Result<HashSet<MutantId>> {
             let files = before.files.keys().cloned().collect();
             changed_tests(
                 before,
-                &state(before.folders.clone(), files, before, context)?,
+                &state(
+                    before.folders.clone(),
+                    files,
+                    before.surroundings.0.clone(),
+                    before,
+                    context,
+                )?,
             )
         }
         None => None,
@@ -66,6 +81,9 @@ pub fn doubtful(last: &Report, context: &Context) -> Result<HashSet<MutantId>> {
 /// The test functions that were edited or removed, or `None` if anything changed that all tests
 /// may depend on. New tests, and imports for them, change nothing.
 fn changed_tests<'a>(before: &'a SuiteState, now: &SuiteState) -> Option<HashSet<&'a str>> {
+    if now.surroundings.1 != before.surroundings.1 {
+        return None;
+    }
     let nothing = blake3::hash(b"").into();
     let mut new = now
         .files
@@ -93,6 +111,7 @@ fn changed_tests<'a>(before: &'a SuiteState, now: &SuiteState) -> Option<HashSet
 fn state(
     folders: BTreeSet<PathBuf>,
     mut files: Vec<PathBuf>,
+    surroundings: Inputs,
     earlier: &SuiteState,
     context: &Context,
 ) -> Result<SuiteState> {
@@ -134,7 +153,12 @@ fn state(
         .into_par_iter()
         .filter_map(read)
         .collect();
-    Ok(SuiteState { folders, files })
+    let digest = Some(cached::digest_surroundings(&surroundings, context));
+    Ok(SuiteState {
+        folders,
+        files,
+        surroundings: (surroundings, digest),
+    })
 }
 
 /// `None` for a source without tests.

@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -12,11 +13,12 @@ const BIRTH_TOLERANCE: Duration = Duration::from_secs(2);
 /// A grant of one effect covers those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effect {
-    /// Makes a new, empty entry.
+    /// Makes a new entry.
     Create,
+    Append,
     /// Writes into a file, or changes its mode, owner or times.
     Modify,
-    /// Removes, empties, moves or replaces an entry, or moves one of the user's to a new name.
+    /// Removes, empties, moves or replaces an entry.
     Replace,
 }
 
@@ -31,10 +33,11 @@ pub struct Grants {
 }
 
 impl Grants {
-    /// Notes a write of the baseline's.
+    /// Notes a write of the unmutated suite's.
     pub fn grant(&mut self, path: &Path, effect: Effect) {
-        if effect == Effect::Create && !self.entries.contains_key(path) {
+        if effect == Effect::Create {
             self.folders.extend(path.parent().map(Path::to_owned));
+            self.entries.remove(path);
             self.new.insert(path.to_owned(), None);
         } else if !self.is_new(path) {
             let most = self.entries.entry(path.to_owned()).or_insert(effect);
@@ -45,14 +48,15 @@ impl Grants {
     /// Whether a mutant may do this. With `creates_anywhere`, a new entry needs no grant, and
     /// stays, since it may be the suite's own.
     pub fn permit(&mut self, path: &Path, effect: Effect, creates_anywhere: bool) -> bool {
-        if let Some(&most) = self.entries.get(path) {
-            return effect <= most;
-        }
+        let most = self.entries.get(path);
         if effect != Effect::Create {
-            return self.is_new(path);
+            return most.map_or_else(|| self.is_new(path), |&most| effect <= most);
         }
         let folder = path.parent().unwrap_or(path);
-        let is_permitted = creates_anywhere || self.folders.contains(folder) || self.is_new(folder);
+        let is_permitted = creates_anywhere
+            || most.is_some()
+            || self.folders.contains(folder)
+            || self.is_new(folder);
         if is_permitted {
             self.new
                 .insert(path.to_owned(), (!creates_anywhere).then(SystemTime::now));
@@ -60,12 +64,24 @@ impl Grants {
         is_permitted
     }
 
+    /// Whether the entry is a mutant's own, and so needs no backup.
+    pub fn is_of_a_mutant(&self, path: &Path) -> bool {
+        self.new.get(path).is_some_and(Option::is_some)
+    }
+
+    /// Whether it is a file of the user's that the suite writes to without replacing it.
+    pub fn has_history(&self, path: &Path) -> bool {
+        self.entries
+            .get(path)
+            .is_some_and(|&most| most < Effect::Replace)
+    }
+
     pub fn covers(&self, path: &Path) -> bool {
         self.entries.contains_key(path) || self.is_new(path)
     }
 
     /// Whether the entry, or a folder that holds it, was made during the run.
-    pub fn is_new(&self, path: &Path) -> bool {
+    fn is_new(&self, path: &Path) -> bool {
         let mut above = path
             .ancestors()
             .take_while(|it| !self.entries.contains_key(*it));
@@ -79,7 +95,12 @@ impl Grants {
                 continue;
             };
             let around = asked - BIRTH_TOLERANCE..asked + BIRTH_TOLERANCE;
-            if found.created().is_ok_and(|born| around.contains(&born)) {
+            let changed =
+                SystemTime::UNIX_EPOCH + Duration::from_secs(found.ctime().unsigned_abs());
+            // An older entry was moved here, and has a backup under its former name.
+            let is_its =
+                |born| around.contains(&born) || (born < asked && around.contains(&changed));
+            if found.created().is_ok_and(is_its) {
                 let _ = match found.is_dir() {
                     true => fs::remove_dir(path),
                     false => fs::remove_file(path),
@@ -91,7 +112,7 @@ impl Grants {
 
 #[cfg(test)]
 mod tests {
-    use super::Effect::{Create, Modify, Replace};
+    use super::Effect::{Append, Create, Modify, Replace};
     use super::*;
 
     fn permits(baseline: &[(&str, Effect)], path: &str, effect: Effect) -> bool {
@@ -114,16 +135,21 @@ mod tests {
 
     #[test]
     fn a_file_that_the_suite_appends_to_cannot_be_removed() {
-        assert!(permits(&[("/d/log", Modify)], "/d/log", Modify));
+        assert!(permits(&[("/d/log", Append)], "/d/log", Append));
+        assert!(!permits(&[("/d/log", Append)], "/d/log", Modify));
         assert!(!permits(&[("/d/log", Modify)], "/d/log", Replace));
         assert!(permits(&[("/d/log", Replace)], "/d/log", Create));
     }
 
     #[test]
-    fn all_in_a_new_folder_is_open_but_for_what_was_moved_there() {
-        let baseline = [("/d/new", Create), ("/d/backup", Replace)];
-        assert!(permits(&baseline, "/d/new/deep/file", Replace));
-        assert!(!permits(&baseline, "/d/backup/file", Replace));
+    fn all_in_a_folder_that_the_suite_makes_anew_is_open() {
+        let baseline = [
+            ("/d/out", Replace),
+            ("/d/out", Create),
+            ("/d/other", Replace),
+        ];
+        assert!(permits(&baseline, "/d/out/deep/file", Replace));
+        assert!(!permits(&baseline, "/d/other/file", Replace));
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! Keeps processes that run mutated code from writing outside their own folders.
 
+mod backups;
 mod grants;
 #[cfg(target_os = "linux")]
 mod landlock;
@@ -15,11 +16,13 @@ use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::real_path::real_path;
-pub use mechanism::{Mechanism, is_available};
-pub use policy::WritePolicy;
+use mechanism::Mechanism;
+pub use mechanism::is_available;
+pub use policy::{Limits, WritePolicy};
 
 /// How programs and languages word the errors that a refused write gives.
 const DENIALS: &[&str] = &[
@@ -28,6 +31,9 @@ const DENIALS: &[&str] = &[
     "PermissionDenied",
     "PermissionError",
 ];
+
+/// Likewise for a call that a signal has cut short while it waited for the supervisor.
+const INTERRUPTIONS: &[&str] = &["Interrupted system call", "InterruptedError"];
 
 /// The limits on all processes of one worker, and what those processes were seen to do.
 #[derive(Clone, Debug)]
@@ -42,6 +48,8 @@ struct Shared {
     policy: Arc<WritePolicy>,
     /// Files and folders that belong to fang or to a build tool, and may always be written.
     own: Vec<PathBuf>,
+    /// The folder that stands for the user's home.
+    home: PathBuf,
     state: Mutex<State>,
 }
 
@@ -81,12 +89,13 @@ pub struct Trust(Arc<Shared>);
 
 impl Confinement {
     /// `own` must hold no link or `..`.
-    pub fn new(policy: &Arc<WritePolicy>, own: Vec<PathBuf>) -> Self {
+    pub fn new(policy: &Arc<WritePolicy>, own: Vec<PathBuf>, home: &Path) -> Self {
         policy.begin();
         Self {
             shared: Arc::new(Shared {
                 policy: Arc::clone(policy),
                 own,
+                home: home.to_owned(),
                 state: Mutex::default(),
             }),
             #[cfg(target_os = "linux")]
@@ -94,8 +103,8 @@ impl Confinement {
         }
     }
 
-    pub fn of_other_tool(policy: &Arc<WritePolicy>, own: Vec<PathBuf>) -> Self {
-        let confinement = Self::new(policy, own);
+    pub fn of_other_tool(policy: &Arc<WritePolicy>, own: Vec<PathBuf>, home: &Path) -> Self {
+        let confinement = Self::new(policy, own, home);
         confinement.shared.state().running = Running::OtherTool;
         confinement
     }
@@ -113,16 +122,26 @@ impl Confinement {
 
     /// Takes note of the words of a failure. Only the supervisor sees refusals as they happen.
     pub fn note_failure(&self, text: impl FnOnce() -> String) {
-        let text = self.mechanism().refuses_unseen().then(text);
-        if text.is_some_and(|text| DENIALS.iter().any(|it| text.contains(it))) {
-            self.shared.state().refusal = Some(Refusal { path: None });
+        let (refuses_unseen, mut state) = (
+            self.limits().mechanism.refuses_unseen(),
+            self.shared.state(),
+        );
+        let has_any = |text: String, words: &[&str]| words.iter().any(|it| text.contains(it));
+        if refuses_unseen {
+            state.refusal = has_any(text(), DENIALS)
+                .then_some(Refusal { path: None })
+                .or(state.refusal.take());
+        } else if state.running == Running::Baseline && has_any(text(), INTERRUPTIONS) {
+            self.shared.policy.has_met_opaque_call.store(true, Relaxed);
         }
     }
 
-    /// The user's paths that were opened or looked for so far, whether or not they exist. `home`
-    /// is the folder that stands for the user's.
-    pub fn files_read(&self, home: &Path) -> Vec<PathBuf> {
-        let Shared { own, policy, .. } = &*self.shared;
+    /// The user's paths that were opened or looked for so far, whether or not they exist. A
+    /// folder that was not listed ends in `..`.
+    pub fn files_read(&self) -> Vec<PathBuf> {
+        let Shared {
+            own, policy, home, ..
+        } = &*self.shared;
         let is_own = |path: &Path| own.iter().any(|it| path.starts_with(it));
         let (users_home, mut folders) = (dirs::home_dir().unwrap_or_default(), HashMap::new());
         // A link in one of fang's folders may lead out again.
@@ -149,15 +168,21 @@ impl Confinement {
                 .iter()
                 .chain([&policy.project])
                 .any(|it| it.starts_with(&path));
-            (!is_above && (is_opened || !path.is_dir())).then_some(path)
+            (!is_above).then(|| {
+                if !is_opened && path.is_dir() {
+                    path.join("..")
+                } else {
+                    path
+                }
+            })
         };
         let reads = self.shared.state().reads.clone();
         reads.into_iter().filter_map(original).collect()
     }
 
-    /// A process keeps the limits that it was started under, so it is outdated once this changes.
-    pub fn mechanism(&self) -> Mechanism {
-        self.shared.policy.mechanism()
+    /// A process that is still running is outdated once these change.
+    pub fn limits(&self) -> Limits {
+        self.shared.policy.limits()
     }
 
     /// The words to put in front of a command.
@@ -169,6 +194,9 @@ impl Confinement {
     }
 
     pub(super) fn spawn(&self, mut command: Command) -> io::Result<Child> {
+        if self.limits().shares_home {
+            command.envs(dirs::home_dir().map(|home| ("HOME", home)));
+        }
         match self.applicable() {
             #[cfg(target_os = "linux")]
             Mechanism::Supervisor => {
@@ -187,7 +215,7 @@ impl Confinement {
     }
 
     fn applicable(&self) -> Mechanism {
-        match (self.mechanism(), self.shared.state().running) {
+        match (self.limits().mechanism, self.shared.state().running) {
             (mechanism, Running::Build) if mechanism.refuses_unseen() => Mechanism::None,
             (mechanism, Running::OtherTool) => mechanism.widest(),
             (mechanism, _) => mechanism,

@@ -7,7 +7,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, SystemTime};
 
-use super::grants::Grants;
+use super::Running;
+use super::backups::Backups;
+use super::grants::{Effect, Grants};
 use super::mechanism::{Mechanism, Reach};
 use crate::sandbox::real_path::real_path;
 
@@ -20,14 +22,41 @@ pub struct WritePolicy {
     /// What `--allow-write` names.
     pub(super) allowed: Vec<PathBuf>,
     /// Found on first use, so that a run without tests costs nothing.
-    mechanism: Mutex<Option<Mechanism>>,
-    grants: Mutex<Grants>,
-    /// Set when the supervisor has had to fail a call that it could not judge.
+    limits: Mutex<Option<Limits>>,
+    outside: Mutex<Outside>,
+    /// Set when a baseline has used an entry of the user's through the private home.
+    pub(super) has_used_home: AtomicBool,
+    /// Set when the supervisor has made a call of the baseline's fail.
     pub(super) has_met_opaque_call: AtomicBool,
     /// A program such as `sudo` that the baseline ran, and that confinement keeps from its rights.
     pub(super) privileged_program: OnceLock<PathBuf>,
     began: OnceLock<SystemTime>,
     has_given_notice: AtomicBool,
+}
+
+/// What a process is started under, and keeps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    pub(super) mechanism: Mechanism,
+    /// Whether `HOME` is the user's own, which only the supervisor can protect.
+    pub(super) shares_home: bool,
+}
+
+#[derive(Debug, Default)]
+struct Outside {
+    grants: Grants,
+    backups: Backups,
+    /// While a control runs, whether it has needed a new grant.
+    control: Option<bool>,
+}
+
+impl From<Mechanism> for Limits {
+    fn from(mechanism: Mechanism) -> Self {
+        Self {
+            mechanism,
+            shares_home: false,
+        }
+    }
 }
 
 impl WritePolicy {
@@ -36,9 +65,10 @@ impl WritePolicy {
         let allows_all = allowed.iter().any(|it| it.parent().is_none());
         Self {
             project: project.to_owned(),
-            mechanism: Mutex::new(allows_all.then_some(Mechanism::None)),
+            limits: Mutex::new(allows_all.then_some(Mechanism::None.into())),
             allowed,
-            grants: Mutex::default(),
+            outside: Mutex::default(),
+            has_used_home: AtomicBool::new(false),
             has_met_opaque_call: AtomicBool::new(false),
             privileged_program: OnceLock::new(),
             began: OnceLock::new(),
@@ -50,12 +80,9 @@ impl WritePolicy {
         self.began.get_or_init(SystemTime::now);
     }
 
-    pub fn mechanism(&self) -> Mechanism {
-        let mut mechanism = self
-            .mechanism
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
-        *mechanism.get_or_insert_with(Mechanism::best)
+    pub fn limits(&self) -> Limits {
+        let mut limits = self.limits.lock().unwrap_or_else(PoisonError::into_inner);
+        *limits.get_or_insert_with(|| Mechanism::best().into())
     }
 
     /// Repeats a baseline that gives `None` under ever wider limits, in case those made it fail.
@@ -64,24 +91,69 @@ impl WritePolicy {
         &self,
         mut baseline: impl FnMut() -> Result<Option<T>, E>,
     ) -> Result<Option<T>, E> {
-        let first = self.mechanism();
+        let first = self.limits();
         loop {
             if let Some(green) = baseline()? {
                 return Ok(Some(green));
             }
-            let wider = match self.mechanism() {
-                Mechanism::Supervisor if self.has_met_opaque_call.load(Relaxed) => {
-                    Some(Mechanism::with_fixed_list()).filter(|it| *it != Mechanism::None)
-                }
-                mechanism => mechanism.wider(),
-            };
-            let mut mechanism = self
-                .mechanism
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner);
-            *mechanism = wider.or(Some(first));
+            let wider = self.wider(self.limits());
+            *self.limits.lock().unwrap_or_else(PoisonError::into_inner) = wider.or(Some(first));
             if wider.is_none() {
                 return Ok(None);
+            }
+        }
+    }
+
+    fn wider(&self, limits: Limits) -> Option<Limits> {
+        match limits.mechanism {
+            Mechanism::Supervisor if !limits.shares_home && self.has_used_home.load(Relaxed) => {
+                Some(Limits {
+                    shares_home: true,
+                    ..limits
+                })
+            }
+            Mechanism::Supervisor if self.has_met_opaque_call.load(Relaxed) => {
+                Some(Mechanism::with_fixed_list())
+                    .filter(|it| *it != Mechanism::None)
+                    .map(Limits::from)
+            }
+            mechanism => mechanism.wider().map(Limits::from),
+        }
+    }
+
+    /// Runs the unmutated suite, which may write anywhere, while no mutant runs. Also says whether
+    /// it wrote to a new place, as it does once a log is full.
+    pub fn with_control<T>(&self, control: impl FnOnce() -> T) -> (T, bool) {
+        self.outside().control = Some(false);
+        (control(), self.outside().control.take() == Some(true))
+    }
+
+    /// Whether a process may have this effect outside its own folders.
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
+    pub(super) fn permits(&self, running: Running, path: &Path, effect: Effect) -> bool {
+        let Outside {
+            grants,
+            backups,
+            control,
+        } = &mut *self.outside();
+        match running {
+            Running::Baseline | Running::BaselineAgain | Running::Build => {
+                grants.grant(path, effect);
+                if !grants.has_history(path) {
+                    backups.forget(path);
+                }
+                true
+            }
+            Running::OtherTool => grants.permit(path, effect, true),
+            Running::Mutants => {
+                if let (false, Some(has_grown)) = (grants.permit(path, effect, false), control) {
+                    grants.grant(path, effect);
+                    *has_grown = true;
+                }
+                grants.permit(path, effect, false)
+                    && (effect == Effect::Create
+                        || grants.is_of_a_mutant(path)
+                        || backups.save(path, effect).is_ok())
             }
         }
     }
@@ -94,7 +166,10 @@ impl WritePolicy {
 
     fn weakness(&self) -> Option<String> {
         let widened = "The tests write outside their copy, and this system does not show where, so";
-        match (self.mechanism().reach(), self.privileged_program.get()) {
+        match (
+            self.limits().mechanism.reach(),
+            self.privileged_program.get(),
+        ) {
             (_, Some(program)) => Some(format!(
                 "The tests run {}, which gains no rights while they are confined. If they need \
                  it to, `--allow-write /` lifts the confinement.",
@@ -129,16 +204,20 @@ impl WritePolicy {
     /// Whether the tests themselves were seen to write a file, or were free to.
     pub fn has_let_write(&self, file: &Path) -> bool {
         let file = real_path(file);
-        self.grants().covers(&file) || self.allowed.iter().any(|it| file.starts_with(it))
+        self.outside().grants.covers(&file) || self.allowed.iter().any(|it| file.starts_with(it))
     }
 
-    /// Removes what mutants have created beside the suite's own files. No test may be running.
-    pub fn remove_leftovers(&self) {
-        self.grants().remove_leftovers();
+    /// Undoes what mutants did outside their copies, and gives notices. No test may be running.
+    pub fn undo(&self) -> Vec<String> {
+        let Outside {
+            grants, backups, ..
+        } = &mut *self.outside();
+        grants.remove_leftovers();
+        backups.restore(|file| grants.has_history(file))
     }
 
-    pub(super) fn grants(&self) -> MutexGuard<'_, Grants> {
-        self.grants.lock().unwrap_or_else(PoisonError::into_inner)
+    fn outside(&self) -> MutexGuard<'_, Outside> {
+        self.outside.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(super) fn writable(&self, reach: Reach) -> Vec<PathBuf> {

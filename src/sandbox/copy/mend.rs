@@ -138,25 +138,25 @@ impl ProjectCopy {
     /// Says whether the file had to be written.
     pub(super) fn ensure_file(&mut self, relative: &Path, original: Original) -> io::Result<bool> {
         let file = self.root.join(relative);
-        let source = || self.snapshot.root().join(relative);
+        let source = self.snapshot.root().join(relative);
         if let Ok(found) = file.symlink_metadata() {
             if self.is_intact(relative, original, &found) {
                 return Ok(false);
             }
-            if self.dating == Dating::AnewIfChanged && is_same(&file, &source()).unwrap_or(false) {
+            if self.dating == Dating::AnewIfChanged && is_same(&file, &source).unwrap_or(false) {
                 reads::forget_own_reading(&file, &found)?;
                 self.stamps.insert(relative.to_owned(), Stamp::of(&found));
                 return Ok(false);
             }
-            remove_tree(&file)?;
         }
-        self.reads.note_replacing(relative);
+        self.remember_reading(relative, original);
+        remove_tree(&file)?;
         let mut time = SystemTime::now();
         if let Some(bytes) = self.edits.get(relative) {
             fs::write(&file, bytes)?;
-            fs::set_permissions(&file, source().metadata()?.permissions())?;
+            fs::set_permissions(&file, source.metadata()?.permissions())?;
         } else {
-            match fs::copy(source(), &file).map_err(|error| (error.kind(), error)) {
+            match fs::copy(&source, &file).map_err(|error| (error.kind(), error)) {
                 // The tests could not have read it either.
                 Err((ErrorKind::NotFound | ErrorKind::PermissionDenied, _)) => return Ok(false),
                 copied => copied.map_err(|(_, error)| error)?,

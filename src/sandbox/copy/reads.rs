@@ -3,12 +3,15 @@
 use std::collections::BTreeSet;
 use std::fs::{self, File, FileTimes, Metadata};
 use std::io::{self, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use rayon::prelude::*;
 
 use super::ProjectCopy;
+use crate::sandbox::snapshot::Kind;
+use crate::sandbox::stamp::{Original, Stamp};
 
 /// Even a file system that seldom records access does so for a file not read since it was written.
 const HEAD_START: Duration = Duration::from_secs(4);
@@ -16,6 +19,7 @@ const HEAD_START: Duration = Duration::from_secs(4);
 #[derive(Debug, Default)]
 pub struct Reads {
     has_begun: bool,
+    /// Those that were read and then replaced.
     replaced: BTreeSet<PathBuf>,
 }
 
@@ -32,16 +36,15 @@ pub fn forget_own_reading(file: &Path, before: &Metadata) -> io::Result<()> {
 }
 
 impl ProjectCopy {
-    /// The user's files whose copies have been read or replaced. The root stands for all of them,
+    /// The user's files whose copies have been read. The root stands for all of them,
     /// where the file system records no reading.
     pub fn files_read(&self) -> Vec<PathBuf> {
         let (root, replaced) = (self.snapshot.root(), &self.reads.replaced);
-        let is_read = |file: &&Path| {
-            let found = self.root.join(file).symlink_metadata();
-            found.is_ok_and(|it| it.is_file() && is_read(&it))
-        };
-        let files = Vec::from_iter(self.snapshot.files());
-        let read: Vec<_> = files.into_par_iter().filter(is_read).collect();
+        let entries = self.snapshot.entries.par_iter();
+        let read = entries.filter(|entry| {
+            matches!(entry.kind, Kind::File(original) if self.may_have_been_read(&entry.path, original))
+        });
+        let read: Vec<_> = read.map(|entry| entry.path.as_path()).collect();
         if !self.records_reading().unwrap_or(false) {
             return vec![root.to_owned()];
         }
@@ -51,12 +54,31 @@ impl ProjectCopy {
         files.map(|file| root.join(file)).collect()
     }
 
+    /// To be called before a file is replaced, since its access time is lost then.
+    pub(super) fn remember_reading(&mut self, relative: &Path, original: Original) {
+        if self.reads.has_begun && self.may_have_been_read(relative, original) {
+            self.reads.replaced.insert(relative.to_owned());
+        }
+    }
+
+    fn may_have_been_read(&self, relative: &Path, original: Original) -> bool {
+        let as_written = self
+            .stamps
+            .get(relative)
+            .copied()
+            .or_else(|| original.of_a_copy());
+        let found = self.root.join(relative).symlink_metadata().ok();
+        as_written
+            .zip(found)
+            .is_none_or(|(stamp, found)| is_read(stamp, &found))
+    }
+
     fn records_reading(&self) -> io::Result<bool> {
         let mut trial = tempfile::NamedTempFile::new_in(self.root.parent().unwrap_or(&self.root))?;
         trial.write_all(b"text")?;
-        date_as_unread(trial.path(), SystemTime::now())?;
+        let as_written = Stamp::of(&date_as_unread(trial.path(), SystemTime::now())?);
         fs::read(&trial)?;
-        Ok(is_read(&trial.path().metadata()?))
+        Ok(is_read(as_written, &trial.path().metadata()?))
     }
 }
 
@@ -65,17 +87,10 @@ impl Reads {
     pub fn begin(&mut self) {
         self.has_begun = true;
     }
-
-    /// Its access time is about to be lost, so it counts as read.
-    pub fn note_replacing(&mut self, relative: &Path) {
-        if self.has_begun {
-            self.replaced.insert(relative.to_owned());
-        }
-    }
 }
 
-/// A file that a test has written to counts too, since that leaves its times at any distance.
-fn is_read(file: &Metadata) -> bool {
-    let times = file.accessed().ok().zip(file.modified().ok());
-    times.is_none_or(|(accessed, modified)| accessed + HEAD_START != modified)
+/// Writing to a file leaves its access time as it is.
+fn is_read(as_written: Stamp, found: &Metadata) -> bool {
+    let seconds = found.atime() + HEAD_START.as_secs().cast_signed();
+    (seconds, found.atime_nsec()) != as_written.modified
 }

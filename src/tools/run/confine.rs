@@ -11,7 +11,7 @@ use crate::sandbox::{Confinement, Finished, Launch};
 const NODE_CACHES: &[&str] = &[".cache", ".vite", ".vite-temp"];
 
 /// `scratch` holds the tool's copy.
-pub fn for_tool(program: &Path, scratch: &Path, context: &Context) -> Confinement {
+pub fn for_tool(program: &Path, scratch: &Path, home: &Path, context: &Context) -> Confinement {
     let installed = program.ancestors().map(|it| it.join("node_modules"));
     let node = installed.flat_map(|it| NODE_CACHES.iter().map(move |name| it.join(name)));
     let go = std::env::var_os("GOCACHE").map(PathBuf::from);
@@ -20,6 +20,7 @@ pub fn for_tool(program: &Path, scratch: &Path, context: &Context) -> Confinemen
     Confinement::of_other_tool(
         &context.writes,
         caches.chain([scratch.to_owned()]).collect(),
+        home,
     )
 }
 

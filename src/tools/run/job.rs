@@ -53,7 +53,12 @@ impl<'a> Job<'a> {
             files: files.collect(),
             left_out: Vec::new(),
             earlier: Vec::new(),
-            confinement: confine::for_tool(&errand.program, scratch.path(), context),
+            confinement: confine::for_tool(
+                &errand.program,
+                scratch.path(),
+                copy.home().folder(),
+                context,
+            ),
             context,
             scope,
             errand,

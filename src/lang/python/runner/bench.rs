@@ -177,7 +177,7 @@ impl<'a> Bench<'a> {
             self.runtime(),
             self.scratch.path().join("databases"),
         ];
-        let confinement = Confinement::new(&self.context.writes, own);
+        let confinement = Confinement::new(&self.context.writes, own, copy.home().folder());
         let redirection = self.environment.redirect(&copy, &home.join("python"))?;
         let mut worker = Worker::new(
             confinement,

@@ -10,7 +10,7 @@ use super::protocol::Job;
 use super::session::{Outcome, Session, Watch};
 use crate::lang::python::project::Redirection;
 use crate::model::{Edit, Mutant, Result, Source};
-use crate::sandbox::{Confinement, Leavings, Mechanism, ProjectCopy};
+use crate::sandbox::{Confinement, Leavings, Limits, ProjectCopy};
 
 /// How many files keep a process paused just before their import.
 const MOST_EARLY_FORKS: usize = 8;
@@ -44,7 +44,7 @@ pub struct Worker {
     /// Least recently used first; `None` where the process could not be forked.
     paused: Vec<(Place, Option<Paused>)>,
     /// What they were started under.
-    mechanism: Mechanism,
+    limits: Limits,
     pub confinement: Confinement,
     pub copy: ProjectCopy,
     pub redirection: Redirection,
@@ -63,7 +63,7 @@ impl Worker {
         let swappable = mutated.iter().map(|path| copy.locate(path)).collect();
         Self {
             paused: Vec::new(),
-            mechanism: confinement.mechanism(),
+            limits: confinement.limits(),
             confinement,
             copy,
             redirection,
@@ -91,7 +91,7 @@ impl Worker {
 
     /// The user's files that its processes have read.
     pub fn files_read(&self) -> impl Iterator<Item = PathBuf> {
-        let outside = self.confinement.files_read(self.copy.home().folder());
+        let outside = self.confinement.files_read();
         (self.copy.files_read().into_iter()).chain(outside.into_iter().filter_map(source_of))
     }
 
@@ -116,8 +116,8 @@ impl Worker {
             Place::Before(path) => (Place::Project, self.copy.locate(path).display().to_string()),
             Place::Collected => (Place::Project, "collected".to_owned()),
         };
-        let mechanism = self.confinement.mechanism();
-        if std::mem::replace(&mut self.mechanism, mechanism) != mechanism {
+        let limits = self.confinement.limits();
+        if std::mem::replace(&mut self.limits, limits) != limits {
             self.paused.clear();
         }
         let earlier = self.reach(bench, earlier, watch)?;

@@ -63,7 +63,7 @@ impl Lane {
         )?;
         let mut lane = Self {
             root: copy.counterpart(original),
-            confinement: workshop.confinement(home, context),
+            confinement: workshop.confinement(copy.home(), context),
             home: home.to_owned(),
             memory_cap: context.settings.testing.max_memory,
             variables: context.settings.services.variables(worker),
@@ -106,9 +106,9 @@ impl Lane {
         fs::write(self.home.join(".cargo/config.toml"), config)
     }
 
-    /// The folder that holds its copy, its build and all else of it.
-    pub fn folder(&self) -> &Path {
-        &self.home
+    /// The folder that holds all lanes.
+    pub(super) fn fangs_folder(&self) -> &Path {
+        self.home.parent().unwrap_or(&self.home)
     }
 
     pub fn target(&self) -> PathBuf {

@@ -37,13 +37,12 @@ impl Lane {
             Ok(rest) => Some(normalize(&workspace.root.join(rest))),
             Err(_) => Some(normalize(&path)).filter(|it| !it.starts_with(self.fangs_folder())),
         };
-        let of_tests = self.confinement.files_read(self.copy.home().folder());
-        let noted = noted.into_iter().chain(of_tests).filter_map(original);
-        noted.chain(self.copy.files_read()).collect()
-    }
-
-    fn fangs_folder(&self) -> &Path {
-        self.folder().parent().unwrap_or(self.folder())
+        let of_tests = self.confinement.files_read();
+        let noted = noted.into_iter().filter_map(original);
+        noted
+            .chain(of_tests)
+            .chain(self.copy.files_read())
+            .collect()
     }
 }
 

@@ -10,7 +10,7 @@ use crate::lang::Context;
 use crate::lang::rust::discover::{Workspace, cargo_configs, cargo_home, inputs_of};
 use crate::lang::rust::runtime;
 use crate::model::{Error, IoContext, Result};
-use crate::sandbox::{Confinement, Kept, Launch, Scratch, Snapshot};
+use crate::sandbox::{Confinement, Kept, Launch, PrivateHome, Scratch, Snapshot};
 
 /// The locks and the usage record that cargo writes in its home on every run.
 const CARGO_STATE: &[&str] = &[
@@ -70,18 +70,18 @@ impl Workshop {
         self.home.join("stray-board")
     }
 
-    /// For processes that work in the lane whose folder is given.
-    pub fn confinement(&self, lane: &Path, context: &Context) -> Confinement {
+    /// All lanes are open to it, since a compiler cache's server that one starts serves them all.
+    pub fn confinement(&self, home: &PrivateHome, context: &Context) -> Confinement {
         let cargo_home = cargo_home().and_then(|it| it.canonicalize().ok());
         let state = cargo_home
             .iter()
             .flat_map(|home| CARGO_STATE.iter().map(|it| home.join(it)));
-        let own = [
-            lane.to_owned(),
-            self.scratch.path().to_owned(),
-            self.stray_board(),
-        ];
-        Confinement::new(&context.writes, own.into_iter().chain(state).collect())
+        let own = [self.home.clone(), self.scratch.path().to_owned()];
+        Confinement::new(
+            &context.writes,
+            own.into_iter().chain(state).collect(),
+            home.folder(),
+        )
     }
 
     /// What a build needs of the files around the project.

@@ -75,10 +75,11 @@ impl Bench {
         let folder = workshop.scratch.empty_folder("boards")?;
         let workers = 0..context.settings.testing.jobs.max(1);
         let worker = |number: usize| {
+            let home = PrivateHome::new(workshop.scratch.empty_folder(&format!("home-{number}"))?);
             Ok(Worker {
                 board: Board::create(folder.join(number.to_string()), size)?,
-                home: PrivateHome::new(workshop.scratch.empty_folder(&format!("home-{number}"))?),
-                confinement: workshop.confinement(lane.folder(), context),
+                confinement: workshop.confinement(&home, context),
+                home,
             })
         };
         let groups = programs.iter().filter_map(|it| it.group.clone());
@@ -109,7 +110,7 @@ impl Bench {
     /// What the build and the tests have read.
     pub fn files_read(&self, workshop: &Workshop) -> Vec<PathBuf> {
         let copy = self.copy.read().unwrap_or_else(PoisonError::into_inner);
-        let of_tests = |it: &Worker| it.confinement.files_read(it.home.folder());
+        let of_tests = |it: &Worker| it.confinement.files_read();
         let of_build = copy.lane.files_read(&workshop.workspace);
         self.workers
             .iter()
@@ -188,6 +189,9 @@ impl Bench {
             let _turn = program.group.as_ref().map(|it| self.groups[it].lock());
             launch.run(job.limit, &context.stop)
         })?;
+        if job.running != Running::Mutants {
+            home.keep_additions();
+        }
         let reading = board.read(job.orders)?;
         let has_ended = finished.exit != Exit::TimedOut && !reading.ran_away;
         let is_green = match program.kind {

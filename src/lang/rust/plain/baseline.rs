@@ -135,6 +135,7 @@ impl Plain<'_> {
         let launch = self.test(lane, self.selection.targets(), !excused.is_empty());
         let run = |_| launch.run(self.baseline_limit(), &self.context.stop);
         let finished = self.workshop.terms.run(false, run)?;
+        lane.copy.home().keep_additions();
         if finished.exit == Exit::TimedOut {
             return Err(Error::new(
                 format!("`{}` ran out of time before any mutant", self.command()),

@@ -4,13 +4,14 @@ use std::ffi::{OsStr, c_int, c_long};
 use std::os::unix::ffi::OsStrExt;
 
 use libc::{
-    AT_FDCWD, AT_SYMLINK_FOLLOW, AT_SYMLINK_NOFOLLOW, O_ACCMODE, O_CREAT, O_EXCL, O_NOFOLLOW,
-    O_PATH, O_RDWR, O_TMPFILE, O_TRUNC, O_WRONLY,
+    AT_FDCWD, AT_SYMLINK_FOLLOW, AT_SYMLINK_NOFOLLOW, O_ACCMODE, O_APPEND, O_CREAT, O_EXCL,
+    O_NOFOLLOW, O_PATH, O_RDWR, O_TMPFILE, O_TRUNC, O_WRONLY,
 };
 use rustix::io::Errno;
 
 use super::listener::Call;
 use super::process::{Name, Process};
+use crate::sandbox::confine::grants::Effect;
 
 pub const ARE_KNOWN: bool = cfg!(any(target_arch = "x86_64", target_arch = "aarch64"));
 /// `AUDIT_ARCH_X86_64` or `AUDIT_ARCH_AARCH64`.
@@ -138,11 +139,11 @@ pub enum Change {
     Create,
     Open {
         creates: bool,
-        empties: bool,
+        effect: Effect,
     },
     Modify,
     Remove,
-    /// Gives the name to the entry of the change before.
+    /// Creates the entry, or replaces it.
     MoveTo,
 }
 
@@ -201,7 +202,7 @@ pub fn decode(call: &Call) -> Result<Request, Errno> {
                 name(file, true)?,
                 Change::Open {
                     creates,
-                    empties: true,
+                    effect: Effect::Replace,
                 },
             )]
         }
@@ -250,10 +251,17 @@ fn open(flags: c_int, name: impl Fn(bool) -> Result<Name, Errno>) -> Result<Requ
     let is_exclusive = has(O_CREAT | O_EXCL);
     let name = name(!has(O_NOFOLLOW) && !is_exclusive);
     if flags & WRITE_FLAGS != 0 {
-        let (creates, empties) = (has(O_CREAT), has(O_TRUNC));
+        let effect = match (has(O_TRUNC), has(O_APPEND)) {
+            (true, _) => Effect::Replace,
+            (false, true) => Effect::Append,
+            (false, false) => Effect::Modify,
+        };
         let change = match is_exclusive {
             true => Change::Create,
-            false => Change::Open { creates, empties },
+            false => Change::Open {
+                creates: has(O_CREAT),
+                effect,
+            },
         };
         request.changes.push((name.clone()?, change));
     }

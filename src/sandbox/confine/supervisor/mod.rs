@@ -20,7 +20,7 @@ use rustix::fs::Access;
 use rustix::io::Errno;
 
 use super::grants::Effect;
-use super::{Refusal, Running, Shared};
+use super::{Refusal, Shared};
 use calls::{Change, Request, Use};
 use listener::{Call, Listener};
 use process::{Process, Target};
@@ -84,22 +84,14 @@ impl Shared {
         {
             self.note_read(path, use_as);
         }
-        // A move hands on what its source held.
-        let mut moves_old_content = false;
         for (name, change) in changes {
-            let Some(target) = process.resolve(&name)? else {
-                // The call will fail by itself, or concerns no file of anybody's.
-                continue;
-            };
-            let Some(mut effect) = effect(change, &target).filter(|_| !self.is_free(&target.path))
-            else {
-                continue;
-            };
-            if change == Change::MoveTo && moves_old_content {
-                effect = Effect::Replace;
+            // Without a target, the call will fail by itself, or concerns no file of anybody's.
+            if let Some(target) = process.resolve(&name)?
+                && !self.is_free(&target.path)
+                && let Some(effect) = effect(change, &target)
+            {
+                self.decide(&target.path, effect)?;
             }
-            moves_old_content = !self.policy.grants().is_new(&target.path);
-            self.decide(&target.path, effect)?;
         }
         Ok(())
     }
@@ -112,6 +104,13 @@ impl Shared {
         if use_as == Use::Execute && !rustix::process::geteuid().is_root() && is_privileged() {
             self.policy.privileged_program.get_or_init(|| path.clone());
         }
+        let entry = path
+            .strip_prefix(&self.home)
+            .ok()
+            .and_then(|it| it.iter().next());
+        if entry.is_some_and(|it| self.home.join(it).is_symlink()) {
+            self.policy.has_used_home.store(true, Relaxed);
+        }
         *self.state().reads.entry(path).or_default() |= use_as != Use::Look;
     }
 
@@ -121,19 +120,13 @@ impl Shared {
     }
 
     fn decide(&self, path: &Path, effect: Effect) -> Result<(), Errno> {
-        let (mut state, mut grants) = (self.state(), self.policy.grants());
-        match state.running {
-            Running::Baseline | Running::BaselineAgain | Running::Build => {
-                grants.grant(path, effect)
-            }
-            running if grants.permit(path, effect, running == Running::OtherTool) => {}
-            Running::Mutants | Running::OtherTool => {
-                let path = Some(path.to_owned());
-                state.refusal.get_or_insert(Refusal { path });
-                return Err(Errno::ACCESS);
-            }
+        let running = self.state().running;
+        if self.policy.permits(running, path, effect) {
+            return Ok(());
         }
-        Ok(())
+        let path = Some(path.to_owned());
+        self.state().refusal.get_or_insert(Refusal { path });
+        Err(Errno::ACCESS)
     }
 }
 
@@ -150,13 +143,8 @@ fn effect(change: Change, target: &Target) -> Option<Effect> {
     };
     match change {
         Change::Create => None,
-        Change::Open { empties, .. } => {
+        Change::Open { effect, .. } => {
             let holds_data = found.is_file() || found.file_type().is_block_device();
-            let effect = if empties {
-                Effect::Replace
-            } else {
-                Effect::Modify
-            };
             (holds_data && may_write(&target.path)).then_some(effect)
         }
         Change::Modify => Some(Effect::Modify),
