@@ -5,6 +5,7 @@ mod grants;
 #[cfg(target_os = "linux")]
 mod landlock;
 mod mechanism;
+mod places;
 mod policy;
 mod seatbelt;
 #[cfg(target_os = "linux")]
@@ -225,7 +226,8 @@ impl Confinement {
 
 impl Shared {
     fn writable(&self, reach: mechanism::Reach) -> Vec<PathBuf> {
-        [self.own.clone(), self.policy.writable(reach)].concat()
+        let shared = places::within(reach, &self.policy.project);
+        [self.own.clone(), self.policy.allowed.clone(), shared].concat()
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

@@ -1,6 +1,5 @@
 //! Where the mutants of one run may write, besides each worker's own folders.
 
-use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -12,8 +11,6 @@ use super::backups::Backups;
 use super::grants::{Effect, Grants};
 use super::mechanism::{Mechanism, Reach};
 use crate::sandbox::real_path::real_path;
-
-const SHARED_TEMP_FOLDERS: &[&str] = &["/tmp", "/var/tmp"];
 
 #[derive(Debug)]
 pub struct WritePolicy {
@@ -218,64 +215,5 @@ impl WritePolicy {
 
     fn outside(&self) -> MutexGuard<'_, Outside> {
         self.outside.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub(super) fn writable(&self, reach: Reach) -> Vec<PathBuf> {
-        let mut places = self.allowed.clone();
-        if reach != Reach::OwnFolders {
-            let temp = SHARED_TEMP_FOLDERS.iter().map(PathBuf::from);
-            let shared = temp.chain([std::env::temp_dir()]).chain(dirs::cache_dir());
-            places.extend(shared.map(|it| real_path(&it)));
-        }
-        if reach == Reach::AllButProjectAndDocuments {
-            places.push("/".into());
-        }
-        let home = dirs::home_dir().map(|it| real_path(&it));
-        let documents = home.iter().flat_map(|home| entries(home));
-        let is_visible = |it: &PathBuf| !it.file_name().is_some_and(starts_with_dot);
-        let protected = documents.filter(is_visible).chain([self.project.clone()]);
-        let protected = Vec::from_iter(protected);
-        let shared = places.split_off(self.allowed.len());
-        places.extend(shared.into_iter().flat_map(|it| all_but(it, &protected)));
-        places
-    }
-}
-
-fn starts_with_dot(name: &std::ffi::OsStr) -> bool {
-    name.as_encoded_bytes().starts_with(b".")
-}
-
-/// Without links, since a rule for one would hold for its target.
-fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let listing = fs::read_dir(folder).into_iter().flatten().flatten();
-    listing.map(|it| it.path()).filter(|it| !it.is_symlink())
-}
-
-/// The largest parts of `place` that hold nothing of `protected`.
-fn all_but(place: PathBuf, protected: &[PathBuf]) -> Vec<PathBuf> {
-    if protected.contains(&place) {
-        Vec::new()
-    } else if protected.iter().any(|it| it.starts_with(&place)) {
-        Vec::from_iter(entries(&place).flat_map(|it| all_but(it, protected)))
-    } else {
-        vec![place]
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_shared_folder_is_allowed_around_what_is_protected_in_it() {
-        let temp = tempfile::tempdir().unwrap();
-        let path = |name: &str| temp.path().join(name);
-        for folder in ["logs", "work/project/src", "work/other"] {
-            fs::create_dir_all(path(folder)).unwrap();
-        }
-        std::os::unix::fs::symlink(path("work/project"), path("link")).unwrap();
-        let mut places = all_but(temp.path().to_owned(), &[path("work/project")]);
-        places.sort();
-        assert_eq!(places, [path("logs"), path("work/other")]);
     }
 }
