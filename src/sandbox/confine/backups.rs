@@ -1,5 +1,5 @@
 //! Copies of the files outside the project that mutants are allowed to change, put back at the end.
-#![cfg_attr(not(target_os = "linux"), allow(dead_code))]
+#![cfg_attr(not(target_os = "linux"), allow(dead_code, unused_variables))]
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, Metadata};

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 pub enum Mechanism {
     /// Linux hands each call that could change a file to fang, which decides by its path.
     Supervisor,
