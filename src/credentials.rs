@@ -31,6 +31,40 @@ const SECRET_ENDINGS: &[&str] = &[
     "signature",
     "token",
 ];
+/// A number with one of these words in its name measures something, as in `TOKEN_TTL=300`.
+const MEASURES: &[&str] = &[
+    "age",
+    "attempts",
+    "bits",
+    "bytes",
+    "count",
+    "days",
+    "duration",
+    "expiration",
+    "expire",
+    "expires",
+    "expiry",
+    "hours",
+    "interval",
+    "iterations",
+    "len",
+    "length",
+    "lifetime",
+    "limit",
+    "max",
+    "min",
+    "minutes",
+    "ms",
+    "retries",
+    "rounds",
+    "seconds",
+    "secs",
+    "size",
+    "timeout",
+    "ttl",
+];
+/// A source with one of these words in its name, as `local_settings.py`, may be one person's own.
+const PRIVATE_FILE_WORDS: &[&str] = &["credentials", "local", "secret", "secrets"];
 
 static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(['"]?)([\w.-]+)="#));
 static OPTION: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?:^|[\s`'"])(--?[a-z][\w-]+)\b"#));
@@ -67,8 +101,8 @@ pub fn mask(text: &str) -> String {
 pub fn find(text: &str) -> Vec<Range<usize>> {
     let bytes = text.as_bytes();
     // In a quoted line of code, `key=` is far more often an argument of `sorted`.
-    let is_secret = |name: &str| name != "key" && is_secret_name(name);
-    let named = assignments(text).filter(|(name, _)| is_secret(name));
+    let is_secret = |name: &str, value: &str| name != "key" && is_credential(name, value);
+    let named = assignments(text).filter(|(name, value)| is_secret(name, &text[value.clone()]));
     let mut spans = Vec::from_iter(named.map(|(_, value)| value));
     for option in OPTION.captures_iter(bytes).filter_map(|it| it.get(1)) {
         let (name, rest) = (&text[option.range()], &text[option.end()..]);
@@ -76,7 +110,8 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
         let takes_secret =
             !name.starts_with("--no-") && name.rsplit('-').next().is_some_and(is_secret_name);
         if takes_secret && value.len() < rest.len() && !value.starts_with('-') {
-            spans.push(shell_word(text, text.len() - value.len(), None));
+            let span = shell_word(text, text.len() - value.len(), None);
+            spans.extend(is_credential(name, &text[span.clone()]).then_some(span));
         }
     }
     let lead_ins = LEAD_IN.find_iter(bytes);
@@ -111,7 +146,27 @@ pub fn replace(text: &str, mut spans: Vec<Range<usize>>) -> String {
     masked + &text[end.unwrap_or(0)..]
 }
 
+pub fn is_credential(name: &str, value: &str) -> bool {
+    let value = value.trim().trim_matches(['\'', '"', ',']);
+    let is_number = value.bytes().all(|it| it.is_ascii_digit() || it == b'.');
+    is_secret_name(name) && !(is_number && has_word(name, |word| MEASURES.contains(&word)))
+}
+
 pub fn is_secret_name(name: &str) -> bool {
+    has_word(name, |word| {
+        SECRET_WORDS.contains(&word) || SECRET_ENDINGS.iter().any(|it| word.ends_with(it))
+    })
+}
+
+/// Whether the name says that the file holds secrets, unless git tracks it.
+pub fn has_private_name(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    has_word(&name, |word| PRIVATE_FILE_WORDS.contains(&word))
+        && !has_word(&name, |word| matches!(word, "test" | "tests"))
+}
+
+/// `is_wanted` gets each word in lower case.
+fn has_word(name: &str, is_wanted: impl Fn(&str) -> bool) -> bool {
     let mut spaced = String::new();
     for (before, letter) in " ".chars().chain(name.chars()).zip(name.chars()) {
         if before.is_lowercase() && letter.is_uppercase() {
@@ -119,9 +174,7 @@ pub fn is_secret_name(name: &str) -> bool {
         }
         spaced.push(letter.to_ascii_lowercase());
     }
-    spaced.split(|it: char| !it.is_alphabetic()).any(|word| {
-        SECRET_WORDS.contains(&word) || SECRET_ENDINGS.iter().any(|it| word.ends_with(it))
-    })
+    spaced.split(|it: char| !it.is_alphabetic()).any(is_wanted)
 }
 
 /// Such a file is private whether or not git ignores it.
@@ -199,6 +252,7 @@ mod tests {
     fn harmless_arguments_stay() {
         check("PYTHONPATH=src pytest -m 'not slow' -k token -p no:cacheprovider --maxfail=1");
         check("TOKEN=$CI_TOKEN TOKENIZERS_PARALLELISM=false pytest --no-auth tests --keepdb app");
+        check("TOKEN_TTL=300 pytest --max-token 512 ADMIN_PIN=«4821» MAX_TOKEN=«abc»");
         check("sorted(a, key=len) if token==b else 'postgres://app@db:5432/app'");
     }
 

@@ -348,7 +348,9 @@ pub fn parse(args: Vec<OsString>) -> std::result::Result<Command, clap::Error> {
     if args.iter().any(|arg| arg == "--no-color") {
         cli = cli.color(ColorChoice::Never);
     }
-    let matches = cli.try_get_matches_from(args)?;
+    let matches = cli
+        .try_get_matches_from(args)
+        .map_err(crate::settings::without_private_value)?;
     Ok(Cli::from_arg_matches(&matches)?.command)
 }
 

@@ -1,5 +1,6 @@
 //! Lays a diff from a file over the working tree, and checks that it fits.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::fs;
 use std::io::{self, IsTerminal, Read};
@@ -43,13 +44,20 @@ pub fn changed_lines(file: &Path, project: &Path, top: &Path, stop: &Stop) -> Re
     };
     let is_confirmed = best.count(Fit::matches) > 0;
     let mut changed = Lines::new();
+    // An index that cannot be read is empty, and says nothing.
+    let tracked =
+        LazyCell::new(|| listing::tracked_files(project, stop).filter(|it| !it.is_empty()));
     for (index, entry) in entries.iter().enumerate() {
         if entry.is_deleted {
             let mut likely = readings
                 .iter()
                 .take(if is_confirmed { 1 } else { usize::MAX });
             let kept = likely.find_map(|it| undeleted(&entries, index, it, is_confirmed, top));
-            if let Some(path) = kept.and_then(|path| path.strip_prefix(project).ok()) {
+            let kept = kept.and_then(|path| path.strip_prefix(project).ok());
+            // `git rm --cached` deletes a file from git alone.
+            if let Some(path) =
+                kept.filter(|path| tracked.as_ref().is_none_or(|it| it.contains(*path)))
+            {
                 let detail = format!("it deletes {}, which exists. {BACKWARDS}", path.display());
                 return Err(misfit(file, &detail));
             }

@@ -8,6 +8,7 @@ mod git;
 mod hunks;
 mod listing;
 mod patch;
+mod private;
 mod revision;
 mod selection;
 #[cfg(test)]
@@ -164,7 +165,12 @@ fn resolve_in(
     };
     let without_new_lines = selection.without_lines(&candidates);
     let foreign = selection.foreign(&candidates);
-    let (files, skipped) = selection.apply(candidates, is_diff);
+    let (mut files, mut skipped) = selection.apply(candidates, is_diff);
+    // What a patch adds is part of the change, though `git apply` leaves it untracked.
+    if !(scope.changes.iter()).any(|it| matches!(it, Changes::File(_))) {
+        skipped.extend(private::take_out(&mut files, project, stop));
+        skipped.sort_by(|a, b| a.path.cmp(&b.path));
+    }
     // Some of the answers above were optional, and a stop must not pass for their absence.
     stop.check()?;
     Ok(Scope {

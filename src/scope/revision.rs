@@ -1,19 +1,21 @@
 //! The files of a commit, read without a checkout.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::base::quote;
 use super::git::{Repository, Stored, path_of};
 use crate::model::{Error, IoContext, Result};
 use crate::sandbox::Stop;
-use crate::settings::BaseConfig;
+use crate::settings::{BaseConfig, CONFIG_FILES, Config};
 
 /// As many as Linux follows.
 const MOST_LINKS: usize = 40;
+/// Git asks as much of a renamed file.
+const LEAST_LIKENESS: f64 = 0.5;
 
 /// Every path here is absolute, and names a place in the working tree.
 pub struct Revision {
@@ -21,6 +23,8 @@ pub struct Revision {
     repository: Mutex<Repository>,
     stored: BTreeMap<PathBuf, Stored>,
     tracked: Vec<PathBuf>,
+    /// What the commit has and the index lacks.
+    gone: OnceLock<BTreeSet<PathBuf>>,
     stop: Stop,
 }
 
@@ -38,7 +42,10 @@ pub fn base_config(project: &Path, name: &str, stop: &Stop) -> Result<BaseConfig
     })?;
     Ok(BaseConfig {
         name: name.to_owned(),
-        read: Arc::new(move |path| revision.read_or_untracked(path)),
+        read: Arc::new(move |path| match revision.moved_config(path)? {
+            None => revision.read_or_untracked(path),
+            moved => Ok(moved),
+        }),
     })
 }
 
@@ -59,6 +66,7 @@ impl Revision {
         Ok(Some(Self {
             stored: stored.map(|(path, it)| (top.join(path), it)).collect(),
             tracked: tracked.map(|it| top.join(it.path)).collect(),
+            gone: OnceLock::new(),
             repository: Mutex::new(repository),
             stop: stop.clone(),
             top,
@@ -87,6 +95,72 @@ impl Revision {
             None if path.is_file() && !self.is_tracked(path) => read_from_disk(path),
             found => Ok(found),
         }
+    }
+
+    /// The commit's text of a config that has since moved to `path`, alone or with its folder.
+    pub fn moved_config(&self, path: &Path) -> Result<Option<Vec<u8>>> {
+        let folder = path.parent().and_then(|it| it.canonicalize().ok());
+        let Some((folder, name)) = folder.zip(path.file_name()) else {
+            return Ok(None);
+        };
+        let has_usual_name = CONFIG_FILES.iter().any(|it| name == *it);
+        if !folder.starts_with(&self.top) || (has_usual_name && self.holds(&folder)) {
+            return Ok(None);
+        }
+        if self.read(path)?.is_some() {
+            return Ok(None);
+        }
+        if !has_usual_name {
+            return self.renamed_config(path);
+        }
+        let earlier = self.earlier_folder(&folder);
+        earlier.map_or(Ok(None), |it| self.read(&it.join(name)))
+    }
+
+    /// The folder with a config of which half the files or more have moved to `folder`.
+    fn earlier_folder(&self, folder: &Path) -> Option<&Path> {
+        let is_config = |path: &&PathBuf| CONFIG_FILES.iter().any(|name| path.ends_with(name));
+        let candidates = self.gone().iter().filter(is_config);
+        let scored = candidates.filter_map(|config| {
+            let old = config.parent()?;
+            let files = self.stored.range(old.to_owned()..).map(|(path, _)| path);
+            let files = Vec::from_iter(files.take_while(|path| path.starts_with(old)));
+            let has_moved = |path: &&PathBuf| {
+                let is_there = |rest| folder.join(rest).exists();
+                self.gone().contains(*path) && path.strip_prefix(old).is_ok_and(is_there)
+            };
+            let moved = Vec::from_iter(files.iter().copied().filter(has_moved));
+            // A lenient config must not move to other code by itself.
+            let is_enough = moved.len() * 2 >= files.len() && !moved.iter().all(is_config);
+            is_enough.then_some((moved.len(), old))
+        });
+        scored.max().map(|(_, old)| old)
+    }
+
+    /// Of the configs that are gone, the one most like the tracked file at `path`.
+    fn renamed_config(&self, path: &Path) -> Result<Option<Vec<u8>>> {
+        let Some(new) = read_from_disk(path)?.filter(|_| self.is_tracked(path)) else {
+            return Ok(None);
+        };
+        let (new, mut least, mut best) = (String::from_utf8_lossy(&new), LEAST_LIKENESS, None);
+        let gone = self.gone().iter();
+        for old in gone.filter(|old| old.extension() == path.extension()) {
+            if let Some(bytes) = self.read(old)?.filter(|bytes| Config::is_in(old, bytes)) {
+                let likeness = strsim::sorensen_dice(&String::from_utf8_lossy(&bytes), &new);
+                if likeness >= least {
+                    (least, best) = (likeness, Some(bytes));
+                }
+            }
+        }
+        Ok(best)
+    }
+
+    fn gone(&self) -> &BTreeSet<PathBuf> {
+        self.gone.get_or_init(|| {
+            let tracked = BTreeSet::from_iter(&self.tracked);
+            let gone = self.stored.keys().filter(|path| !tracked.contains(path));
+            gone.cloned().collect()
+        })
     }
 
     /// Follows links as the commit has them, and enters the submodules that are checked out.

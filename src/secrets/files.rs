@@ -4,15 +4,13 @@ use std::collections::{BTreeSet, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::credentials::is_env_file;
+use crate::credentials::{has_private_name, is_env_file};
 use crate::sandbox::Stop;
 use crate::scope;
 
 /// A new file of these kinds is trusted before git tracks it, since it is about to be committed.
 const SOURCES: &[&str] = &["py", "rs"];
 const MANIFESTS: &[&str] = &["Cargo.toml", "pyproject.toml"];
-/// Unless its name has one of these words, as `local_settings.py` does.
-const PRIVATE_WORDS: &[&str] = &["credentials", "local", "secret", "secrets"];
 /// Settings lie near the top, so the search for them goes by depth and ends after this many entries.
 const MOST_ENTRIES: usize = 20_000;
 
@@ -107,7 +105,5 @@ fn is_source(path: &Path) -> bool {
 
 fn is_new_source(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let has = |words: &[&str]| name.split(['_', '.']).any(|word| words.contains(&word));
-    MANIFESTS.contains(&&*name)
-        || (is_source(path) && (has(&["test", "tests"]) || !has(PRIVATE_WORDS)))
+    MANIFESTS.contains(&&*name) || (is_source(path) && !has_private_name(path))
 }

@@ -2,16 +2,26 @@
 
 use std::collections::HashSet;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use aho_corasick::AhoCorasick;
+use regex::bytes::Regex;
 
 use super::files::{Files, text_of};
 use super::words::{is_whole, runs, words};
+use crate::credentials::pattern;
 
 const LARGEST_FILE: u64 = 8 << 20;
 /// A search ends here, and what it has not found counts as private.
 const MOST_BYTES: usize = 64 << 20;
+
+/// The one group that matches holds the names that pytest gives values to.
+static PARAMETERS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r#"parametrize\(\s*(?:argnames\s*=\s*)?(?:["']([\w\s,]+)|[(\[]([\w\s,"']+))"#,
+        r"|fixture\([^@]*?\bparams\s*=[^@]*?\bdef (\w+)",
+    ))
+});
 
 pub struct PublicText {
     /// The names of the project's files, one a line.
@@ -24,6 +34,8 @@ pub struct PublicText {
 #[derive(Default)]
 struct Index {
     words: HashSet<String>,
+    /// The last word of each parameter's name, in its own case.
+    parameters: HashSet<String>,
     files: usize,
     bytes: usize,
 }
@@ -45,8 +57,17 @@ impl PublicText {
     /// In any case. Each file is read once, however many words are asked for.
     pub fn has_word(&self, word: &str) -> bool {
         let word = word.to_lowercase();
+        self.read_until(|index| index.words.contains(&word))
+    }
+
+    /// Whether the name of a parameter that pytest gives values to ends in this word.
+    pub fn has_parameter(&self, word: &str) -> bool {
+        self.read_until(|index| index.parameters.contains(word))
+    }
+
+    fn read_until(&self, is_found: impl Fn(&Index) -> bool) -> bool {
         let mut index = self.index.lock().unwrap_or_else(PoisonError::into_inner);
-        while !index.words.contains(&word) {
+        while !is_found(&index) {
             if index.files == self.files.len() || index.bytes > MOST_BYTES {
                 return false;
             }
@@ -92,6 +113,14 @@ impl PublicText {
 impl Index {
     fn add(&mut self, text: &str) {
         self.bytes += text.len();
+        if text.contains("parametrize(") || text.contains("fixture(") {
+            for found in PARAMETERS.captures_iter(text.as_bytes()) {
+                let lists = found.iter().skip(1).flatten();
+                let names = lists.flat_map(|list| text[list.range()].split(','));
+                let last_words = names.filter_map(|name| words(name).last());
+                (self.parameters).extend(last_words.map(|(_, word)| word.to_owned()));
+            }
+        }
         let text = text.to_lowercase();
         for (_, word) in words(&text) {
             if !self.words.contains(word) {

@@ -8,8 +8,8 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::files::text_of;
-use super::words::{is_digits, is_token, words};
-use crate::credentials::{self, is_env_file, is_secret_name, pattern};
+use super::words::{is_digits, is_token, mixes_letters_and_digits, words};
+use crate::credentials::{self, is_credential, is_env_file, is_secret_name, pattern};
 use crate::settings::{CONFIG_FILE, Settings};
 
 const LARGEST_FILE: u64 = 64 << 10;
@@ -89,7 +89,10 @@ impl Values {
         values.add_settings(settings);
         let mut files = private_files;
         files.retain(|path| !settings.outputs.contains(path));
-        files.sort_by_cached_key(|path| !is_env_file(path) && !is_secret_name(&name_of(path)));
+        files.sort_by_cached_key(|path| {
+            let is_plain = !is_env_file(path) && !is_secret_name(&name_of(path));
+            (is_plain, is_table(path))
+        });
         let mut bytes = 0;
         for path in files {
             if bytes < MOST_BYTES {
@@ -111,7 +114,7 @@ impl Values {
             self.add_command(&line.unwrap_or_default());
             // Quoting may have changed a value, and a program is given it as it was.
             for (name, value) in args.iter().filter_map(|arg| arg.split_once('=')) {
-                if is_secret_name(name) {
+                if is_credential(name, value) {
                     self.add(value, Kind::Secret);
                 }
             }
@@ -143,7 +146,8 @@ impl Values {
             || is_secret_name(&name)
             || SETTINGS_EXTENSIONS.iter().any(|it| extension == *it)
             || words(&name).any(|(_, word)| SETTINGS_WORDS.contains(&word));
-        let is_wanted = is_settings || DATA_EXTENSIONS.iter().any(|it| extension == *it);
+        let is_wanted =
+            is_settings || is_table(path) || DATA_EXTENSIONS.iter().any(|it| extension == *it);
         let text = is_wanted.then(|| text_of(path, LARGEST_FILE))??;
         let slice = |found: regex::bytes::Match| text.get(found.range());
         if name == CONFIG_FILE {
@@ -157,6 +161,11 @@ impl Values {
             {
                 self.add_named(name, value);
             }
+        }
+        if is_table(path) {
+            // In a test id, a cell such as `user123` would pass for a name that pytest has made.
+            let mixed = words(&text).filter(|(_, word)| mixes_letters_and_digits(word));
+            mixed.for_each(|(_, word)| self.add(word, Kind::Private));
         }
         if is_settings {
             for quoted in QUOTED.captures_iter(text.as_bytes()) {
@@ -185,7 +194,7 @@ impl Values {
     }
 
     fn add_named(&mut self, name: &str, value: &str) {
-        match is_secret_name(name) {
+        match is_credential(name, value) {
             true => self.add(value, Kind::Secret),
             false => self.add(value, Kind::Private),
         }
@@ -212,6 +221,11 @@ impl Values {
 
 fn is_harmless(variable: &str) -> bool {
     !is_secret_name(variable) && HARMLESS.iter().any(|start| variable.starts_with(start))
+}
+
+fn is_table(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|it| it == "csv" || it == "tsv")
 }
 
 fn name_of(path: &Path) -> String {

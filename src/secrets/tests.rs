@@ -123,6 +123,44 @@ fn a_private_number_is_described_and_so_is_what_a_secret_one_could_give() {
 }
 
 #[test]
+fn a_lifetime_or_a_size_is_no_secret_number() {
+    for setting in [
+        "ACCESS_TOKEN_EXPIRE_MINUTES=1440",
+        "passwordMaxLength='128'",
+    ] {
+        check_values(setting, &[("86400", "86400")]);
+    }
+    check_values("ACCOUNT_PIN=1440", &[("86400", "a number")]);
+}
+
+#[test]
+fn only_the_name_of_a_parameter_may_be_counted() {
+    let tests = r#"
+@pytest.mark.parametrize(
+    ("user", "raw_value", "password"), rows("admin"))
+def test_l(user, raw_value, password, admin): pass
+
+@pytest.fixture(scope="module", params=[[1], [2]])
+def shape(request): pass
+"#;
+    check(
+        &[("test_l.py", tests), ("accounts.csv", "user123,x\n")],
+        |secrets, id| secrets.test_id(id),
+        &[
+            "test_l.py::test_l[user0-raw_value117-shape1-None1]",
+            "test_l.py::test_l[«admin-admin2024»]",
+            "test_l.py::test_l[«admin1»]",
+            "test_l.py::test_l[«Password123»]",
+            "test_l.py::test_l[«password123»]",
+            "test_l.py::test_l[«User12»]",
+            "test_l.py::test_l[«user007»]",
+            "test_l.py::test_l[«user2024»]",
+            "test_l.py::test_l[«user123»]",
+        ],
+    );
+}
+
+#[test]
 fn an_id_keeps_only_what_is_tracked() {
     check(
         &[(".env", "PHRASE=horse-staple\nMODE=TEST_LOGIN")],

@@ -16,7 +16,7 @@ const FEWEST_DIGITS: usize = 3;
 /// A number with this many digits can hold a whole secret, or a digest of one.
 const MANY_DIGITS: usize = 7;
 /// Of the count that a runner adds to a parameter's name, as in `case12`.
-const LONGEST_COUNT: usize = 4;
+const LONGEST_COUNT: usize = 3;
 
 /// The words of test runners' commands and ids, and those of Python's own exceptions.
 static VOCABULARY: LazyLock<HashSet<&str>> =
@@ -101,16 +101,28 @@ impl Secrets<'_> {
     }
 
     fn is_public_word(&self, word: &str) -> bool {
-        let is_known =
-            |word: &str| VOCABULARY.contains(&*word.to_lowercase()) || self.public().has_word(word);
-        let stem = word.trim_end_matches(|it: char| it.is_ascii_digit());
-        let count = &word[stem.len()..];
         if is_digits(word) {
             return self.is_public_number(word);
         }
-        let is_counted = (1..=LONGEST_COUNT).contains(&count.len());
-        // The stem goes first, because a word that is not there costs a whole search.
-        (is_counted && self.is_public_number(count) && is_known(stem)) || is_known(word)
+        // A word that is not in the tracked text costs a whole search, so that comes last.
+        VOCABULARY.contains(&*word.to_lowercase())
+            || self.is_generated_id(word)
+            || self.public().has_word(word)
+    }
+
+    /// pytest names a value that it cannot print by its parameter and its position, as in
+    /// `case12`. Any other word with digits at its end may be a weak password.
+    fn is_generated_id(&self, word: &str) -> bool {
+        let stem = word.trim_end_matches(|it: char| it.is_ascii_digit());
+        let count = &word[stem.len()..];
+        let is_position =
+            (1..=LONGEST_COUNT).contains(&count.len()) && (count == "0" || !count.starts_with('0'));
+        // It also counts ids that repeat.
+        let is_constant = matches!(stem, "None" | "True" | "False");
+        is_position
+            && self.is_public_number(count)
+            && !credentials::is_secret_name(stem)
+            && (is_constant || self.public().has_parameter(stem))
     }
 
     fn suspects(&self, text: &str, author: Author) -> Spans {

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::config::{ReadFile, policy};
-use super::{Config, Folders, Nested, Settings};
+use super::{Config, Folders, GateOptions, Nested, Settings};
+use crate::credentials;
 use crate::model::Result;
 
 pub struct Loosening {
@@ -54,7 +55,11 @@ pub fn loosenings(folder: &str, before: &Before, settings: &Settings) -> Result<
     let mut overruled = overrides.config.overruled.clone();
     if !folder.is_empty() {
         keys.retain(|key| Nested::has_effect(key));
-        inherit_gates(folder, [&mut old, &mut new], settings);
+        inherit_gates(
+            folder,
+            [&mut old.options.gate, &mut new.options.gate],
+            settings,
+        );
         // The gate of a folder that is gone holds no file, wherever it is taken from.
         let nested = Nested::load(folder, settings).ok();
         let nested = nested.filter(|_| folders.project.is_dir());
@@ -73,7 +78,7 @@ pub fn loosenings(folder: &str, before: &Before, settings: &Settings) -> Result<
         Some(Loosening {
             file: folders.current.join(file),
             line,
-            detail: describe(&key, &old, &new),
+            detail: credentials::mask(&describe(&key, &old, &new)),
             gained,
             is_deferred: overruled.contains(&key),
             key,
@@ -83,7 +88,7 @@ pub fn loosenings(folder: &str, before: &Before, settings: &Settings) -> Result<
 }
 
 /// A folder without a gate of its own is under the nearest one above it.
-fn inherit_gates(folder: &str, [old, new]: [&mut Config; 2], settings: &Settings) {
+pub(super) fn inherit_gates(folder: &str, [old, new]: [&mut GateOptions; 2], settings: &Settings) {
     let (mut min_score, mut max_survivors) =
         (settings.gates.min_score, settings.gates.max_survivors);
     let above = Nested::folders_down_to(folder).filter(|it| *it != folder);
@@ -91,17 +96,26 @@ fn inherit_gates(folder: &str, [old, new]: [&mut Config; 2], settings: &Settings
         min_score = gate.min_score.or(min_score);
         max_survivors = gate.max_survivors.or(max_survivors);
     }
-    let (old, new) = (&mut old.options.gate, &mut new.options.gate);
+    // A new gate splits the outer one, and `min_mutants` may then waive each part.
+    let is_waivable = settings.gates.min_mutants.is_some_and(|least| least > 1);
+    let splits_score = is_waivable && old.min_score.is_none() && new.min_score.is_some();
+    let splits_limit = is_waivable && old.max_survivors.is_none() && new.max_survivors.is_some();
     old.min_score = old.min_score.or(min_score);
-    new.min_score = new.min_score.or(min_score);
+    new.min_score = new.min_score.or(min_score).filter(|_| !splits_score);
     // A limit of the folder's own comes on top of the outer one.
     old.max_survivors = old.max_survivors.or(max_survivors.map(|_| 0));
-    new.max_survivors = new.max_survivors.or(max_survivors);
+    new.max_survivors = new
+        .max_survivors
+        .or(max_survivors)
+        .filter(|_| !splits_limit);
 }
 
 fn values<'a>(config: &'a Config, key: &str) -> impl Iterator<Item = &'a str> {
     let flags = config.flags_of(key).iter();
-    flags.filter_map(|flag| Some(flag.split_once('=')?.1))
+    let values = flags.filter_map(|flag| Some(flag.split_once('=')?.1));
+    // The other variables exempt nothing, and may be secrets.
+    let is_env = key == "env";
+    values.filter(move |it| !is_env || it.split('=').next().is_some_and(policy::is_for_rustc))
 }
 
 fn only_in(one: &Config, other: &Config, key: &str) -> Vec<String> {

@@ -14,7 +14,10 @@ mod values;
 
 #[cfg(test)]
 pub use config::schema::schema as config_schema;
-pub use config::{ACCEPTED_FILE, BaseConfig, CONFIG_FILE, CONFIG_FILES, Config, key as config_key};
+pub use config::{
+    ACCEPTED_FILE, BaseConfig, CONFIG_FILE, CONFIG_FILES, Config, key as config_key,
+    without_private_value,
+};
 pub use doctor::diagnose;
 pub use loosening::{Before, Loosening, loosenings};
 pub use nested::Nested;

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::loosening::inherit_gates;
 use super::paths::Origin;
 use super::resolve::resolve;
 use super::{Config, Folders, Hooks, Options, Settings};
@@ -55,7 +56,10 @@ impl Nested {
             current: settings.project.clone(),
         };
         let outer = &settings.overrides.config;
-        let config = Config::load(&folders, None)?.gated_by(outer.base.as_ref(), &folders)?;
+        let config =
+            Config::load(&folders, None)?.gated_below(outer.base.as_ref(), &folders, |gates| {
+                inherit_gates(folder, gates, settings)
+            })?;
         Ok(Self {
             config: config.without(&outer.unset)?,
             folder: folder.to_owned(),

@@ -364,3 +364,104 @@ fn a_change_that_brings_none_names_none() {
     let run = project.fang("list --diff main --verbose").exits(0);
     assert!(!run.stdout.contains("exemption") && !run.stdout.contains("env/"));
 }
+
+#[test]
+fn a_gate_follows_its_folder_to_a_new_name() {
+    let tests =
+        "import unittest\n\nclass T(unittest.TestCase):\n    def test_it(self):\n        pass\n";
+    let project = Project::with(&[
+        ("svc/.fang.json", GATE),
+        ("svc/app.py", "size = 1\n"),
+        ("svc/test_app.py", tests),
+    ]);
+    project.commit();
+    project.git(&["checkout", "-qb", "feature"]);
+    project.git(&["mv", "svc", "api"]);
+    project.write("api/late.py", UNTESTED);
+    for config in [GATE, r#"{"min_score": 0}"#, "{}"] {
+        project.write("api/.fang.json", config);
+        project.commit();
+        let inside = project.fang(&format!("{RUN} --base-config main --project api"));
+        inside.exits(1).says("threshold: 80%");
+        let top = project.report("list --diff main --base-config main");
+        assert_eq!(top.0["gate_rules"]["packages"][0]["min_score"], 80.0);
+    }
+    let expected = [".fang.json removes `min_score`, which was `80`"];
+    assert_eq!(named(&project, "--project api --diff main"), expected);
+}
+
+#[test]
+fn a_gate_follows_its_file_to_a_new_name() {
+    let project = branched(&[("ci/fang.json", GATE)]);
+    project.git(&["mv", "ci/fang.json", "ci/gate.json"]);
+    for config in [GATE, r#"{"min_score": 0}"#] {
+        project.write("ci/gate.json", config);
+        project.commit();
+        let run = project.fang(&format!("{RUN} --base-config main --config ci/gate.json"));
+        run.exits(1).says("threshold: 80%");
+    }
+}
+
+#[test]
+fn a_gate_that_the_change_adds_or_tightens_counts_at_once() {
+    let moved_path = r#"{"critical_path": "old/**=80"}"#;
+    for (before, path, after) in [
+        (None, ".fang.json", r#"{"min_score": 80, "advisory": true}"#),
+        (
+            None,
+            ".fang.json",
+            r#"{"max_survivors": 0, "exclude": "pay"}"#,
+        ),
+        (None, "pay/.fang.json", GATE),
+        (
+            Some(r#"{"min_score": 0, "advisory": true}"#),
+            ".fang.json",
+            GATE,
+        ),
+        (
+            Some(moved_path),
+            ".fang.json",
+            r#"{"critical_path": "pay/**=80"}"#,
+        ),
+    ] {
+        let project = branched(before.map(|it| (".fang.json", it)).as_slice());
+        project.write(path, after);
+        project.commit();
+        project.fang(&format!("{RUN} --base-config main")).exits(1);
+    }
+}
+
+#[test]
+fn features_that_an_argument_or_a_command_turns_off_are_named() {
+    let project = branched(&[(".fang.json", GATE)]);
+    for (setting, words) in [
+        (
+            r#""cargo_arg": ["--no-default-features"]"#,
+            "sets `cargo_arg` to `--no-default-features`",
+        ),
+        (
+            r#""test_command": "TOKEN=made-up cargo test --no-default-features""#,
+            "sets `test_command` to `TOKEN=*** cargo test --no-default-features`",
+        ),
+        (
+            r#""env": {"RUSTFLAGS": "--cfg lean", "DB": "made-up"}"#,
+            "sets `env` to `RUSTFLAGS=--cfg lean`",
+        ),
+    ] {
+        project.write(".fang.json", format!(r#"{{"min_score": 80, {setting}}}"#));
+        assert_eq!(
+            named(&project, "--diff main --paths cart.py"),
+            [format!(".fang.json:1 {words}")]
+        );
+    }
+}
+
+#[test]
+fn a_new_gate_of_a_folder_does_not_split_the_change_into_waived_parts() {
+    let project = branched(&[(".fang.json", r#"{"min_score": 80, "min_mutants": 5}"#)]);
+    project.write("pay/.fang.json", r#"{"min_score": 90}"#);
+    project.commit();
+    let plan = project.report("list --diff main --base-config main");
+    assert!(plan.0["gate_rules"]["packages"][0].is_null());
+    assert_eq!(plan.0["exemptions"][0]["deferred"], true);
+}

@@ -146,3 +146,19 @@ fn input_without_a_whole_diff_is_refused_with_its_cause() {
     let run = gate(&project, utf16(&plain, u16::to_le_bytes)).exits(2);
     run.says("UTF-16 without a byte order mark");
 }
+
+#[test]
+fn a_file_that_left_only_git_may_stay() {
+    let project = committed();
+    project.write("settings.ini", "[app]\nsize = 1\n");
+    project.commit();
+    project.git(&["rm", "-q", "--cached", "settings.ini"]);
+    let patch = project.git(&["diff", "HEAD"]);
+    gate(&project, &patch).exits(0).says("n/a");
+    project.write(".git/info/exclude", "settings.ini\n");
+    gate(&project, &patch).exits(0).says("n/a");
+    fs::remove_dir_all(project.root.join(".git")).unwrap();
+    gate(&project, &patch)
+        .exits(2)
+        .says("it deletes settings.ini, which exists");
+}

@@ -527,3 +527,82 @@ def test_double():
     fang(&project, line).exits(0);
     assert_eq!(holders(&kept), [] as [PathBuf; 0]);
 }
+
+#[test]
+fn an_untracked_source_with_a_private_name_is_not_mutated() {
+    let project = project(&[("app.py", "size = 1 + 1\n"), ("local.py", "size = 2 + 1\n")]);
+    project.write("test_app.py", "def test_it():\n    pass\n");
+    let private = ["app/local_settings.py", "secrets.py"];
+    for path in private {
+        project.write(path, format!("KEY = '{IN_SETTINGS}'\nDEBUG = 1 + 1\n"));
+    }
+    let mutated = |run: Run| {
+        let report = run.exits(0).report();
+        let paths = report
+            .mutants()
+            .iter()
+            .map(|it| it["path"].as_str().unwrap());
+        let mut paths = Vec::from_iter(paths);
+        paths.dedup();
+        paths.join(" ")
+    };
+    assert_eq!(
+        mutated(fang(&project, "list --all --json")),
+        "app.py local.py"
+    );
+    let changed = fang(&project, "list --diff main").exits(0);
+    changed
+        .says(private[0])
+        .says("`git add` it or name it in --paths");
+    assert_eq!(
+        mutated(project.fang("list --paths secrets.py --json")),
+        "secrets.py"
+    );
+
+    // A patch names the file too.
+    project.git(&["add", "secrets.py"]);
+    project.write("../change.patch", project.git(&["diff", "--staged"]));
+    project.git(&["reset", "-q"]);
+    assert_eq!(
+        mutated(project.fang("list --diff-file ../change.patch --json")),
+        "secrets.py"
+    );
+
+    fs::remove_dir_all(project.root.join(".git")).unwrap();
+    assert_eq!(
+        mutated(fang(&project, "list --all --json")),
+        "app.py local.py"
+    );
+}
+
+#[test]
+fn a_variable_or_a_command_that_is_not_valid_is_not_quoted() {
+    let project = project(&[("app.py", "size = 1 + 1\n")]);
+    let command = format!("login\u{a0}{IN_COMMAND}");
+    for (flags, cause) in [
+        (format!("--env API_KEY:{IN_COMMAND}"), "expected NAME=VALUE"),
+        (format!("--cache-env NAME={IN_COMMAND}"), "without a value"),
+        (format!("--test-command='{command}'"), "no-break space"),
+    ] {
+        fang(&project, &format!("run --all {flags}"))
+            .exits(2)
+            .says(cause);
+    }
+    for (config, cause) in [
+        (
+            json!({"env": [format!("API_KEY:{IN_COMMAND}")]}),
+            "expected NAME=VALUE",
+        ),
+        (
+            json!({"env": {format!("A={IN_COMMAND}"): IN_DOTENV}}),
+            "a name without `=`",
+        ),
+        (json!({"worker_setup": command}), "no-break space"),
+    ] {
+        project.write(".fang.json", config.to_string());
+        fang(&project, "run --all")
+            .exits(2)
+            .says(".fang.json:1:")
+            .says(cause);
+    }
+}

@@ -144,3 +144,29 @@ fn outputs_and_what_no_test_can_see_do_not_tell_shards_apart() {
     let third = other.root.join("3.json");
     one.fang(&format!("merge 1.json 2.json {third:?}")).exits(0);
 }
+
+#[test]
+fn shards_that_write_every_format_into_one_folder_merge() {
+    let project = small_shop();
+    project.commit();
+    let shard = |k| {
+        let formats = [
+            "json-out",
+            "sarif",
+            "survivors-json",
+            "stryker-json",
+            "badge",
+        ];
+        let files = formats.map(|it| format!("--{it} {k}.{it}")).join(" ");
+        project.report(&format!("{RUN} --shard {k}/2 {files}"));
+    };
+    shard(1);
+    shard(2);
+    let merge = "merge 1.json-out 2.json-out";
+    project.fang(merge).exits(0);
+
+    // Another tool's report may be what a test reads.
+    project.replace("1.stryker-json", r#""name": "fang""#, r#""name": "other""#);
+    shard(2);
+    project.fang(merge).exits(2).says("such as 1.stryker-json");
+}

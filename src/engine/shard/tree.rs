@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::{self, BufReader, Read};
 use std::os::fd::AsFd;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use blake3::{Hash, Hasher};
 use ignore::WalkBuilder;
 use rayon::prelude::*;
+use serde::Deserialize;
 
 use crate::lang::Context;
 use crate::model::{Result, TreeDigest};
@@ -18,8 +19,8 @@ use crate::scope;
 
 const MOST_NAMED: usize = 100;
 const PEEKED_BYTES: u64 = 2048;
-/// The start of a JSON, HTML or Markdown report of fang's holds all the marks of one row.
-const REPORT_MARKS: [&[&str]; 3] = [
+/// The start of a JSON, HTML or Markdown report, a list of survivors or a badge holds all the marks of one row.
+const REPORT_MARKS: [&[&str]; 5] = [
     &[
         "\"schema_version\":",
         "\"tool_version\":",
@@ -27,7 +28,35 @@ const REPORT_MARKS: [&[&str]; 3] = [
     ],
     &["<!DOCTYPE html>", " · fang</title>"],
     &["<!-- fang-report -->"],
+    &[
+        "\"schema_version\":",
+        "\"tool\": \"fang\"",
+        "\"run_timestamp\":",
+    ],
+    &["<svg ", "aria-label=\"mutation score: "],
 ];
+/// How fang starts Stryker's schema and SARIF. Other tools write these too, and the name comes late.
+const SHARED_STARTS: [&str; 2] = [
+    "{\n  \"files\": {",
+    "{\n  \"$schema\": \"https://json.schemastore.org/sarif-",
+];
+
+/// The parts of those two formats that lead to the writer's name.
+#[derive(Deserialize)]
+struct Writer {
+    name: Option<String>,
+    #[serde(rename = "framework", alias = "tool", alias = "driver")]
+    inner: Option<Box<Writer>>,
+    #[serde(default)]
+    runs: Vec<Writer>,
+}
+
+impl Writer {
+    fn is_fang(&self) -> bool {
+        let mut parts = self.runs.iter().chain(self.inner.as_deref());
+        self.name.as_deref() == Some("fang") || parts.any(Self::is_fang)
+    }
+}
 
 pub fn digest(context: &Context) -> Result<TreeDigest> {
     let snapshot = context.snapshot()?;
@@ -107,6 +136,10 @@ fn is_report(path: &Path) -> bool {
         let _ = File::open(path).and_then(|file| file.take(PEEKED_BYTES).read_to_end(&mut start));
     }
     let start = String::from_utf8_lossy(&start);
+    if SHARED_STARTS.iter().any(|it| start.starts_with(it)) {
+        let read = |file| serde_json::from_reader::<_, Writer>(BufReader::new(file));
+        return File::open(path).is_ok_and(|file| read(file).is_ok_and(|it| it.is_fang()));
+    }
     let has_all = |marks: &&[&str]| marks.iter().all(|mark| start.contains(mark));
     start.starts_with(['{', '<']) && REPORT_MARKS.iter().any(has_all)
 }

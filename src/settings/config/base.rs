@@ -7,7 +7,16 @@ use std::sync::Arc;
 
 use super::{Config, policy};
 use crate::model::{Error, Result};
-use crate::settings::Folders;
+use crate::settings::{Folders, GateOptions};
+
+/// For these it is plain which of two values is the stricter, and that one counts.
+const STRICTER_WINS: &[&str] = &[
+    "advisory",
+    "critical_path",
+    "max_survivors",
+    "min_mutants",
+    "min_score",
+];
 
 /// Gives the bytes that the file at an absolute path had, or `None` if there was none.
 pub type ReadFile<'a> = dyn Fn(&Path) -> Result<Option<Vec<u8>>> + Send + Sync + 'a;
@@ -27,8 +36,18 @@ impl fmt::Debug for BaseConfig {
 }
 
 impl Config {
-    /// With the gate and scope keys of `base`, and its own others.
-    pub fn gated_by(mut self, base: Option<&BaseConfig>, folders: &Folders) -> Result<Self> {
+    /// With the gate and scope keys of `base`, unless its own gate is stricter, and its own others.
+    pub fn gated_by(self, base: Option<&BaseConfig>, folders: &Folders) -> Result<Self> {
+        self.gated_below(base, folders, |_| {})
+    }
+
+    /// `inherit` fills in what the base's gate and this one take from the folders above.
+    pub(in crate::settings) fn gated_below(
+        mut self,
+        base: Option<&BaseConfig>,
+        folders: &Folders,
+        inherit: impl FnOnce([&mut GateOptions; 2]),
+    ) -> Result<Self> {
         self.base = base.cloned();
         let Some(base) = base.filter(|_| !self.is_piped()) else {
             return Ok(self);
@@ -47,9 +66,26 @@ impl Config {
         }
         let keys = self.keys().chain(theirs.keys()).map(str::to_owned);
         let keys = BTreeSet::from_iter(keys.filter(|key| policy::is_gate_or_scope(key)));
+        let (mut before, mut after) = (theirs.options.clone(), self.options.clone());
+        if (STRICTER_WINS.iter()).any(|key| self.flags_of(key) != theirs.flags_of(key)) {
+            inherit([&mut before.gate, &mut after.gate]);
+        }
         for key in keys {
             if self.flags_of(&key) != theirs.flags_of(&key) {
+                if STRICTER_WINS.contains(&&*key) && !policy::loosens(&key, &before, &after) {
+                    continue;
+                }
                 self.overruled.push(key.clone());
+            }
+            // The base's globs may name files that have moved, so those of both sides count.
+            if let Some(entry) = theirs
+                .entries
+                .get_mut(&key)
+                .filter(|_| key == "critical_path")
+            {
+                let mut own = self.flags_of(&key).to_vec();
+                own.retain(|flag| !entry.flags.contains(flag));
+                entry.flags.extend(own);
             }
             match theirs.entries.remove(&key) {
                 Some(entry) => self.entries.insert(key, entry),

@@ -7,10 +7,12 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 use std::time::Duration;
 
+use clap::error::{ContextKind, ContextValue};
 use clap::{Arg, ArgAction, Args, Command, FromArgMatches};
 
 use super::Setting;
 use super::tree::{Entry, Node, SyntaxError, Value};
+use crate::credentials::MASK;
 use crate::model::{Error, Result};
 use crate::settings::{Options, values};
 
@@ -20,6 +22,32 @@ const OWN_KEYS: [&str; 2] = ["version", "$schema"];
 
 /// The key that also takes an object.
 pub const VARIABLES: &str = "env";
+
+/// Their values may hold a secret, and in one that is not valid no pattern can find it.
+const PRIVATE_KEYS: &[&str] = &[
+    "cache_env",
+    "cargo_arg",
+    "env",
+    "test_arg",
+    "test_command",
+    "worker_setup",
+    "worker_teardown",
+];
+
+/// Keeps a complaint about the flag of such a key from quoting its value.
+pub fn without_private_value(mut error: clap::Error) -> clap::Error {
+    let flag = error.get(ContextKind::InvalidArg).map(ToString::to_string);
+    let key = flag.and_then(|flag| key(flag.split(' ').next()?).ok());
+    let value = error
+        .get(ContextKind::InvalidValue)
+        .map(ToString::to_string);
+    if key.is_some_and(|key| PRIVATE_KEYS.contains(&&*key))
+        && value.is_some_and(|it| !it.is_empty())
+    {
+        error.insert(ContextKind::InvalidValue, ContextValue::String(MASK.into()));
+    }
+    error
+}
 
 pub fn command() -> Command {
     Options::augment_args(Command::new("fang")).no_binary_name(true)
@@ -153,8 +181,8 @@ impl<'a> File<'a> {
                 pair.offset,
                 format!(
                     "the variable `{}` cannot be {}",
-                    pair.key,
-                    self.describe(&pair.node)
+                    pair.key.split_inclusive('=').next().unwrap_or_default(),
+                    self.describe_for(VARIABLES, &pair.node)
                 ),
                 "Give each variable a name without `=`, and a string without NUL.",
             )),
@@ -167,7 +195,10 @@ impl<'a> File<'a> {
         let invalid = |expected: String| {
             self.error(
                 node.span.start,
-                format!("`{key}` cannot be {}: {expected}", self.describe(node)),
+                format!(
+                    "`{key}` cannot be {}: {expected}",
+                    self.describe_for(key, node)
+                ),
                 format!("Correct the value; `fang run --help` describes {name}."),
             )
         };
@@ -202,6 +233,14 @@ impl<'a> File<'a> {
             ),
         };
         self.error(entry.offset, format!("unknown key `{key}`"), next_step)
+    }
+
+    fn describe_for(&self, key: &str, node: &Node) -> &str {
+        match node.value {
+            Value::Text(_) if PRIVATE_KEYS.contains(&key) => "this string",
+            Value::Number(_) if PRIVATE_KEYS.contains(&key) => "this number",
+            _ => self.describe(node),
+        }
     }
 
     fn describe(&self, node: &Node) -> &str {

@@ -1,6 +1,7 @@
 //! The config files. Their keys are turned into flags and go through the flags' own parser.
 
 mod base;
+mod build;
 mod decode;
 mod keys;
 pub mod policy;
@@ -18,7 +19,7 @@ use super::{Folders, Options};
 use crate::model::{Error, IoContext, Result};
 pub use base::{BaseConfig, ReadFile};
 use keys::File;
-pub use keys::key;
+pub use keys::{key, without_private_value};
 
 pub const CONFIG_FILE: &str = ".fang.json";
 pub const ACCEPTED_FILE: &str = ".fang-accepted.jsonl";
@@ -135,6 +136,11 @@ impl Config {
             ..Self::default()
         };
         config.without(&[])
+    }
+
+    /// Whether the file is a valid config that sets something.
+    pub fn is_in(path: &Path, bytes: &[u8]) -> bool {
+        Self::parse(&[(path, bytes)]).is_ok_and(|config| !config.entries.is_empty())
     }
 
     /// As if the files did not set these keys.

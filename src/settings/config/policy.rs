@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+pub use super::build::is_for_rustc;
+use super::build::{builds_less, cargo_args, command_args, rustc_args};
 use crate::model::CriticalPath;
 use crate::settings::Options;
 use crate::settings::resolve::DEFAULT_MAX_MEMORY;
@@ -53,6 +55,11 @@ const LEAVING_CODE_OUT: &[(&str, Loosens)] = &[
     ("features", |a, b| !b.cargo.all_features && gains(&features(b), &features(a))),
     ("all_features", |_, b| !b.cargo.all_features),
     ("no_default_features", |_, b| b.cargo.no_default_features && !b.cargo.all_features),
+    ("cargo_arg", |a, b| builds_less(a, b, cargo_args)),
+    ("test_command", |a, b| builds_less(a, b, command_args)),
+    ("env", |a, b| builds_less(a, b, rustc_args)),
+    // A profile decides on `debug_assertions`.
+    ("profile", |_, _| true),
     ("tests", |a, b| gains(&a.runner.tests, &b.runner.tests)),
 ];
 
@@ -148,6 +155,23 @@ mod tests {
     }
 
     #[test]
+    fn a_build_setting_counts_only_if_it_bears_on_a_cfg() {
+        for (key, value, counts) in [
+            ("cargo_arg", r#""--release""#, true),
+            ("cargo_arg", r#"["--target", "wasm32-wasip1"]"#, true),
+            ("cargo_arg", r#""--target-dir=out""#, false),
+            ("test_command", r#""RUSTFLAGS='--cfg x' cargo test""#, true),
+            ("test_command", r#""cargo nextest run --locked""#, false),
+            ("test_command", r#""pytest -r a --profile x""#, false),
+            ("env", r#""RUSTFLAGS=--cfg=x""#, true),
+            ("env", r#"["RUSTFLAGS=-Dwarnings", "A=--cfg=x"]"#, false),
+        ] {
+            let (before, after) = (Options::default(), options(key, value));
+            assert_eq!(loosens(key, &before, &after), counts, "{value}");
+        }
+    }
+
+    #[test]
     fn a_key_loosens_in_one_direction_only() {
         for (key, strict, loose) in [
             ("staged", "false", "true"),
@@ -188,6 +212,19 @@ mod tests {
             ("features", r#""a,b""#, r#"["a"]"#),
             ("all_features", "true", "null"),
             ("no_default_features", "null", "true"),
+            ("cargo_arg", r#""--locked""#, r#""--no-default-features""#),
+            ("cargo_arg", r#"["-F", "a,b"]"#, r#""--features=a""#),
+            ("cargo_arg", r#""--all-features""#, r#""-Fa""#),
+            (
+                "test_command",
+                "null",
+                r#""cargo test --no-default-features""#,
+            ),
+            (
+                "test_command",
+                r#""cargo t --features 'a b'""#,
+                r#""cargo t -F b""#,
+            ),
         ] {
             let case = format!("{key}: {strict} and {loose}");
             let (strict, loose) = (options(key, strict), options(key, loose));

@@ -10,7 +10,13 @@ use crate::settings::{self, Before, CONFIG_FILES, Loosening, Nested};
 
 pub fn loosened(change: &Change) -> Result<Vec<Exemption>> {
     let before = Before {
-        read: &|path| change.before(path),
+        read: &|path| {
+            let moved = change.start.as_ref().map(|start| start.moved_config(path));
+            match moved.transpose()?.flatten() {
+                None => change.before(path),
+                moved => Ok(moved),
+            }
+        },
         is_partial: change.start.is_none(),
     };
     let mut found = Vec::new();
