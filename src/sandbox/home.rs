@@ -3,8 +3,10 @@
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, SystemTime};
 
 use super::copy::{ensure_folder, ensure_link};
 use super::duplicate::duplicate;
@@ -13,6 +15,8 @@ use super::{Launch, confine};
 
 /// Where there may be no links, the settings files up to this size are copied.
 const LARGEST_SETTINGS_FILE: u64 = 64 << 10;
+/// The time that the folder gets once it is in order: 2001, which archives can still hold.
+const RESET_TIME: Duration = Duration::from_secs(1_000_000_000);
 /// Tools that keep their installations in the user's home, by the variable that says where.
 const INSTALLATIONS: &[(&str, &str)] = &[
     ("CARGO_HOME", ".cargo"),
@@ -34,6 +38,8 @@ pub struct PrivateHome {
 
 impl PrivateHome {
     pub fn new(folder: PathBuf) -> Self {
+        // A killed run may have left one, with other links.
+        let _ = remove_tree(&folder);
         let home = dirs::home_dir().unwrap_or_default();
         let is_settings_file = |entry: &fs::DirEntry| {
             let is_small = |it: fs::Metadata| it.is_file() && it.len() <= LARGEST_SETTINGS_FILE;
@@ -74,6 +80,9 @@ impl PrivateHome {
 
     /// What tests have added since.
     pub(super) fn strays(&self) -> Vec<PathBuf> {
+        if self.is_untouched() {
+            return Vec::new();
+        }
         let kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
         let listing = fs::read_dir(&self.folder).into_iter().flatten().flatten();
         (listing.map(|it| it.path()))
@@ -83,6 +92,9 @@ impl PrivateHome {
 
     /// Undoes whatever tests did to it.
     pub fn reset(&self) -> io::Result<()> {
+        if self.is_untouched() {
+            return Ok(());
+        }
         ensure_folder(&self.folder)?;
         self.strays()
             .iter()
@@ -91,7 +103,17 @@ impl PrivateHome {
         entries.try_for_each(|(ours, theirs)| match confine::is_available() {
             true => ensure_link(ours, theirs),
             false => duplicate(theirs, ours),
-        })
+        })?;
+        fs::File::open(&self.folder)?.set_modified(SystemTime::UNIX_EPOCH + RESET_TIME)
+    }
+
+    /// A link cannot change without its folder's time, as a duplicate can.
+    fn is_untouched(&self) -> bool {
+        let is_as_reset = |it: fs::Metadata| {
+            it.mode() & 0o700 == 0o700
+                && it.modified().ok() == Some(SystemTime::UNIX_EPOCH + RESET_TIME)
+        };
+        confine::is_available() && self.folder.symlink_metadata().is_ok_and(is_as_reset)
     }
 }
 

@@ -54,10 +54,12 @@ pub fn changed_lines(file: &Path, project: &Path, top: &Path, stop: &Stop) -> Re
                 .take(if is_confirmed { 1 } else { usize::MAX });
             let kept = likely.find_map(|it| undeleted(&entries, index, it, is_confirmed, top));
             let kept = kept.and_then(|path| path.strip_prefix(project).ok());
-            // `git rm --cached` deletes a file from git alone.
-            if let Some(path) =
-                kept.filter(|path| tracked.as_ref().is_none_or(|it| it.contains(*path)))
-            {
+            // `git rm --cached` deletes a file from git alone, but a source that stays may be new.
+            if let Some(path) = kept.filter(|path| {
+                tracked
+                    .as_ref()
+                    .is_none_or(|it| it.contains(*path) || listing::is_source(path))
+            }) {
                 let detail = format!("it deletes {}, which exists. {BACKWARDS}", path.display());
                 return Err(misfit(file, &detail));
             }

@@ -33,6 +33,12 @@ const FOREIGN_MARKERS: &[&str] = &[
     ".rustc_info.json",
 ];
 
+/// Whether it is in a language that fang mutates, for the modules that come before the languages.
+pub fn is_source(file: &Path) -> bool {
+    file.extension()
+        .is_some_and(|end| end == "py" || end == "rs")
+}
+
 pub fn is_foreign(folder: &Path) -> bool {
     foreign_cause(folder).is_some()
 }

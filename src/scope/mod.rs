@@ -25,7 +25,7 @@ use git::Repository;
 use selection::Selection;
 
 pub use doctor::diagnose;
-pub use listing::{is_foreign, marker_in, tracked_files};
+pub use listing::{is_foreign, is_source, marker_in, tracked_files};
 pub use revision::{Revision, base_config};
 pub use selection::globs;
 

@@ -12,8 +12,8 @@ const PRIVATE_WITHOUT_GIT: &[&str] = &["local_settings.py", "secrets.py", "setti
 
 pub fn take_out(files: &mut Vec<ScopedFile>, project: &Path, stop: &Stop) -> Vec<Skipped> {
     let is_suspect = |file: &ScopedFile| {
-        let is_source = file.path.ends_with(".py") || file.path.ends_with(".rs");
-        is_source && !file.named && has_private_name(Path::new(&file.path))
+        let path = Path::new(&file.path);
+        listing::is_source(path) && !file.named && has_private_name(path)
     };
     if !files.iter().any(is_suspect) {
         return Vec::new();

@@ -6,10 +6,8 @@ use std::path::{Path, PathBuf};
 
 use crate::credentials::{has_private_name, is_env_file};
 use crate::sandbox::Stop;
-use crate::scope;
+use crate::scope::{self, is_source};
 
-/// A new file of these kinds is trusted before git tracks it, since it is about to be committed.
-const SOURCES: &[&str] = &["py", "rs"];
 const MANIFESTS: &[&str] = &["Cargo.toml", "pyproject.toml"];
 /// Settings lie near the top, so the search for them goes by depth and ends after this many entries.
 const MOST_ENTRIES: usize = 20_000;
@@ -99,10 +97,7 @@ fn unignored(project: &Path, in_repository: bool) -> impl Iterator<Item = PathBu
     files.map(ignore::DirEntry::into_path)
 }
 
-fn is_source(path: &Path) -> bool {
-    (path.extension()).is_some_and(|own| SOURCES.iter().any(|it| own == *it))
-}
-
+/// Such a file is trusted before git tracks it, since it is about to be committed.
 fn is_new_source(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     MANIFESTS.contains(&&*name) || (is_source(path) && !has_private_name(path))

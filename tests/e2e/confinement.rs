@@ -467,6 +467,24 @@ fn what_rusts_baseline_downloads_into_its_home_stays_for_the_mutants() {
     );
 }
 
+#[test]
+fn a_build_script_that_writes_elsewhere_by_right_hides_no_compile_error() {
+    let script = r#"fn main() { std::fs::write("OUTER/data/stamp", "").unwrap() }"#;
+    let code = "pub fn both(a: String, b: &str) -> String { a + b }\n\
+                pub fn sum(a: u8) -> u8 { a + 1 }\n#[test] fn runs() { sum(2); }";
+    let scene = Scene::with(&[
+        ("Cargo.toml", MANIFEST),
+        ("build.rs", script),
+        ("src/lib.rs", code),
+    ]);
+    let report = scene.0.engines_agree("--operators arithmetic");
+    assert_eq!(
+        report.status("pub fn sum(a: u8) -> u8 { a - 1 }"),
+        "survived"
+    );
+    assert_eq!(report.count("unviable"), 1);
+}
+
 /// Its test fills a cache, keeps a log, serves a socket and takes a lock, all outside the project.
 fn rightful_writer() -> Scene {
     let test = python_test(

@@ -148,6 +148,18 @@ fn input_without_a_whole_diff_is_refused_with_its_cause() {
 }
 
 #[test]
+fn a_reversed_patch_of_one_untracked_source_is_refused() {
+    let project = committed();
+    project.write("extra.py", "LIMIT = 1\n");
+    project.git(&["add", "extra.py"]);
+    let patch = project.git(&["diff", "-R", "HEAD"]);
+    project.git(&["reset", "-q"]);
+    gate(&project, &patch)
+        .exits(2)
+        .says("it deletes extra.py, which exists");
+}
+
+#[test]
 fn a_file_that_left_only_git_may_stay() {
     let project = committed();
     project.write("settings.ini", "[app]\nsize = 1\n");

@@ -6,9 +6,8 @@ mod key;
 mod variables;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-
-use rayon::prelude::*;
 
 use super::execute;
 use super::plan::Plan;
@@ -79,12 +78,16 @@ pub fn measure(plan: &mut Plan, context: &Context) -> Result<bool> {
 
 /// A digest of the environment, the choice of tests, and `inputs`, whose paths are absolute.
 pub fn digest_surroundings(inputs: &Inputs, context: &Context) -> Key {
-    let (project, testing) = (&context.settings.project, &context.settings.testing);
-    let digester = match context.uses_cache() {
-        true => Digester::load(project),
-        false => Digester::default(),
+    let testing = &context.settings.testing;
+    // It never leaves this machine, so the files need not be read.
+    let state = |path: &PathBuf| match path.metadata() {
+        Ok(file) if file.is_file() => format!(
+            "{:?}",
+            (file.len(), file.ino(), file.ctime(), file.ctime_nsec())
+        ),
+        _ => Digester::default().of(path).to_string(),
     };
-    let files: Vec<_> = inputs.files.par_iter().map(|it| digester.of(it)).collect();
+    let files = Vec::from_iter(inputs.files.iter().map(state));
     let wanted = inputs.variables.iter().chain(&context.settings.cache.env);
     let variables = variables::steady(&Vec::from_iter(wanted.cloned()));
     let tests = (

@@ -69,10 +69,12 @@ pub enum Running {
     Mutants,
     /// The unmutated suite. Mutants may later write where it does, and its reads are noted.
     Baseline,
-    /// Likewise, but its reads are known already.
+    /// Likewise, but its reads are known from another run of it, and noting them takes time.
     BaselineAgain,
     /// An unmutated build, which may have to download dependencies.
     Build,
+    /// Likewise, in a folder in which no mutant is ever built. It is not confined.
+    OnlyBuild,
     /// Another mutation tool, whose unmutated run cannot be told from its mutants.
     OtherTool,
 }
@@ -132,7 +134,7 @@ impl Confinement {
             state.refusal = has_any(text(), DENIALS)
                 .then_some(Refusal { path: None })
                 .or(state.refusal.take());
-        } else if state.running == Running::Baseline && has_any(text(), INTERRUPTIONS) {
+        } else if state.running != Running::Mutants && has_any(text(), INTERRUPTIONS) {
             self.shared.policy.has_met_opaque_call.store(true, Relaxed);
         }
     }
@@ -217,6 +219,7 @@ impl Confinement {
 
     fn applicable(&self) -> Mechanism {
         match (self.limits().mechanism, self.shared.state().running) {
+            (_, Running::OnlyBuild) => Mechanism::None,
             (mechanism, Running::Build) if mechanism.refuses_unseen() => Mechanism::None,
             (mechanism, Running::OtherTool) => mechanism.widest(),
             (mechanism, _) => mechanism,

@@ -134,7 +134,7 @@ impl WritePolicy {
             control,
         } = &mut *self.outside();
         match running {
-            Running::Baseline | Running::BaselineAgain | Running::Build => {
+            Running::Baseline | Running::BaselineAgain | Running::Build | Running::OnlyBuild => {
                 grants.grant(path, effect);
                 if !grants.has_history(path) {
                     backups.forget(path);

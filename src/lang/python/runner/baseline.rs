@@ -14,7 +14,6 @@ use super::session::{Outcome, Watch};
 use super::worker::{Place, Worker};
 use crate::lang::steady::{self, Attempt, Conditions, Failure, Seat};
 use crate::model::{Error, Mutant, Result};
-use crate::sandbox::Running;
 
 #[derive(Clone, Debug, Default)]
 pub struct Baseline {
@@ -120,7 +119,7 @@ impl Baseline {
         seat: Seat,
     ) -> Result<Attempt<Self>> {
         let Conditions { workers, flaky } = seat.conditions;
-        let _trust = worker.confinement.trust(Running::Baseline);
+        let _trust = worker.confinement.trust(bench.baseline_on(seat.worker));
         let began = Instant::now();
         let timeout = bench.context.settings.testing.baseline_timeout;
         let (limit, stop) = (&|_: Option<&str>| Limit::default(), &bench.context.stop);

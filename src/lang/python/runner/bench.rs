@@ -14,7 +14,7 @@ use crate::lang::python::project::{Environment, TestCommand, may_run_in_parallel
 use crate::lang::refusal::unless_refused;
 use crate::lang::steady::Conditions;
 use crate::model::{Error, IoContext, Mutant, Result, Verdict};
-use crate::sandbox::{Confinement, Kept, Launch, ProjectCopy, Scratch, Snapshot};
+use crate::sandbox::{Confinement, Kept, Launch, ProjectCopy, Running, Scratch, Snapshot};
 
 macro_rules! embed {
     ($($path:literal),* $(,)?) => { &[$(($path, include_str!(concat!("../runtime/", $path)))),*] };
@@ -48,6 +48,8 @@ pub struct Bench<'a> {
     pub command: &'a TestCommand,
     /// The files that have mutants.
     pub mutated: BTreeSet<&'a str>,
+    /// Whether the project may run its tests in parallel, so that workers share out the suite.
+    may_split: bool,
     /// All workers and no flaky tests, until the baseline has shown otherwise.
     unsettled: Conditions,
     /// Also the modules of other people's that tests import as they run.
@@ -70,7 +72,8 @@ impl<'a> Bench<'a> {
         context: Context<'a>,
     ) -> Result<Self> {
         let is_parallel = |runner| may_run_in_parallel(&environment.folder, runner);
-        let workers = match command.runner.as_ref().is_some_and(is_parallel) {
+        let may_split = command.runner.as_ref().is_some_and(is_parallel);
+        let workers = match may_split {
             true => context.settings.testing.jobs,
             false => context.settings.testing.jobs.min(mutants.len()).max(1),
         };
@@ -87,6 +90,7 @@ impl<'a> Bench<'a> {
             },
             settled: OnceLock::new(),
             files_read: Mutex::default(),
+            may_split,
             environment,
             command,
             mutated: mutants.iter().map(|mutant| mutant.path()).collect(),
@@ -113,6 +117,14 @@ impl<'a> Bench<'a> {
 
     pub fn conditions(&self) -> &Conditions {
         self.settled.get().map_or(&self.unsettled, |it| &it.0)
+    }
+
+    /// Where each worker runs the whole suite, the first one's reads stand for all.
+    pub fn baseline_on(&self, worker: usize) -> Running {
+        match worker == 0 || self.may_split {
+            true => Running::Baseline,
+            false => Running::BaselineAgain,
+        }
     }
 
     pub fn late_modules(&self) -> &[String] {

@@ -15,7 +15,7 @@ use crate::lang::python::project::RunnerKind;
 use crate::lang::steady::{self, Attempt, Failure};
 use crate::lang::{Batch, EngineKind, GroupRun, Tests};
 use crate::model::{Error, Mutant, Result, Verdict};
-use crate::sandbox::{Exit, Running};
+use crate::sandbox::Exit;
 
 /// How pytest, and unittest from Python 3.12, say that no test ran.
 const NO_TESTS: Exit = Exit::Code(5);
@@ -25,7 +25,9 @@ pub fn run_unmutated(bench: &Bench, worker: usize) -> Result<Result<Duration>> {
     let (context, line) = (&bench.context, &bench.command.line);
     let timeout = context.settings.testing.baseline_timeout;
     let (finished, output) = bench.with_worker(worker, |worker| {
-        let _trust = worker.confinement.trust(Running::Baseline);
+        let _trust = worker
+            .confinement
+            .trust(bench.baseline_on(worker.copy.worker()));
         let log = worker.hits.with_file_name("modules");
         let finished = bench
             .witnessed_command(worker, &log)

@@ -6,8 +6,8 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use super::{Built, CfgLog, Lane, Subject, Workshop};
 use crate::lang::Context;
 use crate::lang::rust::discover::Selection;
-use crate::model::{MutantId, Result, Span};
-use crate::sandbox::Launch;
+use crate::model::{Mutant, MutantId, Result, Span};
+use crate::sandbox::{Launch, Running};
 
 pub struct Checker<'a> {
     workshop: &'a Workshop,
@@ -135,8 +135,20 @@ impl<'a> Checker<'a> {
     }
 
     fn run(&self, lane: &mut Lane, cargo: Launch, group: &[&Subject]) -> Result<Built> {
-        lane.edit(&group.iter().map(|it| &it.mutant).collect::<Vec<_>>())?;
-        lane.build_edit(cargo, None, true, self.context)
+        let build = |lane: &mut Lane, edits: &[&Mutant]| {
+            lane.edit(edits)?;
+            let _trust = edits
+                .is_empty()
+                .then(|| lane.confinement.trust(Running::Build));
+            lane.build_edit(cargo.clone(), None, true, self.context)
+        };
+        let edits = Vec::from_iter(group.iter().map(|it| &it.mutant));
+        let built = build(lane, &edits)?;
+        // An unedited build shows where build scripts write by right.
+        match lane.confinement.take_refusal() {
+            Some(_) if !built.succeeded() => build(lane, &[]).and_then(|_| build(lane, &edits)),
+            _ => Ok(built),
+        }
     }
 
     fn known(&self) -> MutexGuard<'_, HashMap<MutantId, Option<String>>> {

@@ -255,8 +255,11 @@ impl Recorder<'_> {
             orders: Orders::to_watch_all(),
             limit: self.context.settings.testing.baseline_timeout,
             alone,
-            // A test by itself reads nothing that its whole program did not, and tracing costs.
-            running: name.map_or(Running::Baseline, |_| Running::BaselineAgain),
+            // The first worker runs every whole program, unless the workers share them out.
+            running: match name.is_none() && (worker == 0 || self.bench.has_process_per_test()) {
+                true => Running::Baseline,
+                false => Running::BaselineAgain,
+            },
         };
         self.bench.run(worker, job, self.workshop, self.context)
     }

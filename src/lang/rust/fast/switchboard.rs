@@ -73,7 +73,7 @@ impl Switchboard {
             context,
         };
         // Every switch is off until the trials.
-        let trust = builder.lane.confinement.trust(Running::Build);
+        let trust = builder.lane.confinement.trust(Running::OnlyBuild);
         let round = builder.converge()?;
         workshop.seed_from(&builder.lane);
         let Some(Round {

@@ -23,7 +23,7 @@ use super::grants::Effect;
 use super::{Refusal, Shared};
 use calls::{Change, Request, Use};
 use listener::{Call, Listener};
-use process::{Process, Target};
+use process::{Name, Process, Target};
 
 /// Tries all that supervising takes, on a thread of fang's own.
 pub fn is_available() -> bool {
@@ -86,7 +86,8 @@ impl Shared {
         }
         for (name, change) in changes {
             // Without a target, the call will fail by itself, or concerns no file of anybody's.
-            if let Some(target) = process.resolve(&name)?
+            if !self.is_plainly_own(process, &name)
+                && let Some(target) = process.resolve(&name)?
                 && !self.is_free(&target.path)
                 && let Some(effect) = effect(change, &target)
             {
@@ -112,6 +113,15 @@ impl Shared {
             self.policy.has_used_home.store(true, Relaxed);
         }
         *self.state().reads.entry(path).or_default() |= use_as != Use::Look;
+    }
+
+    /// Most writes are, and this takes a fifth of the time of resolving their paths.
+    fn is_plainly_own(&self, process: Process, name: &Name) -> bool {
+        let is_own = |path: &PathBuf| self.own.iter().any(|it| path.starts_with(it));
+        process
+            .absolute(name)
+            .filter(is_own)
+            .is_some_and(|it| process::is_direct(&it))
     }
 
     fn is_free(&self, path: &Path) -> bool {

@@ -6,9 +6,9 @@ use std::io;
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
-use rustix::fs::{Mode, OFlags};
+use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
 use rustix::io::Errno;
 
 /// Memory is read in steps that never cross a page, since the next one may not be mapped.
@@ -150,6 +150,16 @@ impl Process {
     fn entry(self, path: impl AsRef<Path>) -> PathBuf {
         Path::new("/proc").join(self.0.to_string()).join(path)
     }
+}
+
+/// Whether the path, as far as it exists, has no link or `..`.
+pub fn is_direct(path: &Path) -> bool {
+    let (flags, resolve) = (OFlags::PATH | OFlags::CLOEXEC, ResolveFlags::NO_SYMLINKS);
+    !path.components().any(|it| it == Component::ParentDir)
+        && matches!(
+            openat2(CWD, path, flags, Mode::empty(), resolve),
+            Ok(_) | Err(Errno::NOENT)
+        )
 }
 
 /// Has the kernel resolve the path, without opening the file for any use.
