@@ -3,16 +3,15 @@
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
-use std::io::{Seek, Write};
+use std::io::{self, Seek, Write};
 use std::ops::ControlFlow;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::fd::OwnedFd;
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit, setsid};
-use wait_timeout::ChildExt;
-
+use super::child::{Child, Start};
 use super::output::{Stream, pump};
 use super::{Channel, Confinement, ProcessGroup, Stop, orphans, watchdog};
 use crate::model::{Error, IoContext, Result};
@@ -169,18 +168,17 @@ impl Launch {
         stop.check()?;
         let started = Instant::now();
         let limit = timeout.and_then(|timeout| started.checked_add(timeout));
-        let mut process = self.spawn(self.stdin()?, Stdio::piped(), Stdio::piped())?;
+        let pipe = || io::pipe().map_err(|error| self.cannot_start(&error));
+        let ((stdout, far_stdout), (stderr, far_stderr)) = (pipe()?, pipe()?);
+        let mut process = self.spawn([self.stdin()?, far_stdout.into(), far_stderr.into()])?;
         let stdout_bytes = if self.keep_all_stdout {
             usize::MAX
         } else {
             KEPT_OUTPUT_BYTES
         };
         let mut streams = [
-            Stream::new(process.child.stdout.take().map(Into::into), stdout_bytes),
-            Stream::new(
-                process.child.stderr.take().map(Into::into),
-                KEPT_OUTPUT_BYTES,
-            ),
+            Stream::new(Some(stdout.into()), stdout_bytes),
+            Stream::new(Some(stderr.into()), KEPT_OUTPUT_BYTES),
         ];
         let mut handed_over = 0;
         let mut hand_over = |stdout: &Stream| {
@@ -229,13 +227,13 @@ impl Launch {
     /// Starts a child that talks to fang over its standard input, a socket. Its output is dropped.
     pub fn connect(&self) -> Result<(Process, Channel)> {
         let (channel, far_end) = Channel::pair()?;
-        let process = self.spawn(far_end.into(), Stdio::null(), Stdio::null())?;
+        let process = self.spawn([far_end, self.null()?, self.null()?])?;
         Ok((process, channel))
     }
 
-    fn stdin(&self) -> Result<Stdio> {
+    fn stdin(&self) -> Result<OwnedFd> {
         let Some(bytes) = &self.input else {
-            return Ok(Stdio::null());
+            return self.null();
         };
         // A file cannot fill up and block fang, as a pipe could.
         let filled = |mut file: File| {
@@ -246,6 +244,19 @@ impl Launch {
         tempfile::tempfile()
             .and_then(filled)
             .or_cannot("write to", &std::env::temp_dir())
+    }
+
+    fn null(&self) -> Result<OwnedFd> {
+        let null = File::options().read(true).write(true).open("/dev/null");
+        null.map(Into::into)
+            .map_err(|error| self.cannot_start(&error))
+    }
+
+    fn cannot_start(&self, error: &io::Error) -> Error {
+        Error::new(
+            format!("cannot start {}: {error}", self.program.display()),
+            "Check that the program is installed and executable.",
+        )
     }
 
     fn command(&self) -> Command {
@@ -264,13 +275,9 @@ impl Launch {
         command
     }
 
-    fn spawn(&self, stdin: Stdio, stdout: Stdio, stderr: Stdio) -> Result<Process> {
+    fn spawn(&self, streams: [OwnedFd; 3]) -> Result<Process> {
         let mut command = self.command();
-        command
-            .args(&self.args)
-            .stdin(stdin)
-            .stdout(stdout)
-            .stderr(stderr);
+        command.args(&self.args);
         if let Some(folder) = &self.cwd {
             command.current_dir(folder);
         }
@@ -281,40 +288,21 @@ impl Launch {
             };
         }
         command.env(watchdog::MARK, &*watchdog::RUN);
-        let memory_cap = self.memory_cap;
-        // SAFETY: the closure makes only system calls, which are safe between fork and exec.
-        unsafe {
-            command.pre_exec(move || {
-                setsid()?;
-                lower_limit(Resource::Core, 0);
-                if let Some(bytes) = memory_cap {
-                    lower_limit(Resource::Data, bytes);
-                }
-                Ok(())
-            });
-        }
+        let start = Start {
+            command,
+            streams,
+            memory_cap: self.memory_cap,
+        };
         orphans::inherit();
         let _birth = orphans::hold_off_sweeps();
         let child = match &self.confinement {
-            Some(confinement) => confinement.spawn(command),
-            None => command.spawn(),
+            Some(confinement) => confinement.spawn(start),
+            None => start.fork(),
         };
-        let child = child.map_err(|error| {
-            Error::new(
-                format!("cannot start {}: {error}", self.program.display()),
-                "Check that the program is installed and executable.",
-            )
-        })?;
+        let child = child.map_err(|error| self.cannot_start(&error))?;
         let group = ProcessGroup::led_by(child.id());
         Ok(Process { child, group })
     }
-}
-
-fn lower_limit(resource: Resource, to: u64) {
-    let Rlimit { current, maximum } = getrlimit(resource);
-    let current = Some(current.map_or(to, |current| current.min(to)));
-    // Some systems refuse some limits; the clock still bounds the child there.
-    let _ = setrlimit(resource, Rlimit { current, maximum });
 }
 
 /// A running child. Dropping it ends its whole process group.
@@ -327,11 +315,7 @@ pub struct Process {
 impl Process {
     /// How the child ended, if it does so within `wait`.
     pub fn wait(&mut self, wait: Duration) -> Result<Option<Exit>> {
-        let status = match wait {
-            Duration::ZERO => self.child.try_wait(),
-            _ => self.child.wait_timeout(wait),
-        };
-        let status = status.map_err(|error| {
+        let status = self.child.wait(Some(wait)).map_err(|error| {
             Error::new(
                 format!("lost track of a child process: {error}"),
                 "Run fang again.",
@@ -343,12 +327,12 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        if let (Ok(None), Some(group)) = (self.child.try_wait(), &self.group) {
+        if let (Ok(None), Some(group)) = (self.child.wait(Some(Duration::ZERO)), &self.group) {
             group.ask_to_end();
-            let _ = self.child.wait_timeout(GRACE);
+            let _ = self.child.wait(Some(GRACE));
         }
         self.group.iter().for_each(ProcessGroup::kill);
-        let _ = self.child.wait();
+        let _ = self.child.wait(None);
     }
 }
 

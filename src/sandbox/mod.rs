@@ -1,6 +1,7 @@
 //! Project copies and child processes. No other module starts a process or writes to a copy.
 
 mod channel;
+mod child;
 mod confine;
 mod copy;
 mod duplicate;

@@ -16,10 +16,10 @@ mod supervisor;
 use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use super::child::{Child, Start};
 use super::real_path::real_path;
 use mechanism::Mechanism;
 pub use mechanism::is_available;
@@ -196,9 +196,11 @@ impl Confinement {
         }
     }
 
-    pub(super) fn spawn(&self, mut command: Command) -> io::Result<Child> {
+    pub(super) fn spawn(&self, mut start: Start) -> io::Result<Child> {
         if self.limits().shares_home {
-            command.envs(dirs::home_dir().map(|home| ("HOME", home)));
+            start
+                .command
+                .envs(dirs::home_dir().map(|home| ("HOME", home)));
         }
         match self.applicable() {
             #[cfg(target_os = "linux")]
@@ -206,14 +208,14 @@ impl Confinement {
                 let notes_reads = self.shared.state().running == Running::Baseline;
                 let shared = Arc::clone(&self.shared);
                 let prepare = move || supervisor::prepare(shared, notes_reads);
-                (self.spawners).spawn((Mechanism::Supervisor, notes_reads), prepare, command)
+                (self.spawners).spawn((Mechanism::Supervisor, notes_reads), prepare, start)
             }
             #[cfg(target_os = "linux")]
             mechanism @ Mechanism::Landlock(reach) => {
                 let prepare = || landlock::prepare(&self.shared.writable(reach));
-                self.spawners.spawn((mechanism, false), prepare, command)
+                self.spawners.spawn((mechanism, false), prepare, start)
             }
-            _ => command.spawn(),
+            _ => start.fork(),
         }
     }
 

@@ -5,12 +5,12 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::io;
-use std::process::{Child, Command};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Mutex, PoisonError};
 use std::thread;
 
 use super::Mechanism;
+use crate::sandbox::child::{Child, Start};
 
 /// The mechanism, and whether it notes reads.
 type Kind = (Mechanism, bool);
@@ -20,7 +20,7 @@ pub struct Spawners(Mutex<HashMap<Kind, Spawner>>);
 
 #[derive(Debug)]
 struct Spawner {
-    commands: Sender<Command>,
+    starts: Sender<Start>,
     children: Receiver<io::Result<Child>>,
 }
 
@@ -30,33 +30,31 @@ impl Spawners {
         &self,
         kind: Kind,
         prepare: impl FnOnce() -> io::Result<Confine>,
-        command: Command,
+        start: Start,
     ) -> io::Result<Child> {
         let mut spawners = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let spawner = match spawners.entry(kind) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(slot) => slot.insert(Spawner::start(prepare()?)?),
         };
-        spawner.commands.send(command).map_err(io::Error::other)?;
+        spawner.starts.send(start).map_err(io::Error::other)?;
         spawner.children.recv().map_err(io::Error::other)?
     }
 }
 
 impl Spawner {
     fn start(confine: impl FnOnce() -> io::Result<()> + Send + 'static) -> io::Result<Self> {
-        let ((commands, inbox), (outbox, children)) = (channel::<Command>(), channel());
+        let ((starts, inbox), (outbox, children)) = (channel::<Start>(), channel());
         thread::Builder::new().spawn(move || {
             let confined = confine();
-            for mut command in inbox {
+            for start in inbox {
                 let child = match &confined {
-                    Ok(()) => command.spawn(),
+                    Ok(()) => start.quickly(),
                     Err(error) => Err(io::Error::other(format!("cannot confine it: {error}"))),
                 };
-                // The command holds the child's ends of its pipes and socket.
-                drop(command);
                 let _ = outbox.send(child);
             }
         })?;
-        Ok(Self { commands, children })
+        Ok(Self { starts, children })
     }
 }
