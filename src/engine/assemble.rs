@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use super::plan::{Entry, Plan};
+use super::plan::{Plan, PlannedMutant};
 use super::test_names::TestNames;
 use super::{Mode, advice, explain};
 use crate::lang::EngineKind;
@@ -24,7 +24,7 @@ pub fn report(
     cut: Option<Cut>,
     (mut timings, notices): (Timings, Vec<String>),
 ) -> Report {
-    let is_fresh = |entry: &&Entry| entry.verdict.is_some() && !entry.cached;
+    let is_fresh = |entry: &&PlannedMutant| entry.verdict.is_some() && !entry.cached;
     timings.tested_mutants = plan.sample.iter().filter(is_fresh).count();
     timings.effort = plan.effort;
     let partial = cut.is_some_and(|cut| keep_finished_prefix(&mut plan.sample, cut, settings));
@@ -141,12 +141,12 @@ pub enum Cut {
 
 /// Quick verdicts are mostly kills, so only a prefix of the order is still a fair sample.
 /// Says whether anything is missing.
-fn keep_finished_prefix(sample: &mut [Entry], cut: Cut, settings: &Settings) -> bool {
-    let awaits_confirmation = |entry: &Entry| {
+fn keep_finished_prefix(sample: &mut [PlannedMutant], cut: Cut, settings: &Settings) -> bool {
+    let awaits_confirmation = |entry: &PlannedMutant| {
         settings.testing.confirm && entry.verdict == Some(Verdict::Survived { confirmed: false })
     };
     // An interrupt leaves no time to confirm, so its survivors are shown, marked as unconfirmed.
-    let is_unfinished = |entry: &Entry| {
+    let is_unfinished = |entry: &PlannedMutant| {
         entry.verdict.is_none() || (cut == Cut::Budget && awaits_confirmation(entry))
     };
     let finished = sample
@@ -159,7 +159,7 @@ fn keep_finished_prefix(sample: &mut [Entry], cut: Cut, settings: &Settings) -> 
     finished < sample.len() || sample.iter().any(awaits_confirmation)
 }
 
-fn tested(plan: &Plan, entry: &Entry, names: &mut TestNames) -> MutantReport {
+fn tested(plan: &Plan, entry: &PlannedMutant, names: &mut TestNames) -> MutantReport {
     let mut report = mutant(&entry.mutant, entry.verdict.as_ref());
     report.cached = entry.cached;
     if report.status.is_undetected() {

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::plan::{Entry, Plan};
+use super::plan::{Plan, PlannedMutant};
 use super::schedule::Run;
 use super::services::Services;
-use super::{explain, mask, outlook};
+use super::{estimate, explain, mask};
 use crate::lang::{Batch, Context};
 use crate::model::{Error, Event, Mutant, Result, Verdict};
 use crate::sandbox;
@@ -47,18 +47,18 @@ pub fn run(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<bool> {
     }
 }
 
-fn is_open(entry: &Entry, package: usize) -> bool {
+fn is_open(entry: &PlannedMutant, package: usize) -> bool {
     entry.package == package && entry.verdict.is_none()
 }
 
 /// A run that was cut short may have left a cached survivor without its explanation.
-fn needs_tests(entry: &Entry) -> bool {
+fn needs_tests(entry: &PlannedMutant) -> bool {
     let is_unexplained =
         |verdict: &Verdict| verdict.status().is_undetected() && entry.explanation.is_none();
     entry.verdict.as_ref().is_none_or(is_unexplained)
 }
 
-fn open_mutants(sample: &[Entry], package: usize) -> Vec<&Mutant> {
+fn open_mutants(sample: &[PlannedMutant], package: usize) -> Vec<&Mutant> {
     sample
         .iter()
         .filter(|entry| is_open(entry, package))
@@ -88,7 +88,7 @@ fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
             context.notice(notice);
         }
         let batch = batch.map_err(|error| plan.blame(position, error))?;
-        let forecast = outlook::forecast(&*batch, mutants.len(), context.settings.testing.jobs);
+        let forecast = estimate::forecast(&*batch, mutants.len(), context.settings.testing.jobs);
         forecast
             .map(Event::Aside)
             .into_iter()

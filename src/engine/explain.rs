@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::plan::Entry;
+use super::plan::PlannedMutant;
 use crate::lang::{Batch, Context, Undetected};
 use crate::model::{Error, Event, Evidence, Explanation, Phase, Result, Verdict};
 
@@ -11,7 +11,7 @@ const MOST_TESTS: usize = 3;
 
 /// `verdicts` stand in for the sample's own. A stop leaves the rest without an explanation.
 pub fn run(
-    sample: &[Entry],
+    sample: &[PlannedMutant],
     verdicts: &[Option<Verdict>],
     batches: &BTreeMap<usize, Box<dyn Batch + '_>>,
     context: &Context,
@@ -19,7 +19,7 @@ pub fn run(
     let mut explanations = Vec::new();
     for (&package, batch) in batches {
         let wanted = |(position, (entry, verdict)): (usize, (_, &Option<Verdict>))| {
-            let entry: &Entry = entry;
+            let entry: &PlannedMutant = entry;
             let is_reached = match verdict {
                 _ if entry.package != package || entry.explanation.is_some() => return None,
                 Some(Verdict::Survived { .. }) => true,

@@ -3,19 +3,18 @@
 mod advice;
 mod assemble;
 mod cached;
-mod census;
 mod choice;
 mod clock;
 mod closing;
 mod confirm;
 mod delegate;
+mod estimate;
 mod execute;
 mod exempt;
 mod explain;
 mod leads;
 mod mask;
 mod nested;
-mod outlook;
 mod plan;
 mod pool;
 mod propose;
@@ -25,6 +24,7 @@ mod sample;
 mod schedule;
 mod services;
 mod shard;
+mod test_count;
 mod test_names;
 mod unmutated;
 
@@ -152,7 +152,9 @@ fn pipeline(mode: Mode, settings: &Settings, stop: &Stop, emit: Emit) -> Result<
         let notices = notices.chain(configs.iter().flat_map(Nested::notices));
         notices.for_each(|notice| context.notice(notice));
         let has_work = mode == Mode::Run && (update.is_some() || !plan.packages.is_empty());
-        let test_functions = has_work.then(|| census::test_functions(&context)).flatten();
+        let test_functions = has_work
+            .then(|| test_count::test_functions(&context))
+            .flatten();
         let (mut cut, mut imported) = (None, Vec::new());
         if mode == Mode::List {
             execute::screen(&mut plan, &context)?;

@@ -19,7 +19,7 @@ pub struct Plan {
     /// Only those with mutants in scope.
     pub packages: Vec<PlannedPackage>,
     /// In the order of running.
-    pub sample: Vec<Entry>,
+    pub sample: Vec<PlannedMutant>,
     /// In scope, but outside the sample and never run.
     pub ignored: Vec<Mutant>,
     pub exemptions: Exemptions,
@@ -44,7 +44,7 @@ pub struct PlannedPackage {
     pub files: Vec<(Arc<Source>, usize)>,
 }
 
-pub struct Entry {
+pub struct PlannedMutant {
     pub mutant: Mutant,
     /// A position in `Plan::packages`.
     pub package: usize,
@@ -119,7 +119,7 @@ impl Plan {
             .map(|file| (file.path.as_str(), &file.lines))
             .collect();
         let operators = &settings.mutation.operators;
-        let mut surveyed_packages = Vec::new();
+        let mut discovered_packages = Vec::new();
         for language in LANGUAGES {
             let files: Vec<_> = scope
                 .files
@@ -130,11 +130,11 @@ impl Plan {
             if files.is_empty() {
                 continue;
             }
-            let survey = language.survey(&files, context)?;
-            plan.skipped.extend(survey.skipped);
-            for surveyed in survey.packages {
+            let discover = language.discover(&files, context)?;
+            plan.skipped.extend(discover.skipped);
+            for discovered in discover.packages {
                 let mut files = Vec::new();
-                for (source, findings) in surveyed.files {
+                for (source, findings) in discovered.files {
                     let source = Arc::new(source);
                     let lines = lines_of[source.path.as_str()];
                     let mut mutants = Mutant::identify(&source, findings.candidates);
@@ -155,8 +155,8 @@ impl Plan {
                     files.extend((!mutants.is_empty()).then_some((source, mutants.len())));
                     let is_exempt = |mutant: &mut _| plan.exemptions.reason(mutant).is_some();
                     plan.ignored.extend(mutants.extract_if(.., is_exempt));
-                    let package = surveyed_packages.len();
-                    let entry = |mutant| Entry {
+                    let package = discovered_packages.len();
+                    let entry = |mutant| PlannedMutant {
                         mutant,
                         package,
                         verdict: None,
@@ -166,12 +166,12 @@ impl Plan {
                     plan.sample.extend(mutants.into_iter().map(entry));
                 }
                 if !files.is_empty() {
-                    surveyed_packages.push((surveyed.package, language.name(), files));
+                    discovered_packages.push((discovered.package, language.name(), files));
                 }
             }
         }
-        let count = surveyed_packages.len();
-        for (package, language, files) in surveyed_packages {
+        let count = discovered_packages.len();
+        for (package, language, files) in discovered_packages {
             let suite = package.suite(&package.context(context));
             let suite = suite.map_err(|it| blamed(it, count, &*package, language, &files))?;
             plan.packages.push(PlannedPackage {

@@ -58,10 +58,10 @@ fn judge(proposal: &Proposal, context: &Context) -> Result<(u32, Verdict)> {
         lines: LineSet::all(),
         named: true,
     };
-    let survey = regions::language_of(&file.path)?.survey(&[file], context)?;
-    let surveyed = survey.packages.iter().find(|it| !it.files.is_empty());
-    let package = surveyed.map(|it| &it.package).ok_or_else(|| {
-        let reason = survey.skipped.first().map_or("", |it| &it.reason);
+    let discover = regions::language_of(&file.path)?.discover(&[file], context)?;
+    let discovered = discover.packages.iter().find(|it| !it.files.is_empty());
+    let package = discovered.map(|it| &it.package).ok_or_else(|| {
+        let reason = discover.skipped.first().map_or("", |it| &it.reason);
         Error::new(
             format!("{} is not mutated: {reason}", proposal.path),
             "Propose an edit to a source that `fang list` would mutate.",

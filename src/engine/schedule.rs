@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use super::closing::{self, Standing};
 use super::confirm::{self, Groups, Member};
 use super::leads::Leads;
-use super::plan::Entry;
-use super::{outlook, pool};
+use super::plan::PlannedMutant;
+use super::{estimate, pool};
 use crate::lang::{Batch, Context, Tests};
 use crate::model::{Effort, Error, Event, Mutant, Phase, Result, Verdict};
 use crate::store::Cache;
@@ -24,7 +24,7 @@ const MOST_TESTS_AFTER_REFUSAL: usize = 50;
 const MOST_RETRIES_AFTER_REFUSAL: usize = 10;
 
 pub struct Run<'a> {
-    sample: &'a [Entry],
+    sample: &'a [PlannedMutant],
     /// By the package's position.
     batches: &'a BTreeMap<usize, Box<dyn Batch + 'a>>,
     cache: &'a Cache,
@@ -53,7 +53,7 @@ struct State<'a> {
 
 impl<'a> Run<'a> {
     pub fn new(
-        sample: &'a [Entry],
+        sample: &'a [PlannedMutant],
         batches: &'a BTreeMap<usize, Box<dyn Batch + 'a>>,
         cache: &'a Cache,
         context: &'a Context<'a>,
@@ -162,7 +162,7 @@ impl<'a> Run<'a> {
 
     fn trials(&self, worker: usize) -> Result<()> {
         while let Some(position) = self.next_trial()? {
-            let Entry {
+            let PlannedMutant {
                 mutant, package, ..
             } = &self.sample[position];
             let leads = self
@@ -245,7 +245,7 @@ impl<'a> Run<'a> {
         for (package, survivors) in std::mem::take(&mut state.unconfirmed) {
             let survivors = survivors.into_members();
             let mutants = Vec::from_iter(survivors.iter().map(|(_, mutant)| *mutant));
-            let lines = outlook::provisional(&*self.batches[&package], &mutants);
+            let lines = estimate::provisional(&*self.batches[&package], &mutants);
             lines
                 .into_iter()
                 .map(Event::Aside)
@@ -301,7 +301,7 @@ impl<'a> Run<'a> {
     fn record(&self, position: usize, mut verdict: Verdict, began: Instant) {
         (self.context.emit)(Event::Step(verdict.status()));
         let mut state = self.state();
-        let Entry {
+        let PlannedMutant {
             mutant, package, ..
         } = &self.sample[position];
         let standing = state.standings.entry(*package).or_default();

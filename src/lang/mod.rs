@@ -44,12 +44,12 @@ pub trait Language: Sync {
     fn manifests(&self) -> &'static [&'static str];
 
     /// Sorts claimed files into packages, and finds each file's mutants. Runs no test or build.
-    fn survey(&self, files: &[ScopedFile], context: &Context) -> Result<Survey>;
+    fn discover(&self, files: &[ScopedFile], context: &Context) -> Result<Discovery>;
 
-    /// The comments and blocks of a source that `survey` has returned.
+    /// The comments and blocks of a source that `discover` has returned.
     fn commentary(&self, source: &Source) -> Commentary;
 
-    /// The marks in a source or a manifest for which `survey` leaves code alone.
+    /// The marks in a source or a manifest for which `discover` leaves code alone.
     fn skip_marks(&self, source: &Source) -> Vec<SkipMark>;
 
     /// A claimed file's bytes as text, or why they are none.
@@ -77,14 +77,14 @@ pub struct Commentary {
     pub blocks: Vec<Span>,
 }
 
-/// Accounts for every file that was surveyed.
+/// Accounts for every file that was discovered.
 #[derive(Default)]
-pub struct Survey {
-    pub packages: Vec<SurveyedPackage>,
+pub struct Discovery {
+    pub packages: Vec<DiscoveredPackage>,
     pub skipped: Vec<Skipped>,
 }
 
-pub struct SurveyedPackage {
+pub struct DiscoveredPackage {
     pub package: Box<dyn Package>,
     /// Findings cover whole files; the engine narrows them to the scope.
     pub files: Vec<(Source, Findings)>,

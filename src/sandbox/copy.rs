@@ -1,11 +1,11 @@
 //! One worker's private copy of the project.
 
+mod fs_changes;
 mod journal;
-mod leavings;
-mod mend;
 mod reads;
 mod repository;
 mod resume;
+mod sync;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
@@ -19,8 +19,8 @@ use super::snapshot::Kind;
 use super::stamp::Stamp;
 use super::{Launch, PrivateHome, Snapshot};
 use crate::model::{Error, IoContext, Result};
+pub use fs_changes::FsChanges;
 use journal::Journal;
-pub use leavings::Leavings;
 use reads::Reads;
 use repository::PrivateRepository;
 pub use resume::LastChange;
@@ -71,7 +71,7 @@ enum Dating {
 }
 
 impl ProjectCopy {
-    /// A copy that its first `tidy` lays on `shelf`, over what an earlier run has left there. That
+    /// A copy that its first `clean` lays on `shelf`, over what an earlier run has left there. That
     /// and `home`, for all else that it needs, are for this worker alone, and may be one folder.
     pub fn new(snapshot: Arc<Snapshot>, shelf: &Path, home: &Path, worker: usize) -> Self {
         // Tests may look at the name of the project's folder.
@@ -94,9 +94,9 @@ impl ProjectCopy {
     }
 
     /// Copies the project into `home`, a folder for this worker alone.
-    pub fn lay(snapshot: Arc<Snapshot>, home: &Path, worker: usize) -> Result<Self> {
+    pub fn create(snapshot: Arc<Snapshot>, home: &Path, worker: usize) -> Result<Self> {
         let mut copy = Self::new(snapshot, home, home, worker);
-        copy.tidy()?;
+        copy.clean()?;
         Ok(copy)
     }
 
@@ -169,7 +169,7 @@ impl ProjectCopy {
             self.stamps.remove(&edited);
             self.released.insert(edited);
         }
-        self.tidy()
+        self.clean()
     }
 }
 
@@ -224,7 +224,7 @@ mod tests {
         }
         symlink(root.join("src"), root.join("alias")).unwrap();
         let snapshot = Arc::new(Snapshot::take(root, root, &[]).unwrap());
-        let copy = ProjectCopy::lay(snapshot, home.path(), 0).unwrap();
+        let copy = ProjectCopy::create(snapshot, home.path(), 0).unwrap();
         Fixture {
             project,
             copy,
@@ -249,13 +249,13 @@ mod tests {
     }
 
     #[test]
-    fn a_copy_with_a_journal_is_mended_after_any_damage() {
+    fn a_copy_with_a_journal_is_repaired_after_any_damage() {
         let (project, home) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
         let root = project.path();
         fs::create_dir(root.join("data")).unwrap();
         (0..200).for_each(|it| fs::write(root.join(format!("data/{it}")), "data").unwrap());
         let snapshot = Arc::new(Snapshot::take(root, root, &[]).unwrap());
-        let mut copy = ProjectCopy::lay(snapshot, home.path(), 0).unwrap();
+        let mut copy = ProjectCopy::create(snapshot, home.path(), 0).unwrap();
         let (data, moved) = (copy.locate("data"), copy.locate("moved"));
         let damages: [&dyn Fn() -> std::io::Result<()>; 6] = [
             &|| fs::write(data.join("7"), "DATA"),
@@ -269,22 +269,22 @@ mod tests {
             let before = copy.last_change();
             damage().unwrap();
             assert!(copy.journal.is_none() || copy.last_change() != before);
-            copy.tidy().unwrap();
+            copy.clean().unwrap();
             assert_eq!(read(data.join("7")), "data");
             assert!(!moved.exists());
         }
         copy.write("data/7", b"edit").unwrap();
-        copy.tidy().unwrap();
+        copy.clean().unwrap();
         assert_eq!(copy.repair().unwrap(), [data.join("7")]);
         assert_eq!(read(data.join("7")), "data");
     }
 
     #[test]
-    fn tidying_keeps_an_edit_even_if_a_test_overwrote_it() {
+    fn cleaning_keeps_an_edit_even_if_a_test_overwrote_it() {
         let Fixture { copy, .. } = &mut fixture();
         copy.write("src/m.py", b"a - b").unwrap();
         fs::write(copy.locate("src/m.py"), "overwritten").unwrap();
-        copy.tidy().unwrap();
+        copy.clean().unwrap();
         assert_eq!(read(copy.locate("src/m.py")), "a - b");
     }
 
@@ -299,16 +299,16 @@ mod tests {
     }
 
     #[test]
-    fn leavings_are_put_back_as_they_were() {
+    fn changes_are_put_back_as_they_were() {
         let Fixture { copy, .. } = &mut fixture();
         fs::create_dir(copy.locate("state")).unwrap();
         fs::write(copy.locate("state/app.db"), "empty").unwrap();
         fs::write(copy.locate("data.txt"), "rewritten").unwrap();
-        let leavings = copy.leavings().unwrap();
+        let fs_changes = copy.fs_changes().unwrap();
         fs::write(copy.locate("state/app.db"), "rows").unwrap();
-        copy.tidy().unwrap();
+        copy.clean().unwrap();
         assert!(!copy.locate("state").exists());
-        copy.put_back(&leavings).unwrap();
+        copy.put_back(&fs_changes).unwrap();
         assert_eq!(read(copy.locate("state/app.db")), "empty");
         assert_eq!(read(copy.locate("data.txt")), "rewritten");
     }

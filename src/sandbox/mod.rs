@@ -22,7 +22,7 @@ mod watchdog;
 
 pub use channel::{Channel, Received};
 pub use confine::{Confinement, Limits, Refusal, Running, WritePolicy};
-pub use copy::{LastChange, Leavings, ProjectCopy};
+pub use copy::{FsChanges, LastChange, ProjectCopy};
 pub use group::ProcessGroup;
 pub use home::PrivateHome;
 pub use kept::Kept;

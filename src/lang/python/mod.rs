@@ -14,7 +14,7 @@ mod runner;
 
 use std::collections::BTreeMap;
 
-use super::{Commentary, Context, Language, Survey};
+use super::{Commentary, Context, Discovery, Language};
 use crate::model::{Check, Item, Result, SkipKind, SkipMark, Skipped, Source};
 use crate::scope::ScopedFile;
 use package::PythonPackage;
@@ -39,9 +39,9 @@ impl Language for Python {
         layout::MANIFESTS
     }
 
-    fn survey(&self, files: &[ScopedFile], context: &Context) -> Result<Survey> {
+    fn discover(&self, files: &[ScopedFile], context: &Context) -> Result<Discovery> {
         let settings = context.settings;
-        let mut survey = Survey::default();
+        let mut discover = Discovery::default();
         let mut found = Vec::new();
         for file in files {
             context.stop.check()?;
@@ -54,14 +54,14 @@ impl Language for Python {
             let bytes = match context.read_source(&file.path) {
                 Ok(bytes) => bytes,
                 Err(reason) => {
-                    survey
+                    discover
                         .skipped
                         .push(skip(SkipKind::Unparsable, None, reason));
                     continue;
                 }
             };
             if let Some((kind, reason)) = layout::left_alone(file, &bytes, settings) {
-                survey.skipped.push(skip(kind, None, reason.to_owned()));
+                discover.skipped.push(skip(kind, None, reason.to_owned()));
                 continue;
             }
             let findings = mutate::decode(&file.path, &bytes).and_then(|source| {
@@ -70,14 +70,14 @@ impl Language for Python {
             match findings {
                 Ok(findings) => found.push(findings),
                 Err(error) => {
-                    survey
+                    discover
                         .skipped
                         .push(skip(SkipKind::Unparsable, error.line, error.reason))
                 }
             }
         }
         if found.is_empty() {
-            return Ok(survey);
+            return Ok(discover);
         }
         let layout = layout::Layout::of(&*context.snapshot()?, settings);
         let mut by_package = BTreeMap::<String, Vec<_>>::new();
@@ -90,10 +90,10 @@ impl Language for Python {
         }
         for (path, files) in by_package {
             let package =
-                PythonPackage::survey(&layout, path, files, context, &mut survey.skipped)?;
-            survey.packages.push(package);
+                PythonPackage::discover(&layout, path, files, context, &mut discover.skipped)?;
+            discover.packages.push(package);
         }
-        Ok(survey)
+        Ok(discover)
     }
 
     fn commentary(&self, source: &Source) -> Commentary {

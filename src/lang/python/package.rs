@@ -5,7 +5,7 @@ use super::project::layout::Layout;
 use super::project::{Environment, TestSuite, dependants, test_home};
 use super::runner;
 use crate::lang::chain::Chain;
-use crate::lang::{Batch, Context, EngineKind, Package, Suite, SurveyedPackage};
+use crate::lang::{Batch, Context, DiscoveredPackage, EngineKind, Package, Suite};
 use crate::model::{Findings, Mutant, Result, SkipKind, Skipped, Source, Verdict};
 use crate::settings::{Engine, Settings};
 
@@ -21,13 +21,13 @@ pub struct PythonPackage {
 
 impl PythonPackage {
     /// Files that the project's own interpreter does not compile go to `skipped`.
-    pub fn survey(
+    pub fn discover(
         layout: &Layout,
         path: String,
         mut files: Vec<(Source, Findings)>,
         context: &Context,
         skipped: &mut Vec<Skipped>,
-    ) -> Result<SurveyedPackage> {
+    ) -> Result<DiscoveredPackage> {
         let sources: Vec<_> = files
             .iter()
             .map(|(source, _)| source.path.clone())
@@ -80,7 +80,7 @@ impl PythonPackage {
             dependants,
             outlines: Outlines::default(),
         });
-        Ok(SurveyedPackage { package, files })
+        Ok(DiscoveredPackage { package, files })
     }
 
     fn suites(&self) -> impl Iterator<Item = &TestSuite> {

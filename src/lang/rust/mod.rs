@@ -16,7 +16,7 @@ mod skip_marks;
 mod syntax;
 mod test_home;
 
-use super::{Commentary, Context, Language, Survey};
+use super::{Commentary, Context, Discovery, Language};
 use crate::model::{Check, Encoding, Health, Item, Result, SkipMark, Source};
 use crate::scope::ScopedFile;
 use discover::{MANIFEST, Workspace};
@@ -41,9 +41,9 @@ impl Language for Rust {
         &[MANIFEST]
     }
 
-    fn survey(&self, files: &[ScopedFile], context: &Context) -> Result<Survey> {
+    fn discover(&self, files: &[ScopedFile], context: &Context) -> Result<Discovery> {
         let (workspaces, skipped) = discover::sort_into_packages(files, context)?;
-        Ok(Survey {
+        Ok(Discovery {
             packages: workspaces.into_iter().flat_map(package::all_of).collect(),
             skipped,
         })

@@ -3,14 +3,14 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use super::build::{self, Subject, Workshop};
+use super::build::{self, BuildRoot, Subject};
 use super::discover::{self, SortedWorkspace, Workspace};
-use super::fast::{Fast, Switchboard};
+use super::fast::{Fast, SchemataBuild};
 use super::mutate::{Flow, Placement};
 use super::plain::Plain;
 use super::test_home;
 use crate::lang::chain::Chain;
-use crate::lang::{Batch, Context, EngineKind, Package, Suite, SurveyedPackage};
+use crate::lang::{Batch, Context, DiscoveredPackage, EngineKind, Package, Suite};
 use crate::model::{Error, Findings, Mutant, Result, Span, Verdict};
 use crate::settings::{Engine, Nested, Settings};
 
@@ -22,9 +22,9 @@ struct Shared {
     /// The mutants of all members that were screened, and so will need the shared build.
     screened: Mutex<Vec<Subject>>,
     toolchain: OnceLock<Result<String>>,
-    workshop: OnceLock<Result<Workshop>>,
+    build_root: OnceLock<Result<BuildRoot>>,
     /// Or why the fast engine cannot be used.
-    switchboard: OnceLock<Result<std::result::Result<Switchboard, String>>>,
+    schemata: OnceLock<Result<std::result::Result<SchemataBuild, String>>>,
 }
 
 struct Member {
@@ -40,10 +40,10 @@ struct Member {
 struct OuterUser {
     workspace: Arc<Workspace>,
     index: usize,
-    workshop: OnceLock<Result<Workshop>>,
+    build_root: OnceLock<Result<BuildRoot>>,
 }
 
-pub fn all_of(sorted: SortedWorkspace) -> Vec<SurveyedPackage> {
+pub fn all_of(sorted: SortedWorkspace) -> Vec<DiscoveredPackage> {
     let files = sorted.files.values().flatten();
     let flows = files.map(|(source, found)| (source.path.clone(), found.flow.clone()));
     let shared = Arc::new(Shared {
@@ -51,8 +51,8 @@ pub fn all_of(sorted: SortedWorkspace) -> Vec<SurveyedPackage> {
         workspace: Arc::new(sorted.workspace),
         screened: Mutex::default(),
         toolchain: OnceLock::new(),
-        workshop: OnceLock::new(),
-        switchboard: OnceLock::new(),
+        build_root: OnceLock::new(),
+        schemata: OnceLock::new(),
     });
     let mut packages = Vec::new();
     for (index, found_in_files) in sorted.files {
@@ -77,7 +77,7 @@ pub fn all_of(sorted: SortedWorkspace) -> Vec<SurveyedPackage> {
             outer_users: OnceLock::new(),
         };
         let package = Box::new(member);
-        packages.push(SurveyedPackage { package, files });
+        packages.push(DiscoveredPackage { package, files });
     }
     packages
 }
@@ -122,7 +122,7 @@ impl Member {
             let user = |(workspace, index)| OuterUser {
                 workspace: Arc::new(workspace),
                 index,
-                workshop: OnceLock::new(),
+                build_root: OnceLock::new(),
             };
             Ok(users.into_iter().map(user).collect())
         };
@@ -147,13 +147,13 @@ impl Member {
                 self.path
             ));
         }
-        let open = || Workshop::open(&shared.workspace, &self.toolchain(context)?, context);
-        let workshop = shared
-            .workshop
+        let open = || BuildRoot::open(&shared.workspace, &self.toolchain(context)?, context);
+        let build_root = shared
+            .build_root
             .get_or_init(open)
             .as_ref()
             .map_err(Clone::clone)?;
-        let plain = Plain::new(workshop, self.index, self.subjects(mutants), context);
+        let plain = Plain::new(build_root, self.index, self.subjects(mutants), context);
         if engine(&shared.workspace, context.settings) == EngineKind::Plain {
             if context.settings.testing.engine == Engine::Auto {
                 context.notice(format!(
@@ -164,7 +164,7 @@ impl Member {
             }
             return Ok(Box::new(plain.with_baseline()?));
         }
-        let switchboard = shared.switchboard.get_or_init(|| {
+        let schemata = shared.schemata.get_or_init(|| {
             let mut screened = shared
                 .screened
                 .lock()
@@ -178,10 +178,10 @@ impl Member {
                     .filter(|it| !known.contains(&it.mutant.id))
                     .cloned(),
             );
-            Switchboard::build(workshop, &screened, &shared.flows, context)
+            SchemataBuild::build(build_root, &screened, &shared.flows, context)
         });
-        match switchboard.as_ref().map_err(Clone::clone)? {
-            Ok(switchboard) => Ok(Box::new(Fast::new(switchboard, plain)?)),
+        match schemata.as_ref().map_err(Clone::clone)? {
+            Ok(schemata) => Ok(Box::new(Fast::new(schemata, plain)?)),
             Err(reason) => {
                 // If the project itself is at fault, this reports it.
                 let plain = plain.with_baseline()?;
@@ -254,10 +254,10 @@ impl Package for Member {
     ) -> Result<Box<dyn Batch + 'a>> {
         let mut chain = Chain::new(self.prepare_own(mutants, context)?);
         for user in self.outer_users(context)? {
-            let open = || Workshop::open(&user.workspace, &self.toolchain(context)?, context);
-            let workshop = user.workshop.get_or_init(open).as_ref();
-            let plain = workshop.map_err(Clone::clone).and_then(|workshop| {
-                Plain::new(workshop, user.index, Vec::new(), context).with_baseline()
+            let open = || BuildRoot::open(&user.workspace, &self.toolchain(context)?, context);
+            let build_root = user.build_root.get_or_init(open).as_ref();
+            let plain = build_root.map_err(Clone::clone).and_then(|build_root| {
+                Plain::new(build_root, user.index, Vec::new(), context).with_baseline()
             });
             let batch = plain.map(|plain| Box::new(plain) as Box<dyn Batch>);
             let folder = user.workspace.shown_path(user.index);

@@ -27,7 +27,7 @@ impl Journal {
     }
 
     /// Forgets what `touched` has told.
-    pub fn turn_the_page(&self) {
+    pub fn clear(&self) {
         self.page().iter_mut().for_each(Touched::clear);
     }
 
@@ -92,7 +92,7 @@ mod linux {
             // Some file systems take watches and never report.
             fs::set_permissions(root, root.metadata().ok()?.permissions()).ok()?;
             let does_report = !journal.touched()?.is_empty();
-            journal.turn_the_page();
+            journal.clear();
             does_report.then_some(journal)
         }
 

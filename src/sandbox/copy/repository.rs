@@ -31,7 +31,7 @@ impl PrivateRepository {
         }
         remove_tree(&private)?;
         if let Some(own) = git_folder(original) {
-            lay(&own, &private)?;
+            create(&own, &private)?;
         }
         self.0 = Some(stamps(&private));
         Ok(())
@@ -46,7 +46,7 @@ fn git_folder(root: &Path) -> Option<PathBuf> {
     Some(root.join(folder.trim())).filter(|folder| folder.join("HEAD").exists())
 }
 
-fn lay(own: &Path, private: &Path) -> io::Result<()> {
+fn create(own: &Path, private: &Path) -> io::Result<()> {
     let common = own.join(
         fs::read_to_string(own.join("commondir"))
             .unwrap_or_default()

@@ -20,7 +20,7 @@ pub enum LastChange {
 }
 
 impl ProjectCopy {
-    /// Like `lay`, but a file that is replaced gets a new time, and what lies around the project
+    /// Like `create`, but a file that is replaced gets a new time, and what lies around the project
     /// lies around the copy too, as links. `products` are absolute paths in the project whose
     /// counterparts a build may create, and which then stay. Where there may be no links, only the
     /// `neighbours` are there, as duplicates.
@@ -45,7 +45,7 @@ impl ProjectCopy {
             adopted: products.iter().map(|it| mirrored(&mirror, it)).collect(),
             ..Self::new(snapshot, home, home, worker)
         };
-        copy.tidy()?;
+        copy.clean()?;
         copy.dating = Dating::Anew;
         Ok(copy)
     }

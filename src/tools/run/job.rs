@@ -43,7 +43,7 @@ impl<'a> Job<'a> {
     pub fn begin(errand: &'a Errand, scope: &'a Scope, context: &'a Context<'a>) -> Result<Self> {
         let scratch = context.scratch()?;
         scratch.has_room_for(context.snapshot()?.bytes())?;
-        let copy = ProjectCopy::lay(context.snapshot()?, scratch.path(), 0)?;
+        let copy = ProjectCopy::create(context.snapshot()?, scratch.path(), 0)?;
         let files = errand.files.iter().filter_map(|file| {
             let path = Path::new(&file.path).strip_prefix(&errand.folder).ok()?;
             Some((path.to_str()?, &file.lines))

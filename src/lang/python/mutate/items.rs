@@ -3,7 +3,7 @@
 use ruff_python_ast::AnyNodeRef;
 use ruff_python_ast::visitor::source_order::{SourceOrderVisitor, TraversalSignal};
 
-use super::place::span;
+use super::position::span;
 use super::walk::region_inside;
 use super::{Unparsable, parse};
 use crate::model::{Item, Region, Source};

@@ -1,6 +1,6 @@
 //! Finds Python mutants. Pure.
 //!
-//! `walk` visits every node of the syntax tree as a `Place`. There `operators` propose edits,
+//! `walk` visits every node of the syntax tree as a `Position`. There `operators` propose edits,
 //! `filters` decline them, and `site` says where a probe can tell that a test reached them.
 
 mod code;
@@ -11,7 +11,7 @@ mod filters;
 mod items;
 mod operators;
 mod parse;
-mod place;
+mod position;
 mod site;
 mod syntax;
 mod walk;

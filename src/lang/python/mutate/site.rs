@@ -3,7 +3,7 @@
 use ruff_python_ast::{AnyNodeRef, Expr, Stmt};
 use ruff_text_size::{Ranged, TextRange};
 
-use super::place::{Place, span};
+use super::position::{Position, span};
 use super::syntax::blocks;
 use crate::model::Site;
 
@@ -26,22 +26,22 @@ impl Probing {
         sealed: false,
     };
 
-    pub fn descend(self, place: Place) -> Self {
+    pub fn descend(self, position: Position) -> Self {
         if self.sealed {
             return self;
         }
-        if place.is_annotation() || place.is_docstring() {
+        if position.is_annotation() || position.is_docstring() {
             return Self::NONE.seal();
         }
-        if let Some(expr) = place.expr {
-            return self.descend_to_expression(place, expr);
+        if let Some(expr) = position.expr {
+            return self.descend_to_expression(position, expr);
         }
-        match place.node {
+        match position.node {
             // The text of a `{x=}` field is part of the result.
             AnyNodeRef::InterpolatedElement(field) if field.debug_text.is_some() => self.seal(),
             AnyNodeRef::TString(_) => self.seal(),
             node if node.is_pattern() => {
-                let statement = place.ancestors().find_map(|it| it.node.stmt_match());
+                let statement = position.ancestors().find_map(|it| it.node.stmt_match());
                 statement
                     .map_or(Self::NONE, |it| self.at(it.subject.range()))
                     .seal()
@@ -59,12 +59,12 @@ impl Probing {
         if self.sealed { self } else { self.at(operand) }.site
     }
 
-    fn descend_to_expression(self, place: Place, expr: &Expr) -> Self {
-        if !can_parenthesise(place, expr) {
+    fn descend_to_expression(self, position: Position, expr: &Expr) -> Self {
+        if !can_parenthesise(position, expr) {
             return self;
         }
         // Sharing a site keeps the probes of a long chain from nesting.
-        let own = if starts_with_parent(place) {
+        let own = if starts_with_parent(position) {
             self
         } else {
             self.at(expr.range())
@@ -96,13 +96,14 @@ fn is_simple(statement: AnyNodeRef) -> bool {
     !statement.is_stmt_match() && blocks(statement).into_iter().all(<[Stmt]>::is_empty)
 }
 
-fn can_parenthesise(place: Place, expr: &Expr) -> bool {
+fn can_parenthesise(position: Position, expr: &Expr) -> bool {
     match expr {
         Expr::Starred(_) | Expr::Slice(_) => false,
         Expr::Generator(generator) => generator.parenthesized,
         // A bare tuple of indices may hold slices.
         Expr::Tuple(tuple) => {
-            tuple.ctx.is_load() && (tuple.parenthesized || !place.parent().node.is_expr_subscript())
+            tuple.ctx.is_load()
+                && (tuple.parenthesized || !position.parent().node.is_expr_subscript())
         }
         Expr::List(list) => list.ctx.is_load(),
         Expr::Name(name) => name.ctx.is_load(),
@@ -113,13 +114,13 @@ fn can_parenthesise(place: Place, expr: &Expr) -> bool {
 }
 
 /// Whether this is the first thing that the parent expression evaluates.
-fn starts_with_parent(place: Place) -> bool {
-    match place.parent().node {
+fn starts_with_parent(position: Position) -> bool {
+    match position.parent().node {
         AnyNodeRef::ExprUnaryOp(_) => true,
-        AnyNodeRef::ExprBinOp(binary) => place.is(&binary.left),
-        AnyNodeRef::ExprCall(call) => place.is(&call.func),
+        AnyNodeRef::ExprBinOp(binary) => position.is(&binary.left),
+        AnyNodeRef::ExprCall(call) => position.is(&call.func),
         AnyNodeRef::ExprAttribute(attribute) => attribute.ctx.is_load(),
-        AnyNodeRef::ExprSubscript(item) => item.ctx.is_load() && place.is(&item.value),
+        AnyNodeRef::ExprSubscript(item) => item.ctx.is_load() && position.is(&item.value),
         _ => false,
     }
 }

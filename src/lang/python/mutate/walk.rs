@@ -5,7 +5,7 @@ use ruff_python_ast::{AnyNodeRef, Expr, ModModule};
 use ruff_text_size::Ranged;
 
 use super::code::Code;
-use super::place::{Place, Step, span};
+use super::position::{Position, Step, span};
 use super::site::Probing;
 use super::syntax::blocks;
 use super::{filters, operators};
@@ -69,20 +69,20 @@ impl<'a> SourceOrderVisitor<'a> for Walker<'a> {
             node,
             expr: self.entering.take(),
         };
-        let place = Place::new(self.code, &self.steps, step);
+        let position = Position::new(self.code, &self.steps, step);
         let outer = self.context;
         self.outer_contexts.push(outer);
         self.context = Context {
-            statement: statement_at(place).unwrap_or(outer.statement),
-            probing: outer.probing.descend(place),
+            statement: statement_at(position).unwrap_or(outer.statement),
+            probing: outer.probing.descend(position),
             declined: outer
                 .declined
-                .or_else(|| filters::decline(place, self.settings)),
+                .or_else(|| filters::decline(position, self.settings)),
         };
         if let Some(region) = region_inside(self.region(), node) {
             self.regions.push(region);
         }
-        for proposal in operators::propose(place) {
+        for proposal in operators::propose(position) {
             self.record(proposal);
         }
         self.steps.push(step);
@@ -159,22 +159,23 @@ pub fn region_inside(outer: &Region, node: AnyNodeRef) -> Option<Region> {
 }
 
 /// The simple statement, decorator or header that starts at this node.
-fn statement_at(place: Place) -> Option<Span> {
-    let body_start = match place.node {
+fn statement_at(position: Position) -> Option<Span> {
+    let body_start = match position.node {
         AnyNodeRef::StmtMatch(statement) => statement.cases.first().map(Ranged::start),
         node => blocks(node)[0].first().map(Ranged::start),
     };
     let Some(body_start) = body_start else {
-        return (place.node.is_statement() || place.node.is_decorator()).then(|| span(place));
+        return (position.node.is_statement() || position.node.is_decorator())
+            .then(|| span(position));
     };
-    let last_decorator = match place.node {
+    let last_decorator = match position.node {
         AnyNodeRef::StmtFunctionDef(function) => function.decorator_list.last(),
         AnyNodeRef::StmtClassDef(class) => class.decorator_list.last(),
         _ => None,
     };
-    let after_decorators = last_decorator.map_or(place.start(), Ranged::end);
-    let keyword = place.code.tokens_from(after_decorators).next()?;
-    let colon = place.code.token_before(body_start)?;
+    let after_decorators = last_decorator.map_or(position.start(), Ranged::end);
+    let keyword = position.code.tokens_from(after_decorators).next()?;
+    let colon = position.code.token_before(body_start)?;
     Some(span(keyword.range().cover(colon.range())))
 }
 

@@ -146,7 +146,7 @@ impl Environment {
 
     /// Lays in `folder` what makes the processes of one worker load `copy`.
     pub fn redirect(&self, copy: &ProjectCopy, folder: &Path) -> Result<Redirection> {
-        self.imports.lay(&self.interpreter, copy, folder)
+        self.imports.create(&self.interpreter, copy, folder)
     }
 
     /// Makes `launch` run in `copy` and import from it, as it would in the project itself.

@@ -15,7 +15,7 @@ use crate::lang::python::literal;
 const LARGEST_SCRIPT: u64 = 16 << 10;
 
 /// Makes `folder` such an environment. `start_up` holds the module that redirects.
-pub fn lay(folder: &Path, python: &Interpreter, start_up: &Path) -> io::Result<()> {
+pub fn create(folder: &Path, python: &Interpreter, start_up: &Path) -> io::Result<()> {
     let (bin, site_packages) = (folder.join("bin"), folder.join(&python.venv_site_packages));
     for folder in [&bin, &site_packages] {
         fs::create_dir_all(folder)?;

@@ -54,7 +54,7 @@ impl Imports {
     }
 
     /// `folder` is for this worker alone.
-    pub fn lay(
+    pub fn create(
         &self,
         python: &Interpreter,
         copy: &ProjectCopy,
@@ -71,7 +71,7 @@ impl Imports {
             literal::list(self.fallbacks.iter().map(in_copy)),
         );
         let (start_up, environment) = (folder.join("start-up"), folder.join("environment"));
-        let lay = || {
+        let create = || {
             fs::create_dir_all(&start_up)?;
             fs::write(
                 start_up.join("_fang_redirect.py"),
@@ -79,11 +79,11 @@ impl Imports {
             )?;
             fs::write(start_up.join("sitecustomize.py"), SITECUSTOMIZE)?;
             match self.needs_overlay {
-                true => overlay::lay(&environment, python, &start_up),
+                true => overlay::create(&environment, python, &start_up),
                 false => Ok(()),
             }
         };
-        lay().or_cannot("create", folder)?;
+        create().or_cannot("create", folder)?;
         Ok(Redirection {
             overlay: self.needs_overlay.then(|| environment.join("bin/python")),
             start_up,

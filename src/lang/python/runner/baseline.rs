@@ -4,14 +4,14 @@ use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
-use super::bench::Bench;
 use super::limits::{Cost, Limit};
 use super::origin;
+use super::pool::WorkerPool;
 use super::probes::Probes;
-use super::protocol::{Job, Message};
+use super::protocol::{Message, RunConfig};
 use super::recording::Recording;
 use super::session::{Outcome, Watch};
-use super::worker::{Place, Worker};
+use super::worker::{ForkPoint, Worker};
 use crate::lang::steady::{self, Attempt, Conditions, Failure, Seat};
 use crate::model::{Error, Mutant, Result};
 
@@ -53,19 +53,19 @@ pub struct Reach {
 }
 
 impl Baseline {
-    /// `None` unless the suite is green. The bench takes on the conditions under which it is.
+    /// `None` unless the suite is green. The pool takes on the conditions under which it is.
     /// A worker that has passed its share of a split suite hands that share to `meanwhile`, which
     /// can ask whether others are still at theirs.
     pub fn settle(
-        bench: &Bench,
-        from: &Place,
+        pool: &WorkerPool,
+        from: &ForkPoint,
         probes: &Probes,
         meanwhile: impl Fn(usize, Self, &dyn Fn() -> bool) -> Result<()> + Sync,
     ) -> Result<Option<Self>> {
         let ended = AtomicUsize::new(0);
         let attempt = |seat: Seat| {
-            let record = |worker: &mut Worker| Self::record(bench, worker, from, probes, seat);
-            let attempt = bench.with_worker(seat.worker, record);
+            let record = |worker: &mut Worker| Self::record(pool, worker, from, probes, seat);
+            let attempt = pool.with_worker(seat.worker, record);
             ended.fetch_add(1, Ordering::Relaxed);
             let are_others_busy = || ended.load(Ordering::Relaxed) < seat.conditions.workers;
             if let Ok(Attempt::Green(share)) = &attempt
@@ -76,14 +76,13 @@ impl Baseline {
             }
             attempt
         };
-        let workers = bench.conditions().workers;
-        let Some((results, conditions)) = steady::baseline(workers, &bench.context, attempt)?
-        else {
+        let workers = pool.conditions().workers;
+        let Some((results, conditions)) = steady::baseline(workers, &pool.context, attempt)? else {
             return Ok(None);
         };
         let mut baseline = results.into_iter().reduce(Self::join).unwrap_or_default();
-        steady::fits_own_timeout(&bench.context, baseline.wall)?;
-        bench.adopt(conditions, std::mem::take(&mut baseline.late_modules));
+        steady::fits_own_timeout(&pool.context, baseline.wall)?;
+        pool.adopt(conditions, std::mem::take(&mut baseline.late_modules));
         Ok(Some(baseline))
     }
 
@@ -112,21 +111,21 @@ impl Baseline {
     }
 
     fn record(
-        bench: &Bench,
+        pool: &WorkerPool,
         worker: &mut Worker,
-        from: &Place,
+        from: &ForkPoint,
         probes: &Probes,
         seat: Seat,
     ) -> Result<Attempt<Self>> {
         let Conditions { workers, flaky } = seat.conditions;
-        let _trust = worker.confinement.trust(bench.baseline_on(seat.worker));
+        let _trust = worker.confinement.trust(pool.baseline_on(seat.worker));
         let began = Instant::now();
-        let timeout = bench.context.settings.testing.baseline_timeout;
-        let (limit, stop) = (&|_: Option<&str>| Limit::default(), &bench.context.stop);
+        let timeout = pool.context.settings.testing.baseline_timeout;
+        let (limit, stop) = (&|_: Option<&str>| Limit::default(), &pool.context.stop);
         // The plain engine is the reference, so it runs the suite in one piece.
-        let may_split = *from != Place::Fresh && *workers > 1;
+        let may_split = *from != ForkPoint::Fresh && *workers > 1;
         let from = worker.reach(
-            bench,
+            pool,
             from.clone(),
             &mut Watch {
                 limit,
@@ -138,21 +137,21 @@ impl Baseline {
         probes.install(worker, &[])?;
         let hits = worker.hits.clone();
         let left_out = flaky.iter().map(String::as_str).collect();
-        let job = Job {
+        let config = RunConfig {
             hits: Some(&hits),
             record: true,
             left_out,
             round: Some(seat.round),
             part: may_split.then_some((seat.worker, *workers)),
-            ..Job::default()
+            ..RunConfig::default()
         };
         let mut recording = Recording::new(probes, worker.copy.locate("."), began);
         let observe = &mut |message: &Message| recording.observe(message);
         let forked = Instant::now();
         match worker.run(
-            bench,
+            pool,
             &from,
-            &job,
+            &config,
             &mut Watch {
                 limit,
                 timeout,
@@ -170,18 +169,18 @@ impl Baseline {
                     "Make the tests pass every time.",
                 ));
             }
-            Outcome::Passed(_) if !bench.context.settings.testing.skip.is_empty() => {
+            Outcome::Passed(_) if !pool.context.settings.testing.skip.is_empty() => {
                 return Err(Error::new(
                     "--skip-test leaves no test to run",
                     "Give it a longer part of a test's name.",
                 ));
             }
-            Outcome::Hung { .. } => return Err(too_slow(bench)),
+            Outcome::Hung { .. } => return Err(too_slow(pool)),
             Outcome::Failed { test, .. } => return Ok(Attempt::Red(recording.failure(test))),
             _ => return Ok(Attempt::Red(Failure::default())),
         }
-        origin::prove(bench, &worker.copy, &recording.modules)?;
-        bench.note_modules(worker, &recording.modules);
+        origin::prove(pool, &worker.copy, &recording.modules)?;
+        pool.note_modules(worker, &recording.modules);
         Ok(Attempt::Green(
             recording.finish(&probes.hits(worker)?, forked.elapsed()),
         ))
@@ -207,11 +206,11 @@ impl Baseline {
     }
 }
 
-pub fn too_slow(bench: &Bench) -> Error {
+pub fn too_slow(pool: &WorkerPool) -> Error {
     Error::new(
         format!(
             "`{}` did not finish within the baseline timeout",
-            bench.command.line
+            pool.command.line
         ),
         "Raise --baseline-timeout, or choose fewer tests with --tests.",
     )

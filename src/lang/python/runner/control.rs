@@ -4,27 +4,27 @@ use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::limits::{Cost, Patience};
-use super::protocol::Job;
+use super::protocol::RunConfig;
 use super::session::{Outcome, Watch};
 use super::whole::WholeSuite;
-use super::worker::{Place, Worker};
+use super::worker::{ForkPoint, Worker};
 use crate::model::Result;
 
 /// One way of running at most one test.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Control {
-    pub from: Place,
+    pub from: ForkPoint,
     pub collect_only: Option<String>,
     /// `None` only collects.
     pub test: Option<String>,
-    /// As in `Job`.
+    /// As in `RunConfig`.
     pub clones: bool,
 }
 
 impl Control {
     pub fn alone(test: &str) -> Self {
         Self {
-            from: Place::Collected,
+            from: ForkPoint::Collected,
             collect_only: None,
             test: Some(test.to_owned()),
             clones: false,
@@ -71,22 +71,22 @@ impl Controls {
         worker.reset()?;
         let from = suite.reach(worker, control.from.clone())?;
         let test = control.test.as_deref();
-        let job = Job {
+        let config = RunConfig {
             collect_only: control.collect_only.as_deref(),
             tests: Some(Vec::from_iter(test)),
             clones: control.clones,
-            ..Job::default()
+            ..RunConfig::default()
         };
         // Alone, a test may have to set up what any number of earlier tests did.
         let anything = Cost {
             wall: suite.baseline.wall,
             cpu: suite.baseline.wall,
         };
-        let run = |watch: &mut Watch| worker.run(&suite.bench, &from, &job, watch);
+        let run = |watch: &mut Watch| worker.run(&suite.pool, &from, &config, watch);
         let outcome = suite.watching(Patience::Patient, anything, run)?;
         let mut known = self.known();
         if let (Outcome::Passed(cost), Some(_)) = (&outcome, test) {
-            let start_up = if from == Place::Collected {
+            let start_up = if from == ForkPoint::Collected {
                 Cost::default()
             } else {
                 suite.baseline.start_up

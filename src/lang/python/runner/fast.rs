@@ -6,15 +6,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::baseline::Baseline;
-use super::bench::Bench;
 use super::control::{Control, Controls, Proof};
 use super::limits::Patience;
+use super::pool::WorkerPool;
 use super::probes::Probes;
-use super::protocol::{Job, Swap};
+use super::protocol::{RunConfig, Swap};
 use super::session::{Outcome, Retry, Watch};
 use super::whole::{WholeSuite, failure, first_detection};
-use super::worker::{Place, Worker};
-use super::{group, observation, order};
+use super::worker::{ForkPoint, Worker};
+use super::{explain, group, order};
 use crate::lang::controlled::Controlled;
 use crate::lang::refusal::unless_refused;
 use crate::lang::{Batch, EngineKind, GroupRun, Tests, Undetected};
@@ -40,10 +40,10 @@ enum Screening {
 }
 
 impl<'a> Fast<'a> {
-    pub fn new(bench: Arc<Bench<'a>>, baseline: Baseline, probes: Probes<'a>) -> Self {
+    pub fn new(pool: Arc<WorkerPool<'a>>, baseline: Baseline, probes: Probes<'a>) -> Self {
         let suite = WholeSuite {
             stops_runaways: true,
-            ..WholeSuite::new(bench, baseline)
+            ..WholeSuite::new(pool, baseline)
         };
         Self {
             suite,
@@ -72,7 +72,7 @@ impl<'a> Fast<'a> {
                 Ok((screening, worker.confinement.take_refusal()))
             };
             // The other shares may yet show that the suite has a right to a refused write.
-            if let (Screening::Detected(verdict), None) = suite.bench.with_worker(worker, screen)? {
+            if let (Screening::Detected(verdict), None) = suite.pool.with_worker(worker, screen)? {
                 detections.push((mutant.id.clone(), verdict));
             }
         }
@@ -100,7 +100,7 @@ impl<'a> Fast<'a> {
         mutant: &Mutant,
         tests: &[usize],
     ) -> Result<Screening> {
-        if self.suite.reach(worker, Place::Collected)? != Place::Collected {
+        if self.suite.reach(worker, ForkPoint::Collected)? != ForkPoint::Collected {
             return Ok(Screening::Unusable);
         }
         let unit = self.probes.outlines.unit(mutant);
@@ -113,12 +113,18 @@ impl<'a> Fast<'a> {
         };
         // Child processes and modules that are imported later read the file.
         worker.apply(&[mutant])?;
-        let job = Job {
+        let config = RunConfig {
             swap: Some(&swap),
             clones: true,
-            ..Job::default()
+            ..RunConfig::default()
         };
-        self.screen(worker, &Place::Collected, &job, tests, Control::alone)
+        self.screen(
+            worker,
+            &ForkPoint::Collected,
+            &config,
+            tests,
+            Control::alone,
+        )
     }
 
     /// Imports the edited file. Unless `tests` are all that matter, the whole suite follows them.
@@ -130,12 +136,12 @@ impl<'a> Fast<'a> {
         are_all: bool,
     ) -> Result<Verdict> {
         let (suite, baseline) = (&self.suite, &self.suite.baseline);
-        let place = match baseline.run_before_import.contains(mutant.path()) {
-            true => Place::Project,
-            false => Place::Before(mutant.path().to_owned()),
+        let point = match baseline.run_before_import.contains(mutant.path()) {
+            true => ForkPoint::Project,
+            false => ForkPoint::Before(mutant.path().to_owned()),
         };
         worker.reset()?;
-        let early = suite.reach(worker, place)?;
+        let early = suite.reach(worker, point)?;
         let first_file = order::file_to_collect_first(baseline, tests);
         let mut untried = tests.to_vec();
         let clones = baseline.reaching(&self.probes, mutant).is_some();
@@ -148,10 +154,10 @@ impl<'a> Fast<'a> {
             };
             worker.apply(&[mutant])?;
             let collect = |watch: &mut Watch| {
-                worker.collect_with_edit(&suite.bench, &early, collect_only, watch)
+                worker.collect_with_edit(&suite.pool, &early, collect_only, watch)
             };
             let from = match suite.watching(Patience::Brisk, self.controls.set_up(), collect)? {
-                Outcome::Paused { forkable: true } => Place::CollectedWithEdit,
+                Outcome::Paused { forkable: true } => ForkPoint::CollectedWithEdit,
                 Outcome::Paused { forkable: false } => early.clone(),
                 Outcome::Broken { detail }
                     if self
@@ -167,16 +173,16 @@ impl<'a> Fast<'a> {
                 collect_only.is_none() || baseline.tests[test].file.as_deref() == collect_only
             };
             let now: Vec<_> = untried.extract_if(.., |test| is_collected(test)).collect();
-            let job = Job {
+            let config = RunConfig {
                 collect_only,
                 clones,
-                ..Job::default()
+                ..RunConfig::default()
             };
             let control = |test: &str| match collect_only {
                 Some(_) => control(Some(test)),
                 None => Control::alone(test),
             };
-            match self.screen(worker, &from, &job, &now, control)? {
+            match self.screen(worker, &from, &config, &now, control)? {
                 Screening::Detected(verdict) => return Ok(verdict),
                 Screening::Unsure(suspect) => return self.try_whole_suite(worker, mutant, suspect),
                 Screening::Passed if are_all && untried.is_empty() => {
@@ -184,13 +190,13 @@ impl<'a> Fast<'a> {
                 }
                 _ if collect_only.is_some() => {}
                 Screening::Passed | Screening::Unusable => {
-                    let verdict = suite.judge(worker, from.clone(), &suite.bench.whole_job())?;
+                    let verdict = suite.judge(worker, from.clone(), &suite.pool.whole_suite())?;
                     let Some(killer) = verdict.killer() else {
                         return Ok(verdict);
                     };
                     // The baseline did not run in so late a fork, so it cannot vouch for a failure.
                     let alone = Vec::from_iter(baseline.position(killer));
-                    return match self.screen(worker, &from, &job, &alone, control)? {
+                    return match self.screen(worker, &from, &config, &alone, control)? {
                         Screening::Detected(verdict) => Ok(verdict),
                         _ => self.try_whole_suite(worker, mutant, Some(killer.to_owned())),
                     };
@@ -206,25 +212,25 @@ impl<'a> Fast<'a> {
         mutant: &Mutant,
         suspect: Option<String>,
     ) -> Result<Verdict> {
-        self.try_job(worker, mutant, &self.suite.bench.whole_job(), suspect)
+        self.try_config(worker, mutant, &self.suite.pool.whole_suite(), suspect)
     }
 
     /// Runs the suite just as the baseline ran, but with the edit. A test must fail twice to kill,
     /// and `suspect` has failed once.
-    fn try_job(
+    fn try_config(
         &self,
         worker: &mut Worker,
         mutant: &Mutant,
-        job: &Job,
+        config: &RunConfig,
         suspect: Option<String>,
     ) -> Result<Verdict> {
         worker.reset()?;
-        let from = self.suite.reach(worker, Place::Project)?;
+        let from = self.suite.reach(worker, ForkPoint::Project)?;
         worker.apply(&[mutant])?;
-        let verdict = self.suite.judge(worker, from.clone(), job)?;
+        let verdict = self.suite.judge(worker, from.clone(), config)?;
         match verdict.killer() {
             Some(killer) if suspect.as_deref() != Some(killer) => {
-                self.suite.judge(worker, from, job)
+                self.suite.judge(worker, from, config)
             }
             _ => Ok(verdict),
         }
@@ -234,8 +240,8 @@ impl<'a> Fast<'a> {
     fn screen(
         &self,
         worker: &mut Worker,
-        from: &Place,
-        job: &Job,
+        from: &ForkPoint,
+        config: &RunConfig,
         tests: &[usize],
         control: impl Fn(&str) -> Control,
     ) -> Result<Screening> {
@@ -249,12 +255,12 @@ impl<'a> Fast<'a> {
         };
         let set_up = self.controls.set_up();
         let mut run = |tests: Vec<&str>, patience| {
-            let job = Job {
+            let config = RunConfig {
                 tests: Some(tests),
-                ..job.clone()
+                ..config.clone()
             };
             suite.watching(patience, set_up, |watch| {
-                worker.run(&suite.bench, from, &job, watch)
+                worker.run(&suite.pool, from, &config, watch)
             })
         };
         let mut outcome = run(names, Patience::Brisk)?;
@@ -280,7 +286,7 @@ impl<'a> Fast<'a> {
                 retry: Retry::PassedWithoutEdit,
                 ..
             } => Proof::Remembered,
-            _ if job.swap.is_some() => Proof::Fresh,
+            _ if config.swap.is_some() => Proof::Fresh,
             _ => Proof::Remembered,
         };
         let verdict = match outcome {
@@ -292,7 +298,7 @@ impl<'a> Fast<'a> {
             _ => return Ok(Screening::Unsure(None)),
         };
         let control = Control {
-            clones: job.clones,
+            clones: config.clones,
             ..control(&suspect)
         };
         if !self.controls.passes(suite, worker, control, proof)? {
@@ -318,7 +324,7 @@ impl Batch for Fast<'_> {
     }
 
     fn files_read(&self) -> Vec<PathBuf> {
-        self.suite.bench.files_read()
+        self.suite.pool.files_read()
     }
 
     fn covering_tests(&self, mutant: &Mutant) -> Vec<String> {
@@ -384,14 +390,14 @@ impl Batch for Fast<'_> {
                 order::likely_killers(baseline, &self.probes, mutant, &positions(leads))
             }
         };
-        self.suite.bench.judge(worker, |worker| match reaching {
+        self.suite.pool.judge(worker, |worker| match reaching {
             Some(_) => self.try_swapped(worker, mutant, &selection),
             None => self.try_imported(worker, mutant, &selection, matches!(tests, Tests::Only(_))),
         })
     }
 
     fn explain(&self, undetected: &[Undetected]) -> Result<Vec<Explanation>> {
-        observation::explain(&self.suite, &self.probes, undetected)
+        explain::explain(&self.suite, &self.probes, undetected)
     }
 
     fn confirm(&self, worker: usize, group: &[&Mutant]) -> Result<GroupRun> {
@@ -399,8 +405,8 @@ impl Batch for Fast<'_> {
             return group::confirm(&self.suite, &self.probes, worker, group);
         };
         let clones = self.suite.baseline.reaching(&self.probes, mutant).is_some();
-        let verdicts = self.suite.shared_out(worker, |worker, job| {
-            let verdict = self.try_job(worker, mutant, &Job { clones, ..job }, None)?;
+        let verdicts = self.suite.shared_out(worker, |worker, config| {
+            let verdict = self.try_config(worker, mutant, &RunConfig { clones, ..config }, None)?;
             Ok(unless_refused(verdict, worker.confinement.take_refusal()))
         })?;
         Ok(GroupRun::of(first_detection(verdicts), vec![true]))

@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::probes::Probes;
-use super::protocol::Job;
+use super::protocol::RunConfig;
 use super::whole::{WholeSuite, first_detection};
-use super::worker::Place;
+use super::worker::ForkPoint;
 use crate::lang::GroupRun;
 use crate::lang::refusal::unless_refused;
 use crate::model::{Mutant, Operator, Result};
@@ -35,18 +35,18 @@ pub fn confirm<'a>(
     let clones = group
         .iter()
         .all(|it| suite.baseline.reaching(probed, it).is_some());
-    let shares = suite.shared_out(worker, |worker, job| {
-        let from = suite.reach(worker, Place::Project)?;
+    let shares = suite.shared_out(worker, |worker, config| {
+        let from = suite.reach(worker, ForkPoint::Project)?;
         probes.install(worker, group)?;
         let hits = worker.hits.clone();
         let hits = Some(hits.as_path());
         let verdict = suite.judge(
             worker,
             from,
-            &Job {
+            &RunConfig {
                 hits,
                 clones,
-                ..job
+                ..config
             },
         )?;
         let verdict = unless_refused(verdict, worker.confinement.take_refusal());

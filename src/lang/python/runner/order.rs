@@ -27,13 +27,13 @@ pub fn likeliest_first(
         .filter(|lead| tests.binary_search(lead).is_ok());
     without_repeats(
         leads
-            .chain(namesakes(baseline, tests, mutant))
+            .chain(similarly_named_tests(baseline, tests, mutant))
             .chain(cheapest_first(baseline, tests)),
     )
 }
 
 /// Tests whose name or parameters share a word with the mutant's line or function, rarest first.
-fn namesakes(baseline: &Baseline, tests: &[usize], mutant: &Mutant) -> Vec<usize> {
+fn similarly_named_tests(baseline: &Baseline, tests: &[usize], mutant: &Mutant) -> Vec<usize> {
     let (source, change) = (&mutant.source, &mutant.change);
     let line = source.slice(source.whole_lines(change.span));
     let line = if line.len() > LONGEST_LINE {
@@ -114,7 +114,7 @@ pub fn likely_killers(
         cheapest_first(baseline, &Vec::from_iter(tests))
     };
     let all = Vec::from_iter(0..baseline.tests.len());
-    let guesses = namesakes(baseline, &all, mutant)
+    let guesses = similarly_named_tests(baseline, &all, mutant)
         .into_iter()
         .chain(reaching(&|site| site.change.region == *region))
         .chain(reaching(&|site| site.change.region.class == region.class))

@@ -3,14 +3,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::bench::Bench;
+use super::pool::WorkerPool;
 use crate::model::{Error, Result};
 use crate::sandbox::ProjectCopy;
 
 /// `modules` are the files that a baseline loaded.
-pub fn prove(bench: &Bench, copy: &ProjectCopy, modules: &[PathBuf]) -> Result<()> {
-    for path in &bench.mutated {
-        let original = bench.context.settings.project.join(path);
+pub fn prove(pool: &WorkerPool, copy: &ProjectCopy, modules: &[PathBuf]) -> Result<()> {
+    for path in &pool.mutated {
+        let original = pool.context.settings.project.join(path);
         let is_copy_loaded = modules.contains(&copy.locate(path));
         let is_original = |module: &Path| module.canonicalize().is_ok_and(|real| real == original);
         // An installed copy of the project has the same folder, name and content.
@@ -22,9 +22,10 @@ pub fn prove(bench: &Bench, copy: &ProjectCopy, modules: &[PathBuf]) -> Result<(
         let outside = modules
             .iter()
             .filter(|module| !module.starts_with(copy.root()));
-        let mut namesakes = outside.filter(|module| module.file_name() == original.file_name());
-        if let Some(rival) =
-            namesakes.find(|m| is_original(m) || (!is_copy_loaded && is_installed_twin(m)))
+        let mut similarly_named_tests =
+            outside.filter(|module| module.file_name() == original.file_name());
+        if let Some(rival) = similarly_named_tests
+            .find(|m| is_original(m) || (!is_copy_loaded && is_installed_twin(m)))
         {
             return Err(Error::new(
                 format!(

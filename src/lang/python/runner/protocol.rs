@@ -15,11 +15,11 @@ pub const THIS_TEST: &str = ".";
 pub enum Request<'a> {
     Start {
         setup: Setup<'a>,
-        job: &'a Job<'a>,
+        config: &'a RunConfig<'a>,
     },
     /// Sent with the socket for the fork to use.
     Fork {
-        job: &'a Job<'a>,
+        config: &'a RunConfig<'a>,
     },
     Reap {
         reap: u32,
@@ -42,7 +42,7 @@ pub struct Setup<'a> {
 
 /// By default, a run of the whole suite.
 #[derive(Clone, Default, Serialize)]
-pub struct Job<'a> {
+pub struct RunConfig<'a> {
     /// Where to stop and serve forks, in place of running tests.
     pub pause: Option<String>,
     /// Files whose functions those forks may swap.

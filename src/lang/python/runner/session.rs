@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::limits::{Cost, Limit};
-use super::protocol::{Job, Message, Request, Setup};
+use super::protocol::{Message, Request, RunConfig, Setup};
 use crate::model::{Error, Result};
 use crate::sandbox::{Channel, Exit, Launch, Process, ProcessGroup, Received, Stop, Usage};
 
@@ -70,9 +70,9 @@ pub struct Watch<'a> {
 }
 
 impl Session {
-    pub fn start(launch: &Launch, setup: Setup, job: &Job, stop: &Stop) -> Result<Self> {
+    pub fn start(launch: &Launch, setup: Setup, config: &RunConfig, stop: &Stop) -> Result<Self> {
         let (process, mut channel) = launch.connect()?;
-        channel.send(&Request::Start { setup, job }, None)?;
+        channel.send(&Request::Start { setup, config }, None)?;
         // Nothing before the greeting is the tests' doing, so no failure there is a verdict.
         let limit = Some(Instant::now() + REPLY_TIMEOUT);
         match channel.receive(limit, stop)? {
@@ -89,9 +89,10 @@ impl Session {
     }
 
     /// Asks this paused process for a child.
-    pub fn fork(&mut self, job: &Job) -> Result<Self> {
+    pub fn fork(&mut self, config: &RunConfig) -> Result<Self> {
         let (mut channel, far_end) = Channel::pair()?;
-        self.channel.send(&Request::Fork { job }, Some(far_end))?;
+        self.channel
+            .send(&Request::Fork { config }, Some(far_end))?;
         let Message::Hello { pid } = reply(&mut channel)? else {
             return Err(lost());
         };
@@ -106,7 +107,7 @@ impl Session {
     /// `parent` is the process that this one was forked from, which alone can tell how it ended.
     pub fn follow(
         &mut self,
-        job: &Job,
+        config: &RunConfig,
         parent: Option<&mut Self>,
         watch: &mut Watch,
     ) -> Result<Outcome> {
@@ -133,7 +134,7 @@ impl Session {
                 Received::Closed if failure.is_some() => break Outcome::Unusable,
                 Received::Closed => match self.exit(parent)? {
                     // A test may end the process with status 0, which only a whole run can judge.
-                    Exit::Code(0) if job.tests.is_none() && job.pause.is_none() => {
+                    Exit::Code(0) if config.tests.is_none() && config.pause.is_none() => {
                         break Outcome::Passed(cost);
                     }
                     exit => break Outcome::Died(exit),
@@ -166,7 +167,7 @@ impl Session {
                         wall: began.elapsed(),
                         cpu: seconds(cpu),
                     };
-                    if job.tests.is_some() || failure.is_some() {
+                    if config.tests.is_some() || failure.is_some() {
                         break Outcome::Passed(cost);
                     }
                     // A whole run includes the interpreter's shutdown, which is akin to start-up.

@@ -7,9 +7,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use super::baseline::too_slow;
-use super::bench::Bench;
 use super::limits::{Cost, Limit, Patience};
 use super::origin;
+use super::pool::WorkerPool;
 use super::whole::crash_detail;
 use crate::lang::python::project::RunnerKind;
 use crate::lang::steady::{self, Attempt, Failure};
@@ -21,32 +21,32 @@ use crate::sandbox::Exit;
 const NO_TESTS: Exit = Exit::Code(5);
 
 /// How long the bare command took. The inner error says that the suite is red.
-pub fn run_unmutated(bench: &Bench, worker: usize) -> Result<Result<Duration>> {
-    let (context, line) = (&bench.context, &bench.command.line);
+pub fn run_unmutated(pool: &WorkerPool, worker: usize) -> Result<Result<Duration>> {
+    let (context, line) = (&pool.context, &pool.command.line);
     let timeout = context.settings.testing.baseline_timeout;
-    let (finished, output) = bench.with_worker(worker, |worker| {
+    let (finished, output) = pool.with_worker(worker, |worker| {
         let _trust = worker
             .confinement
-            .trust(bench.baseline_on(worker.copy.worker()));
+            .trust(pool.baseline_on(worker.copy.worker()));
         let log = worker.hits.with_file_name("modules");
-        let finished = bench
-            .witnessed_command(worker, &log)
+        let finished = pool
+            .logged_command(worker, &log)
             .run(timeout, &context.stop)?;
         let modules = std::fs::read(log).unwrap_or_default();
         let modules = modules
             .split(|&byte| byte == 0)
             .map(|path| OsStr::from_bytes(path).into());
         let modules = Vec::from_iter(modules);
-        origin::prove(bench, &worker.copy, &modules)?;
-        bench.note_modules(worker, &modules);
+        origin::prove(pool, &worker.copy, &modules)?;
+        pool.note_modules(worker, &modules);
         // The copy will be gone by the time anyone reads this.
-        let (copy, original) = (worker.copy.root(), bench.original_root());
+        let (copy, original) = (worker.copy.root(), pool.original_root());
         let output = finished
             .output()
             .replace(&*copy.to_string_lossy(), &original.to_string_lossy());
         Ok((finished, output))
     })?;
-    let ran_no_test = match bench.command.runner.as_ref().map(|runner| runner.kind) {
+    let ran_no_test = match pool.command.runner.as_ref().map(|runner| runner.kind) {
         Some(RunnerKind::Pytest) => finished.exit == NO_TESTS,
         Some(RunnerKind::Unittest | RunnerKind::Django) => {
             output.contains("\nRan 0 tests") && !output.contains("FAILED")
@@ -59,7 +59,7 @@ pub fn run_unmutated(bench: &Bench, worker: usize) -> Result<Result<Duration>> {
             "Say where the tests are with --tests or --test-command.",
         ),
         Exit::Code(0) => return Ok(Ok(finished.wall)),
-        Exit::TimedOut => return Err(too_slow(bench).with_output(output)),
+        Exit::TimedOut => return Err(too_slow(pool).with_output(output)),
         Exit::Code(_) | Exit::Signal(_) => Error::new(
             format!("the tests fail without any mutant (`{line}`)"),
             "Make them pass first. If they pass for you, check --python, --test-command and \
@@ -70,22 +70,22 @@ pub fn run_unmutated(bench: &Bench, worker: usize) -> Result<Result<Duration>> {
 }
 
 pub struct Shell<'a> {
-    bench: Arc<Bench<'a>>,
+    pool: Arc<WorkerPool<'a>>,
     usual: Cost,
 }
 
 impl<'a> Shell<'a> {
     /// An error unless the suite is green.
-    pub fn settle(bench: Arc<Bench<'a>>) -> Result<Self> {
-        if !bench.context.settings.testing.skip.is_empty() {
+    pub fn settle(pool: Arc<WorkerPool<'a>>) -> Result<Self> {
+        if !pool.context.settings.testing.skip.is_empty() {
             return Err(Error::new(
-                format!("fang cannot skip tests of `{}`", bench.command.line),
+                format!("fang cannot skip tests of `{}`", pool.command.line),
                 "Leave them out in the command itself, and drop --skip-test.",
             ));
         }
         let last_failure = Mutex::new(Error::Stopped);
-        let settled = steady::baseline(bench.conditions().workers, &bench.context, |seat| {
-            Ok(run_unmutated(&bench, seat.worker)?.map_or_else(
+        let settled = steady::baseline(pool.conditions().workers, &pool.context, |seat| {
+            Ok(run_unmutated(&pool, seat.worker)?.map_or_else(
                 |error| {
                     *last_failure.lock().unwrap_or_else(PoisonError::into_inner) = error;
                     Attempt::Red(Failure::default())
@@ -100,10 +100,10 @@ impl<'a> Shell<'a> {
         };
         let (walls, conditions) = settled.ok_or_else(red)?;
         let wall = walls[0];
-        steady::fits_own_timeout(&bench.context, wall)?;
-        bench.adopt(conditions, Vec::new());
+        steady::fits_own_timeout(&pool.context, wall)?;
+        pool.adopt(conditions, Vec::new());
         Ok(Self {
-            bench,
+            pool,
             usual: Cost {
                 wall,
                 ..Cost::default()
@@ -112,19 +112,19 @@ impl<'a> Shell<'a> {
     }
 
     fn judge(&self, index: usize, group: &[&Mutant]) -> Result<Verdict> {
-        let context = &self.bench.context;
+        let context = &self.pool.context;
         let clock = |patience| Limit::of(self.usual, Cost::default(), patience).clock;
         let timeouts = match context.settings.testing.timeout {
             Some(timeout) => vec![Some(timeout)],
             None => vec![clock(Patience::Brisk), clock(Patience::Patient)],
         };
-        self.bench.judge(index, |worker| {
+        self.pool.judge(index, |worker| {
             worker.apply(group)?;
             for timeout in timeouts {
-                worker.tidy()?;
+                worker.clean()?;
                 return Ok(
                     match self
-                        .bench
+                        .pool
                         .bare_command(worker)
                         .run(timeout, &context.stop)?
                         .exit
@@ -149,7 +149,7 @@ impl Batch for Shell<'_> {
     }
 
     fn files_read(&self) -> Vec<PathBuf> {
-        self.bench.files_read()
+        self.pool.files_read()
     }
 
     fn confirmation_time(&self) -> Duration {

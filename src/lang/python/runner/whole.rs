@@ -5,27 +5,27 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::baseline::Baseline;
-use super::bench::Bench;
 use super::limits::{Cost, Limit, Patience};
-use super::protocol::Job;
+use super::pool::WorkerPool;
+use super::protocol::RunConfig;
 use super::session::{Outcome, Watch};
-use super::worker::{Place, Worker};
+use super::worker::{ForkPoint, Worker};
 use crate::lang::workers::side_by_side;
 use crate::lang::{Batch, EngineKind, GroupRun, Tests};
 use crate::model::{Error, Mutant, Result, Verdict};
 use crate::sandbox::Exit;
 
 pub struct WholeSuite<'a> {
-    pub bench: Arc<Bench<'a>>,
+    pub pool: Arc<WorkerPool<'a>>,
     pub baseline: Baseline,
     /// The plain engine goes by the clock alone.
     pub stops_runaways: bool,
 }
 
 impl<'a> WholeSuite<'a> {
-    pub fn new(bench: Arc<Bench<'a>>, baseline: Baseline) -> Self {
+    pub fn new(pool: Arc<WorkerPool<'a>>, baseline: Baseline) -> Self {
         Self {
-            bench,
+            pool,
             baseline,
             stops_runaways: false,
         }
@@ -38,7 +38,7 @@ impl<'a> WholeSuite<'a> {
         set_up: Cost,
         run: impl FnOnce(&mut Watch) -> T,
     ) -> T {
-        let timeout = self.bench.context.settings.testing.timeout;
+        let timeout = self.pool.context.settings.testing.timeout;
         let limit = |test: Option<&str>| {
             let limit = self.limit(test, set_up, patience);
             Limit {
@@ -50,7 +50,7 @@ impl<'a> WholeSuite<'a> {
             limit: &limit,
             timeout,
             observe: &mut |_| {},
-            stop: &self.bench.context.stop,
+            stop: &self.pool.context.stop,
         })
     }
 
@@ -69,27 +69,27 @@ impl<'a> WholeSuite<'a> {
 
     /// A limit that the user chose is not tried twice.
     pub fn has_own_timeout(&self) -> bool {
-        self.bench.context.settings.testing.timeout.is_some()
+        self.pool.context.settings.testing.timeout.is_some()
     }
 
-    /// `place`, or the nearest earlier one that can be forked. The copy must have no edits.
-    pub fn reach(&self, worker: &mut Worker, place: Place) -> Result<Place> {
-        let reach = |watch: &mut Watch| worker.reach(&self.bench, place, watch);
+    /// `point`, or the nearest earlier one that can be forked. The copy must have no edits.
+    pub fn reach(&self, worker: &mut Worker, point: ForkPoint) -> Result<ForkPoint> {
+        let reach = |watch: &mut Watch| worker.reach(&self.pool, point, watch);
         self.watching(Patience::Patient, Cost::default(), reach)
     }
 
-    /// Has `run` do a job of the whole suite on worker `index`, or a share of it on every worker.
+    /// Has `run` do a run of the whole suite on worker `index`, or a share of it on every worker.
     pub fn shared_out<T: Send>(
         &self,
         index: usize,
-        run: impl Fn(&mut Worker, Job) -> Result<T> + Sync,
+        run: impl Fn(&mut Worker, RunConfig) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         let share = |index, part| {
-            let job = Job {
+            let config = RunConfig {
                 part,
-                ..self.bench.whole_job()
+                ..self.pool.whole_suite()
             };
-            self.bench.with_worker(index, |worker| run(worker, job))
+            self.pool.with_worker(index, |worker| run(worker, config))
         };
         match self.shares() {
             1 => Ok(vec![share(index, None)?]),
@@ -99,23 +99,28 @@ impl<'a> WholeSuite<'a> {
 
     pub fn shares(&self) -> usize {
         match self.baseline.is_split {
-            true => self.bench.conditions().workers,
+            true => self.pool.conditions().workers,
             false => 1,
         }
     }
 
     /// Runs the suite against whatever is in the worker's copy.
-    pub fn judge(&self, worker: &mut Worker, from: Place, job: &Job) -> Result<Verdict> {
+    pub fn judge(
+        &self,
+        worker: &mut Worker,
+        from: ForkPoint,
+        config: &RunConfig,
+    ) -> Result<Verdict> {
         // The baseline has not shown that a split suite passes in one process.
-        if let (None, shares @ 2..) = (job.part, self.shares()) {
+        if let (None, shares @ 2..) = (config.part, self.shares()) {
             for part in 0..shares {
                 let part = Some((part, shares));
                 let verdict = self.judge(
                     worker,
                     from.clone(),
-                    &Job {
+                    &RunConfig {
                         part,
-                        ..job.clone()
+                        ..config.clone()
                     },
                 )?;
                 if verdict.status().is_detected() {
@@ -124,23 +129,28 @@ impl<'a> WholeSuite<'a> {
             }
             return Ok(Verdict::Survived { confirmed: true });
         }
-        let verdict = self.judge_once(worker, from.clone(), job)?;
-        if job.clones && verdict.status().is_detected() && self.bench.databases.are_in_use() {
+        let verdict = self.judge_once(worker, from.clone(), config)?;
+        if config.clones && verdict.status().is_detected() && self.pool.databases.are_in_use() {
             // A migration may do more than a copy of its database shows.
             let clones = false;
             return self.judge_once(
                 worker,
                 from,
-                &Job {
+                &RunConfig {
                     clones,
-                    ..job.clone()
+                    ..config.clone()
                 },
             );
         }
         Ok(verdict)
     }
 
-    fn judge_once(&self, worker: &mut Worker, mut from: Place, job: &Job) -> Result<Verdict> {
+    fn judge_once(
+        &self,
+        worker: &mut Worker,
+        mut from: ForkPoint,
+        config: &RunConfig,
+    ) -> Result<Verdict> {
         let mut has_died = false;
         let mut patience = if self.has_own_timeout() {
             Patience::Patient
@@ -148,16 +158,16 @@ impl<'a> WholeSuite<'a> {
             Patience::Brisk
         };
         loop {
-            let run = |watch: &mut Watch| worker.run(&self.bench, &from, job, watch);
+            let run = |watch: &mut Watch| worker.run(&self.pool, &from, config, watch);
             return Ok(match self.watching(patience, Cost::default(), run)? {
                 // Some libraries hang or crash in a fork whatever the mutant, and a process can
                 // be killed from outside.
                 Outcome::Hung { .. } if patience == Patience::Brisk => {
-                    (patience, from) = (Patience::Patient, Place::Fresh);
+                    (patience, from) = (Patience::Patient, ForkPoint::Fresh);
                     continue;
                 }
                 Outcome::Died(_) if !has_died => {
-                    (has_died, from) = (true, Place::Fresh);
+                    (has_died, from) = (true, ForkPoint::Fresh);
                     continue;
                 }
                 Outcome::Passed(_) => Verdict::Survived { confirmed: true },
@@ -180,9 +190,9 @@ impl<'a> WholeSuite<'a> {
     }
 
     fn judge_afresh(&self, index: usize, group: &[&Mutant]) -> Result<Verdict> {
-        self.bench.judge(index, |worker| {
+        self.pool.judge(index, |worker| {
             worker.apply(group)?;
-            self.judge(worker, Place::Fresh, &self.bench.whole_job())
+            self.judge(worker, ForkPoint::Fresh, &self.pool.whole_suite())
         })
     }
 }
@@ -220,11 +230,11 @@ impl Batch for WholeSuite<'_> {
     }
 
     fn leaves_tests_out(&self) -> bool {
-        !self.bench.conditions().flaky.is_empty()
+        !self.pool.conditions().flaky.is_empty()
     }
 
     fn files_read(&self) -> Vec<PathBuf> {
-        self.bench.files_read()
+        self.pool.files_read()
     }
 
     fn confirmation_time(&self) -> Duration {

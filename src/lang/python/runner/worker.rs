@@ -5,12 +5,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::bench::Bench;
-use super::protocol::Job;
+use super::pool::WorkerPool;
+use super::protocol::RunConfig;
 use super::session::{Outcome, Session, Watch};
 use crate::lang::python::project::Redirection;
 use crate::model::{Edit, Mutant, Result, Source};
-use crate::sandbox::{Confinement, Leavings, Limits, ProjectCopy};
+use crate::sandbox::{Confinement, FsChanges, Limits, ProjectCopy};
 
 /// How many files keep a process paused just before their import.
 const MOST_EARLY_FORKS: usize = 8;
@@ -20,7 +20,7 @@ const SERVICE_FACTOR: u32 = 20;
 
 /// Where a run starts from. The later the place, the less is left to do.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Place {
+pub enum ForkPoint {
     /// A new interpreter.
     Fresh,
     /// The runner has started, and nothing of the project is imported.
@@ -35,14 +35,14 @@ pub enum Place {
 
 struct Paused {
     session: Session,
-    leavings: Leavings,
+    fs_changes: FsChanges,
     /// What it read from the clock as it imported grows stale, so it does not wait for ever.
     expires: Instant,
 }
 
 pub struct Worker {
     /// Least recently used first; `None` where the process could not be forked.
-    paused: Vec<(Place, Option<Paused>)>,
+    paused: Vec<(ForkPoint, Option<Paused>)>,
     /// What they were started under.
     limits: Limits,
     pub confinement: Confinement,
@@ -97,56 +97,65 @@ impl Worker {
 
     /// Undoes the edits.
     pub fn reset(&mut self) -> Result<()> {
-        self.retire(&Place::CollectedWithEdit);
+        self.retire(&ForkPoint::CollectedWithEdit);
         forget_bytecode(&self.copy.repair()?);
         Ok(())
     }
 
     /// Undoes what tests did to the copy.
-    pub fn tidy(&mut self) -> Result<()> {
-        forget_bytecode(&self.copy.tidy()?);
+    pub fn clean(&mut self) -> Result<()> {
+        forget_bytecode(&self.copy.clean()?);
         Ok(())
     }
 
-    /// `place`, or the nearest earlier one that can be forked. The copy must have no edits.
-    pub fn reach(&mut self, bench: &Bench, place: Place, watch: &mut Watch) -> Result<Place> {
-        let (earlier, pause) = match &place {
-            Place::Fresh | Place::CollectedWithEdit => return Ok(place),
-            Place::Project => (Place::Fresh, "project".to_owned()),
-            Place::Before(path) => (Place::Project, self.copy.locate(path).display().to_string()),
-            Place::Collected => (Place::Project, "collected".to_owned()),
+    /// `point`, or the nearest earlier one that can be forked. The copy must have no edits.
+    pub fn reach(
+        &mut self,
+        pool: &WorkerPool,
+        point: ForkPoint,
+        watch: &mut Watch,
+    ) -> Result<ForkPoint> {
+        let (earlier, pause) = match &point {
+            ForkPoint::Fresh | ForkPoint::CollectedWithEdit => return Ok(point),
+            ForkPoint::Project => (ForkPoint::Fresh, "project".to_owned()),
+            ForkPoint::Before(path) => (
+                ForkPoint::Project,
+                self.copy.locate(path).display().to_string(),
+            ),
+            ForkPoint::Collected => (ForkPoint::Project, "collected".to_owned()),
         };
         let limits = self.confinement.limits();
         if std::mem::replace(&mut self.limits, limits) != limits {
             self.paused.clear();
         }
-        let earlier = self.reach(bench, earlier, watch)?;
+        let earlier = self.reach(pool, earlier, watch)?;
         self.paused.retain(|(known, paused)| {
             let has_expired = paused
                 .as_ref()
                 .is_some_and(|it| it.expires < Instant::now());
             // Forks that swap code check each kill on the spot.
-            !(has_expired && *known == place && matches!(place, Place::Before(_)))
+            !(has_expired && *known == point && matches!(point, ForkPoint::Before(_)))
         });
-        let session = match self.paused.iter().position(|(known, _)| *known == place) {
+        let session = match self.paused.iter().position(|(known, _)| *known == point) {
             Some(index) => self.paused.remove(index).1,
             None => {
-                let mut job = Job {
+                let mut config = RunConfig {
                     pause: Some(pause),
-                    ..Job::default()
+                    ..RunConfig::default()
                 };
-                if place == Place::Collected {
-                    (job.swappable, job.preload) = (self.swappable.clone(), bench.late_modules());
+                if point == ForkPoint::Collected {
+                    (config.swappable, config.preload) =
+                        (self.swappable.clone(), pool.late_modules());
                 }
-                match self.pause(bench, &earlier, &job, watch)?.0 {
+                match self.pause(pool, &earlier, &config, watch)?.0 {
                     // A preloaded module may be what started a thread.
-                    None if !job.preload.is_empty() => {
+                    None if !config.preload.is_empty() => {
                         self.pause(
-                            bench,
+                            pool,
                             &earlier,
-                            &Job {
+                            &RunConfig {
                                 preload: &[],
-                                ..job
+                                ..config
                             },
                             watch,
                         )?
@@ -157,12 +166,12 @@ impl Worker {
             }
         };
         let reached = if session.is_some() {
-            place.clone()
+            point.clone()
         } else {
             earlier
         };
-        self.paused.push((place, session));
-        let is_early = |(place, _): &(Place, _)| matches!(place, Place::Before(_));
+        self.paused.push((point, session));
+        let is_early = |(point, _): &(ForkPoint, _)| matches!(point, ForkPoint::Before(_));
         if self.paused.iter().filter(|paused| is_early(paused)).count() > MOST_EARLY_FORKS {
             self.paused
                 .iter()
@@ -174,20 +183,20 @@ impl Worker {
 
     fn pause(
         &mut self,
-        bench: &Bench,
-        from: &Place,
-        job: &Job,
+        pool: &WorkerPool,
+        from: &ForkPoint,
+        config: &RunConfig,
         watch: &mut Watch,
     ) -> Result<(Option<Paused>, Outcome)> {
         let began = Instant::now();
-        let (session, outcome) = self.launch(bench, from, job, watch)?;
+        let (session, outcome) = self.launch(pool, from, config, watch)?;
         if outcome != (Outcome::Paused { forkable: true }) {
             return Ok((None, outcome));
         }
         let expires = Instant::now() + SHORTEST_SERVICE.max(SERVICE_FACTOR * began.elapsed());
-        let paused = self.copy.leavings().map(|leavings| Paused {
+        let paused = self.copy.fs_changes().map(|fs_changes| Paused {
             session,
-            leavings,
+            fs_changes,
             expires,
         });
         let forkable = paused.is_some();
@@ -197,50 +206,50 @@ impl Worker {
     /// Imports and collects with the edit in place, and pauses at `CollectedWithEdit` if it can.
     pub fn collect_with_edit(
         &mut self,
-        bench: &Bench,
-        from: &Place,
+        pool: &WorkerPool,
+        from: &ForkPoint,
         collect_only: Option<&str>,
         watch: &mut Watch,
     ) -> Result<Outcome> {
-        self.retire(&Place::CollectedWithEdit);
-        let job = Job {
+        self.retire(&ForkPoint::CollectedWithEdit);
+        let config = RunConfig {
             pause: Some("collected".to_owned()),
             collect_only,
-            ..Job::default()
+            ..RunConfig::default()
         };
-        let (paused, outcome) = self.pause(bench, from, &job, watch)?;
+        let (paused, outcome) = self.pause(pool, from, &config, watch)?;
         self.paused
-            .extend(paused.map(|paused| (Place::CollectedWithEdit, Some(paused))));
+            .extend(paused.map(|paused| (ForkPoint::CollectedWithEdit, Some(paused))));
         Ok(outcome)
     }
 
     pub fn run(
         &mut self,
-        bench: &Bench,
-        from: &Place,
-        job: &Job,
+        pool: &WorkerPool,
+        from: &ForkPoint,
+        config: &RunConfig,
         watch: &mut Watch,
     ) -> Result<Outcome> {
-        Ok(self.launch(bench, from, job, watch)?.1)
+        Ok(self.launch(pool, from, config, watch)?.1)
     }
 
     fn launch(
         &mut self,
-        bench: &Bench,
-        from: &Place,
-        job: &Job,
+        pool: &WorkerPool,
+        from: &ForkPoint,
+        config: &RunConfig,
         watch: &mut Watch,
     ) -> Result<(Session, Outcome)> {
-        self.tidy()?;
-        let paused = self.paused.iter_mut().find(|(place, _)| place == from);
+        self.clean()?;
+        let paused = self.paused.iter_mut().find(|(point, _)| point == from);
         let (mut session, parent) = match paused.and_then(|(_, session)| session.as_mut()) {
             Some(parent) => {
-                self.copy.put_back(&parent.leavings)?;
-                (parent.session.fork(job)?, Some(&mut parent.session))
+                self.copy.put_back(&parent.fs_changes)?;
+                (parent.session.fork(config)?, Some(&mut parent.session))
             }
-            None => (bench.start(self, job)?, None),
+            None => (pool.start(self, config)?, None),
         };
-        let outcome = session.follow(job, parent, watch)?;
+        let outcome = session.follow(config, parent, watch)?;
         if let Outcome::Failed {
             exception: text, ..
         }
@@ -252,8 +261,8 @@ impl Worker {
     }
 
     /// Ends the process that is paused there, so that `reach` starts another.
-    pub fn retire(&mut self, place: &Place) {
-        self.paused.retain(|(known, _)| known != place);
+    pub fn retire(&mut self, point: &ForkPoint) {
+        self.paused.retain(|(known, _)| known != point);
     }
 }
 

@@ -3,14 +3,14 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use super::{Built, CfgLog, Lane, Subject, Workshop};
+use super::{BuildDir, BuildRoot, Built, CfgLog, Subject};
 use crate::lang::Context;
 use crate::lang::rust::discover::Selection;
 use crate::model::{Mutant, MutantId, Result, Span};
 use crate::sandbox::{Launch, Running};
 
 pub struct Checker<'a> {
-    workshop: &'a Workshop,
+    build_root: &'a BuildRoot,
     context: &'a Context<'a>,
     /// The package alone, and then with all that tests it.
     own: Selection,
@@ -22,10 +22,10 @@ pub struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(workshop: &'a Workshop, member: usize, context: &'a Context<'a>) -> Self {
-        let workspace = &workshop.workspace;
+    pub fn new(build_root: &'a BuildRoot, member: usize, context: &'a Context<'a>) -> Self {
+        let workspace = &build_root.workspace;
         Self {
-            workshop,
+            build_root,
             context,
             own: workspace.select(&BTreeSet::from([member]), context.settings),
             suite: workspace.select(&workspace.testers_of(member), context.settings),
@@ -75,22 +75,24 @@ impl<'a> Checker<'a> {
         group: &[&'s Subject],
         may_build: bool,
     ) -> Result<Vec<&'s Subject>> {
-        let decisions = self.workshop.in_lane(worker, self.context, |lane| {
-            let built = match self.check_package(worker, lane, group)? {
-                Some(built) => built,
-                None if may_build => match self.build_suite(lane, group)? {
+        let decisions = self
+            .build_root
+            .in_build_dir(worker, self.context, |build_dir| {
+                let built = match self.check_package(worker, build_dir, group)? {
                     Some(built) => built,
-                    None => return Ok(vec![Some(None); group.len()]),
-                },
-                None => return Ok(vec![None; group.len()]),
-            };
-            let decide = |subject| match group {
-                _ if built.succeeded() => Some(None),
-                [_] => Some(Some(built.summary())),
-                _ => blame(subject, group, &built, lane).map(Some),
-            };
-            Ok(group.iter().copied().map(decide).collect())
-        })?;
+                    None if may_build => match self.build_suite(build_dir, group)? {
+                        Some(built) => built,
+                        None => return Ok(vec![Some(None); group.len()]),
+                    },
+                    None => return Ok(vec![None; group.len()]),
+                };
+                let decide = |subject| match group {
+                    _ if built.succeeded() => Some(None),
+                    [_] => Some(Some(built.summary())),
+                    _ => blame(subject, group, &built, build_dir).map(Some),
+                };
+                Ok(group.iter().copied().map(decide).collect())
+            })?;
         let (mut known, mut undecided) = (self.known(), Vec::new());
         for (&subject, decision) in group.iter().zip(decisions) {
             match decision {
@@ -105,18 +107,21 @@ impl<'a> Checker<'a> {
     fn check_package(
         &self,
         worker: usize,
-        lane: &mut Lane,
+        build_dir: &mut BuildDir,
         group: &[&Subject],
     ) -> Result<Option<Built>> {
-        let log = CfgLog::start(self.workshop, worker, group.iter().copied())?;
-        let cargo = lane.cargo(["check"]).args(self.own.check_args());
-        let built = self.run(lane, log.watch(cargo.clone()), group)?;
+        let log = CfgLog::start(self.build_root, worker, group.iter().copied())?;
+        let cargo = build_dir.cargo(["check"]).args(self.own.check_args());
+        let built = self.run(build_dir, log.watch(cargo.clone()), group)?;
         let tells = match built.succeeded() {
             true => log
-                .left_out(self.workshop, group.iter().copied())
+                .left_out(self.build_root, group.iter().copied())
                 .is_empty(),
             false => {
-                let unedited = || self.run(lane, cargo, &[]).map(|built| built.succeeded());
+                let unedited = || {
+                    self.run(build_dir, cargo, &[])
+                        .map(|built| built.succeeded())
+                };
                 self.package_passes_unedited.get_or_init(unedited).clone()?
             }
         };
@@ -125,28 +130,33 @@ impl<'a> Checker<'a> {
 
     /// A check of the tests would have to check all their dependencies first, which are built.
     /// `None` if they compile only beside other packages' tests. Then nothing can tell.
-    fn build_suite(&self, lane: &mut Lane, group: &[&Subject]) -> Result<Option<Built>> {
-        let cargo = lane.cargo(self.suite.build_args(self.suite.targets()));
-        let built = self.run(lane, cargo.clone(), group)?;
-        let unedited = || self.run(lane, cargo, &[]).map(|built| built.succeeded());
+    fn build_suite(&self, build_dir: &mut BuildDir, group: &[&Subject]) -> Result<Option<Built>> {
+        let cargo = build_dir.cargo(self.suite.build_args(self.suite.targets()));
+        let built = self.run(build_dir, cargo.clone(), group)?;
+        let unedited = || {
+            self.run(build_dir, cargo, &[])
+                .map(|built| built.succeeded())
+        };
         let tells =
             built.succeeded() || self.suite_passes_unedited.get_or_init(unedited).clone()?;
         Ok(tells.then_some(built))
     }
 
-    fn run(&self, lane: &mut Lane, cargo: Launch, group: &[&Subject]) -> Result<Built> {
-        let build = |lane: &mut Lane, edits: &[&Mutant]| {
-            lane.edit(edits)?;
+    fn run(&self, build_dir: &mut BuildDir, cargo: Launch, group: &[&Subject]) -> Result<Built> {
+        let build = |build_dir: &mut BuildDir, edits: &[&Mutant]| {
+            build_dir.edit(edits)?;
             let _trust = edits
                 .is_empty()
-                .then(|| lane.confinement.trust(Running::Build));
-            lane.build_edit(cargo.clone(), None, true, self.context)
+                .then(|| build_dir.confinement.trust(Running::Build));
+            build_dir.build_edit(cargo.clone(), None, true, self.context)
         };
         let edits = Vec::from_iter(group.iter().map(|it| &it.mutant));
-        let built = build(lane, &edits)?;
+        let built = build(build_dir, &edits)?;
         // An unedited build shows where build scripts write by right.
-        match lane.confinement.take_refusal() {
-            Some(_) if !built.succeeded() => build(lane, &[]).and_then(|_| build(lane, &edits)),
+        match build_dir.confinement.take_refusal() {
+            Some(_) if !built.succeeded() => {
+                build(build_dir, &[]).and_then(|_| build(build_dir, &edits))
+            }
             _ => Ok(built),
         }
     }
@@ -184,7 +194,12 @@ fn groups<'s>(
 }
 
 /// No edit changes a signature, so an error in a function with one edit is that edit's fault.
-fn blame(subject: &Subject, group: &[&Subject], built: &Built, lane: &Lane) -> Option<String> {
+fn blame(
+    subject: &Subject,
+    group: &[&Subject],
+    built: &Built,
+    build_dir: &BuildDir,
+) -> Option<String> {
     let item = subject.placement.item;
     let neighbours = group.iter().filter(|it| in_same_file(it, subject));
     let edits: Vec<_> = neighbours.map(|it| &it.mutant.change).collect();
@@ -201,7 +216,7 @@ fn blame(subject: &Subject, group: &[&Subject], built: &Built, lane: &Lane) -> O
     let is_inside = |span: &Span| item.contains(*span);
     let mut errors = built.errors.iter();
     let own = errors.find(|it| {
-        it.spans_in(&subject.mutant.source, lane)
+        it.spans_in(&subject.mutant.source, build_dir)
             .first()
             .is_some_and(is_inside)
     });

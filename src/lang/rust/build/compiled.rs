@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::PathBuf;
 
-use super::{Subject, Workshop};
+use super::{BuildRoot, Subject};
 use crate::lang::rust::cfg::{ActiveCfg, Cfg};
 use crate::model::{MutantId, Result, Verdict};
 use crate::sandbox::Launch;
@@ -15,14 +15,14 @@ pub struct CfgLog(Option<PathBuf>);
 impl CfgLog {
     /// Costs nothing unless some subject is behind a `cfg`.
     pub fn start<'s>(
-        workshop: &Workshop,
+        build_root: &BuildRoot,
         worker: usize,
         subjects: impl IntoIterator<Item = &'s Subject>,
     ) -> Result<Self> {
         let is_needed = subjects
             .into_iter()
             .any(|it| it.placement.cfg != Cfg::ALWAYS);
-        let folder = is_needed.then(|| workshop.scratch.empty_folder(&format!("cfg-{worker}")));
+        let folder = is_needed.then(|| build_root.scratch.empty_folder(&format!("cfg-{worker}")));
         folder.transpose().map(Self)
     }
 
@@ -35,7 +35,7 @@ impl CfgLog {
     /// The verdicts of the subjects that no watched build compiled.
     pub fn left_out<'s>(
         &self,
-        workshop: &Workshop,
+        build_root: &BuildRoot,
         subjects: impl IntoIterator<Item = &'s Subject>,
     ) -> HashMap<MutantId, Verdict> {
         let mut by_package = HashMap::<String, Vec<ActiveCfg>>::new();
@@ -48,10 +48,10 @@ impl CfgLog {
             builds.push(lines.collect());
         }
         // A custom command may build in ways that leave no record, but fang's own always leaves one.
-        let is_own = workshop.workspace.shell_command.is_none();
+        let is_own = build_root.workspace.shell_command.is_none();
         let unbuilt = is_own.then(|| vec![ActiveCfg::new()]);
         let verdict = |subject: &Subject| {
-            let package = workshop.workspace.members[subject.member].name.as_str();
+            let package = build_root.workspace.members[subject.member].name.as_str();
             let builds = by_package.get(package).or(unbuilt.as_ref())?;
             let cfg = &subject.placement.cfg;
             if builds.iter().any(|active| cfg.holds(active)) {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use cargo_metadata::Message;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
 
-use super::Lane;
+use super::BuildDir;
 use crate::lang::Context;
 use crate::lang::rust::discover::normalize;
 use crate::model::{Error, Event, Result, Source, Span};
@@ -44,7 +44,7 @@ pub struct CompileError {
     places: Vec<(PathBuf, Span)>,
 }
 
-impl Lane {
+impl BuildDir {
     /// Builds the project, and shows each crate as it is done.
     pub fn build(
         &mut self,
@@ -187,10 +187,10 @@ impl Built {
 }
 
 impl CompileError {
-    /// The places in the lane's copy of `source`, as ranges of the text that was written there.
-    pub fn spans_in(&self, source: &Source, lane: &Lane) -> Vec<Span> {
+    /// The places in the build directory's copy of `source`, as ranges of the text that was written there.
+    pub fn spans_in(&self, source: &Source, build_dir: &BuildDir) -> Vec<Span> {
         let (file, mark) = (
-            lane.copy.locate(&source.path),
+            build_dir.copy.locate(&source.path),
             source.span_on_disk(Span::new(0, 0)),
         );
         let own = self.places.iter().filter(|(path, _)| *path == file);

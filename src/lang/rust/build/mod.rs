@@ -1,22 +1,22 @@
 //! Runs cargo on kept copies of a workspace. Both engines build through here.
 
+mod build_dir;
+mod build_root;
 mod check;
 mod compiled;
-mod lane;
+mod constraints;
 mod messages;
 mod reads;
 mod seed;
-mod terms;
-mod workshop;
 
 use std::path::Path;
 
+pub use build_dir::{BuildDir, LastChange};
+pub use build_root::BuildRoot;
 pub use check::Checker;
 pub use compiled::CfgLog;
-pub use lane::{Lane, LastChange};
 pub use messages::{Built, CompileError, breakdown, is_breakdown};
 pub use reads::relevant_reads;
-pub use workshop::Workshop;
 
 use super::mutate::Placement;
 use crate::lang::Context;

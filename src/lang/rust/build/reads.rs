@@ -1,12 +1,12 @@
-//! The files that a lane's builds and tests rest on.
+//! The files that a build directory's builds and tests rest on.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::Lane;
+use super::BuildDir;
 use crate::lang::rust::discover::{Workspace, cargo_home, inputs_of, normalize};
 
-impl Lane {
+impl BuildDir {
     /// As the user's absolute paths. A build that is up to date reads nothing, so this adds what
     /// the compiler and the build scripts noted when they last ran.
     pub fn files_read(&self, workspace: &Workspace) -> Vec<PathBuf> {

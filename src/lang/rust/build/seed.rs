@@ -25,7 +25,7 @@ pub fn fill(from: &Path, to: &Path) -> io::Result<()> {
     if found.is_symlink() {
         return std::os::unix::fs::symlink(fs::read_link(from)?, to);
     }
-    // The compiler replaces a library and never writes into one, so lanes can share its file.
+    // The compiler replaces a library and never writes into one, so build directories can share its file.
     let is_library = from
         .extension()
         .is_some_and(|it| it == "rlib" || it == "rmeta");
@@ -38,7 +38,7 @@ pub fn fill(from: &Path, to: &Path) -> io::Result<()> {
     fs::rename(partial, to)
 }
 
-/// Incremental state and test programs belong to members, which each lane builds for itself.
+/// Incremental state and test programs belong to members, which each build directory builds for itself.
 fn is_rebuilt_anyway(path: &Path) -> bool {
     let is_in = |folder: &str| path.parent().is_some_and(|parent| parent.ends_with(folder));
     (is_in("debug") && path.ends_with("incremental"))

@@ -3,12 +3,12 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::Duration;
 
-use super::bench::{Bench, Job, Run};
-use super::board::Orders;
+use super::launcher::{Run, Start, TestLauncher};
 use super::programs::Kind;
-use super::switchboard::IfFit;
+use super::schemata::IfFit;
+use super::shared_memory::RunConfig;
 use crate::lang::Context;
-use crate::lang::rust::build::Workshop;
+use crate::lang::rust::build::BuildRoot;
 use crate::lang::rust::output;
 use crate::lang::steady::{self, Attempt, Conditions, Failure, Seat};
 use crate::lang::workers::share_out;
@@ -36,8 +36,8 @@ pub struct Test {
 }
 
 struct Recorder<'a> {
-    bench: &'a Bench,
-    workshop: &'a Workshop,
+    launcher: &'a TestLauncher,
+    build_root: &'a BuildRoot,
     context: &'a Context<'a>,
 }
 
@@ -45,14 +45,14 @@ type Task = (usize, Option<String>);
 
 impl Reach {
     pub fn record(
-        bench: &Bench,
+        launcher: &TestLauncher,
         sites: usize,
-        workshop: &Workshop,
+        build_root: &BuildRoot,
         context: &Context,
     ) -> IfFit<Self> {
         let recorder = Recorder {
-            bench,
-            workshop,
+            launcher,
+            build_root,
             context,
         };
         let Some(wholes) = recorder.wholes()? else {
@@ -113,27 +113,31 @@ impl Recorder<'_> {
     /// A green run of each program that is not left out. Every worker runs them all, at once.
     fn wholes(&self) -> Result<Option<Vec<(usize, Run)>>> {
         // Nextest's tests are known to run side by side, so the workers share one run of them.
-        let is_shared = self.bench.has_process_per_test();
-        let workers = if is_shared { 1 } else { self.bench.workers() };
+        let is_shared = self.launcher.has_process_per_test();
+        let workers = if is_shared {
+            1
+        } else {
+            self.launcher.workers()
+        };
         let attempt = |seat: Seat| match is_shared {
             true => self.share_suite(&seat.conditions.flaky),
             false => self.run_suite(seat.worker, &seat.conditions.flaky),
         };
         let settle = || steady::baseline(workers, self.context, attempt);
-        let (settled, is_changed) = self.bench.watching_the_copy(self.workshop, settle)?;
+        let (settled, is_changed) = self.launcher.watching_the_copy(self.build_root, settle)?;
         let Some((mut wholes, conditions)) = settled else {
             return Ok(None);
         };
-        self.workshop.terms.adopt(conditions, workers);
+        self.build_root.constraints.adopt(conditions, workers);
         if is_changed {
-            self.workshop.terms.take_turns(self.context);
+            self.build_root.constraints.take_turns(self.context);
         }
         Ok(Some(wholes.swap_remove(0)))
     }
 
     fn share_suite(&self, flaky: &BTreeSet<String>) -> Result<Attempt<Vec<(usize, Run)>>> {
-        let name = |program: usize| &self.bench.programs[program].name;
-        let programs = (0..self.bench.programs.len()).filter(|&it| !flaky.contains(name(it)));
+        let name = |program: usize| &self.launcher.programs[program].name;
+        let programs = (0..self.launcher.programs.len()).filter(|&it| !flaky.contains(name(it)));
         let tasks = Vec::from_iter(programs.map(|program| (program, None)));
         let runs = Vec::from_iter(tasks.iter().map(|task| task.0).zip(self.run_all(&tasks)?));
         let Some((failed, run)) = runs.iter().find(|(_, run)| !run.passed) else {
@@ -155,11 +159,11 @@ impl Recorder<'_> {
         flaky: &BTreeSet<String>,
     ) -> Result<Attempt<Vec<(usize, Run)>>> {
         let (mut runs, mut passed_before) = (Vec::new(), BTreeSet::new());
-        let programs = self.bench.programs.iter().enumerate();
+        let programs = self.launcher.programs.iter().enumerate();
         for (index, program) in programs.filter(|(_, it)| !flaky.contains(&it.name)) {
-            // Mending the copy after each program shows up one that needs another's files.
+            // Cleaning the copy after each program shows up one that needs another's files.
             let run = || self.run(worker, &(index, None), flaky, false);
-            let (run, _) = self.bench.watching_the_copy(self.workshop, run)?;
+            let (run, _) = self.launcher.watching_the_copy(self.build_root, run)?;
             let stdout = run.stdout();
             passed_before.extend(output::passed_tests(&stdout));
             if !run.passed {
@@ -183,8 +187,8 @@ impl Recorder<'_> {
 
     /// Each test in a process of its own, but for those that prove flaky.
     fn singles(&self, wholes: &[(usize, Run)]) -> Result<Vec<(Task, Run)>> {
-        let terms = &self.workshop.terms;
-        let (mut tasks, excused) = (Vec::new(), terms.flaky());
+        let constraints = &self.build_root.constraints;
+        let (mut tasks, excused) = (Vec::new(), constraints.flaky());
         for (program, whole) in wholes {
             let names = self.tests_worth_splitting(*program, whole)?.into_iter();
             let steady = names.filter(|name| !excused.contains(name));
@@ -197,10 +201,10 @@ impl Recorder<'_> {
             flaky.extend(task.1.clone().filter(|_| run.passed));
         }
         // Tests that get in each other's way do so again, and a flake seldom does.
-        if !flaky.is_empty() && self.bench.workers() > 1 && !terms.is_taking_turns() {
+        if !flaky.is_empty() && self.launcher.workers() > 1 && !constraints.is_taking_turns() {
             let again = self.run_all(&tasks)?;
             if (runs.iter().zip(again)).any(|(alone, crowded)| alone.passed && !crowded.passed) {
-                terms.take_turns(self.context);
+                constraints.take_turns(self.context);
                 flaky.clear();
             }
         }
@@ -209,13 +213,13 @@ impl Recorder<'_> {
         for test in &flaky {
             steady::name_as_flaky(test, self.context);
         }
-        terms.adopt(Conditions { workers: 1, flaky }, 1);
+        constraints.adopt(Conditions { workers: 1, flaky }, 1);
         Ok(singles)
     }
 
     /// The names of a program's tests, if it has the standard harness and reaches any site.
     fn tests_worth_splitting(&self, program: usize, whole: &Run) -> Result<Vec<String>> {
-        let program = &self.bench.programs[program];
+        let program = &self.launcher.programs[program];
         let is_standard = output::is_standard_harness(&whole.stdout());
         if program.kind != Kind::Target || !is_standard || whole.reading.hits.is_empty() {
             return Ok(Vec::new());
@@ -237,7 +241,7 @@ impl Recorder<'_> {
 
     fn run_all(&self, tasks: &[Task]) -> Result<Vec<Run>> {
         let run = |worker, task: &Task| self.run(worker, task, &BTreeSet::new(), false);
-        share_out(tasks, self.bench.workers(), run)
+        share_out(tasks, self.launcher.workers(), run)
     }
 
     fn run(
@@ -248,20 +252,21 @@ impl Recorder<'_> {
         alone: bool,
     ) -> Result<Run> {
         let name = name.as_deref();
-        let job = Job {
+        let start = Start {
             program: *program,
             tests: name.as_slice(),
             excused,
-            orders: Orders::to_watch_all(),
+            config: RunConfig::to_watch_all(),
             limit: self.context.settings.testing.baseline_timeout,
             alone,
             // The first worker runs every whole program, unless the workers share them out.
-            running: match name.is_none() && (worker == 0 || self.bench.has_process_per_test()) {
+            running: match name.is_none() && (worker == 0 || self.launcher.has_process_per_test()) {
                 true => Running::Baseline,
                 false => Running::BaselineAgain,
             },
         };
-        self.bench.run(worker, job, self.workshop, self.context)
+        self.launcher
+            .run(worker, start, self.build_root, self.context)
     }
 }
 

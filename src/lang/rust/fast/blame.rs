@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::weave::{Placed, Woven};
-use crate::lang::rust::build::{CompileError, Lane};
+use super::instrument::{InstrumentedFile, Placed};
+use crate::lang::rust::build::{BuildDir, CompileError};
 use crate::model::Span;
 
 /// A missing operator, trait, method or match arm, which no other slot would mend.
@@ -18,12 +18,16 @@ pub enum Remedy {
 }
 
 /// By index of the subject. Empty if no error points near a switch.
-pub fn blame(errors: &[CompileError], files: &[Woven], lane: &Lane) -> BTreeMap<usize, Remedy> {
+pub fn blame(
+    errors: &[CompileError],
+    files: &[InstrumentedFile],
+    build_dir: &BuildDir,
+) -> BTreeMap<usize, Remedy> {
     let mut blamed = BTreeMap::new();
     for file in files {
         let located = errors
             .iter()
-            .map(|it| (it, it.spans_in(&file.source, lane)));
+            .map(|it| (it, it.spans_in(&file.source, build_dir)));
         let mut vague = Vec::new();
         for (error, spans) in located.filter(|(_, spans)| !spans.is_empty()) {
             let in_arm = |span: &Span| file.placed.iter().find(|it| it.arm.contains(*span));

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use super::Fast;
 use super::baseline::Test;
-use super::observer::{Observer, Sight, Target};
-use super::sighting::{Operands, Value};
+use super::observation::{Operands, Value};
+use super::observer::{Comparison, Observer, Target};
 use super::trial::batches;
 use crate::lang::Undetected;
 use crate::lang::rust::build::Subject;
-use crate::lang::rust::mutate::{Gate, Method, Observation, Role};
+use crate::lang::rust::mutate::{Guard, Method, ProbeSpec, Role};
 use crate::lang::rust::syntax::is_literal;
 use crate::lang::workers::share_out;
 use crate::model::{Difference, Evidence, Explanation, Result, Untaken};
@@ -21,15 +21,15 @@ impl Fast<'_> {
     pub(super) fn explain_all(&self, undetected: &[Undetected]) -> Result<Vec<Explanation>> {
         let reached = undetected.iter().filter(|it| it.is_reached);
         let probes: BTreeSet<_> = reached
-            .filter_map(|it| self.switchboard.place(&it.mutant.id)?.probe)
+            .filter_map(|it| self.schemata.place(&it.mutant.id)?.probe)
             .collect();
         let observer = Observer::new(
             &self.trials,
             probes.into_iter().collect(),
-            self.switchboard.began,
+            self.schemata.began,
         );
         let explain = |worker, asked: &Undetected| self.explain_one(&observer, worker, asked);
-        share_out(undetected, self.switchboard.bench.workers(), explain)
+        share_out(undetected, self.schemata.launcher.workers(), explain)
     }
 
     fn explain_one(
@@ -46,26 +46,26 @@ impl Fast<'_> {
                 tests: Vec::new(),
             });
         }
-        let Some((subject, placed)) = subject.zip(self.switchboard.place(&asked.mutant.id)) else {
+        let Some((subject, placed)) = subject.zip(self.schemata.place(&asked.mutant.id)) else {
             let is_constant = subject.is_some_and(|it| it.placement.slots.is_empty());
             return Ok(Explanation::unknown(match is_constant {
                 true => SETTLED_BY_THE_COMPILER,
                 false => "the edit needs a build of its own, which is not observed",
             }));
         };
-        let tests = self.trials.witnesses(placed.switch);
+        let tests = self.trials.covering_tests(placed.switch);
         let unknown = |reason| Explanation {
             tests: self.names(&tests),
             ..Explanation::unknown(reason)
         };
-        let Some(observation) = &subject.placement.observation else {
+        let Some(probe_spec) = &subject.placement.probe_spec else {
             return Ok(unknown(match subject.placement.has_twin() {
                 true => SETTLED_BY_THE_COMPILER,
                 false => "the code has no value of a primitive type to observe",
             }));
         };
-        let observed = subject.mutant.rewrite(observation.code);
-        let difference = match (observation.method, placed.probe) {
+        let observed = subject.mutant.rewrite(probe_spec.code);
+        let difference = match (probe_spec.method, placed.probe) {
             (Method::Skips, _) if placed.is_in_first_slot => Difference::Skipped,
             (Method::Differs, _) if placed.is_in_first_slot => Difference::Value {
                 from: literal(&observed.original),
@@ -82,16 +82,16 @@ impl Fast<'_> {
                 };
                 return Ok(
                     match search(&tests, |tests| observer.look(&target, tests))? {
-                        (Sight::Unclear(reason), _) => unknown(reason),
-                        (Sight::Same { evaluations: 0, .. }, _) => {
+                        (Comparison::Unclear(reason), _) => unknown(reason),
+                        (Comparison::Same { evaluations: 0, .. }, _) => {
                             unknown("the code did not run when it was observed")
                         }
-                        (Sight::Same { .. }, _) if observation.drops_effects => Explanation {
+                        (Comparison::Same { .. }, _) if probe_spec.drops_effects => Explanation {
                             evidence: Evidence::same_but_for_effects(),
                             tests: self.names(&tests),
                         },
                         (
-                            Sight::Same {
+                            Comparison::Same {
                                 evaluations,
                                 closest,
                             },
@@ -99,14 +99,14 @@ impl Fast<'_> {
                         ) => Explanation {
                             evidence: Evidence::NeverDiffered {
                                 closest: closest
-                                    .map(|it| operands(subject, observation, it))
+                                    .map(|it| operands(subject, probe_spec, it))
                                     .unwrap_or_default(),
                                 observed,
                                 evaluations,
                             },
                             tests: self.names(&tests),
                         },
-                        (Sight::Differs(difference), test) => Explanation {
+                        (Comparison::Differs(difference), test) => Explanation {
                             evidence: Evidence::NotAsserted {
                                 observed,
                                 difference,
@@ -126,16 +126,16 @@ impl Fast<'_> {
         })
     }
 
-    /// The nearest gate at which tests arrive, if none of them passes it.
+    /// The nearest guard at which tests arrive, if none of them passes it.
     fn untaken(&self, subject: &Subject) -> Option<Untaken> {
         let source = &subject.mutant.source;
-        let marks = self.switchboard.marks.get(&source.path)?;
-        for gate in Gate::chain(&marks.gates, subject.placement.gate) {
-            if *marks.has_run.get(&gate.entry)? {
+        let marks = self.schemata.marks.get(&source.path)?;
+        for guard in Guard::chain(&marks.guards, subject.placement.guard) {
+            if *marks.has_run.get(&guard.entry)? {
                 return None;
             }
-            if *marks.has_run.get(&gate.arrival)? {
-                return Some(gate.untaken(source));
+            if *marks.has_run.get(&guard.arrival)? {
+                return Some(guard.untaken(source));
             }
         }
         None
@@ -152,23 +152,23 @@ impl Fast<'_> {
 /// The first difference with the test that shows it, or else what all the tests show together.
 fn search<'t>(
     tests: &'t [&'t Test],
-    look: impl Fn(&[&Test]) -> Result<Sight>,
-) -> Result<(Sight, Option<&'t Test>)> {
-    let mut total = Sight::Same {
+    look: impl Fn(&[&Test]) -> Result<Comparison>,
+) -> Result<(Comparison, Option<&'t Test>)> {
+    let mut total = Comparison::Same {
         evaluations: 0,
         closest: None,
     };
     for batch in batches(tests) {
         if batch.len() > 1
-            && let same @ Sight::Same { .. } = look(batch)?
+            && let same @ Comparison::Same { .. } = look(batch)?
         {
             total = total.and(same);
             continue;
         }
         for &test in batch {
             match look(&[test])? {
-                differs @ Sight::Differs(_) => return Ok((differs, Some(test))),
-                sight => total = total.and(sight),
+                differs @ Comparison::Differs(_) => return Ok((differs, Some(test))),
+                comparison => total = total.and(comparison),
             }
         }
     }
@@ -182,13 +182,9 @@ fn literal(code: &str) -> Option<String> {
 }
 
 /// A literal speaks for itself.
-fn operands(
-    subject: &Subject,
-    observation: &Observation,
-    closest: Operands,
-) -> Vec<(String, String)> {
+fn operands(subject: &Subject, probe_spec: &ProbeSpec, closest: Operands) -> Vec<(String, String)> {
     let operand = |(role, value): (Role, Value)| {
-        let code = subject.mutant.source.slice(observation.tap(role)?);
+        let code = subject.mutant.source.slice(probe_spec.tap(role)?);
         literal(code)
             .is_none()
             .then_some((code.to_owned(), value.shown()?))

@@ -1,27 +1,27 @@
 //! The fast engine: one build with every mutant behind a switch, and tests started directly.
 
 mod baseline;
-mod bench;
 mod blame;
-mod board;
 mod explain;
-mod instruments;
+mod instrument;
+mod launcher;
+mod observation;
 mod observer;
+mod observers;
 mod programs;
-mod sighting;
-mod switchboard;
+mod schemata;
+mod shared_memory;
 mod trial;
-mod weave;
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub use switchboard::Switchboard;
+pub use schemata::SchemataBuild;
 #[cfg(test)]
 pub use {
-    board::{Board, Orders, Size},
-    sighting::Value,
+    observation::Value,
+    shared_memory::{RunConfig, SharedMemory, Size},
 };
 
 use super::build::{Checker, Subject, relevant_reads};
@@ -30,14 +30,14 @@ use crate::lang::controlled::Controlled;
 use crate::lang::refusal::unless_refused;
 use crate::lang::{Batch, EngineKind, GroupRun, Tests, Undetected};
 use crate::model::{Event, Explanation, Mutant, MutantId, Result, Verdict};
+pub use instrument::Switch;
 use trial::Trials;
-pub use weave::Switch;
 
 /// About what a check of a small package takes.
 const CHECK_TIME: Duration = Duration::from_millis(500);
 
 pub struct Fast<'a> {
-    switchboard: &'a Switchboard,
+    schemata: &'a SchemataBuild,
     trials: Trials<'a>,
     checker: Checker<'a>,
     controlled: Controlled,
@@ -48,16 +48,16 @@ pub struct Fast<'a> {
 }
 
 impl<'a> Fast<'a> {
-    pub fn new(switchboard: &'a Switchboard, plain: Plain<'a>) -> Result<Self> {
-        let (workshop, context) = (plain.workshop, plain.context);
-        if switchboard.has_no_tests() && workshop.workspace.members.len() == 1 {
+    pub fn new(schemata: &'a SchemataBuild, plain: Plain<'a>) -> Result<Self> {
+        let (build_root, context) = (plain.build_root, plain.context);
+        if schemata.has_no_tests() && build_root.workspace.members.len() == 1 {
             return Err(plain.no_tests());
         }
         let ids = plain.subjects.iter().map(|it| it.mutant.id.clone());
         let fast = Self {
-            switchboard,
-            trials: Trials::new(switchboard, workshop, plain.member, context),
-            checker: Checker::new(workshop, plain.member, context),
+            schemata,
+            trials: Trials::new(schemata, build_root, plain.member, context),
+            checker: Checker::new(build_root, plain.member, context),
             controlled: Controlled::default(),
             positions: ids.zip(0..).collect(),
             plain,
@@ -72,10 +72,10 @@ impl<'a> Fast<'a> {
         let (mut unreached, mut rejected) = (Vec::new(), Vec::new());
         for subject in &self.plain.subjects {
             let id = &subject.mutant.id;
-            match self.switchboard.switch(id) {
-                _ if self.switchboard.left_out.contains_key(id) => {}
+            match self.schemata.switch(id) {
+                _ if self.schemata.left_out.contains_key(id) => {}
                 Some(switch) if !self.trials.is_reached(switch) => unreached.push(subject),
-                None if self.switchboard.rejected.contains(id) => rejected.push(subject),
+                None if self.schemata.rejected.contains(id) => rejected.push(subject),
                 Some(_) | None => {}
             }
         }
@@ -94,7 +94,7 @@ impl<'a> Fast<'a> {
     fn neighbours(&self, mutant: &Mutant) -> impl Iterator<Item = Switch> {
         let subjects = self.plain.subjects.iter();
         let near = subjects.filter(move |it| it.mutant.path() == mutant.path());
-        near.filter_map(|it| self.switchboard.switch(&it.mutant.id))
+        near.filter_map(|it| self.schemata.switch(&it.mutant.id))
     }
 
     fn subject(&self, mutant: &Mutant) -> Option<&Subject> {
@@ -113,19 +113,19 @@ impl Batch for Fast<'_> {
 
     fn files_read(&self) -> Vec<PathBuf> {
         let Plain {
-            workshop, member, ..
+            build_root, member, ..
         } = self.plain;
-        let reads = self.switchboard.bench.files_read(workshop);
+        let reads = self.schemata.launcher.files_read(build_root);
         [
-            relevant_reads(reads, &workshop.workspace, member),
+            relevant_reads(reads, &build_root.workspace, member),
             self.plain.files_read(),
         ]
         .concat()
     }
 
     fn covering_tests(&self, mutant: &Mutant) -> Vec<String> {
-        let switch = self.switchboard.switch(&mutant.id).into_iter();
-        let tests = switch.flat_map(|switch| self.trials.witnesses(switch));
+        let switch = self.schemata.switch(&mutant.id).into_iter();
+        let tests = switch.flat_map(|switch| self.trials.covering_tests(switch));
         tests
             .map(|test| self.trials.name(test).to_owned())
             .collect()
@@ -136,14 +136,14 @@ impl Batch for Fast<'_> {
     }
 
     fn confirms_by_running(&self) -> bool {
-        !self.switchboard.has_process_per_test()
+        !self.schemata.has_process_per_test()
     }
 
     fn least_time(&self, mutant: &Mutant, verdict: &Verdict) -> Duration {
-        let switch = self.switchboard.switch(&mutant.id);
+        let switch = self.schemata.switch(&mutant.id);
         let tests = switch
             .into_iter()
-            .flat_map(|switch| self.trials.witnesses(switch));
+            .flat_map(|switch| self.trials.covering_tests(switch));
         let is_needed = |name| verdict.status().is_undetected() || verdict.killer() == Some(name);
         tests
             .filter(|test| is_needed(self.trials.name(test)))
@@ -159,13 +159,13 @@ impl Batch for Fast<'_> {
     }
 
     fn try_one(&self, worker: usize, mutant: &Mutant, tests: Tests) -> Result<Verdict> {
-        let left_out = self.switchboard.left_out.get(&mutant.id).cloned();
+        let left_out = self.schemata.left_out.get(&mutant.id).cloned();
         if let Some(verdict) = left_out.or_else(|| self.unviable(mutant)) {
             return Ok(verdict);
         }
-        match self.switchboard.switch(&mutant.id) {
+        match self.schemata.switch(&mutant.id) {
             Some(switch) => {
-                let confinement = self.switchboard.bench.confinement(worker);
+                let confinement = self.schemata.launcher.confinement(worker);
                 confinement.take_refusal();
                 let verdict = self.trials.try_one(worker, switch, tests)?;
                 Ok(match unless_refused(verdict, confinement.take_refusal()) {
@@ -191,7 +191,7 @@ impl Batch for Fast<'_> {
             let executed = Vec::new();
             return Ok(detection.map_or(GroupRun::Green { executed }, GroupRun::Red));
         }
-        let switches = group.iter().map(|it| self.switchboard.switch(&it.id));
+        let switches = group.iter().map(|it| self.schemata.switch(&it.id));
         let Some(switches) = switches.collect::<Option<Vec<Switch>>>() else {
             return self.plain.confirm(worker, group);
         };
@@ -204,7 +204,7 @@ impl Batch for Fast<'_> {
         let mut sites = HashSet::new();
         let mut active = switches.clone();
         active.retain(|switch| sites.insert(switch.site));
-        let confinement = self.switchboard.bench.confinement(worker);
+        let confinement = self.schemata.launcher.confinement(worker);
         confinement.take_refusal();
         Ok(match self.trials.run_suite(worker, &active)? {
             Ok(executed) => {

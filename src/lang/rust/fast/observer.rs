@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::baseline::Test;
-use super::board::{Orders, Reading};
-use super::sighting::{Operands, Sighting, Value};
+use super::instrument::Switch;
+use super::observation::{Observation, Operands, Value};
+use super::shared_memory::{Reading, RunConfig};
 use super::trial::Trials;
-use super::weave::Switch;
 use crate::lang::rust::mutate::Method;
 use crate::model::{Difference, Result};
 
@@ -49,7 +49,7 @@ pub struct Target<'a> {
     pub worker: usize,
 }
 
-pub enum Sight {
+pub enum Comparison {
     Same {
         evaluations: u64,
         closest: Option<Operands>,
@@ -58,7 +58,7 @@ pub enum Sight {
     Unclear(&'static str),
 }
 
-impl Sight {
+impl Comparison {
     /// For tests in none of which anything differed.
     pub fn and(self, other: Self) -> Self {
         match (self, other) {
@@ -84,10 +84,10 @@ impl Sight {
         }
     }
 
-    fn same(sighting: &Sighting) -> Self {
+    fn same(observation: &Observation) -> Self {
         Self::Same {
-            evaluations: sighting.evaluations,
-            closest: sighting.closest,
+            evaluations: observation.evaluations,
+            closest: observation.closest,
         }
     }
 
@@ -107,19 +107,19 @@ impl<'a> Observer<'a> {
     }
 
     /// The tests share a process.
-    pub fn look(&self, target: &Target, tests: &[&Test]) -> Result<Sight> {
-        match self.sight(target, tests) {
-            Ok(sight) => Ok(sight),
-            Err(Obstacle::Unclear(reason)) => Ok(Sight::Unclear(reason)),
+    pub fn look(&self, target: &Target, tests: &[&Test]) -> Result<Comparison> {
+        match self.comparison(target, tests) {
+            Ok(comparison) => Ok(comparison),
+            Err(Obstacle::Unclear(reason)) => Ok(Comparison::Unclear(reason)),
             Err(Obstacle::Failure(error)) => Err(error),
         }
     }
 
     /// Until the edit first makes a difference, a mutated run is the same as an unmutated one.
     /// So where the mutant's value is known beforehand, it need not run.
-    fn sight(&self, target: &Target, tests: &[&Test]) -> Seen<Sight> {
+    fn comparison(&self, target: &Target, tests: &[&Test]) -> Seen<Comparison> {
         let reading = self.unmutated(target, tests, 0)?;
-        let seen = &reading.sightings[&target.probe];
+        let seen = &reading.observations[&target.probe];
         require(!seen.is_opaque(), OPAQUE)?;
         match (target.method, seen.closest) {
             (Method::Fixed, _) => {
@@ -129,7 +129,7 @@ impl<'a> Observer<'a> {
                         .is_some_and(|it| is_written_as(&it, target.replacement))
                 };
                 if let Some(other) = seen.distinct.iter().find(|it| !is_fixed(it)) {
-                    return Ok(Sight::from_to(
+                    return Ok(Comparison::from_to(
                         other.shown(),
                         Some(target.replacement.to_owned()),
                     ));
@@ -137,42 +137,43 @@ impl<'a> Observer<'a> {
                 // A `?` or a panic leaves without a value.
                 let hits = reading.hits.get(&target.switch.site);
                 require(hits.copied().unwrap_or(0) == seen.evaluations, UNSEEN)?;
-                Ok(Sight::same(seen))
+                Ok(Comparison::same(seen))
             }
             (Method::Boundary(when_equal), Some(closest)) if closest.distance == 0.0 => {
-                Ok(Sight::from_to(
+                Ok(Comparison::from_to(
                     Some(when_equal.to_string()),
                     Some((!when_equal).to_string()),
                 ))
             }
-            (Method::Boundary(_), Some(_)) => Ok(Sight::same(seen)),
-            (Method::RangeEnd, Some(ends)) if ends.ascend() => Ok(Sight::from_to(None, None)),
+            (Method::Boundary(_), Some(_)) => Ok(Comparison::same(seen)),
+            (Method::RangeEnd, Some(ends)) if ends.ascend() => Ok(Comparison::from_to(None, None)),
             (Method::RangeEnd, _) => Err(Obstacle::Unclear(UNSEEN)),
             _ => self.compare(target, tests, &reading),
         }
     }
 
-    fn compare(&self, target: &Target, tests: &[&Test], first: &Reading) -> Seen<Sight> {
-        let is_like_first = |it: &Reading| it.hits == first.hits && it.sightings == first.sightings;
+    fn compare(&self, target: &Target, tests: &[&Test], first: &Reading) -> Seen<Comparison> {
+        let is_like_first =
+            |it: &Reading| it.hits == first.hits && it.observations == first.observations;
         require(is_like_first(&*self.unmutated(target, tests, 1)?), UNSTEADY)?;
         let probe = target.probe;
-        let logging = |switches| Orders {
+        let logging = |switches| RunConfig {
             probes: std::slice::from_ref(&target.probe),
             logged: Some(probe),
-            ..Orders::to_take(switches)
+            ..RunConfig::to_take(switches)
         };
         let switches = [target.switch];
         let mutated = self.run(target, tests, logging(&switches))?;
-        let (before, after) = (&first.sightings[&probe], &mutated.sightings[&probe]);
+        let (before, after) = (&first.observations[&probe], &mutated.observations[&probe]);
         if (before.evaluations, before.digest) == (after.evaluations, after.digest) {
-            return Ok(Sight::same(before));
+            return Ok(Comparison::same(before));
         }
         // Which of several tests it was has to be found out anyway.
         require(tests.len() == 1, UNSEEN)?;
         let original = self.run(target, tests, logging(&[]))?;
         let again = self.run(target, tests, logging(&switches))?;
         require(
-            original.sightings[&probe] == *before && again.sightings[&probe] == *after,
+            original.observations[&probe] == *before && again.observations[&probe] == *after,
             UNSTEADY,
         )?;
         let mut pairs = original.log.iter().zip(&mutated.log);
@@ -180,7 +181,7 @@ impl<'a> Observer<'a> {
             .find(|(from, to)| from != to)
             .ok_or(Obstacle::Unclear(UNSEEN))?;
         require(!from.is_opaque() && !to.is_opaque(), OPAQUE)?;
-        Ok(Sight::from_to(from.shown(), to.shown()))
+        Ok(Comparison::from_to(from.shown(), to.shown()))
     }
 
     fn unmutated(&self, target: &Target, tests: &[&Test], which: usize) -> Seen<Arc<Reading>> {
@@ -192,23 +193,23 @@ impl<'a> Observer<'a> {
                 .entry(key)
                 .or_default(),
         );
-        let orders = Orders {
+        let config = RunConfig {
             probes: &self.probes,
-            ..Orders::to_watch_all()
+            ..RunConfig::to_watch_all()
         };
         runs[which]
-            .get_or_init(|| self.run(target, tests, orders).map(Arc::new))
+            .get_or_init(|| self.run(target, tests, config).map(Arc::new))
             .clone()
     }
 
-    fn run(&self, target: &Target, tests: &[&Test], orders: Orders) -> Seen<Reading> {
+    fn run(&self, target: &Target, tests: &[&Test], config: RunConfig) -> Seen<Reading> {
         require(
             Instant::now() < self.deadline,
             "observing it would have taken too long",
         )?;
         let run = self
             .trials
-            .observe(target.worker, tests, orders)
+            .observe(target.worker, tests, config)
             .map_err(Obstacle::Failure)?;
         require(run.passed, "a test failed while it was observed")?;
         Ok(run.reading)

@@ -6,9 +6,9 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::switchboard::IfFit;
+use super::schemata::IfFit;
 use crate::lang::Context;
-use crate::lang::rust::build::Workshop;
+use crate::lang::rust::build::BuildRoot;
 use crate::lang::rust::output::{failure_heading, result_line};
 use crate::model::{Event, IoContext};
 use crate::sandbox::Launch;
@@ -44,7 +44,7 @@ pub enum Kind {
 pub fn capture(
     cargo: Launch,
     is_nextest: bool,
-    workshop: &Workshop,
+    build_root: &BuildRoot,
     context: &Context,
 ) -> IfFit<Vec<Program>> {
     let activity = if is_nextest {
@@ -53,7 +53,7 @@ pub fn capture(
         "building doctests"
     };
     (context.emit)(Event::Activity(activity.to_owned()));
-    let folder = workshop.scratch.empty_folder("programs")?;
+    let folder = build_root.scratch.empty_folder("programs")?;
     let cargo = cargo.env("FANG_CAPTURE", &folder);
     let finished = cargo.keep_all_stdout().run(None, &context.stop)?;
     let stdout = String::from_utf8_lossy(&finished.stdout);

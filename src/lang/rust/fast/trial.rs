@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use cargo_metadata::{Package, Target};
 
-use super::Switchboard;
+use super::SchemataBuild;
 use super::baseline::Test;
-use super::bench::{Job, Run};
-use super::board::{Leash, Orders};
+use super::instrument::Switch;
+use super::launcher::{Run, Start};
 use super::programs::{Kind, Program};
-use super::weave::Switch;
-use crate::lang::rust::build::Workshop;
+use super::shared_memory::{HitLimit, RunConfig};
+use crate::lang::rust::build::BuildRoot;
 use crate::lang::rust::discover::flag_of;
 use crate::lang::rust::output;
 use crate::lang::workers::share_out;
@@ -28,8 +28,8 @@ const CLOCK_SLACK: Duration = Duration::from_secs(1);
 const SHARED_PROCESS_TIME: Duration = Duration::from_millis(150);
 
 pub struct Trials<'a> {
-    switchboard: &'a Switchboard,
-    workshop: &'a Workshop,
+    schemata: &'a SchemataBuild,
+    build_root: &'a BuildRoot,
     context: &'a Context<'a>,
     member: &'a Package,
     /// For each program, whether it belongs to the package or to one that depends on it.
@@ -37,7 +37,7 @@ pub struct Trials<'a> {
     flaky: BTreeSet<String>,
 }
 
-/// Who runs a test, and whether in a tidy copy with no other test running.
+/// Who runs a test, and whether in a clean copy with no other test running.
 #[derive(Clone, Copy)]
 struct Seat {
     worker: usize,
@@ -46,20 +46,20 @@ struct Seat {
 
 impl<'a> Trials<'a> {
     pub fn new(
-        switchboard: &'a Switchboard,
-        workshop: &'a Workshop,
+        schemata: &'a SchemataBuild,
+        build_root: &'a BuildRoot,
         member: usize,
         context: &'a Context<'a>,
     ) -> Self {
-        let members = &workshop.workspace.members;
-        let testers = workshop.workspace.testers_of(member);
+        let members = &build_root.workspace.members;
+        let testers = build_root.workspace.testers_of(member);
         let is_relevant = |it: &Program| testers.iter().any(|&at| members[at].name == it.package);
         Self {
-            is_relevant: switchboard.bench.programs.iter().map(is_relevant).collect(),
+            is_relevant: schemata.launcher.programs.iter().map(is_relevant).collect(),
             member: &members[member],
-            flaky: workshop.terms.flaky(),
-            switchboard,
-            workshop,
+            flaky: build_root.constraints.flaky(),
+            schemata,
+            build_root,
             context,
         }
     }
@@ -81,7 +81,7 @@ impl<'a> Trials<'a> {
                 .into_iter()
                 .for_each(|it| *counts.entry(it).or_default() += 1);
         }
-        let programs = &self.switchboard.bench.programs;
+        let programs = &self.schemata.launcher.programs;
         let is_own = |it: &Program| it.kind == Kind::Target && self.member.name == it.package;
         counts.retain(|&index, _| is_own(&programs[index]));
         let (best, _) = counts
@@ -92,13 +92,13 @@ impl<'a> Trials<'a> {
         let flag = flag_of(targets.find(is_best)?);
         // The flag must not run what the suite leaves out, nor tests that need others' files.
         let mut all = self
-            .workshop
+            .build_root
             .workspace
             .members
             .iter()
             .flat_map(|it| &it.targets);
         let adds_tests = all.any(|it| !it.test && !it.is_custom_build() && flag_of(it) == flag);
-        (!adds_tests && !self.workshop.terms.is_taking_turns()).then_some(flag)
+        (!adds_tests && !self.build_root.constraints.is_taking_turns()).then_some(flag)
     }
 
     pub fn try_one(&self, worker: usize, switch: Switch, tests: Tests) -> Result<Verdict> {
@@ -107,7 +107,7 @@ impl<'a> Trials<'a> {
             Tests::Reaching { leads } => self.in_order(switch, leads),
             Tests::Only(name) => self.relevant().filter(|it| self.name(it) == name).collect(),
         };
-        self.in_tidy_copy(worker, |seat| {
+        self.in_clean_copy(worker, |seat| {
             for batch in batches(&tests) {
                 if let Some(verdict) = self.try_together(seat, switch, batch)? {
                     return Ok(verdict);
@@ -124,14 +124,14 @@ impl<'a> Trials<'a> {
         worker: usize,
         switches: &[Switch],
     ) -> Result<std::result::Result<HashSet<usize>, Verdict>> {
-        let usual_hits = &self.switchboard.reach.usual_hits;
-        self.in_tidy_copy(worker, |seat| {
+        let usual_hits = &self.schemata.reach.usual_hits;
+        self.in_clean_copy(worker, |seat| {
             let (mut executed, mut diverted) = (HashSet::new(), HashSet::new());
             for test in self.whole_programs() {
                 // It shares its process with no other test, so the trials have said all there is.
                 if self.program(test).kind == Kind::OneTest {
                     let sites = switches.iter().map(|it| it.site);
-                    let by_site = &self.switchboard.reach.by_site;
+                    let by_site = &self.schemata.reach.by_site;
                     executed.extend(sites.filter(|&site| by_site[site].contains(&test.number)));
                     continue;
                 }
@@ -153,16 +153,16 @@ impl<'a> Trials<'a> {
     /// Runs every program once without a mutant, on all workers, and gives the first detection.
     pub fn run_shared_out(&self) -> Result<Option<Verdict>> {
         let run = |worker, test: &&Test| {
-            let run = self.observe(worker, &[test], Orders::default())?;
+            let run = self.observe(worker, &[test], RunConfig::default())?;
             Ok((!run.passed).then(|| self.detection(test, &run)))
         };
         let tests = Vec::from_iter(self.whole_programs());
-        let detections = share_out(&tests, self.switchboard.bench.workers(), run)?;
+        let detections = share_out(&tests, self.schemata.launcher.workers(), run)?;
         Ok(detections.into_iter().flatten().next())
     }
 
     /// The tests that reach a switch, cheapest first, and none of them twice.
-    pub fn witnesses(&self, switch: Switch) -> Vec<&Test> {
+    pub fn covering_tests(&self, switch: Switch) -> Vec<&Test> {
         let mut tests = self.in_order(switch, &[]);
         let wholes = tests.iter().filter(|test| test.name.is_none());
         let wholes: HashSet<_> = wholes.map(|test| test.program).collect();
@@ -171,30 +171,32 @@ impl<'a> Trials<'a> {
     }
 
     /// One run, which decides no verdict. The tests are of one program.
-    pub fn observe(&self, worker: usize, tests: &[&Test], orders: Orders) -> Result<Run> {
-        self.in_tidy_copy(worker, |seat| self.run(seat, orders, tests))
+    pub fn observe(&self, worker: usize, tests: &[&Test], config: RunConfig) -> Result<Run> {
+        self.in_clean_copy(worker, |seat| self.run(seat, config, tests))
     }
 
     /// Repeats `work` alone if any mutant made tests change the copy that they all share.
-    fn in_tidy_copy<T>(&self, worker: usize, work: impl Fn(Seat) -> Result<T>) -> Result<T> {
+    fn in_clean_copy<T>(&self, worker: usize, work: impl Fn(Seat) -> Result<T>) -> Result<T> {
         let seat = |alone| Seat { worker, alone };
-        if !self.workshop.terms.is_taking_turns() {
-            let bench = &self.switchboard.bench;
-            if let (result, false) = bench.watching_the_copy(self.workshop, || work(seat(false)))? {
+        if !self.build_root.constraints.is_taking_turns() {
+            let launcher = &self.schemata.launcher;
+            if let (result, false) =
+                launcher.watching_the_copy(self.build_root, || work(seat(false)))?
+            {
                 return Ok(result);
             }
         }
         let (result, _) = self
-            .switchboard
-            .bench
-            .watching_the_copy(self.workshop, || work(seat(true)))?;
+            .schemata
+            .launcher
+            .watching_the_copy(self.build_root, || work(seat(true)))?;
         Ok(result)
     }
 
     fn try_together(&self, seat: Seat, switch: Switch, tests: &[&Test]) -> Result<Option<Verdict>> {
         let (mut suspects, mut failed) = (tests.to_vec(), None);
         if tests.len() > 1 {
-            let run = self.run(seat, Orders::to_take(&[switch]), tests)?;
+            let run = self.run(seat, RunConfig::to_take(&[switch]), tests)?;
             if run.passed || run.reading.ran_away {
                 return Ok(run.reading.ran_away.then_some(Verdict::Timeout));
             }
@@ -223,7 +225,7 @@ impl<'a> Trials<'a> {
         test: &Test,
         has_failed: bool,
     ) -> Result<std::result::Result<Run, Verdict>> {
-        let run = |seat, switches| self.run(seat, Orders::to_take(switches), &[test]);
+        let run = |seat, switches| self.run(seat, RunConfig::to_take(switches), &[test]);
         let outcome = |run: Run| match run.passed {
             true => Ok(run),
             false => Err(self.detection(test, &run)),
@@ -239,9 +241,9 @@ impl<'a> Trials<'a> {
         if !run(seat, &[])?.passed {
             // The mutant damaged the copy, another worker got in the way, or the test is flaky.
             seat.alone = true;
-            let bench = &self.switchboard.bench;
+            let launcher = &self.schemata.launcher;
             let (control, was_damaged) =
-                bench.watching_the_copy(self.workshop, || run(seat, &[]))?;
+                launcher.watching_the_copy(self.build_root, || run(seat, &[]))?;
             if !control.passed {
                 return Err(Error::new(
                     format!("`{}` has begun to fail without any mutant", self.name(test)),
@@ -249,7 +251,7 @@ impl<'a> Trials<'a> {
                 ));
             }
             if !was_damaged {
-                self.workshop.terms.take_turns(self.context);
+                self.build_root.constraints.take_turns(self.context);
             }
         }
         let second = run(seat, switches)?;
@@ -278,7 +280,7 @@ impl<'a> Trials<'a> {
     }
 
     /// The tests are of one program.
-    fn run(&self, seat: Seat, orders: Orders, tests: &[&Test]) -> Result<Run> {
+    fn run(&self, seat: Seat, config: RunConfig, tests: &[&Test]) -> Result<Run> {
         let Seat { worker, alone } = seat;
         let wall: Duration = tests.iter().map(|test| test.wall).sum();
         let ticks: u64 = tests.iter().map(|test| test.ticks + 1).sum();
@@ -287,24 +289,24 @@ impl<'a> Trials<'a> {
             .filter_map(|test| test.name.as_deref())
             .collect();
         let limit = (wall * SLOWDOWN_ALLOWED + CLOCK_SLACK) * if alone { 2 } else { 1 };
-        let job = Job {
+        let start = Start {
             program: tests[0].program,
             tests: &names,
             excused: &self.flaky,
-            orders: Orders {
-                leash: Some(Leash {
+            config: RunConfig {
+                hit_limit: Some(HitLimit {
                     ticks: ticks.saturating_mul(RUNAWAY_FACTOR),
                     cpu: CPU_FLOOR + wall,
                 }),
-                ..orders
+                ..config
             },
             limit: self.context.settings.testing.timeout.or(Some(limit)),
             alone,
             running: Running::Mutants,
         };
-        self.switchboard
-            .bench
-            .run(worker, job, self.workshop, self.context)
+        self.schemata
+            .launcher
+            .run(worker, start, self.build_root, self.context)
     }
 
     /// The leads, then the package's own tests before its dependants', the cheapest first.
@@ -327,7 +329,7 @@ impl<'a> Trials<'a> {
     }
 
     fn reaching(&self, switch: Switch) -> impl Iterator<Item = &Test> {
-        let reach = &self.switchboard.reach;
+        let reach = &self.schemata.reach;
         let tests = reach.by_site[switch.site]
             .iter()
             .map(|&at| &reach.tests[at]);
@@ -335,7 +337,7 @@ impl<'a> Trials<'a> {
     }
 
     fn relevant(&self) -> impl Iterator<Item = &Test> {
-        let tests = self.switchboard.reach.tests.iter();
+        let tests = self.schemata.reach.tests.iter();
         tests.filter(|test| self.is_relevant[test.program])
     }
 
@@ -344,7 +346,7 @@ impl<'a> Trials<'a> {
     }
 
     fn program(&self, test: &Test) -> &Program {
-        &self.switchboard.bench.programs[test.program]
+        &self.schemata.launcher.programs[test.program]
     }
 
     pub fn name<'t>(&'t self, test: &'t Test) -> &'t str {

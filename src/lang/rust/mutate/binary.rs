@@ -78,10 +78,10 @@ impl Finder<'_> {
                     hint: self.binary_hint(binary, span, new),
                 };
                 self.nested(|finder| {
-                    if let Some(observation) = &mut finder.here.observation
+                    if let Some(probe_spec) = &mut finder.here.probe_spec
                         && moves_boundary(old, new)
                     {
-                        observation.method = Method::Boundary(old.ends_with('='));
+                        probe_spec.method = Method::Boundary(old.ends_with('='));
                     }
                     finder.propose(span, change);
                 });

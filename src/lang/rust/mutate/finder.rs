@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::values::Types;
-use super::{Found, Mark, Observation, Placement, Shape, Slot, constants};
+use super::{Found, Mark, Placement, ProbeSpec, Shape, Slot, constants};
 use crate::lang::rust::cfg::Cfg;
 use crate::lang::rust::syntax::{Node, span_of};
 use crate::model::{Candidate, Declined, Filter, Operator, Region, Site, Source, Span};
@@ -44,12 +44,12 @@ pub struct Here {
     /// Values that fit what a `return` here returns.
     pub returns: Vec<String>,
     pub declining: Option<Declined>,
-    /// The nearest gate, and the last mark that execution must have passed.
-    pub gate: Option<usize>,
+    /// The nearest guard, and the last mark that execution must have passed.
+    pub guard: Option<usize>,
     pub last_mark: Option<Mark>,
     /// For the edits proposed next.
-    pub observation: Option<Observation>,
-    /// Whether the next expression is a term of what `observation` watches.
+    pub probe_spec: Option<ProbeSpec>,
+    /// Whether the next expression is a term of what `probe_spec` watches.
     pub is_term: bool,
     /// The range of a `for` that may be left before the range ends.
     pub unfinished_range: Option<Span>,
@@ -91,9 +91,9 @@ impl<'a> Finder<'a> {
                 in_bare_loop: false,
                 returns: Vec::new(),
                 declining: None,
-                gate: None,
+                guard: None,
                 last_mark: None,
-                observation: None,
+                probe_spec: None,
                 is_term: false,
                 unfinished_range: None,
             },
@@ -109,7 +109,7 @@ impl<'a> Finder<'a> {
         for (_, placement) in &mut self.found.proposals {
             let (span, shape) = (placement.item, Shape::Constant);
             if placement.slots.is_empty() && values.contains(&span) {
-                (placement.slots, placement.observation) = (vec![Slot { span, shape }], None);
+                (placement.slots, placement.probe_spec) = (vec![Slot { span, shape }], None);
             }
         }
         self.found.flow.constants = constants;
@@ -190,12 +190,12 @@ impl<'a> Finder<'a> {
             hint: change.hint,
         };
         // A tap would break up what must stay in one piece, as a switch would.
-        let fits = |it: &Observation| {
+        let fits = |it: &ProbeSpec| {
             it.code.contains(span) && (it.taps.is_empty() || self.here.promoted.is_none())
         };
         let placement = Placement {
-            gate: self.here.gate,
-            observation: self.here.observation.clone().filter(fits),
+            guard: self.here.guard,
+            probe_spec: self.here.probe_spec.clone().filter(fits),
             slots,
             item: self.here.item,
             cfg: self.here.cfg.clone(),

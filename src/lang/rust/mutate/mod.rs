@@ -7,11 +7,11 @@ mod control;
 mod defaults;
 mod filters;
 mod finder;
-mod gates;
+mod guards;
 mod items;
 mod literals;
 mod macros;
-mod observation;
+mod probe_spec;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -19,9 +19,9 @@ mod walk;
 
 pub use constants::Constant;
 pub use defaults::Defaults;
-pub use gates::{Gate, Mark};
+pub use guards::{Guard, Mark};
 pub use items::{count_tests, items};
-pub use observation::{Method, Observation, Role, Tap};
+pub use probe_spec::{Method, ProbeSpec, Role, Tap};
 
 use super::cfg::Cfg;
 use super::syntax::{self, Unparsable};
@@ -48,7 +48,7 @@ impl Found {
 pub struct Flow {
     /// Where the body of each loop begins.
     pub loops: Vec<usize>,
-    pub gates: Vec<Gate>,
+    pub guards: Vec<Guard>,
     pub constants: Vec<Constant>,
 }
 
@@ -61,9 +61,9 @@ pub struct Placement {
     pub item: Span,
     /// The condition under which the file's own attributes let the code be compiled.
     pub cfg: Cfg,
-    /// The nearest gate, as an index among those of the file.
-    pub gate: Option<usize>,
-    pub observation: Option<Observation>,
+    /// The nearest guard, as an index among those of the file.
+    pub guard: Option<usize>,
+    pub probe_spec: Option<ProbeSpec>,
 }
 
 impl Placement {

@@ -4,7 +4,7 @@ use syn::visit::{self, Visit};
 use syn::{Attribute, Block, Expr, ImplItem, Item, Signature, Stmt, TraitItem};
 
 use super::finder::Finder;
-use super::gates::{let_else_condition, may_leave};
+use super::guards::{let_else_condition, may_leave};
 use super::{Mark, Shape, Slot, values};
 use crate::lang::rust::cfg::{Cfg, marks_skip, marks_test};
 use crate::lang::rust::syntax::{bytes, last_name, span_of, split_attributes};
@@ -54,7 +54,7 @@ impl Finder<'_> {
         let here = &mut self.here;
         (here.item, here.statement, here.is_const) = (span, span, is_const);
         (here.whole, here.promoted) = (None, None);
-        (here.gate, here.last_mark, here.is_term) = (None, None, false);
+        (here.guard, here.last_mark, here.is_term) = (None, None, false);
         here.returns.clear();
     }
 

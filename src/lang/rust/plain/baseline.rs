@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use super::Plain;
-use crate::lang::rust::build::{CfgLog, Lane};
+use crate::lang::rust::build::{BuildDir, CfgLog};
 use crate::lang::rust::output;
 use crate::lang::steady::{self, Attempt, Failure};
 use crate::lang::workers::side_by_side;
@@ -21,19 +21,20 @@ pub struct Baseline {
 }
 
 impl Plain<'_> {
-    /// The run's visible baseline, in as many lanes at once as its mutants will use.
+    /// The run's visible baseline, in as many build directories at once as its mutants will use.
     pub(super) fn measure_everywhere(&self, log: &CfgLog) -> Result<Baseline> {
-        let (workshop, context) = (self.workshop, self.context);
+        let (build_root, context) = (self.build_root, self.context);
         let begin = |phase| (context.emit)(Event::Phase { phase, steps: None });
         begin(Phase::Build);
-        let built = workshop.in_lane(0, context, |lane| {
-            let built = self.build_unedited(lane, Some(log))?;
-            workshop.seed_from(lane);
+        let built = build_root.in_build_dir(0, context, |build_dir| {
+            let built = self.build_unedited(build_dir, Some(log))?;
+            build_root.seed_from(build_dir);
             Ok(built)
         })?;
-        workshop.open_lanes(context)?;
+        build_root.open_build_dirs(context)?;
         let workers = (context.settings.testing.jobs).clamp(1, self.subjects.len().max(2));
-        let build = |worker| workshop.in_lane(worker, context, |it| self.build_unedited(it, None));
+        let build =
+            |worker| build_root.in_build_dir(worker, context, |it| self.build_unedited(it, None));
         side_by_side(1..workers, build)?;
         begin(Phase::Baseline);
         self.settle(built, 0, workers)
@@ -41,27 +42,27 @@ impl Plain<'_> {
 
     /// For the fast engine, which has already seen whether tests can run side by side.
     pub(super) fn measure_in(&self, worker: usize) -> Result<Baseline> {
-        let build = |lane: &mut Lane| self.build_unedited(lane, None);
-        let built = self.workshop.in_lane(worker, self.context, build)?;
+        let build = |build_dir: &mut BuildDir| self.build_unedited(build_dir, None);
+        let built = self.build_root.in_build_dir(worker, self.context, build)?;
         self.settle(built, worker, 1)
     }
 
     /// With a `log`, progress is shown.
-    fn build_unedited(&self, lane: &mut Lane, log: Option<&CfgLog>) -> Result<Baseline> {
+    fn build_unedited(&self, build_dir: &mut BuildDir, log: Option<&CfgLog>) -> Result<Baseline> {
         let watched = |launch| log.into_iter().fold(launch, |it, log| log.watch(it));
         let targets = self.selection.targets();
-        self.rewrite_sources(lane)?;
-        let _trust = lane.confinement.trust(Running::Build);
+        self.rewrite_sources(build_dir)?;
+        let _trust = build_dir.confinement.trust(Running::Build);
         if self.custom_command().is_some() {
             // Only running the command builds anything. Whether it passes is seen later.
-            watched(self.test(lane, targets, false))
+            watched(self.test(build_dir, targets, false))
                 .run(self.baseline_limit(), &self.context.stop)?;
             return Ok(Baseline::default());
         }
-        let cargo = watched(lane.cargo(self.selection.build_args(targets)));
+        let cargo = watched(build_dir.cargo(self.selection.build_args(targets)));
         let built = match log {
-            Some(_) => lane.build(cargo, true, self.context)?,
-            None => lane.build_edit(cargo, None, true, self.context)?,
+            Some(_) => build_dir.build(cargo, true, self.context)?,
+            None => build_dir.build_edit(cargo, None, true, self.context)?,
         };
         if !built.succeeded() {
             let next_step = format!("Make it build for `{}`.", self.selection.command());
@@ -76,26 +77,28 @@ impl Plain<'_> {
     }
 
     /// Writing the sources anew has them compiled, as they will be for each mutant.
-    fn rewrite_sources(&self, lane: &mut Lane) -> Result<()> {
-        lane.edit(&[])?;
+    fn rewrite_sources(&self, build_dir: &mut BuildDir) -> Result<()> {
+        build_dir.edit(&[])?;
         let mutants = self.subjects.iter().map(|it| &it.mutant);
         let sources: HashMap<_, _> = mutants.map(|it| (it.path(), &it.source)).collect();
         for (path, source) in sources {
-            lane.copy.write(path, &source.edited_bytes(Vec::new()))?;
+            build_dir
+                .copy
+                .write(path, &source.edited_bytes(Vec::new()))?;
         }
         Ok(())
     }
 
-    /// Runs the suite in so many lanes at once, from the `first` on.
+    /// Runs the suite in so many build directories at once, from the `first` on.
     fn settle(&self, built: Baseline, first: usize, workers: usize) -> Result<Baseline> {
-        let terms = &self.workshop.terms;
+        let constraints = &self.build_root.constraints;
         let last_red = Mutex::new(String::new());
         let attempt = |seat: steady::Seat| {
-            let excused = &terms.flaky() | &seat.conditions.flaky;
-            let run = |lane: &mut Lane| self.run_unedited(lane, &excused);
+            let excused = &constraints.flaky() | &seat.conditions.flaky;
+            let run = |build_dir: &mut BuildDir| self.run_unedited(build_dir, &excused);
             let finished = self
-                .workshop
-                .in_lane(first + seat.worker, self.context, run)?;
+                .build_root
+                .in_build_dir(first + seat.worker, self.context, run)?;
             if self.passed(&finished, &excused) {
                 return Ok(Attempt::Green(finished));
             }
@@ -118,7 +121,7 @@ impl Plain<'_> {
         };
         let finished = &runs[0];
         steady::fits_own_timeout(self.context, finished.wall)?;
-        terms.adopt(conditions, workers);
+        constraints.adopt(conditions, workers);
         Ok(Baseline {
             tests: finished.wall,
             has_tests: !output::ran_no_test(&finished.output()),
@@ -126,16 +129,20 @@ impl Plain<'_> {
         })
     }
 
-    fn run_unedited(&self, lane: &mut Lane, excused: &BTreeSet<String>) -> Result<Finished> {
+    fn run_unedited(
+        &self,
+        build_dir: &mut BuildDir,
+        excused: &BTreeSet<String>,
+    ) -> Result<Finished> {
         match self.custom_command() {
-            Some(_) => self.rewrite_sources(lane)?,
-            None => lane.tidy()?,
+            Some(_) => self.rewrite_sources(build_dir)?,
+            None => build_dir.clean()?,
         }
-        let _trust = lane.confinement.trust(Running::Baseline);
-        let launch = self.test(lane, self.selection.targets(), !excused.is_empty());
+        let _trust = build_dir.confinement.trust(Running::Baseline);
+        let launch = self.test(build_dir, self.selection.targets(), !excused.is_empty());
         let run = |_| launch.run(self.baseline_limit(), &self.context.stop);
-        let finished = self.workshop.terms.run(false, run)?;
-        lane.copy.home().keep_additions();
+        let finished = self.build_root.constraints.run(false, run)?;
+        build_dir.copy.home().keep_additions();
         if finished.exit == Exit::TimedOut {
             return Err(Error::new(
                 format!("`{}` ran out of time before any mutant", self.command()),

@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use super::build::{
-    Built, CfgLog, Lane, Subject, Workshop, breakdown, is_breakdown, relevant_reads,
+    BuildDir, BuildRoot, Built, CfgLog, Subject, breakdown, is_breakdown, relevant_reads,
 };
 use super::discover::Selection;
 use super::output;
@@ -25,7 +25,7 @@ const TEST_SLACK: Duration = Duration::from_secs(2);
 const BUILD_SLACK: Duration = Duration::from_secs(10);
 
 pub struct Plain<'a> {
-    pub workshop: &'a Workshop,
+    pub build_root: &'a BuildRoot,
     pub member: usize,
     pub subjects: Vec<Subject>,
     pub context: &'a Context<'a>,
@@ -36,17 +36,17 @@ pub struct Plain<'a> {
 
 impl<'a> Plain<'a> {
     pub fn new(
-        workshop: &'a Workshop,
+        build_root: &'a BuildRoot,
         member: usize,
         subjects: Vec<Subject>,
         context: &'a Context<'a>,
     ) -> Self {
-        let workspace = &workshop.workspace;
+        let workspace = &build_root.workspace;
         Self {
             selection: workspace.select(&workspace.testers_of(member), context.settings),
             left_out: HashMap::new(),
             baseline: OnceLock::new(),
-            workshop,
+            build_root,
             member,
             subjects,
             context,
@@ -55,13 +55,13 @@ impl<'a> Plain<'a> {
 
     /// Runs the baseline now. Otherwise the first mutant that needs it does.
     pub fn with_baseline(mut self) -> Result<Self> {
-        let log = CfgLog::start(self.workshop, 0, &self.subjects)?;
+        let log = CfgLog::start(self.build_root, 0, &self.subjects)?;
         let baseline = self.measure_everywhere(&log)?;
-        if !baseline.has_tests && self.workshop.workspace.members.len() == 1 {
+        if !baseline.has_tests && self.build_root.workspace.members.len() == 1 {
             return Err(self.no_tests());
         }
 
-        self.left_out = log.left_out(self.workshop, &self.subjects);
+        self.left_out = log.left_out(self.build_root, &self.subjects);
         self.baseline = OnceLock::from(Ok(baseline));
         Ok(self)
     }
@@ -80,53 +80,57 @@ impl<'a> Plain<'a> {
             .baseline
             .get_or_init(|| self.measure_in(worker))
             .clone()?;
-        self.workshop.in_lane(worker, self.context, |lane| {
-            lane.edit(edits)?;
-            if let Some(flag) = first {
-                let verdict = self.attempt(lane, edits, &[flag.to_owned()], &baseline)?;
-                if !matches!(verdict, Verdict::Survived { .. }) {
-                    return Ok(verdict);
+        self.build_root
+            .in_build_dir(worker, self.context, |build_dir| {
+                build_dir.edit(edits)?;
+                if let Some(flag) = first {
+                    let verdict = self.attempt(build_dir, edits, &[flag.to_owned()], &baseline)?;
+                    if !matches!(verdict, Verdict::Survived { .. }) {
+                        return Ok(verdict);
+                    }
                 }
-            }
-            self.attempt(lane, edits, self.selection.targets(), &baseline)
-        })
+                self.attempt(build_dir, edits, self.selection.targets(), &baseline)
+            })
     }
 
     fn attempt(
         &self,
-        lane: &mut Lane,
+        build_dir: &mut BuildDir,
         edits: &[&Mutant],
         targets: &[String],
         baseline: &Baseline,
     ) -> Result<Verdict> {
-        let judge = |lane: &mut Lane, patience| {
-            lane.confinement.take_refusal();
-            let verdict = self.build_and_test(lane, targets, baseline, patience)?;
-            Ok(unless_refused(verdict, lane.confinement.take_refusal()))
+        let judge = |build_dir: &mut BuildDir, patience| {
+            build_dir.confinement.take_refusal();
+            let verdict = self.build_and_test(build_dir, targets, baseline, patience)?;
+            Ok(unless_refused(
+                verdict,
+                build_dir.confinement.take_refusal(),
+            ))
         };
-        let verdict = judge(lane, 1)?;
+        let verdict = judge(build_dir, 1)?;
         if verdict != Verdict::Timeout {
             return Ok(verdict);
         }
-        // The machine may have been busy, or this lane may have had dependencies to build.
-        lane.edit(&[])?;
+        // The machine may have been busy, or this build directory may have had dependencies to build.
+        build_dir.edit(&[])?;
         match self.custom_command() {
             Some(_) => drop(
-                self.test(lane, targets, false)
+                self.test(build_dir, targets, false)
                     .run(self.baseline_limit(), &self.context.stop)?,
             ),
             None => {
-                let cargo = lane.cargo(self.selection.build_args(targets));
-                lane.build_edit(cargo, None, true, self.context)?;
+                let cargo = build_dir.cargo(self.selection.build_args(targets));
+                build_dir.build_edit(cargo, None, true, self.context)?;
             }
         }
-        lane.edit(edits)?;
-        judge(lane, 2)
+        build_dir.edit(edits)?;
+        judge(build_dir, 2)
     }
 
     fn build_and_test(
         &self,
-        lane: &mut Lane,
+        build_dir: &mut BuildDir,
         targets: &[String],
         baseline: &Baseline,
         patience: u32,
@@ -134,24 +138,28 @@ impl<'a> Plain<'a> {
         let testing = &self.context.settings.testing;
         if self.custom_command().is_none() {
             let limit = (baseline.build * SLOWDOWN_ALLOWED + BUILD_SLACK) * patience;
-            let cargo = lane.cargo(self.selection.build_args(targets));
-            let built =
-                lane.build_edit(cargo, Some(limit), baseline.has_slow_constant, self.context)?;
+            let cargo = build_dir.cargo(self.selection.build_args(targets));
+            let built = build_dir.build_edit(
+                cargo,
+                Some(limit),
+                baseline.has_slow_constant,
+                self.context,
+            )?;
             if let Some(verdict) = verdict_of_build(&built, baseline) {
                 return Ok(verdict);
             }
             // The build did without whatever it was refused, such as an entry in a compiler cache.
-            lane.confinement.take_refusal();
+            build_dir.confinement.take_refusal();
         }
         let limit = (baseline.tests * SLOWDOWN_ALLOWED + TEST_SLACK) * patience;
         let cap = testing.max_memory.map(|cap| cap.max(LEAST_OUTER_CAP));
-        let (terms, stop) = (&self.workshop.terms, &self.context.stop);
-        let excused = terms.flaky();
+        let (constraints, stop) = (&self.build_root.constraints, &self.context.stop);
+        let excused = constraints.flaky();
         let launch = self
-            .test(lane, targets, !excused.is_empty())
+            .test(build_dir, targets, !excused.is_empty())
             .memory_cap(cap);
         let run = || {
-            let finished = terms.run(patience > 1, |_| {
+            let finished = constraints.run(patience > 1, |_| {
                 launch.run(testing.timeout.or(Some(limit)), stop)
             })?;
             match self.passed(&finished, &excused) {
@@ -161,7 +169,9 @@ impl<'a> Plain<'a> {
         };
         match run()? {
             // One failure may be a flake.
-            Verdict::Killed { .. } | Verdict::Crashed { .. } => lane.tidy().and_then(|()| run()),
+            Verdict::Killed { .. } | Verdict::Crashed { .. } => {
+                build_dir.clean().and_then(|()| run())
+            }
             verdict => Ok(verdict),
         }
     }
@@ -179,11 +189,11 @@ impl<'a> Plain<'a> {
     }
 
     fn custom_command(&self) -> Option<&str> {
-        self.workshop.workspace.shell_command.as_deref()
+        self.build_root.workspace.shell_command.as_deref()
     }
 
     /// With `carry_on`, a failing test program does not keep the later ones from running.
-    fn test(&self, lane: &Lane, targets: &[String], carry_on: bool) -> Launch {
+    fn test(&self, build_dir: &BuildDir, targets: &[String], carry_on: bool) -> Launch {
         let launch = match self.custom_command() {
             Some(command) => {
                 let settings = self.context.settings;
@@ -192,14 +202,15 @@ impl<'a> Plain<'a> {
                     .working_dir
                     .as_ref()
                     .unwrap_or(&settings.project);
-                lane.environment(Launch::shell(command).cwd(&lane.copy.counterpart(folder)))
+                build_dir
+                    .environment(Launch::shell(command).cwd(&build_dir.copy.counterpart(folder)))
             }
             None => {
                 let flags = carry_on.then_some("--no-fail-fast");
-                lane.cargo(self.selection.run_args(targets, flags.as_slice()))
+                build_dir.cargo(self.selection.run_args(targets, flags.as_slice()))
             }
         };
-        lane.copy.home().enter(launch)
+        build_dir.copy.home().enter(launch)
     }
 }
 
@@ -243,13 +254,13 @@ impl Batch for Plain<'_> {
     }
 
     fn leaves_tests_out(&self) -> bool {
-        !self.workshop.terms.flaky().is_empty()
+        !self.build_root.constraints.flaky().is_empty()
     }
 
     fn files_read(&self) -> Vec<PathBuf> {
         relevant_reads(
-            self.workshop.files_read(),
-            &self.workshop.workspace,
+            self.build_root.files_read(),
+            &self.build_root.workspace,
             self.member,
         )
     }

@@ -1,4 +1,4 @@
-//! The board: a file that fang shares with the processes of one test run.
+//! The shared memory: a file that fang shares with the processes of one test run.
 //!
 //! It holds native 64-bit words: a header, a record for each site, a record for each probe, and
 //! a log of one probe's first values.
@@ -68,8 +68,8 @@ pub const LONG_TEXT: u64 = 8;
 /// Plus its length, which is at most 16 bytes.
 pub const SHORT_TEXT: u64 = 9;
 
-/// The variable that holds the board's path, with a C string's terminator.
-pub const BOARD_VARIABLE: &str = "FANG_BOARD\0";
+/// The variable that holds the shared memory's path, with a C string's terminator.
+pub const SHARED_MEMORY_VARIABLE: &str = "FANG_SHARED_MEMORY\0";
 
 /// The index of the first word of a site's record.
 pub const fn site_record(site: usize) -> usize {

@@ -7,7 +7,7 @@ use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 
 use super::layout::*;
-use super::switches::{MAY_BE_OBSERVED, board, words};
+use super::switches::{MAY_BE_OBSERVED, shared_memory, words};
 
 type Value = [u64; VALUE_WORDS];
 
@@ -44,17 +44,21 @@ impl<T: ?Sized> Drop for Assigned<'_, T> {
 /// `at` must point to a value of the type that has this name.
 #[inline(never)]
 unsafe fn note(probe: usize, role: u8, name: &str, at: *const u8) {
-    let board = board();
-    // SAFETY: a board holds as many records as its header counts, and then the log.
+    let shared_memory = shared_memory();
+    // SAFETY: a shared memory holds as many records as its header counts, and then the log.
     unsafe {
         let [sites, probes] =
-            [SITE_COUNT, PROBE_COUNT].map(|it| (*board)[it].load(Relaxed) as usize);
+            [SITE_COUNT, PROBE_COUNT].map(|it| (*shared_memory)[it].load(Relaxed) as usize);
         if probe >= probes {
             return;
         }
-        let record = words(board, probe_record(sites, probe), PROBE_WORDS);
+        let record = words(shared_memory, probe_record(sites, probe), PROBE_WORDS);
         if record[ORDER].load(Relaxed) != 0 {
-            let log = words(board, probe_record(sites, probes), LOG_VALUES * VALUE_WORDS);
+            let log = words(
+                shared_memory,
+                probe_record(sites, probes),
+                LOG_VALUES * VALUE_WORDS,
+            );
             match role {
                 AS_VALUE => add_value(record, log, read(name, at)),
                 _ => add_operand(record, role, read(name, at)),

@@ -8,8 +8,8 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicPtr, AtomicU64};
 
 use super::layout::{
-    BOARD_VARIABLE, CPU_FLOOR, HEADER_WORDS, HITS, IS_OBSERVED, ORDER, RAN_AWAY, SITE_COUNT,
-    SITE_WORDS, TICK_LIMIT, TICKS, site_record,
+    CPU_FLOOR, HEADER_WORDS, HITS, IS_OBSERVED, ORDER, RAN_AWAY, SHARED_MEMORY_VARIABLE,
+    SITE_COUNT, SITE_WORDS, TICK_LIMIT, TICKS, site_record,
 };
 
 unsafe extern "C" {
@@ -39,28 +39,28 @@ const SIGKILL: c_int = 9;
 /// Reading the clock is a system call, so it is done only once in so many ticks.
 const TICKS_PER_CLOCK_READ: u64 = 256;
 
-/// Where a process that was given no board, such as a build script, records its reach.
+/// Where a process that was given no shared memory, such as a build script, records its reach.
 #[cfg(not(test))]
-const STRAY_BOARD: &str = concat!(env!("FANG_STRAY_BOARD"), "\0");
+const DEFAULT_MEMORY: &str = concat!(env!("FANG_DEFAULT_MEMORY"), "\0");
 #[cfg(test)]
-const STRAY_BOARD: &str = "\0";
+const DEFAULT_MEMORY: &str = "\0";
 
 pub(super) type Header = [AtomicU64; HEADER_WORDS];
 
-static BOARD: AtomicPtr<Header> = AtomicPtr::new(null_mut());
-static NO_BOARD: Header = [const { AtomicU64::new(0) }; HEADER_WORDS];
+static SHARED_MEMORY: AtomicPtr<Header> = AtomicPtr::new(null_mut());
+static EMPTY_MEMORY: Header = [const { AtomicU64::new(0) }; HEADER_WORDS];
 
-/// Cleared for good once the board says so. It is no atomic, since reading one is a call in an
-/// unoptimised build; a thread that still sees it set finds no order on the board.
+/// Cleared for good once the shared memory says so. It is no atomic, since reading one is a call in an
+/// unoptimised build; a thread that still sees it set finds no order on the shared memory.
 pub(super) static mut MAY_BE_OBSERVED: bool = true;
 
 /// The arm to take at a site. Never inlined, so it stays optimised in an unoptimised build.
 #[inline(never)]
 pub fn site(number: usize) -> u8 {
-    let board = board();
-    count(board);
-    // SAFETY: `board` gives a whole board, or a header that counts no sites.
-    unsafe { visit(board, number) }
+    let shared_memory = shared_memory();
+    count(shared_memory);
+    // SAFETY: `shared_memory` gives a whole shared memory, or a header that counts no sites.
+    unsafe { visit(shared_memory, number) }
 }
 
 /// A site that only shows that it executed.
@@ -69,7 +69,7 @@ pub fn mark(number: usize) {
     // SAFETY: see the flag itself, and `site`.
     unsafe {
         if MAY_BE_OBSERVED {
-            visit(board(), number);
+            visit(shared_memory(), number);
         }
     }
 }
@@ -77,18 +77,18 @@ pub fn mark(number: usize) {
 /// Counts one turn of a loop.
 #[inline(never)]
 pub fn tick() {
-    count(board());
+    count(shared_memory());
 }
 
 /// # Safety
 /// As many sites as the header counts must follow it.
-unsafe fn visit(board: *const Header, number: usize) -> u8 {
+unsafe fn visit(shared_memory: *const Header, number: usize) -> u8 {
     // SAFETY: the site is within the count.
     let record = unsafe {
-        if number as u64 >= (*board)[SITE_COUNT].load(Relaxed) {
+        if number as u64 >= (*shared_memory)[SITE_COUNT].load(Relaxed) {
             return 0;
         }
-        words(board, site_record(number), SITE_WORDS)
+        words(shared_memory, site_record(number), SITE_WORDS)
     };
     let order = record[ORDER].load(Relaxed);
     if order != 0 {
@@ -98,19 +98,19 @@ unsafe fn visit(board: *const Header, number: usize) -> u8 {
 }
 
 /// # Safety
-/// The board must have these words.
+/// The shared memory must have these words.
 pub(super) unsafe fn words(
-    board: *const Header,
+    shared_memory: *const Header,
     first: usize,
     count: usize,
 ) -> &'static [AtomicU64] {
-    // SAFETY: a board stays mapped.
-    unsafe { core::slice::from_raw_parts(board.cast::<AtomicU64>().add(first), count) }
+    // SAFETY: a shared memory stays mapped.
+    unsafe { core::slice::from_raw_parts(shared_memory.cast::<AtomicU64>().add(first), count) }
 }
 
-fn count(board: *const Header) {
-    // SAFETY: every board starts with a header, and stays mapped.
-    let header = unsafe { &*board };
+fn count(shared_memory: *const Header) {
+    // SAFETY: every shared memory starts with a header, and stays mapped.
+    let header = unsafe { &*shared_memory };
     // Threads may lose each other's ticks. That is cheaper than a locked add, and near enough.
     let ticks = header[TICKS].load(Relaxed).wrapping_add(1);
     header[TICKS].store(ticks, Relaxed);
@@ -127,25 +127,26 @@ fn is_runaway(header: &Header, ticks: u64) -> bool {
     limit != 0 && ticks > limit && unsafe { clock() } as u64 > header[CPU_FLOOR].load(Relaxed)
 }
 
-pub(super) fn board() -> *const Header {
-    match BOARD.load(Acquire) {
-        known if known.is_null() => find_board(),
+pub(super) fn shared_memory() -> *const Header {
+    match SHARED_MEMORY.load(Acquire) {
+        known if known.is_null() => find_memory(),
         known => known,
     }
 }
 
 /// Threads that get here at once each map the same file, which does no harm.
 #[cold]
-fn find_board() -> *const Header {
+fn find_memory() -> *const Header {
     // SAFETY: both strings end in a zero byte, as does whatever `getenv` finds.
     let mapped = unsafe {
-        map(getenv(BOARD_VARIABLE.as_ptr().cast())).or_else(|| map(STRAY_BOARD.as_ptr().cast()))
+        map(getenv(SHARED_MEMORY_VARIABLE.as_ptr().cast()))
+            .or_else(|| map(DEFAULT_MEMORY.as_ptr().cast()))
     };
-    let board = mapped.unwrap_or(&NO_BOARD);
-    // SAFETY: every board starts with a header; see also the flag itself.
-    unsafe { MAY_BE_OBSERVED = (*board)[IS_OBSERVED].load(Relaxed) != 0 };
-    BOARD.store(board.cast_mut(), Release);
-    board
+    let shared_memory = mapped.unwrap_or(&EMPTY_MEMORY);
+    // SAFETY: every shared memory starts with a header; see also the flag itself.
+    unsafe { MAY_BE_OBSERVED = (*shared_memory)[IS_OBSERVED].load(Relaxed) != 0 };
+    SHARED_MEMORY.store(shared_memory.cast_mut(), Release);
+    shared_memory
 }
 
 /// # Safety
@@ -170,13 +171,13 @@ unsafe fn map(path: *const c_char) -> Option<*const Header> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::lang::rust::fast::{Board, Orders, Size, Switch};
+    use crate::lang::rust::fast::{RunConfig, SharedMemory, Size, Switch};
 
     #[test]
     fn a_site_gives_its_arm_and_fang_sees_that_it_executed() {
         let folder = tempfile::tempdir().unwrap();
-        let board = Board::create(
-            folder.path().join("board"),
+        let shared_memory = SharedMemory::create(
+            folder.path().join("memory"),
             Size {
                 sites: 3,
                 probes: 0,
@@ -184,25 +185,25 @@ mod tests {
         )
         .unwrap();
         let switches = &[Switch { site: 1, arm: 2 }];
-        let orders = Orders {
+        let config = RunConfig {
             switches,
-            ..Orders::to_watch_all()
+            ..RunConfig::to_watch_all()
         };
-        board.set(orders).unwrap();
-        let path = std::ffi::CString::new(board.path().to_str().unwrap()).unwrap();
-        // SAFETY: the path is a C string, and the file a whole board.
+        shared_memory.set(config).unwrap();
+        let path = std::ffi::CString::new(shared_memory.path().to_str().unwrap()).unwrap();
+        // SAFETY: the path is a C string, and the file a whole shared memory.
         let arms = unsafe {
             let mapped = map(path.as_ptr()).unwrap();
             count(mapped);
             [0, 1, 1, 7].map(|number| visit(mapped, number))
         };
         assert_eq!(arms, [0, 2, 2, 0]);
-        let reading = board.read(orders).unwrap();
+        let reading = shared_memory.read(config).unwrap();
         assert_eq!((reading.hits, reading.ticks), ([(0, 1), (1, 2)].into(), 1));
     }
 
     #[test]
-    fn without_a_board_the_original_code_runs() {
+    fn without_shared_memory_the_original_code_runs() {
         tick();
         mark(0);
         assert_eq!(site(0), 0);

@@ -4,7 +4,7 @@ use ruff_python_ast::helpers::any_over_expr;
 use ruff_python_ast::{AnyNodeRef, Expr, Stmt};
 
 use super::super::syntax::{dotted_name, last_name, without_await};
-use super::Place;
+use super::Position;
 
 const LOG_METHODS: &[&str] = &[
     "trace",
@@ -21,8 +21,8 @@ const LOG_METHODS: &[&str] = &[
     "isEnabledFor",
 ];
 
-pub fn is_logging(place: Place) -> bool {
-    covers(place, &|callee| match last_name(callee) {
+pub fn is_logging(position: Position) -> bool {
+    covers(position, &|callee| match last_name(callee) {
         "getLogger" | "get_logger" => true,
         method if LOG_METHODS.contains(&method) => {
             dotted_name(callee).into_iter().rev().skip(1).any(is_logger)
@@ -36,9 +36,9 @@ fn is_logger(name: &str) -> bool {
     name.ends_with("logger") || matches!(name.rsplit('_').next(), Some("log" | "logging"))
 }
 
-pub fn is_skipped(place: Place, patterns: &[String]) -> bool {
+pub fn is_skipped(position: Position, patterns: &[String]) -> bool {
     !patterns.is_empty()
-        && covers(place, &|callee| {
+        && covers(position, &|callee| {
             // `f(a)(b)` is not a call of `f`.
             let name = dotted_name(callee).join(".");
             !callee.is_call_expr() && patterns.iter().any(|pattern| fits(pattern, &name))
@@ -61,13 +61,13 @@ fn fits(pattern: &str, name: &str) -> bool {
 }
 
 /// Such a call, a statement that makes one, or an `if` that decides nothing else.
-fn covers(place: Place, is_callee: &dyn Fn(&Expr) -> bool) -> bool {
+fn covers(position: Position, is_callee: &dyn Fn(&Expr) -> bool) -> bool {
     let is_call = |expr: &Expr| {
         without_await(expr)
             .as_call_expr()
             .is_some_and(|it| is_callee(&it.func))
     };
-    match place.node {
+    match position.node {
         AnyNodeRef::StmtExpr(statement) => is_call(&statement.value),
         AnyNodeRef::StmtIf(branch) => {
             let only_calls = |block: &[Stmt]| {
@@ -85,6 +85,6 @@ fn covers(place: Place, is_callee: &dyn Fn(&Expr) -> bool) -> bool {
                     .all(|it| it.test.is_none() && only_calls(&it.body))
                 && !any_over_expr(&branch.test, may_act)
         }
-        _ => place.expr.is_some_and(is_call),
+        _ => position.expr.is_some_and(is_call),
     }
 }

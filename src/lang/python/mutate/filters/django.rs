@@ -4,19 +4,19 @@ use std::path::Path;
 
 use ruff_python_ast::AnyNodeRef;
 
-use super::{Place, assigns_to};
+use super::{Position, assigns_to};
 
 const DISPLAY_NAMES: &[&str] = &["help_text", "verbose_name", "verbose_name_plural"];
 const SETTINGS: &[&str] = &["DATABASES", "INSTALLED_APPS", "MIDDLEWARE", "ROOT_URLCONF"];
 
-pub fn is_display_text(place: Place) -> bool {
-    match place.node {
+pub fn is_display_text(position: Position) -> bool {
+    match position.node {
         AnyNodeRef::Keyword(keyword) => {
             (keyword.arg.as_ref()).is_some_and(|name| DISPLAY_NAMES.contains(&name.as_str()))
         }
         _ => {
-            place.parent().node.is_stmt_class_def()
-                && DISPLAY_NAMES.iter().any(|name| assigns_to(place, name))
+            position.parent().node.is_stmt_class_def()
+                && DISPLAY_NAMES.iter().any(|name| assigns_to(position, name))
         }
     }
 }

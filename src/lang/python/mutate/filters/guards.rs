@@ -2,13 +2,14 @@
 
 use ruff_python_ast::{AnyNodeRef, BoolOp, CmpOp, Expr, UnaryOp};
 
-use super::{Place, assigns_to, last_name};
+use super::{Position, assigns_to, last_name};
 
-pub fn is_type_checking(place: Place) -> bool {
-    assigns_to(place, "TYPE_CHECKING") || is_guarded(place, &|it| last_name(it) == "TYPE_CHECKING")
+pub fn is_type_checking(position: Position) -> bool {
+    assigns_to(position, "TYPE_CHECKING")
+        || is_guarded(position, &|it| last_name(it) == "TYPE_CHECKING")
 }
 
-pub fn is_main(place: Place) -> bool {
+pub fn is_main(position: Position) -> bool {
     let names_main = |name: &Expr, value: &Expr| {
         name.is_name_expr()
             && last_name(name) == "__name__"
@@ -16,7 +17,7 @@ pub fn is_main(place: Place) -> bool {
                 .as_string_literal_expr()
                 .is_some_and(|it| it.value == *"__main__")
     };
-    is_guarded(place, &|test| {
+    is_guarded(position, &|test| {
         test.as_compare_expr().is_some_and(|compare| {
             matches!((&*compare.ops, &*compare.comparators), ([CmpOp::Eq], [right])
                 if names_main(&compare.left, right) || names_main(right, &compare.left))
@@ -25,15 +26,15 @@ pub fn is_main(place: Place) -> bool {
 }
 
 /// The guard itself, and the side of the branch that needs it to hold.
-fn is_guarded(place: Place, is_guard: &dyn Fn(&Expr) -> bool) -> bool {
-    let (test, is_other_side) = match place.parent().node {
-        AnyNodeRef::StmtIf(branch) => (Some(&*branch.test), place.node.is_elif_else_clause()),
+fn is_guarded(position: Position, is_guard: &dyn Fn(&Expr) -> bool) -> bool {
+    let (test, is_other_side) = match position.parent().node {
+        AnyNodeRef::StmtIf(branch) => (Some(&*branch.test), position.node.is_elif_else_clause()),
         AnyNodeRef::ElifElseClause(clause) => (clause.test.as_ref(), false),
         _ => return false,
     };
     match test {
         Some(Expr::UnaryOp(unary)) if unary.op == UnaryOp::Not => {
-            is_guard(&unary.operand) && (is_other_side || place.is_some(test))
+            is_guard(&unary.operand) && (is_other_side || position.is_some(test))
         }
         Some(Expr::BoolOp(all)) if all.op == BoolOp::And => {
             !is_other_side && all.values.iter().any(is_guard)

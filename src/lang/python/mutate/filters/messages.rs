@@ -3,30 +3,30 @@
 use ruff_python_ast::{AnyNodeRef, Expr, ExprCall, Stmt};
 
 use super::super::syntax::{assigned, dotted_name, is_text};
-use super::{Place, last_name};
+use super::{Position, last_name};
 
 const MESSAGE_KEYWORDS: &[&str] = &["msg", "message", "detail", "reason", "description"];
 
-pub fn is_message(place: Place) -> bool {
-    let parent = place.parent();
+pub fn is_message(position: Position) -> bool {
+    let parent = position.parent();
     match parent.node {
-        AnyNodeRef::StmtAssert(assert) => place.is_some(assert.msg.as_deref()),
+        AnyNodeRef::StmtAssert(assert) => position.is_some(assert.msg.as_deref()),
         AnyNodeRef::Arguments(_) => {
-            let value = match place.node {
+            let value = match position.node {
                 AnyNodeRef::Keyword(keyword) => {
                     let name = keyword.arg.as_ref().map_or("", |name| name.as_str());
                     MESSAGE_KEYWORDS.contains(&name).then_some(&keyword.value)
                 }
-                _ => place.expr,
+                _ => position.expr,
             };
             value.is_some_and(|value| is_text(value) && takes_message(parent.parent(), value))
         }
-        _ => is_raised_next(place),
+        _ => is_raised_next(position),
     }
 }
 
-fn takes_message(place: Place, text: &Expr) -> bool {
-    let Some(call) = place.node.expr_call() else {
+fn takes_message(position: Position, text: &Expr) -> bool {
+    let Some(call) = position.node.expr_call() else {
         return false;
     };
     let name = last_name(&call.func);
@@ -34,7 +34,7 @@ fn takes_message(place: Place, text: &Expr) -> bool {
         return true;
     }
     if name == "__init__" {
-        return place
+        return position
             .ancestors()
             .find_map(|it| it.node.stmt_class_def())
             .is_some_and(|class| {
@@ -46,8 +46,8 @@ fn takes_message(place: Place, text: &Expr) -> bool {
             });
     }
     // A single word given to a factory, as in `raise self.error("required")`, is a key.
-    place.parent().node.is_stmt_raise()
-        && (name.starts_with(char::is_uppercase) || place.code.text(text).contains(' '))
+    position.parent().node.is_stmt_raise()
+        && (name.starts_with(char::is_uppercase) || position.code.text(text).contains(' '))
 }
 
 fn names_exception(name: &str) -> bool {
@@ -66,16 +66,16 @@ fn is_warning(call: &ExprCall) -> bool {
 }
 
 /// `message = "..."`, directly followed by `raise Error(message)`.
-fn is_raised_next(place: Place) -> bool {
-    let value = match place.node {
+fn is_raised_next(position: Position) -> bool {
+    let value = match position.node {
         AnyNodeRef::StmtAssign(assign) => &assign.value,
         AnyNodeRef::StmtAugAssign(assign) => &assign.value,
         _ => return false,
     };
-    let [Expr::Name(variable)] = assigned(place.node) else {
+    let [Expr::Name(variable)] = assigned(position.node) else {
         return false;
     };
-    let call = match place.neighbours().1.first() {
+    let call = match position.neighbours().1.first() {
         Some(Stmt::Raise(raise)) => raise.exc.as_deref().and_then(Expr::as_call_expr),
         Some(Stmt::Expr(next)) => next.value.as_call_expr().filter(|it| is_warning(it)),
         _ => None,

@@ -10,13 +10,13 @@ mod typing;
 
 use ruff_python_ast::{AnyNodeRef, Expr};
 
-use super::place::{Place, span};
+use super::position::{Position, span};
 use super::syntax::{assigned, dotted_name, last_name};
 use crate::model::{Declined, Filter, Source, Span};
 use crate::settings::MutationSettings;
 
-pub fn decline(place: Place, settings: &MutationSettings) -> Option<Declined> {
-    type Covers<'a> = &'a dyn Fn(Place) -> bool;
+pub fn decline(position: Position, settings: &MutationSettings) -> Option<Declined> {
+    type Covers<'a> = &'a dyn Fn(Position) -> bool;
     let filters: [(Filter, Covers); 10] = [
         (Filter::Docstrings, &|it| {
             it.is_docstring() || assigns_to(it, "__doc__")
@@ -35,9 +35,9 @@ pub fn decline(place: Place, settings: &MutationSettings) -> Option<Declined> {
     ];
     let (filter, _) = filters
         .into_iter()
-        .find(|(filter, covers)| !settings.disabled_filters.contains(filter) && covers(place))?;
+        .find(|(filter, covers)| !settings.disabled_filters.contains(filter) && covers(position))?;
     Some(Declined {
-        span: span(place),
+        span: span(position),
         filter,
     })
 }
@@ -53,22 +53,22 @@ pub fn decline_file(source: &Source, settings: &MutationSettings) -> Option<Decl
     })
 }
 
-fn assigns_to(place: Place, name: &str) -> bool {
-    matches!(assigned(place.node), [target] if last_name(target) == name)
+fn assigns_to(position: Position, name: &str) -> bool {
+    matches!(assigned(position.node), [target] if last_name(target) == name)
 }
 
-fn is_overload(place: Place) -> bool {
-    place.node.stmt_function_def().is_some_and(|function| {
+fn is_overload(position: Position) -> bool {
+    position.node.stmt_function_def().is_some_and(|function| {
         let mut decorators = function.decorator_list.iter();
         decorators.any(|it| last_name(&it.expression) == "overload")
     })
 }
 
-fn changes_dunder_all(place: Place) -> bool {
-    match place.node {
+fn changes_dunder_all(position: Position) -> bool {
+    match position.node {
         AnyNodeRef::StmtExpr(statement) => {
             matches!(&*statement.value, Expr::Call(call) if dotted_name(&call.func)[0] == "__all__")
         }
-        _ => assigns_to(place, "__all__"),
+        _ => assigns_to(position, "__all__"),
     }
 }

@@ -2,7 +2,7 @@
 
 use ruff_python_ast::{AnyNodeRef, Expr, Operator};
 
-use super::{Place, last_name};
+use super::{Position, last_name};
 
 /// Everything that these are given describes a type.
 const TYPE_FACTORIES: &[&str] = &[
@@ -40,10 +40,10 @@ const GENERICS: &[&str] = &[
     "ClassVar",
 ];
 
-pub fn is_type(place: Place) -> bool {
-    place.is_annotation()
-        || is_type_argument(place)
-        || match place.node {
+pub fn is_type(position: Position) -> bool {
+    position.is_annotation()
+        || is_type_argument(position)
+        || match position.node {
             AnyNodeRef::StmtAnnAssign(assign) => last_name(&assign.annotation) == "TypeAlias",
             AnyNodeRef::ExprCall(call) => TYPE_FACTORIES.contains(&last_name(&call.func)),
             AnyNodeRef::ExprBinOp(binary) => {
@@ -53,18 +53,19 @@ pub fn is_type(place: Place) -> bool {
         }
 }
 
-fn is_type_argument(place: Place) -> bool {
-    let parent = place.parent();
+fn is_type_argument(position: Position) -> bool {
+    let parent = position.parent();
     match (parent.node, parent.parent().node) {
         (AnyNodeRef::Arguments(arguments), AnyNodeRef::ExprCall(call)) => {
             let name = last_name(&call.func);
-            place.is_some(arguments.args.first())
+            position.is_some(arguments.args.first())
                 && (TYPE_FIRST.contains(&name) || name == "cast" && is_from_typing(&call.func))
         }
         (AnyNodeRef::ExprSubscript(item), _) => {
             let is_base_class = parent.parent().parent().node.is_stmt_class_def()
                 && parent.parent().node.is_arguments();
-            place.is(&item.slice) && (is_base_class || GENERICS.contains(&last_name(&item.value)))
+            position.is(&item.slice)
+                && (is_base_class || GENERICS.contains(&last_name(&item.value)))
         }
         _ => false,
     }

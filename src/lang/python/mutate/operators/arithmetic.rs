@@ -8,16 +8,16 @@ use ruff_text_size::{Ranged, TextRange};
 
 use super::super::syntax::{is_text, last_name};
 use super::boolean::prefix_operator;
-use super::{Place, Proposer};
+use super::{Position, Proposer};
 
-pub fn propose(place: Place, out: &mut Proposer) {
-    match place.node {
+pub fn propose(position: Position, out: &mut Proposer) {
+    match position.node {
         AnyNodeRef::ExprBinOp(binary) if joins_sequences(binary) => {
-            swap_operands(place, binary, out)
+            swap_operands(position, binary, out)
         }
-        AnyNodeRef::ExprBinOp(binary) => replace_binary(place, binary, out),
-        AnyNodeRef::StmtAugAssign(assign) => replace_augmented(place, assign, out),
-        AnyNodeRef::ExprUnaryOp(unary) => replace_unary(place, unary, out),
+        AnyNodeRef::ExprBinOp(binary) => replace_binary(position, binary, out),
+        AnyNodeRef::StmtAugAssign(assign) => replace_augmented(position, assign, out),
+        AnyNodeRef::ExprUnaryOp(unary) => replace_unary(position, unary, out),
         _ => {}
     }
 }
@@ -53,16 +53,16 @@ fn magnitude(expr: &Expr) -> Option<f64> {
     }
 }
 
-fn replace_binary(place: Place, binary: &ExprBinOp, out: &mut Proposer) {
+fn replace_binary(position: Position, binary: &ExprBinOp, out: &mut Proposer) {
     let Some(new) = counterpart(binary.op, &binary.right) else {
         return;
     };
-    let code = place.code;
+    let code = position.code;
     let token = code.operator_between(&*binary.left, &*binary.right);
-    let condition = telling_input(place, binary.op, &binary.left, &binary.right);
+    let condition = telling_input(position, binary.op, &binary.left, &binary.right);
     let hint = format!(
         "Assert on a result that depends on `{}`{condition}.",
-        place.excerpt()
+        position.excerpt()
     );
 
     let level = OperatorPrecedence::from(new);
@@ -70,21 +70,21 @@ fn replace_binary(place: Place, binary: &ExprBinOp, out: &mut Proposer) {
         |operand: &Expr| (!code.is_in_parentheses(operand)).then(|| operand.precedence());
     let wrap_left = bare_level(&binary.left).is_some_and(|left| left < level);
     let wrap_right = bare_level(&binary.right).is_some_and(|right| right <= level);
-    let wrap_all = !code.is_in_parentheses(place)
-        && match place.parent().node {
-            AnyNodeRef::ExprBinOp(outer) if place.is(&outer.left) => level < outer.op.into(),
+    let wrap_all = !code.is_in_parentheses(position)
+        && match position.parent().node {
+            AnyNodeRef::ExprBinOp(outer) if position.is(&outer.left) => level < outer.op.into(),
             AnyNodeRef::ExprBinOp(outer) => level <= outer.op.into(),
             AnyNodeRef::ExprUnaryOp(outer) => level < outer.op.into(),
             _ => false,
         };
 
     let start = if wrap_left || wrap_all {
-        place.start()
+        position.start()
     } else {
         token.start()
     };
     let end = if wrap_right || wrap_all {
-        place.end()
+        position.end()
     } else {
         token.end()
     };
@@ -106,9 +106,9 @@ fn replace_binary(place: Place, binary: &ExprBinOp, out: &mut Proposer) {
 }
 
 /// The end of a hint: operands for which the operator and its counterpart disagree.
-fn telling_input(place: Place, op: Operator, left: &Expr, right: &Expr) -> String {
+fn telling_input(position: Position, op: Operator, left: &Expr, right: &Expr) -> String {
     use Operator::*;
-    let (a, b) = (place.code.excerpt(left), place.code.excerpt(right));
+    let (a, b) = (position.code.excerpt(left), position.code.excerpt(right));
     // A test cannot choose the value of a literal or of a CONSTANT.
     let is_fixed = |it: &Expr| {
         let name = last_name(it);
@@ -146,8 +146,8 @@ fn joins_sequences(binary: &ExprBinOp) -> bool {
         && (is_sequence(&binary.right) || is_sequence(&binary.left))
 }
 
-fn swap_operands(place: Place, binary: &ExprBinOp, out: &mut Proposer) {
-    let code = place.code;
+fn swap_operands(position: Position, binary: &ExprBinOp, out: &mut Proposer) {
+    let code = position.code;
     let token = code.operator_between(&*binary.left, &*binary.right);
     let (Some(last_of_left), Some(first_of_right)) = (
         code.token_before(token.start()),
@@ -166,36 +166,38 @@ fn swap_operands(place: Place, binary: &ExprBinOp, out: &mut Proposer) {
             )
         }
         Expr::BinOp(chain) if !code.is_in_parentheses(chain) && chain.op == Operator::Sub => return,
-        left => (place.start(), left),
+        left => (position.start(), left),
     };
     let left = code.between(start, last_of_left.end());
     let middle = code.between(last_of_left.end(), first_of_right.start());
-    let right = code.between(first_of_right.start(), place.end());
+    let right = code.between(first_of_right.start(), position.end());
     if binary.op == Operator::Add && left != right {
         let (first, second) = (code.excerpt(left_operand), code.excerpt(&*binary.right));
         let hint = format!("Assert that `{first}` comes before `{second}` in the result.");
         out.replace(
-            TextRange::new(start, place.end()),
+            TextRange::new(start, position.end()),
             &format!("{right}{middle}{left}"),
             hint,
         );
     }
 }
 
-fn replace_augmented(place: Place, assign: &StmtAugAssign, out: &mut Proposer) {
-    let token = place.code.operator_between(&*assign.target, &*assign.value);
-    let (target, statement) = (place.code.excerpt(&*assign.target), place.excerpt());
+fn replace_augmented(position: Position, assign: &StmtAugAssign, out: &mut Proposer) {
+    let token = position
+        .code
+        .operator_between(&*assign.target, &*assign.value);
+    let (target, statement) = (position.code.excerpt(&*assign.target), position.excerpt());
     if assign.op == Operator::Add && is_sequence(&assign.value) {
         let hint = format!("Assert that `{target}` keeps its earlier content after `{statement}`.");
         out.replace(token, "=", hint);
     } else if let Some(new) = counterpart(assign.op, &assign.value) {
-        let condition = telling_input(place, assign.op, &assign.target, &assign.value);
+        let condition = telling_input(position, assign.op, &assign.target, &assign.value);
         let hint = format!("Assert on a result that depends on `{statement}`{condition}.");
         out.replace(token, &format!("{}=", new.as_str()), hint);
     }
 }
 
-fn replace_unary(place: Place, unary: &ExprUnaryOp, out: &mut Proposer) {
+fn replace_unary(position: Position, unary: &ExprUnaryOp, out: &mut Proposer) {
     let is_doubled = unary
         .operand
         .as_unary_op_expr()
@@ -204,16 +206,16 @@ fn replace_unary(place: Place, unary: &ExprUnaryOp, out: &mut Proposer) {
     if unary.op == UnaryOp::Not || is_doubled || is_signed_zero {
         return;
     }
-    let (whole, operand) = (place.excerpt(), place.code.excerpt(&*unary.operand));
+    let (whole, operand) = (position.excerpt(), position.code.excerpt(&*unary.operand));
     let hint = if unary.op == UnaryOp::Invert {
         format!("Assert on a result that depends on `{operand}` being inverted.")
     } else if unary.operand.is_literal_expr() {
-        super::constant_hint::hint(place, &whole)
+        super::constant_hint::hint(position, &whole)
     } else {
         format!("Assert on the sign of `{whole}`, in a case where `{operand}` is not zero.")
     };
     let new = if unary.op == UnaryOp::UAdd { "-" } else { "" };
-    out.replace(prefix_operator(place), new, hint);
+    out.replace(prefix_operator(position), new, hint);
 }
 
 #[cfg(test)]

@@ -4,19 +4,21 @@ use ruff_python_ast::{AnyNodeRef, BoolOp, Expr, ExprBoolOp, ExprUnaryOp, UnaryOp
 use ruff_text_size::{Ranged, TextRange};
 
 use super::conditional::case_where;
-use super::{Place, Proposer};
+use super::{Position, Proposer};
 
-pub fn propose(place: Place, out: &mut Proposer) {
-    match place.node {
-        AnyNodeRef::ExprBoolOp(chain) => swap(place, chain, out),
-        AnyNodeRef::ExprUnaryOp(unary) if unary.op == UnaryOp::Not => drop_not(place, unary, out),
+pub fn propose(position: Position, out: &mut Proposer) {
+    match position.node {
+        AnyNodeRef::ExprBoolOp(chain) => swap(position, chain, out),
+        AnyNodeRef::ExprUnaryOp(unary) if unary.op == UnaryOp::Not => {
+            drop_not(position, unary, out)
+        }
         _ => {}
     }
 }
 
 /// The token alone is enough. The only neighbours that the new precedence could capture are
 /// joined by the new operator itself, which is associative.
-fn swap(place: Place, chain: &ExprBoolOp, out: &mut Proposer) {
+fn swap(position: Position, chain: &ExprBoolOp, out: &mut Proposer) {
     for pair in chain.values.windows(2) {
         let (left, right) = (&pair[0], &pair[1]);
         let (new, first_to_matter, others) = match chain.op {
@@ -28,17 +30,17 @@ fn swap(place: Place, chain: &ExprBoolOp, out: &mut Proposer) {
             2 => String::new(),
             _ => format!(", with the rest of the condition {others}"),
         };
-        let hint = if chain.op == BoolOp::Or && rest.is_empty() && is_fallback(place, left) {
-            let (one, other) = (place.code.excerpt(left), place.code.excerpt(right));
+        let hint = if chain.op == BoolOp::Or && rest.is_empty() && is_fallback(position, left) {
+            let (one, other) = (position.code.excerpt(left), position.code.excerpt(right));
             format!("Assert on the result both when `{one}` is set and when `{other}` stands in.")
         } else {
             let (holds, fails) = (
-                case_where(place, left, true),
-                case_where(place, right, false),
+                case_where(position, left, true),
+                case_where(position, right, false),
             );
             format!("Add a test in which {holds} and {fails}{rest}.")
         };
-        let token = place.code.operator_between(left, right);
+        let token = position.code.operator_between(left, right);
         out.replace(token, new, hint).operand = Some(first_to_matter.range());
     }
 }
@@ -50,33 +52,36 @@ fn first_operand(expr: &Expr) -> &Expr {
 }
 
 /// `name or default`, used for its value.
-fn is_fallback(place: Place, left: &Expr) -> bool {
+fn is_fallback(position: Position, left: &Expr) -> bool {
     use AnyNodeRef::{Arguments, Keyword, StmtAnnAssign, StmtAssign};
     matches!(left, Expr::Name(_) | Expr::Attribute(_))
         && matches!(
-            place.parent().node,
+            position.parent().node,
             StmtAssign(_) | StmtAnnAssign(_) | Arguments(_) | Keyword(_)
         )
 }
 
-fn drop_not(place: Place, unary: &ExprUnaryOp, out: &mut Proposer) {
+fn drop_not(position: Position, unary: &ExprUnaryOp, out: &mut Proposer) {
     let another_mutant_negates_it = match &*unary.operand {
         Expr::Compare(compare) => compare.ops.len() == 1,
         Expr::UnaryOp(inner) => inner.op == UnaryOp::Not,
         operand => operand.is_literal_expr(),
     };
     if !another_mutant_negates_it {
-        let operand = place.code.excerpt(&*unary.operand);
+        let operand = position.code.excerpt(&*unary.operand);
         let hint =
             format!("Assert on the outcome both when `{operand}` is true and when it is false.");
-        out.replace(prefix_operator(place), "", hint);
+        out.replace(prefix_operator(position), "", hint);
     }
 }
 
 /// A unary operator with the gap after it, which would be indentation at the start of a line.
-pub fn prefix_operator(place: Place) -> TextRange {
-    let operand = place.code.tokens_from(place.start()).nth(1);
-    TextRange::new(place.start(), operand.map_or(place.end(), Ranged::start))
+pub fn prefix_operator(position: Position) -> TextRange {
+    let operand = position.code.tokens_from(position.start()).nth(1);
+    TextRange::new(
+        position.start(),
+        operand.map_or(position.end(), Ranged::start),
+    )
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use ruff_python_ast::{AnyNodeRef, Expr, ExprCall, Keyword, OperatorPrecedence};
 use ruff_text_size::{Ranged, TextRange, TextSize};
 
 use super::super::syntax::last_name;
-use super::{Place, Proposer};
+use super::{Position, Proposer};
 
 /// Two names, and the case that tells them apart.
 type Pair = (&'static str, &'static str, &'static str);
@@ -40,28 +40,28 @@ const ONE_WAY_METHODS: &[Pair] = &[
     ("fullmatch", "match", "only the start of the text matches"),
 ];
 
-pub fn propose(place: Place, out: &mut Proposer) {
-    match place.node {
+pub fn propose(position: Position, out: &mut Proposer) {
+    match position.node {
         AnyNodeRef::ExprCall(call) => {
-            swap_name(place, call, out);
+            swap_name(position, call, out);
             // As a statement, the call is dropped whole.
-            if !place.parent().node.is_stmt_expr() {
-                leave_out(place, call, out);
+            if !position.parent().node.is_stmt_expr() {
+                leave_out(position, call, out);
             }
         }
-        AnyNodeRef::Keyword(keyword) => drop_keyword(place, keyword, out),
+        AnyNodeRef::Keyword(keyword) => drop_keyword(position, keyword, out),
         _ => {}
     }
 }
 
-fn hint(place: Place, case: &str) -> String {
+fn hint(position: Position, case: &str) -> String {
     format!(
         "Assert on a result that depends on `{}`, in a case where {case}.",
-        place.excerpt()
+        position.excerpt()
     )
 }
 
-fn swap_name(place: Place, call: &ExprCall, out: &mut Proposer) {
+fn swap_name(position: Position, call: &ExprCall, out: &mut Proposer) {
     let name = last_name(&call.func);
     let forward = |&(one, other, case): &Pair| (name == one).then_some((other, case));
     let either = |pair: &Pair| forward(pair).or((name == pair.1).then_some((pair.0, pair.2)));
@@ -94,13 +94,13 @@ fn swap_name(place: Place, call: &ExprCall, out: &mut Proposer) {
         _ => return,
     };
     if let Some((new, case)) = swap {
-        out.replace(token, new, hint(place, case));
+        out.replace(token, new, hint(position, case));
     }
 }
 
 /// Uses the input of a call that only tidies or copies it.
-fn leave_out(place: Place, call: &ExprCall, out: &mut Proposer) {
-    let code = place.code;
+fn leave_out(position: Position, call: &ExprCall, out: &mut Proposer) {
+    let code = position.code;
     let case = match last_name(&call.func) {
         "abs" => "the number is negative",
         "round" => "the number needs rounding",
@@ -110,7 +110,7 @@ fn leave_out(place: Place, call: &ExprCall, out: &mut Proposer) {
         _ => return,
     };
     if !call.arguments.keywords.is_empty()
-        || !call.arguments.args.iter().all(|it| place.can_remove(it))
+        || !call.arguments.args.iter().all(|it| position.can_remove(it))
     {
         return;
     }
@@ -130,9 +130,9 @@ fn leave_out(place: Place, call: &ExprCall, out: &mut Proposer) {
                 && call.func.start() == call.start()
             {
                 out.replace(
-                    TextRange::new(last.end(), place.end()),
+                    TextRange::new(last.end(), position.end()),
                     "",
-                    hint(place, case),
+                    hint(position, case),
                 );
             }
         }
@@ -146,14 +146,14 @@ fn leave_out(place: Place, call: &ExprCall, out: &mut Proposer) {
             } else {
                 format!("({text})")
             };
-            out.replace(place, &new, hint(place, case));
+            out.replace(position, &new, hint(position, case));
         }
         (None, _) => {}
     }
 }
 
-fn drop_keyword(place: Place, keyword: &Keyword, out: &mut Proposer) {
-    let Some(call) = place.parent().parent().node.expr_call() else {
+fn drop_keyword(position: Position, keyword: &Keyword, out: &mut Proposer) {
+    let Some(call) = position.parent().parent().node.expr_call() else {
         return;
     };
     // These are usually the default; where `False` is not, `constant` tries `True`.
@@ -161,16 +161,16 @@ fn drop_keyword(place: Place, keyword: &Keyword, out: &mut Proposer) {
         Expr::BooleanLiteral(literal) => !literal.value,
         value => value.is_none_literal_expr(),
     };
-    if is_likely_default || !place.can_remove(&keyword.value) {
+    if is_likely_default || !position.can_remove(&keyword.value) {
         return;
     }
-    let (argument, callee) = (place.excerpt(), place.code.excerpt(&*call.func));
+    let (argument, callee) = (position.excerpt(), position.code.excerpt(&*call.func));
     let hint = format!("Add a test that fails unless `{argument}` is passed to `{callee}()`.");
-    out.replace(with_comma(place), "", hint);
+    out.replace(with_comma(position), "", hint);
 }
 
 /// An argument with one of its commas, reaching onto no other argument's line.
-fn with_comma(argument: Place) -> TextRange {
+fn with_comma(argument: Position) -> TextRange {
     let code = argument.code;
     let on_one_line = |start: TextSize, end: TextSize| !code.between(start, end).contains('\n');
     let mut after = code.tokens_from(argument.end());

@@ -3,19 +3,19 @@
 use ruff_python_ast::{AnyNodeRef, CmpOp};
 use ruff_text_size::Ranged;
 
-use super::{Place, Proposer};
+use super::{Position, Proposer};
 
-pub fn propose(place: Place, out: &mut Proposer) {
-    let AnyNodeRef::ExprCompare(compare) = place.node else {
+pub fn propose(position: Position, out: &mut Proposer) {
+    let AnyNodeRef::ExprCompare(compare) = position.node else {
         return;
     };
     let lefts = std::iter::once(&*compare.left).chain(&compare.comparators);
     let links = lefts.zip(&compare.comparators).zip(&compare.ops);
     for (index, ((left, right), &op)) in links.enumerate() {
-        let token = place.code.operator_between(left, right);
+        let token = position.code.operator_between(left, right);
         // A later link of a chain runs only if the earlier ones hold.
         let operand = (index > 0).then(|| right.range());
-        let (left, right) = (place.code.excerpt(left), place.code.excerpt(right));
+        let (left, right) = (position.code.excerpt(left), position.code.excerpt(right));
         if let Some(shifted) = shift_boundary(op) {
             let hint = format!("Add a test in which `{left}` equals `{right}`.");
             out.replace(token, shifted.as_str(), hint).operand = operand;

@@ -3,54 +3,54 @@
 use ruff_python_ast::{AnyNodeRef, Expr, UnaryOp};
 
 use super::comparison::case_in_words;
-use super::{Place, Proposer};
+use super::{Position, Proposer};
 
-pub fn propose(place: Place, out: &mut Proposer) {
-    let Some(test) = place
+pub fn propose(position: Position, out: &mut Proposer) {
+    let Some(test) = position
         .expr
-        .filter(|it| place.is_condition() && !it.is_literal_expr())
+        .filter(|it| position.is_condition() && !it.is_literal_expr())
     else {
         return;
     };
-    if !place.can_remove(test) {
-        return negate(place, test, out);
+    if !position.can_remove(test) {
+        return negate(position, test, out);
     }
-    let [holds, fails] = [true, false].map(|outcome| case_where(place, test, outcome));
+    let [holds, fails] = [true, false].map(|outcome| case_where(position, test, outcome));
     let chosen;
-    let (if_never, if_always) = match place.parent().node {
+    let (if_never, if_always) = match position.parent().node {
         // A loop that never ends says nothing about the tests.
         AnyNodeRef::StmtWhile(_) => {
             let hint = format!("Add a test in which {holds}, and assert on what the loop does.");
-            out.replace(place, "False", hint);
+            out.replace(position, "False", hint);
             return;
         }
         AnyNodeRef::Comprehension(_) => ("that the item is kept", "that the item is left out"),
         AnyNodeRef::MatchCase(_) => ("that this case is taken", "that this case is passed over"),
         AnyNodeRef::ExprIf(choice) => {
             chosen = [&choice.body, &choice.orelse]
-                .map(|it| format!("that `{}` is used", place.code.excerpt(&**it)));
+                .map(|it| format!("that `{}` is used", position.code.excerpt(&**it)));
             (&*chosen[0], &*chosen[1])
         }
         _ => ("on what the branch does", "that the branch is skipped"),
     };
     out.replace(
-        place,
+        position,
         "True",
         format!("Add a test in which {fails}, and assert {if_always}."),
     );
     out.replace(
-        place,
+        position,
         "False",
         format!("Add a test in which {holds}, and assert {if_never}."),
     );
 }
 
 /// The end of "a test in which ...", for one outcome of a test.
-pub fn case_where(place: Place, test: &Expr, outcome: bool) -> String {
-    let code = place.code;
+pub fn case_where(position: Position, test: &Expr, outcome: bool) -> String {
+    let code = position.code;
     match test {
         Expr::UnaryOp(unary) if unary.op == UnaryOp::Not => {
-            case_where(place, &unary.operand, !outcome)
+            case_where(position, &unary.operand, !outcome)
         }
         Expr::Compare(compare) if compare.ops.len() == 1 => {
             let (left, right) = (
@@ -64,17 +64,21 @@ pub fn case_where(place: Place, test: &Expr, outcome: bool) -> String {
 }
 
 /// For a condition that has to stay in the code.
-fn negate(place: Place, test: &Expr, out: &mut Proposer) {
+fn negate(position: Position, test: &Expr, out: &mut Proposer) {
     let another_mutant_negates_it = match test {
         Expr::Compare(compare) => compare.ops.len() == 1,
         Expr::UnaryOp(unary) => unary.op == UnaryOp::Not,
         _ => false,
     };
     if !another_mutant_negates_it {
-        let test = place.excerpt();
+        let test = position.excerpt();
         let hint =
             format!("Assert on the outcome both when `{test}` is true and when it is false.");
-        out.replace(place, &format!("not ({})", place.code.text(place)), hint);
+        out.replace(
+            position,
+            &format!("not ({})", position.code.text(position)),
+            hint,
+        );
     }
 }
 

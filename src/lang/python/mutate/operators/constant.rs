@@ -3,33 +3,33 @@
 use ruff_python_ast::{AnyNodeRef, CmpOp, Number, Singleton};
 
 use super::constant_hint::{compared_with, hint};
-use super::{Place, Proposer};
+use super::{Position, Proposer};
 
-pub fn propose(place: Place, out: &mut Proposer) {
+pub fn propose(position: Position, out: &mut Proposer) {
     let flipped = |value: bool| if value { "False" } else { "True" }.to_owned();
-    let new = match place.node {
+    let new = match position.node {
         AnyNodeRef::ExprBooleanLiteral(literal) => flipped(literal.value),
         AnyNodeRef::PatternMatchSingleton(pattern) if pattern.value != Singleton::None => {
             flipped(pattern.value == Singleton::True)
         }
-        AnyNodeRef::ExprNumberLiteral(literal) => other_number(place, &literal.value),
+        AnyNodeRef::ExprNumberLiteral(literal) => other_number(position, &literal.value),
         _ => return,
     };
-    out.replace(place, &new, hint(place, &new));
+    out.replace(position, &new, hint(position, &new));
 }
 
-fn other_number(place: Place, number: &Number) -> String {
-    let text = place.code.text(place);
+fn other_number(position: Position, number: &Number) -> String {
+    let text = position.code.text(position);
     let int = match number {
         Number::Int(int) => int.as_u64(),
         Number::Float(float) => return next_float(text, *float),
         Number::Complex { imag, .. } => return next_float(&text[..text.len() - 1], *imag) + "j",
     };
     // For whole numbers, `x < 11` would repeat the `x <= 10` that `comparison` makes of `x < 10`.
-    let goes_down = matches!(compared_with(place), Some((_, CmpOp::Lt | CmpOp::GtE)));
+    let goes_down = matches!(compared_with(position), Some((_, CmpOp::Lt | CmpOp::GtE)));
     let new = match int {
         Some(0) if goes_down => return "-1".into(),
-        Some(1..) if place.is_condition() => 0,
+        Some(1..) if position.is_condition() => 0,
         Some(int) if goes_down => int - 1,
         Some(int) => int.wrapping_add(1),
         None => 0,

@@ -4,27 +4,30 @@ use ruff_python_ast::{AnyNodeRef, CmpOp, Expr};
 use ruff_text_size::Ranged;
 
 use super::super::syntax::assigned;
-use super::Place;
+use super::Position;
 
-/// `new` is the text that replaces the literal at `place`.
-pub fn hint(place: Place, new: &str) -> String {
-    let parent = place.parent();
+/// `new` is the text that replaces the literal at `position`.
+pub fn hint(position: Position, new: &str) -> String {
+    let parent = position.parent();
     if matches!(parent.node, AnyNodeRef::ExprUnaryOp(_)) {
-        let sign = place.code.between(parent.start(), place.start()).trim_end();
+        let sign = position
+            .code
+            .between(parent.start(), position.start())
+            .trim_end();
         if sign == "-" {
             return hint(parent, &format!("-{new}"));
         }
     }
-    let old = place.excerpt();
-    as_tested_value(place, &old, new)
-        .or_else(|| as_whole_value(place, &old))
-        .unwrap_or_else(|| as_part(place, &old))
+    let old = position.excerpt();
+    as_tested_value(position, &old, new)
+        .or_else(|| as_whole_value(position, &old))
+        .unwrap_or_else(|| as_part(position, &old))
 }
 
 /// The other operand and the operator, turned so that they read `other < this`.
-pub fn compared_with(place: Place<'_>) -> Option<(&Expr, CmpOp)> {
-    let compare = place.parent().node.expr_compare()?;
-    if place.is(&compare.left) {
+pub fn compared_with(position: Position<'_>) -> Option<(&Expr, CmpOp)> {
+    let compare = position.parent().node.expr_compare()?;
+    if position.is(&compare.left) {
         let mirrored = match compare.ops[0] {
             CmpOp::Lt => CmpOp::Gt,
             CmpOp::LtE => CmpOp::GtE,
@@ -36,20 +39,22 @@ pub fn compared_with(place: Place<'_>) -> Option<(&Expr, CmpOp)> {
     }
     let index = compare
         .comparators
-        .partition_point(|it| it.start() < place.start());
+        .partition_point(|it| it.start() < position.start());
     let other = index
         .checked_sub(1)
         .map_or(&*compare.left, |it| &compare.comparators[it]);
     Some((other, compare.ops[index]))
 }
 
-fn as_tested_value(place: Place, old: &str, new: &str) -> Option<String> {
-    let code = place.code;
-    let mut outer = place.ancestors().take_while(|it| !it.node.is_statement());
+fn as_tested_value(position: Position, old: &str, new: &str) -> Option<String> {
+    let code = position.code;
+    let mut outer = position
+        .ancestors()
+        .take_while(|it| !it.node.is_statement());
     if let Some(case) = outer.find_map(|it| it.node.match_case())
-        && place.end() <= case.pattern.end()
+        && position.end() <= case.pattern.end()
     {
-        let subject = &place
+        let subject = &position
             .ancestors()
             .find_map(|it| it.node.stmt_match())?
             .subject;
@@ -60,7 +65,7 @@ fn as_tested_value(place: Place, old: &str, new: &str) -> Option<String> {
             format!("Add a test in which `{subject}` matches the `{old}` in `case {pattern}`.")
         });
     }
-    let parent = place.parent();
+    let parent = position.parent();
     if matches!(
         parent.expr,
         Some(Expr::Tuple(_) | Expr::List(_) | Expr::Set(_))
@@ -71,8 +76,8 @@ fn as_tested_value(place: Place, old: &str, new: &str) -> Option<String> {
             code.excerpt(item)
         ));
     }
-    let (other, op) = compared_with(place)?;
-    let is_on_the_left = place.start() < other.start();
+    let (other, op) = compared_with(position)?;
+    let is_on_the_left = position.start() < other.start();
     let other = code.excerpt(other);
     let is_number = new.parse::<f64>().is_ok();
     Some(match op {
@@ -94,19 +99,19 @@ fn as_tested_value(place: Place, old: &str, new: &str) -> Option<String> {
     })
 }
 
-fn as_whole_value(place: Place, old: &str) -> Option<String> {
-    let (code, parent) = (place.code, place.parent());
+fn as_whole_value(position: Position, old: &str) -> Option<String> {
+    let (code, parent) = (position.code, position.parent());
     Some(match parent.node {
         AnyNodeRef::ParameterWithDefault(parameter) => {
             let is_of_lambda = parent.parent().parent().node.is_expr_lambda();
-            let function = place.function().filter(|_| !is_of_lambda)?;
+            let function = position.function().filter(|_| !is_of_lambda)?;
             let name = parameter.name();
             format!("Call `{function}` without `{name}` and assert that it acts as with `{old}`.")
         }
         AnyNodeRef::StmtReturn(_) => {
             format!(
                 "Assert that `{}` returns exactly `{old}` in this case.",
-                place.function()?
+                position.function()?
             )
         }
         AnyNodeRef::ExprAttribute(method) if method.attr.as_str() == "join" => {
@@ -133,22 +138,22 @@ fn as_whole_value(place: Place, old: &str) -> Option<String> {
     })
 }
 
-fn as_part(place: Place, old: &str) -> String {
-    let is_display = |it: &Place| {
+fn as_part(position: Position, old: &str) -> String {
+    let is_display = |it: &Position| {
         matches!(
             it.expr,
             Some(Expr::Tuple(_) | Expr::List(_) | Expr::Set(_) | Expr::Dict(_))
         )
     };
-    let holder = place.ancestors().find(|it| !is_display(it));
-    if is_display(&place.parent())
+    let holder = position.ancestors().find(|it| !is_display(it));
+    if is_display(&position.parent())
         && let Some(table) = holder.and_then(|it| assigned(it.node).first())
     {
-        let table = place.code.excerpt(table);
+        let table = position.code.excerpt(table);
         return format!("Add a test that depends on the entry `{old}` in `{table}`.");
     }
-    let mut outer = place.ancestors().filter(|it| !it.node.is_expr_slice());
-    match outer.next().map(Place::excerpt) {
+    let mut outer = position.ancestors().filter(|it| !it.node.is_expr_slice());
+    match outer.next().map(Position::excerpt) {
         Some(whole) if whole != old && whole.contains(old) => {
             format!("Assert on a result that depends on the `{old}` in `{whole}`.")
         }

@@ -3,7 +3,7 @@
 use ruff_python_ast::{Expr, Number, Operator, UnaryOp};
 use ruff_text_size::Ranged;
 
-use super::{Place, Proposal};
+use super::{Position, Proposal};
 
 #[derive(PartialEq)]
 enum Key {
@@ -13,8 +13,8 @@ enum Key {
     Bytes(Vec<u8>),
 }
 
-pub fn repeats_a_key(place: Place, proposal: &Proposal) -> bool {
-    let mut outer = place.ancestors();
+pub fn repeats_a_key(position: Position, proposal: &Proposal) -> bool {
+    let mut outer = position.ancestors();
     let pattern = outer.find(|it| it.node.is_pattern() || it.node.is_statement());
     let Some(mapping) = pattern.and_then(|it| it.node.pattern_match_mapping()) else {
         return false;
@@ -25,9 +25,11 @@ pub fn repeats_a_key(place: Place, proposal: &Proposal) -> bool {
     };
     let text = format!(
         "({}{}{})",
-        place.code.between(edited.start(), proposal.range.start()),
+        position
+            .code
+            .between(edited.start(), proposal.range.start()),
         proposal.replacement,
-        place.code.between(proposal.range.end(), edited.end()),
+        position.code.between(proposal.range.end(), edited.end()),
     );
     let parsed = ruff_python_parser::parse_expression(&text);
     let new_key = parsed.ok().and_then(|parsed| key(parsed.expr()));

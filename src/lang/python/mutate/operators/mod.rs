@@ -16,7 +16,7 @@ mod tests;
 
 use ruff_text_size::{Ranged, TextRange};
 
-use super::place::Place;
+use super::position::Position;
 use crate::model::Operator;
 
 pub struct Proposal {
@@ -28,8 +28,8 @@ pub struct Proposal {
     pub operand: Option<TextRange>,
 }
 
-pub fn propose(place: Place) -> Vec<Proposal> {
-    type Propose = fn(Place, &mut Proposer);
+pub fn propose(position: Position) -> Vec<Proposal> {
+    type Propose = fn(Position, &mut Proposer);
     const OPERATORS: [(Operator, Propose); 9] = [
         (Operator::Comparison, comparison::propose),
         (Operator::Boolean, boolean::propose),
@@ -44,19 +44,19 @@ pub fn propose(place: Place) -> Vec<Proposal> {
     let mut proposals = Vec::new();
     for (operator, propose) in OPERATORS {
         let mut proposer = Proposer {
-            place,
+            position,
             operator,
             proposals: &mut proposals,
         };
-        propose(place, &mut proposer);
+        propose(position, &mut proposer);
     }
-    proposals.retain(|proposal| !mapping_keys::repeats_a_key(place, proposal));
+    proposals.retain(|proposal| !mapping_keys::repeats_a_key(position, proposal));
     proposals
 }
 
 /// Collects one operator's proposals for one place.
 struct Proposer<'a, 'list> {
-    place: Place<'a>,
+    position: Position<'a>,
     operator: Operator,
     proposals: &'list mut Vec<Proposal>,
 }
@@ -64,7 +64,7 @@ struct Proposer<'a, 'list> {
 impl Proposer<'_, '_> {
     /// Replaces whole tokens.
     fn replace(&mut self, old: impl Ranged, new: &str, hint: String) -> &mut Proposal {
-        let spaced = self.place.code.spaced(old.range(), new);
+        let spaced = self.position.code.spaced(old.range(), new);
         self.replace_verbatim(old, spaced, hint)
     }
 

@@ -2,23 +2,23 @@
 
 use ruff_python_ast::{AnyNodeRef, Expr};
 
-use super::{Place, Proposer};
+use super::{Position, Proposer};
 
-pub fn propose(place: Place, out: &mut Proposer) {
-    let Some(value) = place.expr else {
+pub fn propose(position: Position, out: &mut Proposer) {
+    let Some(value) = position.expr else {
         return;
     };
     let function = || {
-        place
+        position
             .function()
             .map_or("this function".into(), |name| format!("`{name}`"))
     };
-    let (new, hint) = match place.parent().node {
-        AnyNodeRef::StmtReturn(_) if is_only_exit(place.parent()) => {
+    let (new, hint) = match position.parent().node {
+        AnyNodeRef::StmtReturn(_) if is_only_exit(position.parent()) => {
             ("None", format!("Assert on what {} returns.", function()))
         }
         AnyNodeRef::StmtReturn(_) => {
-            let value = place.excerpt();
+            let value = position.excerpt();
             (
                 "None",
                 format!(
@@ -28,7 +28,7 @@ pub fn propose(place: Place, out: &mut Proposer) {
             )
         }
         AnyNodeRef::ExprLambda(_) => {
-            let lambda = place.parent().excerpt();
+            let lambda = position.parent().excerpt();
             (
                 "None",
                 format!("Assert on a result that depends on what `{lambda}` returns."),
@@ -36,10 +36,14 @@ pub fn propose(place: Place, out: &mut Proposer) {
         }
         AnyNodeRef::ExprYield(_) => (
             "None",
-            format!("Assert that {} yields `{}`.", function(), place.excerpt()),
+            format!(
+                "Assert that {} yields `{}`.",
+                function(),
+                position.excerpt()
+            ),
         ),
         AnyNodeRef::ExprYieldFrom(_) => {
-            let source = place.excerpt();
+            let source = position.excerpt();
             (
                 "()",
                 format!("Assert that {} yields the items of `{source}`.", function()),
@@ -54,13 +58,13 @@ pub fn propose(place: Place, out: &mut Proposer) {
         Expr::List(list) => new == "()" && list.is_empty(),
         _ => false,
     };
-    if !adds_nothing && place.can_remove(value) {
-        out.replace(place, new, hint);
+    if !adds_nothing && position.can_remove(value) {
+        out.replace(position, new, hint);
     }
 }
 
 /// Whether no branch or loop comes before this statement in its function.
-fn is_only_exit(statement: Place) -> bool {
+fn is_only_exit(statement: Position) -> bool {
     use ruff_python_ast::Stmt::{For, If, Match, Try, While, With};
     let mut earlier = statement.neighbours().0.iter();
     statement.parent().node.is_stmt_function_def()

@@ -4,56 +4,56 @@ use ruff_python_ast::{AnyNodeRef, Expr, Stmt, StmtAssign, StmtRaise};
 use ruff_text_size::{Ranged, TextRange};
 
 use super::super::syntax::{assigned, last_name, without_await};
-use super::{Place, Proposer};
+use super::{Position, Proposer};
 
-pub fn propose(place: Place, out: &mut Proposer) {
-    match place.node {
+pub fn propose(position: Position, out: &mut Proposer) {
+    match position.node {
         AnyNodeRef::StmtBreak(_) => {
             let hint = "Add a test in which going on after this `break` would change the result.";
-            out.replace(place, "continue", hint.into());
+            out.replace(position, "continue", hint.into());
         }
         AnyNodeRef::StmtContinue(_) => {
             let hint =
                 "Add a test in which an item that matters follows one that this `continue` skips.";
-            out.replace(place, "break", hint.into());
+            out.replace(position, "break", hint.into());
         }
         AnyNodeRef::StmtAssign(assign) if assign.targets.len() > 1 => {
-            drop_targets(place, assign, out)
+            drop_targets(position, assign, out)
         }
         _ => {
-            if let Some((parts, hint)) = droppable(place)
-                && parts.into_iter().all(|part| place.can_remove(part))
-                && !repeats_previous(place)
+            if let Some((parts, hint)) = droppable(position)
+                && parts.into_iter().all(|part| position.can_remove(part))
+                && !repeats_previous(position)
             {
-                out.replace(place, "pass", hint);
+                out.replace(position, "pass", hint);
             }
         }
     }
 }
 
 /// The expressions that would go with the statement, and the hint.
-fn droppable(place: Place<'_>) -> Option<(Vec<&Expr>, String)> {
-    let code = place.code;
+fn droppable(position: Position<'_>) -> Option<(Vec<&Expr>, String)> {
+    let code = position.code;
     let assignment = |value| {
-        let target = assigned(place.node)
+        let target = assigned(position.node)
             .first()
             .filter(|it| binds_no_name(it))?;
-        Some((vec![target, value], assignment_hint(place, target)))
+        Some((vec![target, value], assignment_hint(position, target)))
     };
-    match place.node {
+    match position.node {
         AnyNodeRef::StmtExpr(statement) => {
             let value = &*statement.value;
             let acts = value.is_await_expr() || without_await(value).is_call_expr();
             acts.then(|| {
                 (
                     vec![value],
-                    format!("Assert on the effect of `{}`.", place.excerpt()),
+                    format!("Assert on the effect of `{}`.", position.excerpt()),
                 )
             })
         }
         AnyNodeRef::StmtRaise(raise) => {
             let parts = raise.exc.iter().chain(&raise.cause).map(|it| &**it);
-            Some((parts.collect(), raise_hint(place, raise)))
+            Some((parts.collect(), raise_hint(position, raise)))
         }
         AnyNodeRef::StmtAssign(assign) => assignment(&*assign.value),
         AnyNodeRef::StmtAugAssign(assign) => assignment(&*assign.value),
@@ -67,9 +67,9 @@ fn droppable(place: Place<'_>) -> Option<(Vec<&Expr>, String)> {
         }
         AnyNodeRef::StmtReturn(exit)
             if exit.value.as_deref().is_none_or(Expr::is_none_literal_expr)
-                && !ends_function(place) =>
+                && !ends_function(position) =>
         {
-            let function = place.function()?;
+            let function = position.function()?;
             Some((
                 vec![],
                 format!(
@@ -92,30 +92,30 @@ fn binds_no_name(target: &Expr) -> bool {
 }
 
 /// `a.x = b = value` loses one target at a time.
-fn drop_targets(place: Place, assign: &StmtAssign, out: &mut Proposer) {
-    let code = place.code;
+fn drop_targets(position: Position, assign: &StmtAssign, out: &mut Proposer) {
+    let code = position.code;
     let followers = assign.targets.iter().skip(1).chain([&*assign.value]);
-    let mut start = place.start();
+    let mut start = position.start();
     for (target, follower) in assign.targets.iter().zip(followers) {
         let equals = code.operator_between(target, follower);
         let end = code
             .tokens_from(equals.end())
             .next()
             .map_or(equals.end(), Ranged::start);
-        if binds_no_name(target) && place.can_remove(target) {
+        if binds_no_name(target) && position.can_remove(target) {
             out.replace(
                 TextRange::new(start, end),
                 "",
-                assignment_hint(place, target),
+                assignment_hint(position, target),
             );
         }
         start = end;
     }
 }
 
-fn assignment_hint(place: Place, target: &Expr) -> String {
-    let target = place.code.excerpt(target);
-    match place.function() {
+fn assignment_hint(position: Position, target: &Expr) -> String {
+    let target = position.code.excerpt(target);
+    match position.function() {
         Some(function) => {
             format!("Assert on a result that depends on `{function}` setting `{target}` here.")
         }
@@ -123,8 +123,8 @@ fn assignment_hint(place: Place, target: &Expr) -> String {
     }
 }
 
-fn raise_hint(place: Place, raise: &StmtRaise) -> String {
-    let raiser = place
+fn raise_hint(position: Position, raise: &StmtRaise) -> String {
+    let raiser = position
         .function()
         .map_or("this code".into(), |name| format!("`{name}`"));
     let error = match raise.exc.as_deref() {
@@ -136,30 +136,30 @@ fn raise_hint(place: Place, raise: &StmtRaise) -> String {
     };
     format!(
         "Add a test that expects {raiser} to raise `{}` here.",
-        place.code.excerpt(error)
+        position.code.excerpt(error)
     )
 }
 
 /// Dropping either of two equal statements gives the same program.
-fn repeats_previous(place: Place) -> bool {
-    let previous = place.neighbours().0.last();
-    previous.is_some_and(|it| place.code.text(it) == place.code.text(place))
+fn repeats_previous(position: Position) -> bool {
+    let previous = position.neighbours().0.last();
+    previous.is_some_and(|it| position.code.text(it) == position.code.text(position))
 }
 
 /// Whether the function would end here anyway.
-fn ends_function(place: Place) -> bool {
-    let is_last = !place.node.is_statement() || place.neighbours().1.is_empty();
+fn ends_function(position: Position) -> bool {
+    let is_last = !position.node.is_statement() || position.neighbours().1.is_empty();
     is_last
-        && match place.parent().node {
+        && match position.parent().node {
             AnyNodeRef::StmtFunctionDef(_) | AnyNodeRef::ModModule(_) => true,
-            AnyNodeRef::StmtFor(it) if is_in(place, &it.body) => false,
-            AnyNodeRef::StmtWhile(it) if is_in(place, &it.body) => false,
-            AnyNodeRef::StmtTry(it) if is_in(place, &it.body) && !it.orelse.is_empty() => false,
-            _ => ends_function(place.parent()),
+            AnyNodeRef::StmtFor(it) if is_in(position, &it.body) => false,
+            AnyNodeRef::StmtWhile(it) if is_in(position, &it.body) => false,
+            AnyNodeRef::StmtTry(it) if is_in(position, &it.body) && !it.orelse.is_empty() => false,
+            _ => ends_function(position.parent()),
         }
 }
 
-fn is_in(last: Place, block: &[Stmt]) -> bool {
+fn is_in(last: Position, block: &[Stmt]) -> bool {
     block.last().is_some_and(|it| it.range() == last.range())
 }
 

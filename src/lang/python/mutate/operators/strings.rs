@@ -5,18 +5,18 @@ use ruff_python_ast::{AnyNodeRef, InterpolatedStringElement, StringFlags};
 use ruff_text_size::Ranged;
 
 use super::super::code::shorten;
-use super::{Place, Proposer, constant_hint};
+use super::{Position, Proposer, constant_hint};
 
-pub fn propose(place: Place, out: &mut Proposer) {
-    match place.node {
-        AnyNodeRef::StringLiteral(piece) => replace_piece(place, piece.flags, out),
-        AnyNodeRef::BytesLiteral(piece) => replace_piece(place, piece.flags, out),
-        AnyNodeRef::FString(piece) => replace_longest_text(place, &piece.elements, out),
-        AnyNodeRef::TString(piece) => replace_longest_text(place, &piece.elements, out),
+pub fn propose(position: Position, out: &mut Proposer) {
+    match position.node {
+        AnyNodeRef::StringLiteral(piece) => replace_piece(position, piece.flags, out),
+        AnyNodeRef::BytesLiteral(piece) => replace_piece(position, piece.flags, out),
+        AnyNodeRef::FString(piece) => replace_longest_text(position, &piece.elements, out),
+        AnyNodeRef::TString(piece) => replace_longest_text(position, &piece.elements, out),
         AnyNodeRef::InterpolatedStringLiteralElement(_)
-            if place.parent().node.is_interpolated_element() =>
+            if position.parent().node.is_interpolated_element() =>
         {
-            change_format_spec(place, out);
+            change_format_spec(position, out);
         }
         _ => {}
     }
@@ -27,11 +27,11 @@ fn marker(old: &str) -> &'static str {
 }
 
 /// Each piece of an implicit concatenation is changed by itself, since each may be a changed line.
-fn replace_piece(place: Place, flags: impl StringFlags, out: &mut Proposer) {
-    let text = place.code.text(place);
+fn replace_piece(position: Position, flags: impl StringFlags, out: &mut Proposer) {
+    let text = position.code.text(position);
     let (opener, rest) = text.split_at(flags.opener_len().to_usize());
     let (old, closer) = rest.split_at(rest.len() - flags.closer_len().to_usize());
-    let is_whole = place.range() == place.parent().range();
+    let is_whole = position.range() == position.parent().range();
     if old.is_empty() && !is_whole {
         return;
     }
@@ -39,14 +39,14 @@ fn replace_piece(place: Place, flags: impl StringFlags, out: &mut Proposer) {
     let kept = if has_placeholder(old) { old } else { "" };
     let new = format!("{opener}{kept}{}{closer}", marker(old));
     let hint = if is_whole && kept.is_empty() {
-        constant_hint::hint(place.parent(), &new)
+        constant_hint::hint(position.parent(), &new)
     } else {
         format!(
             "Assert on the whole of a result that depends on `{}`.",
-            place.excerpt()
+            position.excerpt()
         )
     };
-    out.replace_verbatim(place, new, hint);
+    out.replace_verbatim(position, new, hint);
 }
 
 fn has_placeholder(text: &str) -> bool {
@@ -59,18 +59,22 @@ fn has_placeholder(text: &str) -> bool {
             .is_some_and(|(_, rest)| rest.contains('}'))
 }
 
-fn replace_longest_text(place: Place, elements: &[InterpolatedStringElement], out: &mut Proposer) {
+fn replace_longest_text(
+    position: Position,
+    elements: &[InterpolatedStringElement],
+    out: &mut Proposer,
+) {
     let texts = elements.iter().filter_map(|it| it.as_literal());
     if let Some(text) = texts.rev().max_by_key(|it| it.range().len()) {
-        let whole = shorten(place.code.text(place));
+        let whole = shorten(position.code.text(position));
         let hint = format!("Assert on the whole text that `{whole}` builds.");
         out.replace_verbatim(text, marker(&text.value).into(), hint);
     }
 }
 
 /// Changes the precision or width: `.2f` becomes `.3f`.
-fn change_format_spec(place: Place, out: &mut Proposer) {
-    let spec = place.code.text(place);
+fn change_format_spec(position: Position, out: &mut Proposer) {
+    let spec = position.code.text(position);
     let Some(at) = spec.rfind(|c: char| c.is_ascii_digit()) else {
         return;
     };
@@ -83,9 +87,9 @@ fn change_format_spec(place: Place, out: &mut Proposer) {
         b'9' => '8',
         digit => char::from(digit + 1),
     };
-    let field = shorten(place.code.text(place.parent()));
+    let field = shorten(position.code.text(position.parent()));
     let hint = format!("Assert on the exact digits and padding that `{field}` gives.");
-    out.replace_verbatim(place, format!("{before}{digit}{after}"), hint);
+    out.replace_verbatim(position, format!("{before}{digit}{after}"), hint);
 }
 
 #[cfg(test)]

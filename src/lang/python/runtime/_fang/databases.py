@@ -42,9 +42,9 @@ def install(driver: Driver) -> None:
         database = names.claimed(creation)
         if database is None or args:
             return create(creation, *args, **options)
-        baseline_round = driver.job["round"]
+        baseline_round = driver.config["round"]
         # Whoever keeps their test database does not migrate it after an edit either.
-        may_reuse = baseline_round is None and bool(driver.job["clones"] or options.get("keepdb"))
+        may_reuse = baseline_round is None and bool(driver.config["clones"] or options.get("keepdb"))
         if isinstance(database, names.MySql):
             return on_mysql(_Fingerprint(database), may_reuse, creation, options)
         if not isinstance(database, (names.Sqlite, names.Postgres)):
@@ -73,8 +73,8 @@ def install(driver: Driver) -> None:
                 return create(creation, **options)
         saved.forget()
         name = migrate(creation, options)
-        # In any other job, the edit may have changed the result.
-        if driver.job["round"] is not None or driver.job["clones"]:
+        # In any other config, the edit may have changed the result.
+        if driver.config["round"] is not None or driver.config["clones"]:
             saved.take()
         return name
 

@@ -1,4 +1,4 @@
-"""Carries out fang's job around a real pytest or unittest run, and pauses where it is told to."""
+"""Carries out fang's request around a real pytest or unittest run, and pauses where it is told to."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from typing import NoReturn, TypeVar
 from _fang import forking, importlib_bootstrap, probe
 from _fang.recorder import EVERY_TEST, THIS_TEST, Recorder
 from _fang.swap import LiveFunctions
-from _fang.wire import Job, Setup, Wire, printable
+from _fang.wire import RunConfig, Setup, Wire, printable
 
 Test = TypeVar("Test")
 _DETAIL_LENGTH = 200
@@ -27,7 +27,7 @@ _STRETCHES = 8
 
 
 class Driver:
-    def __init__(self, wire: Wire, setup: Setup, job: Job) -> None:
+    def __init__(self, wire: Wire, setup: Setup, config: RunConfig) -> None:
         self.setup = setup
         self.recorder: Recorder | None = None
         self.has_failed = False
@@ -41,7 +41,7 @@ class Driver:
         self._started: set[str] = set()
         self._own_files = set(forking.open_files().values())
         self._collected_modules: set[str] = set()
-        self._take(wire, job)
+        self._take(wire, config)
         # A process that a test forks must neither speak for the test nor keep the socket open.
         os.register_at_fork(after_in_child=lambda: self._wire.close())
 
@@ -51,14 +51,14 @@ class Driver:
         with open(os.devnull) as nothing:
             os.dup2(nothing.fileno(), 0)
         request, _ = wire.receive()
-        return cls(wire, request["setup"], request["job"])
+        return cls(wire, request["setup"], request["config"])
 
     def load_runner(self) -> Callable[[Driver], int]:
         sys.path[:1] = [os.getcwd()] if self.setup["cwd_on_path"] else []
         sys.executable = self.setup["executable"] or sys.executable
         # A test must draw the same numbers with a mutant as in its control.
         random.seed(0)
-        if self.job["pause"] and any(map(self._is_in_copy, _module_files().values())):
+        if self.config["pause"] and any(map(self._is_in_copy, _module_files().values())):
             # Start-up hooks have imported the project, so no fork could load an edited file.
             self._wire.send("paused", forkable=False)
             _exit(0)
@@ -91,16 +91,16 @@ class Driver:
         self._wire.send("finished", cpu=process_time())
         return code
 
-    def _take(self, wire: Wire, job: Job) -> None:
+    def _take(self, wire: Wire, config: RunConfig) -> None:
         self._wire = wire
-        self.job = job
+        self.config = config
         wire.send("hello", pid=getpid())
-        if job["hits"]:
-            probe.install(job["hits"])
-            self.recorder = Recorder(wire, job["hits"]) if job["record"] else None
-        if job["round"] is not None:
+        if config["hits"]:
+            probe.install(config["hits"])
+            self.recorder = Recorder(wire, config["hits"]) if config["record"] else None
+        if config["round"] is not None:
             sys.addaudithook(self._note_reading)
-        if job["swap"] and not self._functions.swap(job["swap"]):
+        if config["swap"] and not self._functions.swap(config["swap"]):
             self._give_up()
 
     def _note_reading(self, event: str, arguments: tuple[object, ...]) -> None:
@@ -115,14 +115,14 @@ class Driver:
                 self._wire.send("reading", path=printable(realpath(path)))
 
     def pause_at(self, *places: str) -> None:
-        """Serve forks here if the job asks for it. Each fork goes on from here with its own job."""
-        while self.job["pause"] and (self.job["pause"] in places or self._is_collected):
-            _preload(self.job["preload"])
-            if self.job["pause"] == "project":
+        """Serve forks here if the run config asks for it. Each fork goes on from here with its own config."""
+        while self.config["pause"] and (self.config["pause"] in places or self._is_collected):
+            _preload(self.config["preload"])
+            if self.config["pause"] == "project":
                 self._own_files |= set(forking.open_files().values())
             forkable = forking.is_safe(self._own_files, self._wire)
-            if forkable and self.job["swappable"]:
-                self._functions = LiveFunctions(self.job["swappable"])
+            if forkable and self.config["swappable"]:
+                self._functions = LiveFunctions(self.config["swappable"])
             self._wire.send("paused", forkable=forkable)
             if not forkable:
                 _exit(0)
@@ -176,30 +176,30 @@ class Driver:
 
             databases.install(self)
         self.pause_at("collected")
-        part, unit_of = self.job["part"], self.unit_of
+        part, unit_of = self.config["part"], self.unit_of
         if self.recorder:
             self.recorder.flush()
             self._collected_modules = set(sys.modules)
             self._wire.send("collected", count=len(by_name), is_split=bool(part and unit_of))
-        if self.job["tests"] is None:
-            left_out = set(self.job["left_out"])
+        if self.config["tests"] is None:
+            left_out = set(self.config["left_out"])
             if part and unit_of:
                 left_out.update(_of_other_parts(list(by_name), unit_of, *part))
             kept = [test for name, test in named if name not in left_out]
             return kept if left_out or skip else None
-        if not all(name in by_name for name in self.job["tests"]):
+        if not all(name in by_name for name in self.config["tests"]):
             self._give_up()
-        return [test for name in self.job["tests"] for test in by_name[name]]
+        return [test for name in self.config["tests"] for test in by_name[name]]
 
     @property
     def runs_whole_suite(self) -> bool:
-        return self.job["tests"] is None
+        return self.config["tests"] is None
 
     def start_test(self, test_id: str, file: str | None) -> None:
         self._started.add(test_id)
         if self.recorder:
             self.recorder.enter(THIS_TEST)
-        file = file if self.job["record"] else None
+        file = file if self.config["record"] else None
         self._wire.send("test", name=self.name(test_id), file=file, cpu=process_time())
 
     def end_test(self) -> None:

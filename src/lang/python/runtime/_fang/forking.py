@@ -1,4 +1,4 @@
-"""A paused process forks one child for each job, and never runs a test itself."""
+"""A paused process forks one child for each run, and never runs a test itself."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ import sys
 import warnings
 from os import _exit, fork
 
-from _fang.wire import Job, Wire
+from _fang.wire import RunConfig, Wire
 
 FileId = tuple[int, int]
 
@@ -70,8 +70,8 @@ def _is_unused_datagram_socket(descriptor: int) -> bool:
         found.detach()
 
 
-def serve(wire: Wire) -> tuple[Wire, Job]:
-    """Return only in a child, with its own socket and its job."""
+def serve(wire: Wire) -> tuple[Wire, RunConfig]:
+    """Return only in a child, with its own socket and its config."""
     # The collector would otherwise write to, and so copy, every page in every child.
     gc.freeze()
     # `random` seeds itself anew after a fork, which would undo a seed set by the tests.
@@ -92,7 +92,7 @@ def serve(wire: Wire) -> tuple[Wire, Job]:
         if is_child:
             os.setsid()
             random.setstate(random_state)
-            return Wire(descriptor), request["job"]
+            return Wire(descriptor), request["config"]
         os.close(descriptor)
 
 

@@ -1,6 +1,6 @@
 """Watches the unmutated code at each survivor, and notes whether the edit would have mattered.
 
-`observation.rs` writes the calls and the plan, and `sightings.rs` reads the notes.
+`explain.rs` writes the calls and the plan, and `observations.rs` reads the notes.
 """
 
 from __future__ import annotations
@@ -30,7 +30,7 @@ _LONGEST_OPERAND = 40
 _HASHED = frozenset({type(None), bool, int, str, bytes})
 
 
-class Brief(TypedDict):
+class ProbeSpec(TypedDict):
     original: str
     mutated: str
     operands: list[str]
@@ -45,8 +45,8 @@ def install(folder: str, hits: str) -> None:
 
 
 class Subject:
-    def __init__(self, brief: Brief) -> None:
-        self.brief = brief
+    def __init__(self, spec: ProbeSpec) -> None:
+        self.spec = spec
         self.trees: list[ast.expr] = []
         self.measured: set[ast.expr] = set()
         self.differences = 0
@@ -60,7 +60,7 @@ class Subject:
 class Observer:
     def __init__(self, folder: str, hits: str) -> None:
         with open(os.path.join(folder, "plan"), "rb") as plan:
-            self._subjects = [Subject(brief) for brief in json.load(plan)]
+            self._subjects = [Subject(spec) for spec in json.load(plan)]
         self._counters = memoryview(probe.share(os.path.join(folder, "counters"))).cast("Q")
         self._notes = os.open(os.path.join(folder, "notes"), os.O_WRONLY | os.O_APPEND)
         self._hits = probe.share(hits)
@@ -110,10 +110,10 @@ class Observer:
             subject.evaluations += 1
             if subject.evaluations > _MOST_EVALUATIONS:
                 raise Unobservable("it runs too often to watch")
-            if subject.brief["keyword"] == "**":
+            if subject.spec["keyword"] == "**":
                 if inert.truth(value):
                     self._mark(number, note="skipped")
-            elif subject.brief["keyword"]:
+            elif subject.spec["keyword"]:
                 self._compare_with_default(number, captured[0], value)
             elif self._compare(number, frame, captured, value) and is_hashed:
                 subject.known_same.add(key)
@@ -128,14 +128,14 @@ class Observer:
     ) -> bool:
         """True if these operands alone make the two versions agree."""
         subject = self._subjects[number]
-        brief = subject.brief
+        spec = subject.spec
         if not subject.trees:
-            texts = [brief["original"], brief["mutated"], *brief["operands"]]
+            texts = [spec["original"], spec["mutated"], *spec["operands"]]
             subject.trees = [ast.parse(f"({text}\n)", mode="eval").body for text in texts]
             subject.measured = edited_comparisons(subject.trees[0], subject.trees[1])
         original, mutated, *operands = subject.trees
         evaluation = Evaluation(frame, operands, captured, subject.measured)
-        if not brief["is_result"]:
+        if not spec["is_result"]:
             value = evaluation.of(original)
         try:
             other = evaluation.of(mutated)
@@ -144,7 +144,7 @@ class Observer:
             evaluation.of(original)
             self._differed(number, inert.shown(value), type(error).__name__)
             return False
-        if brief["is_condition"]:
+        if spec["is_condition"]:
             other = inert.truth(other)
         if not inert.is_same(value, other):
             self._differed(number, inert.shown(value), inert.shown(other))
@@ -161,7 +161,7 @@ class Observer:
             parameters = inspect.signature(callee).parameters
         except ValueError:
             raise unknown from None
-        parameter = parameters.get(self._subjects[number].brief["keyword"])
+        parameter = parameters.get(self._subjects[number].spec["keyword"])
         if parameter is None or parameter.default is parameter.empty:
             self._mark(number, note="skipped")
         elif not inert.is_same(value, parameter.default):
@@ -171,7 +171,7 @@ class Observer:
         subject, gap = self._subjects[number], evaluation.gap
         if (gap is None and len(subject.noted) > 1) or (gap is not None and gap >= subject.gap):
             return
-        texts = subject.brief["operands"]
+        texts = subject.spec["operands"]
         shown = [
             (texts[at], inert.shown(value)) for at, value in sorted(evaluation.operands.items())
         ]

@@ -80,7 +80,7 @@ class Plugin:
         return [] if self._is_unwanted(collector) else None
 
     def _is_unwanted(self, collector: pytest.Collector) -> bool:
-        wanted = self._driver.job["collect_only"]
+        wanted = self._driver.config["collect_only"]
         return bool(wanted and _file(collector) != wanted) and not isinstance(
             collector, pytest.Package
         )

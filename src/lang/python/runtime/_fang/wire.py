@@ -38,7 +38,7 @@ class Swap(TypedDict):
     after: str
 
 
-class Job(TypedDict):
+class RunConfig(TypedDict):
     # "project", "collected", or the path of a file that is about to be imported.
     pause: str | None
     swappable: list[str]

@@ -336,7 +336,7 @@ fn deep_nesting_is_mutated_or_refused_and_never_overflows() {
         ("", ".f"),
         ("Vec::<", ">"),
     ];
-    let survey = move || {
+    let discover = move || {
         for (open, close) in nestings {
             let is_mutated = |depth| {
                 let core = if close == ">" { "A" } else { "{}" };
@@ -363,5 +363,5 @@ fn deep_nesting_is_mutated_or_refused_and_never_overflows() {
         }
     };
     let engine_stack = std::thread::Builder::new().stack_size(64 << 20);
-    engine_stack.spawn(survey).unwrap().join().unwrap();
+    engine_stack.spawn(discover).unwrap().join().unwrap();
 }

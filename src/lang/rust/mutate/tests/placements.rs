@@ -80,7 +80,7 @@ fn observations() {
         fn f() -> Result<char> { return Ok(a); return Err(a); }";
     insta::assert_snapshot!(listing(cases, |source, found| {
         let tap = |it: &Tap| format!(", {:?} `{}`", it.role, source.slice(it.span));
-        let observed = |it: &Observation| {
+        let observed = |it: &ProbeSpec| {
             let taps = String::from_iter(it.taps.iter().map(tap));
             let effects = if it.drops_effects {
                 ", but for effects"
@@ -95,7 +95,7 @@ fn observations() {
         };
         let describe = |(change, placement): &(Candidate, Placement)| {
             let how = placement
-                .observation
+                .probe_spec
                 .as_ref()
                 .map_or("unobserved".into(), observed);
             format!(
@@ -115,13 +115,13 @@ fn the_result_of_a_numbers_method_is_observed_and_not_its_argument() {
     for name in names.split_whitespace() {
         let code = format!("a.{name}(1)");
         let (source, found) = found(&format!("fn f() -> ! {{ {code} }}"), &Default::default());
-        let observation = found.proposals.last().unwrap().1.observation.as_ref();
-        assert_eq!(source.slice(observation.unwrap().code), code);
+        let probe_spec = found.proposals.last().unwrap().1.probe_spec.as_ref();
+        assert_eq!(source.slice(probe_spec.unwrap().code), code);
     }
 }
 
 #[test]
-fn gates() {
+fn guards() {
     let cases = "if a { 1 } else { 2 }
         a && g(1) || g(2)
         if let A = a && g(1) { 2 }
@@ -145,7 +145,7 @@ fn gates() {
             Mark::Before(at) => format!("before `{:.6}`", &source.text[at..]),
             Mark::Around(span) => format!("around `{}`", source.slice(span)),
         };
-        let gate = |it: &Gate| {
+        let guard = |it: &Guard| {
             let (untaken, arrival) = (it.untaken(source), mark(it.arrival));
             let (condition, never, entry) = (untaken.condition, untaken.never, mark(it.entry));
             format!(" [`{condition}` never {never:?}, from {arrival} to {entry}]")
@@ -155,8 +155,12 @@ fn gates() {
             .iter()
             .filter(|it| it.0.operator == Operator::Constant);
         let describe = |(change, placement): &(Candidate, Placement)| {
-            let gates = Gate::chain(&found.flow.gates, placement.gate).map(gate);
-            format!("{}:{}", source.slice(change.span), String::from_iter(gates))
+            let guards = Guard::chain(&found.flow.guards, placement.guard).map(guard);
+            format!(
+                "{}:{}",
+                source.slice(change.span),
+                String::from_iter(guards)
+            )
         };
         let loops = found
             .flow

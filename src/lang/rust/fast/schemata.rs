@@ -5,15 +5,15 @@ use std::path::Path;
 use std::time::Instant;
 
 use super::baseline::Reach;
-use super::bench::Bench;
 use super::blame::{Remedy, blame};
-use super::board::{Board, Orders, Size};
+use super::instrument::{Chosen, InstrumentedFile, Placed, Switch, instrument};
+use super::launcher::TestLauncher;
 use super::programs;
-use super::weave::{Chosen, Placed, Switch, Woven, weave};
+use super::shared_memory::{RunConfig, SharedMemory, Size};
 use crate::lang::Context;
-use crate::lang::rust::build::{Built, CfgLog, Lane, Subject, Workshop};
+use crate::lang::rust::build::{BuildDir, BuildRoot, Built, CfgLog, Subject};
 use crate::lang::rust::discover::Selection;
-use crate::lang::rust::mutate::{Flow, Gate, Mark};
+use crate::lang::rust::mutate::{Flow, Guard, Mark};
 use crate::lang::rust::runtime;
 use crate::model::{Edit, Event, MutantId, Phase, Result, Span, Verdict};
 use crate::sandbox::{Exit, Launch, Running};
@@ -24,8 +24,8 @@ const MOST_BISECTIONS: usize = 3;
 /// A value, or why the fast engine cannot be used.
 pub type IfFit<T> = Result<std::result::Result<T, String>>;
 
-pub struct Switchboard {
-    pub(super) bench: Bench,
+pub struct SchemataBuild {
+    pub(super) launcher: TestLauncher,
     pub(super) reach: Reach,
     /// Mutants behind an inactive `cfg`.
     pub(super) left_out: HashMap<MutantId, Verdict>,
@@ -38,19 +38,19 @@ pub struct Switchboard {
 }
 
 pub struct Marks {
-    pub gates: Vec<Gate>,
+    pub guards: Vec<Guard>,
     /// For each mark that the build has, whether the baseline executed it.
     pub has_run: HashMap<Mark, bool>,
 }
 
-impl Switchboard {
+impl SchemataBuild {
     pub fn build(
-        workshop: &Workshop,
+        build_root: &BuildRoot,
         subjects: &[Subject],
         flows: &HashMap<String, Flow>,
         context: &Context,
     ) -> IfFit<Self> {
-        if workshop.has_runner {
+        if build_root.has_runner {
             return Ok(Err(
                 "cargo is set to start tests through a runner".to_owned()
             ));
@@ -58,24 +58,24 @@ impl Switchboard {
         let began = Instant::now();
         let begin = |phase| (context.emit)(Event::Phase { phase, steps: None });
         begin(Phase::Build);
-        let workspace = &workshop.workspace;
+        let workspace = &build_root.workspace;
         let members: BTreeSet<_> = subjects.iter().map(|it| it.member).collect();
         let testers = BTreeSet::from_iter(members.iter().flat_map(|&it| workspace.testers_of(it)));
         let mut builder = Builder {
-            lane: workshop.new_lane("switches", 0, context)?,
+            build_dir: build_root.new_build_dir("switches", 0, context)?,
             selection: workspace.select(&testers, context.settings),
-            log: CfgLog::start(workshop, 0, subjects)?,
+            log: CfgLog::start(build_root, 0, subjects)?,
             slots: vec![0; subjects.len()],
             is_observed: vec![true; subjects.len()],
-            workshop,
+            build_root,
             subjects,
             flows,
             context,
         };
         // Every switch is off until the trials.
-        let trust = builder.lane.confinement.trust(Running::OnlyBuild);
+        let trust = builder.build_dir.confinement.trust(Running::OnlyBuild);
         let round = builder.converge()?;
-        workshop.seed_from(&builder.lane);
+        build_root.seed_from(&builder.build_dir);
         let Some(Round {
             files,
             strays,
@@ -90,7 +90,7 @@ impl Switchboard {
         let selection = &builder.selection;
         let cargo = builder.cargo(selection.run_args(selection.targets(), &["--no-fail-fast"]));
         let mut programs =
-            match programs::capture(cargo, selection.is_nextest(), workshop, context)? {
+            match programs::capture(cargo, selection.is_nextest(), build_root, context)? {
                 Ok(programs) => programs,
                 Err(reason) => return Ok(Err(reason)),
             };
@@ -102,19 +102,19 @@ impl Switchboard {
                 .any(|&at| workspace.members[at].name == it.package)
         });
         begin(Phase::Baseline);
-        let left_out = builder.log.left_out(workshop, subjects);
-        let bench = Bench::new(builder.lane, programs, size, workshop, context)?;
-        let reach = match Reach::record(&bench, size.sites, workshop, context)? {
+        let left_out = builder.log.left_out(build_root, subjects);
+        let launcher = TestLauncher::new(builder.build_dir, programs, size, build_root, context)?;
+        let reach = match Reach::record(&launcher, size.sites, build_root, context)? {
             Ok(reach) => reach,
             Err(reason) => return Ok(Err(reason)),
         };
         // A macro, a build script or a child with a cleared environment sees only real edits.
-        let strays = strays.read(Orders::default())?.hits;
-        let marks = |file: &Woven| {
+        let strays = strays.read(RunConfig::default())?.hits;
+        let marks = |file: &InstrumentedFile| {
             let has_run =
                 |site: usize| strays.contains_key(&site) || !reach.by_site[site].is_empty();
             let marks = Marks {
-                gates: flows[&file.source.path].gates.clone(),
+                guards: flows[&file.source.path].guards.clone(),
                 has_run: file
                     .marks
                     .iter()
@@ -146,7 +146,7 @@ impl Switchboard {
             marks: files.iter().map(marks).collect(),
             began,
             rejected: rejected.map(|(index, _)| id(index)).collect(),
-            bench,
+            launcher,
             reach,
             left_out,
         }))
@@ -161,7 +161,7 @@ impl Switchboard {
     }
 
     pub(super) fn has_process_per_test(&self) -> bool {
-        self.bench.has_process_per_test()
+        self.launcher.has_process_per_test()
     }
 
     pub(super) fn has_no_tests(&self) -> bool {
@@ -170,11 +170,11 @@ impl Switchboard {
 }
 
 struct Builder<'a> {
-    workshop: &'a Workshop,
+    build_root: &'a BuildRoot,
     subjects: &'a [Subject],
     flows: &'a HashMap<String, Flow>,
     context: &'a Context<'a>,
-    lane: Lane,
+    build_dir: BuildDir,
     selection: Selection,
     log: CfgLog,
     /// For each subject, which of its slots is in use; past the last, it has no switch.
@@ -185,8 +185,8 @@ struct Builder<'a> {
 
 struct Round {
     built: Built,
-    files: Vec<Woven>,
-    strays: Board,
+    files: Vec<InstrumentedFile>,
+    strays: SharedMemory,
     size: Size,
 }
 
@@ -207,7 +207,7 @@ impl Builder<'_> {
                 continue;
             }
             let errors = &round.built.errors;
-            let mut blamed = blame(errors, &round.files, &self.lane);
+            let mut blamed = blame(errors, &round.files, &self.build_dir);
             if blamed.is_empty() {
                 bisections += 1;
                 let lacks_runtime = errors.iter().any(|it| it.message.contains(runtime::CRATE));
@@ -270,22 +270,22 @@ impl Builder<'_> {
         let (mut files, mut size) = (Vec::new(), Size::default());
         // Every file is written each time, so that all code that runs in the build runs again.
         for (path, (source, chosen)) in by_file {
-            let woven = weave(source, &chosen, &self.flows[path], &mut size);
+            let instrumented = instrument(source, &chosen, &self.flows[path], &mut size);
             let everything = Edit {
                 span: Span::new(0, source.text.len()),
-                text: woven.text.clone(),
+                text: instrumented.text.clone(),
             };
-            self.lane
+            self.build_dir
                 .copy
                 .write(path, &source.edited_bytes(vec![everything]))?;
-            files.push(woven);
+            files.push(instrumented);
         }
-        let strays = Board::create(self.workshop.stray_board(), size)?;
+        let strays = SharedMemory::create(self.build_root.default_memory(), size)?;
         let args = self.selection.build_args(self.selection.targets());
         let cargo = self.log.watch(self.cargo(args));
         let mut placed = files.iter().flat_map(|file| &file.placed);
         let has_twins = placed.any(|it| !it.readings.is_empty());
-        let built = self.lane.build(cargo, !has_twins, self.context)?;
+        let built = self.build_dir.build(cargo, !has_twins, self.context)?;
         Ok(Round {
             built,
             files,
@@ -295,7 +295,7 @@ impl Builder<'_> {
     }
 
     fn cargo(&self, args: Vec<String>) -> Launch {
-        let cargo = self.lane.cargo(args);
-        cargo.env("FANG_RUNTIME", self.workshop.tools())
+        let cargo = self.build_dir.cargo(args);
+        cargo.env("FANG_RUNTIME", self.build_root.tools())
     }
 }

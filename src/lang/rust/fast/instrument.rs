@@ -6,8 +6,8 @@ use std::fmt::Write;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::board::Size;
-use super::instruments::{Instruments, mark_text, next, tap_text};
+use super::observers::{Observers, mark_text, next, tap_text};
+use super::shared_memory::Size;
 use crate::lang::rust::build::Subject;
 use crate::lang::rust::mutate::{Constant, Flow, Mark, Role, Shape, Slot};
 use crate::lang::rust::runtime::CRATE;
@@ -21,7 +21,7 @@ pub struct Switch {
     pub arm: u8,
 }
 
-pub struct Woven {
+pub struct InstrumentedFile {
     pub source: Arc<Source>,
     pub text: String,
     pub placed: Vec<Placed>,
@@ -29,7 +29,7 @@ pub struct Woven {
     pub marks: BTreeMap<Mark, usize>,
 }
 
-/// Where a mutant ended up, in the woven text.
+/// Where a mutant ended up, in the instrumented text.
 #[derive(Clone)]
 pub struct Placed {
     /// Its index among all subjects.
@@ -158,8 +158,8 @@ impl Insertions {
         [self.0.len() - 2, self.0.len() - 1]
     }
 
-    fn observe(&mut self, instruments: &Instruments) {
-        for (&mark, &site) in &instruments.marks {
+    fn observe(&mut self, observers: &Observers) {
+        for (&mark, &site) in &observers.marks {
             match mark {
                 Mark::Before(at) => drop(self.statement(at, mark_text(site))),
                 Mark::Around(span) => {
@@ -168,7 +168,7 @@ impl Insertions {
                 }
             }
         }
-        for &(tap, probe) in &instruments.taps {
+        for &(tap, probe) in &observers.taps {
             let (open, close) = tap_text(tap.role, probe);
             self.wrap(
                 tap.span,
@@ -181,13 +181,18 @@ impl Insertions {
 }
 
 /// Sites and probes are numbered on from `size`. A subject that cannot be placed is left out.
-pub fn weave(source: &Arc<Source>, chosen: &[Chosen], flow: &Flow, size: &mut Size) -> Woven {
-    let (mut by_slot, mut instruments) = (BTreeMap::<Slot, Vec<_>>::new(), Instruments::default());
+pub fn instrument(
+    source: &Arc<Source>,
+    chosen: &[Chosen],
+    flow: &Flow,
+    size: &mut Size,
+) -> InstrumentedFile {
+    let (mut by_slot, mut observers) = (BTreeMap::<Slot, Vec<_>>::new(), Observers::default());
     for it in chosen {
         let mut probe = None;
         if it.is_observed {
-            instruments.add_marks(it.subject, &flow.gates, size);
-            probe = instruments.add_probe(it.subject, it.slot, size);
+            observers.add_marks(it.subject, &flow.guards, size);
+            probe = observers.add_probe(it.subject, it.slot, size);
         }
         let arms = by_slot.entry(it.slot).or_default();
         if arms.len() < usize::from(u8::MAX) {
@@ -198,7 +203,7 @@ pub fn weave(source: &Arc<Source>, chosen: &[Chosen], flow: &Flow, size: &mut Si
     for &at in flow.loops.iter().filter(|_| !chosen.is_empty()) {
         insertions.statement(at, format!("{CRATE}::tick(); "));
     }
-    insertions.observe(&instruments);
+    insertions.observe(&observers);
     let mut pending = Vec::new();
     for (slot, arms) in by_slot {
         let site = next(&mut size.sites);
@@ -240,7 +245,7 @@ pub fn weave(source: &Arc<Source>, chosen: &[Chosen], flow: &Flow, size: &mut Si
     let placed = pending.into_iter().map(|(it, probe, switch, pieces)| {
         let arm = pieces.arms[usize::from(switch.arm) - 1];
         let (base, placement) = (landed[pieces.holder].start, &it.subject.placement);
-        let observation = placement.observation.as_ref().filter(|_| probe.is_some());
+        let probe_spec = placement.probe_spec.as_ref().filter(|_| probe.is_some());
         Placed {
             subject: it.index,
             switch,
@@ -251,14 +256,14 @@ pub fn weave(source: &Arc<Source>, chosen: &[Chosen], flow: &Flow, size: &mut Si
             is_in_first_slot: placement.slots.first() == Some(&it.slot),
             is_observed: it.is_observed,
             probe,
-            tapped: observation.map(|it| moved_span(it.code)),
-            has_tap_in_arm: observation.is_some_and(|it| it.tap(Role::Assigned).is_some()),
+            tapped: probe_spec.map(|it| moved_span(it.code)),
+            has_tap_in_arm: probe_spec.is_some_and(|it| it.tap(Role::Assigned).is_some()),
         }
     });
-    Woven {
+    InstrumentedFile {
         source: Arc::clone(source),
         placed: placed.collect(),
-        marks: instruments.marks,
+        marks: observers.marks,
         text,
     }
 }
@@ -273,9 +278,9 @@ fn arm_code(&Chosen { subject, slot, .. }: &Chosen, probe: Option<usize>) -> Opt
             let mut before = text.get(slot.span.start..change.span.start)?.to_owned();
             let after = text.get(change.span.end..slot.span.end)?;
             // An assignment has no value to tap from outside, so its arm needs the tap on its place.
-            let observation = subject.placement.observation.as_ref();
+            let probe_spec = subject.placement.probe_spec.as_ref();
             if let Some((place, probe)) =
-                observation.and_then(|it| it.tap(Role::Assigned)).zip(probe)
+                probe_spec.and_then(|it| it.tap(Role::Assigned)).zip(probe)
             {
                 let (open, close) = tap_text(Role::Assigned, probe);
                 let rest = text.get(place.end..change.span.start)?;
@@ -336,7 +341,7 @@ mod tests {
     use crate::lang::rust::{mutate, syntax};
     use crate::model::Mutant;
 
-    fn woven(text: &str) -> Woven {
+    fn instrumented(text: &str) -> InstrumentedFile {
         let source = Arc::new(Source::from_text("lib.rs", text));
         let found = mutate::find(&source, &Default::default(), &Default::default(), false).unwrap();
         let subject = |(change, placement)| Subject {
@@ -351,7 +356,7 @@ mod tests {
             slot: subject.placement.slots[0],
             is_observed: true,
         });
-        weave(
+        instrument(
             &source,
             &chosen.collect::<Vec<_>>(),
             &found.flow,
@@ -363,15 +368,18 @@ mod tests {
     fn nested_switches_parse_and_keep_every_line_in_place() {
         let text = "fn f(a: u8) -> u8 {\n for i in 0..a {\n g(i // why\n + 1);\n }\n \
                     match a { 0 => 1, _ => { a * 2 } } // end\n}\n";
-        let woven = woven(text).text;
-        assert!(syntax::with_file(&woven, |_| ()).is_ok(), "{woven}");
+        let instrumented = instrumented(text).text;
+        assert!(
+            syntax::with_file(&instrumented, |_| ()).is_ok(),
+            "{instrumented}"
+        );
         let end = |text: &str| text.lines().position(|line| line.ends_with("// end"));
-        assert_eq!(end(&woven), end(text));
+        assert_eq!(end(&instrumented), end(text));
     }
 
     #[test]
     fn each_mutant_knows_its_arm() {
-        let Woven { text, placed, .. } = woven("fn f(a: u8) -> bool { a < a }");
+        let InstrumentedFile { text, placed, .. } = instrumented("fn f(a: u8) -> bool { a < a }");
         let mut arms: Vec<_> = placed
             .iter()
             .map(|it| &text[it.arm.start..it.arm.end])

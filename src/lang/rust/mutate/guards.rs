@@ -17,8 +17,8 @@ pub enum Mark {
 }
 
 #[derive(Clone, Debug)]
-pub struct Gate {
-    /// The gate before this one, as an index among those of the file.
+pub struct Guard {
+    /// The guard before this one, as an index among those of the file.
     pub outer: Option<usize>,
     /// The last mark before the condition, and the first behind it.
     pub arrival: Mark,
@@ -27,11 +27,11 @@ pub struct Gate {
     pub never: Never,
 }
 
-impl Gate {
-    /// The gate at `index` and all that come before it, the nearest first.
-    pub fn chain(gates: &[Self], index: Option<usize>) -> impl Iterator<Item = &Self> {
-        let at = |index: Option<usize>| gates.get(index?);
-        std::iter::successors(at(index), move |gate| at(gate.outer))
+impl Guard {
+    /// The guard at `index` and all that come before it, the nearest first.
+    pub fn chain(guards: &[Self], index: Option<usize>) -> impl Iterator<Item = &Self> {
+        let at = |index: Option<usize>| guards.get(index?);
+        std::iter::successors(at(index), move |guard| at(guard.outer))
     }
 
     pub fn untaken(&self, source: &Source) -> Untaken {
@@ -52,8 +52,8 @@ impl Finder<'_> {
             return;
         };
         here.last_mark = Some(entry);
-        self.found.flow.gates.push(Gate {
-            outer: here.gate.replace(self.found.flow.gates.len()),
+        self.found.flow.guards.push(Guard {
+            outer: here.guard.replace(self.found.flow.guards.len()),
             arrival,
             entry,
             condition,
@@ -75,7 +75,7 @@ impl Finder<'_> {
         });
     }
 
-    /// A statement that leaves early is a gate for all that follow it.
+    /// A statement that leaves early is a guard for all that follow it.
     pub fn statements(&mut self, block: &Block) {
         self.nested(|finder| {
             let mut exit = None;

@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::board::Size;
+use super::shared_memory::Size;
 use crate::lang::rust::build::Subject;
-use crate::lang::rust::mutate::{Gate, Mark, Method, Role, Slot, Tap};
+use crate::lang::rust::mutate::{Guard, Mark, Method, Role, Slot, Tap};
 use crate::lang::rust::runtime::CRATE;
 use crate::lang::rust::runtime::layout::{AS_LEFT, AS_RIGHT, AS_VALUE};
 use crate::model::Span;
 
 #[derive(Default)]
-pub struct Instruments {
+pub struct Observers {
     /// The site that counts each mark.
     pub marks: BTreeMap<Mark, usize>,
     /// With the probe that each reports to.
@@ -19,11 +19,11 @@ pub struct Instruments {
     probes: BTreeMap<(Span, Role), usize>,
 }
 
-impl Instruments {
-    /// Adds the marks that show which gate, if any, keeps the tests from a subject.
-    pub fn add_marks(&mut self, subject: &Subject, gates: &[Gate], size: &mut Size) {
-        for gate in Gate::chain(gates, subject.placement.gate) {
-            for mark in [gate.arrival, gate.entry] {
+impl Observers {
+    /// Adds the marks that show which guard, if any, keeps the tests from a subject.
+    pub fn add_marks(&mut self, subject: &Subject, guards: &[Guard], size: &mut Size) {
+        for guard in Guard::chain(guards, subject.placement.guard) {
+            for mark in [guard.arrival, guard.entry] {
                 self.marks
                     .entry(mark)
                     .or_insert_with(|| next(&mut size.sites));
@@ -33,18 +33,18 @@ impl Instruments {
 
     /// The subject's probe, if it needs one and its switch in `slot` leaves room for it.
     pub fn add_probe(&mut self, subject: &Subject, slot: Slot, size: &mut Size) -> Option<usize> {
-        let observation = subject.placement.observation.as_ref()?;
+        let probe_spec = subject.placement.probe_spec.as_ref()?;
         // A mutant's arm is a bare copy of its slot, so a probe within the slot would miss it.
-        if observation.method == Method::Compare && !observation.code.contains(slot.span) {
+        if probe_spec.method == Method::Compare && !probe_spec.code.contains(slot.span) {
             return None;
         }
-        let key = (observation.code, observation.taps.first()?.role);
+        let key = (probe_spec.code, probe_spec.taps.first()?.role);
         let probe = *self
             .probes
             .entry(key)
             .or_insert_with(|| next(&mut size.probes));
         self.taps
-            .extend(observation.taps.iter().map(|&tap| (tap, probe)));
+            .extend(probe_spec.taps.iter().map(|&tap| (tap, probe)));
         Some(probe)
     }
 }

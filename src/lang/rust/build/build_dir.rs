@@ -7,7 +7,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::Workshop;
+use super::BuildRoot;
 use crate::lang::Context;
 use crate::model::{Edit, IoContext, Mutant, Result};
 use crate::sandbox::{self, Confinement, Launch, ProjectCopy};
@@ -34,7 +34,7 @@ const SNAPSHOT_UPDATES: &[&str] = &[
 
 pub type LastChange = (sandbox::LastChange, Option<SystemTime>);
 
-pub struct Lane {
+pub struct BuildDir {
     pub copy: ProjectCopy,
     pub confinement: Confinement,
     /// The copy of the workspace's root.
@@ -44,61 +44,65 @@ pub struct Lane {
     variables: Vec<(String, String)>,
 }
 
-impl Lane {
+impl BuildDir {
     pub(super) fn open(
-        workshop: &Workshop,
+        build_root: &BuildRoot,
         home: &Path,
         worker: usize,
         context: &Context,
     ) -> Result<Self> {
-        let original = &workshop.workspace.root;
+        let original = &build_root.workspace.root;
         let products = ["Cargo.lock", "target"].map(|name| original.join(name));
-        let neighbours = || workshop.neighbours();
+        let neighbours = || build_root.neighbours();
         let copy = ProjectCopy::resume(
-            workshop.snapshot.clone(),
+            build_root.snapshot.clone(),
             home,
             worker,
             &products,
             neighbours,
         )?;
-        let mut lane = Self {
+        let mut build_dir = Self {
             root: copy.counterpart(original),
-            confinement: workshop.confinement(copy.home(), context),
+            confinement: build_root.confinement(copy.home(), context),
             home: home.to_owned(),
             memory_cap: context.settings.testing.max_memory,
             variables: context.settings.services.variables(worker),
             copy,
         };
-        lane.equip(workshop).or_cannot("set up", home)?;
+        build_dir.equip(build_root).or_cannot("set up", home)?;
         if home.join(GENERATES).exists() {
             // What the last run's build scripts wrote is gone, and only a new time has them rerun.
-            let targets = workshop.workspace.members.iter().flat_map(|it| &it.targets);
+            let targets = build_root
+                .workspace
+                .members
+                .iter()
+                .flat_map(|it| &it.targets);
             for script in targets.filter(|it| it.is_custom_build()) {
-                let copied = lane.copy.counterpart(script.src_path.as_std_path());
-                if copied.starts_with(lane.copy.root()) {
+                let copied = build_dir.copy.counterpart(script.src_path.as_std_path());
+                if copied.starts_with(build_dir.copy.root()) {
                     let _ = fs::remove_file(copied);
                 }
             }
-            lane.copy.repair()?;
+            build_dir.copy.repair()?;
         }
-        Ok(lane)
+        Ok(build_dir)
     }
 
-    fn equip(&self, workshop: &Workshop) -> std::io::Result<()> {
+    fn equip(&self, build_root: &BuildRoot) -> std::io::Result<()> {
         let link = |target: &Path, link: &Path| match link.symlink_metadata() {
             Ok(_) => Ok(()),
             Err(_) => symlink(target, link),
         };
-        // Cargo keeps the artifacts of each wrapper path apart, so no lane takes another's edit.
+        // Cargo keeps the artifacts of each wrapper path apart, so no build directory takes another's edit.
         for role in [COMPILE_SHIM, DOC_SHIM, RUN_SHIM] {
-            link(&workshop.tools().join("shim"), &self.home.join(role))?;
+            link(&build_root.tools().join("shim"), &self.home.join(role))?;
         }
         // Scripts and tests may look for programs in the usual place.
         fs::create_dir_all(self.target())?;
         link(&self.target(), &self.root.join("target"))?;
         // Cargo merges this, above the copy, with the user's own configuration.
         let runner = toml::Value::from(self.home.join(RUN_SHIM).to_string_lossy().as_ref());
-        let config = match workshop.has_runner {
+        let config = match build_root.has_runner {
             true => String::new(),
             false => format!("[target.'cfg(all())']\nrunner = [{runner}]\n"),
         };
@@ -106,7 +110,7 @@ impl Lane {
         fs::write(self.home.join(".cargo/config.toml"), config)
     }
 
-    /// The folder that holds all lanes.
+    /// The folder that holds all build directories.
     pub(super) fn fangs_folder(&self) -> &Path {
         self.home.parent().unwrap_or(&self.home)
     }
@@ -129,8 +133,8 @@ impl Lane {
     }
 
     /// Undoes whatever tests did. Edits stay.
-    pub fn tidy(&mut self) -> Result<()> {
-        self.copy.tidy()?;
+    pub fn clean(&mut self) -> Result<()> {
+        self.copy.clean()?;
         self.empty_shared_temp()
     }
 
@@ -177,7 +181,7 @@ impl Lane {
         self.environment(Launch::new("cargo").args(args).cwd(&self.root))
     }
 
-    /// Makes any cargo that `launch` starts build in this lane.
+    /// Makes any cargo that `launch` starts build in this build directory.
     pub fn environment(&self, launch: Launch) -> Launch {
         let rustdoc = std::env::var_os("RUSTDOC").unwrap_or_else(|| "rustdoc".into());
         let cap = self.memory_cap.map(|bytes| bytes.to_string());

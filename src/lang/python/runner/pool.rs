@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::databases::Databases;
-use super::protocol::{Job, Setup};
+use super::protocol::{RunConfig, Setup};
 use super::session::Session;
 use super::worker::Worker;
 use crate::lang::Context;
@@ -41,7 +41,7 @@ const RUNTIME: &[(&str, &str)] = embed![
     "_fang/wire.py",
 ];
 
-pub struct Bench<'a> {
+pub struct WorkerPool<'a> {
     /// With the settings of this package.
     pub context: Context<'a>,
     pub environment: &'a Environment,
@@ -64,7 +64,7 @@ pub struct Bench<'a> {
     kept: Option<Kept>,
 }
 
-impl<'a> Bench<'a> {
+impl<'a> WorkerPool<'a> {
     pub fn new(
         environment: &'a Environment,
         command: &'a TestCommand,
@@ -83,7 +83,7 @@ impl<'a> Bench<'a> {
         let kept = snapshot.is_large().then(keep).flatten();
         let kept = kept.filter(|it| it.has_room_for(workers));
         let scratch = context.scratch_beside(kept.as_ref())?;
-        let bench = Self {
+        let pool = Self {
             unsettled: Conditions {
                 workers,
                 flaky: BTreeSet::new(),
@@ -101,13 +101,13 @@ impl<'a> Bench<'a> {
             kept,
             context,
         };
-        let runtime = bench.runtime();
+        let runtime = pool.runtime();
         for (path, text) in RUNTIME {
             let file = runtime.join(path);
             fs::create_dir_all(file.parent().unwrap_or(&runtime)).or_cannot("create", &runtime)?;
             fs::write(&file, text).or_cannot("write", &file)?;
         }
-        Ok(bench)
+        Ok(pool)
     }
 
     /// Takes on what a green baseline has shown.
@@ -132,11 +132,11 @@ impl<'a> Bench<'a> {
     }
 
     /// A run of the whole suite, but for its flaky tests.
-    pub fn whole_job(&self) -> Job<'_> {
+    pub fn whole_suite(&self) -> RunConfig<'_> {
         let flaky = self.conditions().flaky.iter();
-        Job {
+        RunConfig {
             left_out: flaky.map(String::as_str).collect(),
-            ..Job::default()
+            ..RunConfig::default()
         }
     }
 
@@ -198,7 +198,7 @@ impl<'a> Bench<'a> {
             home.join("hits"),
             &self.mutated,
         );
-        worker.tidy()?;
+        worker.clean()?;
         Ok(worker)
     }
 
@@ -239,11 +239,11 @@ impl<'a> Bench<'a> {
     }
 
     /// The bare command, whose Python processes append the files that they load to `log`.
-    pub fn witnessed_command(&self, worker: &Worker, log: &Path) -> Launch {
+    pub fn logged_command(&self, worker: &Worker, log: &Path) -> Launch {
         self.bare_command(worker).env("FANG_MODULES", log)
     }
 
-    pub fn start(&self, worker: &Worker, job: &Job) -> Result<Session> {
+    pub fn start(&self, worker: &Worker, config: &RunConfig) -> Result<Session> {
         let runner = self.command.runner.as_ref().ok_or_else(|| {
             Error::new(
                 "the test command cannot host fang's runner",
@@ -263,7 +263,7 @@ impl<'a> Bench<'a> {
             databases: self.databases.of_worker(worker.copy.worker()),
             original_root: self.snapshot.root(),
         };
-        Session::start(&launch, setup, job, &self.context.stop)
+        Session::start(&launch, setup, config, &self.context.stop)
     }
 
     pub fn original_root(&self) -> &Path {
@@ -293,7 +293,7 @@ impl<'a> Bench<'a> {
     }
 }
 
-impl Drop for Bench<'_> {
+impl Drop for WorkerPool<'_> {
     fn drop(&mut self) {
         // Processes end before their databases and files go.
         self.workers.clear();

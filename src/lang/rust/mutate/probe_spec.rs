@@ -29,7 +29,7 @@ const SEEN_THROUGH: &[&str] = &[
 ];
 
 #[derive(Clone, Debug)]
-pub struct Observation {
+pub struct ProbeSpec {
     /// The code that the evidence speaks of. It holds the edit.
     pub code: Span,
     pub method: Method,
@@ -78,7 +78,7 @@ pub enum Role {
     Value,
 }
 
-impl Observation {
+impl ProbeSpec {
     pub fn new(code: Span, method: Method, taps: &[(Span, Role)]) -> Self {
         let taps = taps.iter().map(|&(span, role)| Tap { span, role });
         Self {
@@ -98,7 +98,7 @@ impl Observation {
 impl Finder<'_> {
     /// Sets how the edits proposed next are observed.
     pub fn observe(&mut self, code: Span, method: Method, taps: &[(Span, Role)]) {
-        self.here.observation = Some(Observation::new(code, method, taps));
+        self.here.probe_spec = Some(ProbeSpec::new(code, method, taps));
     }
 
     /// The observation for edits of this very expression. A term of a sum or a comparison shares
@@ -137,17 +137,17 @@ impl Finder<'_> {
                 self.observe(span, Method::Compare, &[value]);
             }
             Expr::Range(range) if self.here.unfinished_range != Some(span) => {
-                self.here.observation =
+                self.here.probe_spec =
                     range
                         .start
                         .as_ref()
                         .zip(range.end.as_ref())
                         .map(|(start, end)| {
                             let ends = [(span_of(start), Role::Start), (span_of(end), Role::End)];
-                            Observation::new(span, Method::RangeEnd, &ends)
+                            ProbeSpec::new(span, Method::RangeEnd, &ends)
                         });
             }
-            _ => self.here.observation = None,
+            _ => self.here.probe_spec = None,
         }
     }
 
@@ -162,7 +162,7 @@ impl Finder<'_> {
     pub fn observe_condition(&mut self, condition: &Expr) {
         let span = span_of(condition);
         self.observe_expression(condition, span);
-        let own = self.here.observation.take().filter(|it| it.code == span);
+        let own = self.here.probe_spec.take().filter(|it| it.code == span);
         let operands = [Role::Left, Role::Right].map(|role| Some((own.as_ref()?.tap(role)?, role)));
         let taps = [(span, Role::Value)]
             .into_iter()
@@ -172,7 +172,7 @@ impl Finder<'_> {
 
     /// For a function's statements, which are to be replaced by `value`.
     pub fn observe_body(&mut self, signature: &Signature, body: &Block, span: Span, value: &str) {
-        self.here.observation = None;
+        self.here.probe_spec = None;
         if value == "()" {
             self.observe(span, Method::Skips, &[]);
         } else if is_primitive(value) {
@@ -183,9 +183,9 @@ impl Finder<'_> {
                     .taps
                     .push((split_attributes(tail).1, Role::Returned));
             }
-            self.here.observation = Some(Observation {
+            self.here.probe_spec = Some(ProbeSpec {
                 drops_effects: results.has_effects || self.text(signature).contains("mut "),
-                ..Observation::new(span, Method::Fixed, &results.taps)
+                ..ProbeSpec::new(span, Method::Fixed, &results.taps)
             });
         }
     }
@@ -194,7 +194,7 @@ impl Finder<'_> {
     pub fn observe_return(&mut self, returned: &Expr, value: &str) {
         let span = span_of(returned);
         let variants = variant(self.source.slice(span)).zip(variant(value));
-        self.here.observation = None;
+        self.here.probe_spec = None;
         if is_primitive(value) {
             self.observe(span, Method::Fixed, &[(span, Role::Value)]);
         } else if variants.is_some_and(|(old, new)| old != new) && is_constructor(returned) {

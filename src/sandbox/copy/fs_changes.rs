@@ -15,7 +15,7 @@ const MOST_BYTES: u64 = 16 << 20;
 
 /// A folder comes before what it holds.
 #[derive(Debug, Default)]
-pub struct Leavings(Vec<(PathBuf, Content)>);
+pub struct FsChanges(Vec<(PathBuf, Content)>);
 
 #[derive(Debug)]
 enum Content {
@@ -26,8 +26,8 @@ enum Content {
 }
 
 impl ProjectCopy {
-    /// All that the next `tidy` would undo, or `None` if it could not be put back.
-    pub fn leavings(&self) -> Option<Leavings> {
+    /// All that the next `clean` would undo, or `None` if it could not be put back.
+    pub fn fs_changes(&self) -> Option<FsChanges> {
         let suspects = self.suspects();
         let listed = suspects.among(&self.snapshot).into_iter();
         let changed = listed.filter_map(|entry| {
@@ -38,7 +38,7 @@ impl ProjectCopy {
             (!path.symlink_metadata().is_ok_and(is_intact)).then_some(path)
         });
         let mut pending = Vec::from_iter(changed.chain(self.strays(&suspects)));
-        let (mut leavings, mut bytes) = (Leavings::default(), 0);
+        let (mut fs_changes, mut bytes) = (FsChanges::default(), 0);
         while let Some(path) = pending.pop() {
             let content = match path.symlink_metadata() {
                 Err(_) => Content::Removed,
@@ -58,14 +58,14 @@ impl ProjectCopy {
                     )
                 }
             };
-            leavings.0.push((path, content));
+            fs_changes.0.push((path, content));
         }
-        Some(leavings)
+        Some(fs_changes)
     }
 
-    /// To follow a `tidy`. Edits stay.
-    pub fn put_back(&self, leavings: &Leavings) -> Result<()> {
-        for (path, content) in &leavings.0 {
+    /// To follow a `clean`. Edits stay.
+    pub fn put_back(&self, fs_changes: &FsChanges) -> Result<()> {
+        for (path, content) in &fs_changes.0 {
             let relative = path.strip_prefix(&self.root);
             if !relative.is_ok_and(|relative| self.edits.contains_key(relative)) {
                 content.write(path).or_cannot("write", path)?;

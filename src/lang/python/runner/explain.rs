@@ -8,12 +8,12 @@ use serde::Serialize;
 
 use super::baseline::{Baseline, Reach};
 use super::limits::Limit;
+use super::observations::Observations;
 use super::probes::{self, Probes, Wrap};
-use super::protocol::{EVERY_TEST, Job, Message};
+use super::protocol::{EVERY_TEST, Message, RunConfig};
 use super::session::{Outcome, Watch};
-use super::sightings::Sightings;
 use super::whole::WholeSuite;
-use super::worker::{Place, Worker};
+use super::worker::{ForkPoint, Worker};
 use crate::lang::Undetected;
 use crate::lang::python::explain::{Capture, Subject, subject};
 use crate::lang::python::literal;
@@ -23,7 +23,7 @@ use crate::model::{Evidence, Explanation, IoContext, Mutant, Result, Source, Unt
 const SLOWDOWN: u32 = 5;
 const GRACE: Duration = Duration::from_secs(5);
 
-struct Inquiry<'a> {
+struct Query<'a> {
     mutant: &'a Mutant,
     question: Question,
 }
@@ -39,7 +39,7 @@ enum Question {
 
 /// What the runtime is told of one subject. `runtime/_fang/observer.py` is the other half.
 #[derive(Default, Serialize)]
-struct Brief<'a> {
+struct ProbeSpec<'a> {
     original: &'a str,
     mutated: &'a str,
     operands: Vec<&'a str>,
@@ -54,7 +54,7 @@ pub fn explain(
     undetected: &[Undetected],
 ) -> Result<Vec<Explanation>> {
     let mut modules = BTreeMap::new();
-    let mut inquiries = Vec::new();
+    let mut queries = Vec::new();
     for &Undetected { mutant, .. } in undetected {
         let parse = || ruff_python_parser::parse_module(&mutant.source.text).ok();
         let Some(module) = modules.entry(mutant.path()).or_insert_with(parse) else {
@@ -67,23 +67,23 @@ pub fn explain(
             let subject = subject(module.syntax(), mutant);
             Question::Survived { subject, tests }
         };
-        inquiries.push(Inquiry { mutant, question });
+        queries.push(Query { mutant, question });
     }
-    let seen = match selection(&inquiries) {
-        Some(tests) if tests.is_empty() => Sightings::default(),
-        tests => (suite.bench).with_worker(0, |worker| {
-            observe(suite, probed, worker, &inquiries, tests)
-        })?,
+    let seen = match selection(&queries) {
+        Some(tests) if tests.is_empty() => Observations::default(),
+        tests => {
+            (suite.pool).with_worker(0, |worker| observe(suite, probed, worker, &queries, tests))?
+        }
     };
-    let explain = |(number, inquiry)| conclude(suite, probed, number, inquiry, &seen);
-    Ok(inquiries.into_iter().enumerate().map(explain).collect())
+    let explain = |(number, query)| conclude(suite, probed, number, query, &seen);
+    Ok(queries.into_iter().enumerate().map(explain).collect())
 }
 
 /// The tests that must run. `None` is all of them.
-fn selection(inquiries: &[Inquiry]) -> Option<BTreeSet<usize>> {
+fn selection(queries: &[Query]) -> Option<BTreeSet<usize>> {
     let mut selected = BTreeSet::new();
-    for inquiry in inquiries {
-        match &inquiry.question {
+    for query in queries {
+        match &query.question {
             Question::Survived {
                 subject: Subject::Certain(..) | Subject::Unknown(_),
                 ..
@@ -99,40 +99,40 @@ fn observe(
     suite: &WholeSuite,
     probed: &Probes,
     worker: &mut Worker,
-    inquiries: &[Inquiry],
+    queries: &[Query],
     tests: Option<BTreeSet<usize>>,
-) -> Result<Sightings> {
-    let from = suite.reach(worker, Place::Project)?;
+) -> Result<Observations> {
+    let from = suite.reach(worker, ForkPoint::Project)?;
     let (folder, hits) = (worker.hits.with_file_name("observed"), worker.hits.clone());
-    let briefs = Vec::from_iter(inquiries.iter().map(brief));
-    let plan = serde_json::to_vec(&briefs).unwrap_or_default();
-    Sightings::make_room(&folder, inquiries.len())
+    let specs = Vec::from_iter(queries.iter().map(probe_spec));
+    let plan = serde_json::to_vec(&specs).unwrap_or_default();
+    Observations::make_room(&folder, queries.len())
         .and_then(|()| fs::write(folder.join("plan"), plan))
         .or_cannot("write", &folder)?;
-    let [runtime, folder_name, hits_name] = [&suite.bench.runtime(), &folder, &hits]
+    let [runtime, folder_name, hits_name] = [&suite.pool.runtime(), &folder, &hits]
         .map(|path| literal::string(&path.to_string_lossy()));
     let start = format!(
         "import sys\nsys.path.insert(0, {runtime})\nfrom _fang import observer\n\
          sys.path.remove({runtime})\nobserver.install({folder_name}, {hits_name})"
     );
-    probes::clear_hits(worker, inquiries.len())?;
+    probes::clear_hits(worker, queries.len())?;
     let mut files = BTreeMap::<_, (&Source, Vec<Wrap>)>::new();
-    for (number, inquiry) in inquiries.iter().enumerate() {
-        let source = &*inquiry.mutant.source;
+    for (number, query) in queries.iter().enumerate() {
+        let source = &*query.mutant.source;
         let (_, all) = files.entry(&source.path).or_insert((source, Vec::new()));
-        all.extend(wraps(number, &inquiry.question));
+        all.extend(wraps(number, &query.question));
     }
     for (source, wraps) in files.into_values() {
         probes::write(probed.outlines, worker, source, &start, wraps, Vec::new())?;
     }
 
     let name = |test: usize| suite.baseline.tests[test].name.as_str();
-    let job = Job {
+    let config = RunConfig {
         hits: Some(&hits),
         record: true,
         clones: tests.is_some(),
         tests: tests.map(|tests| tests.into_iter().map(name).collect()),
-        ..suite.bench.whole_job()
+        ..suite.pool.whole_suite()
     };
     let (mut hit_by, mut current) = (BTreeMap::<usize, Vec<Option<String>>>::new(), None);
     let mut watch = Watch {
@@ -150,24 +150,24 @@ fn observe(
             }
             _ => {}
         },
-        stop: &suite.bench.context.stop,
+        stop: &suite.pool.context.stop,
     };
-    let outcome = worker.run(&suite.bench, &from, &job, &mut watch)?;
+    let outcome = worker.run(&suite.pool, &from, &config, &mut watch)?;
     let late = fs::read(&hits).or_cannot("read", &hits)?;
     for (site, _) in late.iter().enumerate().filter(|(_, hit)| **hit == 1) {
         hit_by.entry(site).or_default().push(None);
     }
     let is_complete = matches!(outcome, Outcome::Passed(_));
-    Sightings::read(&folder, hit_by, is_complete).or_cannot("read", &folder)
+    Observations::read(&folder, hit_by, is_complete).or_cannot("read", &folder)
 }
 
-fn brief<'a>(inquiry: &'a Inquiry) -> Brief<'a> {
-    let text = |operand: &Capture| inquiry.mutant.source.slice(operand.span);
-    match &inquiry.question {
+fn probe_spec<'a>(query: &'a Query) -> ProbeSpec<'a> {
+    let text = |operand: &Capture| query.mutant.source.slice(operand.span);
+    match &query.question {
         Question::Survived {
             subject: Subject::Expression(watched),
             ..
-        } => Brief {
+        } => ProbeSpec {
             original: &watched.template.original,
             mutated: &watched.template.mutated,
             operands: watched.operands.iter().map(text).collect(),
@@ -178,11 +178,11 @@ fn brief<'a>(inquiry: &'a Inquiry) -> Brief<'a> {
         Question::Survived {
             subject: Subject::Keyword { name, .. },
             ..
-        } => Brief {
+        } => ProbeSpec {
             keyword: name,
-            ..Brief::default()
+            ..ProbeSpec::default()
         },
-        _ => Brief::default(),
+        _ => ProbeSpec::default(),
     }
 }
 
@@ -237,12 +237,12 @@ fn conclude(
     suite: &WholeSuite,
     probed: &Probes,
     number: usize,
-    inquiry: Inquiry,
-    seen: &Sightings,
+    query: Query,
+    seen: &Observations,
 ) -> Explanation {
-    let (subject, reaching) = match inquiry.question {
+    let (subject, reaching) = match query.question {
         Question::Survived { subject, tests } => (subject, tests.unwrap_or_default()),
-        Question::Unreached => return unreached(&suite.baseline, probed, inquiry.mutant),
+        Question::Unreached => return unreached(&suite.baseline, probed, query.mutant),
     };
     let evidence = match subject {
         Subject::Certain(observed, difference) => Evidence::NotAsserted {
@@ -254,7 +254,7 @@ fn conclude(
         },
         Subject::Expression(watched) => {
             let evidence = seen.evidence(number, watched.observed.clone());
-            watched.qualify(evidence, &inquiry.mutant.source)
+            watched.qualify(evidence, &query.mutant.source)
         }
         Subject::Keyword { observed, .. } => seen.evidence(number, observed),
     };

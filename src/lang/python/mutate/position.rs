@@ -16,7 +16,7 @@ pub struct Step<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub struct Place<'a> {
+pub struct Position<'a> {
     pub code: Code<'a>,
     pub node: AnyNodeRef<'a>,
     pub expr: Option<&'a Expr>,
@@ -24,13 +24,13 @@ pub struct Place<'a> {
     above: &'a [Step<'a>],
 }
 
-impl Ranged for Place<'_> {
+impl Ranged for Position<'_> {
     fn range(&self) -> TextRange {
         self.node.range()
     }
 }
 
-impl<'a> Place<'a> {
+impl<'a> Position<'a> {
     pub fn new(code: Code<'a>, above: &'a [Step<'a>], step: Step<'a>) -> Self {
         Self {
             code,
@@ -124,14 +124,14 @@ impl<'a> Place<'a> {
 
     /// The enclosing function as a caller would name it: `total()`, or `Cart()` for `__init__`.
     pub fn function(self) -> Option<String> {
-        self.ancestors().find_map(|place| {
-            let function = place.node.stmt_function_def()?;
+        self.ancestors().find_map(|position| {
+            let function = position.node.stmt_function_def()?;
             let is_property = function
                 .decorator_list
                 .iter()
                 .any(|decorator| last_name(&decorator.expression).ends_with("property"));
             let call = if is_property { "" } else { "()" };
-            Some(match (place.parent().node, function.name.as_str()) {
+            Some(match (position.parent().node, function.name.as_str()) {
                 (AnyNodeRef::StmtClassDef(class), "__init__") => format!("{}()", class.name),
                 (AnyNodeRef::StmtClassDef(class), name) => format!("{}.{name}{call}", class.name),
                 (_, name) => format!("{name}()"),

@@ -29,13 +29,13 @@ pub(super) enum Suspects {
 
 impl ProjectCopy {
     /// Like `repair`, but edits stay.
-    pub fn tidy(&mut self) -> Result<Vec<PathBuf>> {
+    pub fn clean(&mut self) -> Result<Vec<PathBuf>> {
         orphans::sweep_worker(&self.root, &self.temp);
         let suspects = self.suspects();
         // It comes back only if all is mended.
         let journal = self.journal.take();
         let journal = journal.filter(|_| matches!(suspects, Suspects::Only(_)));
-        journal.iter().for_each(Journal::turn_the_page);
+        journal.iter().for_each(Journal::clear);
         self.released.clear();
         for folder in [&self.root, &self.temp] {
             ensure_folder(folder).or_cannot("create", folder)?;

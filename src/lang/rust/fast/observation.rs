@@ -1,4 +1,4 @@
-//! What one probe saw in one run, as fang reads it from the board.
+//! What one probe saw in one run, as fang reads it from the shared memory.
 
 use crate::lang::rust::runtime::layout::{
     BOOL, CHAR, CLOSEST_LEFT, CLOSEST_RIGHT, DIGEST, DISTANCE, FIRST, FLOAT_32, FLOAT_64,
@@ -7,7 +7,7 @@ use crate::lang::rust::runtime::layout::{
 };
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Sighting {
+pub struct Observation {
     pub evaluations: u64,
     /// Of all values, in order.
     pub digest: u64,
@@ -27,7 +27,7 @@ pub struct Operands {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Value(pub [u64; VALUE_WORDS]);
 
-impl Sighting {
+impl Observation {
     pub fn read(record: &[u64]) -> Self {
         let value = |at: usize| Value(std::array::from_fn(|index| record[at + index]));
         let is_there = [(FIRST, record[HITS]), (OTHER, record[HAS_OTHER])].into_iter();

@@ -12,7 +12,7 @@ use crate::model::{Difference, Evidence, Rewrite};
 const COUNTER_BYTES: usize = 8;
 
 #[derive(Default)]
-pub struct Sightings {
+pub struct Observations {
     /// The tests passed, so what was not seen did not happen.
     pub is_complete: bool,
     /// By probe, in order of time. `None` is an import, or code outside the tests.
@@ -39,7 +39,7 @@ enum Note {
     },
 }
 
-impl Sightings {
+impl Observations {
     pub fn make_room(folder: &Path, subjects: usize) -> io::Result<()> {
         fs::create_dir_all(folder)?;
         fs::write(folder.join("notes"), "")?;

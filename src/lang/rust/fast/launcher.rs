@@ -6,16 +6,16 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError, RwLock};
 use std::time::Duration;
 
-use super::board::{Board, Orders, Reading, Size};
 use super::programs::{Kind, Program};
+use super::shared_memory::{Reading, RunConfig, SharedMemory, Size};
 use crate::lang::Context;
-use crate::lang::rust::build::{Lane, LastChange, Workshop};
+use crate::lang::rust::build::{BuildDir, BuildRoot, LastChange};
 use crate::lang::rust::output;
-use crate::lang::rust::runtime::layout::BOARD_VARIABLE;
+use crate::lang::rust::runtime::layout::SHARED_MEMORY_VARIABLE;
 use crate::model::{IoContext, Result};
 use crate::sandbox::{Confinement, Exit, Finished, PrivateHome, Running};
 
-pub struct Bench {
+pub struct TestLauncher {
     pub programs: Vec<Program>,
     workers: Vec<Worker>,
     /// Held while a test of that group runs.
@@ -24,14 +24,14 @@ pub struct Bench {
 }
 
 struct Worker {
-    board: Board,
+    shared_memory: SharedMemory,
     home: PrivateHome,
     confinement: Confinement,
 }
 
 struct SharedCopy {
-    lane: Lane,
-    /// As of when it was last tidy.
+    build_dir: BuildDir,
+    /// As of when it was last clean.
     last_change: LastChange,
     /// How often tests were found to have changed it.
     disturbances: u64,
@@ -39,15 +39,15 @@ struct SharedCopy {
 
 /// One start of a test program.
 #[derive(Clone, Copy)]
-pub struct Job<'a> {
+pub struct Start<'a> {
     pub program: usize,
     /// Empty for all of its tests.
     pub tests: &'a [&'a str],
     /// Tests that may fail.
     pub excused: &'a BTreeSet<String>,
-    pub orders: Orders<'a>,
+    pub config: RunConfig<'a>,
     pub limit: Option<Duration>,
-    /// Whether to run in a tidy copy with no other test running.
+    /// Whether to run in a clean copy with no other test running.
     pub alone: bool,
     pub running: Running,
 }
@@ -64,21 +64,22 @@ impl Run {
     }
 }
 
-impl Bench {
+impl TestLauncher {
     pub fn new(
-        lane: Lane,
+        build_dir: BuildDir,
         programs: Vec<Program>,
         size: Size,
-        workshop: &Workshop,
+        build_root: &BuildRoot,
         context: &Context,
     ) -> Result<Self> {
-        let folder = workshop.scratch.empty_folder("boards")?;
+        let folder = build_root.scratch.empty_folder("shared-memory")?;
         let workers = 0..context.settings.testing.jobs.max(1);
         let worker = |number: usize| {
-            let home = PrivateHome::new(workshop.scratch.empty_folder(&format!("home-{number}"))?);
+            let home =
+                PrivateHome::new(build_root.scratch.empty_folder(&format!("home-{number}"))?);
             Ok(Worker {
-                board: Board::create(folder.join(number.to_string()), size)?,
-                confinement: workshop.confinement(&home, context),
+                shared_memory: SharedMemory::create(folder.join(number.to_string()), size)?,
+                confinement: build_root.confinement(&home, context),
                 home,
             })
         };
@@ -88,9 +89,9 @@ impl Bench {
             programs,
             workers: workers.map(worker).collect::<Result<_>>()?,
             copy: RwLock::new(SharedCopy {
-                last_change: lane.last_change(),
+                last_change: build_dir.last_change(),
                 disturbances: 0,
-                lane,
+                build_dir,
             }),
         })
     }
@@ -108,10 +109,10 @@ impl Bench {
     }
 
     /// What the build and the tests have read.
-    pub fn files_read(&self, workshop: &Workshop) -> Vec<PathBuf> {
+    pub fn files_read(&self, build_root: &BuildRoot) -> Vec<PathBuf> {
         let copy = self.copy.read().unwrap_or_else(PoisonError::into_inner);
         let of_tests = |it: &Worker| it.confinement.files_read();
-        let of_build = copy.lane.files_read(&workshop.workspace);
+        let of_build = copy.build_dir.files_read(&build_root.workspace);
         self.workers
             .iter()
             .flat_map(of_tests)
@@ -119,50 +120,53 @@ impl Bench {
             .collect()
     }
 
-    /// Also says whether any test, of any worker, changed the copy meanwhile. It is then mended.
+    /// Also says whether any test, of any worker, changed the copy meanwhile. It is then cleaned.
     pub fn watching_the_copy<T>(
         &self,
-        workshop: &Workshop,
+        build_root: &BuildRoot,
         work: impl FnOnce() -> Result<T>,
     ) -> Result<(T, bool)> {
         let copy = || self.copy.read().unwrap_or_else(PoisonError::into_inner);
         let before = copy().disturbances;
         let result = work()?;
         if copy().is_changed() {
-            workshop.terms.run(true, |_| self.tidy())?;
+            build_root.constraints.run(true, |_| self.clean())?;
         }
         Ok((result, copy().disturbances != before))
     }
 
-    fn tidy(&self) -> Result<()> {
+    fn clean(&self) -> Result<()> {
         let mut copy = self.copy.write().unwrap_or_else(PoisonError::into_inner);
         copy.disturbances += u64::from(copy.is_changed());
-        copy.lane.tidy()?;
-        copy.last_change = copy.lane.last_change();
+        copy.build_dir.clean()?;
+        copy.last_change = copy.build_dir.last_change();
         Ok(())
     }
 
     pub fn run(
         &self,
         worker: usize,
-        job: Job,
-        workshop: &Workshop,
+        start: Start,
+        build_root: &BuildRoot,
         context: &Context,
     ) -> Result<Run> {
-        let program = &self.programs[job.program];
+        let program = &self.programs[start.program];
         let Worker {
-            board,
+            shared_memory,
             home,
             confinement,
         } = &self.workers[worker];
-        let _trust = confinement.trust(job.running);
-        board.set(job.orders)?;
+        let _trust = confinement.trust(start.running);
+        shared_memory.set(start.config)?;
         home.reset().or_cannot("create", home.folder())?;
-        let temp = workshop.scratch.empty_folder(&format!("tmp-{worker}"))?;
+        let temp = build_root.scratch.empty_folder(&format!("tmp-{worker}"))?;
         let mut launch = home
             .enter(program.launch.clone())
             .confined(confinement)
-            .env(BOARD_VARIABLE.trim_end_matches('\0'), board.path())
+            .env(
+                SHARED_MEMORY_VARIABLE.trim_end_matches('\0'),
+                shared_memory.path(),
+            )
             .env("TMPDIR", temp)
             .env("FANG_WORKER", worker.to_string())
             .envs(context.settings.services.variables(worker))
@@ -170,7 +174,7 @@ impl Bench {
         if program.kind == Kind::OneTest {
             launch = launch.env("NEXTEST_TEST_GLOBAL_SLOT", worker.to_string());
         }
-        if job.tests.is_empty() {
+        if start.tests.is_empty() {
             launch = launch.args(&program.args);
         } else {
             let ignored = program
@@ -180,24 +184,24 @@ impl Bench {
             launch = launch
                 .args(ignored)
                 .args(["--test-threads=1", "--exact"])
-                .args(job.tests);
+                .args(start.tests);
         }
-        let finished = workshop.terms.run(job.alone, |is_alone| {
+        let finished = build_root.constraints.run(start.alone, |is_alone| {
             if is_alone {
-                self.tidy()?;
+                self.clean()?;
             }
             let _turn = program.group.as_ref().map(|it| self.groups[it].lock());
-            launch.run(job.limit, &context.stop)
+            launch.run(start.limit, &context.stop)
         })?;
-        if job.running != Running::Mutants {
+        if start.running != Running::Mutants {
             home.keep_additions();
         }
-        let reading = board.read(job.orders)?;
+        let reading = shared_memory.read(start.config)?;
         let has_ended = finished.exit != Exit::TimedOut && !reading.ran_away;
         let is_green = match program.kind {
             Kind::Doctest { should_panic } => finished.succeeded() != should_panic,
             Kind::OneTest => finished.succeeded(),
-            Kind::Target | Kind::MergedDoctests => output::is_green(&finished, job.excused),
+            Kind::Target | Kind::MergedDoctests => output::is_green(&finished, start.excused),
         };
         Ok(Run {
             passed: has_ended && is_green,
@@ -209,6 +213,6 @@ impl Bench {
 
 impl SharedCopy {
     fn is_changed(&self) -> bool {
-        self.lane.last_change() != self.last_change
+        self.build_dir.last_change() != self.last_change
     }
 }

@@ -8,7 +8,7 @@ use crate::lang::Context;
 use crate::lang::steady::Conditions;
 
 #[derive(Default)]
-pub struct Terms {
+pub struct RunConstraints {
     /// Held for writing by a run that must have the machine to itself.
     machine: RwLock<()>,
     /// Set once tests have been seen to disturb each other or the copy.
@@ -16,7 +16,7 @@ pub struct Terms {
     flaky: Mutex<BTreeSet<String>>,
 }
 
-impl Terms {
+impl RunConstraints {
     /// Takes on the conditions of a baseline that was tried with `workers`.
     pub fn adopt(&self, conditions: Conditions, workers: usize) {
         self.takes_turns

@@ -1,11 +1,11 @@
-//! The folder in which one workspace is built: fang's own tools, and a lane for each worker.
+//! The folder in which one workspace is built: fang's own tools, and a build directory for each worker.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use super::terms::Terms;
-use super::{Lane, run_tool, rustc, seed};
+use super::constraints::RunConstraints;
+use super::{BuildDir, run_tool, rustc, seed};
 use crate::lang::Context;
 use crate::lang::rust::discover::{Workspace, cargo_configs, cargo_home, inputs_of};
 use crate::lang::rust::runtime;
@@ -20,21 +20,21 @@ const CARGO_STATE: &[&str] = &[
     ".package-cache-mutate",
 ];
 
-pub struct Workshop {
+pub struct BuildRoot {
     pub workspace: Arc<Workspace>,
     /// Whether the user has cargo start tests through a runner, which leaves no room for fang's.
     pub has_runner: bool,
     pub scratch: Scratch,
-    pub terms: Terms,
+    pub constraints: RunConstraints,
     pub(super) snapshot: Arc<Snapshot>,
     home: PathBuf,
-    lanes: Vec<Mutex<Option<Lane>>>,
-    /// A lock file and a target folder that further lanes start from.
+    build_dirs: Vec<Mutex<Option<BuildDir>>>,
+    /// A lock file and a target folder that further build directories start from.
     seed: OnceLock<[PathBuf; 2]>,
     _kept: Option<Kept>,
 }
 
-impl Workshop {
+impl BuildRoot {
     pub fn open(workspace: &Arc<Workspace>, toolchain: &str, context: &Context) -> Result<Self> {
         let mut snapshot = context.snapshot()?;
         if !workspace.root.starts_with(snapshot.root()) {
@@ -43,34 +43,34 @@ impl Workshop {
         }
         let work_dir = context.settings.disk.work_dir.as_deref();
         let kept = Kept::open(&workspace.root, "rust", &snapshot, work_dir);
-        let lanes = 0..context.settings.testing.jobs.max(1);
-        let kept = kept.filter(|it| it.has_room_for(lanes.len()));
+        let build_dirs = 0..context.settings.testing.jobs.max(1);
+        let kept = kept.filter(|it| it.has_room_for(build_dirs.len()));
         let scratch = context.scratch_beside(kept.as_ref())?;
-        let workshop = Self {
+        let build_root = Self {
             workspace: Arc::clone(workspace),
             has_runner: has_runner(&workspace.root, toolchain),
             home: kept.as_ref().map_or(scratch.path(), Kept::path).to_owned(),
-            lanes: lanes.map(|_| Mutex::default()).collect(),
+            build_dirs: build_dirs.map(|_| Mutex::default()).collect(),
             seed: OnceLock::new(),
-            terms: Terms::default(),
+            constraints: RunConstraints::default(),
             scratch,
             snapshot,
             _kept: kept,
         };
-        workshop.build_tools(toolchain, context)?;
-        Ok(workshop)
+        build_root.build_tools(toolchain, context)?;
+        Ok(build_root)
     }
 
     pub fn tools(&self) -> PathBuf {
         self.home.join("tools")
     }
 
-    /// The board of processes that were given none.
-    pub fn stray_board(&self) -> PathBuf {
-        self.home.join("stray-board")
+    /// The shared memory of processes that were given none.
+    pub fn default_memory(&self) -> PathBuf {
+        self.home.join("default-memory")
     }
 
-    /// All lanes are open to it, since a compiler cache's server that one starts serves them all.
+    /// All build directories are open to it, since a compiler cache's server that one starts serves them all.
     pub fn confinement(&self, home: &PrivateHome, context: &Context) -> Confinement {
         let cargo_home = cargo_home().and_then(|it| it.canonicalize().ok());
         let state = cargo_home
@@ -94,50 +94,58 @@ impl Workshop {
         pins.chain(inputs_of(&self.workspace, &members)).collect()
     }
 
-    /// What the lanes for real edits have read.
+    /// What the build directories for real edits have read.
     pub fn files_read(&self) -> Vec<PathBuf> {
-        let read = |slot: &Mutex<Option<Lane>>| {
+        let read = |slot: &Mutex<Option<BuildDir>>| {
             let slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
-            slot.as_ref().map(|lane| lane.files_read(&self.workspace))
+            slot.as_ref()
+                .map(|build_dir| build_dir.files_read(&self.workspace))
         };
-        self.lanes.iter().filter_map(read).flatten().collect()
+        self.build_dirs.iter().filter_map(read).flatten().collect()
     }
 
-    pub fn new_lane(&self, name: &str, worker: usize, context: &Context) -> Result<Lane> {
-        Lane::open(self, &self.home.join(name), worker, context)
+    pub fn new_build_dir(&self, name: &str, worker: usize, context: &Context) -> Result<BuildDir> {
+        BuildDir::open(self, &self.home.join(name), worker, context)
     }
 
-    /// Runs `work` in the lane in which `worker` makes real edits.
-    pub fn in_lane<T>(
+    /// Runs `work` in the build directory in which `worker` makes real edits.
+    pub fn in_build_dir<T>(
         &self,
         worker: usize,
         context: &Context,
-        work: impl FnOnce(&mut Lane) -> Result<T>,
+        work: impl FnOnce(&mut BuildDir) -> Result<T>,
     ) -> Result<T> {
-        let mut slot = self.lanes[worker]
+        let mut slot = self.build_dirs[worker]
             .lock()
             .unwrap_or_else(PoisonError::into_inner);
-        let lane = match &mut *slot {
-            Some(lane) => lane,
+        let build_dir = match &mut *slot {
+            Some(build_dir) => build_dir,
             None => {
-                let lane = self.new_lane(&format!("edits-{worker}"), worker, context)?;
-                for (from, to) in self.seed.get().into_iter().flatten().zip(lane.products()) {
+                let build_dir = self.new_build_dir(&format!("edits-{worker}"), worker, context)?;
+                for (from, to) in self
+                    .seed
+                    .get()
+                    .into_iter()
+                    .flatten()
+                    .zip(build_dir.products())
+                {
                     seed::fill(from, &to).or_cannot("copy a build to", &to)?;
                 }
-                slot.insert(lane)
+                slot.insert(build_dir)
             }
         };
-        work(lane)
+        work(build_dir)
     }
 
-    /// Lets lanes that are opened from now on reuse the dependencies that `lane` has built.
-    pub fn seed_from(&self, lane: &Lane) {
-        self.seed.get_or_init(|| lane.products());
+    /// Lets build directories that are opened from now on reuse the dependencies that `build_dir` has built.
+    pub fn seed_from(&self, build_dir: &BuildDir) {
+        self.seed.get_or_init(|| build_dir.products());
     }
 
-    /// Opens every lane, while the one that they start from is at rest.
-    pub fn open_lanes(&self, context: &Context) -> Result<()> {
-        (0..self.lanes.len()).try_for_each(|worker| self.in_lane(worker, context, |_| Ok(())))
+    /// Opens every build directory, while the one that they start from is at rest.
+    pub fn open_build_dirs(&self, context: &Context) -> Result<()> {
+        (0..self.build_dirs.len())
+            .try_for_each(|worker| self.in_build_dir(worker, context, |_| Ok(())))
     }
 
     fn build_tools(&self, toolchain: &str, context: &Context) -> Result<()> {
@@ -161,7 +169,7 @@ impl Workshop {
         };
         let library = compile(&format!("{}.rs", runtime::CRATE))
             .args(["--crate-type=rlib", "-O"])
-            .env("FANG_STRAY_BOARD", self.stray_board());
+            .env("FANG_DEFAULT_MEMORY", self.default_memory());
         let shim = compile("shim.rs").arg("-Cstrip=debuginfo");
         let (library, shim) = std::thread::scope(|scope| {
             let library = scope.spawn(|| build_tool(&library, context));

@@ -6,8 +6,8 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::sighting::{Sighting, Value};
-use super::weave::Switch;
+use super::instrument::Switch;
+use super::observation::{Observation, Value};
 use crate::lang::rust::runtime::layout::{
     CPU_FLOOR, HITS, IS_OBSERVED, LOG, LOG_VALUES, ORDER, PROBE_COUNT, RAN_AWAY, SITE_COUNT,
     TICK_LIMIT, TICKS, VALUE_WORDS, WATCH, probe_record, site_record,
@@ -16,13 +16,13 @@ use crate::model::{IoContext, Result};
 
 const WORD: usize = size_of::<u64>();
 
-pub struct Board {
+pub struct SharedMemory {
     path: PathBuf,
     file: File,
     size: Size,
 }
 
-/// How many records a board has.
+/// How many records a shared memory has.
 #[derive(Clone, Copy, Default)]
 pub struct Size {
     /// Switches and marks.
@@ -32,17 +32,17 @@ pub struct Size {
 
 /// What the processes of one run are to do.
 #[derive(Clone, Copy, Default)]
-pub struct Orders<'a> {
+pub struct RunConfig<'a> {
     pub switches: &'a [Switch],
     /// Whether to count every site, and not only those of the switches.
     pub watch_all: bool,
     pub probes: &'a [usize],
     /// One of `probes`, whose first values are wanted one by one.
     pub logged: Option<usize>,
-    pub leash: Option<Leash>,
+    pub hit_limit: Option<HitLimit>,
 }
 
-impl<'a> Orders<'a> {
+impl<'a> RunConfig<'a> {
     pub fn to_take(switches: &'a [Switch]) -> Self {
         Self {
             switches,
@@ -60,7 +60,7 @@ impl<'a> Orders<'a> {
 
 /// A process that is past both of these has run away.
 #[derive(Clone, Copy)]
-pub struct Leash {
+pub struct HitLimit {
     pub ticks: u64,
     pub cpu: Duration,
 }
@@ -69,13 +69,13 @@ pub struct Reading {
     /// How often each counted site executed, if it did.
     pub hits: BTreeMap<usize, u64>,
     /// For each probe that had an order.
-    pub sightings: BTreeMap<usize, Sighting>,
+    pub observations: BTreeMap<usize, Observation>,
     pub log: Vec<Value>,
     pub ticks: u64,
     pub ran_away: bool,
 }
 
-impl Board {
+impl SharedMemory {
     pub fn create(path: PathBuf, size: Size) -> Result<Self> {
         // A process left from an earlier run may have the old file mapped, so it is not reused.
         let _ = std::fs::remove_file(&path);
@@ -84,39 +84,41 @@ impl Board {
         let words = probe_record(size.sites, size.probes) + LOG_VALUES * VALUE_WORDS;
         let written = file.write_all_at(&vec![0; words * WORD], 0);
         written.or_cannot("write", &path)?;
-        let board = Self { path, file, size };
-        board.set(Orders::to_watch_all()).map(|()| board)
+        let shared_memory = Self { path, file, size };
+        shared_memory
+            .set(RunConfig::to_watch_all())
+            .map(|()| shared_memory)
     }
 
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    /// Clears the board for a new run.
-    pub fn set(&self, orders: Orders) -> Result<()> {
-        let Size { sites, probes } = self.size_in_use(orders);
+    /// Clears the shared memory for a new run.
+    pub fn set(&self, config: RunConfig) -> Result<()> {
+        let Size { sites, probes } = self.size_in_use(config);
         let mut bytes = vec![0; probe_record(sites, probes) * WORD];
         let mut put = |index: usize, word: u64| {
             bytes[index * WORD..][..WORD].copy_from_slice(&word.to_ne_bytes());
         };
         put(SITE_COUNT, sites as u64);
         put(PROBE_COUNT, probes as u64);
-        put(IS_OBSERVED, (orders.watch_all || probes > 0).into());
-        if let Some(leash) = orders.leash {
-            put(TICK_LIMIT, leash.ticks);
+        put(IS_OBSERVED, (config.watch_all || probes > 0).into());
+        if let Some(hit_limit) = config.hit_limit {
+            put(TICK_LIMIT, hit_limit.ticks);
             put(
                 CPU_FLOOR,
-                u64::try_from(leash.cpu.as_micros()).unwrap_or(u64::MAX),
+                u64::try_from(hit_limit.cpu.as_micros()).unwrap_or(u64::MAX),
             );
         }
-        for site in (0..sites).filter(|_| orders.watch_all) {
+        for site in (0..sites).filter(|_| config.watch_all) {
             put(site_record(site) + ORDER, WATCH);
         }
-        for switch in orders.switches {
+        for switch in config.switches {
             put(site_record(switch.site) + ORDER, switch.arm.into());
         }
-        for &probe in orders.probes {
-            let order = if orders.logged == Some(probe) {
+        for &probe in config.probes {
+            let order = if config.logged == Some(probe) {
                 LOG
             } else {
                 WATCH
@@ -128,28 +130,28 @@ impl Board {
             .or_cannot("write", &self.path)
     }
 
-    /// After a run that had these orders.
-    pub fn read(&self, orders: Orders) -> Result<Reading> {
-        let Size { sites, probes } = self.size_in_use(orders);
+    /// After a run that had these config.
+    pub fn read(&self, config: RunConfig) -> Result<Reading> {
+        let Size { sites, probes } = self.size_in_use(config);
         let words = self.words(0, probe_record(sites, probes))?;
         let record = |probe| &words[probe_record(sites, probe)..];
-        let logged = orders
+        let logged = config
             .logged
             .map_or(0, |probe| record(probe)[HITS] as usize);
         let log = self.words(words.len(), logged.min(LOG_VALUES) * VALUE_WORDS)?;
         let hits = (0..sites).map(|site| (site, words[site_record(site) + HITS]));
-        let sight = |&probe: &usize| (probe, Sighting::read(record(probe)));
+        let comparison = |&probe: &usize| (probe, Observation::read(record(probe)));
         Ok(Reading {
             hits: hits.filter(|&(_, hits)| hits > 0).collect(),
-            sightings: orders.probes.iter().map(sight).collect(),
+            observations: config.probes.iter().map(comparison).collect(),
             log: log.as_chunks().0.iter().copied().map(Value).collect(),
             ticks: words[TICKS],
             ran_away: words[RAN_AWAY] != 0,
         })
     }
 
-    fn size_in_use(&self, orders: Orders) -> Size {
-        match orders.probes {
+    fn size_in_use(&self, config: RunConfig) -> Size {
+        match config.probes {
             [] => Size {
                 probes: 0,
                 ..self.size
