@@ -62,3 +62,23 @@ pub fn parse_report(bytes: &[u8], shown: &str) -> Result<Report> {
     }
     Ok(report)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_report_is_read_back_to_the_last_digit() {
+        let mut report = Report {
+            schema_version: REPORT_SCHEMA_VERSION,
+            ..Report::default()
+        };
+        // Sums of times, as here, often need all 17 digits.
+        for _ in 0..200 {
+            report.timings.total_seconds += 0.001_263_643;
+            let written = serde_json::to_string(&report).unwrap();
+            let read = parse_report(written.as_bytes(), "report").unwrap();
+            assert_eq!(serde_json::to_string(&read).unwrap(), written);
+        }
+    }
+}

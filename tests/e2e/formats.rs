@@ -49,7 +49,7 @@ fn await_file(path: &Path) {
 fn a_failed_gate_writes_every_format_and_report_renders_the_same() {
     let project = small_shop();
     project.fang("report").exits(2).says("Run `fang run` first");
-    project
+    let run = project
         .fang(&format!("{RUN} --min-score 99 {}", every_format("first")))
         .exits(1);
     project
@@ -59,7 +59,11 @@ fn a_failed_gate_writes_every_format_and_report_renders_the_same() {
     for name in FORMATS {
         let [first, again] =
             ["first", "again"].map(|folder| read(&project, &format!("{folder}/{name}")));
-        assert!(!first.is_empty() && first == again, "{name}");
+        let difference = first.lines().zip(again.lines()).find(|(a, b)| a != b);
+        assert!(
+            !first.is_empty() && first == again,
+            "{name}: {difference:#?}"
+        );
     }
     let markdown = project.fang("report --markdown -").exits(0).stdout;
     assert!(markdown.starts_with("<!-- fang-report -->\n"));
@@ -68,11 +72,12 @@ fn a_failed_gate_writes_every_format_and_report_renders_the_same() {
     project.fang("report --max-survivors 0").exits(1);
 
     let rerun = project.report(RUN);
+    let tested_again = Vec::from_iter(rerun.mutants().iter().filter(|it| it["cached"] != true));
     assert!(
-        rerun
-            .mutants()
-            .iter()
-            .all(|mutant| mutant["cached"] == true)
+        tested_again.is_empty(),
+        "not cached: {tested_again:#?}\nafter:\n{}\nnotices: {}",
+        run.stderr,
+        rerun.0["notices"]
     );
 }
 
