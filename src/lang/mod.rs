@@ -4,6 +4,7 @@ mod chain;
 mod command_line;
 mod context;
 mod controlled;
+mod effect_graph;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
 mod python;
@@ -19,7 +20,8 @@ use std::time::Duration;
 pub use context::Context;
 
 use crate::model::{
-    Check, Explanation, Findings, Item, Mutant, Result, SkipMark, Skipped, Source, Span, Verdict,
+    Candidate, Check, Effects, Explanation, Findings, Item, Mutant, Result, SkipMark, Skipped,
+    Source, Span, Verdict,
 };
 use crate::scope::ScopedFile;
 use crate::settings::Settings;
@@ -57,6 +59,9 @@ pub trait Language: Sync {
 
     /// The classes and functions of a source, or why it does not parse.
     fn outline(&self, source: &Source) -> std::result::Result<Vec<Item>, String>;
+
+    /// For each edit of the source, the state beyond one test that it may change.
+    fn effects(&self, source: &Source, edits: &[&Candidate]) -> Vec<Effects>;
 
     /// Whether a claimed file may define tests, going by its path alone.
     fn may_hold_tests(&self, path: &str) -> bool;

@@ -2,6 +2,7 @@
 
 mod comments;
 mod doctor;
+mod effects;
 mod explain;
 mod literal;
 mod mutate;
@@ -15,7 +16,7 @@ mod runner;
 use std::collections::BTreeMap;
 
 use super::{Commentary, Context, Discovery, Language};
-use crate::model::{Check, Item, Result, SkipKind, SkipMark, Skipped, Source};
+use crate::model::{Candidate, Check, Effects, Item, Result, SkipKind, SkipMark, Skipped, Source};
 use crate::scope::ScopedFile;
 use package::PythonPackage;
 use project::layout;
@@ -110,6 +111,10 @@ impl Language for Python {
 
     fn outline(&self, source: &Source) -> std::result::Result<Vec<Item>, String> {
         mutate::items(source).map_err(|error| error.reason)
+    }
+
+    fn effects(&self, source: &Source, edits: &[&Candidate]) -> Vec<Effects> {
+        effects::effects(source, edits)
     }
 
     fn may_hold_tests(&self, path: &str) -> bool {

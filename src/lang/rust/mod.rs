@@ -4,6 +4,7 @@ mod build;
 mod cfg;
 mod comments;
 mod discover;
+mod effects;
 mod fast;
 mod mutate;
 mod output;
@@ -17,7 +18,7 @@ mod syntax;
 mod test_home;
 
 use super::{Commentary, Context, Discovery, Language};
-use crate::model::{Check, Encoding, Health, Item, Result, SkipMark, Source};
+use crate::model::{Candidate, Check, Effects, Encoding, Health, Item, Result, SkipMark, Source};
 use crate::scope::ScopedFile;
 use discover::{MANIFEST, Workspace};
 
@@ -63,6 +64,10 @@ impl Language for Rust {
 
     fn outline(&self, source: &Source) -> std::result::Result<Vec<Item>, String> {
         mutate::items(source).map_err(|error| error.reason)
+    }
+
+    fn effects(&self, source: &Source, edits: &[&Candidate]) -> Vec<Effects> {
+        effects::effects(source, edits)
     }
 
     fn may_hold_tests(&self, _: &str) -> bool {

@@ -17,7 +17,11 @@ mod syntax;
 mod walk;
 
 pub use decode::decode;
+pub use filters::is_logging_call;
 pub use items::{count_tests, items};
+pub use parse::parse;
+pub use position::span;
+pub use syntax::{dotted_name, last_name, without_await};
 
 use crate::model::{Findings, Source};
 use crate::settings::MutationSettings;

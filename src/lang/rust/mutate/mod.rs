@@ -19,6 +19,7 @@ mod walk;
 
 pub use constants::Constant;
 pub use defaults::Defaults;
+pub use filters::macro_filter;
 pub use guards::{Guard, Mark};
 pub use items::{count_tests, items};
 pub use probe_spec::{Method, ProbeSpec, Role, Tap};

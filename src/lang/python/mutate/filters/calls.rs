@@ -22,13 +22,17 @@ const LOG_METHODS: &[&str] = &[
 ];
 
 pub fn is_logging(position: Position) -> bool {
-    covers(position, &|callee| match last_name(callee) {
+    covers(position, &is_logging_call)
+}
+
+pub fn is_logging_call(callee: &Expr) -> bool {
+    match last_name(callee) {
         "getLogger" | "get_logger" => true,
         method if LOG_METHODS.contains(&method) => {
             dotted_name(callee).into_iter().rev().skip(1).any(is_logger)
         }
         _ => false,
-    })
+    }
 }
 
 fn is_logger(name: &str) -> bool {

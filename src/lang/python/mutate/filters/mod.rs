@@ -14,6 +14,7 @@ use super::position::{Position, span};
 use super::syntax::{assigned, dotted_name, last_name};
 use crate::model::{Declined, Filter, Source, Span};
 use crate::settings::MutationSettings;
+pub use calls::is_logging_call;
 
 pub fn decline(position: Position, settings: &MutationSettings) -> Option<Declined> {
     type Covers<'a> = &'a dyn Fn(Position) -> bool;
