@@ -24,6 +24,8 @@ mod store;
 
 mod lang;
 
+mod inputs;
+
 mod tools;
 
 mod engine;

@@ -1,8 +1,13 @@
 //! The validated settings that the rest of fang reads.
+//!
+//! The groups that derive `Serialize` are part of the cache key, so a new field of theirs is too.
+//! `#[serde(skip)]` marks a field that cannot change a verdict.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
+
+use serde::{Serialize, Serializer};
 
 use super::nested::Overrides;
 use crate::model::{Filter, GateRules, LineSet, Operator, Region};
@@ -91,28 +96,37 @@ pub struct Shard {
     pub count: usize,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct TestSettings {
     /// At least 1.
+    #[serde(skip)]
     pub jobs: usize,
+    /// The cache key holds the engine that is chosen instead.
+    #[serde(skip)]
     pub engine: Engine,
+    #[serde(skip)]
     pub tool: Option<ToolChoice>,
     /// Test files, folders or ids, relative to the project.
     pub tests: Vec<String>,
     pub command: Option<String>,
     /// Absolute, with links resolved. Without it, each package's tests run in its own folder.
+    #[serde(serialize_with = "lossy_paths")]
     pub working_dir: Option<PathBuf>,
     /// Parts of the names of tests to leave out.
     pub skip: Vec<String>,
     /// For the test runner.
     pub args: Vec<String>,
-    /// An absolute path, or a bare name to look up on PATH.
+    /// An absolute path, or a bare name to look up on PATH. The cache key holds the interpreter's
+    /// description instead.
+    #[serde(skip)]
     pub python: Option<PathBuf>,
     /// Replaces the time limit that fang would work out for a mutant's tests.
     pub timeout: Option<Duration>,
+    #[serde(skip)]
     pub baseline_timeout: Option<Duration>,
     /// Bytes for each test process; `None` lifts the cap.
     pub max_memory: Option<u64>,
+    #[serde(skip)]
     pub confirm: bool,
 }
 
@@ -154,17 +168,18 @@ impl ToolChoice {
 }
 
 /// What each worker's tests need around them. `{worker}` is yet to be filled in.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Services {
     pub env: Vec<(String, String)>,
     pub hooks: Hooks,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Hooks {
     pub setup: Option<String>,
     pub teardown: Option<String>,
     /// Where both run. Absolute.
+    #[serde(serialize_with = "lossy_path")]
     pub folder: PathBuf,
     /// As their own config has it, whichever package needs them.
     pub env: Vec<(String, String)>,
@@ -185,18 +200,21 @@ pub fn for_worker(template: &str, worker: usize) -> String {
     template.replace("{worker}", &worker.to_string())
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct DiskSettings {
     /// Absolute.
+    #[serde(skip)]
     pub work_dir: Option<PathBuf>,
     /// Lines as in a `.gitignore` of the project folder.
     pub copy_exclude: Vec<String>,
     /// Further places at or below which mutants may write. Absolute, and they need not exist.
+    #[serde(serialize_with = "lossy_paths")]
     pub allow_write: Vec<PathBuf>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct CargoSettings {
+    #[serde(skip)]
     pub packages: Vec<String>,
     pub features: Vec<String>,
     pub all_features: bool,
@@ -213,4 +231,16 @@ pub struct CacheSettings {
     pub clear: bool,
     /// Environment variables that affect verdicts, beyond those that fang knows.
     pub env: Vec<String>,
+}
+
+/// serde's own form of a path fails unless it is UTF-8.
+fn lossy_path<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&path.display())
+}
+
+fn lossy_paths<'a, S: Serializer>(
+    paths: impl IntoIterator<Item = &'a PathBuf>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(paths.into_iter().map(|it| it.to_string_lossy()))
 }

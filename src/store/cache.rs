@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -20,6 +21,22 @@ const MOST_INPUTS: usize = 64;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Key(String);
+
+impl Key {
+    /// A value that has no JSON form, such as a path that is not UTF-8, gets a unique key.
+    pub fn of(value: &impl Serialize) -> Self {
+        let mut hasher = blake3::Hasher::new();
+        match serde_json::to_writer(&mut hasher, value) {
+            Ok(()) => hasher.finalize().into(),
+            Err(_) => Self::unique(),
+        }
+    }
+
+    /// Equals no other key, so whatever is stored under it is never used.
+    pub fn unique() -> Self {
+        Self::of(&RandomState::new().hash_one(()))
+    }
+}
 
 impl From<blake3::Hash> for Key {
     fn from(hash: blake3::Hash) -> Self {

@@ -1,9 +1,6 @@
 //! Takes verdicts from the cache, has the others tested, and stores those.
 
-mod digest;
-mod inputs;
 mod key;
-mod variables;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::os::unix::fs::MetadataExt;
@@ -11,12 +8,11 @@ use std::path::{Path, PathBuf};
 
 use super::execute;
 use super::plan::Plan;
+use crate::inputs::{self, Digester, Files, variables};
 use crate::lang::{self, Context};
 use crate::model::{Error, Result, Source};
 use crate::settings::Retest;
 use crate::store::{Cache, CacheEntry, CacheUpdate, Inputs, Key, Known};
-use digest::Digester;
-use inputs::Files;
 
 /// Gives each sampled mutant its verdict, and says whether the run was cut short.
 pub fn measure(plan: &mut Plan, context: &Context) -> Result<bool> {
@@ -79,25 +75,23 @@ pub fn measure(plan: &mut Plan, context: &Context) -> Result<bool> {
 /// A digest of the environment, the choice of tests, and `inputs`, whose paths are absolute.
 pub fn digest_surroundings(inputs: &Inputs, context: &Context) -> Key {
     let testing = &context.settings.testing;
-    // It never leaves this machine, so the files need not be read.
+    // This digest is only compared on this machine, so metadata can stand for content.
     let state = |path: &PathBuf| match path.metadata() {
-        Ok(file) if file.is_file() => format!(
-            "{:?}",
-            (file.len(), file.ino(), file.ctime(), file.ctime_nsec())
-        ),
-        _ => Digester::default().of(path).to_string(),
+        Ok(file) if file.is_file() => {
+            Key::of(&(file.len(), file.ino(), file.ctime(), file.ctime_nsec()))
+        }
+        _ => Digester::default().of(path).into(),
     };
     let files = Vec::from_iter(inputs.files.iter().map(state));
     let wanted = inputs.variables.iter().chain(&context.settings.cache.env);
-    let variables = variables::steady(&Vec::from_iter(wanted.cloned()));
+    let variables = variables::stable(&Vec::from_iter(wanted.cloned()));
     let tests = (
         &testing.command,
         &testing.tests,
         &testing.skip,
         &testing.args,
     );
-    let all = (files, variables, &context.settings.services.env, tests);
-    blake3::hash(format!("{all:?}").as_bytes()).into()
+    Key::of(&(files, variables, &context.settings.services.env, tests))
 }
 
 /// Fills in the verdicts that still hold, and gives the digest of each one's inputs.
@@ -111,7 +105,8 @@ fn look_up(
     let mut are_unchanged = HashMap::new();
     let hits = plan.sample.iter_mut().zip(keys).map(|(entry, key)| {
         let (found, inputs) = cache.entry(&entry.mutant.id, key)?;
-        let check = || files.digest(inputs, &plan.packages[entry.package].suite) == found.inputs;
+        let check =
+            || files.digest(inputs, &plan.packages[entry.package].suite.inputs) == found.inputs;
         let is_unchanged = are_unchanged.entry((entry.package, &found.inputs));
         is_unchanged.or_insert_with(check).then_some(())?;
         entry.verdict = Some(found.known.verdict.clone());
@@ -123,8 +118,8 @@ fn look_up(
     hits.collect()
 }
 
-/// A copy takes a file from the project whenever it needs it, so after an edit the verdicts may be
-/// of two versions.
+/// Fails if a file that the tests read was edited during the run. Copies are repaired from the
+/// project, so the verdicts could then be of two versions.
 fn refuse_edits(
     plan: &Plan,
     read: &BTreeSet<&Path>,
@@ -135,7 +130,7 @@ fn refuse_edits(
     let is_edited = |file: &&&Path| {
         snapshot.has_changed(file) && !context.writes.has_let_write(&root.join(file))
     };
-    // Its mutants were found before the project was listed.
+    // Sources are compared by text, since mutants were found before the snapshot was taken.
     let is_outdated = |source: &&Source| {
         let now = context.read_source(&source.path).ok();
         let now = now.and_then(|bytes| lang::of(&source.path)?.decode(&source.path, &bytes).ok());
@@ -166,17 +161,15 @@ fn save(
     mut update: CacheUpdate,
     context: &Context,
 ) -> std::result::Result<(), String> {
-    let has_changed = |file: &PathBuf| context.writes.has_changed_meanwhile(file);
-    if let Some(file) =
-        (fresh.iter().flatten().flat_map(|it| files.elsewhere(it))).find(has_changed)
-    {
+    let changed = |inputs| files.changed_meanwhile(inputs, &context.writes);
+    if let Some(file) = fresh.iter().flatten().find_map(changed) {
         return Err(format!("{} changed during the run", file.display()));
     }
     let mut digests = Vec::new();
     for (inputs, planned) in fresh.into_iter().zip(&plan.packages) {
         // Without any test, a verdict rests on its source alone.
         let inputs = inputs.unwrap_or_default();
-        let digest = files.digest(&inputs, &planned.suite);
+        let digest = files.digest(&inputs, &planned.suite.inputs);
         update.inputs.insert(digest.clone(), inputs);
         digests.push(digest);
     }

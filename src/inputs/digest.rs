@@ -107,7 +107,7 @@ impl Digester {
     }
 }
 
-pub fn add(hasher: &mut Hasher, bytes: &[u8]) {
+pub(super) fn add(hasher: &mut Hasher, bytes: &[u8]) {
     hasher
         .update(&(bytes.len() as u64).to_le_bytes())
         .update(bytes);

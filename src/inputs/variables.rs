@@ -1,5 +1,5 @@
-//! Which environment variables a verdict depends on. No reading of one can be seen, so all count
-//! but those that differ between two shells or two CI jobs.
+//! Which environment variables a verdict depends on. fang cannot see which ones a test reads, so
+//! all count except those that differ between two shells or two CI jobs.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
@@ -50,14 +50,17 @@ const VOLATILE: &[&str] = &[
     "SYSTEMD_EXEC_PID",
 ];
 
-/// `wanted` count even if they are volatile.
-pub fn steady(wanted: &[String]) -> BTreeMap<OsString, OsString> {
+/// The environment without its volatile variables. Those in `wanted` stay even if they are volatile.
+pub fn stable(wanted: &[String]) -> BTreeMap<String, String> {
     let counts = |name: &str| {
         wanted.iter().any(|it| it == name) || !(matches(REPLACED, name) || matches(VOLATILE, name))
     };
-    let all = std::env::vars_os();
-    all.filter(|(name, _)| name.to_str().is_none_or(counts))
-        .collect()
+    let text = |text: OsString| {
+        let escaped = |it: OsString| it.as_encoded_bytes().escape_ascii().to_string();
+        text.into_string().unwrap_or_else(escaped)
+    };
+    let all = std::env::vars_os().map(|(name, value)| (text(name), text(value)));
+    all.filter(|(name, _)| counts(name)).collect()
 }
 
 /// The volatile variables that a text names, and so may read.

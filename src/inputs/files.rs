@@ -13,8 +13,8 @@ use rayon::prelude::*;
 
 use super::digest::{Digester, add};
 use super::variables;
-use crate::lang::{LANGUAGES, Suite};
-use crate::sandbox::Snapshot;
+use crate::lang::LANGUAGES;
+use crate::sandbox::{Snapshot, WritePolicy};
 use crate::settings::Settings;
 use crate::store::{Inputs, Key};
 
@@ -117,8 +117,19 @@ impl Files {
         files.filter(|it| !self.snapshot.copies(it)).collect()
     }
 
-    /// The same for as long as nothing has changed that the tests of `suite` could notice.
-    pub fn digest(&self, inputs: &Inputs, suite: &Suite) -> Key {
+    /// One of the inputs that something other than the tests has changed during this run.
+    pub fn changed_meanwhile(&self, inputs: &Inputs, writes: &WritePolicy) -> Option<PathBuf> {
+        let in_project = self.in_project(inputs).into_iter();
+        let edited = in_project.filter(|it| self.snapshot.has_changed(it));
+        let edited = edited.map(|it| self.absolute(it));
+        let mut edited = edited.filter(|it| !writes.has_let_write(it));
+        let mut elsewhere = self.elsewhere(inputs).into_iter();
+        (edited.next()).or_else(|| elsewhere.find(|it| writes.has_changed_meanwhile(it)))
+    }
+
+    /// Changes with anything that the tests could notice. `folders` hold the tests and the code
+    /// that they use, and are absolute.
+    pub fn digest(&self, inputs: &Inputs, folders: &[PathBuf]) -> Key {
         let (root, mut hasher) = (self.snapshot.root(), Hasher::new());
         let files = self.listed(inputs);
         let contents: Vec<_> = files
@@ -131,8 +142,7 @@ impl Files {
         }
         // A test can list a folder, or ask whether a file exists, without reading anything.
         let read = self.in_project(inputs);
-        let mut folders =
-            HashSet::from_iter(suite.inputs.iter().flat_map(|it| it.strip_prefix(root)));
+        let mut folders = HashSet::from_iter(folders.iter().flat_map(|it| it.strip_prefix(root)));
         let holders = read.iter().filter(|it| !is_manifest(it));
         let holders =
             holders.filter_map(|file| file.ancestors().find(|it| self.packages.contains(*it)));
@@ -152,13 +162,8 @@ impl Files {
         for link in self.snapshot.links().filter(counts) {
             hasher.update(self.digester.of_link(&root.join(link), root).as_bytes());
         }
-        for name in &inputs.variables {
-            add(
-                &mut hasher,
-                format!("{name} {:?}", std::env::var_os(name)).as_bytes(),
-            );
-        }
-        hasher.finalize().into()
+        let values = inputs.variables.iter().map(|it| (it, std::env::var_os(it)));
+        Key::of(&(Key::from(hasher.finalize()), Vec::from_iter(values)))
     }
 
     fn is_output(&self, file: &Path) -> bool {
