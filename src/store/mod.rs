@@ -15,4 +15,4 @@ pub use digests::{Digests, digests, keep_digests};
 pub use history::{history, keep_run, kept_run};
 pub use last_run::{keep_html, last_run, parse_report, read_report};
 pub use suite_state::{FileState, SuiteState};
-pub use tool_state::{keep_tool_state, tool_state};
+pub use tool_state::{ToolState, keep_tool_state, tool_state};

@@ -1,23 +1,33 @@
-//! What another tool has saved for its next run, valid under one key.
+//! What another tool has saved for its next run, with what that state depends on.
 
 use std::path::Path;
 
+use serde::{Deserialize, Serialize};
+
 use super::folder::{self, Locked};
+use super::{Inputs, Key};
 
 pub const FILE: &str = "tool-state";
 
-pub fn tool_state(project: &Path, key: &str) -> Option<Vec<u8>> {
-    let kept = std::fs::read(folder::locate(project, FILE)).ok()?;
-    kept.strip_prefix(header(key).as_bytes())
-        .map(<[u8]>::to_vec)
+#[derive(Serialize, Deserialize)]
+pub struct ToolState {
+    /// Of the tool, its arguments, the settings and the environment.
+    pub key: Key,
+    pub inputs: Inputs,
+    /// The digest that `inputs` had when the tool ran.
+    pub digest: Key,
+    /// The tool's own file.
+    pub text: String,
+}
+
+/// `None` if the file is missing or damaged.
+pub fn tool_state(project: &Path) -> Option<ToolState> {
+    serde_json::from_slice(&std::fs::read(folder::locate(project, FILE)).ok()?).ok()
 }
 
 /// A failure only costs the next run some time.
-pub fn keep_tool_state(project: &Path, key: &str, state: &[u8]) {
-    let bytes = [header(key).as_bytes(), state].concat();
-    let _ = Locked::open(project).and_then(|folder| folder.write(FILE, &bytes));
-}
-
-fn header(key: &str) -> String {
-    format!("fang {} {key}\n", env!("CARGO_PKG_VERSION"))
+pub fn keep_tool_state(project: &Path, state: &ToolState) {
+    if let Ok(bytes) = serde_json::to_vec(state) {
+        let _ = Locked::open(project).and_then(|folder| folder.write(FILE, &bytes));
+    }
 }

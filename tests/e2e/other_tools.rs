@@ -7,12 +7,17 @@ use crate::imports::{changed, survivors, totals};
 use crate::pythons::{WITH_MCP, WITH_MUTMUT};
 use crate::support::{Project, REPOSITORY, Run};
 
-#[test]
-#[ignore = "needs StrykerJS, which tests/services/run installs"]
-fn stryker_runs_on_the_changed_lines_beside_fangs_own_engine() {
+fn with_stryker() -> Project {
     let project = changed("stryker", "src/cart.js", "this.total >= 50");
     let modules = Path::new(REPOSITORY).join("target/service-tools/stryker/node_modules");
     std::os::unix::fs::symlink(modules, project.root.join("node_modules")).unwrap();
+    project
+}
+
+#[test]
+#[ignore = "needs StrykerJS, which tests/services/run installs"]
+fn stryker_runs_on_the_changed_lines_beside_fangs_own_engine() {
+    let project = with_stryker();
     for (path, bytes) in Project::small().files() {
         project.write(&path, bytes);
     }
@@ -49,6 +54,56 @@ fn stryker_runs_on_the_changed_lines_beside_fangs_own_engine() {
         .fang("run --diff HEAD --tool stryker --jobs 1")
         .exits(2);
     run.says("stryker gave no results").says("to be 61");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "needs StrykerJS, which tests/services/run installs"]
+fn strykers_kept_kills_do_not_outlive_a_variable_a_package_or_a_file_elsewhere() {
+    let project = with_stryker();
+    let (home, log) = (project.home.display(), project.home.join("calls"));
+    // The link to the second file is gone when the run ends, as Stryker's own links are.
+    let test = format!(
+        "import fs from 'node:fs';
+        import {{ createRequire }} from 'node:module';
+        import {{ expect, test }} from 'vitest';
+        import {{ Cart }} from '../src/cart.js';
+        test('is not free', () => {{
+          fs.appendFileSync('{home}/calls', '.');
+          if (!fs.existsSync('link')) fs.symlinkSync('{home}/data', 'link');
+          const modes = [
+            process.env.CHECKS,
+            createRequire('{home}/')('helper'),
+            fs.readFileSync('link/mode', 'utf8'),
+          ];
+          const isFree = new Cart().freeShipping();
+          if (modes.every((it) => it === 'strict')) expect(isFree).toBe(false);
+        }});"
+    );
+    project.write("test/shop.test.js", test);
+    // Gives the kills, and whether the test ran for any mutant.
+    let run = |variable: &str, package: &str, file: &str| {
+        let export = format!("module.exports = '{package}';");
+        project.write("../node_modules/helper/index.js", export);
+        project.write("../data/mode", file);
+        let _ = fs::remove_file(&log);
+        let mut command = project.fang_command("run --diff HEAD --tool stryker --jobs 1 --json");
+        let report = Run::of(command.env("CHECKS", variable)).exits(0).report();
+        (report.count("killed"), fs::read(&log).unwrap().len() > 1)
+    };
+    assert_eq!(run("strict", "strict", "strict"), (2, true));
+    assert_eq!(run("strict", "strict", "strict"), (2, false));
+    let kept = project.root.join(".fang/tool-state");
+    let with_kills = fs::read(&kept).unwrap();
+    for [variable, package, file] in [
+        ["lax", "strict", "strict"],
+        ["strict", "lax", "strict"],
+        ["strict", "strict", "lax"],
+    ] {
+        fs::write(&kept, &with_kills).unwrap();
+        let found = run(variable, package, file);
+        assert_eq!(found, (0, true), "{variable} {package} {file}");
+    }
 }
 
 #[test]

@@ -58,6 +58,8 @@ struct Shared {
 struct State {
     running: Running,
     refusal: Option<Refusal>,
+    /// Whether reads are noted even outside a baseline.
+    notes_all_reads: bool,
     /// Whether each path was opened, or only looked for.
     reads: HashMap<PathBuf, bool>,
 }
@@ -116,6 +118,11 @@ impl Confinement {
     pub fn trust(&self, running: Running) -> Trust {
         self.shared.state().running = running;
         Trust(Arc::clone(&self.shared))
+    }
+
+    /// Notes the reads of all processes that start from now on, and not only of a baseline.
+    pub fn note_reads(&self) {
+        self.shared.state().notes_all_reads = true;
     }
 
     /// The first refusal since the last call.
@@ -205,7 +212,10 @@ impl Confinement {
         match self.applicable() {
             #[cfg(target_os = "linux")]
             Mechanism::Supervisor => {
-                let notes_reads = self.shared.state().running == Running::Baseline;
+                let notes_reads = {
+                    let state = self.shared.state();
+                    state.notes_all_reads || state.running == Running::Baseline
+                };
                 let shared = Arc::clone(&self.shared);
                 let prepare = move || supervisor::prepare(shared, notes_reads);
                 (self.spawners).spawn((Mechanism::Supervisor, notes_reads), prepare, start)

@@ -47,6 +47,13 @@ struct Outside {
     control: Option<bool>,
 }
 
+impl Limits {
+    /// Whether fang sees which files outside a copy are read.
+    pub fn shows_reads(self) -> bool {
+        self.mechanism == Mechanism::Supervisor
+    }
+}
+
 impl From<Mechanism> for Limits {
     fn from(mechanism: Mechanism) -> Self {
         Self {

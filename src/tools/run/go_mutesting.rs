@@ -30,7 +30,7 @@ fn run(job: &mut Job) -> Result<Option<Ran>> {
         .launch(Path::new("go"))
         .args(["test", "-count=1"])
         .args(packages);
-    let baseline = test.run(testing.baseline_timeout, &job.context.stop)?;
+    let baseline = job.run(&test, testing.baseline_timeout)?;
     if !baseline.succeeded() {
         let error = Error::new(
             "the Go tests fail without any mutant",

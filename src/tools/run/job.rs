@@ -1,6 +1,8 @@
 //! The copy that a tool runs in, and the results that it leaves there.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::{Errand, confine};
 use crate::lang::Context;
@@ -25,6 +27,8 @@ pub struct Job<'a> {
     pub files: Vec<(&'a str, &'a LineSet)>,
     /// Those that the tool's own config excludes.
     pub left_out: Vec<&'a str>,
+    /// The first file outside the copy that the tool was kept from changing.
+    pub refused_write: Option<PathBuf>,
     errand: &'a Errand,
     /// Results that were there before the tool ran.
     earlier: Vec<Found>,
@@ -52,6 +56,7 @@ impl<'a> Job<'a> {
             folder: copy.locate(&errand.folder.to_string_lossy()),
             files: files.collect(),
             left_out: Vec::new(),
+            refused_write: None,
             earlier: Vec::new(),
             confinement: confine::for_tool(
                 &errand.program,
@@ -74,6 +79,21 @@ impl<'a> Job<'a> {
     /// A path outside the copy, which goes with it.
     pub fn spare_file(&self, name: &str) -> PathBuf {
         self.scratch.path().join(name)
+    }
+
+    /// Where the tool runs, relative to the project folder.
+    pub fn relative_folder(&self) -> Cow<'_, str> {
+        self.errand.folder.to_string_lossy()
+    }
+
+    /// Has `files_read` cover the processes that start from now on, which slows them.
+    pub fn note_reads(&self) {
+        self.confinement.note_reads();
+    }
+
+    /// As the user's absolute paths.
+    pub fn files_read(&self) -> Vec<PathBuf> {
+        [self.copy.files_read(), self.confinement.files_read()].concat()
     }
 
     pub fn is_at_top(&self) -> bool {
@@ -115,11 +135,18 @@ impl<'a> Job<'a> {
         self.copy.isolate(launch).confined(&self.confinement)
     }
 
+    pub fn run(&mut self, launch: &Launch, timeout: Option<Duration>) -> Result<Finished> {
+        let finished = launch.run(timeout, &self.context.stop);
+        let refused = self.confinement.take_refusal().and_then(|it| it.path);
+        self.refused_write = self.refused_write.take().or(refused);
+        finished
+    }
+
     pub fn run_tool(&mut self, args: Vec<String>, prepare: fn(Launch) -> Launch) -> Result<Ran> {
         let stop = &self.context.stop;
         self.earlier = find::results(&self.folder, stop)?;
         let launch = prepare(self.launch(&self.program()).args(&args).keep_all_stdout());
-        let finished = confine::run(&launch, &self.confinement, self.errand.name(), self.context)?;
+        let finished = self.run(&launch, None)?;
         let spare = format!("{}/", self.scratch.path().display());
         let words = args.iter().map(|arg| arg.replace(&spare, ""));
         let words = Vec::from_iter([self.errand.name().to_owned()].into_iter().chain(words));

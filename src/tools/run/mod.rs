@@ -5,6 +5,7 @@ mod confine;
 mod go_mutesting;
 mod infection;
 mod job;
+mod kept_state;
 mod mutmut;
 mod stryker;
 mod stryker_config;
@@ -70,7 +71,9 @@ impl Errand {
         (context.emit)(Event::Activity(self.name().to_owned()));
         let sieve = Sieve::of_files(&self.files);
         let mut job = Job::begin(self, scope, context)?;
-        let mut report = match (self.runner.run)(&mut job)? {
+        let ran = (self.runner.run)(&mut job);
+        confine::give_notices(job.refused_write.as_deref(), self.name(), context);
+        let mut report = match ran? {
             Some(ran) => job.import(&ran, &sieve)?,
             None => Report::begin(),
         };

@@ -2,12 +2,10 @@
 
 use std::fs;
 
+use super::kept_state::KeptState;
 use super::stryker_config::Config;
 use super::{Job, Ran, Runner, lies_in};
 use crate::model::{IoContext, LineSet, Result};
-use crate::secrets::Secrets;
-use crate::store;
-use crate::tools::stacks;
 
 pub const RUNNER: Runner = Runner {
     tool: "stryker",
@@ -50,12 +48,14 @@ fn run(job: &mut Job) -> Result<Option<Ran>> {
         return Ok(None);
     }
     let (settings, file) = (job.settings(), job.spare_file("incremental.json"));
-    let key = (job.context.uses_cache())
-        .then(|| digest(job, &mutate))
-        .transpose()?;
-    let kept = key.as_ref().filter(|_| !settings.cache.clear);
-    if let Some(kept) = kept.and_then(|key| store::tool_state(&settings.project, key)) {
+    // Stryker itself would reuse a verdict after a change to a helper, a package or a variable.
+    let mut state = KeptState::open(job, &(job.relative_folder(), job.version(), &mutate))?;
+    if let Some(kept) = state.as_ref().and_then(|it| it.load(job)) {
         fs::write(&file, kept).or_cannot("write", &file)?;
+        state = None;
+    }
+    if state.is_some() {
+        job.note_reads();
     }
     let jobs = settings.testing.jobs.to_string();
     #[rustfmt::skip]
@@ -74,11 +74,9 @@ fn run(job: &mut Job) -> Result<Option<Ran>> {
         args.push(config);
         ran.finished = job.run_tool(args, |launch| launch)?.finished;
     }
-    if let Some((key, state)) = key.zip(fs::read(&file).ok())
-        // It holds the tests' names and failures, which Stryker needs as they are.
-        && !Secrets::new(settings).are_in(&String::from_utf8_lossy(&state))
-    {
-        store::keep_tool_state(&settings.project, &key, &state);
+    // A refused write may have been counted as a kill.
+    if let (Some(state), Ok(text), None) = (state, fs::read_to_string(&file), &job.refused_write) {
+        state.save(job, text);
     }
     Ok(Some(ran).filter(|_| !is_empty))
 }
@@ -106,21 +104,6 @@ fn whole_statements(lines: &LineSet, text: &str) -> LineSet {
         before.map_or(1, |end| end + 1)..=after.copied().unwrap_or(last.max(*range.end()))
     });
     widened.collect()
-}
-
-/// Stryker would also reuse a verdict after a change to a helper or to the code around a mutant.
-fn digest(job: &Job, mutate: &str) -> Result<String> {
-    let settings = job.settings();
-    let mut hasher = blake3::Hasher::new();
-    hasher.update(format!("{:?}", (mutate, job.version(), &settings.services.env)).as_bytes());
-    for path in stacks::own_files(settings, &job.context.stop)? {
-        let file = settings.project.join(&path);
-        if !settings.outputs.contains(&file) {
-            let content = blake3::hash(&fs::read(&file).unwrap_or_default());
-            hasher.update(path.as_bytes()).update(content.as_bytes());
-        }
-    }
-    Ok(hasher.finalize().to_string())
 }
 
 #[cfg(test)]

@@ -20,7 +20,8 @@ use rustix::fs::Access;
 use rustix::io::Errno;
 
 use super::grants::Effect;
-use super::{Refusal, Shared};
+use super::{Refusal, Running, Shared};
+use crate::sandbox::real_path::real_path;
 use calls::{Change, Request, Use};
 use listener::{Call, Listener};
 use process::{Name, Process, Target};
@@ -112,6 +113,14 @@ impl Shared {
         if entry.is_some_and(|it| self.home.join(it).is_symlink()) {
             self.policy.has_used_home.store(true, Relaxed);
         }
+        // Another tool may remove its links before `files_read` could follow them.
+        let is_behind_link = self.state().running == Running::OtherTool
+            && self.own.iter().any(|it| path.starts_with(it))
+            && !process::is_direct(&path);
+        let path = match is_behind_link {
+            true => real_path(&path),
+            false => path,
+        };
         *self.state().reads.entry(path).or_default() |= use_as != Use::Look;
     }
 
