@@ -147,6 +147,11 @@ impl ProjectCopy {
             .env("FANG_WORKER", self.worker.to_string())
     }
 
+    /// Ends the processes that were started in this copy and have left their group.
+    pub fn end_orphans(&self) {
+        super::orphans::sweep_worker(&self.root, &self.temp);
+    }
+
     /// Replaces a file, named relative to the project folder, until the next `repair`.
     pub fn write(&mut self, path: &str, bytes: &[u8]) -> Result<()> {
         let relative = self.snapshot.project().join(path);

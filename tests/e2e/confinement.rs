@@ -297,6 +297,36 @@ fn another_tools_mutants_are_confined() {
 }
 
 #[test]
+fn another_tools_suite_changes_files_by_right_and_its_mutants_still_harm_none() {
+    let app = "import os
+def tidy(age):
+    if age > 30:
+        open('OUTER/data/rates.csv', 'r+').write('damage')
+        os.remove('OUTER/data/lock')
+        os.remove('OUTER/user/Downloads/thesis.pdf')
+";
+    let test = "import os
+from app import tidy
+def test_new():
+    open('OUTER/data/rates.csv', 'r+').close()
+    os.rename('OUTER/data/lock', 'OUTER/data/held')
+    os.rename('OUTER/data/held', 'OUTER/data/lock')
+    tidy(30)
+";
+    let scene = Scene::with(&[
+        ("src/app.py", app),
+        ("tests/test_app.py", test),
+        ("pyproject.toml", "[tool.mutmut]\nsource_paths = ['src/']\n"),
+        ("../data/lock", "precious"),
+    ]);
+    let python = crate::pythons::WITH_MUTMUT.display();
+    let line = format!("run --region src/app.py:3 --tool mutmut --jobs 1 --python '{python}'");
+    let run = scene.harmless(&line, System::Full).exits(0);
+    run.says("rates.csv, which the tests may write to, so fang has put it back")
+        .says("Downloads/thesis.pdf, outside its copy");
+}
+
+#[test]
 fn rusts_tests_have_a_private_home() {
     let code = r#"pub fn clear() {
             let home = std::path::PathBuf::from(std::env::var("HOME").unwrap());

@@ -41,6 +41,13 @@ fn stryker_runs_on_the_changed_lines_beside_fangs_own_engine() {
     );
     assert!(before == project.files());
 
+    // From here on, the suite also changes a file of the user's.
+    project.write("../log", "");
+    let log = format!(
+        "(await import('node:fs')).appendFileSync({:?}, '.');\ntest(",
+        project.home.join("log")
+    );
+    project.replace("test/shop.test.js", "test(", &log);
     project.write("src/new.js", "export const f = (a) =>\n  a +\n  1;\n");
     let unimported = project.report("run --region src/new.js:3 --tool stryker --jobs 1");
     assert_eq!(
@@ -132,7 +139,7 @@ fn mutmut_runs_on_the_changed_functions_and_tells_its_edits() {
 /// A program that notes its arguments and then runs `script`. Gives the file of the notes.
 fn stand_in(project: &Project, path: &str, script: &str) -> std::path::PathBuf {
     let notes = project.home.join(path.replace('/', "-"));
-    // A tool may create a file outside its copy, but not change one.
+    // A change to an existing file would cost a dry run.
     let _ = fs::remove_file(&notes);
     let note = format!("[ \"$1\" = --version ] || echo \"$*\" > {notes:?}");
     project.program(path, &format!("{note}\n{script}"));
@@ -225,6 +232,46 @@ fn go_mutesting_edits_only_a_copy_and_needs_a_green_suite() {
         .exits(2)
         .says("fail without any mutant")
         .says("TestAdd");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_refused_write_that_a_dry_run_makes_too_is_allowed_from_then_on() {
+    // Gives the arguments of each call that could write to the log.
+    let calls = |tool: &str, source: &str, code: &str, program: &str, script: &str| {
+        let project = changed(tool, source, code);
+        project.write("../log", "");
+        let log = project.home.join("log");
+        let version = "[ $1 = --version ] && exit";
+        project.program("vendor/bin/go-mutesting", "touch report.json");
+        project.program(
+            program,
+            &format!("{version}\necho $* >> {log:?} || exit\n{script}"),
+        );
+        let report = project.report(&format!("run --diff HEAD --tool {tool}"));
+        assert!(report.count("survived") > 0);
+        assert!(!report.0["notices"].to_string().contains("fang kept"));
+        fs::read_to_string(log).unwrap()
+    };
+    let go = calls(
+        "go-mutesting",
+        "cart.go",
+        "c.Total >= 50",
+        "vendor/bin/go",
+        "",
+    );
+    assert_eq!(go, "test -count=1 .\n".repeat(2));
+    let replay =
+        r#"sed "s|\\/project|$PWD|g" infection-log.json > new && mv new infection-log.json"#;
+    let php = calls(
+        "infection",
+        "src/Cart.php",
+        "total >= 50",
+        "vendor/bin/infection",
+        replay,
+    );
+    let are_dry = Vec::from_iter(php.lines().map(|it| it.contains("--dry-run")));
+    assert_eq!(are_dry, [true, false], "{php}");
 }
 
 #[test]

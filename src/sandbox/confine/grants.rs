@@ -28,8 +28,17 @@ pub struct Grants {
     entries: HashMap<PathBuf, Effect>,
     /// The user's folders in which the baseline made entries.
     folders: HashSet<PathBuf>,
-    /// What did not exist before the run. It has a time if a mutant was the last to create it.
-    new: BTreeMap<PathBuf, Option<SystemTime>>,
+    /// What did not exist before the run, and who was the last to create it.
+    new: BTreeMap<PathBuf, Creator>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Creator {
+    Baseline,
+    /// Its unmutated run or one of its mutants.
+    OtherTool,
+    /// With the time at which it asked.
+    Mutant(SystemTime),
 }
 
 impl Grants {
@@ -38,7 +47,7 @@ impl Grants {
         if effect == Effect::Create {
             self.folders.extend(path.parent().map(Path::to_owned));
             self.entries.remove(path);
-            self.new.insert(path.to_owned(), None);
+            self.new.insert(path.to_owned(), Creator::Baseline);
         } else if !self.is_new(path) {
             let most = self.entries.entry(path.to_owned()).or_insert(effect);
             *most = effect.max(*most);
@@ -58,15 +67,23 @@ impl Grants {
             || self.folders.contains(folder)
             || self.is_new(folder);
         if is_permitted {
-            self.new
-                .insert(path.to_owned(), (!creates_anywhere).then(SystemTime::now));
+            let creator = match creates_anywhere {
+                true => Creator::OtherTool,
+                false => Creator::Mutant(SystemTime::now()),
+            };
+            self.new.insert(path.to_owned(), creator);
         }
         is_permitted
     }
 
     /// Whether the entry is a mutant's own, and so needs no backup.
     pub fn is_of_a_mutant(&self, path: &Path) -> bool {
-        self.new.get(path).is_some_and(Option::is_some)
+        matches!(self.new.get(path), Some(Creator::Mutant(_)))
+    }
+
+    /// Whether another tool made the entry or a folder that holds it, so that it needs no backup.
+    pub fn is_of_other_tool(&self, path: &Path) -> bool {
+        self.creator(path) == Some(Creator::OtherTool)
     }
 
     /// Whether it is a file of the user's that the suite writes to without replacing it.
@@ -82,16 +99,22 @@ impl Grants {
 
     /// Whether the entry, or a folder that holds it, was made during the run.
     fn is_new(&self, path: &Path) -> bool {
+        self.creator(path).is_some()
+    }
+
+    fn creator(&self, path: &Path) -> Option<Creator> {
         let mut above = path
             .ancestors()
             .take_while(|it| !self.entries.contains_key(*it));
-        above.any(|it| self.new.contains_key(it))
+        above.find_map(|it| self.new.get(it).copied())
     }
 
     /// Takes each entry by itself, so a folder stays if anyone else has put something into it.
     pub fn remove_leftovers(&mut self) {
-        for (path, asked) in self.new.iter_mut().rev() {
-            let (Some(asked), Ok(found)) = (asked.take(), path.symlink_metadata()) else {
+        for (path, creator) in self.new.iter_mut().rev() {
+            // From here on, whatever stays is backed up like the baseline's own output.
+            let creator = std::mem::replace(creator, Creator::Baseline);
+            let (Creator::Mutant(asked), Ok(found)) = (creator, path.symlink_metadata()) else {
                 continue;
             };
             let around = asked - BIRTH_TOLERANCE..asked + BIRTH_TOLERANCE;

@@ -77,7 +77,8 @@ pub enum Running {
     Build,
     /// Likewise, in a folder in which no mutant is ever built. It is not confined.
     OnlyBuild,
-    /// Another mutation tool, whose unmutated run cannot be told from its mutants.
+    /// Another mutation tool, whose unmutated run cannot be told from its mutants. It may create
+    /// entries anywhere, and change only those that a baseline has changed.
     OtherTool,
 }
 
@@ -108,9 +109,15 @@ impl Confinement {
         }
     }
 
-    pub fn of_other_tool(policy: &Arc<WritePolicy>, own: Vec<PathBuf>, home: &Path) -> Self {
+    /// `running` holds for all of its processes.
+    pub fn of_other_tool(
+        policy: &Arc<WritePolicy>,
+        own: Vec<PathBuf>,
+        home: &Path,
+        running: Running,
+    ) -> Self {
         let confinement = Self::new(policy, own, home);
-        confinement.shared.state().running = Running::OtherTool;
+        confinement.shared.state().running = running;
         confinement
     }
 

@@ -148,7 +148,12 @@ impl WritePolicy {
                 }
                 true
             }
-            Running::OtherTool => grants.permit(path, effect, true),
+            Running::OtherTool => {
+                grants.permit(path, effect, true)
+                    && (effect == Effect::Create
+                        || grants.is_of_other_tool(path)
+                        || backups.save(path, effect).is_ok())
+            }
             Running::Mutants => {
                 if let (false, Some(has_grown)) = (grants.permit(path, effect, false), control) {
                     grants.grant(path, effect);

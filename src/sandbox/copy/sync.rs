@@ -14,7 +14,7 @@ use crate::sandbox::duplicate::duplicate;
 use crate::sandbox::scratch::remove_tree;
 use crate::sandbox::snapshot::{Entry, Kind};
 use crate::sandbox::stamp::{Original, Stamp};
-use crate::sandbox::{Snapshot, confine, orphans};
+use crate::sandbox::{Snapshot, confine};
 
 /// With less room than this, a failing test says more about the disk than about the mutant.
 const LEAST_FREE_BYTES: u64 = 4 << 20;
@@ -30,7 +30,7 @@ pub(super) enum Suspects {
 impl ProjectCopy {
     /// Like `repair`, but edits stay.
     pub fn clean(&mut self) -> Result<Vec<PathBuf>> {
-        orphans::sweep_worker(&self.root, &self.temp);
+        self.end_orphans();
         let suspects = self.suspects();
         // It comes back only if all is mended.
         let journal = self.journal.take();

@@ -1,16 +1,23 @@
-//! Limits what another tool's mutants can write. Its unmutated run cannot be told from them, so
-//! they may create files anywhere, but change none that exist.
+//! Limits what another tool's mutants can write. They may create files anywhere, but change an
+//! existing one only if a dry run of the tool, which tests no mutant, has changed it.
 
 use std::path::{Path, PathBuf};
 
+use super::job::Mode;
 use crate::lang::Context;
-use crate::sandbox::Confinement;
+use crate::sandbox::{Confinement, Running};
 
 /// What JavaScript tools keep in `node_modules`.
 const NODE_CACHES: &[&str] = &[".cache", ".vite", ".vite-temp"];
 
 /// `scratch` holds the tool's copy.
-pub fn for_tool(program: &Path, scratch: &Path, home: &Path, context: &Context) -> Confinement {
+pub fn for_tool(
+    program: &Path,
+    scratch: &Path,
+    home: &Path,
+    mode: Mode,
+    context: &Context,
+) -> Confinement {
     let installed = program.ancestors().map(|it| it.join("node_modules"));
     let installed = installed.flat_map(|it| it.canonicalize());
     let node = installed.flat_map(|it| NODE_CACHES.iter().map(move |name| it.join(name)));
@@ -23,19 +30,26 @@ pub fn for_tool(program: &Path, scratch: &Path, home: &Path, context: &Context) 
         &context.writes,
         caches.chain([scratch.to_owned()]).collect(),
         home,
+        match mode {
+            Mode::Mutants => Running::OtherTool,
+            Mode::DryRun => Running::BaselineAgain,
+        },
     )
 }
 
-/// Names a refused write, and what the confinement leaves open on this system.
-pub fn give_notices(refused_write: Option<&Path>, tool: &str, context: &Context) {
+/// Undoes what mutants did outside the copy. Notices name that, a refused write, and what the
+/// confinement leaves open on this system.
+pub fn finish(refused_write: Option<&Path>, tool: &str, context: &Context) {
     let refusal = refused_write.map(|path| {
         format!(
             "fang kept {tool} from changing {}, outside its copy, and {tool} may count that as a \
-             kill. If the tests have a right to it, add --allow-write.",
+             kill. A run without mutants made no such write. If it is harmless, add \
+             --allow-write.",
             path.display()
         )
     });
-    for notice in refusal.into_iter().chain(context.writes.notice()) {
+    let undone = context.writes.undo().into_iter();
+    for notice in undone.chain(refusal).chain(context.writes.notice()) {
         context.notice(notice);
     }
 }

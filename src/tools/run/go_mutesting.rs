@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::job::last_lines;
-use super::{Job, Ran, Runner, lies_in};
+use super::{Job, Mode, Ran, Runner, lies_in};
 use crate::model::{Error, Result};
 
 pub const RUNNER: Runner = Runner {
@@ -37,6 +37,9 @@ fn run(job: &mut Job) -> Result<Option<Ran>> {
             "Make `go test` pass first.",
         );
         return Err(error.with_output(last_lines(&baseline)));
+    }
+    if job.mode == Mode::DryRun {
+        return Ok(None);
     }
     let worked_out = (baseline.wall * TIMES_THE_BASELINE)
         .as_secs()

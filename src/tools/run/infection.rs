@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Map, Value, json};
 
-use super::{Job, Ran, Runner, lies_in};
+use super::{Job, Mode, Ran, Runner, lies_in};
 use crate::model::{Error, IoContext, LineSet, Result};
 use crate::settings::Changes;
 
@@ -28,6 +28,7 @@ fn run(job: &mut Job) -> Result<Option<Ran>> {
     let threads = format!("--threads={}", job.settings().testing.jobs);
     let mut args = vec![threads, "--no-interaction".into(), "--no-progress".into()];
     args.extend((version >= MUTATES_ONLY_COVERED_SINCE).then(|| "--with-uncovered".into()));
+    args.extend((job.mode == Mode::DryRun).then(|| "--dry-run".into()));
     let paths = job.files.iter().map(|(path, _)| *path);
     match git_base(job) {
         Some(base) => args.extend(["--git-diff-lines".into(), format!("--git-diff-base={base}")]),

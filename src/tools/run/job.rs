@@ -18,9 +18,18 @@ use crate::tools::{Sieve, combine, program};
 
 const SHOWN_OUTPUT_LINES: usize = 40;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    Mutants,
+    /// Only the unmutated suite runs, to show where it writes. It is free to write anywhere, so a
+    /// runner must start no mutant. What the runner returns is ignored.
+    DryRun,
+}
+
 pub struct Job<'a> {
     pub context: &'a Context<'a>,
     pub scope: &'a Scope,
+    pub mode: Mode,
     /// Where the tool runs, in the copy.
     pub folder: PathBuf,
     /// Named from `folder`.
@@ -44,7 +53,12 @@ pub struct Ran {
 }
 
 impl<'a> Job<'a> {
-    pub fn begin(errand: &'a Errand, scope: &'a Scope, context: &'a Context<'a>) -> Result<Self> {
+    pub fn begin(
+        errand: &'a Errand,
+        mode: Mode,
+        scope: &'a Scope,
+        context: &'a Context<'a>,
+    ) -> Result<Self> {
         let scratch = context.scratch()?;
         scratch.has_room_for(context.snapshot()?.bytes())?;
         let copy = ProjectCopy::create(context.snapshot()?, scratch.path(), 0)?;
@@ -62,10 +76,12 @@ impl<'a> Job<'a> {
                 &errand.program,
                 scratch.path(),
                 copy.home().folder(),
+                mode,
                 context,
             ),
             context,
             scope,
+            mode,
             errand,
             copy,
             scratch,
@@ -137,6 +153,7 @@ impl<'a> Job<'a> {
 
     pub fn run(&mut self, launch: &Launch, timeout: Option<Duration>) -> Result<Finished> {
         let finished = launch.run(timeout, &self.context.stop);
+        self.copy.end_orphans();
         let refused = self.confinement.take_refusal().and_then(|it| it.path);
         self.refused_write = self.refused_write.take().or(refused);
         finished

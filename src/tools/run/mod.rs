@@ -17,9 +17,9 @@ pub use assign::{advice_for, delegate};
 use super::Sieve;
 use super::catalog::Tool;
 use crate::lang::Context;
-use crate::model::{Event, Phase, Report, Result, SkipKind, Skipped};
+use crate::model::{Error, Event, Phase, Report, Result, SkipKind, Skipped};
 use crate::scope::{Scope, ScopedFile};
-use job::{Job, Ran};
+use job::{Job, Mode, Ran};
 
 struct Runner {
     tool: &'static str,
@@ -70,10 +70,8 @@ impl Errand {
         });
         (context.emit)(Event::Activity(self.name().to_owned()));
         let sieve = Sieve::of_files(&self.files);
-        let mut job = Job::begin(self, scope, context)?;
-        let ran = (self.runner.run)(&mut job);
-        confine::give_notices(job.refused_write.as_deref(), self.name(), context);
-        let mut report = match ran? {
+        let (job, ran) = self.run_confined(scope, context)?;
+        let mut report = match ran {
             Some(ran) => job.import(&ran, &sieve)?,
             None => Report::begin(),
         };
@@ -93,6 +91,33 @@ impl Errand {
         });
         report.skipped = skipped.collect();
         Ok(report)
+    }
+
+    /// A refused write may be the unmutated suite's own. If a dry run makes it too, the tool runs
+    /// again with the right to it. Most suites write to no such file, and pay for no dry run.
+    fn run_confined<'a>(
+        &'a self,
+        scope: &'a Scope,
+        context: &'a Context,
+    ) -> Result<(Job<'a>, Option<Ran>)> {
+        let attempt = |mode| {
+            let mut job = Job::begin(self, mode, scope, context)?;
+            let ran = (self.runner.run)(&mut job);
+            Ok::<_, Error>((job, ran))
+        };
+        let (mut job, mut ran) = attempt(Mode::Mutants)?;
+        if let Some(path) = job.refused_write.clone() {
+            // The dry run must not take what mutants have changed for the user's own.
+            confine::finish(None, self.name(), context);
+            drop(attempt(Mode::DryRun)?);
+            context.stop.check()?;
+            if context.writes.has_let_write(&path) {
+                drop(job);
+                (job, ran) = attempt(Mode::Mutants)?;
+            }
+        }
+        confine::finish(job.refused_write.as_deref(), self.name(), context);
+        Ok((job, ran?))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use super::{Job, Ran, Runner};
+use super::{Job, Mode, Ran, Runner};
 use crate::lang::{self, LANGUAGES};
 use crate::model::{Error, IoContext, Result};
 use crate::tools::find;
@@ -21,6 +21,8 @@ pub const RUNNER: Runner = Runner {
     run,
 };
 
+/// mutmut has no dry run, but it runs the whole suite before it finds that no mutant has this name.
+const NO_MUTANT: &str = "no-such-mutant";
 const NO_MUTANT_MATCHES: &str = "but nothing matches";
 
 fn run(job: &mut Job) -> Result<Option<Ran>> {
@@ -30,7 +32,10 @@ fn run(job: &mut Job) -> Result<Option<Ran>> {
             "Upgrade mutmut, or run it yourself and then `fang import`.",
         ));
     }
-    let patterns = patterns(job)?;
+    let patterns = match job.mode {
+        Mode::Mutants => patterns(job)?,
+        Mode::DryRun => BTreeSet::from([NO_MUTANT.to_owned()]),
+    };
     if patterns.is_empty() {
         return Ok(None);
     }

@@ -4,7 +4,7 @@ use std::fs;
 
 use super::kept_state::KeptState;
 use super::stryker_config::Config;
-use super::{Job, Ran, Runner, lies_in};
+use super::{Job, Mode, Ran, Runner, lies_in};
 use crate::model::{IoContext, LineSet, Result};
 
 pub const RUNNER: Runner = Runner {
@@ -49,7 +49,10 @@ fn run(job: &mut Job) -> Result<Option<Ran>> {
     }
     let (settings, file) = (job.settings(), job.spare_file("incremental.json"));
     // Stryker itself would reuse a verdict after a change to a helper, a package or a variable.
-    let mut state = KeptState::open(job, &(job.relative_folder(), job.version(), &mutate))?;
+    let mut state = match job.mode {
+        Mode::Mutants => KeptState::open(job, &(job.relative_folder(), job.version(), &mutate))?,
+        Mode::DryRun => None,
+    };
     if let Some(kept) = state.as_ref().and_then(|it| it.load(job)) {
         fs::write(&file, kept).or_cannot("write", &file)?;
         state = None;
@@ -64,6 +67,7 @@ fn run(job: &mut Job) -> Result<Option<Ran>> {
         "--reporters", "json", "--incremental", "--incrementalFile", &file.to_string_lossy(),
     ];
     let mut args = Vec::from(args.map(str::to_owned));
+    args.extend((job.mode == Mode::DryRun).then(|| "--dryRunOnly".into()));
     let mut ran = job.run_tool(args.clone(), |launch| launch)?;
     let is_empty = ran.finished.output().contains(" with 0 mutant(s)");
     // No test imports these files, which must show as unreached mutants and not as an error.
