@@ -3,9 +3,9 @@
 use std::fs::{self, File};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
 
 use blake3::{Hash, Hasher};
+use parking_lot::Mutex;
 
 use crate::sandbox::{self, Snapshot};
 use crate::store::{self, Digests};
@@ -28,10 +28,7 @@ impl Digester {
     }
 
     pub fn save(mut self, project: &Path) {
-        let used = self
-            .used
-            .into_inner()
-            .unwrap_or_else(PoisonError::into_inner);
+        let used = self.used.into_inner();
         if used.keys().all(|it| self.known.contains_key(it)) {
             return;
         }
@@ -98,7 +95,7 @@ impl Digester {
         let Some(fingerprint) = sandbox::fingerprint(path, found) else {
             return read();
         };
-        let used = || self.used.lock().unwrap_or_else(PoisonError::into_inner);
+        let used = || self.used.lock();
         let known = self.known.get(&fingerprint).copied();
         let known = known.or_else(|| used().get(&fingerprint).copied());
         let digest = known.unwrap_or_else(read);

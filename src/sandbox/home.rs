@@ -5,8 +5,9 @@ use std::fs;
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
+
+use parking_lot::Mutex;
 
 use super::copy::{ensure_folder, ensure_link};
 use super::duplicate::duplicate;
@@ -75,7 +76,7 @@ impl PrivateHome {
     /// Lets what tests have added so far stay, such as a download.
     pub fn keep_additions(&self) {
         let added = self.strays();
-        (self.kept.lock().unwrap_or_else(PoisonError::into_inner)).extend(added);
+        self.kept.lock().extend(added);
     }
 
     /// What tests have added since.
@@ -83,7 +84,7 @@ impl PrivateHome {
         if self.is_untouched() {
             return Vec::new();
         }
-        let kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
+        let kept = self.kept.lock();
         let listing = fs::read_dir(&self.folder).into_iter().flatten().flatten();
         (listing.map(|it| it.path()))
             .filter(|it| !self.entries.contains_key(it) && !kept.contains(it))

@@ -1,14 +1,12 @@
-//! What the system tells of a running process, where it has `/proc`.
+//! What Linux tells of a running process. Other systems tell nothing.
 
-use std::fs;
 use std::time::Duration;
 
-/// The unit of `/proc/PID/stat`, which Linux fixes for programs whatever its own tick.
-const TICK: Duration = Duration::from_millis(10);
+pub use system::{children, session_of, works_in};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Usage {
-    /// Of all its threads.
+    /// CPU time of all its threads.
     pub cpu: Duration,
     /// Time that its main thread was ready to run while other work had the cores.
     pub starved: Duration,
@@ -16,31 +14,74 @@ pub struct Usage {
 
 impl Usage {
     pub fn of(pid: u32) -> Option<Self> {
-        let status = status(pid)?;
-        let mut times = status.split_whitespace().skip(11);
-        let mut ticks = || times.next()?.parse::<u32>().ok();
-        let cpu = TICK * (ticks()? + ticks()?);
-        let schedule = fs::read_to_string(format!("/proc/{pid}/schedstat")).unwrap_or_default();
-        let waited = schedule
-            .split_whitespace()
-            .nth(1)
-            .and_then(|n| n.parse().ok());
-        Some(Self {
-            cpu,
-            starved: Duration::from_nanos(waited.unwrap_or(0)),
-        })
+        system::usage(pid.cast_signed())
     }
 }
 
-/// 0 for a session that began outside this PID namespace, as in many containers. `getsid` has no
-/// way to return that.
-pub fn session_of(pid: u32) -> Option<i32> {
-    status(pid)?.split_whitespace().nth(3)?.parse().ok()
+#[cfg(target_os = "linux")]
+mod system {
+    use std::ffi::OsStr;
+    use std::path::Path;
+
+    use procfs::process::Process;
+    use rustix::process::Pid;
+
+    use super::{Duration, Usage};
+
+    pub fn usage(pid: i32) -> Option<Usage> {
+        let process = Process::new(pid).ok()?;
+        let stat = process.stat().ok()?;
+        let millis = (stat.utime + stat.stime) * 1000 / procfs::ticks_per_second();
+        Some(Usage {
+            cpu: Duration::from_millis(millis),
+            starved: Duration::from_nanos(process.schedstat().map_or(0, |it| it.run_delay)),
+        })
+    }
+
+    /// 0 for a session that began outside this PID namespace, as in many containers. `getsid` has
+    /// no way to return that.
+    pub fn session_of(pid: Pid) -> Option<i32> {
+        Some(Process::new(pid.as_raw_pid()).ok()?.stat().ok()?.session)
+    }
+
+    /// Whether the process's working folder is in `copy`, or its `TMPDIR` is `temp`.
+    pub fn works_in(pid: Pid, copy: &Path, temp: &Path) -> bool {
+        Process::new(pid.as_raw_pid()).is_ok_and(|process| {
+            let tmpdir = || process.environ().ok()?.remove(OsStr::new("TMPDIR"));
+            process.cwd().is_ok_and(|it| it.starts_with(copy))
+                || tmpdir().is_some_and(|it| it == temp)
+        })
+    }
+
+    /// The children of fang's main thread, which is the one that inherits orphans.
+    pub fn children() -> Vec<Pid> {
+        let main_thread =
+            Process::myself().and_then(|it| it.task_from_tid(std::process::id().cast_signed()));
+        let children = main_thread.and_then(|it| it.children()).unwrap_or_default();
+        let pid = |child: u32| Pid::from_raw(child.cast_signed());
+        children.into_iter().filter_map(pid).collect()
+    }
 }
 
-/// The fields of `/proc/PID/stat` after the name, which may itself hold spaces and parentheses.
-fn status(pid: u32) -> Option<String> {
-    let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
-    let stat = String::from_utf8_lossy(&stat);
-    Some(stat.rsplit_once(')')?.1.to_owned())
+#[cfg(not(target_os = "linux"))]
+mod system {
+    use std::path::Path;
+
+    use rustix::process::Pid;
+
+    pub fn usage(_: i32) -> Option<super::Usage> {
+        None
+    }
+
+    pub fn session_of(_: Pid) -> Option<i32> {
+        None
+    }
+
+    pub fn works_in(_: Pid, _: &Path, _: &Path) -> bool {
+        false
+    }
+
+    pub fn children() -> Vec<Pid> {
+        Vec::new()
+    }
 }

@@ -3,9 +3,10 @@
 use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
-use std::sync::{LazyLock, Mutex};
+use std::sync::LazyLock;
 use std::time::SystemTime;
 
+use parking_lot::Mutex;
 use rustix::process::Pid;
 
 /// A variable that every child gets, with a value that only this run has.
@@ -55,8 +56,7 @@ pub fn forget(group: Pid) {
 
 fn tell(change: char, group: Pid) {
     if let Some(watchdog) = &*WATCHDOG
-        && let Ok(mut watchdog) = watchdog.lock()
-        && let Some(input) = &mut watchdog.stdin
+        && let Some(input) = &mut watchdog.lock().stdin
     {
         let _ = input.write_all(format!("{change} {}\n", group.as_raw_nonzero()).as_bytes());
     }

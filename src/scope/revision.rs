@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
 
 use super::base::quote;
 use super::git::{Repository, Stored, path_of};
@@ -216,8 +218,7 @@ impl Revision {
     }
 
     fn blob(&self, id: &str) -> Result<Vec<u8>> {
-        let repository = self.repository.lock();
-        repository.unwrap_or_else(PoisonError::into_inner).blob(id)
+        self.repository.lock().blob(id)
     }
 }
 

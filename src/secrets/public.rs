@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 use std::path::PathBuf;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
+use parking_lot::Mutex;
 use regex::bytes::Regex;
 
 use super::files::{Files, text_of};
@@ -66,7 +67,7 @@ impl PublicText {
     }
 
     fn read_until(&self, is_found: impl Fn(&Index) -> bool) -> bool {
-        let mut index = self.index.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut index = self.index.lock();
         while !is_found(&index) {
             if index.files == self.files.len() || index.bytes > MOST_BYTES {
                 return false;

@@ -2,9 +2,11 @@
 
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, SystemTime};
+
+use parking_lot::{Mutex, MutexGuard};
 
 use super::Running;
 use super::backups::Backups;
@@ -85,8 +87,10 @@ impl WritePolicy {
     }
 
     pub fn limits(&self) -> Limits {
-        let mut limits = self.limits.lock().unwrap_or_else(PoisonError::into_inner);
-        *limits.get_or_insert_with(|| Mechanism::best().into())
+        *self
+            .limits
+            .lock()
+            .get_or_insert_with(|| Mechanism::best().into())
     }
 
     /// Repeats a baseline that gives `None` under ever wider limits, in case those made it fail.
@@ -101,7 +105,7 @@ impl WritePolicy {
                 return Ok(Some(green));
             }
             let wider = self.wider(self.limits());
-            *self.limits.lock().unwrap_or_else(PoisonError::into_inner) = wider.or(Some(first));
+            *self.limits.lock() = wider.or(Some(first));
             if wider.is_none() {
                 return Ok(None);
             }
@@ -226,6 +230,6 @@ impl WritePolicy {
     }
 
     fn outside(&self) -> MutexGuard<'_, Outside> {
-        self.outside.lock().unwrap_or_else(PoisonError::into_inner)
+        self.outside.lock()
     }
 }

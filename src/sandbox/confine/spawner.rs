@@ -6,8 +6,9 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::io;
 use std::sync::mpsc::{Receiver, Sender, channel};
-use std::sync::{Mutex, PoisonError};
 use std::thread;
+
+use parking_lot::Mutex;
 
 use super::Mechanism;
 use crate::sandbox::child::{Child, Start};
@@ -32,7 +33,7 @@ impl Spawners {
         prepare: impl FnOnce() -> io::Result<Confine>,
         start: Start,
     ) -> io::Result<Child> {
-        let mut spawners = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut spawners = self.0.lock();
         let spawner = match spawners.entry(kind) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(slot) => slot.insert(Spawner::start(prepare()?)?),

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use parking_lot::{Mutex, MutexGuard};
 
 /// Each path, relative to the root, with how often it was written, created or removed.
 pub type Touched = BTreeMap<PathBuf, u64>;
@@ -32,7 +33,7 @@ impl Journal {
     }
 
     fn page(&self) -> MutexGuard<'_, Option<Touched>> {
-        self.page.lock().unwrap_or_else(PoisonError::into_inner)
+        self.page.lock()
     }
 }
 
