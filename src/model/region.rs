@@ -9,7 +9,7 @@ use serde::Serialize;
 const FORM: &str = "expected file:PATH, then any of ::class:NAME, ::func:NAME and ::lines:A-B in \
                     that order; or PATH, or PATH:A-B";
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize)]
 pub struct Region {
     pub path: String,
     /// Dotted when nested.

@@ -1,7 +1,7 @@
 //! The validated settings that the rest of fang reads.
 //!
-//! The groups that derive `Serialize` are part of the cache key, so a new field of theirs is too.
-//! `#[serde(skip)]` marks a field that cannot change a verdict.
+//! The groups that derive `Serialize` are hashed whole, so a new field joins the cache key, or the
+//! id of an import's scope. `#[serde(skip)]` marks a field that cannot change a verdict.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -31,7 +31,7 @@ pub struct Settings {
 }
 
 /// Every part narrows the others.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct ScopeSettings {
     /// Empty for `--all`, and for `--paths` alone.
     pub changes: Vec<Changes>,
@@ -55,20 +55,20 @@ impl ScopeSettings {
 }
 
 /// Which mutants of the last run to test again.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub enum Retest {
     Survivors,
     /// By their ids, or the starts of those.
     Named(Vec<String>),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub enum Changes {
     SinceDefaultBranch,
     Since(String),
     Staged,
     /// A unified diff; `-` is standard input.
-    File(PathBuf),
+    File(#[serde(serialize_with = "lossy_path")] PathBuf),
 }
 
 #[derive(Clone, Debug, Default)]

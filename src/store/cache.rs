@@ -32,6 +32,11 @@ impl Key {
         }
     }
 
+    /// The first hex digits, of 32.
+    pub fn shortened(&self, digits: usize) -> String {
+        self.0.chars().take(digits).collect()
+    }
+
     /// Equals no other key, so whatever is stored under it is never used.
     pub fn unique() -> Self {
         Self::of(&RandomState::new().hash_one(()))

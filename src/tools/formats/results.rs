@@ -52,7 +52,7 @@ pub struct Outcome {
 }
 
 /// As closely as the tool tells. Lines count from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 pub enum Place {
     /// The end is exclusive.
     Range(Point, Point, Unit),
@@ -62,7 +62,7 @@ pub enum Place {
     File,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 pub struct Point {
     pub line: u32,
     /// From 0.
@@ -70,7 +70,7 @@ pub struct Point {
 }
 
 /// What columns count.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 pub enum Unit {
     Characters,
     Utf16,

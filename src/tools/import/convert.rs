@@ -13,6 +13,7 @@ use crate::model::{
     PackageReport, Report, Result, Source, Status, Why, WhyKind,
 };
 use crate::score;
+use crate::store::Key;
 use crate::tools::catalog::Tool;
 use crate::tools::formats::{Hunk, Input, Outcome, Place, Results, Shape, without_spaces};
 use crate::tools::program;
@@ -231,21 +232,18 @@ impl File {
                 .as_ref()
                 .map(|hunk| &hunk.added)
                 .filter(|_| tool != "mutmut");
-            let identity = format!(
-                "{:?}",
-                (
-                    tool,
-                    (&self.path, root.filter(|_| !self.exists)),
-                    outcome.place,
-                    &outcome.function,
-                    &outcome.operator,
-                    &outcome.replacement,
-                    edit
-                )
-            );
+            let identity = Key::of(&(
+                tool,
+                (&self.path, root.filter(|_| !self.exists)),
+                outcome.place,
+                &outcome.function,
+                &outcome.operator,
+                &outcome.replacement,
+                edit,
+            ));
             let twin = twins.entry(identity.clone()).or_default();
             *twin += 1;
-            let id = blake3::hash(format!("{identity}{twin}").as_bytes()).to_hex()[..10].to_owned();
+            let id = Key::of(&(identity, twin)).shortened(10);
             self.mutant(MutantId(id), tool, outcome, spot)
         });
         mutants.collect()

@@ -20,6 +20,7 @@ pub use sieve::Sieve;
 use crate::model::{Report, Result};
 use crate::sandbox::Stop;
 use crate::settings::Settings;
+use crate::store::Key;
 use crate::{scope, score};
 
 /// Reads these files and folders, or without any what the project holds. `-` is standard input.
@@ -67,7 +68,7 @@ pub fn import(
         report.scope = format!("{}, {}", report.scope, scope.description);
         (report.commit, report.base) = (scope.commit, scope.base);
     }
-    let choice = format!("{:?}", (&report.scope, &report.base, &settings.scope));
-    report.scope_id = blake3::hash(choice.as_bytes()).to_hex()[..16].to_owned();
+    let choice = Key::of(&(&report.scope, &report.base, &settings.scope));
+    report.scope_id = choice.shortened(16);
     Ok(report)
 }
