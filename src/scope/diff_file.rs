@@ -101,11 +101,13 @@ pub fn changed_lines(file: &Path, project: &Path, top: &Path, stop: &Stop) -> Re
     Ok(changed)
 }
 
-/// Undoes what shells, terminals and editors do to a diff. Without a byte order mark it stays
-/// bytes, since each file in it has an encoding of its own.
-fn plain_text(mut text: Vec<u8>) -> Vec<u8> {
-    if matches!(text[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
-        text = encoding_rs::UTF_8.decode(&text).0.into_owned().into_bytes();
+/// Undoes what shells, terminals and editors do to a diff. Only UTF-16 is decoded. Any other diff
+/// stays bytes, since each file in it has an encoding of its own.
+pub(super) fn plain_text(mut text: Vec<u8>) -> Vec<u8> {
+    match encoding_rs::Encoding::for_bom(&text) {
+        Some((encoding, mark)) if encoding == encoding_rs::UTF_8 => drop(text.drain(..mark)),
+        Some((encoding, _)) => text = encoding.decode(&text).0.into_owned().into_bytes(),
+        None => {}
     }
     if !text.trim_ascii_end().contains(&b'\n') && text.trim_ascii_end().contains(&b'\r') {
         let returns = text.iter_mut().filter(|byte| **byte == b'\r');

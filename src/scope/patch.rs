@@ -42,7 +42,6 @@ pub fn parse(text: &[u8]) -> Result<Vec<Entry<'_>>, String> {
 }
 
 pub fn parse_with_deleted(text: &[u8]) -> Result<Vec<Entry<'_>>, String> {
-    let text = text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text);
     let lines = text.split_inclusive(|&byte| byte == b'\n').map(|line| {
         let last = line.iter().rposition(|byte| !b"\r\n".contains(byte));
         &line[..last.map_or(0, |last| last + 1)]

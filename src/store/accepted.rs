@@ -8,10 +8,16 @@ use crate::settings::ACCEPTED_FILE;
 
 pub fn accepted(project: &Path) -> Result<Vec<Acceptance>> {
     let path = project.join(ACCEPTED_FILE);
-    let text = match std::fs::read_to_string(&path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
+    let bytes = match std::fs::read(&path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
         read => read.or_cannot("read", &path)?,
     };
+    // Git shows no lines of a UTF-16 file, so nobody could review what such a file accepts.
+    let (text, is_malformed) = encoding_rs::UTF_8.decode_with_bom_removal(&bytes);
+    if is_malformed {
+        let cause = format!("{ACCEPTED_FILE} is not UTF-8 text");
+        return Err(Error::new(cause, "Save it as UTF-8."));
+    }
     let parse = |(number, line): (usize, &str)| {
         serde_json::from_str(line).map_err(|error| {
             let error = error.to_string();
@@ -22,7 +28,7 @@ pub fn accepted(project: &Path) -> Result<Vec<Acceptance>> {
             )
         })
     };
-    let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines());
+    let lines = (1..).zip(text.lines());
     lines
         .filter(|(_, line)| !line.trim().is_empty())
         .map(parse)
@@ -36,4 +42,21 @@ pub fn accepted_text(mut entries: Vec<Acceptance>) -> Result<String> {
     let line = |entry| Ok(serde_json::to_string(entry)? + "\n");
     let text: std::io::Result<_> = entries.iter().map(line).collect();
     text.or_cannot("write", Path::new(ACCEPTED_FILE))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_byte_order_mark_is_skipped_and_utf16_is_refused_by_name() {
+        let project = tempfile::tempdir().unwrap();
+        let read = |bytes: &[u8]| {
+            std::fs::write(project.path().join(ACCEPTED_FILE), bytes).unwrap();
+            accepted(project.path())
+        };
+        assert!(read(b"\xEF\xBB\xBF\r\n").unwrap().is_empty());
+        let error = read(b"\xFF\xFE\n\0").unwrap_err();
+        assert!(error.to_string().contains("is not UTF-8"), "{error}");
+    }
 }

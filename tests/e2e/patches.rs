@@ -48,6 +48,7 @@ fn line_ends_encodings_and_colours_do_not_change_the_result() {
     for (name, patch) in [
         ("CR", plain.replace('\n', "\r").into_bytes()),
         ("CR CR LF", plain.replace('\n', "\r\r\n").into_bytes()),
+        ("marked UTF-8", marked(&plain).into_bytes()),
         ("UTF-16LE", utf16(&marked(&plain), u16::to_le_bytes)),
         ("UTF-16BE", utf16(&marked(&plain), u16::to_be_bytes)),
         ("coloured", coloured.clone().into_bytes()),

@@ -140,8 +140,8 @@ fn a_diff_is_read_or_refused_by_its_line() {
                 it.is_opaque
             )
         };
-        let lines = text.replace('|', "\n");
-        let found = patch::parse(lines.as_bytes()).map(|it| Vec::from_iter(it.iter().map(entry)));
+        let lines = diff_file::plain_text(text.replace('|', "\n").into_bytes());
+        let found = patch::parse(&lines).map(|it| Vec::from_iter(it.iter().map(entry)));
         format!(
             "{text}\n    {}\n",
             found.map_or_else(|why| why, |it| it.join("; "))

@@ -85,10 +85,11 @@ fn every_way_of_saving_gives_the_same_settings() {
         text.replace('\n', "\r").into_bytes(),
         utf16("\u{feff}", u16::to_le_bytes),
         utf16("\u{feff}", u16::to_be_bytes),
-        utf16("", u16::to_le_bytes),
-        utf16("", u16::to_be_bytes),
     ] {
         assert_eq!(read(bytes).filters.exclude, ["é"]);
+    }
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        check_error(utf16("", order), "nor UTF-16 with a byte order mark");
     }
 }
 
