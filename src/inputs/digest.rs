@@ -48,8 +48,7 @@ impl Digester {
             Ok(found) if found.is_file() => return self.of_file(path, &found),
             Ok(_) if path.ends_with("..") => hasher.update(b"some folder"),
             Ok(found) if found.is_dir() => {
-                let listing = fs::read_dir(path).into_iter().flatten().flatten();
-                let mut names = Vec::from_iter(listing.map(|it| it.file_name()));
+                let mut names = Vec::from_iter(sandbox::entries(path).map(|it| it.file_name()));
                 names.sort();
                 for name in names.iter().filter(|it| *it != "__pycache__") {
                     add(&mut hasher, name.as_encoded_bytes());

@@ -3,6 +3,8 @@
 #[cfg(target_os = "linux")]
 mod vfork;
 
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
@@ -64,6 +66,23 @@ impl Child {
             (Self::Vforked(child), _) => child.wait(limit),
         }
     }
+}
+
+/// fang's environment with `changes`, as `NAME=value`. A change to `None` removes a variable.
+pub fn environment<'a>(
+    changes: impl Iterator<Item = (&'a OsStr, Option<&'a OsStr>)>,
+) -> Vec<OsString> {
+    let inherited = Vec::from_iter(std::env::vars_os());
+    let mut variables = BTreeMap::from_iter(
+        inherited
+            .iter()
+            .map(|(name, value)| (&**name, Some(&**value))),
+    );
+    for (name, value) in changes {
+        variables.insert(name, value);
+    }
+    let join = |(name, value): (&OsStr, Option<&OsStr>)| Some([name, value?].join(OsStr::new("=")));
+    variables.into_iter().filter_map(join).collect()
 }
 
 /// Runs in the child, and only makes system calls.

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::Snapshot;
 use super::copy::{ensure_folder, ensure_link};
+use super::paths;
 use super::scratch::remove_tree;
 use super::stamp::Stamp;
 
@@ -101,8 +102,7 @@ fn forward_programs(bin: &Path, ours: &Path) -> io::Result<()> {
 
 /// Sorted.
 fn names_in(folder: &Path) -> Vec<OsString> {
-    let listing = fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut names = Vec::from_iter(listing.map(|it| it.file_name()));
+    let mut names = Vec::from_iter(paths::entries(folder).map(|it| it.file_name()));
     names.sort();
     names
 }

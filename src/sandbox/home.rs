@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 
 use super::copy::{ensure_folder, ensure_link};
 use super::duplicate::duplicate;
+use super::paths;
 use super::scratch::remove_tree;
 use super::{Launch, confine};
 
@@ -47,7 +48,7 @@ impl PrivateHome {
             entry.file_name().as_encoded_bytes().starts_with(b".")
                 && entry.path().metadata().is_ok_and(is_small)
         };
-        let entries = fs::read_dir(&home).into_iter().flatten().flatten();
+        let entries = paths::entries(&home);
         let entries = entries.filter(|it| confine::is_available() || is_settings_file(it));
         let unset = INSTALLATIONS
             .iter()
@@ -85,7 +86,7 @@ impl PrivateHome {
             return Vec::new();
         }
         let kept = self.kept.lock();
-        let listing = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        let listing = paths::entries(&self.folder);
         (listing.map(|it| it.path()))
             .filter(|it| !self.entries.contains_key(it) && !kept.contains(it))
             .collect()

@@ -13,7 +13,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::real_path::real_path;
+use super::paths::{self, real_path};
 use super::scratch::remove_tree;
 use super::{Snapshot, copy};
 
@@ -88,7 +88,7 @@ impl Kept {
     }
 
     fn copies(&self) -> u64 {
-        let shelves = fs::read_dir(&self.path).into_iter().flatten().flatten();
+        let shelves = paths::entries(&self.path);
         (shelves.filter(|it| it.path().join(copy::FOLDER).exists())).count() as u64
     }
 }
@@ -116,7 +116,7 @@ fn home(work_dir: Option<&Path>) -> Option<PathBuf> {
 
 /// Does for every project what a run that was killed could not do at its end.
 fn clear_after_killed_runs(home: &Path) {
-    let folders = fs::read_dir(home).into_iter().flatten().flatten();
+    let folders = paths::entries(home);
     for folder in folders.map(|it| it.path()) {
         if !private_files::are_removed(&folder)
             && folder.join(ORIGIN).exists()
@@ -131,7 +131,7 @@ fn clear_after_killed_runs(home: &Path) {
 /// Removes the folders of other projects than `own`: those that are gone or long unused, and
 /// the least recently used beyond `most_bytes`.
 fn sweep(home: &Path, own: &Path, most_bytes: u64) {
-    let folders = fs::read_dir(home).into_iter().flatten().flatten();
+    let folders = paths::entries(home);
     let with_origin = |folder: PathBuf| {
         let used = folder.join(ORIGIN).metadata().ok()?.modified().ok()?;
         Some((Reverse(used), fs::read(folder.join(ORIGIN)).ok()?, folder))

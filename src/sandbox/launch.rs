@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
-use super::child::{Child, Start};
+use super::child::{Child, Start, environment};
 use super::output::{Stream, pump};
 use super::{Channel, Confinement, ProcessGroup, Stop, orphans, watchdog};
 use crate::model::{Error, IoContext, Result};
@@ -177,8 +177,8 @@ impl Launch {
             KEPT_OUTPUT_BYTES
         };
         let mut streams = [
-            Stream::new(Some(stdout.into()), stdout_bytes),
-            Stream::new(Some(stderr.into()), KEPT_OUTPUT_BYTES),
+            Stream::new(stdout.into(), stdout_bytes),
+            Stream::new(stderr.into(), KEPT_OUTPUT_BYTES),
         ];
         let mut handed_over = 0;
         let mut hand_over = |stdout: &Stream| {
@@ -264,12 +264,9 @@ impl Launch {
         let Some([program, args @ ..]) = wrapper.as_deref() else {
             return Command::new(&self.program);
         };
-        let inherited = std::env::vars_os().map(|(name, value)| (name, Some(value)));
-        let variables = BTreeMap::from_iter(inherited.chain(self.env.clone()));
-        let for_loader = variables.into_iter().filter_map(|(name, value)| {
-            let is_wanted = name.as_encoded_bytes().starts_with(b"DYLD_");
-            Some([name, value.filter(|_| is_wanted)?].join(OsStr::new("=")))
-        });
+        let changes = (self.env.iter()).map(|(name, value)| (&**name, value.as_deref()));
+        let mut for_loader = environment(changes);
+        for_loader.retain(|it| it.as_encoded_bytes().starts_with(b"DYLD_"));
         let mut command = Command::new(program);
         command.args(args).args(for_loader).arg(&self.program);
         command

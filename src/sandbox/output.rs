@@ -9,6 +9,7 @@ use std::time::Duration;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 pub struct Stream {
+    /// `None` once it has closed.
     pipe: Option<File>,
     /// Bytes to keep of the start, and again of the end.
     keep: usize,
@@ -18,9 +19,9 @@ pub struct Stream {
 }
 
 impl Stream {
-    pub fn new(pipe: Option<OwnedFd>, keep: usize) -> Self {
+    pub fn new(pipe: OwnedFd, keep: usize) -> Self {
         Self {
-            pipe: pipe.map(File::from),
+            pipe: Some(pipe.into()),
             keep,
             head: Vec::new(),
             tail: VecDeque::new(),
@@ -86,7 +87,7 @@ mod tests {
 
     #[test]
     fn long_output_keeps_its_start_and_its_end() {
-        let mut stream = Stream::new(None, 3);
+        let mut stream = Stream::new(File::open("/dev/null").unwrap().into(), 3);
         stream.store(b"abcdefg");
         stream.store(b"hij");
         assert_eq!(stream.into_bytes(), b"abc\n[4 bytes left out]\nhij");

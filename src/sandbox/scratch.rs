@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use bytesize::ByteSize;
 
 use super::copy::ensure_room;
-use super::real_path::real_path;
+use super::paths::{self, real_path};
 use crate::model::{Error, IoContext, Result};
 
 const PREFIX: &str = "fang-run-";
@@ -84,7 +84,7 @@ impl Drop for Scratch {
 
 fn sweep(temp: &Path) {
     let me = rustix::process::geteuid().as_raw();
-    for entry in fs::read_dir(temp).into_iter().flatten().flatten() {
+    for entry in paths::entries(temp) {
         if entry
             .file_name()
             .as_encoded_bytes()

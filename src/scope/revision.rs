@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::ErrorKind;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use super::base::quote;
 use super::git::{Repository, Stored, path_of};
 use crate::model::{Error, IoContext, Result};
-use crate::sandbox::Stop;
+use crate::sandbox::{Stop, push_folded};
 use crate::settings::{BaseConfig, CONFIG_FILES, Config};
 
 /// As many as Linux follows.
@@ -190,10 +190,7 @@ impl Revision {
     fn first_entry(&self, path: &Path) -> (PathBuf, PathBuf) {
         let (mut at, mut rest) = (PathBuf::new(), path.components());
         for part in rest.by_ref() {
-            match part {
-                Component::ParentDir => drop(at.pop()),
-                part => at.push(part),
-            }
+            push_folded(&mut at, part);
             if self.stored.contains_key(&at) || (!at.starts_with(&self.top) && at.is_symlink()) {
                 break;
             }

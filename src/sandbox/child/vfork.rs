@@ -1,7 +1,6 @@
 //! Starts a process without copying fang's address space. The standard library does so only for
 //! a child that needs no session or limits of its own.
 
-use std::collections::BTreeMap;
 use std::ffi::{CString, OsStr, c_char, c_int, c_void};
 use std::io;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
@@ -13,7 +12,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 use rustix::process::{Pid, WaitOptions, waitpid};
 
-use super::{Start, detach};
+use super::{Start, detach, environment};
 
 /// For the few calls before `execve`, and for a signal handler that may interrupt them.
 const STACK_BYTES: usize = 64 << 10;
@@ -42,13 +41,8 @@ pub fn spawn(start: &Start) -> io::Result<Child> {
         .into_iter()
         .chain(command.get_args());
     let args = args.map(text).collect::<Result<Vec<_>, _>>()?;
-    let inherited = Vec::from_iter(std::env::vars_os());
-    let inherited = inherited
-        .iter()
-        .map(|(name, value)| (&**name, Some(&**value)));
-    let variables = BTreeMap::from_iter(inherited.chain(command.get_envs())).into_iter();
-    let variables =
-        variables.filter_map(|(name, value)| Some(text(&[name, value?].join(OsStr::new("=")))));
+    let variables = environment(command.get_envs());
+    let variables = variables.iter().map(|it| text(it));
     let variables = variables.collect::<Result<Vec<_>, _>>()?;
     let list = |texts: &[CString]| {
         texts

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::grants::Effect;
+use crate::sandbox::paths;
 use crate::sandbox::scratch::remove_tree;
 use crate::sandbox::stamp::Stamp;
 
@@ -47,7 +48,7 @@ impl Backups {
             return Ok(());
         }
         if found.is_file() || found.is_symlink() {
-            let backup = mirrored(&self.folder()?.join(BEFORE), path)?;
+            let backup = make_room(&self.folder()?.join(BEFORE), path)?;
             match found.is_file() {
                 true => fs::copy(path, backup).map(drop)?,
                 false => symlink(fs::read_link(path)?, backup)?,
@@ -132,7 +133,7 @@ impl Saved {
         if is_untouched || !(self.found.is_file() || self.found.is_symlink()) {
             return Ok(false);
         }
-        let backup = mirrored(&top.join(BEFORE), path)?;
+        let backup = make_room(&top.join(BEFORE), path)?;
         if now
             .as_ref()
             .is_some_and(|it| it.is_symlink() || self.found.is_symlink())
@@ -155,7 +156,7 @@ impl Saved {
             }
             ensure_unused(path)?;
             if keeps_displaced {
-                has_displaced = fs::copy(path, mirrored(&top.join(AFTER), path)?).map(|_| true)?;
+                has_displaced = fs::copy(path, make_room(&top.join(AFTER), path)?).map(|_| true)?;
             }
         }
         fs::create_dir_all(path.parent().unwrap_or(path))?;
@@ -172,11 +173,7 @@ fn homes() -> [PathBuf; 2] {
 
 /// Names each once, and removes the folders that were named long ago.
 fn left_by_killed_runs() -> Vec<String> {
-    let folders = homes()
-        .into_iter()
-        .flat_map(fs::read_dir)
-        .flatten()
-        .flatten();
+    let folders = homes().into_iter().flat_map(|it| paths::entries(&it));
     let folders = folders.filter(|it| {
         it.file_name()
             .as_encoded_bytes()
@@ -200,9 +197,9 @@ fn left_by_killed_runs() -> Vec<String> {
     folders.filter_map(|it| notice(it.path())).collect()
 }
 
-/// The place of `path` below `top`, whose folder this makes.
-fn mirrored(top: &Path, path: &Path) -> io::Result<PathBuf> {
-    let mirrored = top.join(path.strip_prefix("/").unwrap_or(path));
+/// Creates the folders for the backup of `path` below `top`, and returns the backup's path.
+fn make_room(top: &Path, path: &Path) -> io::Result<PathBuf> {
+    let mirrored = paths::mirrored(top, path);
     fs::create_dir_all(mirrored.parent().unwrap_or(top)).map(|()| mirrored)
 }
 

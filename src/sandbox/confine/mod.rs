@@ -22,7 +22,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use parking_lot::{Mutex, MutexGuard};
 
 use super::child::{Child, Start};
-use super::real_path::real_path;
+use super::paths::real_path;
 use mechanism::Mechanism;
 pub use mechanism::is_available;
 pub use policy::{Limits, WritePolicy};

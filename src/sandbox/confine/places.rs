@@ -1,10 +1,9 @@
 //! The shared folders that a fixed list opens, where nothing shows which ones the suite needs.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::mechanism::Reach;
-use crate::sandbox::real_path::real_path;
+use crate::sandbox::paths::{self, real_path};
 
 const SHARED_TEMP_FOLDERS: &[&str] = &["/tmp", "/var/tmp"];
 
@@ -34,8 +33,9 @@ fn starts_with_dot(name: &std::ffi::OsStr) -> bool {
 
 /// Without links, since a rule for one would hold for its target.
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let listing = fs::read_dir(folder).into_iter().flatten().flatten();
-    listing.map(|it| it.path()).filter(|it| !it.is_symlink())
+    paths::entries(folder)
+        .map(|it| it.path())
+        .filter(|it| !it.is_symlink())
 }
 
 /// The largest parts of `place` that hold nothing of `protected`.
@@ -51,6 +51,8 @@ fn all_but(place: PathBuf, protected: &[PathBuf]) -> Vec<PathBuf> {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     #[test]

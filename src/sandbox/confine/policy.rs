@@ -12,7 +12,7 @@ use super::Running;
 use super::backups::Backups;
 use super::grants::{Effect, Grants};
 use super::mechanism::{Mechanism, Reach};
-use crate::sandbox::real_path::real_path;
+use crate::sandbox::paths::real_path;
 
 #[derive(Debug)]
 pub struct WritePolicy {

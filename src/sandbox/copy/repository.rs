@@ -4,6 +4,7 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::sandbox::paths;
 use crate::sandbox::scratch::remove_tree;
 use crate::sandbox::stamp::Stamp;
 
@@ -98,7 +99,7 @@ fn stamps(folder: &Path) -> Vec<(PathBuf, Stamp)> {
     let mut stamps = Vec::new();
     let mut folders = vec![folder.to_owned()];
     while let Some(folder) = folders.pop() {
-        for found in fs::read_dir(folder).into_iter().flatten().flatten() {
+        for found in paths::entries(&folder) {
             match found.metadata() {
                 Ok(metadata) if metadata.is_dir() => folders.push(found.path()),
                 Ok(metadata) => stamps.push((found.path(), Stamp::of(&metadata))),

@@ -10,6 +10,7 @@ use std::time::SystemTime;
 use super::{Dating, FOLDER, Journal, ProjectCopy, ensure_folder, ensure_link};
 use crate::model::{IoContext, Result};
 use crate::sandbox::duplicate::duplicate;
+use crate::sandbox::paths::{self, mirrored};
 use crate::sandbox::{Snapshot, confine};
 
 /// Differs once anything in a copy has been written, created or removed.
@@ -71,10 +72,6 @@ impl ProjectCopy {
     }
 }
 
-fn mirrored(mirror: &Path, original: &Path) -> PathBuf {
-    mirror.join(original.strip_prefix("/").unwrap_or(original))
-}
-
 /// Makes a folder for each one above `root`, with a link to each of its other entries, or
 /// with duplicates of `only` these.
 fn surround(root: &Path, mirror: &Path, only: Option<&[PathBuf]>) -> io::Result<()> {
@@ -84,7 +81,7 @@ fn surround(root: &Path, mirror: &Path, only: Option<&[PathBuf]>) -> io::Result<
         let ours = mirrored(mirror, folder);
         ensure_folder(&ours)?;
         let mut wanted = HashSet::new();
-        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        for entry in paths::entries(folder) {
             let (original, link) = (entry.path(), ours.join(entry.file_name()));
             // The copy is below this folder anyway, so a link would apply its settings twice.
             let is_inherited = entry.file_name() == ".cargo"

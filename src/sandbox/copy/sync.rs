@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::{Dating, Journal, ProjectCopy, ensure_folder, ensure_link, ensure_room, reads};
 use crate::model::{IoContext, Result};
 use crate::sandbox::duplicate::duplicate;
+use crate::sandbox::paths;
 use crate::sandbox::scratch::remove_tree;
 use crate::sandbox::snapshot::{Entry, Kind};
 use crate::sandbox::stamp::{Original, Stamp};
@@ -93,10 +94,7 @@ impl ProjectCopy {
 
     /// What has no place in the copy, or in the worker's temp and home folders.
     pub(super) fn strays(&self, suspects: &Suspects) -> Vec<PathBuf> {
-        let names_in = |folder: &Path| {
-            let listing = fs::read_dir(folder).into_iter().flatten().flatten();
-            listing.map(|found| found.file_name())
-        };
+        let names_in = |folder: &Path| paths::entries(folder).map(|found| found.file_name());
         let mut strays = Vec::new();
         match suspects {
             Suspects::Only(paths) => {
@@ -185,11 +183,7 @@ impl ProjectCopy {
         let mut absolute = self.snapshot.root().join(link);
         absolute.pop();
         for component in target.components() {
-            match component {
-                Component::ParentDir => drop(absolute.pop()),
-                Component::CurDir => {}
-                other => absolute.push(other),
-            }
+            paths::push_folded(&mut absolute, component);
         }
         match absolute.strip_prefix(self.snapshot.root()) {
             Ok(_) if target.is_relative() => target.to_owned(),

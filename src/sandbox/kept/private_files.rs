@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::credentials::is_env_file;
 use crate::sandbox::copy;
+use crate::sandbox::paths;
 use crate::sandbox::scratch::remove_tree;
 
 /// Lists what was removed. It is there only while the copies hold no private file.
@@ -45,7 +46,7 @@ pub fn are_removed(kept: &Path) -> bool {
 
 /// Removes small ignored files, `.env` files and `.git` from each copy in a locked kept folder.
 pub fn remove(kept: &Path) {
-    let shelves = fs::read_dir(kept).into_iter().flatten().flatten();
+    let shelves = paths::entries(kept);
     let mut shelves = Vec::from_iter(shelves.map(|it| it.path()));
     shelves.retain(|shelf| shelf.join(copy::FOLDER).is_dir());
     let clear = |shelf: &PathBuf| {
@@ -126,7 +127,7 @@ fn remove_from(copy: &Path, kept: &Path) -> io::Result<Vec<Folder>> {
 
 /// Passes the folders above the project, which hold only the next one and links.
 fn project_in(copy: &Path) -> PathBuf {
-    let entries = fs::read_dir(copy).into_iter().flatten().flatten();
+    let entries = paths::entries(copy);
     let own = entries.filter(|it| !it.file_type().is_ok_and(|kind| kind.is_symlink()));
     match &Vec::from_iter(own.map(|it| it.path()))[..] {
         [only] if only.is_dir() && !only.ends_with(".git") => project_in(only),

@@ -21,7 +21,7 @@ use rustix::io::Errno;
 
 use super::grants::Effect;
 use super::{Refusal, Running, Shared};
-use crate::sandbox::real_path::real_path;
+use crate::sandbox::paths::real_path;
 use calls::{Change, Request, Use};
 use listener::{Call, Listener};
 use process::{Name, Process, Target};
