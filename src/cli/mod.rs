@@ -11,10 +11,10 @@ mod init;
 mod output_file;
 mod progress;
 mod publish;
-mod recall;
 mod render;
 mod run;
 mod serve;
+mod show;
 
 use std::process::ExitCode;
 
@@ -57,8 +57,8 @@ fn execute(command: &Command) -> Exit {
     let result = match command {
         Command::Run(args) => run::run(args, &mut console),
         Command::List(args) => run::list(args, &mut console),
-        Command::Show(args) => recall::show(args, &mut console),
-        Command::History(args) => recall::history(args, &mut console),
+        Command::Show(args) => show::show(args, &mut console),
+        Command::History(args) => show::history(args, &mut console),
         Command::Mcp(args) => serve::mcp(args),
         Command::Clean(args) => clean::clean(args, &console),
         Command::Report(args) => render::report(args, &mut console),

@@ -4,10 +4,10 @@ use super::services::Services;
 use crate::lang::Context;
 use crate::model::{Error, Report, Result, SkipKind, Skipped};
 use crate::scope::Scope;
-use crate::tools::{self, Errand};
+use crate::tools::{self, ToolInvocation};
 
 /// Takes the tools' files out of the scope. A retest is of fang's own mutants.
-pub fn errands(scope: &mut Scope, context: &Context) -> Result<Vec<Errand>> {
+pub fn errands(scope: &mut Scope, context: &Context) -> Result<Vec<ToolInvocation>> {
     let settings = context.settings;
     let Some(choice) = settings
         .testing
@@ -26,7 +26,7 @@ pub fn errands(scope: &mut Scope, context: &Context) -> Result<Vec<Errand>> {
 }
 
 /// For `fang list`: only the tool knows its mutants.
-pub fn unlisted(errands: &[Errand]) -> impl Iterator<Item = Skipped> {
+pub fn unlisted(errands: &[ToolInvocation]) -> impl Iterator<Item = Skipped> {
     errands.iter().flat_map(|errand| {
         errand.paths().map(|path| Skipped {
             path: path.to_owned(),
@@ -37,7 +37,7 @@ pub fn unlisted(errands: &[Errand]) -> impl Iterator<Item = Skipped> {
     })
 }
 
-pub fn run(errands: &[Errand], scope: &Scope, context: &Context) -> Result<Vec<Report>> {
+pub fn run(errands: &[ToolInvocation], scope: &Scope, context: &Context) -> Result<Vec<Report>> {
     let Some(first) = errands.first() else {
         return Ok(Vec::new());
     };
@@ -49,7 +49,7 @@ pub fn run(errands: &[Errand], scope: &Scope, context: &Context) -> Result<Vec<R
         ));
     }
     let _services = Services::start(settings, context)?;
-    let run = |errand: &Errand| match errand.run(scope, context) {
+    let run = |errand: &ToolInvocation| match errand.run(scope, context) {
         Err(Error::Stopped) if context.stop.signal().is_none() => Err(Error::new(
             format!("the budget ran out before {} finished", errand.name()),
             "Raise --budget, or narrow the scope; other tools give no partial results.",

@@ -25,7 +25,7 @@ use reads::Reads;
 use repository::PrivateRepository;
 pub use resume::LastChange;
 
-/// What holds the copy on its shelf.
+/// What holds the copy on its worker_dir.
 pub(super) const FOLDER: &str = "copy";
 /// Set in commit hooks, where they would lead a test's `git` to the user's repository.
 const GIT_VARIABLES: &[&str] = &[
@@ -71,13 +71,13 @@ enum Dating {
 }
 
 impl ProjectCopy {
-    /// A copy that its first `clean` lays on `shelf`, over what an earlier run has left there. That
+    /// A copy that its first `clean` lays on `worker_dir`, over what an earlier run has left there. That
     /// and `home`, for all else that it needs, are for this worker alone, and may be one folder.
-    pub fn new(snapshot: Arc<Snapshot>, shelf: &Path, home: &Path, worker: usize) -> Self {
+    pub fn new(snapshot: Arc<Snapshot>, worker_dir: &Path, home: &Path, worker: usize) -> Self {
         // Tests may look at the name of the project's folder.
         let name = snapshot.root().file_name().unwrap_or("project".as_ref());
         Self {
-            root: shelf.join(FOLDER).join(name),
+            root: worker_dir.join(FOLDER).join(name),
             temp: home.join("tmp"),
             snapshot,
             worker,

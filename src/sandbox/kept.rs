@@ -88,8 +88,8 @@ impl Kept {
     }
 
     fn copies(&self) -> u64 {
-        let shelves = paths::entries(&self.path);
-        (shelves.filter(|it| it.path().join(copy::FOLDER).exists())).count() as u64
+        let worker_dirs = paths::entries(&self.path);
+        (worker_dirs.filter(|it| it.path().join(copy::FOLDER).exists())).count() as u64
     }
 }
 

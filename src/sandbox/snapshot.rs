@@ -39,13 +39,13 @@ pub struct Snapshot {
     root: PathBuf,
     project: PathBuf,
     /// Sorted, so a folder comes before what it holds.
-    pub(super) entries: Vec<Entry>,
+    pub(super) entries: Vec<SnapshotEntry>,
     /// The folders that have a `.git`: the root, and submodules.
     pub(super) repositories: Vec<PathBuf>,
 }
 
 #[derive(Debug)]
-pub(super) struct Entry {
+pub(super) struct SnapshotEntry {
     pub path: PathBuf,
     pub kind: Kind,
 }
@@ -85,7 +85,7 @@ impl Snapshot {
     }
 
     /// One folder's entries, in reverse order.
-    fn list(&mut self, folder: &Path, excluded: &Gitignore) -> Result<Vec<Entry>> {
+    fn list(&mut self, folder: &Path, excluded: &Gitignore) -> Result<Vec<SnapshotEntry>> {
         let (absolute, now) = (self.root.join(folder), SystemTime::now());
         let listing = match fs::read_dir(&absolute) {
             // The tests cannot read it either.
@@ -113,7 +113,7 @@ impl Snapshot {
                 Ok(it) => classify(&found.path(), &it),
                 Err(_) => None,
             };
-            entries.extend(kind.map(|kind| Entry { path, kind }));
+            entries.extend(kind.map(|kind| SnapshotEntry { path, kind }));
         }
         entries.sort_unstable_by(|a, b| b.path.as_os_str().cmp(a.path.as_os_str()));
         Ok(entries)
@@ -137,7 +137,7 @@ impl Snapshot {
 
     /// What one copy takes on disk, roughly.
     pub fn bytes(&self) -> u64 {
-        let size = |entry: &Entry| match entry.kind {
+        let size = |entry: &SnapshotEntry| match entry.kind {
             Kind::File(original) => original.stamp.size,
             Kind::Folder | Kind::Link(_) | Kind::Installed => 0,
         };
@@ -150,7 +150,7 @@ impl Snapshot {
 
     /// Files and links, relative to the root.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        let is_file = |entry: &&Entry| matches!(entry.kind, Kind::File(_) | Kind::Link(_));
+        let is_file = |entry: &&SnapshotEntry| matches!(entry.kind, Kind::File(_) | Kind::Link(_));
         self.entries
             .iter()
             .filter(is_file)
@@ -180,7 +180,7 @@ impl Snapshot {
     pub(super) fn names_by_folder(&self) -> HashMap<&OsStr, Vec<&OsStr>> {
         let folders = self.folders().map(|it| (it.as_os_str(), Vec::new()));
         let mut names: HashMap<_, _> = folders.collect();
-        for Entry { path, .. } in &self.entries {
+        for SnapshotEntry { path, .. } in &self.entries {
             let folder = path.parent().unwrap_or(path).as_os_str();
             names.entry(folder).or_default().extend(path.file_name());
         }
@@ -197,7 +197,7 @@ impl Snapshot {
 
     /// The absolute paths under which an open file is listed.
     pub fn paths_of(&self, file: &Metadata) -> Vec<PathBuf> {
-        let may_be = |entry: &&Entry| match entry.kind {
+        let may_be = |entry: &&SnapshotEntry| match entry.kind {
             Kind::File(original) => original.inode == file.ino(),
             Kind::Link(_) => true,
             Kind::Folder | Kind::Installed => false,
@@ -216,7 +216,7 @@ impl Snapshot {
         !now.is_ok_and(|now| Stamp::of(&now) == original.stamp)
     }
 
-    pub(super) fn find(&self, relative: &Path) -> Option<&Entry> {
+    pub(super) fn find(&self, relative: &Path) -> Option<&SnapshotEntry> {
         let index = self
             .entries
             .binary_search_by(|entry| entry.path.as_path().cmp(relative));

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use git2::{ObjectType, Oid};
 
-use super::patch::{self, Entry, Line};
+use super::patch::{self, FileDiff, Line};
 use super::{Lines, listing};
 use crate::model::{Error, IoContext, LineSet, Result};
 use crate::sandbox::Stop;
@@ -123,7 +123,7 @@ pub(super) fn plain_text(mut text: Vec<u8>) -> Vec<u8> {
 /// The file that the entry at `index` deletes, if it is still there. A wrong reading may find a
 /// namesake, so its content must be the deleted one unless the reading is certain.
 fn undeleted<'a>(
-    entries: &[Entry],
+    entries: &[FileDiff],
     index: usize,
     reading: &'a Reading,
     is_confirmed: bool,
@@ -138,7 +138,7 @@ fn undeleted<'a>(
         _ => return None,
     };
     // A file that becomes a link is deleted and then added.
-    let is_added = |(entry, fit): (&Entry, &Fit)| {
+    let is_added = |(entry, fit): (&FileDiff, &Fit)| {
         !entry.is_deleted && matches!(fit, Fit::Matches(it) | Fit::Unchecked(it) if it == path)
     };
     (!entries.iter().zip(&reading.fits).any(is_added)).then_some(path)
@@ -181,7 +181,13 @@ fn misfit(file: &Path, detail: &str) -> Error {
     )
 }
 
-fn add(changed: &mut Lines, entry: &Entry, project: &Path, path: &Path, stop: &Stop) -> Result<()> {
+fn add(
+    changed: &mut Lines,
+    entry: &FileDiff,
+    project: &Path,
+    path: &Path,
+    stop: &Stop,
+) -> Result<()> {
     if entry.is_opaque {
         // `diff -r` names a new folder without its files.
         changed.extend(listing::walk(project, path, false, stop)?);
@@ -231,7 +237,7 @@ impl Fit {
 
 /// A diff states neither its prefixes nor its folder, so the files decide. The best comes first.
 fn rank_readings<'a>(
-    entries: &[Entry],
+    entries: &[FileDiff],
     project: &'a Path,
     top: &'a Path,
     stop: &Stop,
@@ -243,7 +249,7 @@ fn rank_readings<'a>(
     for prefix in 0..depths.max().unwrap_or(0).min(DEEPEST_PREFIX) {
         stop.check()?;
         for folder in &folders {
-            let fit = |entry: &Entry| match locate(&entry.name, folder, prefix) {
+            let fit = |entry: &FileDiff| match locate(&entry.name, folder, prefix) {
                 Some(path) if path.starts_with(top) => compare(entry, path),
                 _ => Fit::Missing,
             };
@@ -272,7 +278,7 @@ fn locate(name: &Path, folder: &Path, prefix: usize) -> Option<PathBuf> {
     Some(parent.canonicalize().unwrap_or(parent).join(file_name))
 }
 
-fn compare(entry: &Entry, path: PathBuf) -> Fit {
+fn compare(entry: &FileDiff, path: PathBuf) -> Fit {
     let text = match path.symlink_metadata() {
         Ok(found) if entry.is_opaque || found.is_symlink() => return Fit::Unchecked(path),
         Ok(found) if found.is_file() => fs::read(&path),
@@ -305,7 +311,7 @@ fn compare(entry: &Entry, path: PathBuf) -> Fit {
     }
 }
 
-fn is_new_blob(entry: &Entry, text: &[u8]) -> bool {
+fn is_new_blob(entry: &FileDiff, text: &[u8]) -> bool {
     let id = Oid::hash_object(ObjectType::Blob, text).ok();
     (id.zip(entry.blob)).is_some_and(|(id, start)| id.to_string().as_bytes().starts_with(start))
 }

@@ -11,7 +11,7 @@ const EMPTY_BLOBS: [&[u8]; 2] = [b"e69d", b"473a"];
 
 /// What a diff says of one file.
 #[derive(Debug, Default)]
-pub struct Entry<'a> {
+pub struct FileDiff<'a> {
     /// As the diff spells it, prefix included.
     pub name: PathBuf,
     /// The diff says that the file changed, but not where.
@@ -35,13 +35,13 @@ pub struct Line<'a> {
 }
 
 /// The files that exist after the diff. The error says what is wrong with the text.
-pub fn parse(text: &[u8]) -> Result<Vec<Entry<'_>>, String> {
+pub fn parse(text: &[u8]) -> Result<Vec<FileDiff<'_>>, String> {
     let mut entries = parse_with_deleted(text)?;
     entries.retain(|entry| !entry.is_deleted);
     Ok(entries)
 }
 
-pub fn parse_with_deleted(text: &[u8]) -> Result<Vec<Entry<'_>>, String> {
+pub fn parse_with_deleted(text: &[u8]) -> Result<Vec<FileDiff<'_>>, String> {
     let lines = text.split_inclusive(|&byte| byte == b'\n').map(|line| {
         let last = line.iter().rposition(|byte| !b"\r\n".contains(byte));
         &line[..last.map_or(0, |last| last + 1)]
@@ -129,7 +129,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Gives an entry only for a file without hunks; any other's follows with its own names.
-    fn git_header(&mut self, names: &[u8]) -> Result<Option<Entry<'a>>, String> {
+    fn git_header(&mut self, names: &[u8]) -> Result<Option<FileDiff<'a>>, String> {
         const FIELDS: [&str; 6] = [
             "old mode ",
             "new file mode ",
@@ -170,7 +170,7 @@ impl<'a> Parser<'a> {
             || is_deleted
         {
             let entry = second_name(names, b" ", new_name.as_deref()).map(opaque);
-            return Ok(entry.map(|it| Entry { is_deleted, ..it }));
+            return Ok(entry.map(|it| FileDiff { is_deleted, ..it }));
         }
         let is_empty = blob.is_some_and(|id| EMPTY_BLOBS.iter().any(|it| id.starts_with(it)));
         match is_empty || has_new_mode || new_name.is_some() {
@@ -179,14 +179,14 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn file(&mut self, old_name: &[u8], name: &[u8]) -> Result<Option<Entry<'a>>, String> {
+    fn file(&mut self, old_name: &[u8], name: &[u8]) -> Result<Option<FileDiff<'a>>, String> {
         let is_deleted = unquote(name) == b"/dev/null";
         let name = unquote(if is_deleted { old_name } else { name });
-        let mut entry = Entry {
+        let mut entry = FileDiff {
             name: OsString::from_vec(name).into(),
             is_deleted,
             blob: self.blob.take(),
-            ..Entry::default()
+            ..FileDiff::default()
         };
         while let Some(header) = self.next_after(b"@@ ") {
             let hunk = hunk_header(header).ok_or_else(|| self.problem("is no hunk header"))?;
@@ -209,7 +209,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Goes by the header's counts, since a removed or added line may look like a header.
-    fn hunk_body(&mut self, mut left: Hunk, entry: &mut Entry<'a>) -> Result<(), String> {
+    fn hunk_body(&mut self, mut left: Hunk, entry: &mut FileDiff<'a>) -> Result<(), String> {
         while !left.old.is_empty() || !left.new.is_empty() {
             let line = self.next();
             let line = line.ok_or_else(|| self.problem("is the last, in the middle of a hunk"))?;
@@ -239,11 +239,11 @@ impl<'a> Parser<'a> {
     }
 }
 
-fn opaque<'a>(name: Vec<u8>) -> Entry<'a> {
-    Entry {
+fn opaque<'a>(name: Vec<u8>) -> FileDiff<'a> {
+    FileDiff {
         name: OsString::from_vec(name).into(),
         is_opaque: true,
-        ..Entry::default()
+        ..FileDiff::default()
     }
 }
 

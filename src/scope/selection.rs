@@ -17,12 +17,12 @@ pub struct Selection<'a> {
     scope: &'a ScopeSettings,
     region_paths: Vec<String>,
     exclude: Gitignore,
-    folders: RefCell<HashMap<PathBuf, Place>>,
+    folders: RefCell<HashMap<PathBuf, FolderTraits>>,
 }
 
 /// What a folder is, or lies in.
 #[derive(Clone, Default)]
-struct Place {
+struct FolderTraits {
     /// Absolute. Of several, the outermost.
     foreign_cause: Option<PathBuf>,
     is_linked: bool,
@@ -164,15 +164,15 @@ impl<'a> Selection<'a> {
     }
 
     /// Judges the folders between the project and `path`.
-    fn place_of(&self, path: &Path) -> Place {
+    fn place_of(&self, path: &Path) -> FolderTraits {
         let Some(folder) = path.parent().filter(|folder| *folder != "") else {
-            return Place::default();
+            return FolderTraits::default();
         };
         if let Some(known) = self.folders.borrow().get(folder) {
             return known.clone();
         }
         let (above, absolute) = (self.place_of(folder), self.project.join(folder));
-        let place = Place {
+        let place = FolderTraits {
             foreign_cause: (above.foreign_cause).or_else(|| listing::foreign_cause(&absolute)),
             is_linked: above.is_linked || absolute.is_symlink(),
         };

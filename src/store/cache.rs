@@ -72,7 +72,7 @@ pub struct Inputs {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Entry {
+pub struct CacheEntry {
     /// Of the edit, and of all that it ran under besides its `inputs`.
     pub key: Key,
     pub inputs: Key,
@@ -83,14 +83,14 @@ pub struct Entry {
 #[derive(Debug, Serialize, Deserialize)]
 struct Saved {
     #[serde(flatten)]
-    entry: Entry,
+    entry: CacheEntry,
     saved: u64,
 }
 
 /// What one run adds to the cache.
 #[derive(Default)]
-pub struct Update {
-    pub entries: Vec<(MutantId, Entry)>,
+pub struct CacheUpdate {
+    pub entries: Vec<(MutantId, CacheEntry)>,
     pub inputs: BTreeMap<Key, Inputs>,
     pub outputs: BTreeSet<PathBuf>,
 }
@@ -134,7 +134,7 @@ impl Cache {
     }
 
     /// It holds only while its inputs still have their digest.
-    pub fn entry(&self, id: &MutantId, key: &Key) -> Option<(&Entry, &Inputs)> {
+    pub fn entry(&self, id: &MutantId, key: &Key) -> Option<(&CacheEntry, &Inputs)> {
         let entry = &self.entries.get(id)?.entry;
         let inputs = self.inputs.get(&entry.inputs)?;
         (entry.key == *key && entry.known.verdict.is_final()).then_some((entry, inputs))
@@ -162,15 +162,15 @@ impl Cache {
         }
         Self::save(
             project,
-            Update {
+            CacheUpdate {
                 outputs,
-                ..Update::default()
+                ..CacheUpdate::default()
             },
         )
     }
 
     /// Adds to what is on disk now, which another run may have changed since this one began.
-    pub fn save(project: &Path, update: Update) -> Result<()> {
+    pub fn save(project: &Path, update: CacheUpdate) -> Result<()> {
         let path = folder::locate(project, FILE);
         let folder = Locked::open(project).or_cannot("write", &path)?;
         let mut cache = Self::load(project);
@@ -238,15 +238,15 @@ mod tests {
             verdict,
             explanation: None,
         };
-        let entry = Entry {
+        let entry = CacheEntry {
             key: key("old"),
             inputs: key(name),
             known,
         };
-        let update = Update {
+        let update = CacheUpdate {
             entries: vec![(id(name), entry)],
             inputs: BTreeMap::from([(key(name), Inputs::default())]),
-            ..Update::default()
+            ..CacheUpdate::default()
         };
         Cache::save(project, update).unwrap();
     }

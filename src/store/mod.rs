@@ -10,7 +10,7 @@ mod suite_state;
 mod tool_state;
 
 pub use accepted::{accepted, accepted_text};
-pub use cache::{Cache, Entry as CacheEntry, Inputs, Key, Known, Update as CacheUpdate};
+pub use cache::{Cache, CacheEntry, CacheUpdate, Inputs, Key, Known};
 pub use digests::{Digests, digests, keep_digests};
 pub use history::{history, keep_run, kept_run};
 pub use last_run::{keep_html, last_run, parse_report, read_report};

@@ -11,6 +11,6 @@ mod stacks;
 
 pub use catalog::tool_name;
 pub use detect::detect;
-pub use import::{Sieve, combine, import, recheck};
-pub use run::{Errand, advice_for, delegate};
+pub use import::{ScopeFilter, ScopeFilter as Sieve, combine, import, recheck};
+pub use run::{ToolInvocation, advice_for, delegate};
 pub use stacks::is_source;

@@ -3,9 +3,9 @@
 mod doctor;
 mod measure;
 mod propose;
-mod recall;
 mod regions;
 mod results;
+mod show;
 mod stacks;
 
 use rmcp::model::{JsonObject, ToolAnnotations};
@@ -41,14 +41,14 @@ pub fn all() -> Vec<Tool> {
             "Page through the survivors of the last run, the most useful first, optionally only \
              those of a file, folder or region. Runs no test.",
             Effect::Reads,
-            recall::list_survivors,
+            show::list_survivors,
         ),
         Tool::new(
             "fang_explain_mutant",
             "Show one mutant of the last run: the edit as a diff, its verdict, the tests that \
              reach or kill it, why it survived, and the test to write. Runs no test.",
             Effect::Reads,
-            recall::explain_mutant,
+            show::explain_mutant,
         ),
         Tool::new(
             "fang_retest",

@@ -16,24 +16,26 @@ pub struct Journal {
     /// By the number of each one's watch.
     folders: HashMap<i32, PathBuf>,
     /// `None` once events were lost.
-    page: Mutex<Option<Touched>>,
+    touched_paths: Mutex<Option<Touched>>,
 }
 
 impl Journal {
     /// Since the page was last turned, if that is known.
     pub fn touched(&self) -> Option<Touched> {
-        let mut page = self.page();
-        *page = page.take().and_then(|touched| self.read_into(touched));
-        page.clone()
+        let mut touched_paths = self.touched_paths();
+        *touched_paths = touched_paths
+            .take()
+            .and_then(|touched| self.read_into(touched));
+        touched_paths.clone()
     }
 
     /// Forgets what `touched` has told.
     pub fn clear(&self) {
-        self.page().iter_mut().for_each(Touched::clear);
+        self.touched_paths().iter_mut().for_each(Touched::clear);
     }
 
-    fn page(&self) -> MutexGuard<'_, Option<Touched>> {
-        self.page.lock()
+    fn touched_paths(&self) -> MutexGuard<'_, Option<Touched>> {
+        self.touched_paths.lock()
     }
 }
 
@@ -88,7 +90,7 @@ mod linux {
             let journal = Self {
                 events,
                 folders,
-                page: Mutex::new(Some(Touched::new())),
+                touched_paths: Mutex::new(Some(Touched::new())),
             };
             // Some file systems take watches and never report.
             fs::set_permissions(root, root.metadata().ok()?.permissions()).ok()?;

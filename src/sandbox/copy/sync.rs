@@ -13,7 +13,7 @@ use crate::model::{IoContext, Result};
 use crate::sandbox::duplicate::duplicate;
 use crate::sandbox::paths;
 use crate::sandbox::scratch::remove_tree;
-use crate::sandbox::snapshot::{Entry, Kind};
+use crate::sandbox::snapshot::{Kind, SnapshotEntry};
 use crate::sandbox::stamp::{Original, Stamp};
 use crate::sandbox::{Snapshot, confine};
 
@@ -195,7 +195,7 @@ impl ProjectCopy {
 
 impl Suspects {
     /// Those that are listed, a folder before what it holds.
-    pub(super) fn among<'a>(&self, snapshot: &'a Snapshot) -> Vec<&'a Entry> {
+    pub(super) fn among<'a>(&self, snapshot: &'a Snapshot) -> Vec<&'a SnapshotEntry> {
         match self {
             Self::All => snapshot.entries.iter().collect(),
             Self::Only(paths) => paths.iter().filter_map(|it| snapshot.find(it)).collect(),

@@ -46,18 +46,18 @@ pub fn are_removed(kept: &Path) -> bool {
 
 /// Removes small ignored files, `.env` files and `.git` from each copy in a locked kept folder.
 pub fn remove(kept: &Path) {
-    let shelves = paths::entries(kept);
-    let mut shelves = Vec::from_iter(shelves.map(|it| it.path()));
-    shelves.retain(|shelf| shelf.join(copy::FOLDER).is_dir());
-    let clear = |shelf: &PathBuf| {
-        let copy = shelf.join(copy::FOLDER);
+    let worker_dirs = paths::entries(kept);
+    let mut worker_dirs = Vec::from_iter(worker_dirs.map(|it| it.path()));
+    worker_dirs.retain(|worker_dir| worker_dir.join(copy::FOLDER).is_dir());
+    let clear = |worker_dir: &PathBuf| {
+        let copy = worker_dir.join(copy::FOLDER);
         for temp in TEMP_FOLDERS {
-            let _ = remove_tree(&shelf.join(temp));
+            let _ = remove_tree(&worker_dir.join(temp));
         }
         // Making the copy anew is only slow.
         remove_from(&copy, kept).or_else(|_| remove_tree(&copy).map(|()| Vec::new()))
     };
-    let removed: Vec<_> = shelves.par_iter().map(clear).collect();
+    let removed: Vec<_> = worker_dirs.par_iter().map(clear).collect();
     if removed.iter().all(Result::is_ok) {
         let folders = Vec::from_iter(removed.into_iter().flatten().flatten());
         let record = serde_json::to_vec(&folders).unwrap_or_default();

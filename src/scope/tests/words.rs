@@ -127,7 +127,7 @@ fn a_scope_is_described_by_what_narrows_it() {
 fn a_diff_is_read_or_refused_by_its_line() {
     let read = |text: &str| {
         let text = text.replace("HEAD", "--- a|+++ b");
-        let entry = |it: &patch::Entry| {
+        let entry = |it: &patch::FileDiff| {
             let added = it
                 .lines
                 .iter()

@@ -11,7 +11,7 @@ use clap::error::{ContextKind, ContextValue};
 use clap::{Arg, ArgAction, Args, Command, FromArgMatches};
 
 use super::Setting;
-use super::tree::{Entry, Node, SyntaxError, Value};
+use super::tree::{KeyValue, Node, SyntaxError, Value};
 use crate::credentials::MASK;
 use crate::model::{Error, Result};
 use crate::settings::{Options, values};
@@ -150,7 +150,7 @@ impl<'a> File<'a> {
     }
 
     /// `None` for a key that is left unset.
-    fn flags_of(&self, entry: &Entry) -> Result<Option<Vec<String>>> {
+    fn flags_of(&self, entry: &KeyValue) -> Result<Option<Vec<String>>> {
         let key = entry.key.as_str();
         let option = self.command.get_arguments().find(|arg| arg.get_id() == key);
         let option = option.ok_or_else(|| self.unknown_key(entry))?;
@@ -170,7 +170,7 @@ impl<'a> File<'a> {
             .map(Some)
     }
 
-    fn variable(&self, pair: &Entry) -> Result<String> {
+    fn variable(&self, pair: &KeyValue) -> Result<String> {
         match &pair.node.value {
             Value::Text(value) | Value::Number(value)
                 if values::variable_name(&pair.key).is_ok() && !value.contains('\0') =>
@@ -214,7 +214,7 @@ impl<'a> File<'a> {
         }
     }
 
-    fn unknown_key(&self, entry: &Entry) -> Error {
+    fn unknown_key(&self, entry: &KeyValue) -> Error {
         let key = entry.key.as_str();
         let spelled = key.trim_start_matches('-').to_lowercase().replace('-', "_");
         let likeness = |known: &str| strsim::jaro_winkler(&spelled, known);

@@ -21,7 +21,7 @@ const JSON_WITH_COMMENTS: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
-pub struct Entry {
+pub struct KeyValue {
     pub key: String,
     pub offset: usize,
     pub node: Node,
@@ -38,7 +38,7 @@ pub enum Value {
     Number(String),
     Text(String),
     List(Vec<Node>),
-    Table(Vec<Entry>),
+    Table(Vec<KeyValue>),
     Date,
 }
 
@@ -93,7 +93,7 @@ fn from_json(json: &Json) -> Node {
         Json::StringLit(text) => Value::Text(text.value.to_string()),
         Json::Array(list) => Value::List(list.elements.iter().map(from_json).collect()),
         Json::Object(object) => {
-            let entries = object.properties.iter().map(|property| Entry {
+            let entries = object.properties.iter().map(|property| KeyValue {
                 key: property.name.as_str().to_owned(),
                 offset: property.start(),
                 node: from_json(&property.value),
@@ -121,7 +121,7 @@ fn from_toml(toml: &Spanned<DeValue>) -> Node {
 
 /// The tools that share these files spell their keys with hyphens, so fang's may be too.
 fn from_table(table: &DeTable) -> Value {
-    let entries = table.iter().map(|(key, value)| Entry {
+    let entries = table.iter().map(|(key, value)| KeyValue {
         key: key.get_ref().replace('-', "_"),
         offset: key.span().start,
         node: from_toml(value),

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Format, Input, Outcome, Place, Reading, Results, Shape, Unit};
+use super::{Format, Input, Outcome, Reading, ReportedLocation, Results, Shape, Unit};
 use crate::model::{Location, Status};
 
 pub const OUTCOMES: Format = Format {
@@ -15,7 +15,7 @@ pub const OUTCOMES: Format = Format {
 
 #[derive(Deserialize)]
 struct Run {
-    outcomes: Vec<Entry>,
+    outcomes: Vec<ScenarioOutcome>,
     cargo_mutants_version: Option<String>,
     /// Null while the run lasts, and missing from the files of older versions.
     #[serde(default = "unknown_time")]
@@ -27,7 +27,7 @@ fn unknown_time() -> Option<String> {
 }
 
 #[derive(Deserialize)]
-struct Entry {
+struct ScenarioOutcome {
     scenario: Scenario,
     summary: String,
 }
@@ -50,7 +50,7 @@ struct Mutant {
 fn read(input: &Input) -> Reading {
     let run: Run = input.json()?;
     let mut outcomes = Vec::new();
-    for Entry { scenario, summary } in run.outcomes {
+    for ScenarioOutcome { scenario, summary } in run.outcomes {
         match scenario {
             Scenario::Baseline if summary == "Success" => {}
             Scenario::Baseline => return Err("the tests failed without any mutant".to_owned()),
@@ -76,7 +76,7 @@ fn outcome(mutant: Mutant, summary: &str) -> Reading<Outcome> {
         other => return super::unknown_status(other),
     };
     let ends = [mutant.span.start, mutant.span.end].map(|it| (it.line, it.column));
-    let place = Place::range(ends, 1, Unit::Characters)?;
+    let place = ReportedLocation::range(ends, 1, Unit::Characters)?;
     Ok(Outcome {
         name: mutant.name,
         operator: Some(mutant.genre),

@@ -3,7 +3,8 @@
 use serde::Deserialize;
 
 use super::{
-    Format, Hunk, Input, Outcome, Place, Reading, Results, Shape, Unit, database, percent,
+    Format, Hunk, Input, Outcome, Reading, ReportedLocation, Results, Shape, Unit, database,
+    percent,
 };
 use crate::model::Status;
 
@@ -51,7 +52,7 @@ struct Done {
     diff: Option<String>,
 }
 
-type Job = (Item, Option<Done>);
+type ItemAndResult = (Item, Option<Done>);
 
 fn read_session(input: &Input) -> Reading {
     results(database::query(input, JOBS, |row| {
@@ -85,20 +86,21 @@ fn read_dump(input: &Input) -> Reading {
     })?)
 }
 
-fn results(jobs: Vec<Job>) -> Reading {
+fn results(jobs: Vec<ItemAndResult>) -> Reading {
     let results = Results::of(jobs.into_iter().map(outcome).collect::<Reading<_>>()?);
     let counts = results.counts();
     let rate = percent(counts.survived, counts.in_scope - counts.not_run);
     Ok(results.scoring("survival rate", rate))
 }
 
-fn outcome((item, done): Job) -> Reading<Outcome> {
+fn outcome((item, done): ItemAndResult) -> Reading<Outcome> {
     let mutation = item
         .mutations
         .into_iter()
         .next()
         .ok_or("a job has no mutation")?;
-    let place = Place::range([mutation.start_pos, mutation.end_pos], 0, Unit::Characters)?;
+    let place =
+        ReportedLocation::range([mutation.start_pos, mutation.end_pos], 0, Unit::Characters)?;
     let status = done.as_ref().map_or(Ok(Status::NotRun), status)?;
     let (output, diff) = done.map(|it| (it.output, it.diff)).unwrap_or_default();
     Ok(Outcome {

@@ -1,6 +1,6 @@
 //! What go-mutesting prints. `PASS` is a kill, and a mutant's diff comes before its verdict.
 
-use super::{Format, Hunk, Input, Outcome, Place, Reading, Results, Shape};
+use super::{Format, Hunk, Input, Outcome, Reading, ReportedLocation, Results, Shape};
 use crate::model::Status;
 
 pub const STDOUT: Format = Format {
@@ -24,7 +24,7 @@ fn read(input: &Input) -> Reading {
         } else if let Some((status, path)) = verdict(line) {
             let hunk = Hunk::parse(&std::mem::take(&mut printed));
             let line = hunk.as_ref().and_then(|hunk| hunk.line);
-            let place = line.map_or(Place::File, Place::Line);
+            let place = line.map_or(ReportedLocation::File, ReportedLocation::Line);
             outcomes.push(Outcome {
                 hunk,
                 ..Outcome::new(path, place, status)

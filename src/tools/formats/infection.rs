@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde::Deserialize;
 
-use super::{Format, Hunk, Input, Outcome, Place, Reading, Results, Shape};
+use super::{Format, Hunk, Input, Outcome, Reading, ReportedLocation, Results, Shape};
 use crate::model::{Counts, Status};
 
 pub const LOG: Format = Format {
@@ -28,7 +28,7 @@ pub const GO_REPORT: Format = Format {
 };
 
 /// go-mutesting writes `null` for an empty list.
-type List = Option<Vec<Entry>>;
+type List = Option<Vec<LoggedMutant>>;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -65,7 +65,7 @@ struct Stats {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Entry {
+struct LoggedMutant {
     mutator: Mutator,
     diff: String,
     process_output: Option<String>,
@@ -108,7 +108,7 @@ impl Log {
             (log.ignored, Status::Ignored),
         ];
         let mut reprints = HashMap::new();
-        for Entry { mutator, .. } in lists.iter().flat_map(|(list, _)| list).flatten() {
+        for LoggedMutant { mutator, .. } in lists.iter().flat_map(|(list, _)| list).flatten() {
             if let Some(code) = mutator
                 .original_source_code
                 .as_ref()
@@ -130,12 +130,12 @@ impl Log {
     }
 }
 
-impl Entry {
+impl LoggedMutant {
     fn outcome(self, status: Status) -> Outcome {
         let (mutator, hunk) = (self.mutator, Hunk::parse(&self.diff));
         // Only go-mutesting's diffs have numbers, and its own line is unreliable.
         let numbered = hunk.as_ref().and_then(|hunk| hunk.line);
-        let place = Place::line(numbered.map_or(mutator.original_start_line, i64::from));
+        let place = ReportedLocation::line(numbered.map_or(mutator.original_start_line, i64::from));
         Outcome {
             operator: Some(mutator.mutator_name),
             hunk,

@@ -1,6 +1,6 @@
 //! Infection's text log, and what it prints.
 
-use super::{Format, Hunk, Input, Outcome, Place, Reading, Results, Shape};
+use super::{Format, Hunk, Input, Outcome, Reading, ReportedLocation, Results, Shape};
 use crate::model::{Counts, Status};
 
 pub const LOG: Format = Format {
@@ -121,7 +121,7 @@ fn entry(line: &str, status: Status) -> Option<Outcome> {
     Some(Outcome {
         name: id.map(|id| id.trim().to_owned()),
         operator: Some(operator.trim().to_owned()),
-        ..Outcome::new(path, Place::line(line.parse().ok()?), status)
+        ..Outcome::new(path, ReportedLocation::line(line.parse().ok()?), status)
     })
 }
 

@@ -19,7 +19,7 @@ mod yaml;
 pub use hunk::{Hunk, without_spaces};
 pub use input::{Input, Shape};
 pub use mutmut3::{folder_of as mutmut_folder_of, pattern as mutmut_pattern};
-pub use results::{Outcome, Place, Point, Results, Unit};
+pub use results::{Outcome, Point, ReportedLocation, Results, Unit};
 
 use crate::model::{Error, Result};
 

@@ -1,6 +1,6 @@
 //! The `.mutmut-cache` of mutmut 2, which holds each mutant's line but not its edit.
 
-use super::{Format, Input, Outcome, Place, Reading, Results, Shape, database};
+use super::{Format, Input, Outcome, Reading, ReportedLocation, Results, Shape, database};
 use crate::model::Status;
 
 pub const CACHE: Format = Format {
@@ -30,7 +30,7 @@ fn read(input: &Input) -> Reading {
         Ok(Outcome {
             name: Some(id.to_string()),
             line_text,
-            ..Outcome::new(path, Place::line(line), status(&own)?)
+            ..Outcome::new(path, ReportedLocation::line(line), status(&own)?)
         })
     });
     let mut results = Results::of(outcomes.collect::<Reading<_>>()?);

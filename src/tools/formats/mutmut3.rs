@@ -7,7 +7,9 @@ use ignore::WalkBuilder;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::{Format, Hunk, Input, Outcome, Place, Reading, Results, Shape, Unit, percent};
+use super::{
+    Format, Hunk, Input, Outcome, Reading, ReportedLocation, Results, Shape, Unit, percent,
+};
 use crate::model::{Region, Status};
 
 pub const META: Format = Format {
@@ -110,7 +112,8 @@ fn read_meta(input: &Input) -> Reading {
             source.clone_into(&mut outcome.path);
         }
         if let Some(&Some((line, column, end_line, end))) = meta.source_span_by_key.get(name) {
-            outcome.place = Place::range([(line, column), (end_line, end)], 0, Unit::Characters)?;
+            outcome.place =
+                ReportedLocation::range([(line, column), (end_line, end)], 0, Unit::Characters)?;
         }
         let crash = code.filter(|_| outcome.status == Status::Crashed);
         outcome.detail = crash.map(|code| format!("the tests ended with code {code}"));
@@ -176,7 +179,11 @@ fn named(name: &str, status: Status) -> Reading<Outcome> {
         name: Some(name.to_owned()),
         class: class.map(|class| class.replace(BAR, ".")),
         function: Some(function.to_owned()),
-        ..Outcome::new(module.replace('.', "/") + ".py", Place::Function, status)
+        ..Outcome::new(
+            module.replace('.', "/") + ".py",
+            ReportedLocation::Function,
+            status,
+        )
     })
 }
 

@@ -1,7 +1,7 @@
 //! MutPy's YAML report, in which a mutant's module is a Python tag.
 
 use super::yaml::{self, Node};
-use super::{Format, Input, Outcome, Place, Reading, Results, Shape};
+use super::{Format, Input, Outcome, Reading, ReportedLocation, Results, Shape};
 use crate::model::Status;
 
 pub const REPORT: Format = Format {
@@ -59,7 +59,11 @@ fn outcome(mutant: &Node) -> Reading<Outcome> {
             .map(str::to_owned),
         killed_by: text("killer"),
         detail: text("exception_traceback"),
-        ..Outcome::new(module.replace('.', "/") + ".py", Place::line(line), status)
+        ..Outcome::new(
+            module.replace('.', "/") + ".py",
+            ReportedLocation::line(line),
+            status,
+        )
     })
 }
 

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Format, Input, Outcome, Place, Reading, Results, Shape, percent};
+use super::{Format, Input, Outcome, Reading, ReportedLocation, Results, Shape, percent};
 use crate::model::Status;
 
 pub const XML: Format = Format {
@@ -91,6 +91,6 @@ fn outcome(mutation: Mutation) -> Reading<Outcome> {
         class: text(&class),
         function: text(&mutation.mutated_method),
         killed_by: mutation.killing_test.split('|').next().and_then(text),
-        ..Outcome::new(names.join("/"), Place::line(line), status)
+        ..Outcome::new(names.join("/"), ReportedLocation::line(line), status)
     })
 }

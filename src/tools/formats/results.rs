@@ -34,7 +34,7 @@ pub struct Results {
 pub struct Outcome {
     /// As the tool spells it.
     pub path: String,
-    pub place: Place,
+    pub place: ReportedLocation,
     pub status: Status,
     /// The tool's name for this mutant.
     pub name: Option<String>,
@@ -42,9 +42,9 @@ pub struct Outcome {
     pub description: Option<String>,
     pub class: Option<String>,
     pub function: Option<String>,
-    /// The text of a `Place::Line`.
+    /// The text of a `ReportedLocation::Line`.
     pub line_text: Option<String>,
-    /// The text for a `Place::Range`.
+    /// The text for a `ReportedLocation::Range`.
     pub replacement: Option<String>,
     pub hunk: Option<Hunk>,
     pub killed_by: Option<String>,
@@ -53,7 +53,7 @@ pub struct Outcome {
 
 /// As closely as the tool tells. Lines count from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-pub enum Place {
+pub enum ReportedLocation {
     /// The end is exclusive.
     Range(Point, Point, Unit),
     Line(u32),
@@ -77,7 +77,7 @@ pub enum Unit {
 }
 
 impl Outcome {
-    pub fn new(path: impl Into<String>, place: Place, status: Status) -> Self {
+    pub fn new(path: impl Into<String>, place: ReportedLocation, status: Status) -> Self {
         Self {
             path: path.into(),
             place,
@@ -128,7 +128,7 @@ impl Results {
     }
 }
 
-impl Place {
+impl ReportedLocation {
     /// From lines that count from 1, and columns that count from `first_column`.
     pub fn range(ends: [(u32, usize); 2], first_column: usize, unit: Unit) -> Reading<Self> {
         let [start, end] = ends.map(|(line, column)| Point {

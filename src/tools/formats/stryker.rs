@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Format, Input, Outcome, Place, Reading, Results, Shape, Unit, percent};
+use super::{Format, Input, Outcome, Reading, ReportedLocation, Results, Shape, Unit, percent};
 use crate::model::{Location, Status};
 
 pub const REPORT: Format = Format {
@@ -84,7 +84,7 @@ fn read(input: &Input) -> Reading {
         for mutant in file.mutants {
             let Location { start, end } = mutant.location;
             let ends = [start, end].map(|it| (it.line, it.column));
-            let place = Place::range(ends, 1, Unit::Utf16)?;
+            let place = ReportedLocation::range(ends, 1, Unit::Utf16)?;
             let killer = mutant.killed_by.iter().flatten().next().map(text);
             results.outcomes.push(Outcome {
                 name: Some(text(&mutant.id)),

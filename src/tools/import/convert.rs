@@ -5,7 +5,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::Sieve;
+use super::ScopeFilter;
 use super::locate::{self, Spot};
 use super::project::{self, Project};
 use crate::model::{
@@ -15,7 +15,9 @@ use crate::model::{
 use crate::score;
 use crate::store::Key;
 use crate::tools::catalog::Tool;
-use crate::tools::formats::{Hunk, Input, Outcome, Place, Results, Shape, without_spaces};
+use crate::tools::formats::{
+    Hunk, Input, Outcome, ReportedLocation, Results, Shape, without_spaces,
+};
 use crate::tools::program;
 use crate::tools::stacks::Stack;
 
@@ -40,7 +42,7 @@ pub fn report(
     input: &Input,
     mut results: Results,
     project: &Project,
-    sieve: &Sieve,
+    scope_filter: &ScopeFilter,
 ) -> Result<Report> {
     let mut by_path = BTreeMap::<_, Vec<_>>::new();
     for outcome in std::mem::take(&mut results.outcomes) {
@@ -81,7 +83,7 @@ pub fn report(
         .as_deref()
         .filter(|_| tool == "mutmut" && input.shape() != Shape::Database)
     {
-        ask_mutmut(&mut files, folder, project, sieve);
+        ask_mutmut(&mut files, folder, project, scope_filter);
     }
     project.stop.check()?;
     let language = files
@@ -145,7 +147,7 @@ pub fn report(
 
 /// The `.meta` files have no diffs, and older ones no lines. `mutmut show` is slow, so it is asked
 /// only about survivors, and about mutants whose line decides whether they are in scope.
-fn ask_mutmut(files: &mut [File], folder: &Path, project: &Project, sieve: &Sieve) {
+fn ask_mutmut(files: &mut [File], folder: &Path, project: &Project, scope_filter: &ScopeFilter) {
     let top = &project.settings.project;
     let mutmut = Tool::named("mutmut").filter(|_| folder.starts_with(top));
     let Some(mutmut) = mutmut.and_then(|tool| program::find(tool, folder, top, project.settings))
@@ -159,13 +161,14 @@ fn ask_mutmut(files: &mut [File], folder: &Path, project: &Project, sieve: &Siev
                 return;
             };
             let lines = spot.location.start.line..=spot.location.end.line;
-            let is_unsure = outcome.place == Place::Function && sieve.may_cut(&file.path);
+            let is_unsure =
+                outcome.place == ReportedLocation::Function && scope_filter.may_cut(&file.path);
             let is_wanted =
                 outcome.status.is_undetected() || (is_unsure && outcome.status != Status::NotRun);
             if let Some(name) = outcome
                 .name
                 .as_ref()
-                .filter(|_| is_wanted && sieve.may_hold(&file.path, &lines))
+                .filter(|_| is_wanted && scope_filter.may_hold(&file.path, &lines))
             {
                 let diff = program::ask(&mutmut, folder, &["show", "--", name], project.stop);
                 outcome.hunk = diff.as_deref().and_then(Hunk::parse);

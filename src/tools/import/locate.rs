@@ -1,7 +1,7 @@
 //! Finds an outcome in its source, and recovers the text before and after the edit.
 
 use crate::model::{Item, Location, Position, Region, Source, Span};
-use crate::tools::formats::{Hunk, Outcome, Place, Point, Unit, without_spaces};
+use crate::tools::formats::{Hunk, Outcome, Point, ReportedLocation, Unit, without_spaces};
 
 /// How far from a tool's line its diff may start: it names the start of a whole statement.
 const FARTHEST_LINES: u32 = 60;
@@ -25,13 +25,13 @@ pub struct Mismatch;
 pub fn without_source(outcome: &Outcome, path: &str) -> Spot {
     let at = |line, column| Position { line, column };
     let (line, start, end) = match outcome.place {
-        Place::Range(a, b, _) => (
+        ReportedLocation::Range(a, b, _) => (
             Some(a.line),
             at(a.line, a.column + 1),
             at(b.line, b.column + 1),
         ),
-        Place::Line(line) => (Some(line), at(line, 1), at(line.saturating_add(1), 1)),
-        Place::Function | Place::File => (None, at(1, 1), at(2, 1)),
+        ReportedLocation::Line(line) => (Some(line), at(line, 1), at(line.saturating_add(1), 1)),
+        ReportedLocation::Function | ReportedLocation::File => (None, at(1, 1), at(2, 1)),
     };
     let (original, replacement) = match &outcome.hunk {
         Some(hunk) => {
@@ -69,17 +69,17 @@ pub fn in_source(
     let mut spot = without_source(outcome, &source.path);
     let whole = Span::new(0, source.text.len());
     let claimed = match outcome.place {
-        Place::Range(start, end, unit) => {
+        ReportedLocation::Range(start, end, unit) => {
             let offset = |point| offset(source, point, unit).ok_or(Mismatch);
             Span::new(offset(start)?, offset(end)?)
         }
-        Place::Line(line) => trimmed(source, source.line(line).ok_or(Mismatch)?),
+        ReportedLocation::Line(line) => trimmed(source, source.line(line).ok_or(Mismatch)?),
         // Of overloads, the last definition has the body.
-        Place::Function => outline.map_or(Ok(whole), |items| {
+        ReportedLocation::Function => outline.map_or(Ok(whole), |items| {
             let named = items.iter().rfind(|item| item.region == spot.region);
             named.map(|item| item.span).ok_or(Mismatch)
         })?,
-        Place::File => whole,
+        ReportedLocation::File => whole,
     };
     let edit = match (&outcome.hunk, outcome.place) {
         (Some(hunk), place) => match edit_of(hunk, place, claimed, source) {
@@ -88,8 +88,10 @@ pub fn in_source(
             None if hunk.line.is_none() => return Ok(spot),
             None => return Err(Mismatch),
         },
-        (None, Place::Range(..) | Place::Line(_)) => Some((claimed, outcome.replacement.clone())),
-        (None, Place::Function | Place::File) => None,
+        (None, ReportedLocation::Range(..) | ReportedLocation::Line(_)) => {
+            Some((claimed, outcome.replacement.clone()))
+        }
+        (None, ReportedLocation::Function | ReportedLocation::File) => None,
     };
     if outcome
         .line_text
@@ -133,17 +135,22 @@ fn offset(source: &Source, point: Point, unit: Unit) -> Option<usize> {
 }
 
 /// The span and replacement of a diff, at or near `claimed`.
-fn edit_of(hunk: &Hunk, place: Place, claimed: Span, source: &Source) -> Option<(Span, String)> {
+fn edit_of(
+    hunk: &Hunk,
+    place: ReportedLocation,
+    claimed: Span,
+    source: &Source,
+) -> Option<(Span, String)> {
     let (first, last) = source.lines_of(claimed).into_inner();
     let size = u32::try_from(hunk.removed.len()).ok()?;
     let (expected, lines) = match (place, hunk.line) {
-        (Place::Line(line), Some(_)) => (line, line..=line),
-        (Place::Line(line), None) => (
+        (ReportedLocation::Line(line), Some(_)) => (line, line..=line),
+        (ReportedLocation::Line(line), None) => (
             line,
             line.saturating_sub(size)..=line.saturating_add(FARTHEST_LINES),
         ),
-        (Place::Range(..), _) => (first, first.saturating_sub(size)..=last),
-        (Place::Function | Place::File, line) => {
+        (ReportedLocation::Range(..), _) => (first, first.saturating_sub(size)..=last),
+        (ReportedLocation::Function | ReportedLocation::File, line) => {
             (first.saturating_add(line.unwrap_or(1) - 1), first..=last)
         }
     };
@@ -156,7 +163,7 @@ fn edit_of(hunk: &Hunk, place: Place, claimed: Span, source: &Source) -> Option<
             .rev()
             .filter_map(squeezed)
             .find(|text| !text.is_empty());
-        let is_sure = line == expected && place != Place::Function;
+        let is_sure = line == expected && place != ReportedLocation::Function;
         (!is_sure && before != above, line.abs_diff(expected))
     })?;
     let span = trimmed(source, whole);
@@ -169,7 +176,7 @@ fn edit_of(hunk: &Hunk, place: Place, claimed: Span, source: &Source) -> Option<
     };
     let added = indented(&hunk.added, indentation(removed), margin, ending);
     let narrowed = || {
-        matches!(place, Place::Range(..)).then_some(())?;
+        matches!(place, ReportedLocation::Range(..)).then_some(())?;
         let before = source.text.get(span.start..claimed.start)?;
         let after = source.text.get(claimed.end..span.end)?;
         Some((

@@ -7,15 +7,15 @@ mod convert;
 mod locate;
 mod project;
 mod reader;
-mod remarks;
-mod sieve;
+mod scope_filter;
+mod warnings;
 
 use std::path::{Path, PathBuf};
 
 pub use age::recheck;
 pub use combine::combine;
 pub use reader::Reader;
-pub use sieve::Sieve;
+pub use scope_filter::ScopeFilter;
 
 use crate::model::{Report, Result};
 use crate::sandbox::Stop;
@@ -34,8 +34,8 @@ pub fn import(
         true => None,
         false => Some(scope::resolve(settings, stop)?),
     };
-    let sieve = Sieve::new(settings, scope.as_ref())?;
-    let reader = Reader::new(settings, tool, &sieve, stop);
+    let scope_filter = ScopeFilter::new(settings, scope.as_ref())?;
+    let reader = Reader::new(settings, tool, &scope_filter, stop);
     let mut parts = Vec::new();
     for file in files {
         parts.extend(reader.named(file)?);
@@ -43,10 +43,10 @@ pub fn import(
     if files.is_empty() {
         parts = reader.within(&settings.project)?;
     }
-    if sieve.chooses_files() {
+    if scope_filter.chooses_files() {
         parts
             .iter()
-            .try_for_each(|(_, part)| remarks::check_project(part))?;
+            .try_for_each(|(_, part)| warnings::check_project(part))?;
     }
     age::compare_times(&mut parts, scope.as_ref(), settings);
     let (shards, mut parts): (Vec<_>, Vec<_>) =
@@ -62,9 +62,9 @@ pub fn import(
     let project_path = settings.project.strip_prefix(root).unwrap_or(Path::new(""));
     report.project_path = project_path.to_string_lossy().into_owned();
     let mutated = report.files.iter().map(|file| file.path.clone()).collect();
-    sieve.apply(&mut report)?;
+    scope_filter.apply(&mut report)?;
     if let Some(scope) = scope {
-        remarks::account_for(&scope, &mut report, &mutated);
+        warnings::account_for(&scope, &mut report, &mutated);
         report.scope = format!("{}, {}", report.scope, scope.description);
         (report.commit, report.base) = (scope.commit, scope.base);
     }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use super::project::Project;
-use super::{Sieve, age, convert};
+use super::{ScopeFilter, age, convert};
 use crate::model::{Error, Report, Result};
 use crate::sandbox::Stop;
 use crate::settings::Settings;
@@ -15,7 +15,7 @@ use crate::{score, store};
 pub struct Reader<'a> {
     project: Project<'a>,
     tool: Option<&'a str>,
-    sieve: &'a Sieve,
+    scope_filter: &'a ScopeFilter,
 }
 
 /// A report, with the name of its file.
@@ -25,14 +25,14 @@ impl<'a> Reader<'a> {
     pub fn new(
         settings: &'a Settings,
         tool: Option<&'a str>,
-        sieve: &'a Sieve,
+        scope_filter: &'a ScopeFilter,
         stop: &'a Stop,
     ) -> Self {
         let project = Project::new(settings, stop);
         Self {
             project,
             tool,
-            sieve,
+            scope_filter,
         }
     }
 
@@ -110,7 +110,13 @@ impl<'a> Reader<'a> {
         let format = Format::of(input, self.tool).ok_or_else(|| self.foreign(input))?;
         let mut results = format.read(input)?;
         results.folder = results.folder.or(folder.map(Path::to_owned));
-        let report = convert::report(format.tool, input, results, &self.project, self.sieve)?;
+        let report = convert::report(
+            format.tool,
+            input,
+            results,
+            &self.project,
+            self.scope_filter,
+        )?;
         Ok((name, report))
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::{Errand, RUNNERS, Runner, can_run};
+use super::{RUNNERS, Runner, ToolInvocation, can_run};
 use crate::model::{Error, Result, SkipKind, Skipped};
 use crate::sandbox::Stop;
 use crate::scope::Scope;
@@ -31,8 +31,8 @@ pub fn delegate(
     scope: &mut Scope,
     settings: &Settings,
     stop: &Stop,
-) -> Result<Vec<Errand>> {
-    let mut errands = BTreeMap::<_, Errand>::new();
+) -> Result<Vec<ToolInvocation>> {
+    let mut invocations = BTreeMap::<_, ToolInvocation>::new();
     let mut homes = BTreeMap::new();
     for file in std::mem::take(&mut scope.files) {
         let stack = Stack::of(&file.path);
@@ -101,25 +101,25 @@ pub fn delegate(
                 ),
             ),
             Some(program) => {
-                let errand = errands
+                let invocation = invocations
                     .entry((tool.name, folder.clone()))
-                    .or_insert_with(|| Errand {
+                    .or_insert_with(|| ToolInvocation {
                         runner,
                         folder: folder.clone(),
                         program: program.clone(),
                         files: Vec::new(),
                     });
-                errand.files.push(file);
+                invocation.files.push(file);
             }
         }
     }
     if let Some(tool) = choice.name().and_then(Tool::named)
-        && errands.is_empty()
+        && invocations.is_empty()
         && !is_installed_anywhere(tool, &scope.root, settings, stop)?
     {
         return Err(not_installed(tool, Path::new("")));
     }
-    Ok(errands.into_values().collect())
+    Ok(invocations.into_values().collect())
 }
 
 /// For a scope that has no file for the tool. Any package may have its own install.

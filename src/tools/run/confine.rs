@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::job::Mode;
+use super::tool_run::Mode;
 use crate::lang::Context;
 use crate::sandbox::{Confinement, Running};
 

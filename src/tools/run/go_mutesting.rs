@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::job::last_lines;
-use super::{Job, Mode, Ran, Runner, lies_in};
+use super::tool_run::last_lines;
+use super::{Mode, Ran, Runner, ToolRun, lies_in};
 use crate::model::{Error, Result};
 
 pub const RUNNER: Runner = Runner {
@@ -19,7 +19,7 @@ pub const RUNNER: Runner = Runner {
 const LEAST_SECONDS: u64 = 10;
 const TIMES_THE_BASELINE: u32 = 3;
 
-fn run(job: &mut Job) -> Result<Option<Ran>> {
+fn run(job: &mut ToolRun) -> Result<Option<Ran>> {
     let files = Vec::from_iter(job.files.iter().map(|(path, _)| format!("./{path}")));
     let packages = files
         .iter()

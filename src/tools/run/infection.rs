@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Map, Value, json};
 
-use super::{Job, Mode, Ran, Runner, lies_in};
+use super::{Mode, Ran, Runner, ToolRun, lies_in};
 use crate::model::{Error, IoContext, LineSet, Result};
 use crate::settings::Changes;
 
@@ -22,7 +22,7 @@ const LOG: &str = "infection-log.json";
 const MUTATES_ONLY_COVERED_SINCE: (u32, u32) = (0, 31);
 const TAKES_PATHS_SINCE: (u32, u32) = (0, 34);
 
-fn run(job: &mut Job) -> Result<Option<Ran>> {
+fn run(job: &mut ToolRun) -> Result<Option<Ran>> {
     ask_for_the_json_log(job)?;
     let version = job.version().unwrap_or_default();
     let threads = format!("--threads={}", job.settings().testing.jobs);
@@ -43,7 +43,7 @@ fn run(job: &mut Job) -> Result<Option<Ran>> {
 }
 
 /// Infection's own diff misses untracked files, and needs the project at the repository's top.
-fn git_base<'a>(job: &Job<'a>) -> Option<&'a str> {
+fn git_base<'a>(job: &ToolRun<'a>) -> Option<&'a str> {
     let changes = &job.settings().scope.changes[..];
     let is_plain_diff = matches!(changes, [Changes::Since(_) | Changes::SinceDefaultBranch]);
     let has_whole_file = job.files.iter().any(|(_, lines)| **lines == LineSet::all());
@@ -54,7 +54,7 @@ fn git_base<'a>(job: &Job<'a>) -> Option<&'a str> {
 }
 
 /// No flag does this. The other logs go, since they may be uploads or lie outside the copy.
-fn ask_for_the_json_log(job: &Job) -> Result<()> {
+fn ask_for_the_json_log(job: &ToolRun) -> Result<()> {
     let config = job.config().ok_or_else(|| {
         Error::new(
             "Infection has no infection.json5 here",

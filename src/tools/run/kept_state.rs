@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::Job;
+use super::ToolRun;
 use crate::inputs::{self, Digester, Files};
 use crate::model::Result;
 use crate::secrets::Secrets;
@@ -16,7 +16,7 @@ pub struct KeptState {
 impl KeptState {
     /// `invocation` holds all that tells this run of the tool from another. `None` if the cache is
     /// off, or if this system does not show which files the tests read.
-    pub fn open(job: &Job, invocation: &impl Serialize) -> Result<Option<Self>> {
+    pub fn open(job: &ToolRun, invocation: &impl Serialize) -> Result<Option<Self>> {
         let (context, settings) = (job.context, job.settings());
         if !context.uses_cache() || !context.writes.limits().shows_reads() {
             return Ok(None);
@@ -30,14 +30,14 @@ impl KeptState {
     }
 
     /// The text that an earlier run kept, if nothing that it depends on has changed.
-    pub fn load(&self, job: &Job) -> Option<String> {
+    pub fn load(&self, job: &ToolRun) -> Option<String> {
         let settings = job.settings();
         let state = store::tool_state(&settings.project).filter(|_| !settings.cache.clear)?;
         (state.key == self.key && state.digest == self.digest(&state.inputs)).then_some(state.text)
     }
 
     /// For a run that began without any state, and whose reads were noted.
-    pub fn save(self, job: &Job, text: String) {
+    pub fn save(self, job: &ToolRun, text: String) {
         let (settings, inputs) = (job.settings(), self.files.inputs(&job.files_read()));
         let changed = self.files.changed_meanwhile(&inputs, &job.context.writes);
         // The text holds the tests' names and failures, which the tool needs unmasked.

@@ -4,22 +4,22 @@ mod assign;
 mod confine;
 mod go_mutesting;
 mod infection;
-mod job;
 mod kept_state;
 mod mutmut;
 mod stryker;
 mod stryker_config;
+mod tool_run;
 
 use std::path::PathBuf;
 
 pub use assign::{advice_for, delegate};
 
-use super::Sieve;
+use super::ScopeFilter;
 use super::catalog::Tool;
 use crate::lang::Context;
 use crate::model::{Error, Event, Phase, Report, Result, SkipKind, Skipped};
 use crate::scope::{Scope, ScopedFile};
-use job::{Job, Mode, Ran};
+use tool_run::{Mode, Ran, ToolRun};
 
 struct Runner {
     tool: &'static str,
@@ -30,7 +30,7 @@ struct Runner {
     /// Whether a file, named from that folder, holds no code to mutate.
     is_test: fn(&str) -> bool,
     /// `None` if the tool has nothing to mutate.
-    run: fn(&mut Job) -> Result<Option<Ran>>,
+    run: fn(&mut ToolRun) -> Result<Option<Ran>>,
 }
 
 const RUNNERS: &[Runner] = &[
@@ -41,7 +41,7 @@ const RUNNERS: &[Runner] = &[
 ];
 
 /// One run of a tool, in one folder.
-pub struct Errand {
+pub struct ToolInvocation {
     runner: &'static Runner,
     /// Relative to the project folder.
     folder: PathBuf,
@@ -53,7 +53,7 @@ pub fn can_run(tool: &Tool) -> bool {
     RUNNERS.iter().any(|runner| runner.tool == tool.name)
 }
 
-impl Errand {
+impl ToolInvocation {
     pub fn name(&self) -> &'static str {
         self.runner.tool
     }
@@ -69,13 +69,13 @@ impl Errand {
             steps: None,
         });
         (context.emit)(Event::Activity(self.name().to_owned()));
-        let sieve = Sieve::of_files(&self.files);
+        let scope_filter = ScopeFilter::of_files(&self.files);
         let (job, ran) = self.run_confined(scope, context)?;
         let mut report = match ran {
-            Some(ran) => job.import(&ran, &sieve)?,
+            Some(ran) => job.import(&ran, &scope_filter)?,
             None => Report::begin(),
         };
-        sieve.apply(&mut report)?;
+        scope_filter.apply(&mut report)?;
         let is_covered = |path: &&str| report.files.iter().any(|file| file.path == *path);
         let skipped = self.paths().filter(|path| !is_covered(path)).map(|path| {
             let (kind, why) = match job.left_out.iter().any(|it| self.folder.join(it) == *path) {
@@ -99,9 +99,9 @@ impl Errand {
         &'a self,
         scope: &'a Scope,
         context: &'a Context,
-    ) -> Result<(Job<'a>, Option<Ran>)> {
+    ) -> Result<(ToolRun<'a>, Option<Ran>)> {
         let attempt = |mode| {
-            let mut job = Job::begin(self, mode, scope, context)?;
+            let mut job = ToolRun::begin(self, mode, scope, context)?;
             let ran = (self.runner.run)(&mut job);
             Ok::<_, Error>((job, ran))
         };

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use super::{Job, Mode, Ran, Runner};
+use super::{Mode, Ran, Runner, ToolRun};
 use crate::lang::{self, LANGUAGES};
 use crate::model::{Error, IoContext, Result};
 use crate::tools::find;
@@ -25,7 +25,7 @@ pub const RUNNER: Runner = Runner {
 const NO_MUTANT: &str = "no-such-mutant";
 const NO_MUTANT_MATCHES: &str = "but nothing matches";
 
-fn run(job: &mut Job) -> Result<Option<Ran>> {
+fn run(job: &mut ToolRun) -> Result<Option<Ran>> {
     if job.version().is_some_and(|(major, _)| major < 3) {
         return Err(Error::new(
             "fang runs mutmut 3, and this one is older",
@@ -59,7 +59,7 @@ fn run(job: &mut Job) -> Result<Option<Ran>> {
     }
 }
 
-fn patterns(job: &Job) -> Result<BTreeSet<String>> {
+fn patterns(job: &ToolRun) -> Result<BTreeSet<String>> {
     let mut patterns = BTreeSet::new();
     for (path, lines) in &job.files {
         let file = job.folder.join(path);

@@ -4,7 +4,7 @@ use std::fs;
 
 use super::kept_state::KeptState;
 use super::stryker_config::Config;
-use super::{Job, Mode, Ran, Runner, lies_in};
+use super::{Mode, Ran, Runner, ToolRun, lies_in};
 use crate::model::{IoContext, LineSet, Result};
 
 pub const RUNNER: Runner = Runner {
@@ -31,7 +31,7 @@ fn is_test(path: &str) -> bool {
         || infixes.any(|it| matches!(it, "conf" | "config" | "d" | "spec" | "test"))
 }
 
-fn run(job: &mut Job) -> Result<Option<Ran>> {
+fn run(job: &mut ToolRun) -> Result<Option<Ran>> {
     // The flag replaces the config's list, whose exclusions must still hold.
     let (config, mut chosen) = (Config::of(job), Vec::new());
     for &(path, lines) in &job.files {

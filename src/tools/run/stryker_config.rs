@@ -7,7 +7,7 @@ use std::time::Duration;
 use globset::GlobBuilder;
 use serde_json::{Map, Value, json};
 
-use super::Job;
+use super::ToolRun;
 use crate::model::{IoContext, Result};
 
 const PRINT_CONFIG: &str = "import(require('url').pathToFileURL(process.argv[1])).then(\
@@ -20,7 +20,7 @@ const RELATED: [(&str, &str); 2] = [("vitest", "related"), ("jest", "enableFindR
 pub struct Config(Map<String, Value>);
 
 impl Config {
-    pub fn of(job: &Job) -> Self {
+    pub fn of(job: &ToolRun) -> Self {
         let read = |config: &Path| {
             if config.extension()? == "json" {
                 return serde_json::from_slice(&fs::read(config).ok()?).ok();
@@ -63,7 +63,7 @@ impl Config {
     }
 
     /// Writes a config under which every test runs, and gives its name.
-    pub fn with_all_tests(mut self, job: &Job) -> Result<Option<String>> {
+    pub fn with_all_tests(mut self, job: &ToolRun) -> Result<Option<String>> {
         let runner = self.0.get("testRunner").and_then(Value::as_str);
         let Some((runner, option)) = RELATED.into_iter().find(|(name, _)| Some(*name) == runner)
         else {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{Errand, confine};
+use super::{ToolInvocation, confine};
 use crate::lang::Context;
 use crate::model::{Error, LineSet, Report, Result};
 use crate::sandbox::{Confinement, Finished, Launch, ProjectCopy, Scratch};
@@ -14,7 +14,7 @@ use crate::tools::catalog::Tool;
 use crate::tools::find::{self, Found};
 use crate::tools::formats::Input;
 use crate::tools::import::Reader;
-use crate::tools::{Sieve, combine, program};
+use crate::tools::{ScopeFilter, combine, program};
 
 const SHOWN_OUTPUT_LINES: usize = 40;
 
@@ -26,7 +26,7 @@ pub enum Mode {
     DryRun,
 }
 
-pub struct Job<'a> {
+pub struct ToolRun<'a> {
     pub context: &'a Context<'a>,
     pub scope: &'a Scope,
     pub mode: Mode,
@@ -38,7 +38,7 @@ pub struct Job<'a> {
     pub left_out: Vec<&'a str>,
     /// The first file outside the copy that the tool was kept from changing.
     pub refused_write: Option<PathBuf>,
-    errand: &'a Errand,
+    invocation: &'a ToolInvocation,
     /// Results that were there before the tool ran.
     earlier: Vec<Found>,
     confinement: Confinement,
@@ -52,9 +52,9 @@ pub struct Ran {
     pub finished: Finished,
 }
 
-impl<'a> Job<'a> {
+impl<'a> ToolRun<'a> {
     pub fn begin(
-        errand: &'a Errand,
+        invocation: &'a ToolInvocation,
         mode: Mode,
         scope: &'a Scope,
         context: &'a Context<'a>,
@@ -62,18 +62,20 @@ impl<'a> Job<'a> {
         let scratch = context.scratch()?;
         scratch.has_room_for(context.snapshot()?.bytes())?;
         let copy = ProjectCopy::create(context.snapshot()?, scratch.path(), 0)?;
-        let files = errand.files.iter().filter_map(|file| {
-            let path = Path::new(&file.path).strip_prefix(&errand.folder).ok()?;
+        let files = invocation.files.iter().filter_map(|file| {
+            let path = Path::new(&file.path)
+                .strip_prefix(&invocation.folder)
+                .ok()?;
             Some((path.to_str()?, &file.lines))
         });
         Ok(Self {
-            folder: copy.locate(&errand.folder.to_string_lossy()),
+            folder: copy.locate(&invocation.folder.to_string_lossy()),
             files: files.collect(),
             left_out: Vec::new(),
             refused_write: None,
             earlier: Vec::new(),
             confinement: confine::for_tool(
-                &errand.program,
+                &invocation.program,
                 scratch.path(),
                 copy.home().folder(),
                 mode,
@@ -82,7 +84,7 @@ impl<'a> Job<'a> {
             context,
             scope,
             mode,
-            errand,
+            invocation,
             copy,
             scratch,
         })
@@ -99,7 +101,7 @@ impl<'a> Job<'a> {
 
     /// Where the tool runs, relative to the project folder.
     pub fn relative_folder(&self) -> Cow<'_, str> {
-        self.errand.folder.to_string_lossy()
+        self.invocation.folder.to_string_lossy()
     }
 
     /// Has `files_read` cover the processes that start from now on, which slows them.
@@ -117,7 +119,7 @@ impl<'a> Job<'a> {
     }
 
     pub fn config(&self) -> Option<PathBuf> {
-        let is_config = Tool::named(self.errand.name())?.config_test();
+        let is_config = Tool::named(self.invocation.name())?.config_test();
         let entries = std::fs::read_dir(&self.folder).ok()?.flatten();
         // A `.dist` file is the fallback, and `json5` comes before `json`.
         let configs = entries
@@ -132,14 +134,14 @@ impl<'a> Job<'a> {
     }
 
     pub fn version(&self) -> Option<(u32, u32)> {
-        let tool = Tool::named(self.errand.name())?;
+        let tool = Tool::named(self.invocation.name())?;
         let version = program::version(tool, &self.program(), &self.folder, &self.context.stop);
         program::release(&version?)
     }
 
     /// The copy's own where it has one, or it would load the user's sources.
     fn program(&self) -> PathBuf {
-        self.copy.counterpart(&self.errand.program)
+        self.copy.counterpart(&self.invocation.program)
     }
 
     pub fn launch(&self, program: &Path) -> Launch {
@@ -166,20 +168,20 @@ impl<'a> Job<'a> {
         let finished = self.run(&launch, None)?;
         let spare = format!("{}/", self.scratch.path().display());
         let words = args.iter().map(|arg| arg.replace(&spare, ""));
-        let words = Vec::from_iter([self.errand.name().to_owned()].into_iter().chain(words));
+        let words = Vec::from_iter([self.invocation.name().to_owned()].into_iter().chain(words));
         Ok(Ran {
             command: shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default(),
             finished,
         })
     }
 
-    pub fn import(&self, ran: &Ran, sieve: &Sieve) -> Result<Report> {
-        let (name, stop) = (self.errand.name(), &self.context.stop);
+    pub fn import(&self, ran: &Ran, scope_filter: &ScopeFilter) -> Result<Report> {
+        let (name, stop) = (self.invocation.name(), &self.context.stop);
         let mut settings = self.settings().clone();
         settings.project = self.copy.locate("");
         // The same program answers `mutmut show`.
         settings.testing.python = Some(self.program());
-        let reader = Reader::new(&settings, Some(name), sieve, stop);
+        let reader = Reader::new(&settings, Some(name), scope_filter, stop);
         let mut written = find::results(&self.folder, stop)?;
         written.retain(|found| !self.earlier.contains(found));
         let mut parts = reader.best_of(written).map_err(|error| ran.blame(error))?;

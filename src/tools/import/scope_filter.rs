@@ -6,7 +6,7 @@ use std::path::Path;
 
 use ignore::gitignore::Gitignore;
 
-use super::{project, remarks};
+use super::{project, warnings};
 use crate::model::{
     Counts, Encoding, Error, Extent, Level, LineSet, MutantReport, Region, Report, Result, Source,
 };
@@ -14,7 +14,7 @@ use crate::scope::{self, Scope, ScopedFile};
 use crate::settings::Settings;
 
 #[derive(Default)]
-pub struct Sieve {
+pub struct ScopeFilter {
     /// `None` lets every line of every file through.
     lines: Option<HashMap<String, LineSet>>,
     /// A file must lie under one path of each list.
@@ -31,7 +31,7 @@ enum Fit {
     Inside,
 }
 
-impl Sieve {
+impl ScopeFilter {
     pub fn new(settings: &Settings, scope: Option<&Scope>) -> Result<Self> {
         let wanted = &settings.scope;
         let paths = [&wanted.paths, &wanted.config_paths].into_iter();
@@ -93,7 +93,7 @@ impl Sieve {
         if self.chooses_files() || self.exclude.is_some() || !self.regions.is_empty() {
             self.narrow(report)?;
         }
-        remarks::conclude(report);
+        warnings::conclude(report);
         Ok(())
     }
 
