@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use crate::sandbox::{self, Snapshot};
 use crate::store::{self, Digests};
 
-/// Beyond this many, the digests that a run has not asked for are dropped.
+/// Stored digests that a run did not use are dropped once there are over 20,000 of them.
 const MOST_UNUSED: usize = 20_000;
 
 #[derive(Default)]
@@ -36,12 +36,12 @@ impl Digester {
             self.known.clear();
         }
         self.known.extend(used);
-        // They only save time.
+        // The digests only save time, so a failure to store them is ignored.
         let _ = store::keep_digests(project, &self.known);
     }
 
-    /// Of what a test would find there: a file's content, a folder's names, or nothing. A path
-    /// that ends in `..` only asks for the folder before that.
+    /// The digest of a file's content, of a folder's names, or of the absence of both. For a path
+    /// that ends in `..`, only the existence of the folder counts.
     pub fn of(&self, path: &Path) -> Hash {
         let mut hasher = Hasher::new();
         match path.metadata() {

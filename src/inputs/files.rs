@@ -41,7 +41,7 @@ pub struct Files {
     pub snapshot: Arc<Snapshot>,
     pub digester: Digester,
     home: PathBuf,
-    /// Fang's own, relative to the root.
+    /// The files that fang writes, relative to the root.
     outputs: HashSet<PathBuf>,
     /// The folders that have a manifest.
     packages: HashSet<PathBuf>,
@@ -69,11 +69,11 @@ impl Files {
         }
     }
 
-    /// From the absolute paths that tests have read.
+    /// Turns the absolute paths that tests have read into inputs that hold in another checkout.
     pub fn inputs(&self, reads: &[PathBuf]) -> Inputs {
         let root = self.snapshot.root();
         let portable = |path: &PathBuf| match path.strip_prefix(root) {
-            // A name that JSON cannot hold.
+            // JSON cannot hold this name, so every file of the project counts.
             Ok(file) if file.to_str().is_none() => Some(PathBuf::new()),
             Ok(file) if path != root && self.snapshot.is_folder(file) => None,
             Ok(file) => Some(file.to_owned()),
@@ -111,7 +111,7 @@ impl Files {
         files
     }
 
-    /// The others, as absolute paths.
+    /// The inputs that copies do not hold, as absolute paths.
     pub fn elsewhere(&self, inputs: &Inputs) -> Vec<PathBuf> {
         let files = self.listed(inputs).into_iter().map(|it| self.absolute(it));
         files.filter(|it| !self.snapshot.copies(it)).collect()

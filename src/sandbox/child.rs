@@ -37,7 +37,8 @@ impl Start {
         self.command.spawn().map(Child::Forked)
     }
 
-    /// For Linux 5.3 or later. A fork of fang takes as long as a small test program does.
+    /// Uses vfork where it can, since forking fang takes as long as a small test program runs.
+    /// Needs Linux 5.3.
     #[cfg(target_os = "linux")]
     pub fn quickly(self) -> io::Result<Child> {
         match std::path::Path::new(self.command.get_program()).is_absolute() {

@@ -25,7 +25,7 @@ use reads::Reads;
 use repository::PrivateRepository;
 pub use resume::LastChange;
 
-/// What holds the copy on its worker_dir.
+/// The folder in a worker's directory that holds the copy.
 pub(super) const FOLDER: &str = "copy";
 /// Set in commit hooks, where they would lead a test's `git` to the user's repository.
 const GIT_VARIABLES: &[&str] = &[
@@ -45,7 +45,7 @@ pub struct ProjectCopy {
     dating: Dating,
     /// Each file as it was when last written, unless it is dated by its original.
     stamps: HashMap<PathBuf, Stamp>,
-    /// Without one, any file may have changed.
+    /// Without a journal, any file may have changed.
     journal: Option<Journal>,
     /// Files whose edit has ended.
     released: BTreeSet<PathBuf>,
@@ -62,17 +62,18 @@ pub struct ProjectCopy {
 /// Which modification time a file gets as it is copied.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Dating {
-    /// One by which a later run knows it as a true copy, without reading it.
+    /// A time derived from the original's, by which a later run recognises the copy unread.
     ByOriginal,
-    /// The present, or a build would miss the change.
+    /// The current time, since cargo would otherwise miss the change.
     Anew,
-    /// The present, but a file that is there with the right content keeps its time.
+    /// The current time, but a file that is there with the right content keeps its time.
     AnewIfChanged,
 }
 
 impl ProjectCopy {
-    /// A copy that its first `clean` lays on `worker_dir`, over what an earlier run has left there. That
-    /// and `home`, for all else that it needs, are for this worker alone, and may be one folder.
+    /// Writes nothing yet: the first `clean` creates the copy in `worker_dir`, reusing what an
+    /// earlier run left there. `home` holds the worker's `HOME` and `TMPDIR`. Both folders are for
+    /// this worker alone, and may be the same.
     pub fn new(snapshot: Arc<Snapshot>, worker_dir: &Path, home: &Path, worker: usize) -> Self {
         // Tests may look at the name of the project's folder.
         let name = snapshot.root().file_name().unwrap_or("project".as_ref());

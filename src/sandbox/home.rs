@@ -17,7 +17,7 @@ use super::{Launch, confine};
 
 /// Where there may be no links, the settings files up to this size are copied.
 const LARGEST_SETTINGS_FILE: u64 = 64 << 10;
-/// The time that the folder gets once it is in order: 2001, which archives can still hold.
+/// The modification time of a folder that was reset. It is in 2001, since zip files start at 1980.
 const RESET_TIME: Duration = Duration::from_secs(1_000_000_000);
 /// Tools that keep their installations in the user's home, by the variable that says where.
 const INSTALLATIONS: &[(&str, &str)] = &[
@@ -31,9 +31,9 @@ const INSTALLATIONS: &[(&str, &str)] = &[
 #[derive(Debug)]
 pub struct PrivateHome {
     folder: PathBuf,
-    /// Each entry with the user's.
+    /// Each entry of the private home, with the user's entry that it stands for.
     entries: BTreeMap<PathBuf, PathBuf>,
-    /// What tests have added for good.
+    /// Entries that tests have added, and that `reset` leaves in place.
     kept: Mutex<HashSet<PathBuf>>,
     variables: Vec<(&'static str, PathBuf)>,
 }
@@ -80,7 +80,7 @@ impl PrivateHome {
         self.kept.lock().extend(added);
     }
 
-    /// What tests have added since.
+    /// Entries that tests have added since `keep_additions`.
     pub(super) fn strays(&self) -> Vec<PathBuf> {
         if self.is_untouched() {
             return Vec::new();
@@ -109,7 +109,7 @@ impl PrivateHome {
         fs::File::open(&self.folder)?.set_modified(SystemTime::UNIX_EPOCH + RESET_TIME)
     }
 
-    /// A link cannot change without its folder's time, as a duplicate can.
+    /// Changing a link changes its folder's time, so that time tells. It does not for duplicates.
     fn is_untouched(&self) -> bool {
         let is_as_reset = |it: fs::Metadata| {
             it.mode() & 0o700 == 0o700

@@ -114,7 +114,7 @@ fn home(work_dir: Option<&Path>) -> Option<PathBuf> {
     }))
 }
 
-/// Does for every project what a run that was killed could not do at its end.
+/// Removes private files from every project's kept copies, where a killed run has left them.
 fn clear_after_killed_runs(home: &Path) {
     let folders = paths::entries(home);
     for folder in folders.map(|it| it.path()) {

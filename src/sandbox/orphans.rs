@@ -10,7 +10,7 @@ use super::usage::{children, session_of, works_in};
 
 /// The sessions of children that are still wanted.
 static SESSIONS: Mutex<BTreeSet<i32>> = Mutex::new(BTreeSet::new());
-/// Held for reading from a child's birth until its session is noted.
+/// Read-locked from a child's start until its session is noted, so no sweep takes it for an orphan.
 static BIRTHS: RwLock<()> = RwLock::new(());
 /// When an orphan ends, fang inherits its children in turn.
 const MOST_GENERATIONS: usize = 100;

@@ -13,7 +13,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use super::stamp::{Original, Stamp};
 use crate::model::{Error, IoContext, Result};
 
-/// From this size on, a project is worth what it takes not to copy and read it for each run.
+/// From 2,000 entries or 64 MiB on, keeping copies between runs pays.
 const MANY_ENTRIES: usize = 2000;
 const MANY_BYTES: u64 = 64 << 20;
 
@@ -237,7 +237,7 @@ fn matcher(project: &Path, globs: &[String]) -> Result<Gitignore> {
     })
 }
 
-/// For what is no plain file.
+/// The kind of an entry that is not a regular file, or `None` if copies leave it out.
 fn classify(path: &Path, metadata: &Metadata) -> Option<Kind> {
     if metadata.is_symlink() {
         fs::read_link(path).ok().map(Kind::Link)

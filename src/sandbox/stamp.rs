@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-/// A file system's clock may be this coarse, so a newer file can change again unseen.
+/// File times can be as coarse as 2 s, so a file younger than that can change again unseen.
 const SETTLING_SECONDS: u64 = 2;
 const NANOS_A_SECOND: u64 = 1_000_000_000;
 
@@ -34,14 +34,14 @@ pub type Fingerprint = [u8; 24];
 pub(super) struct Original {
     pub stamp: Stamp,
     pub inode: u64,
-    /// The time of its last change, which no tool can set back, mixed with its number on the disk.
-    /// `None` until it has settled.
+    /// Its `ctime`, which no tool can set back, mixed with its inode number. `None` if the file
+    /// changed in the last 2 s.
     version: Option<Duration>,
 }
 
 impl Original {
     pub fn of(metadata: &Metadata, now: SystemTime) -> Self {
-        // Files that were written in one tick can still swap places, with their folders.
+        // The inode tells apart two files with one `ctime` whose folders have swapped names.
         let nanos = metadata
             .ctime_nsec()
             .unsigned_abs()
@@ -63,7 +63,7 @@ impl Original {
         self.version.map(|version| SystemTime::UNIX_EPOCH + version)
     }
 
-    /// What a true copy that was given that time looks like.
+    /// The stamp of an unchanged copy that was dated with `time_of_a_copy`.
     pub fn of_a_copy(self) -> Option<Stamp> {
         let version = self.version?;
         Some(Stamp {

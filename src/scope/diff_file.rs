@@ -1,4 +1,4 @@
-//! Lays a diff from a file over the working tree, and checks that it fits.
+//! Maps a diff from a file to lines of the working tree, and checks that it fits.
 
 use std::cell::LazyCell;
 use std::cmp::Reverse;
@@ -224,7 +224,7 @@ enum Fit {
     /// It exists, and there is no text to compare.
     Unchecked(PathBuf),
     Differs(PathBuf, u32),
-    /// It is as the diff finds it, not as the diff leaves it.
+    /// The file matches the diff's old side, not its new one.
     Old(PathBuf, u32),
     Missing,
 }

@@ -56,7 +56,7 @@ pub struct Cache {
     saves: u64,
     /// Files in the project that runs have written, relative to the project folder.
     outputs: BTreeSet<PathBuf>,
-    /// By the digest that each had when its tests ran.
+    /// The lists of inputs, by the digest that each had when its tests ran.
     inputs: BTreeMap<Key, Inputs>,
     entries: BTreeMap<MutantId, Saved>,
 }
@@ -73,7 +73,7 @@ pub struct Inputs {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct CacheEntry {
-    /// Of the edit, and of all that it ran under besides its `inputs`.
+    /// The digest of the edit, the settings, the toolchain and the environment.
     pub key: Key,
     pub inputs: Key,
     #[serde(flatten)]
@@ -133,7 +133,7 @@ impl Cache {
             })
     }
 
-    /// It holds only while its inputs still have their digest.
+    /// The caller must still check that the inputs have the digest in the entry.
     pub fn entry(&self, id: &MutantId, key: &Key) -> Option<(&CacheEntry, &Inputs)> {
         let entry = &self.entries.get(id)?.entry;
         let inputs = self.inputs.get(&entry.inputs)?;

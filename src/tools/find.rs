@@ -92,7 +92,7 @@ pub fn results(folder: &Path, stop: &Stop) -> Result<Vec<Found>> {
     Ok(found)
 }
 
-/// Peeks into `file`, and if that shows a mark, recognises `target`.
+/// The rank of `target`'s format, if the first 64 KiB of `file` hold a mark of any format.
 fn rank(file: &Path, target: &Path) -> Option<usize> {
     let mut start = Vec::new();
     File::open(file)

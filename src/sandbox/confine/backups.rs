@@ -58,7 +58,7 @@ impl Backups {
         Ok(())
     }
 
-    /// The baseline is still writing it.
+    /// Drops the backup of a file that the baseline writes again.
     pub fn forget(&mut self, path: &Path) {
         self.saved.remove(path);
     }
@@ -116,7 +116,7 @@ impl Backups {
 }
 
 impl Saved {
-    /// Says whether it has kept a version that it displaced. It deletes nothing else.
+    /// Puts the backup back. Returns true if it saved the version that it replaced.
     fn restore(&self, path: &Path, top: &Path, keeps_displaced: bool) -> io::Result<bool> {
         let now = path.symlink_metadata().ok();
         if self.found.is_dir() {
@@ -171,7 +171,7 @@ fn homes() -> [PathBuf; 2] {
     [state, std::env::temp_dir()]
 }
 
-/// Names each once, and removes the folders that were named long ago.
+/// Gives one notice for each killed run's backups, and removes those named over 30 days ago.
 fn left_by_killed_runs() -> Vec<String> {
     let folders = homes().into_iter().flat_map(|it| paths::entries(&it));
     let folders = folders.filter(|it| {

@@ -7,7 +7,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-/// An entry that was born this long before or after a mutant asked for it is somebody else's.
+/// An entry created more than 2 s before or after a mutant's call is not that mutant's.
 const BIRTH_TOLERANCE: Duration = Duration::from_secs(2);
 
 /// A grant of one effect covers those before it.
@@ -37,7 +37,7 @@ enum Creator {
     Baseline,
     /// Its unmutated run or one of its mutants.
     OtherTool,
-    /// With the time at which it asked.
+    /// With the time of its system call.
     Mutant(SystemTime),
 }
 
@@ -109,7 +109,7 @@ impl Grants {
         above.find_map(|it| self.new.get(it).copied())
     }
 
-    /// Takes each entry by itself, so a folder stays if anyone else has put something into it.
+    /// Removes what mutants created. A folder stays if anyone else has put something into it.
     pub fn remove_leftovers(&mut self) {
         for (path, creator) in self.new.iter_mut().rev() {
             // From here on, whatever stays is backed up like the baseline's own output.

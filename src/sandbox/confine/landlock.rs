@@ -26,7 +26,7 @@ pub fn is_available() -> bool {
     handled.and_then(Ruleset::create).is_ok()
 }
 
-/// Gives what confines the thread that calls it. Places that do not exist are passed over.
+/// Returns a closure that confines its thread. Places that do not exist are passed over.
 pub fn prepare(writable: &[PathBuf]) -> io::Result<impl FnOnce() -> io::Result<()> + Send + use<>> {
     let writes = AccessFs::from_write(ABI::V3);
     let ruleset = Ruleset::default()

@@ -61,6 +61,7 @@ struct State {
     running: Running,
     refusal: Option<Refusal>,
     /// Whether reads are noted even outside a baseline.
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     notes_all_reads: bool,
     /// Whether each path was opened, or only looked for.
     reads: HashMap<PathBuf, bool>,
@@ -91,7 +92,7 @@ pub struct Refusal {
     pub path: Option<PathBuf>,
 }
 
-/// Mutants are assumed again once this is dropped.
+/// Dropping it sets the confinement back to `Running::Mutants`.
 #[must_use]
 pub struct Trust(Arc<Shared>);
 
@@ -123,7 +124,7 @@ impl Confinement {
         confinement
     }
 
-    /// No process that a mutant has started may be left.
+    /// Lifts the limits until the result is dropped. No mutant's process may still be running.
     pub fn trust(&self, running: Running) -> Trust {
         self.shared.state().running = running;
         Trust(Arc::clone(&self.shared))
@@ -139,7 +140,8 @@ impl Confinement {
         self.shared.state().refusal.take()
     }
 
-    /// Takes note of the words of a failure. Only the supervisor sees refusals as they happen.
+    /// Searches a failure's output for signs of a refusal or an interrupted call. Landlock and
+    /// Seatbelt show a refusal in no other way.
     pub fn note_failure(&self, text: impl FnOnce() -> String) {
         let (refuses_unseen, mut state) = (
             self.limits().mechanism.refuses_unseen(),
@@ -199,7 +201,7 @@ impl Confinement {
         reads.into_iter().filter_map(original).collect()
     }
 
-    /// A process that is still running is outdated once these change.
+    /// A running process keeps the limits that it started with, so replace it when they change.
     pub fn limits(&self) -> Limits {
         self.shared.policy.limits()
     }

@@ -25,7 +25,7 @@ pub struct WritePolicy {
     outside: Mutex<Outside>,
     /// Set when a baseline has used an entry of the user's through the private home.
     pub(super) has_used_home: AtomicBool,
-    /// Set when the supervisor has made a call of the baseline's fail.
+    /// Set when a system call of the baseline failed because of the supervisor.
     pub(super) has_met_opaque_call: AtomicBool,
     /// A program such as `sudo` that the baseline ran, and that confinement keeps from its rights.
     pub(super) privileged_program: OnceLock<PathBuf>,
@@ -33,7 +33,7 @@ pub struct WritePolicy {
     has_given_notice: AtomicBool,
 }
 
-/// What a process is started under, and keeps.
+/// The confinement that a process starts under. It cannot change while the process runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
     pub(super) mechanism: Mechanism,
@@ -45,7 +45,7 @@ pub struct Limits {
 struct Outside {
     grants: Grants,
     backups: Backups,
-    /// While a control runs, whether it has needed a new grant.
+    /// `Some` while a control runs: whether it has written to a place without a grant.
     control: Option<bool>,
 }
 

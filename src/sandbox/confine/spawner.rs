@@ -26,7 +26,7 @@ struct Spawner {
 }
 
 impl Spawners {
-    /// `prepare` gives what a new thread of this kind runs to confine itself.
+    /// `prepare` returns the closure with which a new thread of this kind confines itself.
     pub fn spawn<Confine: FnOnce() -> io::Result<()> + Send + 'static>(
         &self,
         kind: Kind,

@@ -63,7 +63,7 @@ impl ProjectCopy {
         Some(fs_changes)
     }
 
-    /// To follow a `clean`. Edits stay.
+    /// Restores the saved files after a `clean`. Edits stay.
     pub fn put_back(&self, fs_changes: &FsChanges) -> Result<()> {
         for (path, content) in &fs_changes.0 {
             let relative = path.strip_prefix(&self.root);

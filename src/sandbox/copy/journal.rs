@@ -1,4 +1,4 @@
-//! Has Linux note which paths of a copy are touched, so that tidying need not look at the others.
+//! Records through inotify which paths of a copy are touched, so that `clean` checks only those.
 
 use std::collections::{BTreeMap, HashMap};
 use std::os::fd::OwnedFd;
@@ -13,14 +13,14 @@ pub type Touched = BTreeMap<PathBuf, u64>;
 #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
 pub struct Journal {
     events: OwnedFd,
-    /// By the number of each one's watch.
+    /// The watched folders, by watch descriptor.
     folders: HashMap<i32, PathBuf>,
     /// `None` once events were lost.
     touched_paths: Mutex<Option<Touched>>,
 }
 
 impl Journal {
-    /// Since the page was last turned, if that is known.
+    /// The paths touched since the last `clear`, or `None` if events were lost.
     pub fn touched(&self) -> Option<Touched> {
         let mut touched_paths = self.touched_paths();
         *touched_paths = touched_paths
@@ -29,7 +29,7 @@ impl Journal {
         touched_paths.clone()
     }
 
-    /// Forgets what `touched` has told.
+    /// Forgets the paths that `touched` has returned.
     pub fn clear(&self) {
         self.touched_paths().iter_mut().for_each(Touched::clear);
     }
@@ -63,7 +63,7 @@ mod linux {
 
     use super::{HashMap, Journal, Mutex, Path, Touched};
 
-    /// The user's editor and the tests need watches too, so fang takes one part in so many.
+    /// The user's editor and the tests need watches too, so fang takes at most a quarter.
     const SHARE_OF_LIMITS: usize = 4;
     static JOURNALS: AtomicUsize = AtomicUsize::new(0);
     static WATCHES: AtomicUsize = AtomicUsize::new(0);
@@ -77,7 +77,7 @@ mod linux {
                 return None;
             }
             let events = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok()?;
-            // Closing tells of a write through a mapping.
+            // `CLOSE_WRITE` stays in, since it is the only event for a write through `mmap`.
             let changes = WatchFlags::ALL_EVENTS
                 - (WatchFlags::ACCESS | WatchFlags::OPEN | WatchFlags::CLOSE_NOWRITE);
             let watch = |folder: &Path| {

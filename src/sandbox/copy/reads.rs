@@ -13,13 +13,14 @@ use super::ProjectCopy;
 use crate::sandbox::snapshot::Kind;
 use crate::sandbox::stamp::{Original, Stamp};
 
-/// Even a file system that seldom records access does so for a file not read since it was written.
+/// A copy's access time is set 4 s before its modification time. Under `relatime`, only such a
+/// file is sure to have its next read recorded.
 const HEAD_START: Duration = Duration::from_secs(4);
 
 #[derive(Debug, Default)]
 pub struct Reads {
     has_begun: bool,
-    /// Those that were read and then replaced.
+    /// Files that were read and then replaced.
     replaced: BTreeSet<PathBuf>,
 }
 

@@ -19,12 +19,13 @@ const COMMON: &[&str] = &[
     "info/exclude",
 ];
 
-/// Every file of the private folder, as it was when laid.
+/// Every file of the private folder, as it was when created.
 #[derive(Debug, Default)]
 pub struct PrivateRepository(Option<Vec<(PathBuf, Stamp)>>);
 
 impl PrivateRepository {
-    /// Lays it anew unless it is untouched. Nothing happens where `original` has no repository.
+    /// Recreates the private `.git` if it was changed. Nothing happens where `original` has no
+    /// repository.
     pub fn ensure(&mut self, original: &Path, copy: &Path) -> io::Result<()> {
         let private = copy.join(".git");
         if self.0.as_ref() == Some(&stamps(&private)) {

@@ -19,7 +19,7 @@ use crate::sandbox::{Snapshot, confine};
 
 /// With less room than this, a failing test says more about the disk than about the mutant.
 const LEAST_FREE_BYTES: u64 = 4 << 20;
-/// Looking at fewer entries is as quick as keeping a journal.
+/// Below this many entries, checking each one is as quick as keeping a journal.
 const LEAST_FOR_A_JOURNAL: usize = 200;
 
 /// The paths in the copy that may differ from the project's, relative to its root.
@@ -33,7 +33,7 @@ impl ProjectCopy {
     pub fn clean(&mut self) -> Result<Vec<PathBuf>> {
         self.end_orphans();
         let suspects = self.suspects();
-        // It comes back only if all is mended.
+        // The journal is put back only if the whole copy is restored.
         let journal = self.journal.take();
         let journal = journal.filter(|_| matches!(suspects, Suspects::Only(_)));
         journal.iter().for_each(Journal::clear);

@@ -78,7 +78,7 @@ impl Input {
         })
     }
 
-    /// What tells the time of these results. A pipe has nothing of the kind.
+    /// The file whose modification time dates these results. `None` for a pipe.
     pub fn file(&self) -> Option<&PathBuf> {
         let path = self.path.as_ref().or(self.redirected.as_ref());
         path.filter(|path| path.is_file() || path.is_dir())

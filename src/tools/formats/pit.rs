@@ -52,7 +52,7 @@ fn read(input: &Input) -> Reading {
         lacks_source_roots: true,
         ..Results::of(all.into_iter().map(outcome).collect::<Reading<_>>()?)
     };
-    // PIT counts as detected whatever is finished and no survivor, and saves 100 for perfection.
+    // PIT counts every finished mutant but the survivors as detected, and never rounds up to 100.
     let counts = results.counts();
     let detected = counts.in_scope - counts.undetected() - counts.not_run;
     let most = if detected == counts.in_scope {

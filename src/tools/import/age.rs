@@ -88,14 +88,14 @@ pub fn compare_times(parts: &mut [(String, Report)], scope: Option<&Scope>, sett
     }
 }
 
-/// A checkout gives every file the time of the checkout, so git has a say where it can.
+/// A checkout gives every file the time of the checkout, so commit times are used where known.
 fn is_newer(source: &Path, results: &Path, commits: &CommitTimes) -> Option<bool> {
     let (edited, found) = (
         source.metadata().ok()?.modified().ok()?,
         results.metadata().ok()?,
     );
     let written = found.modified().ok()?;
-    // Committed results have no time of their own. A later `touch` speaks for them.
+    // Committed results have no time of their own. A later `touch` marks them as current.
     if let Some(is_newer) = commits.is_committed_after(source, results) {
         return Some(is_newer && written <= edited + SLACK);
     }

@@ -21,7 +21,7 @@ pub struct Spot {
 /// The source is not the text that the tool mutated.
 pub struct Mismatch;
 
-/// From the tool's words alone.
+/// Locates an outcome by what the tool reported, where there is no source to check it against.
 pub fn without_source(outcome: &Outcome, path: &str) -> Spot {
     let at = |line, column| Position { line, column };
     let (line, start, end) = match outcome.place {

@@ -161,7 +161,7 @@ pub enum Use {
 }
 
 impl Request {
-    /// A name that cannot be made out does no harm here.
+    /// A request that only reads, so an unreadable name is no error.
     fn to(use_as: Use, name: Result<Name, Errno>) -> Self {
         Self {
             changes: Vec::new(),

@@ -26,7 +26,7 @@ use calls::{Change, Request, Use};
 use listener::{Call, Listener};
 use process::{Name, Process, Target};
 
-/// Tries all that supervising takes, on a thread of fang's own.
+/// Finds out by supervising one system call of a thread of fang's own.
 pub fn is_available() -> bool {
     // Under a stricter setting, a process may not look into its own children.
     let yama = std::fs::read_to_string("/proc/sys/kernel/yama/ptrace_scope").unwrap_or_default();
@@ -52,7 +52,7 @@ pub fn is_available() -> bool {
     confined.join().unwrap_or(false) && is_readable
 }
 
-/// Starts a supervisor, and gives what puts the thread that calls it under that supervisor.
+/// Starts a supervisor. The returned closure puts the thread that calls it under that supervisor.
 pub fn prepare(
     shared: Arc<Shared>,
     notes_reads: bool,
@@ -124,7 +124,8 @@ impl Shared {
         *self.state().reads.entry(path).or_default() |= use_as != Use::Look;
     }
 
-    /// Most writes are, and this takes a fifth of the time of resolving their paths.
+    /// Whether the path is in the worker's own folders and passes no link. That holds for most
+    /// writes, and checking it takes a fifth of the time of resolving the path.
     fn is_plainly_own(&self, process: Process, name: &Name) -> bool {
         let is_own = |path: &PathBuf| self.own.iter().any(|it| path.starts_with(it));
         process
