@@ -41,13 +41,6 @@ fn stryker_runs_on_the_changed_lines_beside_fangs_own_engine() {
     );
     assert!(before == project.files());
 
-    // From here on, the suite also changes a file of the user's.
-    project.write("../log", "");
-    let log = format!(
-        "(await import('node:fs')).appendFileSync({:?}, '.');\ntest(",
-        project.home.join("log")
-    );
-    project.replace("test/shop.test.js", "test(", &log);
     project.write("src/new.js", "export const f = (a) =>\n  a +\n  1;\n");
     let unimported = project.report("run --region src/new.js:3 --tool stryker --jobs 1");
     assert_eq!(
@@ -55,6 +48,13 @@ fn stryker_runs_on_the_changed_lines_beside_fangs_own_engine() {
         (0, &0.0.into())
     );
 
+    // The suite gets as far as its assertion only if it may change this file of the user's.
+    project.write("../log", "");
+    let log = format!(
+        "(await import('node:fs')).appendFileSync({:?}, '.');\ntest(",
+        project.home.join("log")
+    );
+    project.replace("test/shop.test.js", "test(", &log);
     // The old report, which is still in the project, must not stand in.
     project.replace("test/shop.test.js", "toBe(60)", "toBe(61)");
     let run = project
