@@ -20,6 +20,33 @@ fn a_switch_that_breaks_the_build_without_a_place_is_found_by_halving() {
 }
 
 #[test]
+fn what_rustc_rejects_is_unviable_but_the_projects_own_lints_decide_nothing() {
+    let code = "#![deny(warnings)]
+    /// ```
+    /// assert_eq!(tiny::pick([1, 2, 3, 4], 1), 132);
+    /// ```
+    pub fn pick(a: [u8; 4], b: u8) -> u8 {
+        let mut seen = Vec::new();
+        seen.push(b << 7);
+        a[4 - 1] | seen[0]
+    }
+    pub fn idle() -> i8 { -128 }\n";
+    let project = tiny(&[code]);
+    project.replace("Cargo.toml", "doctest = false", "");
+    let report = project.engines_agree("--operators constant,statement");
+    assert_eq!(report.0["packages"][0]["engine"], "fast");
+    for (line, status) in [
+        ("", "unviable"),
+        ("seen.push(b << 8);", "unviable"),
+        ("a[5 - 1] | seen[0]", "unviable"),
+        ("a[4 - 2] | seen[0]", "killed"),
+        ("pub fn idle() -> i8 { -129 }", "unviable"),
+    ] {
+        assert_eq!(report.status(line), status, "{line}");
+    }
+}
+
+#[test]
 fn a_constant_that_never_ends_is_unviable() {
     let code = "const fn drain(mut left: u8) -> u8 {
         while let 1.. = left {

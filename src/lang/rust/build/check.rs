@@ -1,12 +1,14 @@
-//! Finds out with few runs of `cargo check` which real edits do not compile.
+//! Finds out with few runs of cargo which real edits do not compile.
 
-use std::collections::{BTreeSet, HashMap};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::OnceLock;
 
-use super::{BuildDir, BuildRoot, Built, CfgLog, Subject};
+use parking_lot::Mutex;
+
+use super::{BuildDir, BuildRoot, Built, CfgLog, CompileError, Subject};
 use crate::lang::Context;
 use crate::lang::rust::discover::Selection;
-use crate::model::{Mutant, MutantId, Result, Span};
+use crate::model::{Mutant, MutantId, Operator, Result, Span};
 use crate::sandbox::{Launch, Running};
 
 pub struct Checker<'a> {
@@ -17,8 +19,63 @@ pub struct Checker<'a> {
     suite: Selection,
     /// `None` for an edit that compiles, or else the compiler's complaint.
     known: Mutex<HashMap<MutantId, Option<String>>>,
-    package_passes_unedited: OnceLock<Result<bool>>,
+    /// Under `cargo check`, and under `cargo build`.
+    package_passes_unedited: [OnceLock<Result<bool>>; 2],
     suite_passes_unedited: OnceLock<Result<bool>>,
+}
+
+/// Edits of different kinds are checked apart, since one could hide the other's error: `250 + 6`
+/// overflows, but not as `250 - 6` or behind `if false`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Kind {
+    /// The value of a constant, whose error may show in any function.
+    Constant,
+    Number,
+    Arithmetic,
+    Other,
+}
+
+impl Kind {
+    fn of(subject: &Subject) -> Self {
+        let change = &subject.mutant.change;
+        let is_number = || {
+            subject
+                .mutant
+                .original()
+                .starts_with(|it: char| it.is_ascii_digit())
+        };
+        match change.operator {
+            _ if subject.placement.has_twin() => Self::Constant,
+            Operator::Constant if is_number() => Self::Number,
+            Operator::Arithmetic => Self::Arithmetic,
+            _ => Self::Other,
+        }
+    }
+}
+
+impl Subject {
+    /// Whether the real edit may be rejected although its switch compiles. A switch hides a value
+    /// from the lints, and keeps the removed code from which a type is inferred.
+    pub fn may_not_compile(&self) -> bool {
+        use Operator::{Call, Conditional, Return, Statement};
+        Kind::of(self) != Kind::Other
+            || matches!(
+                self.mutant.change.operator,
+                Call | Conditional | Return | Statement
+            )
+    }
+}
+
+/// What a check says of one edit.
+#[derive(Clone)]
+enum Finding {
+    Compiles,
+    Rejected(String),
+    /// An error lies on the edit, but others share its function.
+    AtError,
+    /// An error lies elsewhere in a function that it shares with others.
+    NearError,
+    Undecided,
 }
 
 impl<'a> Checker<'a> {
@@ -30,31 +87,34 @@ impl<'a> Checker<'a> {
             own: workspace.select(&BTreeSet::from([member]), context.settings),
             suite: workspace.select(&workspace.testers_of(member), context.settings),
             known: Mutex::default(),
-            package_passes_unedited: OnceLock::new(),
+            package_passes_unedited: Default::default(),
             suite_passes_unedited: OnceLock::new(),
         }
     }
 
     /// Why the edit does not compile, if a check has shown that.
     pub fn complaint(&self, id: &MutantId) -> Option<String> {
-        self.known().get(id).cloned().flatten()
+        self.known.lock().get(id).cloned().flatten()
     }
 
     /// Decides each subject. They are expected to compile, so many share a function.
     pub fn settle(&self, worker: usize, subjects: &[&Subject]) -> Result<()> {
-        let undecided = |it: &&Subject| !self.known().contains_key(&it.mutant.id);
+        let undecided = |it: &&Subject| !self.known.lock().contains_key(&it.mutant.id);
         // Two edits of one constant might together keep the compiler busy for ever.
         let claim = |it: &Subject| match it.placement.has_twin() {
             true => it.placement.item,
             false => it.mutant.change.span,
         };
-        let mut pending = groups(subjects.iter().copied().filter(undecided), claim);
+        let mut by_kind = BTreeMap::<_, Vec<_>>::new();
+        for subject in subjects.iter().copied().filter(undecided) {
+            by_kind.entry(Kind::of(subject)).or_default().push(subject);
+        }
+        let of_kind = |subjects: Vec<_>| groups(subjects.into_iter(), claim);
+        let mut pending = Vec::from_iter(by_kind.into_values().flat_map(of_kind));
         while let Some(group) = pending.pop() {
-            let mut rest = self.check(worker, &group, true)?;
-            if rest.len() == group.len() {
-                pending.push(rest.split_off(rest.len() / 2));
-            }
-            pending.extend(Some(rest).filter(|rest| !rest.is_empty()));
+            let rest = self.check(worker, &group, true)?;
+            let parts = split(&rest, rest.len() == group.len());
+            pending.extend(parts.into_iter().filter(|part| !part.is_empty()));
         }
         Ok(())
     }
@@ -74,30 +134,32 @@ impl<'a> Checker<'a> {
         worker: usize,
         group: &[&'s Subject],
         may_build: bool,
-    ) -> Result<Vec<&'s Subject>> {
-        let decisions = self
+    ) -> Result<Vec<(&'s Subject, Finding)>> {
+        let findings = self
             .build_root
             .in_build_dir(worker, self.context, |build_dir| {
                 let built = match self.check_package(worker, build_dir, group)? {
                     Some(built) => built,
                     None if may_build => match self.build_suite(build_dir, group)? {
                         Some(built) => built,
-                        None => return Ok(vec![Some(None); group.len()]),
+                        None => return Ok(vec![Finding::Compiles; group.len()]),
                     },
-                    None => return Ok(vec![None; group.len()]),
+                    None => return Ok(vec![Finding::Undecided; group.len()]),
                 };
                 let decide = |subject| match group {
-                    _ if built.succeeded() => Some(None),
-                    [_] => Some(Some(built.summary())),
-                    _ => blame(subject, group, &built, build_dir).map(Some),
+                    _ if built.succeeded() => Finding::Compiles,
+                    [_] => Finding::Rejected(built.summary()),
+                    _ => blame(subject, group, &built, build_dir),
                 };
                 Ok(group.iter().copied().map(decide).collect())
             })?;
-        let (mut known, mut undecided) = (self.known(), Vec::new());
-        for (&subject, decision) in group.iter().zip(decisions) {
-            match decision {
-                Some(complaint) => drop(known.insert(subject.mutant.id.clone(), complaint)),
-                None => undecided.push(subject),
+        let (mut known, mut undecided) = (self.known.lock(), Vec::new());
+        for (&subject, finding) in group.iter().zip(findings) {
+            let id = subject.mutant.id.clone();
+            match finding {
+                Finding::Compiles => drop(known.insert(id, None)),
+                Finding::Rejected(complaint) => drop(known.insert(id, Some(complaint))),
+                open => undecided.push((subject, open)),
             }
         }
         Ok(undecided)
@@ -111,7 +173,10 @@ impl<'a> Checker<'a> {
         group: &[&Subject],
     ) -> Result<Option<Built>> {
         let log = CfgLog::start(self.build_root, worker, group.iter().copied())?;
-        let cargo = build_dir.cargo(["check"]).args(self.own.check_args());
+        // `cargo check` does not run the lints that compute values, such as `arithmetic_overflow`.
+        let needs_build = group.iter().any(|it| Kind::of(it) != Kind::Other);
+        let command = if needs_build { "build" } else { "check" };
+        let cargo = build_dir.cargo([command]).args(self.own.check_args());
         let built = self.run(build_dir, log.watch(cargo.clone()), group)?;
         let tells = match built.succeeded() {
             true => log
@@ -122,7 +187,8 @@ impl<'a> Checker<'a> {
                     self.run(build_dir, cargo, &[])
                         .map(|built| built.succeeded())
                 };
-                self.package_passes_unedited.get_or_init(unedited).clone()?
+                let passes = &self.package_passes_unedited[usize::from(needs_build)];
+                passes.get_or_init(unedited).clone()?
             }
         };
         Ok(tells.then_some(built))
@@ -160,10 +226,6 @@ impl<'a> Checker<'a> {
             _ => Ok(built),
         }
     }
-
-    fn known(&self) -> MutexGuard<'_, HashMap<MutantId, Option<String>>> {
-        self.known.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 fn in_same_file(a: &Subject, b: &Subject) -> bool {
@@ -180,7 +242,10 @@ fn groups<'s>(
     let mut groups: Vec<Vec<&Subject>> = Vec::new();
     for subject in subjects {
         let is_past = |last: &&Subject| {
-            !in_same_file(last, subject) || claim(last).end <= claim(subject).start
+            let between = Span::new(claim(last).end, claim(subject).start);
+            // Changing both numbers of `4 - 1` would hide what either does.
+            let is_sign = || matches!(subject.mutant.source.slice(between).trim(), "-" | "/" | "%");
+            !in_same_file(last, subject) || (between.start <= between.end && !is_sign())
         };
         match groups
             .iter_mut()
@@ -193,32 +258,62 @@ fn groups<'s>(
     groups
 }
 
+/// Parts the undecided edits of a failed check so that the next checks can blame single ones.
+/// If that check `was_futile`, both parts are smaller than it.
+fn split<'s>(rest: &[(&'s Subject, Finding)], was_futile: bool) -> [Vec<&'s Subject>; 2] {
+    let (mut suspects, mut others) = (Vec::new(), Vec::new());
+    let share_item = |a: &(&Subject, _), b: &(&Subject, _)| {
+        in_same_file(a.0, b.0) && a.0.placement.item == b.0.placement.item
+    };
+    for neighbours in rest.chunk_by(share_item) {
+        let at_error = neighbours
+            .iter()
+            .position(|it| matches!(it.1, Finding::AtError));
+        for (index, (subject, finding)) in neighbours.iter().enumerate() {
+            let is_suspect = match at_error {
+                Some(at_error) => index == at_error,
+                None => matches!(finding, Finding::NearError) && index < neighbours.len() / 2,
+            };
+            if is_suspect {
+                &mut suspects
+            } else {
+                &mut others
+            }
+            .push(*subject);
+        }
+    }
+    if was_futile && (suspects.is_empty() || others.is_empty()) {
+        suspects.append(&mut others);
+        others = suspects.split_off(suspects.len() / 2);
+    }
+    [suspects, others]
+}
+
 /// No edit changes a signature, so an error in a function with one edit is that edit's fault.
-fn blame(
-    subject: &Subject,
-    group: &[&Subject],
-    built: &Built,
-    build_dir: &BuildDir,
-) -> Option<String> {
-    let item = subject.placement.item;
+fn blame(subject: &Subject, group: &[&Subject], built: &Built, build_dir: &BuildDir) -> Finding {
+    let (item, span) = (subject.placement.item, subject.mutant.change.span);
     let neighbours = group.iter().filter(|it| in_same_file(it, subject));
     let edits: Vec<_> = neighbours.map(|it| &it.mutant.change).collect();
-    if edits.iter().filter(|edit| edit.span.overlaps(item)).count() > 1 {
-        return None;
-    }
     let moved = |offset: usize| {
         let before = edits.iter().filter(|edit| edit.span.end <= offset);
         before.fold(offset, |at, it| {
             at + it.replacement.len() - (it.span.end - it.span.start)
         })
     };
-    let item = Span::new(moved(item.start), moved(item.end));
-    let is_inside = |span: &Span| item.contains(*span);
-    let mut errors = built.errors.iter();
-    let own = errors.find(|it| {
-        it.spans_in(&subject.mutant.source, build_dir)
+    let moved = |span: Span| Span::new(moved(span.start), moved(span.end));
+    let place = |error: &CompileError| {
+        let places = error.spans_in(&subject.mutant.source, build_dir);
+        places
             .first()
-            .is_some_and(is_inside)
-    });
-    own.map(|error| error.message.clone())
+            .copied()
+            .filter(|&it| moved(item).contains(it))
+    };
+    let errors = Vec::from_iter(built.errors.iter().filter_map(|it| Some((it, place(it)?))));
+    let is_alone = || edits.iter().filter(|edit| edit.span.overlaps(item)).count() == 1;
+    match errors.first() {
+        None => Finding::Undecided,
+        Some((error, _)) if is_alone() => Finding::Rejected(error.message.clone()),
+        Some(_) if errors.iter().any(|(_, at)| at.overlaps(moved(span))) => Finding::AtError,
+        Some(_) => Finding::NearError,
+    }
 }

@@ -66,15 +66,17 @@ impl<'a> Fast<'a> {
         Ok(fast)
     }
 
-    /// No later step looks at an unreached mutant's real edit. And where a switch did not compile,
-    /// the real edit most likely does not either, which a shared check shows cheaply.
+    /// No later step looks at the real edit of a killed or unreached mutant. And where a switch did
+    /// not compile, the real edit most likely does not either, which a shared check shows cheaply.
     fn check_real_edits(&self) -> Result<()> {
-        let (mut unreached, mut rejected) = (Vec::new(), Vec::new());
+        let (mut unchecked, mut rejected) = (Vec::new(), Vec::new());
         for subject in &self.plain.subjects {
             let id = &subject.mutant.id;
             match self.schemata.switch(id) {
                 _ if self.schemata.left_out.contains_key(id) => {}
-                Some(switch) if !self.trials.is_reached(switch) => unreached.push(subject),
+                Some(switch) if subject.may_not_compile() || !self.trials.is_reached(switch) => {
+                    unchecked.push(subject);
+                }
                 None if self.schemata.rejected.contains(id) => rejected.push(subject),
                 Some(_) | None => {}
             }
@@ -82,7 +84,7 @@ impl<'a> Fast<'a> {
         let activity = "checking that edits compile".to_owned();
         (self.plain.context.emit)(Event::Activity(activity));
         self.checker.weed(0, &rejected)?;
-        self.checker.settle(0, &unreached)
+        self.checker.settle(0, &unchecked)
     }
 
     fn unviable(&self, mutant: &Mutant) -> Option<Verdict> {

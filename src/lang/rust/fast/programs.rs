@@ -14,6 +14,8 @@ use crate::model::{Event, IoContext};
 use crate::sandbox::Launch;
 
 const MARK: &str = "fang-captured ";
+/// The shim prints this line before each run of rustdoc.
+const RUSTDOC_MARK: &str = "fang-rustdoc";
 
 pub struct Program {
     pub launch: Launch,
@@ -67,38 +69,32 @@ pub fn capture(
     records.retain(|path| path.extension().is_some_and(|it| it == "launch"));
     records.sort();
     let mut programs = Vec::new();
-    for record in records {
+    for record in &records {
         let id = record.file_stem().unwrap_or_default().to_string_lossy();
-        let fields = fs::read(&record).or_cannot("read", &record)?;
-        let args = fs::read(record.with_extension("args")).or_cannot("read", &record)?;
+        let fields = fs::read(record).or_cannot("read", record)?;
+        let args = fs::read(record.with_extension("args")).or_cannot("read", record)?;
         programs.extend(program(&fields, &args, &id, &mut transcript));
     }
-    if is_nextest {
-        let stderr = String::from_utf8_lossy(&finished.stderr);
-        let has_all = stderr.contains(&format!(" {} passed", programs.len()));
-        return Ok(match finished.succeeded() && has_all {
-            true => Ok(programs),
-            false => Err("nextest did not hand over all of its tests".to_owned()),
-        });
-    }
-    // Without this, a failure of cargo or rustdoc, or another runner, would go for missing tests.
+    // A failure of cargo or rustdoc, or another runner, must not pass for a suite with fewer tests.
     let stderr = String::from_utf8_lossy(&finished.stderr);
-    let count = |start| {
-        stderr
-            .lines()
-            .filter(|it| it.trim_start().starts_with(start))
-            .count()
-    };
     let targets = programs.iter().filter(|it| it.kind == Kind::Target).count();
-    let is_complete = count("Running ") == targets
-        && count("Finished ") == 1
-        && count("error: doctest failed") <= transcript.failed_runs
-        && transcript.should_panic.is_empty()
-        && !finished.output().contains("fang-shim-failed");
-    Ok(match is_complete {
-        true => Ok(programs),
-        false => Err("cargo did not hand over all of its test programs".to_owned()),
-    })
+    let gap = if programs.len() != records.len() || finished.output().contains("fang-shim-failed") {
+        Some("fang could not record how a test is started")
+    } else if is_nextest {
+        let has_all = finished.succeeded() && nextest_count(&stderr) == Some(programs.len());
+        (!has_all).then_some("nextest did not hand over all of its tests")
+    } else {
+        transcript.gap(&stderr, targets)
+    };
+    Ok(gap.map_or(Ok(programs), |reason| Err(reason.to_owned())))
+}
+
+/// From the line `Starting 3 tests across 2 binaries`.
+fn nextest_count(stderr: &str) -> Option<usize> {
+    let mut starts = stderr
+        .lines()
+        .filter_map(|it| it.trim().strip_prefix("Starting "));
+    starts.find_map(|rest| rest.split(' ').next()?.parse().ok())
 }
 
 fn program(record: &[u8], args: &[u8], id: &str, transcript: &mut Transcript) -> Option<Program> {
@@ -177,8 +173,44 @@ struct Transcript<'a> {
     marks: HashMap<&'a str, Option<&'a str>>,
     /// The doctests that passed by failing, in the order in which they did.
     should_panic: VecDeque<&'a str>,
-    /// At most so many runs of rustdoc failed because of the runner.
-    failed_runs: usize,
+    rustdoc_runs: Vec<RustdocRun>,
+}
+
+/// The doctests of one crate.
+#[derive(Debug, Default)]
+struct RustdocRun {
+    /// From `running 3 tests`. Merged doctests are not counted there.
+    announced: Option<usize>,
+    /// From `test result:`.
+    passed: usize,
+    failed: usize,
+    ignored: usize,
+    captured: usize,
+    has_merged: bool,
+}
+
+impl RustdocRun {
+    fn read(&mut self, line: &str) {
+        let count = |word| {
+            let words = Vec::from_iter(line.split([' ', ';']));
+            let pair = words.windows(2).find(|pair| pair[1] == word);
+            pair.and_then(|pair| pair[0].parse::<usize>().ok())
+        };
+        if line.starts_with("running ") {
+            *self.announced.get_or_insert(0) += count("tests").or(count("test")).unwrap_or(0);
+        } else if line.starts_with("test result: ") {
+            self.passed += count("passed").unwrap_or(0);
+            self.failed += count("failed").unwrap_or(0);
+            self.ignored += count("ignored").unwrap_or(0);
+        }
+    }
+
+    /// Whether rustdoc got to its tests, finished them, and failed only those that were captured.
+    fn is_complete(&self) -> bool {
+        self.announced.map_or(self.has_merged, |announced| {
+            announced == self.passed + self.failed + self.ignored && self.failed == self.captured
+        })
+    }
 }
 
 impl<'a> Transcript<'a> {
@@ -187,9 +219,18 @@ impl<'a> Transcript<'a> {
         let mut transcript = Self::default();
         let mut heading = None;
         for line in stdout.lines() {
-            if let Some(id) = line.strip_prefix(MARK) {
+            let mut run = transcript.rustdoc_runs.last_mut();
+            if let Some(run) = &mut run {
+                run.read(line);
+            }
+            if line == RUSTDOC_MARK {
+                transcript.rustdoc_runs.push(RustdocRun::default());
+            } else if let Some(id) = line.strip_prefix(MARK) {
+                if let Some(run) = run {
+                    run.captured += usize::from(heading.is_some());
+                    run.has_merged |= heading.is_none();
+                }
                 transcript.marks.insert(id, heading.take());
-                transcript.failed_runs += 1;
             } else if line.starts_with("test result: ") || failure_heading(line).is_some() {
                 if std::mem::replace(&mut heading, failure_heading(line)).is_some() {
                     return None;
@@ -201,6 +242,25 @@ impl<'a> Transcript<'a> {
             }
         }
         Some(transcript)
+    }
+
+    /// How the captured programs fall short of what cargo and rustdoc say that they ran.
+    fn gap(&self, stderr: &str, targets: usize) -> Option<&'static str> {
+        let lines = stderr.lines().map(str::trim_start);
+        let count = |start| lines.clone().filter(|it| it.starts_with(start)).count();
+        let runs = &self.rustdoc_runs;
+        let with_captures = runs.iter().filter(|it| it.has_merged || it.captured > 0);
+        if count("Finished ") != 1 || count("Running ") != targets {
+            Some("cargo did not hand over all of its test programs")
+        } else if count("Doc-tests ") != runs.len()
+            || count("error: doctest failed") > with_captures.count()
+            || !runs.iter().all(RustdocRun::is_complete)
+            || !self.should_panic.is_empty()
+        {
+            Some("rustdoc did not hand over all of its doctests")
+        } else {
+            None
+        }
     }
 }
 
@@ -220,6 +280,45 @@ mod tests {
         let marks = HashMap::from([("1", None), ("2", Some("a.rs - f (line 1)"))]);
         assert_eq!(transcript.marks, marks);
         assert_eq!(transcript.should_panic, ["a.rs - f (line 5)"]);
+    }
+
+    /// Of a build with one test target, whose doctests printed `rustdoc`.
+    fn has_gap(rustdoc: &str, has_failed: bool) -> bool {
+        let stdout = format!("fang-captured 0\n{rustdoc}");
+        let mut stderr = " Finished `test`\n Running unittests\n Doc-tests a\n".to_owned();
+        stderr += if has_failed {
+            "error: doctest failed"
+        } else {
+            ""
+        };
+        Transcript::read(&stdout).unwrap().gap(&stderr, 1).is_some()
+    }
+
+    #[test]
+    fn the_captures_are_held_against_rustdocs_own_counts() {
+        let run = |announced, failed| {
+            format!(
+                "fang-rustdoc\nrunning {announced} tests\n---- a stdout ----\nfang-captured 1\n\
+                 test result: FAILED. 0 passed; {failed} failed; 1 ignored; 0 measured\n"
+            )
+        };
+        let empty = "fang-rustdoc\nrunning 0 tests\ntest result: ok. 0 passed; 0 failed\n";
+        assert!(!has_gap(&run(2, 1), true));
+        assert!(!has_gap(empty, false));
+        assert!(!has_gap("fang-rustdoc\nfang-captured 1\n", true));
+
+        assert!(has_gap(&run(3, 1), true));
+        assert!(has_gap(&run(3, 2), true));
+        assert!(has_gap(empty, true));
+        assert!(has_gap("fang-rustdoc\n", true));
+        assert!(has_gap("fang-rustdoc\n", false));
+        assert!(has_gap("", false));
+    }
+
+    #[test]
+    fn nextest_says_how_many_tests_it_starts() {
+        let stderr = "    Starting 12 tests across 2 binaries (1 test skipped)\n";
+        assert_eq!(nextest_count(stderr), Some(12));
     }
 
     #[test]

@@ -5,17 +5,20 @@
 use std::env;
 use std::ffi::{OsString, c_int, c_ulong};
 use std::fs;
-use std::io;
+use std::io::{self, BufRead, Write};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
-use std::process::{self, Command, ExitCode};
+use std::process::{self, Command, ExitCode, Stdio};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 const RLIMIT_DATA: c_int = 2;
+/// This lint is always reported, since it shows an endless constant.
+const SLOW_CONSTANT: &str = "long_running_const_eval";
 
 unsafe extern "C" {
     fn getrlimit(resource: c_int, limit: *mut [c_ulong; 2]) -> c_int;
+    fn raise(signal: c_int) -> c_int;
     fn setrlimit(resource: c_int, limit: *const [c_ulong; 2]) -> c_int;
 }
 
@@ -45,7 +48,7 @@ fn main() -> ExitCode {
     })
 }
 
-/// Lints never fail a build. The one that is still reported shows an endless constant.
+/// No lint fails the build with switches. Other builds fail on those that rustc denies by default.
 fn compile(rustc: &OsString, args: &[OsString]) -> io::Result<ExitCode> {
     limit_memory(None);
     let is_crate = env::var("CARGO_CRATE_NAME").is_ok_and(|it| !it.starts_with("build_script_"));
@@ -56,8 +59,82 @@ fn compile(rustc: &OsString, args: &[OsString]) -> io::Result<ExitCode> {
         fs::write(Path::new(&log).join(unique_name()), record)?;
     }
     let mut command = Command::new(rustc);
-    command.args(["--cap-lints=allow", "--force-warn=long_running_const_eval"]);
-    Err(command.args(args).args(runtime_args()).exec())
+    command.arg(format!("--force-warn={SLOW_CONSTANT}"));
+    let has_flag = |flag: &str| {
+        args.iter()
+            .any(|it| it.as_bytes().starts_with(flag.as_bytes()))
+    };
+    if !runtime_args().is_empty() || has_flag("--cap-lints") || !has_flag("--error-format=json") {
+        command.arg("--cap-lints=allow");
+        return Err(command.args(args).args(runtime_args()).exec());
+    }
+    command.arg("--cap-lints=warn").args(args);
+    let mut child = command.stderr(Stdio::piped()).spawn()?;
+    let mut lints = LintFilter::new(|| {
+        let help = Command::new(rustc).args(args).arg("-Whelp").output()?;
+        Ok(String::from_utf8_lossy(&help.stdout).into_owned())
+    });
+    let messages = child.stderr.take().map(io::BufReader::new);
+    for line in messages.into_iter().flat_map(|it| it.split(b'\n')) {
+        if let Some(line) = lints.filter(&String::from_utf8_lossy(&line?))? {
+            io::stderr().write_all(format!("{line}\n").as_bytes())?;
+        }
+    }
+    let status = child.wait()?;
+    if let Some(signal) = status.signal() {
+        // SAFETY: it takes no pointer. Cargo has to see the signal, which is not the edit's fault.
+        unsafe { raise(signal) };
+    }
+    let has_failed = !status.success() || !lints.denied.is_empty();
+    Ok(ExitCode::from(u8::from(has_failed)))
+}
+
+/// Reads rustc's JSON messages under `--cap-lints=warn`. It turns the lints that rustc denies by
+/// default back into errors, and drops other warnings.
+struct LintFilter<F> {
+    /// Gives the output of `rustc -W help`, which lists each lint with its default level.
+    ask_rustc: F,
+    help: Option<String>,
+    denied: Vec<String>,
+}
+
+impl<F: Fn() -> io::Result<String>> LintFilter<F> {
+    fn new(ask_rustc: F) -> Self {
+        Self {
+            ask_rustc,
+            help: None,
+            denied: Vec::new(),
+        }
+    }
+
+    fn filter(&mut self, message: &str) -> io::Result<Option<String>> {
+        // Quotes within JSON strings are escaped, so the first match is the message's own field.
+        let field = |key| message.split_once(key)?.1.split('"').next();
+        let lint = field(r#""code":{"code":""#).unwrap_or_default();
+        if field(r#""level":""#) != Some("warning") || lint == SLOW_CONSTANT {
+            return Ok(Some(message.to_owned()));
+        }
+        if !self.denied.iter().any(|it| it == lint) {
+            // Only a lint's first message says where its level comes from.
+            if !message.contains(r#" on by default","#) || !self.is_denied_by_default(lint)? {
+                return Ok(None);
+            }
+            self.denied.push(lint.to_owned());
+        }
+        let error = message.replacen(r#""level":"warning""#, r#""level":"error""#, 1);
+        Ok(Some(
+            error.replace(r#""rendered":"warning"#, r#""rendered":"error"#),
+        ))
+    }
+
+    fn is_denied_by_default(&mut self, lint: &str) -> io::Result<bool> {
+        if self.help.is_none() {
+            self.help = Some((self.ask_rustc)()?);
+        }
+        let name = lint.replace('_', "-");
+        let mut rows = self.help.iter().flat_map(|it| it.lines());
+        Ok(rows.any(|row| row.split_whitespace().take(2).eq([&name, "deny"])))
+    }
 }
 
 fn rustdoc(args: &[OsString]) -> Command {
@@ -65,7 +142,12 @@ fn rustdoc(args: &[OsString]) -> Command {
     let mut command = Command::new(env::var_os("FANG_RUSTDOC").unwrap_or_else(|| "rustdoc".into()));
     // Copying the standard library's debug information is much of a doctest's link time.
     command.arg("-Cstrip=debuginfo").env("FANG_DOCTEST", "1");
+    // Rustdoc lints the crate before it looks for doctests.
+    command.arg("--cap-lints=allow");
     command.args(args).args(runtime_args());
+    if env::var_os("FANG_CAPTURE").is_some() && args.iter().any(|arg| arg == "--test") {
+        println!("fang-rustdoc");
+    }
     command
 }
 
@@ -145,6 +227,35 @@ fn limit_memory(bytes: Option<c_ulong>) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_lint_that_rustc_denies_by_default_becomes_an_error() {
+        let help = " unconditional-panic  deny  it panics\n unused-parens  warn  deny them\n";
+        let mut lints = LintFilter::new(|| Ok(help.to_owned()));
+        let mut level_of = |lint: &str, level: &str, note: &str| {
+            let message = format!(
+                r#"{{"code":{{"code":"{lint}"}},"level":"{level}","children":[{{"message":"{note}","level":"note"}}]}}"#
+            );
+            let passed = lints.filter(&message).unwrap()?;
+            Some(serde_json::from_str::<serde_json::Value>(&passed).unwrap()["level"].take())
+        };
+        let (default, own) = (
+            "`#[warn(a)]` on by default",
+            "the lint level is defined here",
+        );
+        assert_eq!(level_of("unused_parens", "warning", default), None);
+        assert_eq!(level_of("unconditional_panic", "warning", own), None);
+        assert_eq!(
+            level_of("unconditional_panic", "warning", default).unwrap(),
+            "error"
+        );
+        assert_eq!(
+            level_of("unconditional_panic", "warning", "").unwrap(),
+            "error"
+        );
+        assert_eq!(level_of("E0308", "error", "").unwrap(), "error");
+        assert_eq!(level_of(SLOW_CONSTANT, "warning", "").unwrap(), "warning");
+    }
 
     #[test]
     fn a_capture_holds_the_program_the_folder_and_the_environment() {
