@@ -177,27 +177,18 @@ fn a_daemon_of_one_mutant_is_gone_before_the_next() {
 
 #[cfg(target_os = "linux")]
 #[test]
+#[ignore = "needs a PID namespace, which tests/services/run checks for"]
 fn a_session_that_began_outside_the_container_is_no_obstacle() {
     let project = Project::small();
-    let contained = |program: &str| {
-        let mut unshare = project.command("unshare");
-        unshare.args([
-            "--user",
-            "--map-root-user",
-            "--pid",
-            "--fork",
-            "--mount-proc",
-            program,
-        ]);
-        unshare
-    };
-    if !contained("true")
-        .output()
-        .is_ok_and(|it| it.status.success())
-    {
-        return eprintln!("skipped: this system allows no PID namespace");
-    }
-    let mut fang = contained(env!("CARGO_BIN_EXE_fang"));
+    let mut fang = project.command("unshare");
+    fang.args([
+        "--user",
+        "--map-root-user",
+        "--pid",
+        "--fork",
+        "--mount-proc",
+    ])
+    .arg(env!("CARGO_BIN_EXE_fang"));
     let run = Run::of(fang.args(["run", "--all", "--json"])).exits(0);
     assert!(run.report().count("killed") > 0);
 }
@@ -214,4 +205,22 @@ fn a_closed_pipe_keeps_the_exit_code_of_the_gate() {
     )
     .exits(1);
     assert!(!run.stderr.contains("panicked"));
+}
+
+#[test]
+fn no_trial_inherits_the_output_of_another() {
+    let test = "\
+import os
+from app import numbers
+
+def test_numbers(request):
+    has_inherited = bool(request.node._report_sections)
+    if numbers() != [1, 2, 3] and not has_inherited:
+        os.write(1, b'flood')
+        os._exit(1)
+";
+    let app = "def numbers():\n    return [1, 2, 3]\n";
+    let project = Project::with(&[("app.py", app), ("test_app.py", test)]);
+    let report = project.report("run --all -j1 --no-confirm");
+    assert_eq!(report.count("crashed"), 4);
 }

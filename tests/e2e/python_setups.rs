@@ -4,6 +4,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
+use crate::pythons::WITH_PLUGINS;
 use crate::small::APP;
 use crate::support::{PYTHON, Project, Report, Run, succeed};
 
@@ -341,4 +342,29 @@ if os.path.basename(os.getcwd()) == 'project':
             project.write("../worktree/library/version.txt", "1");
         }
     }
+}
+
+#[test]
+fn a_child_without_site_imports_the_copy_through_pythonpath() {
+    let test = "import subprocess, sys\ndef test_child():\n    \
+        subprocess.run([sys.executable, '-S', '-c', 'import app; assert app.N == 1'], check=True)\n";
+    let project = Project::with(&[("lib/app.py", "N = 1\n"), ("test_app.py", test)]);
+    let mut fang = project.fang_command("run --all --json -j1");
+    let run = Run::of(fang.env("PYTHONPATH", project.root.join("lib")));
+    assert_eq!(run.exits(0).report().status("N = 2"), "killed");
+}
+
+#[test]
+fn numpys_global_generator_is_seeded_in_every_fork() {
+    let test = "import app, numpy\ndef test_draws():\n    \
+        assert numpy.random.rand() == numpy.random.RandomState(0).rand() and app.f()\n";
+    let project = Project::with(&[
+        ("app.py", "def f():\n    return 1\n"),
+        ("test_app.py", test),
+    ]);
+    let mut fang = project.fang_command("run --all --json -j1 --python");
+    fang.arg(&*WITH_PLUGINS)
+        .env("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1");
+    let report = Run::of(&mut fang).exits(0).report();
+    assert_eq!(report.status("return 2"), "survived");
 }

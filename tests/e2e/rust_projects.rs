@@ -296,3 +296,22 @@ fn fuzz_targets_are_left_alone_and_a_package_without_tests_is_named() {
     let plan = project.report("list --all --operators arithmetic --exclude scripts/make.py");
     assert_eq!(plan.mutant("a - b")["path"], "src/lib.rs");
 }
+
+#[test]
+fn proptest_gets_a_seed_and_saves_no_failures_unless_the_project_has_its_own() {
+    let check = |saved: &str, seed: Option<&str>, expected: &str| {
+        let test = format!(
+            r#"#[test] fn sees() {{
+                let get = |name| std::env::var(format!("PROPTEST_{{name}}")).unwrap_or_default();
+                assert_eq!(get("RNG_SEED") + "," + &get("DISABLE_FAILURE_PERSISTENCE"), "{expected}");
+            }}"#
+        );
+        let project = tiny(&[SUM, TEST, &test]);
+        project.write(saved, "");
+        let mut fang = project.fang_command(&format!("{ONE_MUTANT} -j1"));
+        fang.env_remove("PROPTEST_RNG_SEED");
+        Run::of(fang.envs(seed.map(|it| ("PROPTEST_RNG_SEED", it)))).exits(0);
+    };
+    check("notes.txt", None, "0,1");
+    check("proptest-regressions/lib.txt", Some("7"), "7,");
+}

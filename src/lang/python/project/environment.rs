@@ -161,9 +161,17 @@ impl Environment {
         if std::env::var_os("PYTHONHASHSEED").is_none() {
             launch = launch.env("PYTHONHASHSEED", "0");
         }
-        launch = launch
-            .envs(variables(self.call.as_ref()))
-            .envs(services.variables(copy.worker()));
+        let mut variables = variables(self.call.as_ref());
+        let configured = services.variables(copy.worker()).into_iter();
+        variables.extend(configured.map(|(name, value)| (name, value.into())));
+        let assigned = variables.iter().rfind(|(name, _)| name == "PYTHONPATH");
+        let python_path = (assigned.map(|(_, value)| value.clone()))
+            .or_else(|| std::env::var_os("PYTHONPATH"))
+            .filter(|it| !it.is_empty());
+        // A child that starts with `python -S` runs no start-up hook that would redirect these.
+        let entries = python_path.iter().flat_map(std::env::split_paths);
+        let entries = entries.map(|entry| in_copy(&entry, copy).unwrap_or(entry));
+        launch = launch.envs(variables).env("PYTHONPATH", "");
         let bin = self
             .interpreter
             .executable
@@ -181,12 +189,25 @@ impl Environment {
             .map(Path::to_owned);
         launch
             .search_first("PATH", bins)
-            .search_first("PYTHONPATH", [redirection.start_up.clone()])
+            .search_first(
+                "PYTHONPATH",
+                [redirection.start_up.clone()].into_iter().chain(entries),
+            )
             // A sync would point the user's environment at the copy.
             .env("UV_NO_SYNC", "1")
             // Stale bytecode can only be removed where it is expected.
             .env_remove("PYTHONPYCACHEPREFIX")
     }
+}
+
+/// The copy's own version of an absolute folder. Environments in the project are only linked.
+fn in_copy(folder: &Path, copy: &ProjectCopy) -> Option<PathBuf> {
+    let real = folder
+        .canonicalize()
+        .ok()
+        .filter(|_| folder.is_absolute())?;
+    let ours = copy.counterpart(&real).canonicalize().ok()?;
+    ours.starts_with(copy.root()).then_some(ours)
 }
 
 fn variables(call: Option<&Call>) -> Vec<(String, OsString)> {

@@ -10,7 +10,7 @@ use std::time::SystemTime;
 use super::BuildRoot;
 use crate::lang::Context;
 use crate::model::{Edit, IoContext, Mutant, Result};
-use crate::sandbox::{self, Confinement, Launch, ProjectCopy};
+use crate::sandbox::{self, Confinement, Launch, ProjectCopy, Snapshot};
 
 const COMPILE_SHIM: &str = "fang-compile";
 const DOC_SHIM: &str = "fang-doc";
@@ -66,7 +66,11 @@ impl BuildDir {
             confinement: build_root.confinement(copy.home(), context),
             home: home.to_owned(),
             memory_cap: context.settings.testing.max_memory,
-            variables: context.settings.services.variables(worker),
+            variables: [
+                proptest_variables(&build_root.snapshot),
+                context.settings.services.variables(worker),
+            ]
+            .concat(),
             copy,
         };
         build_dir.equip(build_root).or_cannot("set up", home)?;
@@ -205,4 +209,15 @@ impl BuildDir {
             .env("INSTA_FORCE_PASS", "0")
             .env_remove("RUST_TEST_NOCAPTURE")
     }
+}
+
+/// Has proptest try the same inputs with and without a mutant, and save no failing one for the next.
+fn proptest_variables(snapshot: &Snapshot) -> Vec<(String, String)> {
+    // Without persistence, proptest would not replay the project's saved cases either.
+    let is_saved_case = |path: &Path| path.to_string_lossy().contains("proptest-regressions");
+    let no_saving = (!snapshot.files().any(is_saved_case))
+        .then_some(("PROPTEST_DISABLE_FAILURE_PERSISTENCE", "1"));
+    let wanted = [("PROPTEST_RNG_SEED", "0")].into_iter().chain(no_saving);
+    let unset = wanted.filter(|(name, _)| std::env::var_os(name).is_none());
+    Vec::from_iter(unset.map(|(name, value)| (name.to_owned(), value.to_owned())))
 }

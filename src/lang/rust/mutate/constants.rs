@@ -4,9 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
+use syn::punctuated::Punctuated;
 use syn::token::Brace;
 use syn::visit::{self, Visit};
-use syn::{Block, File, ItemConst, ItemMod, Type, UseGlob, Visibility};
+use syn::{Block, File, ItemConst, ItemMod, Meta, Token, Type, UseGlob, Visibility};
 
 use crate::lang::rust::syntax::{bytes, last_name, span_of};
 use crate::model::Span;
@@ -20,6 +21,14 @@ const PLAIN_TYPES: &str =
 const OPEN_BOOKS: &str = "if while assert assert_eq assert_ne cfg concat debug_assert \
     debug_assert_eq debug_assert_ne eprint eprintln format format_args matches panic print println \
     todo unimplemented unreachable vec write writeln";
+/// The attributes and derives that are known to name no constant by themselves.
+const INERT_ATTRIBUTES: &str = "allow automatically_derived cfg cfg_attr clippy cold default deny \
+    deprecated derive doc expect export_name feature forbid ignore inline link link_name link_section \
+    macro_export macro_use mutants must_use no_main no_mangle no_std non_exhaustive path proc_macro \
+    proc_macro_attribute proc_macro_derive recursion_limit repr rustfmt should_panic target_feature \
+    test tokio track_caller unsafe used warn \
+    Clone Copy Debug Default Eq Hash Ord PartialEq PartialOrd \
+    Deserialize Serialize serde Error error from source thiserror";
 
 #[derive(Clone, Debug)]
 pub struct Constant {
@@ -43,6 +52,7 @@ pub fn switchable(file: &File, evaluated: &HashSet<Span>) -> Vec<Constant> {
     }
     let mut mentions = Mentions::default();
     mentions.read(file.to_token_stream());
+    mentions.visit_file(file);
     let constant = |(item, scope): (&ItemConst, Span)| {
         let mut uses = mentions.by_word.get(&item.ident.to_string())?.clone();
         uses.retain(|&it| scope.contains(it) && it != bytes(item.ident.span()));
@@ -158,6 +168,28 @@ impl Mentions {
     }
 }
 
+impl Visit<'_> for Mentions {
+    fn visit_attribute(&mut self, attribute: &syn::Attribute) {
+        if may_expand(&attribute.meta) {
+            self.blind_spots.push(bytes(attribute.pound_token.span));
+        }
+    }
+}
+
+/// Whether the attribute may run a macro whose output reads any constant in scope.
+fn may_expand(attribute: &Meta) -> bool {
+    let first = attribute.path().segments.first();
+    let name = first.map(|it| it.ident.to_string()).unwrap_or_default();
+    match (name.as_str(), attribute) {
+        ("derive" | "cfg_attr", Meta::List(list)) => {
+            let inner = list.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated);
+            let condition = usize::from(name == "cfg_attr");
+            inner.map_or(true, |it| it.iter().skip(condition).any(may_expand))
+        }
+        _ => !is_among(&name, INERT_ATTRIBUTES),
+    }
+}
+
 fn is_among(word: &str, words: &str) -> bool {
     words.split(' ').any(|it| it == word)
 }
@@ -181,6 +213,8 @@ mod tests {
             "/// N is odd.\nconst N: u8 = 7; fn f() { g(N); if !(N > x) { println!(\"{}\", N) } }",
             "mod other; fn f() { const N: &[u8] = &[7]; g(N) } fn h() { m!(N) }",
             "#[allow(unused)] const N: Duration = g(7); fn f() { while !(a < N) {} }",
+            "const N: u8 = 7; #[inline] fn f() { g(N) }
+             #[derive(Clone)] #[cfg_attr(feature = \"a\", derive(serde::Serialize))] struct S;",
             "mod a { const N: u8 = 7; fn f() { g(N) } } const M: u8 = N;",
             "use a::*; const N: u8 = 7; fn f() { g(N) } fn h() { use b::*; }",
         ] {
@@ -205,6 +239,9 @@ mod tests {
             "fn h() { theirs!() }",
             "fn h() { [0; N] }",
             "mod child;",
+            "#[derive(Debug, Theirs)] struct S;",
+            "#[cfg_attr(unix, derive(their::Own))] struct S;",
+            "#[theirs] fn h() {}",
             "use self::N as M;",
             "#[test] fn t() { g(N) }",
         ] {

@@ -58,6 +58,7 @@ class Driver:
         sys.executable = self.setup["executable"] or sys.executable
         # A test must draw the same numbers with a mutant as in its control.
         random.seed(0)
+        _seed_numpy()
         if self.config["pause"] and any(map(self._is_in_copy, _module_files().values())):
             # Start-up hooks have imported the project, so no fork could load an edited file.
             self._wire.send("paused", forkable=False)
@@ -147,6 +148,8 @@ class Driver:
         sys.dont_write_bytecode = self._dont_write_bytecode and not is_ours
         try:
             yield
+            if path.endswith("/numpy/random/__init__.py"):
+                _seed_numpy()
         except BaseException as error:
             self._import_error = _describe(error)
             raise
@@ -256,6 +259,12 @@ def _of_other_parts(
         stretch = position * parts * _STRETCHES // max(len(names), parts * _STRETCHES)
         if owners.setdefault(unit_of(name), stretch % parts) != part:
             yield name
+
+
+def _seed_numpy() -> None:
+    """Only if it is loaded. Its global generator, unlike `random`, keeps its state in a fork."""
+    with suppress(KeyError, AttributeError):
+        sys.modules["numpy.random"].seed(0)
 
 
 def _module_files() -> dict[str, str]:

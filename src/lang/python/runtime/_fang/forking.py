@@ -6,6 +6,7 @@ import _socket
 import contextlib
 import fcntl
 import gc
+import io
 import os
 import random
 import stat
@@ -16,6 +17,8 @@ from os import _exit, fork
 from _fang.wire import RunConfig, Wire
 
 FileId = tuple[int, int]
+# Read now, because tests may change the environment.
+_TEMP = os.environ.get("TMPDIR", "/tmp")
 
 
 def is_safe(own_files: set[FileId], wire: Wire) -> bool:
@@ -45,8 +48,7 @@ def open_files() -> dict[int, FileId]:
 def _holds_state(descriptor: int) -> bool:
     """Forks would share a connection, a position in a file, or a lock. A log is harmless."""
     status = os.fstat(descriptor)
-    # pytest captures output in files that have no name.
-    if stat.S_ISCHR(status.st_mode) or (stat.S_ISREG(status.st_mode) and not status.st_nlink):
+    if stat.S_ISCHR(status.st_mode) or _is_nameless(status):
         return False
     if stat.S_ISSOCK(status.st_mode):
         return not _is_unused_datagram_socket(descriptor)
@@ -58,6 +60,45 @@ def _holds_state(descriptor: int) -> bool:
             return b"lock:" in facts.read()
     except OSError:
         return True
+
+
+def _is_nameless(status: os.stat_result) -> bool:
+    """pytest captures output in such files. Each fork gets copies of its own."""
+    return stat.S_ISREG(status.st_mode) and not status.st_nlink
+
+
+def _nameless_files() -> list[list[int]]:
+    """For each, the descriptors that refer to it."""
+    files: dict[FileId, list[int]] = {}
+    for descriptor, file in open_files().items():
+        if _is_nameless(os.fstat(descriptor)):
+            files.setdefault(file, []).append(descriptor)
+    return list(files.values())
+
+
+def _unshare(descriptors: list[int]) -> None:
+    """Point the descriptors of one nameless file at a copy, which goes when this process ends."""
+    shared = descriptors[0]
+    flags = fcntl.fcntl(shared, fcntl.F_GETFL)
+    with _nameless_file() as own:
+        is_readable = flags & os.O_ACCMODE != os.O_WRONLY
+        while is_readable and (chunk := os.pread(shared, 1 << 20, own.tell())):
+            own.write(chunk)
+        own.seek(os.lseek(shared, 0, os.SEEK_CUR))
+        fcntl.fcntl(own, fcntl.F_SETFL, flags & os.O_APPEND)
+        for descriptor in descriptors:
+            os.dup2(own.fileno(), descriptor, os.get_inheritable(descriptor))
+
+
+def _nameless_file() -> io.FileIO:
+    # Importing `tempfile` would slow down the start of every unittest run.
+    path = os.path.join(_TEMP, f"fang-fork-{os.getpid()}")
+    try:
+        return io.FileIO(os.open(_TEMP, os.O_RDWR | vars(os)["O_TMPFILE"], 0o600), "r+")
+    except (KeyError, OSError):
+        file = io.FileIO(path, "w+")
+        os.unlink(path)
+        return file
 
 
 def _is_unused_datagram_socket(descriptor: int) -> bool:
@@ -76,6 +117,7 @@ def serve(wire: Wire) -> tuple[Wire, RunConfig]:
     gc.freeze()
     # `random` seeds itself anew after a fork, which would undo a seed set by the tests.
     random_state = random.getstate()
+    nameless_files = _nameless_files()
     while True:
         request, descriptor = wire.receive()
         if request is None:
@@ -92,6 +134,8 @@ def serve(wire: Wire) -> tuple[Wire, RunConfig]:
         if is_child:
             os.setsid()
             random.setstate(random_state)
+            for descriptors in nameless_files:
+                _unshare(descriptors)
             return Wire(descriptor), request["config"]
         os.close(descriptor)
 
