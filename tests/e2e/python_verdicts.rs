@@ -4,10 +4,20 @@
 //! engines cannot be wrong together. `notice | text` expects a notice; otherwise there is none.
 
 use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
+use std::process::Command;
+use std::sync::LazyLock;
 
 use crate::pythons::{OTHER_VERSIONS, PYTHON, WITH_PLUGINS};
 use crate::support::{Project, REPOSITORY, Report};
+
+/// Empty outside a git checkout.
+static COMMIT: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    let mut git = Command::new("git");
+    let output = git.args(["-C", REPOSITORY, "rev-parse", "HEAD"]).output();
+    output.map(|it| it.stdout).unwrap_or_default()
+});
 
 fn check(folder: &str, python: &Path, others: &[impl AsRef<Path>]) {
     let project = Project::copy_of(folder);
@@ -23,10 +33,12 @@ fn check(folder: &str, python: &Path, others: &[impl AsRef<Path>]) {
     }
 }
 
-/// All, or with `FANG_TEST_PYTHONS=some` one, which differs between fixtures.
+/// All, or with `FANG_TEST_PYTHONS=some` one, which differs between fixtures and between commits.
 fn chosen<'a, T>(pythons: &'a [T], fixture: &str) -> &'a [T] {
     let wants_some = std::env::var("FANG_TEST_PYTHONS").is_ok_and(|it| it == "some");
-    match fixture.len().checked_rem(pythons.len()) {
+    let mut hasher = DefaultHasher::new();
+    (fixture, &*COMMIT).hash(&mut hasher);
+    match (hasher.finish() as usize).checked_rem(pythons.len()) {
         Some(turn) if wants_some => &pythons[turn..=turn],
         _ => pythons,
     }

@@ -272,7 +272,8 @@ fn describe(mutant: &Value) -> String {
 fn meaning(mutant: &Value) -> &'static str {
     match mutant["status"].as_str().unwrap() {
         "killed" | "timeout" | "crashed" => "detected",
-        "survived" | "unreached" | "not_compiled" => "undetected",
+        "survived" | "unreached" => "undetected",
+        "not_compiled" => "not compiled",
         "unviable" => "unviable",
         _ => panic!("no verdict: {}", describe(mutant)),
     }
