@@ -11,6 +11,7 @@ mod python;
 mod refusal;
 mod rust;
 mod steady;
+mod text;
 mod workers;
 
 use std::collections::BTreeSet;

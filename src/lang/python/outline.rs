@@ -1,8 +1,9 @@
 //! A file's top-level shape: where a header may go, and the least that must compile for an edit.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use ruff_python_ast::{Stmt, StmtClassDef};
 use ruff_text_size::Ranged;
 
@@ -22,7 +23,7 @@ pub struct Unit {
 
 impl Outlines {
     fn of(&self, source: &Source) -> Arc<Outline> {
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.0.lock();
         let outline = known.entry(source.path.clone());
         Arc::clone(outline.or_insert_with(|| Arc::new(Outline::of(source))))
     }

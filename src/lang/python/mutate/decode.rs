@@ -1,12 +1,12 @@
 //! Reads a file's bytes as Python does: UTF-8, unless a coding line says otherwise.
 
 use super::Unparsable;
+use crate::lang::text::text_of;
 use crate::model::{Encoding, Source};
 
 pub fn decode(path: &str, bytes: &[u8]) -> Result<Source, Unparsable> {
     let utf8 = Encoding::utf8_of(bytes);
-    let after_mark = if utf8 == Encoding::Utf8 { 0 } else { 3 };
-    let Some((line, name)) = coding_line(&bytes[after_mark..]) else {
+    let Some((line, name)) = coding_line(&text_of(bytes)) else {
         return Source::decode(path, bytes, utf8).ok_or_else(|| Unparsable {
             line: first_line_outside_utf8(bytes),
             reason: "not valid UTF-8; save it as UTF-8 or add a coding line".into(),
@@ -36,9 +36,8 @@ fn first_line_outside_utf8(bytes: &[u8]) -> Option<u32> {
 }
 
 /// PEP 263: a comment on line 1, or on line 2 if line 1 holds no code.
-fn coding_line(bytes: &[u8]) -> Option<(u32, String)> {
-    for (number, line) in (1..=2).zip(bytes.split(|&byte| byte == b'\n')) {
-        let line = String::from_utf8_lossy(line.trim_ascii());
+fn coding_line(text: &str) -> Option<(u32, String)> {
+    for (number, line) in (1..=2).zip(text.lines().map(str::trim_ascii)) {
         if !line.is_empty() && !line.starts_with('#') {
             return None;
         }
@@ -89,11 +88,10 @@ fn encoding_named(name: &str) -> Option<Encoding> {
         "latin10" | "iso885916" => "iso-8859-16",
         "macroman" => "macintosh",
         "maccyrillic" => "x-mac-cyrillic",
+        number if number.parse::<u16>().is_ok() => &format!("cp{number}"),
         _ => &name,
     };
-    [label, &compact, &format!("cp{compact}")]
-        .into_iter()
-        .find_map(|label| encoding_rs::Encoding::for_label(label.as_bytes()))
+    encoding_rs::Encoding::for_label(label.as_bytes())
         .filter(|encoding| encoding.is_ascii_compatible())
         .map(Encoding::Legacy)
 }
@@ -118,6 +116,7 @@ mod tests {
         assert_eq!(last_line(b"#!python\r\n# coding=cp1252\r\n\x80"), "€");
         assert_eq!(last_line(b"\n# vim: fileencoding=sjis\n\x93\xFA"), "日");
         assert_eq!(last_line(b"# coding: iso8859_15\n\xA4"), "€");
+        assert_eq!(last_line(b"# coding: 1252\n\x80"), "€");
         assert_eq!(last_line(b"# coding: koi8_r\n\xC1"), "а");
         assert_eq!(last_line(b"# coding: utf-8-unix\n\xC3\xA9"), "é");
         assert_eq!(last_line(b"# coding: cp437\nx"), "x");

@@ -1,7 +1,9 @@
 //! The classes and functions of a Python file.
 
 use ruff_python_ast::AnyNodeRef;
+use ruff_python_ast::token::{Token, TokenKind};
 use ruff_python_ast::visitor::source_order::{SourceOrderVisitor, TraversalSignal};
+use ruff_text_size::Ranged;
 
 use super::position::span;
 use super::walk::region_inside;
@@ -19,11 +21,13 @@ pub fn items(source: &Source) -> Result<Vec<Item>, Unparsable> {
     Ok(outliner.items)
 }
 
-/// Goes by the look of each line, since every run asks this of every test file.
+/// Goes by tokens, so `text` may be a method that is cut out of its class.
 pub fn count_tests(text: &str) -> usize {
-    let starts = ["def test", "async def test"];
-    let is_test = |line: &&str| starts.iter().any(|start| line.starts_with(start));
-    text.lines().map(str::trim_start).filter(is_test).count()
+    let is_test = |pair: &&[Token]| {
+        pair[0].kind() == TokenKind::Def && text[pair[1].range()].starts_with("test")
+    };
+    let parsed = parse::parse_leniently(text);
+    parsed.map_or(0, |it| it.tokens().windows(2).filter(is_test).count())
 }
 
 struct Outliner {
@@ -73,5 +77,7 @@ mod tests {
         let text =
             "def test_a(): pass\nclass T:\n async def testB(s): pass\n def helper(s): pass\n";
         assert_eq!(count_tests(text), 2);
+        assert_eq!(count_tests("@mark\n    def  test_a(s):\n        pass"), 1);
+        assert_eq!(count_tests("SCRIPT = '''\ndef test_a(): pass\n'''"), 0);
     }
 }

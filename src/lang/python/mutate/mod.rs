@@ -19,7 +19,7 @@ mod walk;
 pub use decode::decode;
 pub use filters::is_logging_call;
 pub use items::{count_tests, items};
-pub use parse::parse;
+pub use parse::{parse, parse_leniently};
 pub use position::span;
 pub use syntax::{dotted_name, last_name, without_await};
 

@@ -19,9 +19,6 @@ pub fn parse(source: &Source) -> Result<Parsed<ModModule>, Unparsable> {
         reason,
     };
     let text = &source.text;
-    if u32::try_from(text.len()).is_err() {
-        return Err(refuse(None, "larger than 4 GiB".into()));
-    }
     if let Some(offset) = text.find('\0') {
         return Err(refuse(Some(offset), "holds a null byte".into()));
     }
@@ -31,20 +28,7 @@ pub fn parse(source: &Source) -> Result<Parsed<ModModule>, Unparsable> {
         let reason = "a line ends in a lone carriage return; convert it to LF or CRLF";
         return Err(refuse(Some(offset), reason.into()));
     }
-    if has_too_many_open_brackets(text) {
-        let reason = format!("brackets are nested more than {MAX_BRACKETS} deep");
-        return Err(refuse(None, reason));
-    }
-
-    let parsed = parse_unchecked_source(text, PySourceType::Python);
-    let mut gauge = DepthGauge::default();
-    gauge.visit_body(parsed.suite());
-    if gauge.too_deep_at.is_some() {
-        // Dropping the tree would recurse as deep as it goes.
-        std::mem::forget(parsed);
-        let reason = format!("an expression is nested or chained more than {MAX_DEPTH} deep");
-        return Err(refuse(gauge.too_deep_at, reason));
-    }
+    let parsed = parse_within_limits(text).map_err(|(offset, reason)| refuse(offset, reason))?;
     match parsed.errors().first() {
         Some(error) => Err(refuse(
             Some(error.location.start().to_usize()),
@@ -52,6 +36,33 @@ pub fn parse(source: &Source) -> Result<Parsed<ModModule>, Unparsable> {
         )),
         None => Ok(parsed),
     }
+}
+
+/// The tree with whatever the parser recovers around syntax errors.
+pub fn parse_leniently(text: &str) -> Option<Parsed<ModModule>> {
+    parse_within_limits(text).ok()
+}
+
+fn parse_within_limits(text: &str) -> Result<Parsed<ModModule>, (Option<usize>, String)> {
+    if u32::try_from(text.len()).is_err() {
+        return Err((None, "larger than 4 GiB".into()));
+    }
+    if has_too_many_open_brackets(text) {
+        return Err((
+            None,
+            format!("brackets are nested more than {MAX_BRACKETS} deep"),
+        ));
+    }
+    let parsed = parse_unchecked_source(text, PySourceType::Python);
+    let mut gauge = DepthGauge::default();
+    gauge.visit_body(parsed.suite());
+    if gauge.too_deep_at.is_some() {
+        // Dropping the tree would recurse as deep as it goes.
+        std::mem::forget(parsed);
+        let reason = format!("an expression is nested or chained more than {MAX_DEPTH} deep");
+        return Err((gauge.too_deep_at, reason));
+    }
+    Ok(parsed)
 }
 
 fn has_too_many_open_brackets(text: &str) -> bool {

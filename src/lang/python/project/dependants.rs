@@ -5,6 +5,8 @@ use std::path::Path;
 
 use super::layout::{Layout, is_test};
 use super::manifest::Manifest;
+use crate::lang::python::summary::Summary;
+use crate::lang::text::read_text;
 
 /// The packages that import the code of `sources` or declare a dependency on it, directly or
 /// through others. Going by names alone may find too many, which costs only time.
@@ -57,44 +59,8 @@ fn importable_names(projects: &[&String], sources: &[String]) -> BTreeSet<String
 
 fn imported_names(files: &[String], project: &Path) -> BTreeSet<String> {
     let mut names = BTreeSet::new();
-    for file in files {
-        let bytes = std::fs::read(project.join(file)).unwrap_or_default();
-        names.extend(
-            String::from_utf8_lossy(&bytes)
-                .lines()
-                .flat_map(imported_by),
-        );
+    for text in files.iter().filter_map(|it| read_text(&project.join(it))) {
+        names.extend(Summary::of(&text).imported_packages().map(str::to_owned));
     }
     names
-}
-
-fn imported_by(line: &str) -> Vec<String> {
-    let line = line.trim_start_matches('\u{feff}').trim_start();
-    let modules = match (line.strip_prefix("from "), line.strip_prefix("import ")) {
-        (Some(rest), _) => vec![rest],
-        (_, Some(rest)) => rest.split(',').collect(),
-        _ => Vec::new(),
-    };
-    let top = |module: &str| {
-        let mut words = module
-            .trim()
-            .split(|c: char| !c.is_alphanumeric() && c != '_');
-        words.next().unwrap_or_default().to_owned()
-    };
-    modules.into_iter().map(top).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn each_form_of_import_gives_its_top_level_name() {
-        assert_eq!(imported_by("    from api.v1 import a, b"), ["api"]);
-        assert_eq!(
-            imported_by("import os.path as p, api  # why"),
-            ["os", "api"]
-        );
-        assert!(imported_by("important = 1").is_empty());
-    }
 }

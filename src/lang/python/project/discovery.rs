@@ -1,13 +1,14 @@
 //! Chooses a test runner for a project that names none.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::Path;
 
 use super::interpreter::Interpreter;
 use super::layout::{is_pytest_module, is_unittest_module};
 use super::{Runner, RunnerKind};
 use crate::lang::Context;
+use crate::lang::python::summary::Summary;
+use crate::lang::text::read_text;
 use crate::model::{Error, Result};
 
 /// Each file that can configure pytest, and the text by which it does.
@@ -115,24 +116,19 @@ pub fn may_run_in_parallel(folder: &Path, runner: &Runner) -> bool {
 }
 
 fn read(folder: &Path, file: &str) -> Option<String> {
-    let bytes = fs::read(folder.join(file)).ok()?;
-    Some(String::from_utf8_lossy(&bytes).into_owned())
+    read_text(&folder.join(file))
 }
 
 /// Whether the file uses pytest, or has tests that unittest would not find.
 fn needs_pytest(folder: &Path, file: &str) -> bool {
     let text = read(folder, file).unwrap_or_default();
-    let is_bare_class = |line: &str| {
-        let bases = line.split_once('(').map_or("", |(_, rest)| rest);
-        line.starts_with("class Test") && matches!(bases.trim_end(), "" | "):" | "object):")
-    };
-    let is_function = |line: &str| line.trim_start_matches("async ").starts_with("def test");
+    let summary = Summary::of(&text);
+    let has_function = summary.functions.iter().any(|it| it.starts_with("test"));
     // Beside test cases, a bare class is more often a mixin or a helper.
-    let is_test =
-        |line: &str| is_function(line) || (is_bare_class(line) && !text.contains("TestCase"));
-    text.contains("import pytest")
-        || text.contains("from pytest")
-        || (is_pytest_module(file) && (!is_unittest_module(file) || text.lines().any(is_test)))
+    let has_class =
+        summary.bare_classes.iter().any(|it| it.starts_with("Test")) && !text.contains("TestCase");
+    (summary.imported_packages()).any(|it| it.starts_with("pytest"))
+        || (is_pytest_module(file) && (!is_unittest_module(file) || has_function || has_class))
 }
 
 /// By default, pytest knows neither `tests.py` nor unittest's `load_tests`.
@@ -147,7 +143,8 @@ fn overlooked_by_pytest<'a>(folder: &Path, test_files: &'a [String]) -> Vec<&'a 
 
 fn loads_tests(folder: &Path, file: &str) -> bool {
     let text = read(folder, file).unwrap_or_default();
-    text.lines().any(|line| line.starts_with("def load_tests("))
+    let name = "load_tests";
+    text.contains(name) && Summary::of(&text).functions.iter().any(|it| it == name)
 }
 
 /// Django takes folders as they are, and files by their module's name.

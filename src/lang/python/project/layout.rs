@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use crate::lang::python::summary::Summary;
+use crate::lang::text::text_of;
 use crate::model::{SkipKind, SkipMark, Source};
 use crate::sandbox::Snapshot;
 use crate::scope::ScopedFile;
@@ -65,7 +67,7 @@ pub fn left_alone(
     settings: &Settings,
 ) -> Option<(SkipKind, &'static str)> {
     let path = Path::new(&file.path);
-    let text = String::from_utf8_lossy(bytes);
+    let text = text_of(bytes);
     // A folder given to --tests may hold sources too, so only its files count when named.
     let is_named_test = settings.testing.tests.contains(&file.path);
     if file.named {
@@ -104,12 +106,13 @@ pub fn skip_marks(Source { path, text, .. }: &Source) -> Vec<SkipMark> {
 fn is_migration(path: &Path, text: &str) -> bool {
     let has_line = |start: &str| text.lines().any(|line| line.starts_with(start));
     let is_django = has_line("class Migration(") && text.contains("django.db");
-    let is_alembic_env = path.ends_with("env.py") && has_line("from alembic import context");
+    let is_alembic_env =
+        path.ends_with("env.py") && Summary::of(text).imports.contains("alembic.context");
     is_django || is_alembic_env || (has_line("down_revision") && has_line("revision"))
 }
 
 fn is_generated(path: &str, text: &str) -> bool {
-    let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
+    let lines = text.lines().map(str::trim);
     let mut opening_comments = lines.take_while(|line| line.is_empty() || line.starts_with('#'));
     let is_mark = |line: &str| {
         let line = line.to_lowercase();

@@ -5,6 +5,8 @@ use std::path::Path;
 
 use toml::{Table, Value};
 
+use crate::lang::text::read_text;
+
 /// Tables that hold requirements, as strings at any depth.
 const LISTS: &[&str] = &[
     "project.dependencies",
@@ -25,8 +27,7 @@ pub struct Manifest {
 impl Manifest {
     /// A manifest that cannot be read is its own tool's to judge, and names nothing here.
     pub fn read(folder: &Path) -> Self {
-        let text = std::fs::read_to_string(folder.join("pyproject.toml")).unwrap_or_default();
-        Self::parse(text.trim_start_matches('\u{feff}'))
+        Self::parse(&read_text(&folder.join("pyproject.toml")).unwrap_or_default())
     }
 
     fn parse(text: &str) -> Self {

@@ -1,13 +1,14 @@
 //! The folder in which one workspace is built: fang's own tools, and a build directory for each worker.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::constraints::RunConstraints;
+use super::runner::has_runner;
 use super::{BuildDir, run_tool, rustc, seed};
 use crate::lang::Context;
-use crate::lang::rust::discover::{Workspace, cargo_configs, cargo_home, inputs_of};
+use crate::lang::rust::discover::{Workspace, cargo_home, inputs_of};
 use crate::lang::rust::runtime;
 use crate::model::{Error, IoContext, Result};
 use crate::sandbox::{Confinement, Kept, Launch, PrivateHome, Scratch, Snapshot};
@@ -48,7 +49,7 @@ impl BuildRoot {
         let scratch = context.scratch_beside(kept.as_ref())?;
         let build_root = Self {
             workspace: Arc::clone(workspace),
-            has_runner: has_runner(&workspace.root, toolchain),
+            has_runner: has_runner(&workspace.root, toolchain, context)?,
             home: kept.as_ref().map_or(scratch.path(), Kept::path).to_owned(),
             build_dirs: build_dirs.map(|_| Mutex::default()).collect(),
             seed: OnceLock::new(),
@@ -193,29 +194,4 @@ fn build_tool(launch: &Launch, context: &Context) -> Result<()> {
         "Use Rust 1.82 or later with a working linker; RUSTUP_TOOLCHAIN=stable overrides a pin.",
     )
     .with_output(finished.output()))
-}
-
-fn has_runner(root: &Path, toolchain: &str) -> bool {
-    let host = toolchain
-        .lines()
-        .find_map(|line| line.strip_prefix("host: "));
-    let host = host.unwrap_or_default();
-    let variable = format!(
-        "CARGO_TARGET_{}_RUNNER",
-        host.to_uppercase().replace('-', "_")
-    );
-    let sets_runner = |text: &String| {
-        let config: toml::Table = text.parse().unwrap_or_default();
-        let targets = config.get("target").and_then(toml::Value::as_table);
-        targets.into_iter().flatten().any(|(target, keys)| {
-            keys.get("runner").is_some() && (target == host || may_match_host(target))
-        })
-    };
-    std::env::var_os(variable).is_some() || cargo_configs(root).iter().any(sets_runner)
-}
-
-/// Runners for WebAssembly and bare metal are common, and never apply to the host.
-fn may_match_host(target: &str) -> bool {
-    let is_foreign = target.contains("wasm") || target.contains("\"none\"");
-    target.starts_with("cfg(") && (!is_foreign || target.contains("not("))
 }

@@ -7,6 +7,7 @@ mod compiled;
 mod constraints;
 mod messages;
 mod reads;
+mod runner;
 mod seed;
 
 use std::path::Path;

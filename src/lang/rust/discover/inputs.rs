@@ -78,15 +78,6 @@ pub fn cargo_home() -> Option<PathBuf> {
 
 /// The text of each configuration file that cargo reads when it runs in `folder`.
 pub fn cargo_configs(folder: &Path) -> Vec<String> {
-    let mut folders: Vec<_> = folder
-        .ancestors()
-        .map(|above| above.join(".cargo"))
-        .collect();
-    folders.extend(cargo_home().filter(|home| !folders.contains(home)));
-    let files = folders
-        .iter()
-        .flat_map(|it| [it.join("config"), it.join("config.toml")]);
-    files
-        .filter_map(|file| fs::read_to_string(file).ok())
-        .collect()
+    let files = cargo_config2::Walk::new(folder);
+    files.flat_map(fs::read_to_string).collect()
 }

@@ -1,7 +1,6 @@
 //! Follows `mod` declarations from a package's crate roots to all of its files.
 
 use std::collections::HashMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::{Package, Target};
@@ -13,6 +12,7 @@ use super::normalize;
 use crate::lang::rust::cfg::{Cfg, unfold};
 use crate::lang::rust::mutate::Defaults;
 use crate::lang::rust::syntax::with_file;
+use crate::lang::text::read_text;
 
 /// A file may declare itself as its own module.
 const DEEPEST_MODULE: usize = 64;
@@ -77,10 +77,9 @@ impl ModuleTree {
     }
 
     fn add(&mut self, module: Declared, depth: usize) {
-        let Ok(bytes) = fs::read(&module.file) else {
+        let Some(text) = read_text(&module.file) else {
             return;
         };
-        let text = String::from_utf8_lossy(&bytes);
         let file_folder = module.file.parent().unwrap_or(&module.file);
         let mut reader = Reader {
             file_folder,
@@ -90,7 +89,7 @@ impl ModuleTree {
             found: Vec::new(),
             included: Vec::new(),
         };
-        let read = with_file(text.trim_start_matches('\u{feff}'), |file| {
+        let read = with_file(&text, |file| {
             reader.cfg = reader.cfg.clone().and(Cfg::of(&file.attrs));
             reader.visit_file(file);
             if !reader.cfg.is_test_only() {

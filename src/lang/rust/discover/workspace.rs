@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use cargo_metadata::{Dependency, DependencyKind, Metadata, Package};
+use parking_lot::Mutex;
 
 use super::MANIFEST;
 use super::call::{self, Call};
@@ -155,7 +156,7 @@ impl Workspace {
     }
 
     pub fn mentions(&self, folder: &Path) -> Arc<Mentions> {
-        let mut known = self.mentions.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.mentions.lock();
         let scan = || Arc::new(Mentions::in_sources_of(folder));
         Arc::clone(known.entry(folder.to_owned()).or_insert_with(scan))
     }

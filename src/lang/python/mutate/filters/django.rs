@@ -5,6 +5,7 @@ use std::path::Path;
 use ruff_python_ast::AnyNodeRef;
 
 use super::{Position, assigns_to};
+use crate::lang::python::summary::Summary;
 
 const DISPLAY_NAMES: &[&str] = &["help_text", "verbose_name", "verbose_name_plural"];
 const SETTINGS: &[&str] = &["DATABASES", "INSTALLED_APPS", "MIDDLEWARE", "ROOT_URLCONF"];
@@ -27,10 +28,10 @@ pub fn is_settings_module(path: &str, text: &str) -> bool {
         let name = line.split([' ', ':', '=', '[']).next().unwrap_or_default();
         SETTINGS.contains(&name)
     };
-    let inherits = |line: &str| line.starts_with("from ") && line.contains(" import *");
+    let inherits = || Summary::of(text).imports.iter().any(|it| it.ends_with('*'));
     let mut names = Path::new(path).iter().rev().take(2);
     names.any(|name| name.to_string_lossy().contains("settings"))
-        && text.lines().any(|line| sets(line) || inherits(line))
+        && (text.lines().any(sets) || inherits())
 }
 
 #[cfg(test)]
