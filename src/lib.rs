@@ -22,6 +22,8 @@ mod secrets;
 
 mod store;
 
+mod runner;
+
 mod lang;
 
 mod inputs;

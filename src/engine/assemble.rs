@@ -4,12 +4,13 @@ use std::time::SystemTime;
 
 use super::plan::{Plan, PlannedMutant};
 use super::test_names::TestNames;
-use super::{Mode, advice, explain};
-use crate::lang::EngineKind;
+use super::trial::explain;
+use super::{Mode, advice};
 use crate::model::{
     Counts, FileReport, Mutant, MutantReport, Mutator, PackageReport, Report, Rewrite, Site,
     SkipKind, Status, Timings, Verdict,
 };
+use crate::runner::EngineKind;
 use crate::scope::Scope;
 use crate::settings::Settings;
 use crate::{score, tools};

@@ -2,12 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rayon::prelude::*;
+
+use super::mask;
 use super::plan::{Plan, PlannedMutant};
-use super::schedule::Run;
 use super::services::Services;
-use super::{estimate, explain, mask};
-use crate::lang::{Batch, Context};
-use crate::model::{Error, Event, Mutant, Result, Verdict};
+use super::trial::{KillHistory, Schedule, Subject, Suite, Surroundings, estimate, explain};
+use crate::lang::{self, Context, Package};
+use crate::model::{Effects, Error, Event, Explanation, Mutant, Phase, Result, Verdict};
+use crate::runner::Undetected;
 use crate::sandbox;
 use crate::store::Cache;
 
@@ -79,41 +82,54 @@ fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
         let skip = skip.join("`, `");
         context.notice(format!("Tests whose name holds `{skip}` are left out."));
     }
-    let mut batches = BTreeMap::new();
+    let (around, mut suites, mut incomplete) =
+        (Surroundings::of(context), BTreeMap::new(), Vec::new());
     for ((position, mutants), context) in work.into_iter().zip(&contexts) {
-        let batch = plan.packages[position].package.prepare(&mutants, context);
-        if (batch.is_err() || batches.len() + 1 == packages.len())
+        let prepared = prepare(
+            &*plan.packages[position].package,
+            &mutants,
+            context,
+            &around,
+        );
+        if (prepared.is_err() || suites.len() + 1 == packages.len())
             && let Some(notice) = context.writes.notice()
         {
             context.notice(notice);
         }
-        let batch = batch.map_err(|error| plan.blame(position, error))?;
-        let forecast = estimate::forecast(&*batch, mutants.len(), context.settings.testing.jobs);
+        let (own, is_complete) = prepared.map_err(|error| plan.blame(position, error))?;
+        let forecast = estimate::forecast(&own, mutants.len(), context.settings.testing.jobs);
         forecast
             .map(Event::Aside)
             .into_iter()
             .for_each(context.emit);
-        batches.insert(position, batch);
+        incomplete.extend((!is_complete).then_some(position));
+        suites.insert(position, own);
     }
-    let run = Run::new(&plan.sample, &batches, cache, context);
-    let result = run.until_done();
-    let (effort, verdicts) = (run.effort(), run.into_verdicts());
-    let explained = result.and_then(|()| explain::run(&plan.sample, &verdicts, &batches, context));
-    let facts = |(position, batch): (usize, Box<dyn Batch + '_>)| {
+    let subjects = subjects(&plan.sample, cache);
+    let schedule = Schedule::new(&subjects, &suites, history(&plan.sample, cache), &around);
+    let result = schedule.until_done();
+    let (fresh, effort) = schedule.finish();
+    let mut fresh = fresh.into_iter();
+    let verdict = |it: &PlannedMutant| it.verdict.clone().or_else(|| fresh.next().flatten());
+    let verdicts = Vec::from_iter(plan.sample.iter().map(verdict));
+    let explained = result.and_then(|()| explain_all(&plan.sample, &verdicts, &suites, context));
+    let facts = |(position, suites): (usize, Vec<Suite>)| {
+        let reads = Vec::from_iter(suites.iter().flat_map(|it| it.runner.files_read()));
+        let leaves_tests_out =
+            incomplete.contains(&position) || suites.iter().any(Suite::has_flaky_tests);
         (
             position,
-            batch.engine(),
-            batch.leaves_tests_out(),
-            batch.files_read(),
+            suites[0].runner.capabilities().engine,
+            leaves_tests_out,
+            reads,
         )
     };
-    let facts = Vec::from_iter(batches.into_iter().map(facts));
+    let facts = Vec::from_iter(suites.into_iter().map(facts));
     drop(services);
     plan.effort = effort;
-    plan.sample
-        .iter_mut()
-        .zip(verdicts)
-        .for_each(|(entry, verdict)| entry.verdict = verdict);
+    for (entry, verdict) in plan.sample.iter_mut().zip(verdicts) {
+        entry.verdict = verdict;
+    }
     for (position, engine, leaves_tests_out, files_read) in facts {
         let planned = &mut plan.packages[position];
         planned.suite.engine = engine;
@@ -123,4 +139,98 @@ fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
         plan.sample[position].explanation = Some(explanation);
     }
     Ok(())
+}
+
+/// The package's own suite and then its dependants', and whether none of those is missing.
+pub fn prepare<'a>(
+    package: &'a dyn Package,
+    mutants: &[&'a Mutant],
+    context: &'a Context,
+    around: &'a Surroundings,
+) -> Result<(Vec<Suite<'a>>, bool)> {
+    let runners = package.prepare(mutants, context)?;
+    let expected = 1 + runners.dependants.len();
+    let mut suites = vec![Suite::new(runners.own, mutants, around)];
+    for (folder, runner) in runners.dependants {
+        match runner {
+            Ok(runner) => suites.push(Suite::new(runner, mutants, around)),
+            Err(Error::Stopped) => return Err(Error::Stopped),
+            Err(Error::Problem(problem)) => context.notice(format!(
+                "The package in `{folder}` uses {}, but its tests are left out: {}. Mutants that \
+                 only they would kill survive.",
+                package.name(),
+                problem.cause
+            )),
+        }
+    }
+    let is_complete = suites.len() == expected;
+    Ok((suites, is_complete))
+}
+
+/// Those without a verdict, in the order of the sample.
+fn subjects<'a>(sample: &'a [PlannedMutant], cache: &'a Cache) -> Vec<Subject<'a>> {
+    let subject = |it: &'a PlannedMutant| Subject {
+        mutant: &it.mutant,
+        package: it.package,
+        effects: Effects::default(),
+        last_killer: cache.last_killer(&it.mutant.id),
+    };
+    let mut subjects = Vec::from_iter(sample.iter().filter(|it| it.verdict.is_none()).map(subject));
+    let mut by_file = BTreeMap::<_, Vec<_>>::new();
+    for subject in &mut subjects {
+        by_file
+            .entry(subject.mutant.path())
+            .or_default()
+            .push(subject);
+    }
+    by_file.into_par_iter().for_each(|(path, subjects)| {
+        let source = &subjects[0].mutant.source;
+        let edits = Vec::from_iter(subjects.iter().map(|it| &it.mutant.change));
+        let effects = lang::of(path).map(|it| it.effects(source, &edits));
+        for (subject, effects) in subjects.into_iter().zip(effects.into_iter().flatten()) {
+            subject.effects = effects;
+        }
+    });
+    subjects
+}
+
+fn history<'a>(sample: &'a [PlannedMutant], cache: &Cache) -> KillHistory<'a> {
+    let mut history = KillHistory::default();
+    for PlannedMutant { mutant, .. } in sample {
+        if let Some(killer) = cache.last_killer(&mutant.id) {
+            history.note(mutant, killer);
+        }
+    }
+    history
+}
+
+/// By position in the sample. `verdicts` stand in for the sample's own.
+fn explain_all(
+    sample: &[PlannedMutant],
+    verdicts: &[Option<Verdict>],
+    suites: &BTreeMap<usize, Vec<Suite>>,
+    context: &Context,
+) -> Result<Vec<(usize, Explanation)>> {
+    let mut by_package = BTreeMap::<_, (Vec<_>, Vec<_>)>::new();
+    for (position, (entry, verdict)) in sample.iter().zip(verdicts).enumerate() {
+        let is_reached = match verdict {
+            _ if entry.explanation.is_some() => continue,
+            Some(Verdict::Survived { .. }) => true,
+            Some(Verdict::Unreached) => false,
+            _ => continue,
+        };
+        let (mutant, wanted) = (&entry.mutant, by_package.entry(entry.package).or_default());
+        wanted.extend([(position, Undetected { mutant, is_reached })]);
+    }
+    let mut explanations = Vec::new();
+    for (package, (positions, undetected)) in by_package {
+        let phase = Phase::Explain;
+        (context.emit)(Event::Phase { phase, steps: None });
+        explanations.extend(
+            positions
+                .into_iter()
+                .zip(explain::run(&suites[&package], &undetected)?),
+        );
+    }
+    Ok(explanations)
 }

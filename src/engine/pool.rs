@@ -19,10 +19,3 @@ pub fn new(jobs: usize) -> Result<ThreadPool> {
         )
     })
 }
-
-/// Runs `work` once on each thread of the current pool, with that worker's number.
-pub fn on_every_worker(work: impl Fn(usize) -> Result<()> + Sync) -> Result<()> {
-    rayon::broadcast(|thread| work(thread.index()))
-        .into_iter()
-        .collect()
-}

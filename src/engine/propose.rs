@@ -1,12 +1,14 @@
 //! The verdict on an edit that somebody proposes. It is neither cached nor part of any run.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::services::Services;
-use super::{Emit, pool, regions};
-use crate::lang::{Context, Tests};
+use super::trial::{KillHistory, Schedule, Subject, Surroundings};
+use super::{Emit, execute, pool, regions};
+use crate::lang::Context;
 use crate::model::{
-    Candidate, Error, Event, LineSet, Mutant, Operator, Phase, Region, Result, Site, Source, Span,
+    Candidate, Effects, Error, LineSet, Mutant, Operator, Region, Result, Site, Source, Span,
     Verdict,
 };
 use crate::sandbox::{self, Stop};
@@ -73,13 +75,19 @@ fn judge(proposal: &Proposal, context: &Context) -> Result<(u32, Verdict)> {
     if let Some(verdict) = package.screen(&[&mutant], context)?.pop().flatten() {
         return Ok((line, verdict));
     }
-    let batch = package.prepare(&[&mutant], context)?;
-    (context.emit)(Event::Phase {
-        phase: Phase::Trials,
-        steps: Some(1),
-    });
-    let verdict = batch.try_one(0, &mutant, Tests::Reaching { leads: &[] })?;
-    Ok((line, verdict))
+    let around = Surroundings::of(context);
+    let (suites, _) = execute::prepare(&**package, &[&mutant], context, &around)?;
+    let subjects = [Subject {
+        mutant: &mutant,
+        package: 0,
+        effects: Effects::default(),
+        last_killer: None,
+    }];
+    let suites = BTreeMap::from([(0, suites)]);
+    let schedule = Schedule::new(&subjects, &suites, KillHistory::default(), &around);
+    schedule.until_done()?;
+    let verdict = schedule.finish().0.pop().flatten();
+    Ok((line, verdict.ok_or(Error::Stopped)?))
 }
 
 impl Proposal {

@@ -1,29 +1,22 @@
 //! The one seam between languages. A new language is a new folder and an entry in `LANGUAGES`.
 
-mod chain;
 mod command_line;
-mod context;
-mod controlled;
 mod effect_graph;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
 mod python;
-mod refusal;
 mod rust;
-mod steady;
 mod text;
-mod workers;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::time::Duration;
-
-pub use context::Context;
 
 use crate::model::{
-    Candidate, Check, Effects, Explanation, Findings, Item, Mutant, Result, SkipMark, Skipped,
-    Source, Span, Verdict,
+    Candidate, Check, Effects, Findings, Item, Mutant, Result, SkipMark, Skipped, Source, Span,
+    Verdict,
 };
+pub use crate::runner::Context;
+use crate::runner::{EngineKind, TestRunner};
 use crate::scope::ScopedFile;
 use crate::settings::Settings;
 
@@ -117,11 +110,14 @@ pub trait Package: Send + Sync {
     fn test_file(&self, mutant: &Mutant, tests: &[String]) -> String;
 
     /// Copies, builds, and runs the baseline for these mutants. A red baseline is an error.
-    fn prepare<'a>(
-        &'a self,
-        mutants: &[&'a Mutant],
-        context: &'a Context,
-    ) -> Result<Box<dyn Batch + 'a>>;
+    fn prepare<'a>(&'a self, mutants: &[&'a Mutant], context: &'a Context) -> Result<Runners<'a>>;
+}
+
+/// The suites that test one package.
+pub struct Runners<'a> {
+    pub own: Box<dyn TestRunner + 'a>,
+    /// Each with the folder of the package that it belongs to.
+    pub dependants: Vec<(String, Result<Box<dyn TestRunner + 'a>>)>,
 }
 
 impl dyn Package + '_ {
@@ -149,102 +145,4 @@ pub struct Suite {
     pub inputs: Vec<PathBuf>,
     /// The toolchain and what is installed for it, in text that holds no path of this machine.
     pub toolchain: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum EngineKind {
-    Fast,
-    Plain,
-}
-
-/// A package with a green baseline. `worker` is below `jobs`, and no two calls share one at once.
-pub trait Batch: Send + Sync {
-    /// The engine in use, which is the plain one after a fall back.
-    fn engine(&self) -> EngineKind;
-
-    /// Whether flaky tests were left out, so that an undetected mutant may not stay so.
-    fn leaves_tests_out(&self) -> bool {
-        false
-    }
-
-    /// The absolute paths, in the project or not, that its builds and tests have read. The
-    /// project's root stands for every file in it.
-    fn files_read(&self) -> Vec<PathBuf>;
-
-    /// The tests that are known to run the mutant's code.
-    fn covering_tests(&self, _mutant: &Mutant) -> Vec<String> {
-        Vec::new()
-    }
-
-    /// Whether tests read the mutant's file as text, and so may notice it without running it.
-    fn reads_source_of(&self, _mutant: &Mutant) -> bool {
-        false
-    }
-
-    /// Whether the test that detected the mutant has since passed without it.
-    fn has_controlled(&self, _mutant: &Mutant) -> bool {
-        false
-    }
-
-    /// Whether `confirm` runs every test. If not, only an empty group shows that the suite passes.
-    fn confirms_by_running(&self) -> bool {
-        true
-    }
-
-    /// Whether the mutant's code runs while the tests are loaded, so that each trial loads them anew.
-    fn runs_at_import(&self, _mutant: &Mutant) -> bool {
-        false
-    }
-
-    /// What the tests that this verdict rests on took in the baseline, as far as that is known.
-    fn least_time(&self, _mutant: &Mutant, _verdict: &Verdict) -> Duration {
-        Duration::ZERO
-    }
-
-    /// About how long one call of `confirm` takes.
-    fn confirmation_time(&self) -> Duration;
-
-    /// A detection is final. A survivor is `confirmed` only if the whole suite ran against it.
-    fn try_one(&self, worker: usize, mutant: &Mutant, tests: Tests) -> Result<Verdict>;
-
-    /// Runs the whole suite once with all these edits, if any. No two overlap or share a statement.
-    fn confirm(&self, worker: usize, group: &[&Mutant]) -> Result<GroupRun>;
-
-    /// One explanation for each, or none at all. All workers are idle.
-    fn explain(&self, _undetected: &[Undetected]) -> Result<Vec<Explanation>> {
-        Ok(Vec::new())
-    }
-}
-
-#[derive(Clone, Copy)]
-pub struct Undetected<'a> {
-    pub mutant: &'a Mutant,
-    pub is_reached: bool,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Tests<'a> {
-    /// All that reach the mutant, starting with the likely killers, best first. A lead may name a
-    /// test that no longer exists.
-    Reaching { leads: &'a [String] },
-    /// This test, whether or not it is known to reach the mutant.
-    Only(&'a str),
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum GroupRun {
-    /// For each member, whether the run speaks for it: its site executed, and was not hidden.
-    Green { executed: Vec<bool> },
-    /// The verdict of a group of one; for a larger group, a clue to the member at fault.
-    Red(Verdict),
-}
-
-impl GroupRun {
-    /// From the verdict of a whole run with all the group's edits.
-    pub fn of(verdict: Verdict, executed: Vec<bool>) -> Self {
-        match verdict {
-            Verdict::Survived { .. } => Self::Green { executed },
-            verdict => Self::Red(verdict),
-        }
-    }
 }

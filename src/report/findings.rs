@@ -19,7 +19,7 @@ pub struct Finding<'a> {
 /// a sample may narrow to a part of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum FindingKind {
-    /// Tests run the function, and notice none of its mutants.
+    /// Tests notice none of the function's mutants, and are not known to miss its code.
     UncheckedFunction,
     /// No test reaches any of the function's mutants.
     UnreachedFunction,
@@ -94,9 +94,20 @@ impl<'a> Finding<'a> {
     pub fn headline(&self) -> Option<String> {
         let name = self.lead.function.as_deref()?;
         let count = self.folded.len() + 1;
+        // The plain engine and a mutant with a build of its own measure no coverage.
+        let has_run = |it: &MutantReport| {
+            let is_observed = it
+                .why
+                .as_ref()
+                .is_some_and(|why| why.kind != WhyKind::Unknown);
+            it.status == Status::Survived && (is_observed || !it.reached_by.is_empty())
+        };
         match self.kind {
-            FindingKind::UncheckedFunction => Some(format!(
+            FindingKind::UncheckedFunction if self.mutants().any(has_run) => Some(format!(
                 "The tests run {name}, but notice none of these {count} edits to it."
+            )),
+            FindingKind::UncheckedFunction => Some(format!(
+                "The tests notice none of these {count} edits to {name}."
             )),
             FindingKind::UnreachedFunction => Some(format!(
                 "No test reaches any of these {count} edits to {name}."

@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use super::child::{Child, Start, environment};
 use super::output::{Stream, pump};
-use super::{Channel, Confinement, ProcessGroup, Stop, orphans, watchdog};
+use super::{Channel, Confinement, Deadline, ProcessGroup, Stop, orphans, watchdog};
 use crate::model::{Error, IoContext, Result};
 
 const KEPT_OUTPUT_BYTES: usize = 256 << 10;
@@ -153,21 +153,24 @@ impl Launch {
         self
     }
 
-    pub fn run(&self, timeout: Option<Duration>, stop: &Stop) -> Result<Finished> {
-        self.run_watching(timeout, stop, &mut |_| ControlFlow::Continue(()))
+    pub fn run(&self, deadline: impl Into<Deadline>, stop: &Stop) -> Result<Finished> {
+        self.run_watching(deadline, stop, &mut |_| ControlFlow::Continue(()))
     }
 
     /// Like `run`, and hands over each line of kept standard output as it arrives. A `Break`
     /// ends the child as if its time had run out.
     pub fn run_watching(
         &self,
-        timeout: Option<Duration>,
+        deadline: impl Into<Deadline>,
         stop: &Stop,
         on_line: &mut dyn FnMut(&[u8]) -> ControlFlow<()>,
     ) -> Result<Finished> {
         stop.check()?;
         let started = Instant::now();
-        let limit = timeout.and_then(|timeout| started.checked_add(timeout));
+        let mut deadline: Deadline = deadline.into();
+        let mut next_look = deadline
+            .limit()
+            .and_then(|limit| started.checked_add(limit));
         let pipe = || io::pipe().map_err(|error| self.cannot_start(&error));
         let ((stdout, far_stdout), (stderr, far_stderr)) = (pipe()?, pipe()?);
         let mut process = self.spawn([self.stdin()?, far_stdout.into(), far_stderr.into()])?;
@@ -190,8 +193,12 @@ impl Launch {
             ControlFlow::Continue(())
         };
         let exit = loop {
-            let Some(mut wait) = stop.next_wait(limit)? else {
-                break Exit::TimedOut;
+            let Some(mut wait) = stop.next_wait(next_look)? else {
+                if deadline.has_passed(process.child.id(), started.elapsed()) {
+                    break Exit::TimedOut;
+                }
+                next_look = Some(Instant::now() + Deadline::LOOK_INTERVAL);
+                continue;
             };
             if streams.iter().any(Stream::is_open) {
                 if pump(&mut streams, wait) && hand_over(&streams[0]).is_break() {

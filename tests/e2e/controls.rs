@@ -113,14 +113,19 @@ fn survivors_of_a_suite_without_its_flaky_tests_are_not_cached() {
 
 #[test]
 fn one_flake_during_the_trials_or_the_confirmation_kills_nothing() {
-    for run in 2..=4 {
-        let report =
-            with_flake(&format!("[{run}]")).report("run --all --jobs 1 --operators constant");
+    for run in 2.. {
+        let project = with_flake(&format!("[{run}]"));
+        let report = project.report("run --all --jobs 1 --operators constant");
         assert_eq!(
             report.status("return age >= 17"),
             "survived",
             "flake on run {run}"
         );
+        // Until every run that the test has without a flake has had its turn.
+        if fs::read(project.home.join("counter")).unwrap().len() < run {
+            assert!(run > 3, "the test flaked in no trial and no confirmation");
+            break;
+        }
     }
 }
 
@@ -186,7 +191,8 @@ fn a_test_that_a_mutant_breaks_for_good_kills_no_other() {
         let line = format!("run --all --json --jobs 1 --min-score 1 {flags}");
         let run = project.fang(&line).exits(2);
         let report = run.says("has begun to fail without any mutant").report();
-        assert_eq!(report.count("killed") + report.count("crashed"), 0);
+        assert_eq!(report.status("return age >= 17"), "error");
+        assert!(["error", "survived"].contains(&report.status("return age > 18")));
     }
 }
 

@@ -21,6 +21,7 @@ mod history;
 mod ignoring;
 mod import_faults;
 mod imports;
+mod judge;
 mod kept_work;
 mod mcp;
 mod monorepos;

@@ -179,5 +179,5 @@ fn the_copy_keeps_the_configuration_the_lock_file_and_the_neighbours() {
     project
         .fang("run --all")
         .exits(2)
-        .says("fails before any mutant");
+        .says("fail without any mutant");
 }

@@ -38,7 +38,7 @@ fn a_red_baseline_shows_the_failing_test() {
     project
         .fang(ONE_MUTANT)
         .exits(2)
-        .says("fails before any mutant")
+        .says("fail without any mutant")
         .says("sums");
 }
 

@@ -4,9 +4,9 @@ use super::outline::Outlines;
 use super::project::layout::Layout;
 use super::project::{Environment, TestSuite, dependants, test_home};
 use super::runner;
-use crate::lang::chain::Chain;
-use crate::lang::{Batch, Context, DiscoveredPackage, EngineKind, Package, Suite};
+use crate::lang::{Context, DiscoveredPackage, Package, Runners, Suite};
 use crate::model::{Findings, Mutant, Result, SkipKind, Skipped, Source, Verdict};
+use crate::runner::EngineKind;
 use crate::settings::{Engine, Settings};
 
 pub struct PythonPackage {
@@ -160,20 +160,16 @@ impl Package for PythonPackage {
         }
     }
 
-    fn prepare<'a>(
-        &'a self,
-        mutants: &[&'a Mutant],
-        context: &'a Context,
-    ) -> Result<Box<dyn Batch + 'a>> {
+    fn prepare<'a>(&'a self, mutants: &[&'a Mutant], context: &'a Context) -> Result<Runners<'a>> {
         let prepare = |suite: &'a TestSuite| {
             let (environment, command) = (suite.environment()?, suite.command(context)?);
             let context = context.with_settings(&suite.settings);
             runner::prepare(environment, command, &self.outlines, mutants, context)
         };
-        let mut chain = Chain::new(prepare(&self.own)?);
-        for suite in &self.dependants {
-            chain.add(prepare(suite), &suite.path, &self.name, context)?;
-        }
-        Ok(Box::new(chain))
+        let dependant = |suite: &'a TestSuite| (suite.path.clone(), prepare(suite));
+        Ok(Runners {
+            own: prepare(&self.own)?,
+            dependants: self.dependants.iter().map(dependant).collect(),
+        })
     }
 }

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::Verdict;
+use crate::runner::{FailureKind, TestId};
 use crate::sandbox::{Exit, Finished};
 
 const NEXTEST_TESTS_FAILED: Exit = Exit::Code(100);
+/// The shim prints this before a test program, with the package and the program's file.
+const ANNOUNCEMENT: &str = "fang-running ";
 
 /// The name and the outcome in a line such as `test parses - should panic ... ok`.
 pub fn result_line(line: &str) -> Option<(&str, &str)> {
@@ -18,78 +20,123 @@ pub fn failure_heading(line: &str) -> Option<&str> {
     line.strip_prefix("---- ")?.strip_suffix(" stdout ----")
 }
 
-/// The first test that failed and is not `excused`.
-pub fn failed_test(stdout: &str, excused: &BTreeSet<String>) -> Option<String> {
-    let failed = |line| result_line(line).filter(|(_, outcome)| outcome.starts_with("FAILED"));
-    let in_results = stdout.lines().filter_map(failed).map(|(name, _)| name);
-    let mut names = in_results.chain(stdout.lines().filter_map(failure_heading));
-    names
-        .find(|name| !excused.contains(*name))
-        .map(str::to_owned)
+/// The group of the tests of one target.
+pub fn group_of(package: &str, target: &str) -> String {
+    format!("{package} {target}")
 }
 
-/// The same, for a run of `cargo test` or of nextest.
-pub fn culprit(finished: &Finished, excused: &BTreeSet<String>) -> Option<String> {
+/// A doctest's name holds its file, and so needs no group.
+pub fn test_id(group: &str, name: &str) -> TestId {
+    TestId {
+        name: name.to_owned(),
+        group: if name.contains("(line ") { "" } else { group }.to_owned(),
+    }
+}
+
+/// The output of each test program, with its group. What comes before any announcement is `group`'s.
+fn sections<'a>(stdout: &'a str, group: &str) -> impl Iterator<Item = (String, &'a str)> {
+    let mut parts = stdout.split(ANNOUNCEMENT);
+    let first = parts.next().map(|text| (group.to_owned(), text));
+    first.into_iter().chain(parts.filter_map(|part| {
+        let (announced, text) = part.split_once('\n')?;
+        let (package, file) = announced.split_once(' ')?;
+        Some((group_of(package, file.rsplit_once('-')?.0), text))
+    }))
+}
+
+/// Those that failed and are not `excused`, in a run of a test program, of cargo or of nextest.
+pub fn failed_tests(finished: &Finished, group: &str, excused: &BTreeSet<TestId>) -> Vec<TestId> {
     let text = String::from_utf8_lossy;
-    failed_test(&text(&finished.stdout), excused).or_else(|| {
-        let stderr = text(&finished.stderr);
-        let found = failed_in_nextest(&stderr).find(|name| !excused.contains(*name));
-        found.map(str::to_owned)
-    })
+    let mut failed = failed_in_harness(&text(&finished.stdout), group);
+    failed.extend(failed_in_nextest(&text(&finished.stderr)));
+    let mut seen = excused.clone();
+    failed.retain(|it| seen.insert(it.clone()));
+    failed
 }
 
-/// From lines such as `FAIL [ 0.004s] (1/3) shop cart::adds`.
-fn failed_in_nextest(stderr: &str) -> impl Iterator<Item = &str> {
+fn failed_in_harness(stdout: &str, group: &str) -> Vec<TestId> {
+    let failed = |line| result_line(line).filter(|(_, outcome)| outcome.starts_with("FAILED"));
+    let mut tests = Vec::new();
+    for (group, text) in sections(stdout, group) {
+        let in_results = text.lines().filter_map(failed).map(|(name, _)| name);
+        let names = in_results.chain(text.lines().filter_map(failure_heading));
+        tests.extend(names.map(|name| test_id(&group, name)));
+    }
+    tests
+}
+
+/// From lines such as `FAIL [ 0.004s] (1/3) shop::it cart::adds`. Their group is the package.
+fn failed_in_nextest(stderr: &str) -> impl Iterator<Item = TestId> {
     stderr.lines().filter_map(|line| {
         let (status, rest) = line.split_once(" [")?;
         let status = status.split_whitespace().last()?;
         let has_failed = ["FAIL", "TIMEOUT", "ABORT", "SIG"]
             .iter()
             .any(|it| status.starts_with(it));
-        rest.split_whitespace().last().filter(|_| has_failed)
+        let mut words = rest.split_whitespace().rev().filter(|_| has_failed);
+        let (name, program) = (words.next()?, words.next()?);
+        Some(test_id(program.split("::").next()?, name))
     })
 }
 
+/// The test during which a program that runs one at a time has ended.
+pub fn last_started(stdout: &str, group: &str) -> Option<TestId> {
+    Some(test_id(group, result_line(stdout.lines().last()?)?.0))
+}
+
 /// Whether nextest, with `--no-fail-fast`, failed in none but `excused` tests.
-pub fn is_green_in_nextest(finished: &Finished, excused: &BTreeSet<String>) -> bool {
+pub fn is_green_in_nextest(finished: &Finished, excused: &BTreeSet<TestId>) -> bool {
     let stderr = String::from_utf8_lossy(&finished.stderr);
     finished.succeeded()
         || (finished.exit == NEXTEST_TESTS_FAILED
             && failed_in_nextest(&stderr).next().is_some()
-            && culprit(finished, excused).is_none())
+            && failed_tests(finished, "", excused).is_empty())
 }
 
-pub fn passed_tests(stdout: &str) -> impl Iterator<Item = String> {
-    let results = stdout.lines().filter_map(result_line);
-    results
-        .filter(|(_, outcome)| *outcome == "ok")
-        .map(|(name, _)| name.to_owned())
+pub fn passed_tests(stdout: &str, group: &str) -> BTreeSet<TestId> {
+    let mut tests = BTreeSet::new();
+    for (group, text) in sections(stdout, group) {
+        let passed = text
+            .lines()
+            .filter_map(result_line)
+            .filter(|(_, outcome)| *outcome == "ok");
+        tests.extend(passed.map(|(name, _)| test_id(&group, name)));
+    }
+    tests
 }
 
 /// Whether a test program, or cargo with `--no-fail-fast`, failed in none but `excused` tests.
-pub fn is_green(finished: &Finished, excused: &BTreeSet<String>) -> bool {
+pub fn is_green(finished: &Finished, group: &str, excused: &BTreeSet<TestId>) -> bool {
     let text = String::from_utf8_lossy;
     finished.succeeded()
         || (matches!(finished.exit, Exit::Code(_))
-            && fails_only(&text(&finished.stdout), &text(&finished.stderr), excused))
+            && fails_only(
+                &text(&finished.stdout),
+                &text(&finished.stderr),
+                group,
+                excused,
+            ))
 }
 
-fn fails_only(stdout: &str, stderr: &str, excused: &BTreeSet<String>) -> bool {
-    // The harness lists the failed tests, indented, just above its summary.
-    let is_excused = |above: &str| {
-        let listed = above
-            .trim_end()
-            .lines()
-            .rev()
-            .map_while(|line| line.strip_prefix("    "));
-        let listed: Vec<_> = listed.collect();
-        !listed.is_empty() && listed.iter().all(|name| excused.contains(*name))
-    };
-    let summaries = stdout.match_indices("\ntest result: FAILED");
-    let red: Vec<_> = summaries.map(|(at, _)| &stdout[..at]).collect();
+fn fails_only(stdout: &str, stderr: &str, group: &str, excused: &BTreeSet<TestId>) -> bool {
+    let mut red_runs = 0;
+    for (group, text) in sections(stdout, group) {
+        for (at, _) in text.match_indices("\ntest result: FAILED") {
+            // The harness lists the failed tests, indented, just above its summary.
+            let above = text[..at].trim_end().lines().rev();
+            let listed = Vec::from_iter(above.map_while(|line| line.strip_prefix("    ")));
+            if listed.is_empty()
+                || !listed
+                    .iter()
+                    .all(|name| excused.contains(&test_id(&group, name)))
+            {
+                return false;
+            }
+            red_runs += 1;
+        }
+    }
     // A program that crashed, or has a harness of its own, fails without a summary.
-    let failed_programs = stderr.matches(" failed, to rerun pass `").count();
-    red.len() >= failed_programs.max(1) && red.into_iter().all(is_excused)
+    red_runs >= stderr.matches(" failed, to rerun pass `").count().max(1)
 }
 
 pub fn is_standard_harness(stdout: &str) -> bool {
@@ -127,6 +174,7 @@ pub fn without_passes(output: &str) -> String {
     let is_noise = |line: &str| {
         result_line(line).is_some_and(|(_, outcome)| outcome == "ok")
             || line.trim_start().starts_with("Compiling ")
+            || line.starts_with(ANNOUNCEMENT)
     };
     output
         .split_inclusive('\n')
@@ -140,7 +188,7 @@ pub fn signal_of_test(stderr: &str) -> Option<i32> {
     rest.split([',', ')']).next()?.parse().ok()
 }
 
-pub fn crash(signal: i32, stderr: &str) -> Verdict {
+pub fn crash(signal: i32, stderr: &str) -> FailureKind {
     let detail = if stderr.contains("has overflowed its stack") {
         "the stack overflowed".to_owned()
     } else if stderr.contains("memory allocation of") {
@@ -148,7 +196,7 @@ pub fn crash(signal: i32, stderr: &str) -> Verdict {
     } else {
         format!("a test was ended by signal {signal}")
     };
-    Verdict::Crashed { detail }
+    FailureKind::Crash(detail)
 }
 
 #[cfg(test)]
@@ -158,25 +206,35 @@ mod tests {
     #[test]
     fn the_failed_test_is_named_as_its_harness_would_select_it() {
         let stdout = "test a ... ok\ntest b::c - should panic ... FAILED\n";
-        let nobody = BTreeSet::new();
-        assert_eq!(failed_test(stdout, &nobody).as_deref(), Some("b::c"));
-        assert_eq!(failed_test(stdout, &["b::c".to_owned()].into()), None);
+        assert_eq!(failed_in_harness(stdout, "g"), [test_id("g", "b::c")]);
         assert_eq!(
-            failed_test("test result: ok. 1 passed; 0 failed", &nobody),
-            None
+            failed_in_harness("test result: ok. 1 passed; 0 failed", "g"),
+            []
         );
+    }
+
+    fn red(listed: &str) -> String {
+        format!("failures:\n{listed}\n\ntest result: FAILED. 0 passed\n")
     }
 
     #[test]
     fn a_flaky_test_excuses_no_other_failure() {
-        let excused = BTreeSet::from(["a".to_owned()]);
-        let red = |listed| format!("failures:\n{listed}\n\ntest result: FAILED. 0 passed\n");
+        let excused = BTreeSet::from([test_id("g", "a")]);
+        let is_excused = |stdout: &str, stderr: &str| fails_only(stdout, stderr, "g", &excused);
         let cargo = "error: test failed, to rerun pass `--lib`\n";
-        assert!(fails_only(&red("    a"), cargo, &excused));
-        assert!(!fails_only(&red("    a\n    b"), cargo, &excused));
-        assert!(!fails_only(&(red("    b") + &red("    a")), "", &excused));
-        assert!(!fails_only(&red("    a"), &cargo.repeat(2), &excused));
-        assert!(!fails_only("", "", &excused));
+        assert!(is_excused(&red("    a"), cargo));
+        assert!(!is_excused(&red("    a\n    b"), cargo));
+        assert!(!is_excused(&(red("    b") + &red("    a")), ""));
+        assert!(!is_excused(&red("    a"), &cargo.repeat(2)));
+        assert!(!is_excused("", ""));
+    }
+
+    #[test]
+    fn a_flaky_test_does_not_excuse_one_of_its_name_in_another_crate() {
+        let excused = BTreeSet::from([test_id(&group_of("shop", "it"), "a")]);
+        let stdout = |package| format!("{ANNOUNCEMENT}{package} it-0f3a\n{}", red("    a"));
+        assert!(fails_only(&stdout("shop"), "", "", &excused));
+        assert!(!fails_only(&stdout("cart"), "", "", &excused));
     }
 
     #[test]

@@ -1,17 +1,20 @@
 //! A workspace member as the engine sees it.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
+
+use cargo_metadata::DependencyKind;
+use parking_lot::Mutex;
 
 use super::build::{self, BuildRoot, Subject};
 use super::discover::{self, SortedWorkspace, Workspace};
 use super::fast::{Fast, SchemataBuild};
 use super::mutate::{Flow, Placement};
-use super::plain::Plain;
+use super::plain::Cargo;
 use super::test_home;
-use crate::lang::chain::Chain;
-use crate::lang::{Batch, Context, DiscoveredPackage, EngineKind, Package, Suite};
+use crate::lang::{Context, DiscoveredPackage, Package, Runners, Suite};
 use crate::model::{Error, Findings, Mutant, Result, Span, Verdict};
+use crate::runner::{EngineKind, TestRunner};
 use crate::settings::{Engine, Nested, Settings};
 
 /// What the members of one workspace share.
@@ -89,7 +92,27 @@ fn engine(workspace: &Workspace, settings: &Settings) -> EngineKind {
     }
 }
 
+/// Whether a member is a proc macro, or is used by one or by a build script.
+fn runs_in_builds(workspace: &Workspace, member: &cargo_metadata::Package) -> bool {
+    let runs_it = |user: &cargo_metadata::Package| {
+        let mut uses = user
+            .dependencies
+            .iter()
+            .filter(|it| it.path.is_some() && member.name == it.name);
+        uses.any(|it| {
+            it.kind == DependencyKind::Build
+                || (it.kind == DependencyKind::Normal && runs_in_builds(workspace, user))
+        })
+    };
+    member.targets.iter().any(|it| it.is_proc_macro()) || workspace.members.iter().any(runs_it)
+}
+
 impl Member {
+    fn name_if_run_in_builds(&self) -> Option<&str> {
+        let workspace = &self.shared.workspace;
+        runs_in_builds(workspace, &workspace.members[self.index]).then(|| self.name())
+    }
+
     fn testers(&self) -> BTreeSet<usize> {
         self.shared.workspace.testers_of(self.index)
     }
@@ -134,7 +157,7 @@ impl Member {
         &'a self,
         mutants: &[&'a Mutant],
         context: &'a Context,
-    ) -> Result<Box<dyn Batch + 'a>> {
+    ) -> Result<Box<dyn TestRunner + 'a>> {
         let shared = &self.shared;
         let is_below_root = shared.workspace.folder(self.index) != shared.workspace.root;
         if is_below_root
@@ -153,7 +176,13 @@ impl Member {
             .get_or_init(open)
             .as_ref()
             .map_err(Clone::clone)?;
-        let plain = Plain::new(build_root, self.index, self.subjects(mutants), context);
+        let plain = Cargo::new(
+            build_root,
+            self.index,
+            self.subjects(mutants),
+            self.name_if_run_in_builds(),
+            context,
+        );
         if engine(&shared.workspace, context.settings) == EngineKind::Plain {
             if context.settings.testing.engine == Engine::Auto {
                 context.notice(format!(
@@ -162,13 +191,10 @@ impl Member {
                     self.name()
                 ));
             }
-            return Ok(Box::new(plain.with_baseline()?));
+            return Ok(Box::new(plain.into_runner(mutants.len())?));
         }
         let schemata = shared.schemata.get_or_init(|| {
-            let mut screened = shared
-                .screened
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner);
+            let mut screened = shared.screened.lock();
             // A cached survivor that still lacks its explanation was not screened.
             let known: HashSet<_> = screened.iter().map(|it| it.mutant.id.clone()).collect();
             screened.extend(
@@ -184,7 +210,7 @@ impl Member {
             Ok(schemata) => Ok(Box::new(Fast::new(schemata, plain)?)),
             Err(reason) => {
                 // If the project itself is at fault, this reports it.
-                let plain = plain.with_baseline()?;
+                let plain = plain.into_runner(mutants.len())?;
                 context.notice(format!(
                     "{} is rebuilt for each mutant, because {reason}.",
                     self.name()
@@ -236,10 +262,7 @@ impl Package for Member {
 
     /// Only a build shows which `cfg` options are set, so no verdict is known yet.
     fn screen(&self, mutants: &[&Mutant], _: &Context) -> Result<Vec<Option<Verdict>>> {
-        let screened = self.shared.screened.lock();
-        screened
-            .unwrap_or_else(PoisonError::into_inner)
-            .extend(self.subjects(mutants));
+        self.shared.screened.lock().extend(self.subjects(mutants));
         Ok(vec![None; mutants.len()])
     }
 
@@ -247,22 +270,29 @@ impl Package for Member {
         test_home::choose(&self.shared.workspace, self.index, &mutant.source, tests)
     }
 
-    fn prepare<'a>(
-        &'a self,
-        mutants: &[&'a Mutant],
-        context: &'a Context,
-    ) -> Result<Box<dyn Batch + 'a>> {
-        let mut chain = Chain::new(self.prepare_own(mutants, context)?);
-        for user in self.outer_users(context)? {
+    fn prepare<'a>(&'a self, mutants: &[&'a Mutant], context: &'a Context) -> Result<Runners<'a>> {
+        let own = self.prepare_own(mutants, context)?;
+        let prepare = |user: &'a OuterUser| {
             let open = || BuildRoot::open(&user.workspace, &self.toolchain(context)?, context);
-            let build_root = user.build_root.get_or_init(open).as_ref();
-            let plain = build_root.map_err(Clone::clone).and_then(|build_root| {
-                Plain::new(build_root, user.index, Vec::new(), context).with_baseline()
-            });
-            let batch = plain.map(|plain| Box::new(plain) as Box<dyn Batch>);
-            let folder = user.workspace.shown_path(user.index);
-            chain.add(batch, &folder, self.name(), context)?;
-        }
-        Ok(Box::new(chain))
+            let build_root = user
+                .build_root
+                .get_or_init(open)
+                .as_ref()
+                .map_err(Clone::clone)?;
+            let cargo = Cargo::new(
+                build_root,
+                user.index,
+                Vec::new(),
+                self.name_if_run_in_builds(),
+                context,
+            );
+            Ok(Box::new(cargo.into_runner(mutants.len())?) as _)
+        };
+        let users = self.outer_users(context)?.iter();
+        let dependants = users.map(|it| (it.workspace.shown_path(it.index), prepare(it)));
+        Ok(Runners {
+            own,
+            dependants: dependants.collect(),
+        })
     }
 }

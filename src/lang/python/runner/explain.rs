@@ -6,18 +6,17 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::baseline::{Baseline, Reach};
-use super::limits::Limit;
+use super::hosted::HostedRunner;
+use super::measurements::{Measurements, Reach};
 use super::observations::Observations;
 use super::probes::{self, Probes, Wrap};
 use super::protocol::{EVERY_TEST, Message, RunConfig};
-use super::session::{Outcome, Watch};
-use super::whole::WholeSuite;
+use super::session::{SessionEnd, Watch};
 use super::worker::{ForkPoint, Worker};
-use crate::lang::Undetected;
 use crate::lang::python::explain::{Capture, Subject, subject};
 use crate::lang::python::literal;
 use crate::model::{Evidence, Explanation, IoContext, Mutant, Result, Source, Untaken};
+use crate::runner::{Limit, Undetected};
 
 /// Observers slow the tests down, but an explanation is not worth any wait.
 const SLOWDOWN: u32 = 5;
@@ -48,11 +47,8 @@ struct ProbeSpec<'a> {
     keyword: &'a str,
 }
 
-pub fn explain(
-    suite: &WholeSuite,
-    probed: &Probes,
-    undetected: &[Undetected],
-) -> Result<Vec<Explanation>> {
+pub fn explain(runner: &HostedRunner, undetected: &[Undetected]) -> Result<Vec<Explanation>> {
+    let probed = &runner.probes;
     let mut modules = BTreeMap::new();
     let mut queries = Vec::new();
     for &Undetected { mutant, .. } in undetected {
@@ -60,7 +56,7 @@ pub fn explain(
         let Some(module) = modules.entry(mutant.path()).or_insert_with(parse) else {
             return Ok(Vec::new());
         };
-        let tests = suite.baseline.reaching(probed, mutant).map(Vec::from);
+        let tests = runner.measured.covering(probed, mutant).map(Vec::from);
         let question = if tests.as_ref().is_some_and(Vec::is_empty) {
             Question::Unreached
         } else {
@@ -71,11 +67,10 @@ pub fn explain(
     }
     let seen = match selection(&queries) {
         Some(tests) if tests.is_empty() => Observations::default(),
-        tests => {
-            (suite.pool).with_worker(0, |worker| observe(suite, probed, worker, &queries, tests))?
-        }
+        tests => (runner.pool)
+            .with_worker(0, |worker| observe(runner, probed, worker, &queries, tests))?,
     };
-    let explain = |(number, query)| conclude(suite, probed, number, query, &seen);
+    let explain = |(number, query)| conclude(runner, probed, number, query, &seen);
     Ok(queries.into_iter().enumerate().map(explain).collect())
 }
 
@@ -96,20 +91,20 @@ fn selection(queries: &[Query]) -> Option<BTreeSet<usize>> {
 }
 
 fn observe(
-    suite: &WholeSuite,
+    runner: &HostedRunner,
     probed: &Probes,
     worker: &mut Worker,
     queries: &[Query],
     tests: Option<BTreeSet<usize>>,
 ) -> Result<Observations> {
-    let from = suite.reach(worker, ForkPoint::Project)?;
+    let from = worker.reach(&runner.pool, ForkPoint::Project, runner.measured.wall)?;
     let (folder, hits) = (worker.hits.with_file_name("observed"), worker.hits.clone());
     let specs = Vec::from_iter(queries.iter().map(probe_spec));
     let plan = serde_json::to_vec(&specs).unwrap_or_default();
     Observations::make_room(&folder, queries.len())
         .and_then(|()| fs::write(folder.join("plan"), plan))
         .or_cannot("write", &folder)?;
-    let [runtime, folder_name, hits_name] = [&suite.pool.runtime(), &folder, &hits]
+    let [runtime, folder_name, hits_name] = [&runner.pool.runtime(), &folder, &hits]
         .map(|path| literal::string(&path.to_string_lossy()));
     let start = format!(
         "import sys\nsys.path.insert(0, {runtime})\nfrom _fang import observer\n\
@@ -126,18 +121,22 @@ fn observe(
         probes::write(probed.outlines, worker, source, &start, wraps, Vec::new())?;
     }
 
-    let name = |test: usize| suite.baseline.tests[test].name.as_str();
+    let name = |test: usize| runner.measured.tests[test].name.as_str();
+    let left_out = runner.pool.constraints().left_out();
     let config = RunConfig {
         hits: Some(&hits),
         record: true,
         clones: tests.is_some(),
         tests: tests.map(|tests| tests.into_iter().map(name).collect()),
-        ..suite.pool.whole_suite()
+        left_out: left_out.iter().map(|it| &*it.name).collect(),
+        ..RunConfig::default()
     };
     let (mut hit_by, mut current) = (BTreeMap::<usize, Vec<Option<String>>>::new(), None);
     let mut watch = Watch {
-        limit: &|_| Limit::default(),
-        timeout: Some(GRACE + SLOWDOWN * suite.baseline.wall),
+        limit: &|_| Limit {
+            total: Some(GRACE + SLOWDOWN * runner.measured.wall),
+            ..Limit::default()
+        },
         observe: &mut |message| match message {
             Message::Test { name, .. } => current = Some(name.clone()),
             Message::Hits { sites, owners } => {
@@ -150,14 +149,14 @@ fn observe(
             }
             _ => {}
         },
-        stop: &suite.pool.context.stop,
+        stop: &runner.pool.context.stop,
     };
-    let outcome = worker.run(&suite.pool, &from, &config, &mut watch)?;
+    let outcome = worker.run(&runner.pool, &from, &config, &mut watch)?;
     let late = fs::read(&hits).or_cannot("read", &hits)?;
     for (site, _) in late.iter().enumerate().filter(|(_, hit)| **hit == 1) {
         hit_by.entry(site).or_default().push(None);
     }
-    let is_complete = matches!(outcome, Outcome::Passed(_));
+    let is_complete = matches!(outcome, SessionEnd::Passed(_));
     Observations::read(&folder, hit_by, is_complete).or_cannot("read", &folder)
 }
 
@@ -234,15 +233,15 @@ fn wraps(number: usize, question: &Question) -> Vec<Wrap> {
 }
 
 fn conclude(
-    suite: &WholeSuite,
+    runner: &HostedRunner,
     probed: &Probes,
     number: usize,
     query: Query,
     seen: &Observations,
 ) -> Explanation {
-    let (subject, reaching) = match query.question {
+    let (subject, covering) = match query.question {
         Question::Survived { subject, tests } => (subject, tests.unwrap_or_default()),
-        Question::Unreached => return unreached(&suite.baseline, probed, query.mutant),
+        Question::Unreached => return unreached(&runner.measured, probed, query.mutant),
     };
     let evidence = match subject {
         Subject::Certain(observed, difference) => Evidence::NotAsserted {
@@ -260,16 +259,16 @@ fn conclude(
     };
     let tests = match seen.was_hit(number) {
         true => seen.tests(number),
-        false => (reaching.into_iter())
-            .map(|test| suite.baseline.tests[test].name.clone())
+        false => (covering.into_iter())
+            .map(|test| runner.measured.tests[test].name.clone())
             .collect(),
     };
     Explanation { evidence, tests }
 }
 
 /// Names the nearest condition that was evaluated, if it never let a test through.
-fn unreached(baseline: &Baseline, probed: &Probes, mutant: &Mutant) -> Explanation {
-    let reach = |site| Some(&baseline.reach[probed.number_at(mutant, site)?]);
+fn unreached(measured: &Measurements, probed: &Probes, mutant: &Mutant) -> Explanation {
+    let reach = |site| Some(&measured.reach[probed.number_at(mutant, site)?]);
     let is_hit = |reach: &&Reach| **reach != Reach::default();
     let mut guards = probed.guards(mutant).iter();
     let nearest = guards.find_map(|it| Some((it, reach(it.evaluated).filter(is_hit)?)));
@@ -283,6 +282,6 @@ fn unreached(baseline: &Baseline, probed: &Probes, mutant: &Mutant) -> Explanati
         });
     Explanation {
         evidence: Evidence::Unreached { untaken },
-        tests: tests.map(|&it| baseline.tests[it].name.clone()).collect(),
+        tests: tests.map(|&it| measured.tests[it].name.clone()).collect(),
     }
 }

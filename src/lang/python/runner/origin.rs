@@ -9,7 +9,7 @@ use crate::sandbox::ProjectCopy;
 
 /// `modules` are the files that a baseline loaded.
 pub fn prove(pool: &WorkerPool, copy: &ProjectCopy, modules: &[PathBuf]) -> Result<()> {
-    for path in &pool.mutated {
+    for path in pool.sources.keys() {
         let original = pool.context.settings.project.join(path);
         let is_copy_loaded = modules.contains(&copy.locate(path));
         let is_original = |module: &Path| module.canonicalize().is_ok_and(|real| real == original);
@@ -22,10 +22,9 @@ pub fn prove(pool: &WorkerPool, copy: &ProjectCopy, modules: &[PathBuf]) -> Resu
         let outside = modules
             .iter()
             .filter(|module| !module.starts_with(copy.root()));
-        let mut similarly_named_tests =
-            outside.filter(|module| module.file_name() == original.file_name());
-        if let Some(rival) = similarly_named_tests
-            .find(|m| is_original(m) || (!is_copy_loaded && is_installed_twin(m)))
+        let mut of_same_name = outside.filter(|module| module.file_name() == original.file_name());
+        if let Some(rival) =
+            of_same_name.find(|m| is_original(m) || (!is_copy_loaded && is_installed_twin(m)))
         {
             return Err(Error::new(
                 format!(

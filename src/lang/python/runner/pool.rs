@@ -1,19 +1,19 @@
 //! What all workers of one package share: the scratch folder, the runtime in it, and the command.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
 
 use super::databases::Databases;
 use super::protocol::{RunConfig, Setup};
 use super::session::Session;
 use super::worker::Worker;
-use crate::lang::Context;
 use crate::lang::python::project::{Environment, TestCommand, may_run_in_parallel};
-use crate::lang::refusal::unless_refused;
-use crate::lang::steady::Conditions;
-use crate::model::{Error, IoContext, Mutant, Result, Verdict};
+use crate::model::{Error, IoContext, Mutant, Result, Source};
+use crate::runner::{Context, RunConstraints};
 use crate::sandbox::{Confinement, Kept, Launch, ProjectCopy, Running, Scratch, Snapshot};
 
 macro_rules! embed {
@@ -47,13 +47,13 @@ pub struct WorkerPool<'a> {
     pub environment: &'a Environment,
     pub command: &'a TestCommand,
     /// The files that have mutants.
-    pub mutated: BTreeSet<&'a str>,
+    pub sources: BTreeMap<&'a str, &'a Source>,
     /// Whether the project may run its tests in parallel, so that workers share out the suite.
     may_split: bool,
     /// All workers and no flaky tests, until the baseline has shown otherwise.
-    unsettled: Conditions,
-    /// Also the modules of other people's that tests import as they run.
-    settled: OnceLock<(Conditions, Vec<String>)>,
+    initial: RunConstraints,
+    /// What the baseline has shown, with the third-party modules that tests import as they run.
+    measured: OnceLock<(RunConstraints, Vec<String>)>,
     /// Besides what the present workers know of.
     files_read: Mutex<BTreeSet<PathBuf>>,
     snapshot: Arc<Snapshot>,
@@ -84,16 +84,13 @@ impl<'a> WorkerPool<'a> {
         let kept = kept.filter(|it| it.has_room_for(workers));
         let scratch = context.scratch_beside(kept.as_ref())?;
         let pool = Self {
-            unsettled: Conditions {
-                workers,
-                flaky: BTreeSet::new(),
-            },
-            settled: OnceLock::new(),
+            initial: RunConstraints::on(workers),
+            measured: OnceLock::new(),
             files_read: Mutex::default(),
             may_split,
             environment,
             command,
-            mutated: mutants.iter().map(|mutant| mutant.path()).collect(),
+            sources: mutants.iter().map(|it| (it.path(), &*it.source)).collect(),
             snapshot,
             workers: (0..workers).map(|_| Mutex::default()).collect(),
             databases: Databases::new(&scratch)?,
@@ -111,12 +108,12 @@ impl<'a> WorkerPool<'a> {
     }
 
     /// Takes on what a green baseline has shown.
-    pub fn adopt(&self, conditions: Conditions, late_modules: Vec<String>) {
-        self.settled.get_or_init(|| (conditions, late_modules));
+    pub fn adopt(&self, constraints: RunConstraints, late_modules: Vec<String>) {
+        self.measured.get_or_init(|| (constraints, late_modules));
     }
 
-    pub fn conditions(&self) -> &Conditions {
-        self.settled.get().map_or(&self.unsettled, |it| &it.0)
+    pub fn constraints(&self) -> &RunConstraints {
+        self.measured.get().map_or(&self.initial, |it| &it.0)
     }
 
     /// Where each worker runs the whole suite, the first one's reads stand for all.
@@ -128,16 +125,7 @@ impl<'a> WorkerPool<'a> {
     }
 
     pub fn late_modules(&self) -> &[String] {
-        self.settled.get().map_or(&[], |it| &it.1)
-    }
-
-    /// A run of the whole suite, but for its flaky tests.
-    pub fn whole_suite(&self) -> RunConfig<'_> {
-        let flaky = self.conditions().flaky.iter();
-        RunConfig {
-            left_out: flaky.map(String::as_str).collect(),
-            ..RunConfig::default()
-        }
+        self.measured.get().map_or(&[], |it| &it.1)
     }
 
     /// Lends a worker whose copy has no edits. One that fails is replaced by a new one.
@@ -146,10 +134,7 @@ impl<'a> WorkerPool<'a> {
         index: usize,
         work: impl FnOnce(&mut Worker) -> Result<T>,
     ) -> Result<T> {
-        let index = index % self.conditions().workers;
-        let mut slot = self.workers[index]
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
+        let mut slot = self.workers[index].lock();
         let mut worker = match slot.take() {
             Some(worker) => worker,
             None => self.new_worker(index)?,
@@ -158,23 +143,9 @@ impl<'a> WorkerPool<'a> {
         let result = work(&mut worker).and_then(|result| worker.reset().map(|()| result));
         match result {
             Ok(_) => *slot = Some(worker),
-            Err(_) => self.reads().extend(worker.files_read()),
+            Err(_) => self.files_read.lock().extend(worker.files_read()),
         }
         result
-    }
-
-    /// Like `with_worker`, for work that gives a verdict.
-    pub fn judge(
-        &self,
-        index: usize,
-        work: impl FnOnce(&mut Worker) -> Result<Verdict>,
-    ) -> Result<Verdict> {
-        self.with_worker(index, |worker| {
-            Ok(unless_refused(
-                work(worker)?,
-                worker.confinement.take_refusal(),
-            ))
-        })
     }
 
     fn new_worker(&self, index: usize) -> Result<Worker> {
@@ -196,7 +167,7 @@ impl<'a> WorkerPool<'a> {
             copy,
             redirection,
             home.join("hits"),
-            &self.mutated,
+            self.sources.keys().copied(),
         );
         worker.clean()?;
         Ok(worker)
@@ -210,22 +181,17 @@ impl<'a> WorkerPool<'a> {
         let others = modules
             .iter()
             .filter(|it| it.is_absolute() && !is_fangs(it));
-        self.reads().extend(others.cloned());
+        self.files_read.lock().extend(others.cloned());
     }
 
     pub fn files_read(&self) -> Vec<PathBuf> {
         for slot in &self.workers {
-            let slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
-            self.reads()
+            let slot = slot.lock();
+            self.files_read
+                .lock()
                 .extend(slot.iter().flat_map(Worker::files_read));
         }
-        self.reads().iter().cloned().collect()
-    }
-
-    fn reads(&self) -> MutexGuard<'_, BTreeSet<PathBuf>> {
-        self.files_read
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
+        self.files_read.lock().iter().cloned().collect()
     }
 
     /// The test command as the user would run it, without fang's runner.

@@ -52,6 +52,8 @@ pub struct RunConfig<'a> {
     /// Tests that a run of the whole suite skips.
     pub left_out: Vec<&'a str>,
     pub swap: Option<&'a Swap>,
+    /// Whether to run a first test that fails again, without the swap and then with it.
+    pub rechecks: bool,
     /// Whether the edit cannot affect a migration, so that a copy of its result will do.
     pub clones: bool,
     /// For a baseline, which try this is. Its workers share one migration.
@@ -123,10 +125,8 @@ pub enum Message {
         name: String,
         exception: String,
     },
-    /// The test that failed has passed at a further try.
-    Recovered {
-        with_edit: bool,
-    },
+    /// The test that failed has passed without the swap, and failed again with it.
+    Rechecked,
     Broken {
         detail: String,
     },

@@ -1,18 +1,18 @@
-//! Builds a baseline from the messages of a probed run.
+//! Takes measurements from the messages of a probed run.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use super::baseline::{Baseline, Reach, Test};
-use super::limits::Cost;
+use super::measurements::{Measurements, Reach, Test};
 use super::probes::Probes;
 use super::protocol::{EVERY_TEST, Message, THIS_TEST};
 use super::session::seconds;
-use crate::lang::steady::Failure;
+use crate::runner::baseline::RedRun;
+use crate::runner::{Cost, TestId};
 
 pub struct Recording<'a> {
-    baseline: Baseline,
+    measured: Measurements,
     probes: &'a Probes<'a>,
     /// The project folder in the copy.
     project: PathBuf,
@@ -30,9 +30,9 @@ impl<'a> Recording<'a> {
     pub fn new(probes: &'a Probes, project: PathBuf, began: Instant) -> Self {
         let reach = vec![Reach::default(); probes.count()];
         Self {
-            baseline: Baseline {
+            measured: Measurements {
                 reach,
-                ..Baseline::default()
+                ..Measurements::default()
             },
             probes,
             project,
@@ -52,21 +52,21 @@ impl<'a> Recording<'a> {
             Message::Reading { path } => {
                 let relative = path.strip_prefix(&self.project).ok();
                 let relative = relative.map(|it| it.to_string_lossy().into_owned());
-                self.baseline.read_as_text.extend(relative);
+                self.measured.read_as_text.extend(relative);
             }
             Message::Collected { count, is_split } => {
-                (self.collected, self.baseline.is_split) = (*count, *is_split);
+                (self.collected, self.measured.is_split) = (*count, *is_split);
             }
             Message::Modules { paths, late } => {
                 self.modules.clone_from(paths);
-                self.baseline.late_modules.clone_from(late);
+                self.measured.late_modules.clone_from(late);
             }
             Message::Finished { cpu } => self.end_step(seconds(*cpu)),
             Message::Test { name, file, cpu } => {
                 self.end_step(seconds(*cpu));
-                let Baseline {
+                let Measurements {
                     tests, positions, ..
-                } = &mut self.baseline;
+                } = &mut self.measured;
                 self.current = Some(*positions.entry(name.clone()).or_insert_with(|| {
                     tests.push(Test {
                         name: name.clone(),
@@ -94,7 +94,7 @@ impl<'a> Recording<'a> {
     }
 
     fn credit(&mut self, site: usize, owners: &[String]) {
-        let reach = &mut self.baseline.reach[site];
+        let reach = &mut self.measured.reach[site];
         for owner in owners {
             match owner.as_str() {
                 EVERY_TEST => reach.at_import = true,
@@ -109,7 +109,7 @@ impl<'a> Recording<'a> {
         }
         let path = self.probes.path(site);
         if self.current.is_none() && !self.imported.contains(&self.project.join(path)) {
-            self.baseline.run_before_import.insert(path.to_owned());
+            self.measured.run_before_import.insert(path.to_owned());
         }
     }
 
@@ -118,43 +118,47 @@ impl<'a> Recording<'a> {
         let spent = Cost {
             wall: began.elapsed(),
             cpu: cpu.saturating_sub(cpu_before),
+            hits: None,
         };
         let cost = match self.current.take() {
-            Some(test) => &mut self.baseline.tests[test].cost,
-            None => &mut self.baseline.start_up,
+            Some(test) => &mut self.measured.tests[test].cost,
+            None => &mut self.measured.start_up,
         };
         *cost = cost.max(spent);
     }
 
-    pub fn failure(self, test: String) -> Failure {
-        let names = self.baseline.tests.into_iter().map(|started| started.name);
-        Failure {
-            passed_before: names.filter(|name| *name != test).collect(),
-            test: Some(test),
+    pub fn red_run(self, test: String) -> RedRun {
+        let names = self.measured.tests.into_iter().map(|started| started.name);
+        RedRun {
+            passed: names
+                .filter(|name| *name != test)
+                .map(TestId::named)
+                .collect(),
+            test: Some(TestId::named(test)),
         }
     }
 
-    pub fn finish(mut self, late_hits: &[bool], wall: Duration) -> Baseline {
+    pub fn finish(mut self, late_hits: &[bool], wall: Duration) -> Measurements {
         self.end_step(self.step_began.1);
-        let mut baseline = self.baseline;
+        let mut measured = self.measured;
         for (fixture, sites) in &self.fixture_sites {
             for &site in sites {
                 match self.fixture_users.get(fixture) {
-                    Some(users) => baseline.reach[site].tests.extend(users),
-                    None => baseline.reach[site].at_import = true,
+                    Some(users) => measured.reach[site].tests.extend(users),
+                    None => measured.reach[site].at_import = true,
                 }
             }
         }
-        for (reach, &is_late) in baseline.reach.iter_mut().zip(late_hits) {
+        for (reach, &is_late) in measured.reach.iter_mut().zip(late_hits) {
             reach.at_import |= is_late;
             reach.tests.sort_unstable();
             reach.tests.dedup();
         }
-        baseline.slowest = baseline
+        measured.slowest = measured
             .tests
             .iter()
             .fold(Cost::default(), |most, test| most.max(test.cost));
-        baseline.wall = wall;
-        baseline
+        measured.wall = wall;
+        measured
     }
 }

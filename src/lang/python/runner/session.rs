@@ -2,13 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use super::limits::{Cost, Limit};
 use super::protocol::{Message, Request, RunConfig, Setup};
 use crate::model::{Error, Result};
-use crate::sandbox::{Channel, Exit, Launch, Process, ProcessGroup, Received, Stop, Usage};
+use crate::runner::{Cost, Limit};
+use crate::sandbox::{
+    Channel, Deadline, Exit, Launch, Process, ProcessGroup, Received, Stop, Usage,
+};
 
-/// How often a silent process is checked against its limits.
-const CHECK_INTERVAL: Duration = Duration::from_millis(20);
 /// For things that take no time unless something is badly wrong.
 const REPLY_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -24,7 +24,7 @@ enum Handle {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Outcome {
+pub enum SessionEnd {
     Paused {
         forkable: bool,
     },
@@ -33,15 +33,18 @@ pub enum Outcome {
         test: String,
         /// The name of its class.
         exception: String,
-        retry: Retry,
+        is_rechecked: bool,
     },
     /// The tests could not be imported or collected.
     Broken {
         detail: String,
     },
     /// The process ended badly without a failed test.
-    Died(Exit),
-    /// `test` is the one under way.
+    Died {
+        exit: Exit,
+        /// The one under way.
+        test: Option<String>,
+    },
     Runaway {
         test: Option<String>,
     },
@@ -51,20 +54,9 @@ pub enum Outcome {
     Unusable,
 }
 
-/// What a test that failed did when it was run again at once.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Retry {
-    NoPass,
-    Passed,
-    /// It failed again, and passed once the swap was undone.
-    PassedWithoutEdit,
-}
-
 pub struct Watch<'a> {
     /// The limit for a test, or with `None` for start-up and collection.
     pub limit: &'a dyn Fn(Option<&str>) -> Limit,
-    /// A limit on the run as a whole.
-    pub timeout: Option<Duration>,
     pub observe: &'a mut dyn FnMut(&Message),
     pub stop: &'a Stop,
 }
@@ -110,34 +102,40 @@ impl Session {
         config: &RunConfig,
         parent: Option<&mut Self>,
         watch: &mut Watch,
-    ) -> Result<Outcome> {
+    ) -> Result<SessionEnd> {
         let began = Instant::now();
         let mut step = Step::new(None, Duration::ZERO, (watch.limit)(None));
         let mut failure = None;
         let mut cost = Cost::default();
         let end = loop {
-            if watch
-                .timeout
-                .is_some_and(|timeout| began.elapsed() > timeout)
+            if step
+                .limit
+                .total
+                .is_some_and(|total| began.elapsed() > total)
             {
-                break Outcome::Hung { test: step.test };
+                break SessionEnd::Hung { test: step.test };
             }
             let message = match self
                 .channel
-                .receive(Some(Instant::now() + CHECK_INTERVAL), watch.stop)?
+                .receive(Some(Instant::now() + Deadline::LOOK_INTERVAL), watch.stop)?
             {
                 Received::Message(message) => message,
                 Received::TimedOut => match step.overrun(self.pid) {
                     Some(outcome) => break outcome,
                     None => continue,
                 },
-                Received::Closed if failure.is_some() => break Outcome::Unusable,
+                Received::Closed if failure.is_some() => break SessionEnd::Unusable,
                 Received::Closed => match self.exit(parent)? {
                     // A test may end the process with status 0, which only a whole run can judge.
                     Exit::Code(0) if config.tests.is_none() && config.pause.is_none() => {
-                        break Outcome::Passed(cost);
+                        break SessionEnd::Passed(cost);
                     }
-                    exit => break Outcome::Died(exit),
+                    exit => {
+                        break SessionEnd::Died {
+                            exit,
+                            test: step.test,
+                        };
+                    }
                 },
             };
             (watch.observe)(&message);
@@ -147,35 +145,32 @@ impl Session {
                     step = Step::new(Some(name), seconds(cpu), limit);
                 }
                 Message::Failed { name, exception } => {
-                    failure.get_or_insert(Outcome::Failed {
+                    failure.get_or_insert(SessionEnd::Failed {
                         test: name,
                         exception,
-                        retry: Retry::NoPass,
+                        is_rechecked: false,
                     });
                 }
-                Message::Recovered { with_edit } => {
-                    if let Some(Outcome::Failed { retry, .. }) = &mut failure {
-                        *retry = if with_edit {
-                            Retry::Passed
-                        } else {
-                            Retry::PassedWithoutEdit
-                        };
+                Message::Rechecked => {
+                    if let Some(SessionEnd::Failed { is_rechecked, .. }) = &mut failure {
+                        *is_rechecked = true;
                     }
                 }
                 Message::Finished { cpu } => {
                     cost = Cost {
                         wall: began.elapsed(),
                         cpu: seconds(cpu),
+                        hits: None,
                     };
                     if config.tests.is_some() || failure.is_some() {
-                        break Outcome::Passed(cost);
+                        break SessionEnd::Passed(cost);
                     }
                     // A whole run includes the interpreter's shutdown, which is akin to start-up.
                     step = Step::new(None, cost.cpu, (watch.limit)(None));
                 }
-                Message::Paused { forkable } => break Outcome::Paused { forkable },
-                Message::Broken { detail } => break Outcome::Broken { detail },
-                Message::Unusable => break Outcome::Unusable,
+                Message::Paused { forkable } => break SessionEnd::Paused { forkable },
+                Message::Broken { detail } => break SessionEnd::Broken { detail },
+                Message::Unusable => break SessionEnd::Unusable,
                 _ => {}
             }
         };
@@ -211,6 +206,7 @@ struct Step {
     cpu_before: Duration,
     starved_before: Option<Duration>,
     limit: Limit,
+    deadline: Deadline,
 }
 
 impl Step {
@@ -220,11 +216,12 @@ impl Step {
             began: Instant::now(),
             cpu_before,
             starved_before: None,
+            deadline: Deadline::new(limit.clock, limit.sleep),
             limit,
         }
     }
 
-    fn overrun(&mut self, pid: u32) -> Option<Outcome> {
+    fn overrun(&mut self, pid: u32) -> Option<SessionEnd> {
         let usage = Usage::of(pid).unwrap_or_default();
         let cpu = usage.cpu.saturating_sub(self.cpu_before);
         // The clock stands still while a busy machine keeps the test from running.
@@ -233,11 +230,11 @@ impl Step {
             .saturating_sub(*self.starved_before.get_or_insert(usage.starved));
         let clock = self.began.elapsed().saturating_sub(starved);
         if self.limit.cpu.is_some_and(|limit| cpu > limit) {
-            Some(Outcome::Runaway {
+            Some(SessionEnd::Runaway {
                 test: self.test.take(),
             })
-        } else if self.limit.clock.is_some_and(|limit| clock > limit) {
-            Some(Outcome::Hung {
+        } else if self.deadline.has_passed(pid, clock) {
+            Some(SessionEnd::Hung {
                 test: self.test.take(),
             })
         } else {

@@ -1,37 +1,43 @@
-//! The plain engine for a command that fang cannot see into: its exit status is the verdict.
+//! The test command as the user would run it, without fang's runtime inside.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
+use std::sync::Arc;
 
-use super::baseline::too_slow;
-use super::limits::{Cost, Limit, Patience};
 use super::origin;
 use super::pool::WorkerPool;
-use super::whole::crash_detail;
+use super::worker::Worker;
 use crate::lang::python::project::RunnerKind;
-use crate::lang::steady::{self, Attempt, Failure};
-use crate::lang::{Batch, EngineKind, GroupRun, Tests};
-use crate::model::{Error, Mutant, Result, Verdict};
-use crate::sandbox::Exit;
+use crate::model::{Error, Result};
+use crate::runner::baseline::SourceText;
+use crate::runner::{CommandHost, CommandRun, Content, Execution, Outcome};
+use crate::sandbox::{Deadline, Exit, Finished};
 
 /// How pytest, and unittest from Python 3.12, say that no test ran.
 const NO_TESTS: Exit = Exit::Code(5);
 
-/// How long the bare command took. The inner error says that the suite is red.
-pub fn run_unmutated(pool: &WorkerPool, worker: usize) -> Result<Result<Duration>> {
-    let (context, line) = (&pool.context, &pool.command.line);
-    let timeout = context.settings.testing.baseline_timeout;
-    let (finished, output) = pool.with_worker(worker, |worker| {
+pub struct BareCommand<'a>(pub Arc<WorkerPool<'a>>);
+
+impl BareCommand<'_> {
+    fn run_baseline(
+        &self,
+        worker: &mut Worker,
+        text: SourceText,
+        deadline: Deadline,
+    ) -> Result<Finished> {
+        let pool = &*self.0;
+        if text != SourceText::Original {
+            worker.reformat(&pool.sources)?;
+        }
         let _trust = worker
             .confinement
             .trust(pool.baseline_on(worker.copy.worker()));
         let log = worker.hits.with_file_name("modules");
         let finished = pool
             .logged_command(worker, &log)
-            .run(timeout, &context.stop)?;
+            .run(deadline, &pool.context.stop)?;
         let modules = std::fs::read(log).unwrap_or_default();
         let modules = modules
             .split(|&byte| byte == 0)
@@ -39,131 +45,60 @@ pub fn run_unmutated(pool: &WorkerPool, worker: usize) -> Result<Result<Duration
         let modules = Vec::from_iter(modules);
         origin::prove(pool, &worker.copy, &modules)?;
         pool.note_modules(worker, &modules);
-        // The copy will be gone by the time anyone reads this.
-        let (copy, original) = (worker.copy.root(), pool.original_root());
-        let output = finished
-            .output()
-            .replace(&*copy.to_string_lossy(), &original.to_string_lossy());
-        Ok((finished, output))
-    })?;
-    let ran_no_test = match pool.command.runner.as_ref().map(|runner| runner.kind) {
-        Some(RunnerKind::Pytest) => finished.exit == NO_TESTS,
-        Some(RunnerKind::Unittest | RunnerKind::Django) => {
-            output.contains("\nRan 0 tests") && !output.contains("FAILED")
-        }
-        None => false,
-    };
-    let error = match finished.exit {
-        _ if ran_no_test => Error::new(
-            format!("`{line}` found no tests"),
-            "Say where the tests are with --tests or --test-command.",
-        ),
-        Exit::Code(0) => return Ok(Ok(finished.wall)),
-        Exit::TimedOut => return Err(too_slow(pool).with_output(output)),
-        Exit::Code(_) | Exit::Signal(_) => Error::new(
-            format!("the tests fail without any mutant (`{line}`)"),
-            "Make them pass first. If they pass for you, check --python, --test-command and \
-             --max-memory.",
-        ),
-    };
-    Ok(Err(error.with_output(output)))
-}
-
-pub struct Shell<'a> {
-    pool: Arc<WorkerPool<'a>>,
-    usual: Cost,
-}
-
-impl<'a> Shell<'a> {
-    /// An error unless the suite is green.
-    pub fn settle(pool: Arc<WorkerPool<'a>>) -> Result<Self> {
-        if !pool.context.settings.testing.skip.is_empty() {
-            return Err(Error::new(
-                format!("fang cannot skip tests of `{}`", pool.command.line),
-                "Leave them out in the command itself, and drop --skip-test.",
-            ));
-        }
-        let last_failure = Mutex::new(Error::Stopped);
-        let settled = steady::baseline(pool.conditions().workers, &pool.context, |seat| {
-            Ok(run_unmutated(&pool, seat.worker)?.map_or_else(
-                |error| {
-                    *last_failure.lock().unwrap_or_else(PoisonError::into_inner) = error;
-                    Attempt::Red(Failure::default())
-                },
-                Attempt::Green,
-            ))
-        })?;
-        let red = || {
-            last_failure
-                .into_inner()
-                .unwrap_or_else(PoisonError::into_inner)
-        };
-        let (walls, conditions) = settled.ok_or_else(red)?;
-        let wall = walls[0];
-        steady::fits_own_timeout(&pool.context, wall)?;
-        pool.adopt(conditions, Vec::new());
-        Ok(Self {
-            pool,
-            usual: Cost {
-                wall,
-                ..Cost::default()
-            },
-        })
-    }
-
-    fn judge(&self, index: usize, group: &[&Mutant]) -> Result<Verdict> {
-        let context = &self.pool.context;
-        let clock = |patience| Limit::of(self.usual, Cost::default(), patience).clock;
-        let timeouts = match context.settings.testing.timeout {
-            Some(timeout) => vec![Some(timeout)],
-            None => vec![clock(Patience::Brisk), clock(Patience::Patient)],
-        };
-        self.pool.judge(index, |worker| {
-            worker.apply(group)?;
-            for timeout in timeouts {
-                worker.clean()?;
-                return Ok(
-                    match self
-                        .pool
-                        .bare_command(worker)
-                        .run(timeout, &context.stop)?
-                        .exit
-                    {
-                        Exit::TimedOut => continue,
-                        Exit::Code(0) => Verdict::Survived { confirmed: true },
-                        Exit::Code(_) => Verdict::Killed { by: None },
-                        exit @ Exit::Signal(_) => Verdict::Crashed {
-                            detail: crash_detail(exit),
-                        },
-                    },
-                );
+        let output = finished.output();
+        let ran_no_test = match pool.command.runner.as_ref().map(|runner| runner.kind) {
+            Some(RunnerKind::Pytest) => finished.exit == NO_TESTS,
+            Some(RunnerKind::Unittest | RunnerKind::Django) => {
+                output.contains("\nRan 0 tests") && !output.contains("FAILED")
             }
-            Ok(Verdict::Timeout)
-        })
+            None => false,
+        };
+        if ran_no_test {
+            let error = Error::new(
+                format!("`{}` found no tests", self.command()),
+                "Say where the tests are with --tests or --test-command.",
+            );
+            return Err(error.with_output(self.output(worker, &finished)));
+        }
+        Ok(finished)
+    }
+
+    /// The copy will be gone by the time anyone reads this.
+    fn output(&self, worker: &Worker, finished: &Finished) -> String {
+        let (copy, original) = (worker.copy.root(), self.0.original_root());
+        finished
+            .output()
+            .replace(&*copy.to_string_lossy(), &original.to_string_lossy())
     }
 }
 
-impl Batch for Shell<'_> {
-    fn engine(&self) -> EngineKind {
-        EngineKind::Plain
+impl CommandHost for BareCommand<'_> {
+    fn command(&self) -> String {
+        self.0.command.line.clone()
+    }
+
+    fn execute(&self, worker: usize, run: &CommandRun) -> Result<Execution> {
+        let (pool, deadline) = (&*self.0, (run.limit)(run.usual).deadline());
+        pool.with_worker(worker, |worker| {
+            let finished = match run.content {
+                Content::Baseline(text) => self.run_baseline(worker, text, deadline)?,
+                Content::Edits(edits) => {
+                    worker.apply(edits)?;
+                    pool.bare_command(worker)
+                        .run(deadline, &pool.context.stop)?
+                }
+            };
+            Ok(Execution {
+                outcome: Outcome::of_exit(finished.exit),
+                wall: finished.wall,
+                refusal: worker.confinement.take_refusal(),
+                passed: BTreeSet::new(),
+                output: self.output(worker, &finished),
+            })
+        })
     }
 
     fn files_read(&self) -> Vec<PathBuf> {
-        self.pool.files_read()
-    }
-
-    fn confirmation_time(&self) -> Duration {
-        self.usual.wall
-    }
-
-    fn try_one(&self, worker: usize, mutant: &Mutant, _: Tests) -> Result<Verdict> {
-        self.judge(worker, &[mutant])
-    }
-
-    fn confirm(&self, worker: usize, group: &[&Mutant]) -> Result<GroupRun> {
-        Ok(GroupRun::of(
-            self.judge(worker, group)?,
-            vec![false; group.len()],
-        ))
+        self.0.files_read()
     }
 }

@@ -1,25 +1,28 @@
 //! One copy of the project, and the processes that are paused in it, ready to be forked.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::pool::WorkerPool;
 use super::protocol::RunConfig;
-use super::session::{Outcome, Session, Watch};
+use super::session::{Session, SessionEnd, Watch};
 use crate::lang::python::project::Redirection;
-use crate::model::{Edit, Mutant, Result, Source};
+use crate::model::{Edit, Mutant, MutantId, Result, Source, Span};
+use crate::runner::Limit;
 use crate::sandbox::{Confinement, FsChanges, Limits, ProjectCopy};
 
-/// How many files keep a process paused just before their import.
-const MOST_EARLY_FORKS: usize = 8;
-/// Such a process serves for this long, or for so many times as long as it took to get there.
-const SHORTEST_SERVICE: Duration = Duration::from_secs(2);
-const SERVICE_FACTOR: u32 = 20;
+/// How many processes stay paused for single files, before or after their import.
+const MOST_PAUSED_FOR_FILES: usize = 16;
+/// Unedited code gets this long, and 10 times the suite's time, to reach a fork point.
+const TIME_TO_PAUSE: Duration = Duration::from_secs(30);
+/// Formatters, linters and type checkers all object to this, and it runs no code.
+const REFORMATTING: &str = "\n\n\n\nif False :import  fang_unused #";
+const TOO_LONG_A_LINE: usize = 250;
 
-/// Where a run starts from. The later the place, the less is left to do.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// Where a run starts from. The later the point, the less is left to do.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ForkPoint {
     /// A new interpreter.
     Fresh,
@@ -29,15 +32,22 @@ pub enum ForkPoint {
     Before(String),
     /// The unedited tests are collected.
     Collected,
-    /// Tests are collected with the current edit in place.
-    CollectedWithEdit,
+    Reloaded(Reload),
+}
+
+/// Tests are collected in a fork of an earlier point. A control shares that point with its mutant,
+/// and so whatever has grown stale there.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reload {
+    pub from: Box<ForkPoint>,
+    /// The one test file that is collected.
+    pub only: Option<String>,
+    pub edit: Option<MutantId>,
 }
 
 struct Paused {
     session: Session,
     fs_changes: FsChanges,
-    /// What it read from the clock as it imported grows stale, so it does not wait for ever.
-    expires: Instant,
 }
 
 pub struct Worker {
@@ -53,14 +63,14 @@ pub struct Worker {
 }
 
 impl Worker {
-    pub fn new(
+    pub fn new<'a>(
         confinement: Confinement,
         copy: ProjectCopy,
         redirection: Redirection,
         hits: PathBuf,
-        mutated: &BTreeSet<&str>,
+        mutated: impl Iterator<Item = &'a str>,
     ) -> Self {
-        let swappable = mutated.iter().map(|path| copy.locate(path)).collect();
+        let swappable = mutated.map(|path| copy.locate(path)).collect();
         Self {
             paused: Vec::new(),
             limits: confinement.limits(),
@@ -89,6 +99,15 @@ impl Worker {
         Ok(())
     }
 
+    /// Changes the form of these sources, and nothing that they do.
+    pub fn reformat(&mut self, sources: &BTreeMap<&str, &Source>) -> Result<()> {
+        sources.values().try_for_each(|source| {
+            let span = Span::new(source.text.len(), source.text.len());
+            let text = format!("{REFORMATTING}{} \n", "x ".repeat(TOO_LONG_A_LINE / 2));
+            self.edit(source, vec![Edit { span, text }])
+        })
+    }
+
     /// The user's files that its processes have read.
     pub fn files_read(&self) -> impl Iterator<Item = PathBuf> {
         let outside = self.confinement.files_read();
@@ -97,7 +116,6 @@ impl Worker {
 
     /// Undoes the edits.
     pub fn reset(&mut self) -> Result<()> {
-        self.retire(&ForkPoint::CollectedWithEdit);
         forget_bytecode(&self.copy.repair()?);
         Ok(())
     }
@@ -113,10 +131,27 @@ impl Worker {
         &mut self,
         pool: &WorkerPool,
         point: ForkPoint,
-        watch: &mut Watch,
+        suite: Duration,
+    ) -> Result<ForkPoint> {
+        let total = Some(TIME_TO_PAUSE + 10 * suite);
+        self.reach_within(
+            pool,
+            point,
+            Limit {
+                total,
+                ..Limit::default()
+            },
+        )
+    }
+
+    pub fn reach_within(
+        &mut self,
+        pool: &WorkerPool,
+        point: ForkPoint,
+        limit: Limit,
     ) -> Result<ForkPoint> {
         let (earlier, pause) = match &point {
-            ForkPoint::Fresh | ForkPoint::CollectedWithEdit => return Ok(point),
+            ForkPoint::Fresh | ForkPoint::Reloaded(_) => return Ok(point),
             ForkPoint::Project => (ForkPoint::Fresh, "project".to_owned()),
             ForkPoint::Before(path) => (
                 ForkPoint::Project,
@@ -128,57 +163,77 @@ impl Worker {
         if std::mem::replace(&mut self.limits, limits) != limits {
             self.paused.clear();
         }
-        let earlier = self.reach(pool, earlier, watch)?;
-        self.paused.retain(|(known, paused)| {
-            let has_expired = paused
-                .as_ref()
-                .is_some_and(|it| it.expires < Instant::now());
-            // Forks that swap code check each kill on the spot.
-            !(has_expired && *known == point && matches!(point, ForkPoint::Before(_)))
-        });
-        let session = match self.paused.iter().position(|(known, _)| *known == point) {
-            Some(index) => self.paused.remove(index).1,
-            None => {
-                let mut config = RunConfig {
-                    pause: Some(pause),
-                    ..RunConfig::default()
-                };
-                if point == ForkPoint::Collected {
-                    (config.swappable, config.preload) =
-                        (self.swappable.clone(), pool.late_modules());
-                }
-                match self.pause(pool, &earlier, &config, watch)?.0 {
-                    // A preloaded module may be what started a thread.
-                    None if !config.preload.is_empty() => {
-                        self.pause(
-                            pool,
-                            &earlier,
-                            &RunConfig {
-                                preload: &[],
-                                ..config
-                            },
-                            watch,
-                        )?
-                        .0
-                    }
-                    session => session,
-                }
-            }
-        };
-        let reached = if session.is_some() {
-            point.clone()
-        } else {
-            earlier
-        };
-        self.paused.push((point, session));
-        let is_early = |(point, _): &(ForkPoint, _)| matches!(point, ForkPoint::Before(_));
-        if self.paused.iter().filter(|paused| is_early(paused)).count() > MOST_EARLY_FORKS {
-            self.paused
-                .iter()
-                .position(is_early)
-                .map(|oldest| self.paused.remove(oldest));
+        let earlier = self.reach_within(pool, earlier, limit)?;
+        if let Some(is_forkable) = self.revisit(&point) {
+            return Ok(if is_forkable { point } else { earlier });
         }
-        Ok(reached)
+        let watch = &mut Watch {
+            limit: &|_| limit,
+            observe: &mut |_| {},
+            stop: &pool.context.stop,
+        };
+        let mut config = RunConfig {
+            pause: Some(pause),
+            ..RunConfig::default()
+        };
+        if point == ForkPoint::Collected {
+            (config.swappable, config.preload) = (self.swappable.clone(), pool.late_modules());
+        }
+        let mut paused = self.pause(pool, &earlier, &config, watch)?.0;
+        // A preloaded module may be what started a thread.
+        if paused.is_none() && !std::mem::take(&mut config.preload).is_empty() {
+            paused = self.pause(pool, &earlier, &config, watch)?.0;
+        }
+        Ok(self.remember(point, paused).unwrap_or(earlier))
+    }
+
+    /// Imports and collects what the copy holds now. Gives the point to run tests from, or else how
+    /// the import ended.
+    pub fn reload(
+        &mut self,
+        pool: &WorkerPool,
+        reload: Reload,
+        watch: &mut Watch,
+    ) -> Result<std::result::Result<ForkPoint, SessionEnd>> {
+        let (point, earlier) = (ForkPoint::Reloaded(reload.clone()), *reload.from);
+        if let Some(is_forkable) = self.revisit(&point) {
+            return Ok(Ok(if is_forkable { point } else { earlier }));
+        }
+        let config = RunConfig {
+            pause: Some("collected".to_owned()),
+            collect_only: reload.only.as_deref(),
+            ..RunConfig::default()
+        };
+        Ok(match self.pause(pool, &earlier, &config, watch)? {
+            (paused, SessionEnd::Paused { .. }) => {
+                Ok(self.remember(point, paused).unwrap_or(earlier))
+            }
+            (_, end) => Err(end),
+        })
+    }
+
+    pub fn has_reached(&self, point: &ForkPoint) -> bool {
+        self.paused.iter().any(|(known, _)| known == point)
+    }
+
+    /// If the point has been reached before, whether it can be forked.
+    fn revisit(&mut self, point: &ForkPoint) -> Option<bool> {
+        let index = self.paused.iter().position(|(known, _)| known == point)?;
+        self.paused[index..].rotate_left(1);
+        self.paused.last().map(|(_, paused)| paused.is_some())
+    }
+
+    /// Gives the point back if it can be forked.
+    fn remember(&mut self, point: ForkPoint, paused: Option<Paused>) -> Option<ForkPoint> {
+        let is_for_file =
+            |it: &&ForkPoint| matches!(it, ForkPoint::Before(_) | ForkPoint::Reloaded(_));
+        let for_files = Vec::from_iter(self.paused.iter().map(|(it, _)| it).filter(is_for_file));
+        if for_files.len() >= MOST_PAUSED_FOR_FILES {
+            self.retire(&for_files[0].clone());
+        }
+        let reached = paused.is_some().then(|| point.clone());
+        self.paused.push((point, paused));
+        reached
     }
 
     fn pause(
@@ -187,40 +242,17 @@ impl Worker {
         from: &ForkPoint,
         config: &RunConfig,
         watch: &mut Watch,
-    ) -> Result<(Option<Paused>, Outcome)> {
-        let began = Instant::now();
-        let (session, outcome) = self.launch(pool, from, config, watch)?;
-        if outcome != (Outcome::Paused { forkable: true }) {
-            return Ok((None, outcome));
-        }
-        let expires = Instant::now() + SHORTEST_SERVICE.max(SERVICE_FACTOR * began.elapsed());
-        let paused = self.copy.fs_changes().map(|fs_changes| Paused {
-            session,
-            fs_changes,
-            expires,
-        });
-        let forkable = paused.is_some();
-        Ok((paused, Outcome::Paused { forkable }))
-    }
-
-    /// Imports and collects with the edit in place, and pauses at `CollectedWithEdit` if it can.
-    pub fn collect_with_edit(
-        &mut self,
-        pool: &WorkerPool,
-        from: &ForkPoint,
-        collect_only: Option<&str>,
-        watch: &mut Watch,
-    ) -> Result<Outcome> {
-        self.retire(&ForkPoint::CollectedWithEdit);
-        let config = RunConfig {
-            pause: Some("collected".to_owned()),
-            collect_only,
-            ..RunConfig::default()
-        };
-        let (paused, outcome) = self.pause(pool, from, &config, watch)?;
-        self.paused
-            .extend(paused.map(|paused| (ForkPoint::CollectedWithEdit, Some(paused))));
-        Ok(outcome)
+    ) -> Result<(Option<Paused>, SessionEnd)> {
+        let (session, end) = self.launch(pool, from, config, watch)?;
+        let is_forkable = end == SessionEnd::Paused { forkable: true };
+        let fs_changes = is_forkable.then(|| self.copy.fs_changes()).flatten();
+        Ok((
+            fs_changes.map(|fs_changes| Paused {
+                session,
+                fs_changes,
+            }),
+            end,
+        ))
     }
 
     pub fn run(
@@ -229,7 +261,7 @@ impl Worker {
         from: &ForkPoint,
         config: &RunConfig,
         watch: &mut Watch,
-    ) -> Result<Outcome> {
+    ) -> Result<SessionEnd> {
         Ok(self.launch(pool, from, config, watch)?.1)
     }
 
@@ -239,7 +271,7 @@ impl Worker {
         from: &ForkPoint,
         config: &RunConfig,
         watch: &mut Watch,
-    ) -> Result<(Session, Outcome)> {
+    ) -> Result<(Session, SessionEnd)> {
         self.clean()?;
         let paused = self.paused.iter_mut().find(|(point, _)| point == from);
         let (mut session, parent) = match paused.and_then(|(_, session)| session.as_mut()) {
@@ -250,19 +282,32 @@ impl Worker {
             None => (pool.start(self, config)?, None),
         };
         let outcome = session.follow(config, parent, watch)?;
-        if let Outcome::Failed {
+        if let SessionEnd::Failed {
             exception: text, ..
         }
-        | Outcome::Broken { detail: text } = &outcome
+        | SessionEnd::Broken { detail: text } = &outcome
         {
             self.confinement.note_failure(|| text.clone());
         }
         Ok((session, outcome))
     }
 
-    /// Ends the process that is paused there, so that `reach` starts another.
+    /// Ends the process that is paused there and its reloads, so that `reach` starts another.
     pub fn retire(&mut self, point: &ForkPoint) {
-        self.paused.retain(|(known, _)| known != point);
+        let is_its_reload =
+            |it: &ForkPoint| matches!(it, ForkPoint::Reloaded(it) if *it.from == *point);
+        self.paused
+            .retain(|(known, _)| known != point && !is_its_reload(known));
+    }
+
+    /// Ends the processes that have imported another mutant.
+    pub fn retire_edits_but(&mut self, id: &MutantId) {
+        self.paused.retain(|(point, _)| match point {
+            ForkPoint::Reloaded(Reload {
+                edit: Some(edit), ..
+            }) => edit == id,
+            _ => true,
+        });
     }
 }
 

@@ -42,6 +42,8 @@ pub struct BuildDir {
     home: PathBuf,
     memory_cap: Option<u64>,
     variables: Vec<(String, String)>,
+    /// The files that `write` has last put there.
+    written: Option<Vec<(String, Vec<u8>)>>,
 }
 
 impl BuildDir {
@@ -71,6 +73,7 @@ impl BuildDir {
                 context.settings.services.variables(worker),
             ]
             .concat(),
+            written: None,
             copy,
         };
         build_dir.equip(build_root).or_cannot("set up", home)?;
@@ -166,8 +169,6 @@ impl BuildDir {
 
     /// Leaves the copy as the project is, but for these edits.
     pub fn edit(&mut self, mutants: &[&Mutant]) -> Result<()> {
-        self.copy.repair()?;
-        self.empty_shared_temp()?;
         let mut files = BTreeMap::<_, (_, Vec<Edit>)>::new();
         for mutant in mutants {
             let file = files
@@ -175,10 +176,43 @@ impl BuildDir {
                 .or_insert((&mutant.source, Vec::new()));
             file.1.push(mutant.edit());
         }
-        for (path, (source, edits)) in files {
-            self.copy.write(path, &source.edited_bytes(edits))?;
+        let files = files.into_iter();
+        self.write(
+            files
+                .map(|(path, (source, edits))| (path, source.edited_bytes(edits)))
+                .collect(),
+        )
+    }
+
+    /// Leaves the copy as the project is, but for these files. The same again needs no new build.
+    pub fn write(&mut self, files: BTreeMap<&str, Vec<u8>>) -> Result<()> {
+        if self.holds(&files) {
+            return self.clean();
         }
+        self.repair()?;
+        for (path, bytes) in &files {
+            self.copy.write(path, bytes)?;
+        }
+        self.written = Some(
+            files
+                .into_iter()
+                .map(|(path, bytes)| (path.to_owned(), bytes))
+                .collect(),
+        );
         Ok(())
+    }
+
+    pub fn holds(&self, files: &BTreeMap<&str, Vec<u8>>) -> bool {
+        let wanted = files.iter().map(|(path, bytes)| (*path, bytes));
+        (self.written.as_ref())
+            .is_some_and(|it| it.iter().map(|(path, bytes)| (&**path, bytes)).eq(wanted))
+    }
+
+    /// Leaves the copy as the project is.
+    pub fn repair(&mut self) -> Result<()> {
+        self.written = None;
+        self.copy.repair()?;
+        self.empty_shared_temp()
     }
 
     pub fn cargo(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Launch {

@@ -2,9 +2,10 @@
 
 use std::fs;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
-use super::constraints::RunConstraints;
+use parking_lot::Mutex;
+
 use super::runner::has_runner;
 use super::{BuildDir, run_tool, rustc, seed};
 use crate::lang::Context;
@@ -26,10 +27,11 @@ pub struct BuildRoot {
     /// Whether the user has cargo start tests through a runner, which leaves no room for fang's.
     pub has_runner: bool,
     pub scratch: Scratch,
-    pub constraints: RunConstraints,
     pub(super) snapshot: Arc<Snapshot>,
     home: PathBuf,
+    /// For each worker, where it makes real edits, and where the plain engine runs controls.
     build_dirs: Vec<Mutex<Option<BuildDir>>>,
+    control_dirs: Vec<Mutex<Option<BuildDir>>>,
     /// A lock file and a target folder that further build directories start from.
     seed: OnceLock<[PathBuf; 2]>,
     _kept: Option<Kept>,
@@ -51,9 +53,9 @@ impl BuildRoot {
             workspace: Arc::clone(workspace),
             has_runner: has_runner(&workspace.root, toolchain, context)?,
             home: kept.as_ref().map_or(scratch.path(), Kept::path).to_owned(),
+            control_dirs: build_dirs.clone().map(|_| Mutex::default()).collect(),
             build_dirs: build_dirs.map(|_| Mutex::default()).collect(),
             seed: OnceLock::new(),
-            constraints: RunConstraints::default(),
             scratch,
             snapshot,
             _kept: kept,
@@ -98,7 +100,7 @@ impl BuildRoot {
     /// What the build directories for real edits have read.
     pub fn files_read(&self) -> Vec<PathBuf> {
         let read = |slot: &Mutex<Option<BuildDir>>| {
-            let slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
+            let slot = slot.lock();
             slot.as_ref()
                 .map(|build_dir| build_dir.files_read(&self.workspace))
         };
@@ -116,13 +118,38 @@ impl BuildRoot {
         context: &Context,
         work: impl FnOnce(&mut BuildDir) -> Result<T>,
     ) -> Result<T> {
-        let mut slot = self.build_dirs[worker]
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
+        self.in_dir(&self.build_dirs[worker], "edits", worker, context, work)
+    }
+
+    /// Runs `work` in a build directory of `worker` that never has an edit.
+    pub fn in_control_dir<T>(
+        &self,
+        worker: usize,
+        context: &Context,
+        work: impl FnOnce(&mut BuildDir) -> Result<T>,
+    ) -> Result<T> {
+        self.in_dir(
+            &self.control_dirs[worker],
+            "controls",
+            worker,
+            context,
+            work,
+        )
+    }
+
+    fn in_dir<T>(
+        &self,
+        slot: &Mutex<Option<BuildDir>>,
+        name: &str,
+        worker: usize,
+        context: &Context,
+        work: impl FnOnce(&mut BuildDir) -> Result<T>,
+    ) -> Result<T> {
+        let mut slot = slot.lock();
         let build_dir = match &mut *slot {
             Some(build_dir) => build_dir,
             None => {
-                let build_dir = self.new_build_dir(&format!("edits-{worker}"), worker, context)?;
+                let build_dir = self.new_build_dir(&format!("{name}-{worker}"), worker, context)?;
                 for (from, to) in self
                     .seed
                     .get()
@@ -143,10 +170,12 @@ impl BuildRoot {
         self.seed.get_or_init(|| build_dir.products());
     }
 
-    /// Opens every build directory, while the one that they start from is at rest.
-    pub fn open_build_dirs(&self, context: &Context) -> Result<()> {
-        (0..self.build_dirs.len())
-            .try_for_each(|worker| self.in_build_dir(worker, context, |_| Ok(())))
+    /// Opens the directories of so many workers, while the one that they start from is at rest.
+    pub fn open_build_dirs(&self, workers: usize, context: &Context) -> Result<()> {
+        (0..workers).try_for_each(|worker| {
+            self.in_build_dir(worker, context, |_| Ok(()))?;
+            self.in_control_dir(worker, context, |_| Ok(()))
+        })
     }
 
     fn build_tools(&self, toolchain: &str, context: &Context) -> Result<()> {

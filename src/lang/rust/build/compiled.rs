@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use super::{BuildRoot, Subject};
 use crate::lang::rust::cfg::{ActiveCfg, Cfg};
-use crate::model::{MutantId, Result, Verdict};
+use crate::model::{MutantId, Result};
 use crate::sandbox::Launch;
 
 /// A folder in which the compile shim leaves the options of each crate that it compiles.
@@ -32,12 +32,12 @@ impl CfgLog {
             .fold(launch, |launch, folder| launch.env("FANG_CFG_LOG", folder))
     }
 
-    /// The verdicts of the subjects that no watched build compiled.
+    /// The subjects that no watched build compiled, each with the condition that it needs.
     pub fn left_out<'s>(
         &self,
         build_root: &BuildRoot,
         subjects: impl IntoIterator<Item = &'s Subject>,
-    ) -> HashMap<MutantId, Verdict> {
+    ) -> HashMap<MutantId, String> {
         let mut by_package = HashMap::<String, Vec<ActiveCfg>>::new();
         for entry in self.0.iter().flat_map(fs::read_dir).flatten().flatten() {
             let record = fs::read_to_string(entry.path()).unwrap_or_default();
@@ -50,7 +50,7 @@ impl CfgLog {
         // A custom command may build in ways that leave no record, but fang's own always leaves one.
         let is_own = build_root.workspace.shell_command.is_none();
         let unbuilt = is_own.then(|| vec![ActiveCfg::new()]);
-        let verdict = |subject: &Subject| {
+        let reason = |subject: &Subject| {
             let package = build_root.workspace.members[subject.member].name.as_str();
             let builds = by_package.get(package).or(unbuilt.as_ref())?;
             let cfg = &subject.placement.cfg;
@@ -59,9 +59,8 @@ impl CfgLog {
             }
             let needs = builds.iter().map(|active| cfg.unmet(active).to_string());
             let needs = needs.min_by_key(|it| (it.len(), it.clone()))?;
-            let detail = format!("needs cfg({needs})");
-            Some((subject.mutant.id.clone(), Verdict::NotCompiled { detail }))
+            Some((subject.mutant.id.clone(), format!("needs cfg({needs})")))
         };
-        subjects.into_iter().filter_map(verdict).collect()
+        subjects.into_iter().filter_map(reason).collect()
     }
 }

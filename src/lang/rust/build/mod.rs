@@ -4,7 +4,6 @@ mod build_dir;
 mod build_root;
 mod check;
 mod compiled;
-mod constraints;
 mod messages;
 mod reads;
 mod runner;

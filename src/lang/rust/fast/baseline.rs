@@ -3,106 +3,131 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::Duration;
 
+use super::instrument::InstrumentedFile;
 use super::launcher::{Run, Start, TestLauncher};
 use super::programs::Kind;
 use super::schemata::IfFit;
 use super::shared_memory::RunConfig;
-use crate::lang::Context;
 use crate::lang::rust::build::BuildRoot;
 use crate::lang::rust::output;
-use crate::lang::steady::{self, Attempt, Conditions, Failure, Seat};
-use crate::lang::workers::share_out;
-use crate::model::{Error, Result};
+use crate::lang::rust::plain::unmutated_bytes;
+use crate::model::Result;
+use crate::runner::baseline::{self, BaselineRun, RedRun, SourceText, WorkerSlot};
+use crate::runner::workers::share_out;
+use crate::runner::{Context, RunConstraints, TestId};
 use crate::sandbox::{Exit, Running};
 
 pub struct Reach {
-    /// First each program as a whole, in their order; then the tests that pass by themselves.
+    /// First each program as a whole, in their order; then the tests that can run by themselves.
     pub tests: Vec<Test>,
     /// For each site, the tests that execute it.
     pub by_site: Vec<Vec<usize>>,
     /// How often a whole program executes a site, where its tests one by one do so just as often.
     pub usual_hits: HashMap<(usize, usize), u64>,
     pub has_tests: bool,
+    /// About what starting a test program takes.
+    pub start_up: Duration,
+    pub constraints: RunConstraints,
 }
 
 pub struct Test {
     /// Its index in `Reach::tests`.
     pub number: usize,
     pub program: usize,
-    /// `None` for the whole program.
-    pub name: Option<String>,
+    pub id: TestId,
+    /// Whether it is all of its program.
+    pub is_whole: bool,
     pub wall: Duration,
     pub ticks: u64,
 }
 
 struct Recorder<'a> {
     launcher: &'a TestLauncher,
+    files: &'a [InstrumentedFile],
     build_root: &'a BuildRoot,
     context: &'a Context<'a>,
 }
 
-type Task = (usize, Option<String>);
+/// A program, and one of its tests or else all of them.
+type Task = (usize, Option<TestId>);
 
 impl Reach {
     pub fn record(
         launcher: &TestLauncher,
+        files: &[InstrumentedFile],
         sites: usize,
         build_root: &BuildRoot,
         context: &Context,
     ) -> IfFit<Self> {
         let recorder = Recorder {
             launcher,
+            files,
             build_root,
             context,
         };
-        let Some(wholes) = recorder.wholes()? else {
+        let Some((wholes, mut constraints)) = recorder.wholes()? else {
             return Ok(Err("its tests fail with fang's switches in it".to_owned()));
         };
-        let wall = wholes.iter().map(|(_, run)| run.finished.wall).sum();
-        steady::fits_own_timeout(context, wall)?;
-        let singles = recorder.singles(&wholes)?;
-
-        let passes_nothing = |run: &Run| output::passed_count(&run.stdout()) == Some(0);
-        let mut reach = Self {
-            tests: Vec::new(),
-            by_site: vec![Vec::new(); sites],
-            usual_hits: HashMap::new(),
-            has_tests: !wholes.iter().all(|(_, run)| passes_nothing(run)),
+        baseline::fits_own_timeout(context, wholes.iter().map(|run| run.finished.wall).sum())?;
+        let mut singles = recorder.singles(&wholes, &mut constraints)?;
+        constraints.workers = if launcher.is_taking_turns() {
+            1
+        } else {
+            launcher.workers()
         };
-        let (mut covered, mut needs_others) = (HashMap::<_, u64>::new(), HashSet::new());
+
+        let is_flaky =
+            |(_, id): &Task| id.as_ref().is_some_and(|it| constraints.flaky.contains(it));
+        let failed = singles.extract_if(.., |(task, run)| !run.passed && !is_flaky(task));
+        let needs_others: HashSet<_> = failed.map(|((program, _), _)| program).collect();
+        let mut covered = HashMap::<_, u64>::new();
         for ((program, _), run) in &singles {
-            if !run.passed {
-                needs_others.insert(*program);
-                continue;
-            }
             for (&site, hits) in &run.reading.hits {
                 *covered.entry((*program, site)).or_default() += hits;
             }
         }
+        let passes_nothing = |run: &Run| output::passed_count(&run.stdout()) == Some(0);
+        let runs = wholes.iter().chain(singles.iter().map(|(_, run)| run));
+        let mut reach = Self {
+            tests: Vec::new(),
+            by_site: vec![Vec::new(); sites],
+            usual_hits: HashMap::new(),
+            has_tests: !wholes.iter().all(passes_nothing),
+            start_up: runs.map(|run| run.finished.wall).min().unwrap_or_default(),
+            constraints,
+        };
         // The whole program stands in for a test that fails by itself, and for unexplained reach.
-        for (program, run) in wholes {
+        for (program, run) in wholes.iter().enumerate() {
             let hits = run.reading.hits.iter();
             let hits = hits.map(|(&site, &hits)| ((program, site), hits));
-            let steady = hits.filter(|(key, hits)| covered.get(key) == Some(hits));
-            reach.usual_hits.extend(steady);
-            reach.add((program, None), &run, |site| {
+            reach
+                .usual_hits
+                .extend(hits.filter(|(key, hits)| covered.get(key) == Some(hits)));
+            reach.add((program, None), launcher, run, |site| {
                 needs_others.contains(&program) || !covered.contains_key(&(program, site))
             });
         }
-        for (task, run) in singles.into_iter().filter(|(_, run)| run.passed) {
-            reach.add(task, &run, |_| true);
+        for (task, run) in singles {
+            reach.add(task, launcher, &run, |_| true);
         }
         Ok(Ok(reach))
     }
 
-    fn add(&mut self, (program, name): Task, run: &Run, counts: impl Fn(usize) -> bool) {
+    fn add(
+        &mut self,
+        (program, id): Task,
+        launcher: &TestLauncher,
+        run: &Run,
+        counts: impl Fn(usize) -> bool,
+    ) {
         for &site in run.reading.hits.keys().filter(|&&site| counts(site)) {
             self.by_site[site].push(self.tests.len());
         }
         self.tests.push(Test {
             number: self.tests.len(),
             program,
-            name,
+            is_whole: id.is_none(),
+            id: id.unwrap_or_else(|| launcher.programs[program].id()),
             wall: run.finished.wall,
             ticks: run.reading.ticks,
         });
@@ -110,8 +135,8 @@ impl Reach {
 }
 
 impl Recorder<'_> {
-    /// A green run of each program that is not left out. Every worker runs them all, at once.
-    fn wholes(&self) -> Result<Option<Vec<(usize, Run)>>> {
+    /// A run of each program, green but for the tests that are left out. Every worker runs them all.
+    fn wholes(&self) -> Result<Option<(Vec<Run>, RunConstraints)>> {
         // Nextest's tests are known to run side by side, so the workers share one run of them.
         let is_shared = self.launcher.has_process_per_test();
         let workers = if is_shared {
@@ -119,115 +144,140 @@ impl Recorder<'_> {
         } else {
             self.launcher.workers()
         };
-        let attempt = |seat: Seat| match is_shared {
-            true => self.share_suite(&seat.conditions.flaky),
-            false => self.run_suite(seat.worker, &seat.conditions.flaky),
+        let run_on = |slot: WorkerSlot| {
+            let left_out = slot.constraints.left_out();
+            self.with_text(slot.text, || match is_shared {
+                true => self.share_suite(&left_out),
+                false => self.run_suite(slot.worker, &left_out),
+            })
         };
-        let settle = || steady::baseline(workers, self.context, attempt);
-        let (settled, is_changed) = self.launcher.watching_the_copy(self.build_root, settle)?;
-        let Some((mut wholes, conditions)) = settled else {
+        let run = || baseline::run(workers, self.context, run_on);
+        let (green, is_changed) = self.launcher.watching_the_copy(run)?;
+        let Some((mut wholes, constraints)) = green else {
             return Ok(None);
         };
-        self.build_root.constraints.adopt(conditions, workers);
-        if is_changed {
-            self.build_root.constraints.take_turns(self.context);
+        if constraints.workers < workers {
+            self.launcher.take_turns();
+        } else if is_changed {
+            self.take_turns();
         }
-        Ok(Some(wholes.swap_remove(0)))
+        Ok(Some((wholes.swap_remove(0), constraints)))
     }
 
-    fn share_suite(&self, flaky: &BTreeSet<String>) -> Result<Attempt<Vec<(usize, Run)>>> {
-        let name = |program: usize| &self.launcher.programs[program].name;
-        let programs = (0..self.launcher.programs.len()).filter(|&it| !flaky.contains(name(it)));
-        let tasks = Vec::from_iter(programs.map(|program| (program, None)));
-        let runs = Vec::from_iter(tasks.iter().map(|task| task.0).zip(self.run_all(&tasks)?));
-        let Some((failed, run)) = runs.iter().find(|(_, run)| !run.passed) else {
-            return Ok(Attempt::Green(runs));
+    /// A check of the source's form reads it from disk, so it needs no other build.
+    fn with_text<T>(&self, text: SourceText, run: impl FnOnce() -> Result<T>) -> Result<T> {
+        if text == SourceText::Instrumented {
+            return run();
+        }
+        let write = |bytes: &dyn Fn(&InstrumentedFile) -> Vec<u8>| {
+            let files = self
+                .files
+                .iter()
+                .map(|it| (it.source.path.as_str(), bytes(it)));
+            self.launcher.write_sources(&Vec::from_iter(files))
+        };
+        write(&|file| unmutated_bytes(&file.source, text))?;
+        let result = run()?;
+        write(&InstrumentedFile::bytes).map(|()| result)
+    }
+
+    fn take_turns(&self) {
+        if self.launcher.take_turns() && self.launcher.workers() > 1 {
+            self.context.notice(
+                "The Rust tests share files or other state, so fang uses one worker for them.",
+            );
+        }
+    }
+
+    fn share_suite(&self, left_out: &BTreeSet<TestId>) -> Result<BaselineRun<Vec<Run>>> {
+        let programs = &self.launcher.programs;
+        let tasks = Vec::from_iter((0..programs.len()).map(|program| (program, None)));
+        let runs = self.run_all(&tasks, left_out)?;
+        let Some((failed, run)) = programs.iter().zip(&runs).find(|(_, run)| !run.passed) else {
+            return Ok(BaselineRun::Green(runs));
         };
         if run.finished.exit == Exit::TimedOut {
-            return Err(too_slow(name(*failed)));
+            return Err(baseline::too_slow(&failed.name));
         }
-        let passed = runs.iter().filter(|(_, run)| run.passed);
-        Ok(Attempt::Red(Failure {
-            test: Some(name(*failed).clone()),
-            passed_before: passed.map(|(program, _)| name(*program).clone()).collect(),
+        let passed = programs.iter().zip(&runs).filter(|(_, run)| run.passed);
+        Ok(BaselineRun::Red(RedRun {
+            test: Some(failed.id()),
+            passed: passed.map(|(program, _)| program.id()).collect(),
         }))
     }
 
     fn run_suite(
         &self,
         worker: usize,
-        flaky: &BTreeSet<String>,
-    ) -> Result<Attempt<Vec<(usize, Run)>>> {
-        let (mut runs, mut passed_before) = (Vec::new(), BTreeSet::new());
-        let programs = self.launcher.programs.iter().enumerate();
-        for (index, program) in programs.filter(|(_, it)| !flaky.contains(&it.name)) {
+        left_out: &BTreeSet<TestId>,
+    ) -> Result<BaselineRun<Vec<Run>>> {
+        let (mut runs, mut passed) = (Vec::new(), BTreeSet::new());
+        for (index, program) in self.launcher.programs.iter().enumerate() {
             // Cleaning the copy after each program shows up one that needs another's files.
-            let run = || self.run(worker, &(index, None), flaky, false);
-            let (run, _) = self.launcher.watching_the_copy(self.build_root, run)?;
-            let stdout = run.stdout();
-            passed_before.extend(output::passed_tests(&stdout));
+            let run = || self.run(worker, &(index, None), left_out, false);
+            let (run, _) = self.launcher.watching_the_copy(run)?;
+            let (stdout, group) = (run.stdout(), program.group_of_tests());
+            passed.extend(output::passed_tests(&stdout, &group));
             if !run.passed {
                 let is_one_test = program.kind != Kind::MergedDoctests
                     && (program.kind != Kind::Target || !output::is_standard_harness(&stdout));
                 let test = match run.finished.exit {
-                    Exit::TimedOut => return Err(too_slow(&program.name)),
-                    _ if is_one_test => Some(program.name.clone()),
-                    _ => output::failed_test(&stdout, flaky),
+                    Exit::TimedOut => return Err(baseline::too_slow(&program.name)),
+                    _ if is_one_test => Some(program.id()),
+                    _ => output::failed_tests(&run.finished, &group, left_out)
+                        .into_iter()
+                        .next(),
                 };
-                return Ok(Attempt::Red(Failure {
-                    test,
-                    passed_before,
-                }));
+                return Ok(BaselineRun::Red(RedRun { test, passed }));
             }
-            passed_before.insert(program.name.clone());
-            runs.push((index, run));
+            passed.insert(program.id());
+            runs.push(run);
         }
-        Ok(Attempt::Green(runs))
+        Ok(BaselineRun::Green(runs))
     }
 
-    /// Each test in a process of its own, but for those that prove flaky.
-    fn singles(&self, wholes: &[(usize, Run)]) -> Result<Vec<(Task, Run)>> {
-        let constraints = &self.build_root.constraints;
-        let (mut tasks, excused) = (Vec::new(), constraints.flaky());
-        for (program, whole) in wholes {
-            let names = self.tests_worth_splitting(*program, whole)?.into_iter();
-            let steady = names.filter(|name| !excused.contains(name));
-            tasks.extend(steady.map(|name| (*program, Some(name))));
+    /// Each test in a process of its own. Adds those that prove flaky to the constraints.
+    fn singles(
+        &self,
+        wholes: &[Run],
+        constraints: &mut RunConstraints,
+    ) -> Result<Vec<(Task, Run)>> {
+        let (mut tasks, nobody) = (Vec::new(), BTreeSet::new());
+        for (program, whole) in wholes.iter().enumerate() {
+            let tests = self.tests_worth_splitting(program, whole)?.into_iter();
+            let tests = tests.filter(|it| !constraints.form_checks.contains(it));
+            tasks.extend(tests.map(|it| (program, Some(it))));
         }
-        let mut runs = self.run_all(&tasks)?;
+        let mut runs = self.run_all(&tasks, &nobody)?;
         let mut flaky = BTreeSet::new();
         for (task, run) in tasks.iter().zip(&mut runs).filter(|(_, run)| !run.passed) {
-            *run = self.run(0, task, &excused, true)?;
-            flaky.extend(task.1.clone().filter(|_| run.passed));
+            *run = self.run(0, task, &nobody, true)?;
+            flaky.extend(
+                task.1
+                    .clone()
+                    .filter(|it| run.passed && !constraints.flaky.contains(it)),
+            );
         }
         // Tests that get in each other's way do so again, and a flake seldom does.
-        if !flaky.is_empty() && self.launcher.workers() > 1 && !constraints.is_taking_turns() {
-            let again = self.run_all(&tasks)?;
+        if !flaky.is_empty() && self.launcher.workers() > 1 && !self.launcher.is_taking_turns() {
+            let again = self.run_all(&tasks, &nobody)?;
             if (runs.iter().zip(again)).any(|(alone, crowded)| alone.passed && !crowded.passed) {
-                constraints.take_turns(self.context);
+                self.take_turns();
                 flaky.clear();
             }
         }
-        let mut singles: Vec<_> = tasks.into_iter().zip(runs).collect();
-        singles.retain(|((_, name), _)| name.as_ref().is_none_or(|it| !flaky.contains(it)));
-        for test in &flaky {
-            steady::name_as_flaky(test, self.context);
-        }
-        constraints.adopt(Conditions { workers: 1, flaky }, 1);
-        Ok(singles)
+        constraints.flaky.extend(flaky);
+        Ok(tasks.into_iter().zip(runs).collect())
     }
 
-    /// The names of a program's tests, if it has the standard harness and reaches any site.
-    fn tests_worth_splitting(&self, program: usize, whole: &Run) -> Result<Vec<String>> {
+    /// A program's tests, if it has the standard harness and reaches any site.
+    fn tests_worth_splitting(&self, program: usize, whole: &Run) -> Result<Vec<TestId>> {
         let program = &self.launcher.programs[program];
         let is_standard = output::is_standard_harness(&whole.stdout());
         if program.kind != Kind::Target || !is_standard || whole.reading.hits.is_empty() {
             return Ok(Vec::new());
         }
-        let list = program
-            .launch
-            .clone()
-            .args(program.args.iter())
+        let list = (program.launch.clone().args(&program.args))
             .args(["--list", "--format=terse"])
             .keep_all_stdout();
         let limit = self.context.settings.testing.baseline_timeout;
@@ -236,29 +286,31 @@ impl Recorder<'_> {
         let names = listed
             .lines()
             .filter_map(|line| line.strip_suffix(": test"));
-        Ok(names.map(str::to_owned).collect())
+        Ok(names
+            .map(|name| output::test_id(&program.group_of_tests(), name))
+            .collect())
     }
 
-    fn run_all(&self, tasks: &[Task]) -> Result<Vec<Run>> {
-        let run = |worker, task: &Task| self.run(worker, task, &BTreeSet::new(), false);
+    fn run_all(&self, tasks: &[Task], excused: &BTreeSet<TestId>) -> Result<Vec<Run>> {
+        let run = |worker, task: &Task| self.run(worker, task, excused, false);
         share_out(tasks, self.launcher.workers(), run)
     }
 
     fn run(
         &self,
         worker: usize,
-        (program, name): &Task,
-        excused: &BTreeSet<String>,
-        alone: bool,
+        (program, test): &Task,
+        excused: &BTreeSet<TestId>,
+        is_alone: bool,
     ) -> Result<Run> {
-        let name = name.as_deref();
+        let name = test.as_ref().map(|it| it.name.as_str());
         let start = Start {
             program: *program,
             tests: name.as_slice(),
             excused,
             config: RunConfig::to_watch_all(),
-            limit: self.context.settings.testing.baseline_timeout,
-            alone,
+            deadline: self.context.settings.testing.baseline_timeout.into(),
+            is_alone,
             // The first worker runs every whole program, unless the workers share them out.
             running: match name.is_none() && (worker == 0 || self.launcher.has_process_per_test()) {
                 true => Running::Baseline,
@@ -268,11 +320,4 @@ impl Recorder<'_> {
         self.launcher
             .run(worker, start, self.build_root, self.context)
     }
-}
-
-fn too_slow(program: &str) -> Error {
-    Error::new(
-        format!("`{program}` ran out of time before any mutant"),
-        "Raise --baseline-timeout, or mend the test that hangs.",
-    )
 }

@@ -6,13 +6,13 @@ use super::Fast;
 use super::baseline::Test;
 use super::observation::{Operands, Value};
 use super::observer::{Comparison, Observer, Target};
-use super::trial::batches;
-use crate::lang::Undetected;
+use super::switched::batches;
 use crate::lang::rust::build::Subject;
 use crate::lang::rust::mutate::{Guard, Method, ProbeSpec, Role};
 use crate::lang::rust::syntax::is_literal;
-use crate::lang::workers::share_out;
 use crate::model::{Difference, Evidence, Explanation, Result, Untaken};
+use crate::runner::Undetected;
+use crate::runner::workers::share_out;
 
 const LONGEST_LITERAL: usize = 24;
 const SETTLED_BY_THE_COMPILER: &str = "the compiler settles this code before any test runs";
@@ -142,10 +142,7 @@ impl Fast<'_> {
     }
 
     fn names(&self, tests: &[&Test]) -> Vec<String> {
-        tests
-            .iter()
-            .map(|test| self.trials.name(test).to_owned())
-            .collect()
+        tests.iter().map(|test| test.id.name.clone()).collect()
     }
 }
 

@@ -3,17 +3,18 @@
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError, RwLock};
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use parking_lot::{Mutex, RwLock};
 
 use super::programs::{Kind, Program};
 use super::shared_memory::{Reading, RunConfig, SharedMemory, Size};
-use crate::lang::Context;
 use crate::lang::rust::build::{BuildDir, BuildRoot, LastChange};
 use crate::lang::rust::output;
 use crate::lang::rust::runtime::layout::SHARED_MEMORY_VARIABLE;
 use crate::model::{IoContext, Result};
-use crate::sandbox::{Confinement, Exit, Finished, PrivateHome, Running};
+use crate::runner::{Context, TestId};
+use crate::sandbox::{Confinement, Deadline, Exit, Finished, PrivateHome, Running};
 
 pub struct TestLauncher {
     pub programs: Vec<Program>,
@@ -21,6 +22,10 @@ pub struct TestLauncher {
     /// Held while a test of that group runs.
     groups: HashMap<OsString, Mutex<()>>,
     copy: RwLock<SharedCopy>,
+    /// Held for writing while the copy is cleaned, and by a test that must have it to itself.
+    in_use: RwLock<()>,
+    /// Set once the unmutated tests have been seen to disturb each other or the copy.
+    takes_turns: AtomicBool,
 }
 
 struct Worker {
@@ -44,11 +49,11 @@ pub struct Start<'a> {
     /// Empty for all of its tests.
     pub tests: &'a [&'a str],
     /// Tests that may fail.
-    pub excused: &'a BTreeSet<String>,
+    pub excused: &'a BTreeSet<TestId>,
     pub config: RunConfig<'a>,
-    pub limit: Option<Duration>,
+    pub deadline: Deadline,
     /// Whether to run in a clean copy with no other test running.
-    pub alone: bool,
+    pub is_alone: bool,
     pub running: Running,
 }
 
@@ -88,6 +93,8 @@ impl TestLauncher {
             groups: groups.map(|group| (group, Mutex::default())).collect(),
             programs,
             workers: workers.map(worker).collect::<Result<_>>()?,
+            in_use: RwLock::default(),
+            takes_turns: AtomicBool::new(false),
             copy: RwLock::new(SharedCopy {
                 last_change: build_dir.last_change(),
                 disturbances: 0,
@@ -100,6 +107,25 @@ impl TestLauncher {
         self.programs.iter().any(|it| it.kind == Kind::OneTest)
     }
 
+    pub fn is_taking_turns(&self) -> bool {
+        self.takes_turns.load(Relaxed)
+    }
+
+    /// From now on, every test runs alone and in a clean copy. True if that is news.
+    pub fn take_turns(&self) -> bool {
+        !self.takes_turns.swap(true, Relaxed)
+    }
+
+    /// Changes the text that tests find on disk, and not what was compiled.
+    pub fn write_sources(&self, files: &[(&str, Vec<u8>)]) -> Result<()> {
+        let mut copy = self.copy.write();
+        for (path, bytes) in files {
+            copy.build_dir.copy.write(path, bytes)?;
+        }
+        copy.last_change = copy.build_dir.last_change();
+        Ok(())
+    }
+
     pub fn workers(&self) -> usize {
         self.workers.len()
     }
@@ -110,7 +136,7 @@ impl TestLauncher {
 
     /// What the build and the tests have read.
     pub fn files_read(&self, build_root: &BuildRoot) -> Vec<PathBuf> {
-        let copy = self.copy.read().unwrap_or_else(PoisonError::into_inner);
+        let copy = self.copy.read();
         let of_tests = |it: &Worker| it.confinement.files_read();
         let of_build = copy.build_dir.files_read(&build_root.workspace);
         self.workers
@@ -121,22 +147,19 @@ impl TestLauncher {
     }
 
     /// Also says whether any test, of any worker, changed the copy meanwhile. It is then cleaned.
-    pub fn watching_the_copy<T>(
-        &self,
-        build_root: &BuildRoot,
-        work: impl FnOnce() -> Result<T>,
-    ) -> Result<(T, bool)> {
-        let copy = || self.copy.read().unwrap_or_else(PoisonError::into_inner);
+    pub fn watching_the_copy<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<(T, bool)> {
+        let copy = || self.copy.read();
         let before = copy().disturbances;
         let result = work()?;
         if copy().is_changed() {
-            build_root.constraints.run(true, |_| self.clean())?;
+            let _alone = self.in_use.write();
+            self.clean()?;
         }
         Ok((result, copy().disturbances != before))
     }
 
     fn clean(&self) -> Result<()> {
-        let mut copy = self.copy.write().unwrap_or_else(PoisonError::into_inner);
+        let mut copy = self.copy.write();
         copy.disturbances += u64::from(copy.is_changed());
         copy.build_dir.clean()?;
         copy.last_change = copy.build_dir.last_change();
@@ -186,13 +209,16 @@ impl TestLauncher {
                 .args(["--test-threads=1", "--exact"])
                 .args(start.tests);
         }
-        let finished = build_root.constraints.run(start.alone, |is_alone| {
+        let finished = {
+            let is_alone = start.is_alone || self.is_taking_turns();
+            let _alone = is_alone.then(|| self.in_use.write());
+            let _shared = (!is_alone).then(|| self.in_use.read());
             if is_alone {
                 self.clean()?;
             }
             let _turn = program.group.as_ref().map(|it| self.groups[it].lock());
-            launch.run(start.limit, &context.stop)
-        })?;
+            launch.run(start.deadline, &context.stop)?
+        };
         if start.running != Running::Mutants {
             home.keep_additions();
         }
@@ -201,13 +227,32 @@ impl TestLauncher {
         let is_green = match program.kind {
             Kind::Doctest { should_panic } => finished.succeeded() != should_panic,
             Kind::OneTest => finished.succeeded(),
-            Kind::Target | Kind::MergedDoctests => output::is_green(&finished, start.excused),
+            Kind::Target | Kind::MergedDoctests => {
+                output::is_green(&finished, &program.group_of_tests(), start.excused)
+            }
         };
         Ok(Run {
-            passed: has_ended && is_green,
+            passed: has_ended && (is_green || start.excused.contains(&program.id())),
             finished,
             reading,
         })
+    }
+}
+
+impl Program {
+    /// As one test.
+    pub fn id(&self) -> TestId {
+        match self.kind {
+            Kind::Doctest { .. } => TestId::named(&self.name),
+            Kind::Target | Kind::MergedDoctests | Kind::OneTest => TestId {
+                name: self.name.clone(),
+                group: self.package.clone(),
+            },
+        }
+    }
+
+    pub fn group_of_tests(&self) -> String {
+        output::group_of(&self.package, &self.name)
     }
 }
 

@@ -11,11 +11,11 @@ mod observers;
 mod programs;
 mod schemata;
 mod shared_memory;
-mod trial;
+mod switched;
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
-use std::time::Duration;
+use std::sync::OnceLock;
 
 pub use schemata::SchemataBuild;
 #[cfg(test)]
@@ -25,42 +25,45 @@ pub use {
 };
 
 use super::build::{Checker, Subject, relevant_reads};
-use super::plain::Plain;
-use crate::lang::controlled::Controlled;
-use crate::lang::refusal::unless_refused;
-use crate::lang::{Batch, EngineKind, GroupRun, Tests, Undetected};
-use crate::model::{Event, Explanation, Mutant, MutantId, Result, Verdict};
+use super::plain::Cargo;
+use crate::model::{Event, Explanation, Mutant, MutantId, Result};
+use crate::runner::{
+    Activation, Baseline, Capabilities, CommandHost, CommandRun, Coverage, EngineKind,
+    GroupCoverage, Outcome, RunRequest, RunResult, TestRunner, Undetected,
+};
 pub use instrument::Switch;
-use trial::Trials;
-
-/// About what a check of a small package takes.
-const CHECK_TIME: Duration = Duration::from_millis(500);
+use switched::{Executed, SwitchedTests};
 
 pub struct Fast<'a> {
     schemata: &'a SchemataBuild,
-    trials: Trials<'a>,
+    trials: SwitchedTests<'a>,
+    baseline: Baseline,
     checker: Checker<'a>,
-    controlled: Controlled,
-    /// For the mutants that have no switch.
-    plain: Plain<'a>,
-    /// Each mutant's place among `plain.subjects`.
+    /// For the mutants that have no switch. The first of them runs its baseline.
+    plain: Cargo<'a>,
+    plain_baseline: OnceLock<Result<Baseline>>,
+    /// Each mutant's position among `plain.subjects`.
     positions: HashMap<MutantId, usize>,
 }
 
 impl<'a> Fast<'a> {
-    pub fn new(schemata: &'a SchemataBuild, plain: Plain<'a>) -> Result<Self> {
+    pub fn new(schemata: &'a SchemataBuild, mut plain: Cargo<'a>) -> Result<Self> {
         let (build_root, context) = (plain.build_root, plain.context);
         if schemata.has_no_tests() && build_root.workspace.members.len() == 1 {
             return Err(plain.no_tests());
         }
+        let trials = SwitchedTests::new(schemata, build_root, plain.member, context);
+        let baseline = trials.baseline();
+        plain.left_out = baseline.constraints.left_out();
         let ids = plain.subjects.iter().map(|it| it.mutant.id.clone());
         let fast = Self {
             schemata,
-            trials: Trials::new(schemata, build_root, plain.member, context),
+            trials,
+            baseline,
             checker: Checker::new(build_root, plain.member, context),
-            controlled: Controlled::default(),
             positions: ids.zip(0..).collect(),
             plain,
+            plain_baseline: OnceLock::new(),
         };
         fast.check_real_edits()?;
         Ok(fast)
@@ -87,34 +90,148 @@ impl<'a> Fast<'a> {
         self.checker.settle(0, &unchecked)
     }
 
-    fn unviable(&self, mutant: &Mutant) -> Option<Verdict> {
-        let detail = self.checker.complaint(&mutant.id)?;
-        Some(Verdict::Unviable { detail })
-    }
-
-    /// The switches in the mutant's file.
-    fn neighbours(&self, mutant: &Mutant) -> impl Iterator<Item = Switch> {
-        let subjects = self.plain.subjects.iter();
-        let near = subjects.filter(move |it| it.mutant.path() == mutant.path());
-        near.filter_map(|it| self.schemata.switch(&it.mutant.id))
-    }
-
     fn subject(&self, mutant: &Mutant) -> Option<&Subject> {
         self.plain.subjects.get(*self.positions.get(&mutant.id)?)
     }
-}
 
-impl Batch for Fast<'_> {
-    fn engine(&self) -> EngineKind {
-        EngineKind::Fast
+    /// The mutants with a switch in the files of `mutants`.
+    fn neighbours<'m>(
+        &'m self,
+        mutants: &[&'m Mutant],
+    ) -> impl Iterator<Item = (&'m Mutant, Switch)> {
+        let paths = HashSet::<_>::from_iter(mutants.iter().map(|it| it.path()));
+        let all = self.plain.subjects.iter().map(|it| &it.mutant);
+        let near = all.filter(move |it| paths.contains(it.path()));
+        near.filter_map(|it| Some((it, self.schemata.switch(&it.id)?)))
     }
 
-    fn leaves_tests_out(&self) -> bool {
-        self.plain.leaves_tests_out()
+    /// The likeliest target goes first, since its failure saves building the others.
+    fn run_edited(&self, worker: usize, request: &RunRequest) -> Result<RunResult> {
+        let baseline = self
+            .plain_baseline
+            .get_or_init(|| self.plain.run_baseline_on(worker));
+        let run = CommandRun::of(request, baseline.as_ref().map_err(Clone::clone)?.wall);
+        let flag = match request.tests {
+            Some(&[test]) => self.trials.target(self.schemata.reach.tests[test].program),
+            _ => self
+                .trials
+                .likeliest_target(self.neighbours(request.mutants).map(|it| it.1)),
+        };
+        let has_rest = flag.is_some() && request.tests.is_none_or(|it| it.len() != 1);
+        let mut execution = self.plain.execute_target(worker, &run, flag)?;
+        if has_rest && execution.outcome == Outcome::Passed {
+            execution = self.plain.execute(worker, &run)?;
+        }
+        if let Outcome::Failed(failure) = &mut execution.outcome {
+            let position = failure
+                .tests
+                .first()
+                .and_then(|it| self.trials.position(it));
+            failure.selection = position.map(|it| vec![it]);
+        }
+        Ok(execution.into())
+    }
+
+    /// `active` are the switches that were on.
+    fn group_coverage(
+        &self,
+        group: &[&Mutant],
+        active: &[Switch],
+        executed: &Executed,
+    ) -> GroupCoverage {
+        // Another edit may have led the one test that matters around the site.
+        let has_run = |it: Switch| {
+            active.contains(&it)
+                && executed.sites.contains(&it.site)
+                && !executed.less_than_usual.contains(&it.site)
+        };
+        let is_lost = |&(other, switch): &(&Mutant, Switch)| {
+            !executed.sites.contains(&switch.site)
+                && self.trials.is_reached(switch)
+                && !group.iter().any(|it| it.shares_code_with(other))
+        };
+        let lost = self.neighbours(group).filter(is_lost);
+        GroupCoverage {
+            executed: group
+                .iter()
+                .map(|it| self.schemata.switch(&it.id).is_some_and(has_run))
+                .collect(),
+            lost: lost.map(|(other, _)| other.change.region.clone()).collect(),
+        }
+    }
+}
+
+impl TestRunner for Fast<'_> {
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
+            engine: EngineKind::Fast,
+            workers: self.baseline.constraints.workers,
+            isolates_tests: self.schemata.launcher.has_process_per_test(),
+            ..Capabilities::default()
+        }
+    }
+
+    fn baseline(&self) -> &Baseline {
+        &self.baseline
+    }
+
+    fn coverage(&self, mutant: &Mutant) -> Coverage {
+        if let Some(reason) = self.schemata.left_out.get(&mutant.id) {
+            return Coverage::NotCompiled(reason.clone());
+        }
+        match (
+            self.checker.complaint(&mutant.id),
+            self.schemata.switch(&mutant.id),
+        ) {
+            (Some(complaint), _) => Coverage::Unviable(complaint),
+            (None, Some(switch)) => {
+                Coverage::Tests(self.trials.reaching(switch).map(|it| it.number).collect())
+            }
+            (None, None) => Coverage::Unknown,
+        }
+    }
+
+    fn activations(&self, mutant: &Mutant) -> &'static [Activation] {
+        match self.schemata.switch(&mutant.id) {
+            Some(_) => &[Activation::Live],
+            None => &[Activation::Edit],
+        }
+    }
+
+    fn run(&self, worker: usize, request: &RunRequest) -> Result<RunResult> {
+        // With all switches off, the one build is the control for real edits too.
+        if request.activation == Activation::Edit && !request.is_control {
+            return self.run_edited(worker, request);
+        }
+        // A site takes one arm at a time, so any further member there has to wait for its turn.
+        let mut sites = HashSet::new();
+        let switches = request
+            .edits()
+            .iter()
+            .filter_map(|it| self.schemata.switch(&it.id));
+        let active = Vec::from_iter(switches.filter(|switch| sites.insert(switch.site)));
+        let (result, executed) = self.trials.run(worker, request, &active)?;
+        let is_group = request.mutants.len() > 1;
+        let coverage = is_group.then(|| self.group_coverage(request.mutants, &active, &executed));
+        Ok(RunResult { coverage, ..result })
+    }
+
+    fn compile_errors(&self, worker: usize, mutants: &[&Mutant]) -> Result<Vec<Option<String>>> {
+        let switched = mutants
+            .iter()
+            .filter(|it| self.schemata.switch(&it.id).is_some());
+        self.checker.settle(
+            worker,
+            &Vec::from_iter(switched.filter_map(|it| self.subject(it))),
+        )?;
+        Ok(mutants
+            .iter()
+            .map(|it| self.checker.complaint(&it.id))
+            .collect())
     }
 
     fn files_read(&self) -> Vec<PathBuf> {
-        let Plain {
+        let Cargo {
             build_root, member, ..
         } = self.plain;
         let reads = self.schemata.launcher.files_read(build_root);
@@ -125,96 +242,7 @@ impl Batch for Fast<'_> {
         .concat()
     }
 
-    fn covering_tests(&self, mutant: &Mutant) -> Vec<String> {
-        let switch = self.schemata.switch(&mutant.id).into_iter();
-        let tests = switch.flat_map(|switch| self.trials.covering_tests(switch));
-        tests
-            .map(|test| self.trials.name(test).to_owned())
-            .collect()
-    }
-
-    fn has_controlled(&self, mutant: &Mutant) -> bool {
-        self.controlled.holds(mutant)
-    }
-
-    fn confirms_by_running(&self) -> bool {
-        !self.schemata.has_process_per_test()
-    }
-
-    fn least_time(&self, mutant: &Mutant, verdict: &Verdict) -> Duration {
-        let switch = self.schemata.switch(&mutant.id);
-        let tests = switch
-            .into_iter()
-            .flat_map(|switch| self.trials.covering_tests(switch));
-        let is_needed = |name| verdict.status().is_undetected() || verdict.killer() == Some(name);
-        tests
-            .filter(|test| is_needed(self.trials.name(test)))
-            .map(|test| test.wall)
-            .sum()
-    }
-
-    fn confirmation_time(&self) -> Duration {
-        match self.confirms_by_running() {
-            true => self.trials.suite_time() + CHECK_TIME,
-            false => CHECK_TIME,
-        }
-    }
-
-    fn try_one(&self, worker: usize, mutant: &Mutant, tests: Tests) -> Result<Verdict> {
-        let left_out = self.schemata.left_out.get(&mutant.id).cloned();
-        if let Some(verdict) = left_out.or_else(|| self.unviable(mutant)) {
-            return Ok(verdict);
-        }
-        match self.schemata.switch(&mutant.id) {
-            Some(switch) => {
-                let confinement = self.schemata.launcher.confinement(worker);
-                confinement.take_refusal();
-                let verdict = self.trials.try_one(worker, switch, tests)?;
-                Ok(match unless_refused(verdict, confinement.take_refusal()) {
-                    // A runaway is stopped without any control.
-                    Verdict::Timeout => Verdict::Timeout,
-                    verdict => self.controlled.note(mutant, verdict),
-                })
-            }
-            None => {
-                let first = self.trials.likeliest_target(self.neighbours(mutant));
-                self.plain.judge(worker, &[mutant], first.as_deref())
-            }
-        }
-    }
-
     fn explain(&self, undetected: &[Undetected]) -> Result<Vec<Explanation>> {
         self.explain_all(undetected)
-    }
-
-    fn confirm(&self, worker: usize, group: &[&Mutant]) -> Result<GroupRun> {
-        if group.is_empty() && !self.confirms_by_running() {
-            let detection = self.trials.run_shared_out()?;
-            let executed = Vec::new();
-            return Ok(detection.map_or(GroupRun::Green { executed }, GroupRun::Red));
-        }
-        let switches = group.iter().map(|it| self.schemata.switch(&it.id));
-        let Some(switches) = switches.collect::<Option<Vec<Switch>>>() else {
-            return self.plain.confirm(worker, group);
-        };
-        let subjects: Vec<_> = group.iter().filter_map(|it| self.subject(it)).collect();
-        self.checker.settle(worker, &subjects)?;
-        if let Some(verdict) = group.iter().find_map(|mutant| self.unviable(mutant)) {
-            return Ok(GroupRun::Red(verdict));
-        }
-        // A site takes one arm at a time, so any further member there has to wait for its turn.
-        let mut sites = HashSet::new();
-        let mut active = switches.clone();
-        active.retain(|switch| sites.insert(switch.site));
-        let confinement = self.schemata.launcher.confinement(worker);
-        confinement.take_refusal();
-        Ok(match self.trials.run_suite(worker, &active)? {
-            Ok(executed) => {
-                let ran = |it: &Switch| active.contains(it) && executed.contains(&it.site);
-                let executed = switches.iter().map(ran).collect();
-                GroupRun::Green { executed }
-            }
-            Err(verdict) => GroupRun::Red(unless_refused(verdict, confinement.take_refusal())),
-        })
     }
 }

@@ -8,7 +8,7 @@ use super::baseline::Test;
 use super::instrument::Switch;
 use super::observation::{Observation, Operands, Value};
 use super::shared_memory::{Reading, RunConfig};
-use super::trial::Trials;
+use super::switched::SwitchedTests;
 use crate::lang::rust::mutate::Method;
 use crate::model::{Difference, Result};
 
@@ -21,7 +21,7 @@ const UNSTEADY: &str = "the tests that reach it do not do the same on every run"
 const UNSEEN: &str = "not every evaluation could be observed";
 
 pub struct Observer<'a> {
-    trials: &'a Trials<'a>,
+    trials: &'a SwitchedTests<'a>,
     /// Those of all survivors, which share the unmutated runs.
     probes: Vec<usize>,
     /// By the numbers of the tests that ran together.
@@ -97,7 +97,7 @@ impl Comparison {
 }
 
 impl<'a> Observer<'a> {
-    pub fn new(trials: &'a Trials<'a>, probes: Vec<usize>, began: Instant) -> Self {
+    pub fn new(trials: &'a SwitchedTests<'a>, probes: Vec<usize>, began: Instant) -> Self {
         Self {
             trials,
             probes,

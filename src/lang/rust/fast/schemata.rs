@@ -10,12 +10,12 @@ use super::instrument::{Chosen, InstrumentedFile, Placed, Switch, instrument};
 use super::launcher::TestLauncher;
 use super::programs;
 use super::shared_memory::{RunConfig, SharedMemory, Size};
-use crate::lang::Context;
 use crate::lang::rust::build::{BuildDir, BuildRoot, Built, CfgLog, Subject};
 use crate::lang::rust::discover::Selection;
 use crate::lang::rust::mutate::{Flow, Guard, Mark};
 use crate::lang::rust::runtime;
-use crate::model::{Edit, Event, MutantId, Phase, Result, Span, Verdict};
+use crate::model::{Edit, Event, MutantId, Phase, Result, Span};
+use crate::runner::Context;
 use crate::sandbox::{Exit, Launch, Running};
 
 /// Errors that point at no switch this often have some other cause.
@@ -28,7 +28,7 @@ pub struct SchemataBuild {
     pub(super) launcher: TestLauncher,
     pub(super) reach: Reach,
     /// Mutants behind an inactive `cfg`.
-    pub(super) left_out: HashMap<MutantId, Verdict>,
+    pub(super) left_out: HashMap<MutantId, String>,
     /// Mutants whose switches did not compile.
     pub(super) rejected: HashSet<MutantId>,
     /// By file.
@@ -104,7 +104,7 @@ impl SchemataBuild {
         begin(Phase::Baseline);
         let left_out = builder.log.left_out(build_root, subjects);
         let launcher = TestLauncher::new(builder.build_dir, programs, size, build_root, context)?;
-        let reach = match Reach::record(&launcher, size.sites, build_root, context)? {
+        let reach = match Reach::record(&launcher, &files, size.sites, build_root, context)? {
             Ok(reach) => reach,
             Err(reason) => return Ok(Err(reason)),
         };
@@ -160,12 +160,19 @@ impl SchemataBuild {
         self.places.get(id)
     }
 
-    pub(super) fn has_process_per_test(&self) -> bool {
-        self.launcher.has_process_per_test()
-    }
-
     pub(super) fn has_no_tests(&self) -> bool {
         !self.reach.has_tests
+    }
+}
+
+impl InstrumentedFile {
+    /// As it goes to disk.
+    pub(super) fn bytes(&self) -> Vec<u8> {
+        let everything = Edit {
+            span: Span::new(0, self.source.text.len()),
+            text: self.text.clone(),
+        };
+        self.source.edited_bytes(vec![everything])
     }
 }
 
@@ -271,13 +278,7 @@ impl Builder<'_> {
         // Every file is written each time, so that all code that runs in the build runs again.
         for (path, (source, chosen)) in by_file {
             let instrumented = instrument(source, &chosen, &self.flows[path], &mut size);
-            let everything = Edit {
-                span: Span::new(0, source.text.len()),
-                text: instrumented.text.clone(),
-            };
-            self.build_dir
-                .copy
-                .write(path, &source.edited_bytes(vec![everything]))?;
+            self.build_dir.copy.write(path, &instrumented.bytes())?;
             files.push(instrumented);
         }
         let strays = SharedMemory::create(self.build_root.default_memory(), size)?;

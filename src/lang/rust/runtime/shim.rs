@@ -170,9 +170,18 @@ fn test(program: &OsString, args: &[OsString]) -> Command {
         command
             .env("RUSTDOC_DOCTEST_BIN_PATH", program)
             .env_remove("FANG_DOCTEST");
+    } else if env::var_os("FANG_ANNOUNCE").is_some() {
+        announce(program);
     }
-    command.args(args);
+    command.args(args).env_remove("FANG_ANNOUNCE");
     command
+}
+
+/// Cargo's own line on the program goes to the other stream, and does not name the package.
+fn announce(program: &OsString) {
+    let package = env::var("CARGO_PKG_NAME").unwrap_or_default();
+    let file = Path::new(program).file_name().unwrap_or_default();
+    println!("fang-running {package} {}", file.to_string_lossy());
 }
 
 /// Records how cargo would start a test, in place of starting it.

@@ -214,15 +214,15 @@ class Driver:
             self.has_failed = True
             self._wire.send("failed", name=self.name(test_id), exception=printable(exception_name))
 
-    def try_again(self, run_failed_test: Callable[[], object]) -> None:
-        """Tell a flake from a kill where that is cheapest, in the process that just saw it."""
-        # After other tests, the failure is tried alone in a new fork anyway.
-        if self.runs_whole_suite or len(self._started) > 1:
+    def recheck(self, run_failed_test: Callable[[], object]) -> None:
+        """Run the test without the swap and with it again, which spares fang two further forks."""
+        # A failure after other tests may be their doing.
+        if not self.config["rechecks"] or len(self._started) > 1:
             return
-        if self._passes(run_failed_test):
-            self._wire.send("recovered", with_edit=True)
-        elif self._functions.undo() and self._passes(run_failed_test):
-            self._wire.send("recovered", with_edit=False)
+        if self._functions.toggle() and self._passes(run_failed_test):
+            self._functions.toggle()
+            if not self._passes(run_failed_test):
+                self._wire.send("rechecked")
         self.has_failed = True
 
     def _passes(self, run_test: Callable[[], object]) -> bool:

@@ -112,7 +112,7 @@ class Plugin:
             with contextlib.suppress(BaseException):
                 item.session._setupstate.teardown_exact(None)
             protocol = item.config.hook.pytest_runtest_protocol
-            self._driver.try_again(lambda: protocol(item=item, nextitem=None))
+            self._driver.recheck(lambda: protocol(item=item, nextitem=None))
             self._driver.finish_early()
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:

@@ -65,10 +65,11 @@ class LiveFunctions:
             self._swapped.append((function, old))
         return True
 
-    def undo(self) -> bool:
-        """False if there was no swap to undo."""
-        for function, old in self._swapped:
-            function.__code__ = old
+    def toggle(self) -> bool:
+        """Undo the swap, or redo it. False if there was none."""
+        for index, (function, other) in enumerate(self._swapped):
+            self._swapped[index] = (function, function.__code__)
+            function.__code__ = other
         return bool(self._swapped)
 
 

@@ -49,7 +49,7 @@ def runner_class(driver: Driver) -> type[unittest.TextTestRunner]:
             run = super().run
             result: Any = run(test)
             if isinstance(result.failed_test, unittest.TestCase):
-                driver.try_again(lambda: run(unittest.TestSuite([result.failed_test])))
+                driver.recheck(lambda: run(unittest.TestSuite([result.failed_test])))
             return result
 
     return Runner

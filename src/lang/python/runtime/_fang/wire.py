@@ -45,6 +45,7 @@ class RunConfig(TypedDict):
     preload: list[str]
     left_out: list[str]
     swap: Swap | None
+    rechecks: bool
     clones: bool
     round: int | None
     part: tuple[int, int] | None

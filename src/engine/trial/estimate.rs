@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use crate::lang::{Batch, EngineKind};
+use super::Suite;
 use crate::model::Mutant;
+use crate::runner::EngineKind;
 
 /// A quicker suite is done before anyone would act on the news.
 const SLOW_SUITE: Duration = Duration::from_secs(5);
@@ -13,9 +14,10 @@ const FAST_SHARE: f64 = 0.02;
 const PLAIN_SHARE: f64 = 0.6;
 const USUAL_GROUPS: usize = 3;
 
-pub fn forecast(batch: &dyn Batch, mutants: usize, jobs: usize) -> Option<String> {
-    let suite = Some(batch.confirmation_time()).filter(|&time| time >= SLOW_SUITE)?;
-    let rounds = match batch.engine() {
+pub fn forecast(suites: &[Suite], mutants: usize, jobs: usize) -> Option<String> {
+    let suite: Duration = Some(suites.iter().map(Suite::confirmation_time).sum())
+        .filter(|&time| time >= SLOW_SUITE)?;
+    let rounds = match suites[0].runner.capabilities().engine {
         EngineKind::Fast => {
             FAST_SHARE * mutants as f64 / jobs as f64 + (USUAL_GROUPS.div_ceil(jobs) + 1) as f64
         }
@@ -30,8 +32,8 @@ pub fn forecast(batch: &dyn Batch, mutants: usize, jobs: usize) -> Option<String
 }
 
 /// Shows the survivors of the trials while the whole suite has yet to run against them.
-pub fn provisional(batch: &dyn Batch, survivors: &[&Mutant]) -> Vec<String> {
-    match batch.confirmation_time() >= SLOW_SUITE {
+pub fn provisional(suite: &Suite, survivors: &[&Mutant]) -> Vec<String> {
+    match suite.confirmation_time() >= SLOW_SUITE {
         true => listed(survivors),
         false => Vec::new(),
     }

@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, HashMap};
 use crate::model::Mutant;
 
 const NEIGHBOURS_EACH_SIDE: usize = 12;
-const MOST_LEADS: usize = 8;
+const MOST_KILLERS: usize = 8;
 
 /// For each file, the killers by the position of what they killed.
 #[derive(Default)]
-pub struct Leads<'a>(HashMap<&'a str, BTreeMap<usize, Vec<String>>>);
+pub struct KillHistory<'a>(HashMap<&'a str, BTreeMap<usize, Vec<String>>>);
 
-impl<'a> Leads<'a> {
+impl<'a> KillHistory<'a> {
     pub fn note(&mut self, mutant: &'a Mutant, killer: &str) {
         let at_position = self
             .0
@@ -34,13 +34,13 @@ impl<'a> Leads<'a> {
             .into_iter()
             .flat_map(|(_, killers)| killers)
             .map(String::as_str);
-        let mut leads = Vec::<String>::new();
+        let mut names = Vec::<String>::new();
         for killer in last_killer.into_iter().chain(neighbours) {
-            if leads.len() < MOST_LEADS && !leads.iter().any(|lead| lead == killer) {
-                leads.push(killer.to_owned());
+            if names.len() < MOST_KILLERS && !names.iter().any(|name| name == killer) {
+                names.push(killer.to_owned());
             }
         }
-        leads
+        names
     }
 }
 
@@ -52,11 +52,14 @@ mod tests {
     fn the_last_killer_goes_first_and_then_the_nearest() {
         let mutants = Mutant::examples("m.py", "a + b\n\n\n\nc + d\ne + f\n");
         let elsewhere = Mutant::examples("other.py", "a + b");
-        let mut leads = Leads::default();
-        leads.note(&mutants[0], "far");
-        leads.note(&mutants[2], "near");
-        leads.note(&elsewhere[0], "unrelated");
-        assert_eq!(leads.for_mutant(&mutants[1], None), ["near", "far"]);
-        assert_eq!(leads.for_mutant(&mutants[1], Some("far")), ["far", "near"]);
+        let mut history = KillHistory::default();
+        history.note(&mutants[0], "far");
+        history.note(&mutants[2], "near");
+        history.note(&elsewhere[0], "unrelated");
+        assert_eq!(history.for_mutant(&mutants[1], None), ["near", "far"]);
+        assert_eq!(
+            history.for_mutant(&mutants[1], Some("far")),
+            ["far", "near"]
+        );
     }
 }

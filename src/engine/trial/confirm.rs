@@ -1,0 +1,182 @@
+//! The group rule: which survivors may share a run of the whole suite, and what that run shows.
+
+use std::collections::HashMap;
+
+use super::judge::Judgement;
+use super::proof::Finding;
+use super::suite::{RunOptions, Suite};
+use crate::model::{Effects, Mutant, Operator, Result, Verdict};
+use crate::runner::{Attempt, FailureKind, GroupCoverage, Outcome};
+
+/// How often a group runs again as it is, after a wait or the failure of a flaky test.
+const MOST_REPEATS: usize = 3;
+
+#[derive(Clone)]
+pub struct Member<'a> {
+    /// Among the schedule's subjects.
+    pub position: usize,
+    pub mutant: &'a Mutant,
+    pub effects: Effects,
+    /// Its verdict if the suite passes with it.
+    pub if_green: Verdict,
+}
+
+/// As few groups as first fit gives, in which no two edits overlap, share a statement, or may touch
+/// the same state. Such edits could undo each other.
+#[derive(Default)]
+pub struct Groups<'a>(Vec<Group<'a>>);
+
+#[derive(Default)]
+struct Group<'a> {
+    by_file: HashMap<&'a str, Vec<Member<'a>>>,
+    /// Of all members together.
+    effects: Effects,
+}
+
+impl<'a> Groups<'a> {
+    pub fn add(&mut self, member: Member<'a>) {
+        let (mutant, effects) = (member.mutant, member.effects);
+        let has_room = |group: &Group| {
+            let mut neighbours = group.by_file.get(mutant.path()).into_iter().flatten();
+            let interferes = group.effects.may_interfere(&effects);
+            !interferes && !neighbours.any(|it| it.mutant.shares_code_with(mutant))
+        };
+        let index = self.0.iter().position(has_room).unwrap_or(self.0.len());
+        if index == self.0.len() {
+            self.0.push(Group::default());
+        }
+        let group = &mut self.0[index];
+        group.effects = group.effects | effects;
+        group.by_file.entry(mutant.path()).or_default().push(member);
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    /// The same groups in whichever order the members were added.
+    pub fn finish(self) -> Vec<Vec<Member<'a>>> {
+        let mut members = Vec::from_iter(self.0.into_iter().flat_map(Group::into_members));
+        members.sort_by_key(|it| it.position);
+        let mut sorted = Self::default();
+        members.into_iter().for_each(|member| sorted.add(member));
+        sorted.0.into_iter().map(Group::into_members).collect()
+    }
+}
+
+impl<'a> Group<'a> {
+    fn into_members(self) -> Vec<Member<'a>> {
+        let mut members = Vec::from_iter(self.by_file.into_values().flatten());
+        members.sort_by_key(|it| (it.mutant.path(), it.mutant.change.span));
+        members
+    }
+}
+
+/// What one run of the whole suite achieved.
+#[derive(Default)]
+pub struct Progress<'a> {
+    pub judgements: Vec<(usize, Judgement)>,
+    /// Groups that need a run of their own. Each is smaller than the one that ran.
+    pub again: Vec<Vec<Member<'a>>>,
+}
+
+impl Suite<'_> {
+    pub(super) fn confirm<'m>(&self, thread: usize, group: &[Member<'m>]) -> Result<Progress<'m>> {
+        let mut progress = Progress::default();
+        let mutants = Vec::from_iter(group.iter().map(|it| it.mutant));
+        let unviable = |detail| Judgement::Final(Verdict::Unviable { detail });
+        let errors = self.compile_errors(thread, &mutants)?;
+        let viable = progress.take(group, errors.into_iter().map(|it| it.map(unviable)));
+        let open = progress.take(&viable, self.run_group(thread, &viable)?);
+        if open.len() == viable.len() {
+            // Edits that are only harmful together tend to be neighbours, so deal them apart.
+            let half = |first| Vec::from_iter(open.iter().skip(first).step_by(2).cloned());
+            progress.again = vec![half(1), half(0)];
+        } else {
+            progress.again = vec![open];
+        }
+        progress.again.retain(|it| !it.is_empty());
+        Ok(progress)
+    }
+
+    /// For each member, what the run has shown of it, if anything.
+    fn run_group(&self, thread: usize, group: &[Member]) -> Result<Vec<Option<Judgement>>> {
+        let green = |member: &Member| self.after_green_suite(member.if_green.clone());
+        // The trials have run every test that could notice.
+        if group.is_empty() || self.runner.capabilities().isolates_tests {
+            return Ok(group.iter().map(green).map(Some).collect());
+        }
+        if let [member] = group {
+            let judgement = self.try_whole_suite(thread, member.mutant, member.if_green.clone())?;
+            return Ok(vec![Some(judgement)]);
+        }
+        let mutants = Vec::from_iter(group.iter().map(|it| it.mutant));
+        let run = |attempt| {
+            let options = RunOptions {
+                attempt,
+                ..RunOptions::default()
+            };
+            self.run(thread, self.whole_suite(&mutants), options)
+        };
+        let (mut result, mut attempt) = (run(Attempt::First)?, Attempt::First);
+        for _ in 0..MOST_REPEATS {
+            match &result.outcome {
+                Outcome::Failed(it)
+                    if it.kind == FailureKind::Wait && attempt == Attempt::First =>
+                {
+                    attempt = Attempt::Retry
+                }
+                Outcome::Failed(it) if self.flakes.is_flaky(&it.test()) => {}
+                _ => break,
+            }
+            result = run(attempt)?;
+        }
+        match (result.outcome, result.coverage) {
+            (Outcome::Passed, Some(coverage)) => {
+                let judge = |(member, &has_run)| {
+                    speaks_for(member, has_run, &coverage).then(|| green(member))
+                };
+                Ok(group.iter().zip(&coverage.executed).map(judge).collect())
+            }
+            (Outcome::Failed(failure), _) if failure.selection.is_some() => {
+                let tests = failure.selection.unwrap_or_default();
+                let try_member = |member: &Member| {
+                    Ok(match self.try_only(thread, member.mutant, &tests)? {
+                        Finding::Detected(detection) => Some(Judgement::Detected(detection)),
+                        _ => None,
+                    })
+                };
+                group.iter().map(try_member).collect()
+            }
+            _ => Ok(vec![None; group.len()]),
+        }
+    }
+}
+
+impl<'a> Progress<'a> {
+    /// Gives the members that have no judgement.
+    fn take(
+        &mut self,
+        members: &[Member<'a>],
+        judgements: impl IntoIterator<Item = Option<Judgement>>,
+    ) -> Vec<Member<'a>> {
+        let mut open = Vec::new();
+        for (member, judgement) in members.iter().zip(judgements) {
+            match judgement {
+                Some(judgement) => self.judgements.push((member.position, judgement)),
+                None => open.push(member.clone()),
+            }
+        }
+        open
+    }
+}
+
+/// Whether a green run confirms a member. Another edit may have kept its code from running, or have
+/// switched off the very code that would expose it. An edit that may itself be the cause counts.
+fn speaks_for(member: &Member, has_run: bool, coverage: &GroupCoverage) -> bool {
+    let change = &member.mutant.change;
+    let is_exposed = coverage.lost.is_empty()
+        || coverage.lost.contains(&change.region)
+        || change.operator == Operator::Statement;
+    member.if_green == Verdict::Unreached || (has_run && is_exposed)
+}

@@ -1,0 +1,61 @@
+//! Decides every verdict that needs a test, from what the runners say has happened.
+
+mod confirm;
+pub mod estimate;
+pub mod explain;
+mod flakes;
+mod history;
+mod judge;
+mod order;
+mod proof;
+mod schedule;
+mod suite;
+#[cfg(test)]
+mod tests;
+mod timeout;
+mod workers;
+
+pub use history::KillHistory;
+pub use schedule::{Schedule, Subject};
+pub use suite::Suite;
+pub use workers::Workers;
+
+use std::collections::HashSet;
+
+use parking_lot::Mutex;
+
+use crate::model::Event;
+use crate::runner::Context;
+use crate::sandbox::{Stop, WritePolicy};
+
+/// What judging needs of the run around it.
+pub struct Surroundings<'a> {
+    pub workers: Workers,
+    /// Whether survivors of their covering tests go on to the whole suite.
+    pub confirms: bool,
+    pub stop: &'a Stop,
+    pub writes: &'a WritePolicy,
+    pub emit: &'a (dyn Fn(Event) + Sync),
+    /// Packages that share a suite would each give the same ones.
+    notices: Mutex<HashSet<String>>,
+}
+
+impl<'a> Surroundings<'a> {
+    pub fn of(context: &'a Context) -> Self {
+        let testing = &context.settings.testing;
+        Self {
+            workers: Workers::new(testing.jobs),
+            confirms: testing.confirm,
+            stop: &context.stop,
+            writes: &context.writes,
+            emit: context.emit,
+            notices: Mutex::default(),
+        }
+    }
+
+    fn notice(&self, text: String) {
+        if self.notices.lock().insert(text.clone()) {
+            (self.emit)(Event::Notice(text));
+        }
+    }
+}

@@ -1,0 +1,306 @@
+//! A runner over a model of a suite. It starts no process, and its time is only a number.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use crate::model::{Mutant, Result};
+use crate::runner::{
+    Activation, Baseline, Capabilities, Cost, Coverage, EngineKind, Failure, FailureKind,
+    GroupCoverage, Outcome, RunConstraints, RunRequest, RunResult, Test, TestId, TestRunner,
+};
+
+const TEST_TIME: Duration = Duration::from_millis(10);
+const SLOW_TEST_TIME: Duration = Duration::from_secs(50);
+const LONG_SLEEP: Duration = Duration::from_secs(12);
+
+#[derive(Clone, Debug, Default)]
+pub struct Model {
+    /// A further test comes last. It runs no mutant's code, and fails on what others have left.
+    pub tests: Vec<ModelTest>,
+    /// One on each line of one file.
+    pub mutants: Vec<ModelMutant>,
+    pub engine: Engine,
+    /// The runs, counted from 0, in which every test is slow.
+    pub slow_spell: Range<usize>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Engine {
+    /// Has every activation, and rechecks.
+    #[default]
+    Forking,
+    Switching,
+    /// Names no test, and measures no coverage.
+    Shell,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ModelTest {
+    /// An earlier test without which it fails.
+    pub needs: Option<usize>,
+    pub flake: Flake,
+    pub has_flaked_in_baseline: bool,
+    /// Whether it fails when it runs a second time in one process.
+    pub runs_only_once: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Flake {
+    #[default]
+    Never,
+    /// On the runs of it whose number leaves `phase` when divided by `period`.
+    Periodic {
+        period: u64,
+        phase: u64,
+    },
+    Random {
+        percent: u64,
+        seed: u64,
+    },
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ModelMutant {
+    pub covered_by: BTreeSet<usize>,
+    /// What it does to a covering test.
+    pub harm: HashMap<usize, Harm>,
+    pub runs_at_import: bool,
+    /// Whether it leaves a change in the one shared state, and whether it undoes any such change.
+    pub leaks: bool,
+    pub undoes_leaks: bool,
+    /// A mutant whose code does not run beside this one.
+    pub hides: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Harm {
+    Fails,
+    Crashes,
+    Loops,
+    Blocks,
+    /// And then passes.
+    Sleeps,
+}
+
+impl Model {
+    /// What a hand edit and the whole suite give, flakes and slow spells aside.
+    pub fn is_detected(&self, mutant: usize) -> bool {
+        let mutant = &self.mutants[mutant];
+        let harms = |test| mutant.harm.get(test).is_some_and(|it| *it != Harm::Sleeps);
+        let leaks = mutant.leaks && !mutant.undoes_leaks;
+        mutant.covered_by.iter().any(|test| harms(test) || leaks)
+    }
+}
+
+pub struct FakeRunner<'a> {
+    model: &'a Model,
+    baseline: Baseline,
+    pub log: &'a Mutex<Log>,
+}
+
+#[derive(Default)]
+pub struct Log {
+    pub runs: usize,
+    /// For each run of the whole suite, the mutants that were in effect.
+    pub whole_runs: Vec<Vec<usize>>,
+    pub flakes: usize,
+    runs_of_test: HashMap<usize, u64>,
+}
+
+fn number(mutant: &Mutant) -> usize {
+    *mutant.lines().start() as usize - 1
+}
+
+fn id(test: usize) -> TestId {
+    TestId::named(format!("t{test}"))
+}
+
+impl<'a> FakeRunner<'a> {
+    pub fn new(model: &'a Model, log: &'a Mutex<Log>) -> Self {
+        let count = model.tests.len() + 1;
+        let test = |test| Test {
+            id: id(test),
+            cost: Cost::of_wall(TEST_TIME),
+            is_of_dependant: false,
+        };
+        let is_named = model.engine != Engine::Shell;
+        let flaky = (0..model.tests.len()).filter(|&it| model.tests[it].has_flaked_in_baseline);
+        let baseline = Baseline {
+            tests: (0..count).filter(|_| is_named).map(test).collect(),
+            wall: TEST_TIME * count as u32,
+            constraints: RunConstraints {
+                flaky: flaky
+                    .map(|it| if is_named { id(it) } else { TestId::default() })
+                    .collect(),
+                ..RunConstraints::on(1)
+            },
+            ..Baseline::default()
+        };
+        Self {
+            model,
+            baseline,
+            log,
+        }
+    }
+
+    fn flakes(&self, test: usize, log: &mut Log) -> bool {
+        let count = log.runs_of_test.entry(test).or_default();
+        *count += 1;
+        let flakes = match self
+            .model
+            .tests
+            .get(test)
+            .map_or(Flake::Never, |it| it.flake)
+        {
+            Flake::Never => false,
+            Flake::Periodic { period, phase } => *count % period == phase % period,
+            Flake::Random { percent, seed } => {
+                let hash = blake3::hash(&[seed.to_le_bytes(), count.to_le_bytes()].concat());
+                u64::from(hash.as_bytes()[0]) * 100 < percent * 256
+            }
+        };
+        log.flakes += usize::from(flakes);
+        flakes
+    }
+
+    /// The time that the test takes, or how it fails. `before` have run in its process.
+    fn run_test(
+        &self,
+        test: usize,
+        before: &[usize],
+        mutants: &[&ModelMutant],
+        request: &RunRequest,
+        log: &mut Log,
+    ) -> std::result::Result<Duration, FailureKind> {
+        let limit = (request.limit)(Cost::of_wall(TEST_TIME));
+        let clock = limit.clock.unwrap();
+        let is_slow = self.model.slow_spell.contains(&log.runs);
+        let time = if is_slow { SLOW_TEST_TIME } else { TEST_TIME };
+        if time > clock {
+            return Err(FailureKind::Wait);
+        }
+        let covering = mutants.iter().filter(|it| it.covered_by.contains(&test));
+        for harm in covering.filter_map(|it| it.harm.get(&test)) {
+            return Err(match harm {
+                Harm::Fails => FailureKind::Test,
+                Harm::Crashes => FailureKind::Crash("crashed".into()),
+                Harm::Loops if limit.cpu.is_some() => FailureKind::Runaway,
+                Harm::Sleeps if LONG_SLEEP < clock + limit.sleep => continue,
+                Harm::Loops | Harm::Blocks | Harm::Sleeps => FailureKind::Wait,
+            });
+        }
+        let mut have_run = mutants
+            .iter()
+            .filter(|it| before.iter().any(|test| it.covered_by.contains(test)));
+        let fails = match self.model.tests.get(test) {
+            Some(it) => {
+                it.needs.is_some_and(|it| !before.contains(&it))
+                    || (it.runs_only_once && before.contains(&test))
+            }
+            None => have_run.clone().any(|it| it.leaks) && !have_run.any(|it| it.undoes_leaks),
+        };
+        match self.flakes(test, log) || fails {
+            true => Err(FailureKind::Test),
+            false => Ok(time),
+        }
+    }
+}
+
+impl TestRunner for FakeRunner<'_> {
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
+            engine: if self.model.engine == Engine::Shell {
+                EngineKind::Plain
+            } else {
+                EngineKind::Fast
+            },
+            workers: 1,
+            rechecks: self.model.engine == Engine::Forking,
+            ..Capabilities::default()
+        }
+    }
+
+    fn baseline(&self) -> &Baseline {
+        &self.baseline
+    }
+
+    fn coverage(&self, mutant: &Mutant) -> Coverage {
+        let mutant = &self.model.mutants[number(mutant)];
+        match self.model.engine == Engine::Shell || mutant.runs_at_import {
+            true => Coverage::Unknown,
+            false => Coverage::Tests(mutant.covered_by.iter().copied().collect()),
+        }
+    }
+
+    fn activations(&self, mutant: &Mutant) -> &'static [Activation] {
+        use Activation::{Edit, Live, Reload};
+        match (
+            self.model.engine,
+            self.model.mutants[number(mutant)].runs_at_import,
+        ) {
+            (Engine::Forking, false) => &[Live, Reload, Edit],
+            (Engine::Forking, true) => &[Reload, Edit],
+            (Engine::Switching, false) => &[Live],
+            (Engine::Switching, true) | (Engine::Shell, _) => &[Edit],
+        }
+    }
+
+    fn run(&self, _: usize, request: &RunRequest) -> Result<RunResult> {
+        let log = &mut *self.log.lock();
+        let edits = Vec::from_iter(request.edits().iter().map(|it| number(it)));
+        let runs = |mutant: &usize| {
+            edits
+                .iter()
+                .all(|&it| it == *mutant || self.model.mutants[it].hides != Some(*mutant))
+        };
+        let mutants = Vec::from_iter(
+            edits
+                .iter()
+                .filter(|it| runs(it))
+                .map(|&it| &self.model.mutants[it]),
+        );
+        let all = (0..=self.model.tests.len()).filter(|&it| !request.left_out.contains(&id(it)));
+        let tests = request
+            .tests
+            .map_or_else(|| all.collect(), <[usize]>::to_vec);
+        log.whole_runs
+            .extend(request.tests.is_none().then(|| edits.clone()));
+        let mut result = RunResult::from(Outcome::Passed);
+        for (position, &test) in tests.iter().enumerate() {
+            let kind = match self.run_test(test, &tests[..position], &mutants, request, log) {
+                Ok(time) => {
+                    result.cost.wall += time;
+                    continue;
+                }
+                Err(kind) => kind,
+            };
+            let mut failure = Failure::from(kind);
+            if self.model.engine != Engine::Shell {
+                (failure.tests, failure.selection) = (vec![id(test)], Some(vec![test]));
+            }
+            failure.is_rechecked = request.rechecks
+                && position == 0
+                && failure.kind == FailureKind::Test
+                && self.run_test(test, &[test], &[], request, log).is_ok()
+                && self
+                    .run_test(test, &[test], &mutants, request, log)
+                    .is_err();
+            result.outcome = Outcome::Failed(failure);
+            break;
+        }
+        log.runs += 1;
+        result.coverage = Some(GroupCoverage {
+            executed: edits.iter().map(runs).collect(),
+            ..GroupCoverage::default()
+        });
+        Ok(result)
+    }
+
+    fn files_read(&self) -> Vec<PathBuf> {
+        Vec::new()
+    }
+}

@@ -1,0 +1,88 @@
+//! The judge against a fake runner.
+
+mod examples;
+mod fake;
+mod properties;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use parking_lot::Mutex;
+
+use super::{KillHistory, Schedule, Subject, Suite, Surroundings, Workers};
+use crate::model::{Effects, Event, Mutant, Verdict};
+use crate::runner::TestRunner;
+use crate::sandbox::{Stop, WritePolicy};
+use fake::{FakeRunner, Log, Model};
+
+struct Judged {
+    verdicts: Vec<Verdict>,
+    notices: Vec<String>,
+    log: Log,
+}
+
+fn judge(model: &Model) -> Judged {
+    let log = Mutex::default();
+    let touches_state =
+        |number: usize| model.mutants[number].leaks || model.mutants[number].undoes_leaks;
+    let effects = (0..model.mutants.len()).map(|it| match touches_state(it) {
+        true => Effects::on("the state"),
+        false => Effects::NONE,
+    });
+    let runner = Box::new(FakeRunner::new(model, &log));
+    let (verdicts, notices) = judge_with(vec![vec![runner]], &Vec::from_iter(effects), 1);
+    Judged {
+        verdicts,
+        notices,
+        log: log.into_inner(),
+    }
+}
+
+/// There is a mutant for each of `effects`, and the packages take turns to have one.
+fn judge_with(
+    packages: Vec<Vec<Box<dyn TestRunner + '_>>>,
+    effects: &[Effects],
+    workers: usize,
+) -> (Vec<Verdict>, Vec<String>) {
+    let mutants = Mutant::examples("m.py", &"a + b\n".repeat(effects.len()));
+    let notices = Mutex::new(Vec::new());
+    let around = Surroundings {
+        workers: Workers::new(workers),
+        confirms: true,
+        notices: Mutex::default(),
+        stop: &Stop::default(),
+        writes: &WritePolicy::new(Path::new("/project"), &[]),
+        emit: &|event| {
+            if let Event::Notice(text) = event {
+                notices.lock().push(text);
+            }
+        },
+    };
+    let subject = |(number, mutant)| Subject {
+        mutant,
+        package: number % packages.len(),
+        effects: effects[number],
+        last_killer: None,
+    };
+    let subjects = Vec::from_iter(mutants.iter().enumerate().map(subject));
+    let mut suites = BTreeMap::<_, Vec<_>>::new();
+    for (package, runners) in packages.into_iter().enumerate() {
+        for runner in runners {
+            suites.entry(package).or_default().push(Suite::new(
+                runner,
+                &Vec::from_iter(&mutants),
+                &around,
+            ));
+        }
+    }
+    let schedule = Schedule::new(&subjects, &suites, KillHistory::default(), &around);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(workers).build();
+    pool.unwrap().install(|| schedule.until_done()).unwrap();
+    let verdicts = schedule
+        .finish()
+        .0
+        .into_iter()
+        .map(Option::unwrap)
+        .collect();
+    (verdicts, notices.lock().clone())
+}

@@ -1,0 +1,347 @@
+//! Runs tests in processes that host fang's runtime, forked from as late a point as the mutant allows.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::measurements::Measurements;
+use super::pool::WorkerPool;
+use super::probes::Probes;
+use super::protocol::{RunConfig, Swap};
+use super::session::{SessionEnd, Watch};
+use super::worker::{ForkPoint, Reload, Worker};
+use super::{explain, group};
+use crate::model::{Explanation, Mutant, Result};
+use crate::runner::workers::side_by_side;
+use crate::runner::{
+    Activation, Attempt, Baseline, Capabilities, Cost, Coverage, EngineKind, Failure, FailureKind,
+    Outcome, RunRequest, RunResult, TestId, TestRunner, Undetected,
+};
+use crate::sandbox::Exit;
+
+pub struct HostedRunner<'a> {
+    pub pool: Arc<WorkerPool<'a>>,
+    pub measured: Measurements,
+    /// The sites of the baseline. The plain engine has none.
+    pub probes: Probes<'a>,
+    engine: EngineKind,
+    baseline: Baseline,
+}
+
+/// One worker's part of a run.
+pub struct Share {
+    pub result: RunResult,
+    /// For each probe of a group, whether it was hit.
+    pub hits: Vec<bool>,
+}
+
+impl<'a> HostedRunner<'a> {
+    pub fn new(
+        pool: Arc<WorkerPool<'a>>,
+        measured: Measurements,
+        probes: Probes<'a>,
+        engine: EngineKind,
+    ) -> Self {
+        Self {
+            baseline: measured.baseline(&pool),
+            pool,
+            measured,
+            probes,
+            engine,
+        }
+    }
+
+    fn run_share(
+        &self,
+        worker: &mut Worker,
+        request: &RunRequest,
+        part: Option<(usize, usize)>,
+        group_probes: Option<&Probes>,
+    ) -> Result<Share> {
+        let limit = |test: Option<&str>| (request.limit)(self.measured.usual_cost(test));
+        let watch = &mut Watch {
+            limit: &limit,
+            observe: &mut |_| {},
+            stop: &self.pool.context.stop,
+        };
+        let name = |&test: &usize| self.measured.tests[test].name.as_str();
+        let hits = worker.hits.clone();
+        let runs_in_tests = |it: &&Mutant| self.measured.covering(&self.probes, it).is_some();
+        let config = RunConfig {
+            tests: request.tests.map(|it| it.iter().map(name).collect()),
+            left_out: request.left_out.iter().map(|it| &*it.name).collect(),
+            clones: request.mutants.iter().all(runs_in_tests),
+            hits: group_probes.map(|_| hits.as_path()),
+            part,
+            ..RunConfig::default()
+        };
+        worker.retire_edits_but(&request.mutants[0].id);
+        let (end, from) = match request.activation {
+            Activation::Live => self.run_swapped(worker, request, config, watch)?,
+            Activation::Reload => self.run_reloaded(worker, request, config, watch)?,
+            Activation::Edit => self.run_edited(worker, request, config, group_probes, watch)?,
+        };
+        let mut result = RunResult::from(self.outcome(&end));
+        result.refusal = worker.confinement.take_refusal();
+        if let SessionEnd::Passed(cost) = end {
+            let has_collected = matches!(from, ForkPoint::Collected | ForkPoint::Reloaded(_));
+            result.cost = match has_collected || request.tests.is_none() {
+                true => cost,
+                false => cost.beyond(self.measured.start_up),
+            };
+        }
+        let hits = group_probes.map(|it| it.hits(worker)).transpose()?;
+        Ok(Share {
+            result,
+            hits: hits.unwrap_or_default(),
+        })
+    }
+
+    /// The unedited process to fork from. A control that is tried again gets a new one.
+    fn fork_point(
+        &self,
+        worker: &mut Worker,
+        request: &RunRequest,
+        point: ForkPoint,
+    ) -> Result<ForkPoint> {
+        if request.is_control && request.attempt == Attempt::Retry {
+            worker.retire(&point);
+        }
+        worker.reach(&self.pool, point, self.measured.wall)
+    }
+
+    /// Puts the edit into functions that are already imported.
+    fn run_swapped(
+        &self,
+        worker: &mut Worker,
+        request: &RunRequest,
+        config: RunConfig,
+        watch: &mut Watch,
+    ) -> Result<(SessionEnd, ForkPoint)> {
+        let from = self.fork_point(worker, request, ForkPoint::Collected)?;
+        if from != ForkPoint::Collected {
+            return Ok((SessionEnd::Unusable, from));
+        }
+        let swap = request.edits().first().map(|mutant| {
+            let unit = self.probes.outlines.unit(mutant);
+            Swap {
+                path: worker.copy.locate(mutant.path()),
+                line: *mutant.lines().start(),
+                first_line: unit.first_line,
+                before: unit.before,
+                after: unit.after,
+            }
+        });
+        // Child processes and modules that are imported later read the file.
+        worker.apply(request.edits())?;
+        let config = RunConfig {
+            swap: swap.as_ref(),
+            rechecks: request.rechecks,
+            ..config
+        };
+        Ok((worker.run(&self.pool, &from, &config, watch)?, from))
+    }
+
+    /// Imports the edited file. The tests of the likeliest killer's file go first, since collecting
+    /// the others can take longer than running those.
+    fn run_reloaded(
+        &self,
+        worker: &mut Worker,
+        request: &RunRequest,
+        config: RunConfig,
+        watch: &mut Watch,
+    ) -> Result<(SessionEnd, ForkPoint)> {
+        let mutant = request.mutants[0];
+        let early = match self.measured.run_before_import.contains(mutant.path()) {
+            true => ForkPoint::Project,
+            false => ForkPoint::Before(mutant.path().to_owned()),
+        };
+        let early = self.fork_point(worker, request, early)?;
+        let reload = |only: Option<&str>, has_edit: bool| Reload {
+            from: Box::new(early.clone()),
+            only: only.map(str::to_owned),
+            edit: has_edit.then(|| mutant.id.clone()),
+        };
+        let first_file = (request.tests)
+            .and_then(|tests| self.measured.file_to_collect_first(tests))
+            .filter(|_| !worker.has_reached(&ForkPoint::Reloaded(reload(None, true))));
+        let mut run = |only: Option<&str>, tests: Option<Vec<&str>>| {
+            worker.apply(request.edits())?;
+            let from = match worker.reload(&self.pool, reload(only, !request.is_control), watch)? {
+                Ok(from) => from,
+                Err(end) => return Ok((end, early.clone())),
+            };
+            let config = RunConfig {
+                collect_only: only,
+                tests,
+                ..config.clone()
+            };
+            Ok((worker.run(&self.pool, &from, &config, watch)?, from))
+        };
+        let (Some(file), Some(names)) = (first_file, &config.tests) else {
+            return run(None, config.tests.clone());
+        };
+        let is_in_file = |name: &&str| self.measured.file_of(name) == Some(file);
+        let (first, rest): (Vec<_>, Vec<_>) = names.iter().copied().partition(is_in_file);
+        match run(Some(file), Some(first))? {
+            (SessionEnd::Passed(_), _) if !rest.is_empty() => run(None, Some(rest)),
+            (SessionEnd::Unusable, _) => run(None, config.tests.clone()),
+            ended => Ok(ended),
+        }
+    }
+
+    /// Runs the tests as the baseline did, against real edits.
+    fn run_edited(
+        &self,
+        worker: &mut Worker,
+        request: &RunRequest,
+        config: RunConfig,
+        group_probes: Option<&Probes>,
+        watch: &mut Watch,
+    ) -> Result<(SessionEnd, ForkPoint)> {
+        let is_reference = self.engine == EngineKind::Plain && request.tests.is_none();
+        let from = match is_reference || request.attempt == Attempt::Retry {
+            true => ForkPoint::Fresh,
+            false => self.fork_point(worker, request, ForkPoint::Project)?,
+        };
+        match group_probes {
+            Some(probes) => probes.install(worker, request.edits())?,
+            None => worker.apply(request.edits())?,
+        }
+        let mut end = worker.run(&self.pool, &from, &config, watch)?;
+        let has_failed = matches!(end, SessionEnd::Failed { .. } | SessionEnd::Broken { .. });
+        if has_failed && config.clones && self.pool.databases.are_in_use() {
+            // A migration may do more than a copy of its database shows.
+            end = worker.run(
+                &self.pool,
+                &from,
+                &RunConfig {
+                    clones: false,
+                    ..config
+                },
+                watch,
+            )?;
+        }
+        Ok((end, from))
+    }
+
+    fn outcome(&self, end: &SessionEnd) -> Outcome {
+        let (kind, test) = match end {
+            SessionEnd::Passed(_) => return Outcome::Passed,
+            // A test may end the process with status 0, which only a whole run can judge.
+            SessionEnd::Died {
+                exit: Exit::Code(0),
+                ..
+            }
+            | SessionEnd::Paused { .. }
+            | SessionEnd::Unusable => {
+                return Outcome::Unusable;
+            }
+            SessionEnd::Failed {
+                test, exception, ..
+            } if exception == "MemoryError" => (
+                FailureKind::Crash(format!("{test} ran out of memory")),
+                Some(test),
+            ),
+            SessionEnd::Failed { test, .. } => (FailureKind::Test, Some(test)),
+            SessionEnd::Broken { detail } => (FailureKind::Crash(detail.clone()), None),
+            SessionEnd::Died { exit, test } => {
+                (FailureKind::Crash(crash_detail(*exit)), test.as_ref())
+            }
+            SessionEnd::Runaway { test } => (FailureKind::Runaway, test.as_ref()),
+            SessionEnd::Hung { test } => (FailureKind::Wait, test.as_ref()),
+        };
+        Outcome::Failed(Failure {
+            kind,
+            tests: test.map(TestId::named).into_iter().collect(),
+            selection: test.map_or(Some(Vec::new()), |it| {
+                Some(vec![self.measured.position(it)?])
+            }),
+            is_rechecked: matches!(
+                end,
+                SessionEnd::Failed {
+                    is_rechecked: true,
+                    ..
+                }
+            ),
+        })
+    }
+}
+
+fn crash_detail(exit: Exit) -> String {
+    match exit {
+        Exit::Code(code) => format!("the tests exited with status {code}"),
+        Exit::Signal(signal) => format!("the tests were ended by signal {signal}"),
+        Exit::TimedOut => "the tests cut their link to fang".to_owned(),
+    }
+}
+
+impl TestRunner for HostedRunner<'_> {
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
+            engine: self.engine,
+            workers: self.baseline.constraints.workers,
+            rechecks: true,
+            splits_suite: self.measured.is_split,
+            isolates_tests: false,
+        }
+    }
+
+    fn baseline(&self) -> &Baseline {
+        &self.baseline
+    }
+
+    fn coverage(&self, mutant: &Mutant) -> Coverage {
+        match self.measured.covering(&self.probes, mutant) {
+            Some([]) if self.measured.read_as_text.contains(mutant.path()) => Coverage::ReadAsText,
+            Some(tests) => Coverage::Tests(tests.to_vec()),
+            None => Coverage::Unknown,
+        }
+    }
+
+    fn activations(&self, mutant: &Mutant) -> &'static [Activation] {
+        use Activation::{Edit, Live, Reload};
+        match (self.engine, self.measured.covering(&self.probes, mutant)) {
+            (EngineKind::Plain, _) | (_, Some([])) => &[Edit],
+            (EngineKind::Fast, Some(_)) => &[Live, Reload, Edit],
+            (EngineKind::Fast, None) => &[Reload, Edit],
+        }
+    }
+
+    fn run(&self, worker: usize, request: &RunRequest) -> Result<RunResult> {
+        let probes = (request.mutants.len() > 1).then(|| group::probes(self, request.mutants));
+        let share = |index, part| {
+            let run = |worker: &mut Worker| self.run_share(worker, request, part, probes.as_ref());
+            self.pool.with_worker(index, run)
+        };
+        // The baseline has not shown that a split suite passes in one process.
+        let workers = self.baseline.constraints.workers;
+        let shares = match self.measured.is_split && request.tests.is_none() {
+            true => side_by_side(0..workers, |part| share(part, Some((part, workers))))?,
+            false => vec![share(worker, None)?],
+        };
+        let coverage = probes.map(|it| group::coverage(&it, request.mutants, &shares));
+        let wall = shares.iter().map(|it| it.result.cost.wall).sum();
+        let mut results = Vec::from_iter(shares.into_iter().map(|it| it.result));
+        results.sort_by_key(|it| (it.outcome == Outcome::Passed, it.refusal.is_some()));
+        let result = results.swap_remove(0);
+        Ok(RunResult {
+            coverage,
+            cost: Cost {
+                wall,
+                ..result.cost
+            },
+            ..result
+        })
+    }
+
+    fn files_read(&self) -> Vec<PathBuf> {
+        self.pool.files_read()
+    }
+
+    fn explain(&self, undetected: &[Undetected]) -> Result<Vec<Explanation>> {
+        match self.engine {
+            EngineKind::Fast => explain::explain(self, undetected),
+            EngineKind::Plain => Ok(Vec::new()),
+        }
+    }
+}
