@@ -4,6 +4,9 @@
 //! declared before it; `docs/architecture.md` has the map.
 
 #[cfg(test)]
+mod layering;
+
+#[cfg(test)]
 mod seeded;
 
 mod model;

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::exempt::brought;
 use super::plan::Plan;
+use super::plan::exempt::brought;
 use super::regions::Regions;
 use super::retest::Update;
 use crate::lang::{self, Context};

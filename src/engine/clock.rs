@@ -1,7 +1,8 @@
 //! Keeps what the report needs of the run's events: the time of each phase, and the notices.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
+
+use parking_lot::Mutex;
 
 use crate::model::{Event, Phase, PhaseTime, Timings};
 
@@ -26,14 +27,14 @@ impl PhaseClock {
 
     pub fn observe(&self, event: &Event) {
         match event {
-            Event::Phase { phase, .. } => self.seen().phases.push((*phase, Instant::now())),
-            Event::Notice(text) => self.seen().notices.push(text.clone()),
+            Event::Phase { phase, .. } => self.seen.lock().phases.push((*phase, Instant::now())),
+            Event::Notice(text) => self.seen.lock().notices.push(text.clone()),
             Event::Step(_) | Event::Activity(_) | Event::Aside(_) => {}
         }
     }
 
     pub fn finish(&self) -> (Timings, Vec<String>) {
-        let (seen, now) = (self.seen(), Instant::now());
+        let (seen, now) = (self.seen.lock(), Instant::now());
         let ends = seen
             .phases
             .iter()
@@ -64,9 +65,5 @@ impl PhaseClock {
             },
             seen.notices.clone(),
         )
-    }
-
-    fn seen(&self) -> MutexGuard<'_, Seen> {
-        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

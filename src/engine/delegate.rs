@@ -1,6 +1,6 @@
 //! Runs other tools on the files that `--tool` gives them.
 
-use super::services::Services;
+use super::measure::Services;
 use crate::lang::Context;
 use crate::model::{Error, Report, Result, SkipKind, Skipped};
 use crate::scope::Scope;
@@ -66,7 +66,7 @@ pub fn join(own: Report, parts: Vec<Report>) -> Result<Report> {
     }
     let reason = own.reason.clone().filter(|_| own.counts.in_scope > 0);
     let mut whole = tools::combine([own].into_iter().chain(parts).collect())?;
-    tools::Sieve::default().apply(&mut whole)?;
+    tools::ScopeFilter::default().apply(&mut whole)?;
     whole
         .skipped
         .sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));

@@ -1,27 +1,16 @@
 //! The pipeline, from scope to report. Knows no language.
 
-mod advice;
 mod assemble;
-mod cached;
 mod choice;
 mod clock;
 mod delegate;
-mod execute;
-mod exempt;
-mod mask;
-mod nested;
+mod measure;
 mod plan;
 mod pool;
 mod propose;
 pub mod regions;
 mod retest;
-mod sample;
-mod services;
-mod shard;
-mod test_count;
-mod test_names;
 mod trial;
-mod unmutated;
 
 use std::path::PathBuf;
 use std::time::Instant;
@@ -36,9 +25,10 @@ use assemble::Cut;
 pub use assemble::interrupted;
 use choice::Choice;
 use clock::PhaseClock;
-use exempt::brought;
+use plan::exempt::brought;
 #[cfg(any(test, fuzzing))]
-pub use exempt::fuzz;
+pub use plan::exempt::fuzz;
+use plan::nested;
 pub use propose::{Proposal, try_edit};
 
 pub type Emit<'a> = &'a (dyn Fn(Event) + Sync);
@@ -148,11 +138,11 @@ fn pipeline(mode: Mode, settings: &Settings, stop: &Stop, emit: Emit) -> Result<
         notices.for_each(|notice| context.notice(notice));
         let has_work = mode == Mode::Run && (update.is_some() || !plan.packages.is_empty());
         let test_functions = has_work
-            .then(|| test_count::test_functions(&context))
+            .then(|| assemble::test_functions(&context))
             .flatten();
         let (mut cut, mut imported) = (None, Vec::new());
         if mode == Mode::List {
-            execute::screen(&mut plan, &context)?;
+            measure::screen(&mut plan, &context)?;
             plan.skipped.extend(delegate::unlisted(&errands));
         } else {
             let deadline = settings
@@ -162,7 +152,7 @@ fn pipeline(mode: Mode, settings: &Settings, stop: &Stop, emit: Emit) -> Result<
             let context = context.with_stop(stop.with_deadline(deadline));
             // These go first, since fang's own engines can make do with what is left of a budget.
             imported = delegate::run(&errands, &scope, &context)?;
-            if cached::measure(&mut plan, &context)? {
+            if measure::measure(&mut plan, &context)? {
                 cut = Some(stop.signal().map_or(Cut::Budget, |_| Cut::Interrupt));
             }
         }

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::services::Services;
+use super::measure::{self, Services};
 use super::trial::{KillHistory, Schedule, Subject, Surroundings};
-use super::{Emit, execute, pool, regions};
+use super::{Emit, pool, regions};
 use crate::lang::Context;
 use crate::model::{
     Candidate, Effects, Error, LineSet, Mutant, Operator, Region, Result, Site, Source, Span,
@@ -76,7 +76,7 @@ fn judge(proposal: &Proposal, context: &Context) -> Result<(u32, Verdict)> {
         return Ok((line, verdict));
     }
     let around = Surroundings::of(context);
-    let (suites, _) = execute::prepare(&**package, &[&mutant], context, &around)?;
+    let (suites, _) = measure::prepare(&**package, &[&mutant], context, &around)?;
     let subjects = [Subject {
         mutant: &mutant,
         package: 0,

@@ -212,6 +212,13 @@ pub struct DiskSettings {
     pub allow_write: Vec<PathBuf>,
 }
 
+impl Settings {
+    /// All that only one language understands, for digests.
+    pub fn of_languages(&self) -> &(impl Serialize + std::fmt::Debug) {
+        &self.cargo
+    }
+}
+
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct CargoSettings {
     #[serde(skip)]

@@ -11,6 +11,6 @@ mod stacks;
 
 pub use catalog::tool_name;
 pub use detect::detect;
-pub use import::{ScopeFilter, ScopeFilter as Sieve, combine, import, recheck};
+pub use import::{ScopeFilter, combine, import, recheck};
 pub use run::{ToolInvocation, advice_for, delegate};
 pub use stacks::is_source;

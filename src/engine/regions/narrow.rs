@@ -3,7 +3,7 @@
 use super::{Regions, in_source, near_paths, pool};
 use crate::model::{Encoding, Error, Extent, Level, Region, Report, Result, Source};
 use crate::score;
-use crate::tools::Sieve;
+use crate::tools::ScopeFilter;
 
 /// Names are resolved through the sources that the report carries.
 pub fn narrow(mut report: Report, regions: &[Region]) -> Result<Report> {
@@ -15,7 +15,7 @@ pub fn narrow(mut report: Report, regions: &[Region]) -> Result<Report> {
     // Both speak of the whole run.
     (report.retest, report.history) = (None, None);
     if !report.imports.is_empty() {
-        pool::new(1)?.install(|| Sieve::of_regions(regions).apply(&mut report))?;
+        pool::new(1)?.install(|| ScopeFilter::of_regions(regions).apply(&mut report))?;
         return Ok(report);
     }
     let resolve = || regions.iter().map(|it| in_report(it, &report)).collect();

@@ -9,8 +9,8 @@ mod suite;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use super::assemble::{self, advice};
 use super::plan::Plan;
-use super::{advice, assemble};
 use crate::lang::Context;
 use crate::model::{
     Error, FileReport, LineSet, Mutant, MutantId, MutantReport, Report, Result, RetestReport,

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use blake3::Hasher;
 use rayon::prelude::*;
 
-use crate::engine::cached;
+use crate::engine::measure;
 use crate::engine::plan::Plan;
 use crate::lang::{self, Context};
 use crate::model::{MutantId, MutantReport, Report, Result, Source};
@@ -153,7 +153,7 @@ fn state(
         .into_par_iter()
         .filter_map(read)
         .collect();
-    let digest = Some(cached::digest_surroundings(&surroundings, context));
+    let digest = Some(measure::digest_surroundings(&surroundings, context));
     Ok(SuiteState {
         folders,
         files,

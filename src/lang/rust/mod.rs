@@ -16,6 +16,7 @@ mod runtime;
 mod skip_marks;
 mod syntax;
 mod test_home;
+mod toolchain;
 
 use super::{Commentary, Context, Discovery, Language};
 use crate::model::{Candidate, Check, Effects, Encoding, Health, Item, Result, SkipMark, Source};
@@ -84,7 +85,8 @@ impl Language for Rust {
             return Vec::new();
         };
         let broken = |subject, error| Check::failed(subject, Health::Broken, &error);
-        let mut checks = match build::compiler_version(first.parent().unwrap_or(first), context) {
+        let mut checks = match toolchain::compiler_version(first.parent().unwrap_or(first), context)
+        {
             Ok(version) => vec![Check::ok(
                 "rust",
                 version.lines().next().unwrap_or_default(),

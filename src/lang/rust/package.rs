@@ -6,12 +6,12 @@ use std::sync::{Arc, OnceLock};
 use cargo_metadata::DependencyKind;
 use parking_lot::Mutex;
 
-use super::build::{self, BuildRoot, Subject};
+use super::build::{BuildRoot, Subject};
 use super::discover::{self, SortedWorkspace, Workspace};
 use super::fast::{Fast, SchemataBuild};
 use super::mutate::{Flow, Placement};
 use super::plain::Cargo;
-use super::test_home;
+use super::{test_home, toolchain};
 use crate::lang::{Context, DiscoveredPackage, Package, Runners, Suite};
 use crate::model::{Error, Findings, Mutant, Result, Span, Verdict};
 use crate::runner::{EngineKind, TestRunner};
@@ -135,7 +135,7 @@ impl Member {
     }
 
     fn toolchain(&self, context: &Context) -> Result<String> {
-        let ask = || build::compiler_version(&self.shared.workspace.root, context);
+        let ask = || toolchain::compiler_version(&self.shared.workspace.root, context);
         self.shared.toolchain.get_or_init(ask).clone()
     }
 

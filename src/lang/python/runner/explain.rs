@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::hosted::HostedRunner;
 use super::measurements::{Measurements, Reach};
 use super::observations::Observations;
+use super::pool::WorkerPool;
 use super::probes::{self, Probes, Wrap};
 use super::protocol::{EVERY_TEST, Message, RunConfig};
 use super::session::{SessionEnd, Watch};
@@ -47,8 +47,12 @@ struct ProbeSpec<'a> {
     keyword: &'a str,
 }
 
-pub fn explain(runner: &HostedRunner, undetected: &[Undetected]) -> Result<Vec<Explanation>> {
-    let probed = &runner.probes;
+pub fn explain(
+    pool: &WorkerPool,
+    measured: &Measurements,
+    probed: &Probes,
+    undetected: &[Undetected],
+) -> Result<Vec<Explanation>> {
     let mut modules = BTreeMap::new();
     let mut queries = Vec::new();
     for &Undetected { mutant, .. } in undetected {
@@ -56,7 +60,7 @@ pub fn explain(runner: &HostedRunner, undetected: &[Undetected]) -> Result<Vec<E
         let Some(module) = modules.entry(mutant.path()).or_insert_with(parse) else {
             return Ok(Vec::new());
         };
-        let tests = runner.measured.covering(probed, mutant).map(Vec::from);
+        let tests = measured.covering(probed, mutant).map(Vec::from);
         let question = if tests.as_ref().is_some_and(Vec::is_empty) {
             Question::Unreached
         } else {
@@ -67,10 +71,11 @@ pub fn explain(runner: &HostedRunner, undetected: &[Undetected]) -> Result<Vec<E
     }
     let seen = match selection(&queries) {
         Some(tests) if tests.is_empty() => Observations::default(),
-        tests => (runner.pool)
-            .with_worker(0, |worker| observe(runner, probed, worker, &queries, tests))?,
+        tests => pool.with_worker(0, |worker| {
+            observe(pool, measured, probed, worker, &queries, tests)
+        })?,
     };
-    let explain = |(number, query)| conclude(runner, probed, number, query, &seen);
+    let explain = |(number, query)| conclude(measured, probed, number, query, &seen);
     Ok(queries.into_iter().enumerate().map(explain).collect())
 }
 
@@ -91,21 +96,22 @@ fn selection(queries: &[Query]) -> Option<BTreeSet<usize>> {
 }
 
 fn observe(
-    runner: &HostedRunner,
+    pool: &WorkerPool,
+    measured: &Measurements,
     probed: &Probes,
     worker: &mut Worker,
     queries: &[Query],
     tests: Option<BTreeSet<usize>>,
 ) -> Result<Observations> {
-    let from = worker.reach(&runner.pool, ForkPoint::Project, runner.measured.wall)?;
+    let from = worker.reach(ForkPoint::Project, measured.wall)?;
     let (folder, hits) = (worker.hits.with_file_name("observed"), worker.hits.clone());
     let specs = Vec::from_iter(queries.iter().map(probe_spec));
     let plan = serde_json::to_vec(&specs).unwrap_or_default();
     Observations::make_room(&folder, queries.len())
         .and_then(|()| fs::write(folder.join("plan"), plan))
         .or_cannot("write", &folder)?;
-    let [runtime, folder_name, hits_name] = [&runner.pool.runtime(), &folder, &hits]
-        .map(|path| literal::string(&path.to_string_lossy()));
+    let [runtime, folder_name, hits_name] =
+        [&pool.runtime(), &folder, &hits].map(|path| literal::string(&path.to_string_lossy()));
     let start = format!(
         "import sys\nsys.path.insert(0, {runtime})\nfrom _fang import observer\n\
          sys.path.remove({runtime})\nobserver.install({folder_name}, {hits_name})"
@@ -121,8 +127,8 @@ fn observe(
         probes::write(probed.outlines, worker, source, &start, wraps, Vec::new())?;
     }
 
-    let name = |test: usize| runner.measured.tests[test].name.as_str();
-    let left_out = runner.pool.constraints().left_out();
+    let name = |test: usize| measured.tests[test].name.as_str();
+    let left_out = pool.constraints().left_out();
     let config = RunConfig {
         hits: Some(&hits),
         record: true,
@@ -134,7 +140,7 @@ fn observe(
     let (mut hit_by, mut current) = (BTreeMap::<usize, Vec<Option<String>>>::new(), None);
     let mut watch = Watch {
         limit: &|_| Limit {
-            total: Some(GRACE + SLOWDOWN * runner.measured.wall),
+            total: Some(GRACE + SLOWDOWN * measured.wall),
             ..Limit::default()
         },
         observe: &mut |message| match message {
@@ -149,9 +155,9 @@ fn observe(
             }
             _ => {}
         },
-        stop: &runner.pool.context.stop,
+        stop: &pool.context.stop,
     };
-    let outcome = worker.run(&runner.pool, &from, &config, &mut watch)?;
+    let outcome = worker.run(&from, &config, &mut watch)?;
     let late = fs::read(&hits).or_cannot("read", &hits)?;
     for (site, _) in late.iter().enumerate().filter(|(_, hit)| **hit == 1) {
         hit_by.entry(site).or_default().push(None);
@@ -233,7 +239,7 @@ fn wraps(number: usize, question: &Question) -> Vec<Wrap> {
 }
 
 fn conclude(
-    runner: &HostedRunner,
+    measured: &Measurements,
     probed: &Probes,
     number: usize,
     query: Query,
@@ -241,7 +247,7 @@ fn conclude(
 ) -> Explanation {
     let (subject, covering) = match query.question {
         Question::Survived { subject, tests } => (subject, tests.unwrap_or_default()),
-        Question::Unreached => return unreached(&runner.measured, probed, query.mutant),
+        Question::Unreached => return unreached(measured, probed, query.mutant),
     };
     let evidence = match subject {
         Subject::Certain(observed, difference) => Evidence::NotAsserted {
@@ -260,7 +266,7 @@ fn conclude(
     let tests = match seen.was_hit(number) {
         true => seen.tests(number),
         false => (covering.into_iter())
-            .map(|test| runner.measured.tests[test].name.clone())
+            .map(|test| measured.tests[test].name.clone())
             .collect(),
     };
     Explanation { evidence, tests }

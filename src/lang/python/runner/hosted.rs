@@ -19,19 +19,12 @@ use crate::runner::{
 use crate::sandbox::Exit;
 
 pub struct HostedRunner<'a> {
-    pub pool: Arc<WorkerPool<'a>>,
-    pub measured: Measurements,
+    pool: Arc<WorkerPool<'a>>,
+    measured: Measurements,
     /// The sites of the baseline. The plain engine has none.
-    pub probes: Probes<'a>,
+    probes: Probes<'a>,
     engine: EngineKind,
     baseline: Baseline,
-}
-
-/// One worker's part of a run.
-pub struct Share {
-    pub result: RunResult,
-    /// For each probe of a group, whether it was hit.
-    pub hits: Vec<bool>,
 }
 
 impl<'a> HostedRunner<'a> {
@@ -50,13 +43,14 @@ impl<'a> HostedRunner<'a> {
         }
     }
 
+    /// One worker's part of a run, with the hits of `group_probes`.
     fn run_share(
         &self,
         worker: &mut Worker,
         request: &RunRequest,
         part: Option<(usize, usize)>,
         group_probes: Option<&Probes>,
-    ) -> Result<Share> {
+    ) -> Result<(RunResult, Vec<bool>)> {
         let limit = |test: Option<&str>| (request.limit)(self.measured.usual_cost(test));
         let watch = &mut Watch {
             limit: &limit,
@@ -90,10 +84,7 @@ impl<'a> HostedRunner<'a> {
             };
         }
         let hits = group_probes.map(|it| it.hits(worker)).transpose()?;
-        Ok(Share {
-            result,
-            hits: hits.unwrap_or_default(),
-        })
+        Ok((result, hits.unwrap_or_default()))
     }
 
     /// The unedited process to fork from. A control that is tried again gets a new one.
@@ -106,7 +97,7 @@ impl<'a> HostedRunner<'a> {
         if request.is_control && request.attempt == Attempt::Retry {
             worker.retire(&point);
         }
-        worker.reach(&self.pool, point, self.measured.wall)
+        worker.reach(point, self.measured.wall)
     }
 
     /// Puts the edit into functions that are already imported.
@@ -138,7 +129,7 @@ impl<'a> HostedRunner<'a> {
             rechecks: request.rechecks,
             ..config
         };
-        Ok((worker.run(&self.pool, &from, &config, watch)?, from))
+        Ok((worker.run(&from, &config, watch)?, from))
     }
 
     /// Imports the edited file. The tests of the likeliest killer's file go first, since collecting
@@ -166,7 +157,7 @@ impl<'a> HostedRunner<'a> {
             .filter(|_| !worker.has_reached(&ForkPoint::Reloaded(reload(None, true))));
         let mut run = |only: Option<&str>, tests: Option<Vec<&str>>| {
             worker.apply(request.edits())?;
-            let from = match worker.reload(&self.pool, reload(only, !request.is_control), watch)? {
+            let from = match worker.reload(reload(only, !request.is_control), watch)? {
                 Ok(from) => from,
                 Err(end) => return Ok((end, early.clone())),
             };
@@ -175,7 +166,7 @@ impl<'a> HostedRunner<'a> {
                 tests,
                 ..config.clone()
             };
-            Ok((worker.run(&self.pool, &from, &config, watch)?, from))
+            Ok((worker.run(&from, &config, watch)?, from))
         };
         let (Some(file), Some(names)) = (first_file, &config.tests) else {
             return run(None, config.tests.clone());
@@ -207,12 +198,11 @@ impl<'a> HostedRunner<'a> {
             Some(probes) => probes.install(worker, request.edits())?,
             None => worker.apply(request.edits())?,
         }
-        let mut end = worker.run(&self.pool, &from, &config, watch)?;
+        let mut end = worker.run(&from, &config, watch)?;
         let has_failed = matches!(end, SessionEnd::Failed { .. } | SessionEnd::Broken { .. });
         if has_failed && config.clones && self.pool.databases.are_in_use() {
             // A migration may do more than a copy of its database shows.
             end = worker.run(
-                &self.pool,
                 &from,
                 &RunConfig {
                     clones: false,
@@ -308,7 +298,8 @@ impl TestRunner for HostedRunner<'_> {
     }
 
     fn run(&self, worker: usize, request: &RunRequest) -> Result<RunResult> {
-        let probes = (request.mutants.len() > 1).then(|| group::probes(self, request.mutants));
+        let probes = (request.mutants.len() > 1)
+            .then(|| group::probes(&self.measured, &self.probes, request.mutants));
         let share = |index, part| {
             let run = |worker: &mut Worker| self.run_share(worker, request, part, probes.as_ref());
             self.pool.with_worker(index, run)
@@ -319,9 +310,9 @@ impl TestRunner for HostedRunner<'_> {
             true => side_by_side(0..workers, |part| share(part, Some((part, workers))))?,
             false => vec![share(worker, None)?],
         };
-        let coverage = probes.map(|it| group::coverage(&it, request.mutants, &shares));
-        let wall = shares.iter().map(|it| it.result.cost.wall).sum();
-        let mut results = Vec::from_iter(shares.into_iter().map(|it| it.result));
+        let (mut results, hits): (Vec<_>, Vec<_>) = shares.into_iter().unzip();
+        let coverage = probes.map(|it| group::coverage(&it, request.mutants, &hits));
+        let wall = results.iter().map(|it| it.cost.wall).sum();
         results.sort_by_key(|it| (it.outcome == Outcome::Passed, it.refusal.is_some()));
         let result = results.swap_remove(0);
         Ok(RunResult {
@@ -340,7 +331,9 @@ impl TestRunner for HostedRunner<'_> {
 
     fn explain(&self, undetected: &[Undetected]) -> Result<Vec<Explanation>> {
         match self.engine {
-            EngineKind::Fast => explain::explain(self, undetected),
+            EngineKind::Fast => {
+                explain::explain(&self.pool, &self.measured, &self.probes, undetected)
+            }
             EngineKind::Plain => Ok(Vec::new()),
         }
     }

@@ -1,21 +1,11 @@
-//! The unmutated run: that it is green, what each test costs, and which tests reach each site.
+//! What the baseline has shown: what each test costs, and which tests reach each site.
 
 use std::collections::{HashMap, HashSet};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use super::origin;
-use super::pool::WorkerPool;
 use super::probes::Probes;
-use super::protocol::{Message, RunConfig};
-use super::recording::Recording;
-use super::session::{SessionEnd, Watch};
-use super::worker::{ForkPoint, Worker};
-use crate::model::{Error, Mutant, Result};
-use crate::runner::baseline::{self, BaselineRun, RedRun, SourceText, WorkerSlot};
-use crate::runner::{self, Baseline, Cost, EngineKind, Limit, TestId};
-
-/// A flaky test that fails may not have reached all of its sites.
-const FLAKY_TEST_TRIES: usize = 3;
+use crate::model::Mutant;
+use crate::runner::Cost;
 
 #[derive(Clone, Debug, Default)]
 pub struct Measurements {
@@ -54,54 +44,9 @@ pub struct Reach {
     pub tests: Vec<usize>,
 }
 
-/// Takes the measurements of one run.
-struct Recorder<'a> {
-    pool: &'a WorkerPool<'a>,
-    probes: &'a Probes<'a>,
-    engine: EngineKind,
-}
-
 impl Measurements {
-    /// `None` unless the suite is green. The pool takes on the constraints under which it is.
-    pub fn take(pool: &WorkerPool, probes: &Probes, engine: EngineKind) -> Result<Option<Self>> {
-        let recorder = Recorder {
-            pool,
-            probes,
-            engine,
-        };
-        let run_on =
-            |slot: WorkerSlot| pool.with_worker(slot.worker, |it| recorder.run_suite(it, slot));
-        let Some((results, constraints)) =
-            baseline::run(pool.constraints().workers, &pool.context, run_on)?
-        else {
-            return Ok(None);
-        };
-        let mut measured = results.into_iter().reduce(Self::join).unwrap_or_default();
-        baseline::fits_own_timeout(&pool.context, measured.wall)?;
-        for test in constraints.flaky.iter().filter(|it| !it.name.is_empty()) {
-            measured.append(pool.with_worker(0, |it| recorder.run_flaky(it, &test.name))?);
-        }
-        pool.adopt(constraints, std::mem::take(&mut measured.late_modules));
-        Ok(Some(measured))
-    }
-
-    pub fn baseline(&self, pool: &WorkerPool) -> Baseline {
-        let test = |test: &Test| runner::Test {
-            id: TestId::named(&test.name),
-            cost: test.cost,
-            is_of_dependant: false,
-        };
-        Baseline {
-            tests: self.tests.iter().map(test).collect(),
-            start_up: self.start_up,
-            wall: self.wall,
-            constraints: pool.constraints().clone(),
-            timeout: pool.context.settings.testing.timeout,
-        }
-    }
-
     /// Adds what another worker saw. Only one of them has run the migration.
-    fn join(mut self, other: Self) -> Self {
+    pub fn join(mut self, other: Self) -> Self {
         for (ours, theirs) in self.reach.iter_mut().zip(&other.reach) {
             ours.at_import |= theirs.at_import;
         }
@@ -114,7 +59,7 @@ impl Measurements {
     }
 
     /// Adds other tests.
-    fn append(&mut self, other: Self) {
+    pub fn append(&mut self, other: Self) {
         let offset = self.tests.len();
         for (ours, theirs) in self.reach.iter_mut().zip(other.reach) {
             ours.at_import |= theirs.at_import;
@@ -157,115 +102,5 @@ impl Measurements {
     pub fn usual_cost(&self, test: Option<&str>) -> Cost {
         let known = |test| Some(self.tests[self.position(test)?].cost);
         test.map_or(self.start_up, |test| known(test).unwrap_or(self.slowest))
-    }
-}
-
-impl Recorder<'_> {
-    fn run_suite(
-        &self,
-        worker: &mut Worker,
-        slot: WorkerSlot,
-    ) -> Result<BaselineRun<Measurements>> {
-        let (pool, constraints) = (self.pool, slot.constraints);
-        let left_out = constraints.left_out();
-        let left_out = Vec::from_iter(
-            left_out
-                .iter()
-                .map(|it| &*it.name)
-                .filter(|it| !it.is_empty()),
-        );
-        // The plain engine is the reference, so it runs the suite in one piece.
-        let may_split = self.engine == EngineKind::Fast && constraints.workers > 1;
-        let config = RunConfig {
-            left_out: left_out.clone(),
-            round: Some(slot.round),
-            part: may_split.then_some((slot.worker, constraints.workers)),
-            ..RunConfig::default()
-        };
-        let _trust = worker.confinement.trust(pool.baseline_on(slot.worker));
-        let (end, recording, wall) = self.record(worker, slot.text, config)?;
-        match end {
-            SessionEnd::Passed(_) if recording.collected > left_out.len() => {}
-            SessionEnd::Passed(_) if !constraints.form_checks.is_empty() => {}
-            SessionEnd::Passed(_) if !left_out.is_empty() => {
-                return Err(Error::new(
-                    format!("every test is flaky: {}", left_out.join(", ")),
-                    "Make the tests pass every time.",
-                ));
-            }
-            SessionEnd::Passed(_) if !pool.context.settings.testing.skip.is_empty() => {
-                return Err(Error::new(
-                    "--skip-test leaves no test to run",
-                    "Give it a longer part of a test's name.",
-                ));
-            }
-            SessionEnd::Hung { .. } => return Err(baseline::too_slow(&pool.command.line)),
-            SessionEnd::Failed { test, .. } => {
-                return Ok(BaselineRun::Red(recording.red_run(test)));
-            }
-            _ => return Ok(BaselineRun::Red(RedRun::default())),
-        }
-        origin::prove(pool, &worker.copy, &recording.modules)?;
-        pool.note_modules(worker, &recording.modules);
-        Ok(BaselineRun::Green(
-            recording.finish(&self.probes.hits(worker)?, wall),
-        ))
-    }
-
-    /// What one test reaches by itself, even if it never passes.
-    fn run_flaky(&self, worker: &mut Worker, test: &str) -> Result<Measurements> {
-        let _trust = worker.confinement.trust(self.pool.baseline_on(0));
-        let mut tries = 1..;
-        loop {
-            worker.reset()?;
-            let config = RunConfig {
-                tests: Some(vec![test]),
-                ..RunConfig::default()
-            };
-            let (end, recording, wall) = self.record(worker, SourceText::Instrumented, config)?;
-            if matches!(end, SessionEnd::Passed(_)) || tries.next() == Some(FLAKY_TEST_TRIES) {
-                return Ok(recording.finish(&self.probes.hits(worker)?, wall));
-            }
-        }
-    }
-
-    fn record(
-        &self,
-        worker: &mut Worker,
-        text: SourceText,
-        config: RunConfig,
-    ) -> Result<(SessionEnd, Recording<'_>, Duration)> {
-        let (pool, began) = (self.pool, Instant::now());
-        let limit = &|_: Option<&str>| Limit {
-            total: pool.context.settings.testing.baseline_timeout,
-            ..Limit::default()
-        };
-        let from = match self.engine {
-            EngineKind::Fast => worker.reach_within(pool, ForkPoint::Project, limit(None))?,
-            EngineKind::Plain => ForkPoint::Fresh,
-        };
-        super::probes::clear_hits(worker, self.probes.count())?;
-        match (text, self.engine) {
-            (SourceText::Original, _) => {}
-            (SourceText::Instrumented, EngineKind::Fast) => self.probes.install(worker, &[])?,
-            (SourceText::Instrumented | SourceText::Reformatted, _) => {
-                worker.reformat(&pool.sources)?
-            }
-        }
-        let hits = worker.hits.clone();
-        let config = RunConfig {
-            hits: Some(&hits),
-            record: true,
-            ..config
-        };
-        let mut recording = Recording::new(self.probes, worker.copy.locate("."), began);
-        let watch = &mut Watch {
-            limit,
-            observe: &mut |message: &Message| recording.observe(message),
-            stop: &pool.context.stop,
-        };
-        let forked = Instant::now();
-        let end = worker.run(pool, &from, &config, watch)?;
-        Ok((end, recording, forked.elapsed()))
     }
 }

@@ -1,5 +1,6 @@
 //! Runs a Python package's tests, on the fastest engine that keeps them green.
 
+mod baseline;
 mod databases;
 mod explain;
 mod group;

@@ -8,11 +8,10 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 
 use super::databases::Databases;
-use super::protocol::{RunConfig, Setup};
-use super::session::Session;
+use super::protocol::Setup;
 use super::worker::Worker;
 use crate::lang::python::project::{Environment, TestCommand, may_run_in_parallel};
-use crate::model::{Error, IoContext, Mutant, Result, Source};
+use crate::model::{IoContext, Mutant, Result, Source};
 use crate::runner::{Context, RunConstraints};
 use crate::sandbox::{Confinement, Kept, Launch, ProjectCopy, Running, Scratch, Snapshot};
 
@@ -124,10 +123,6 @@ impl<'a> WorkerPool<'a> {
         }
     }
 
-    pub fn late_modules(&self) -> &[String] {
-        self.measured.get().map_or(&[], |it| &it.1)
-    }
-
     /// Lends a worker whose copy has no edits. One that fails is replaced by a new one.
     pub fn with_worker<T>(
         &self,
@@ -139,6 +134,9 @@ impl<'a> WorkerPool<'a> {
             Some(worker) => worker,
             None => self.new_worker(index)?,
         };
+        if let (Some((_, modules)), true) = (self.measured.get(), worker.preload.is_empty()) {
+            worker.preload.clone_from(modules);
+        }
         worker.confinement.take_refusal();
         let result = work(&mut worker).and_then(|result| worker.reset().map(|()| result));
         match result {
@@ -168,7 +166,9 @@ impl<'a> WorkerPool<'a> {
             redirection,
             home.join("hits"),
             self.sources.keys().copied(),
+            self.context.stop.clone(),
         );
+        worker.runtime = self.runtime_of(&worker);
         worker.clean()?;
         Ok(worker)
     }
@@ -209,13 +209,8 @@ impl<'a> WorkerPool<'a> {
         self.bare_command(worker).env("FANG_MODULES", log)
     }
 
-    pub fn start(&self, worker: &Worker, config: &RunConfig) -> Result<Session> {
-        let runner = self.command.runner.as_ref().ok_or_else(|| {
-            Error::new(
-                "the test command cannot host fang's runner",
-                "Use --engine plain.",
-            )
-        })?;
+    fn runtime_of(&self, worker: &Worker) -> Option<(Launch, serde_json::Value)> {
+        let runner = self.command.runner.as_ref()?;
         let python = Launch::new(&self.environment.interpreter.executable);
         let launch = self.confine(worker, python.args(&runner.python_args).arg(self.runtime()));
         let setup = Setup {
@@ -229,7 +224,7 @@ impl<'a> WorkerPool<'a> {
             databases: self.databases.of_worker(worker.copy.worker()),
             original_root: self.snapshot.root(),
         };
-        Session::start(&launch, setup, config, &self.context.stop)
+        Some((launch, serde_json::to_value(setup).ok()?))
     }
 
     pub fn original_root(&self) -> &Path {

@@ -14,7 +14,8 @@ pub const THIS_TEST: &str = ".";
 #[serde(untagged)]
 pub enum Request<'a> {
     Start {
-        setup: Setup<'a>,
+        /// A `Setup`.
+        setup: &'a serde_json::Value,
         config: &'a RunConfig<'a>,
     },
     /// Sent with the socket for the fork to use.

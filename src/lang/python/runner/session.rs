@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::protocol::{Message, Request, RunConfig, Setup};
+use super::protocol::{Message, Request, RunConfig};
 use crate::model::{Error, Result};
 use crate::runner::{Cost, Limit};
 use crate::sandbox::{
@@ -62,7 +62,12 @@ pub struct Watch<'a> {
 }
 
 impl Session {
-    pub fn start(launch: &Launch, setup: Setup, config: &RunConfig, stop: &Stop) -> Result<Self> {
+    pub fn start(
+        launch: &Launch,
+        setup: &serde_json::Value,
+        config: &RunConfig,
+        stop: &Stop,
+    ) -> Result<Self> {
         let (process, mut channel) = launch.connect()?;
         channel.send(&Request::Start { setup, config }, None)?;
         // Nothing before the greeting is the tests' doing, so no failure there is a verdict.

@@ -5,13 +5,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::pool::WorkerPool;
 use super::protocol::RunConfig;
 use super::session::{Session, SessionEnd, Watch};
 use crate::lang::python::project::Redirection;
-use crate::model::{Edit, Mutant, MutantId, Result, Source, Span};
+use crate::model::{Edit, Error, Mutant, MutantId, Result, Source, Span};
 use crate::runner::Limit;
-use crate::sandbox::{Confinement, FsChanges, Limits, ProjectCopy};
+use crate::sandbox::{Confinement, FsChanges, Launch, Limits, ProjectCopy, Stop};
 
 /// How many processes stay paused for single files, before or after their import.
 const MOST_PAUSED_FOR_FILES: usize = 16;
@@ -60,6 +59,11 @@ pub struct Worker {
     pub redirection: Redirection,
     pub hits: PathBuf,
     swappable: Vec<PathBuf>,
+    /// How to start fang's runtime, and the set-up to send it, unless the command cannot host it.
+    pub runtime: Option<(Launch, serde_json::Value)>,
+    /// Modules to import before the tests are forked.
+    pub preload: Vec<String>,
+    stop: Stop,
 }
 
 impl Worker {
@@ -69,6 +73,7 @@ impl Worker {
         redirection: Redirection,
         hits: PathBuf,
         mutated: impl Iterator<Item = &'a str>,
+        stop: Stop,
     ) -> Self {
         let swappable = mutated.map(|path| copy.locate(path)).collect();
         Self {
@@ -79,6 +84,9 @@ impl Worker {
             redirection,
             hits,
             swappable,
+            runtime: None,
+            preload: Vec::new(),
+            stop,
         }
     }
 
@@ -127,15 +135,9 @@ impl Worker {
     }
 
     /// `point`, or the nearest earlier one that can be forked. The copy must have no edits.
-    pub fn reach(
-        &mut self,
-        pool: &WorkerPool,
-        point: ForkPoint,
-        suite: Duration,
-    ) -> Result<ForkPoint> {
+    pub fn reach(&mut self, point: ForkPoint, suite: Duration) -> Result<ForkPoint> {
         let total = Some(TIME_TO_PAUSE + 10 * suite);
         self.reach_within(
-            pool,
             point,
             Limit {
                 total,
@@ -144,12 +146,7 @@ impl Worker {
         )
     }
 
-    pub fn reach_within(
-        &mut self,
-        pool: &WorkerPool,
-        point: ForkPoint,
-        limit: Limit,
-    ) -> Result<ForkPoint> {
+    pub fn reach_within(&mut self, point: ForkPoint, limit: Limit) -> Result<ForkPoint> {
         let (earlier, pause) = match &point {
             ForkPoint::Fresh | ForkPoint::Reloaded(_) => return Ok(point),
             ForkPoint::Project => (ForkPoint::Fresh, "project".to_owned()),
@@ -163,26 +160,27 @@ impl Worker {
         if std::mem::replace(&mut self.limits, limits) != limits {
             self.paused.clear();
         }
-        let earlier = self.reach_within(pool, earlier, limit)?;
+        let earlier = self.reach_within(earlier, limit)?;
         if let Some(is_forkable) = self.revisit(&point) {
             return Ok(if is_forkable { point } else { earlier });
         }
+        let (stop, preload) = (self.stop.clone(), self.preload.clone());
         let watch = &mut Watch {
             limit: &|_| limit,
             observe: &mut |_| {},
-            stop: &pool.context.stop,
+            stop: &stop,
         };
         let mut config = RunConfig {
             pause: Some(pause),
             ..RunConfig::default()
         };
         if point == ForkPoint::Collected {
-            (config.swappable, config.preload) = (self.swappable.clone(), pool.late_modules());
+            (config.swappable, config.preload) = (self.swappable.clone(), &preload);
         }
-        let mut paused = self.pause(pool, &earlier, &config, watch)?.0;
+        let mut paused = self.pause(&earlier, &config, watch)?.0;
         // A preloaded module may be what started a thread.
         if paused.is_none() && !std::mem::take(&mut config.preload).is_empty() {
-            paused = self.pause(pool, &earlier, &config, watch)?.0;
+            paused = self.pause(&earlier, &config, watch)?.0;
         }
         Ok(self.remember(point, paused).unwrap_or(earlier))
     }
@@ -191,7 +189,6 @@ impl Worker {
     /// the import ended.
     pub fn reload(
         &mut self,
-        pool: &WorkerPool,
         reload: Reload,
         watch: &mut Watch,
     ) -> Result<std::result::Result<ForkPoint, SessionEnd>> {
@@ -204,7 +201,7 @@ impl Worker {
             collect_only: reload.only.as_deref(),
             ..RunConfig::default()
         };
-        Ok(match self.pause(pool, &earlier, &config, watch)? {
+        Ok(match self.pause(&earlier, &config, watch)? {
             (paused, SessionEnd::Paused { .. }) => {
                 Ok(self.remember(point, paused).unwrap_or(earlier))
             }
@@ -238,12 +235,11 @@ impl Worker {
 
     fn pause(
         &mut self,
-        pool: &WorkerPool,
         from: &ForkPoint,
         config: &RunConfig,
         watch: &mut Watch,
     ) -> Result<(Option<Paused>, SessionEnd)> {
-        let (session, end) = self.launch(pool, from, config, watch)?;
+        let (session, end) = self.launch(from, config, watch)?;
         let is_forkable = end == SessionEnd::Paused { forkable: true };
         let fs_changes = is_forkable.then(|| self.copy.fs_changes()).flatten();
         Ok((
@@ -257,17 +253,15 @@ impl Worker {
 
     pub fn run(
         &mut self,
-        pool: &WorkerPool,
         from: &ForkPoint,
         config: &RunConfig,
         watch: &mut Watch,
     ) -> Result<SessionEnd> {
-        Ok(self.launch(pool, from, config, watch)?.1)
+        Ok(self.launch(from, config, watch)?.1)
     }
 
     fn launch(
         &mut self,
-        pool: &WorkerPool,
         from: &ForkPoint,
         config: &RunConfig,
         watch: &mut Watch,
@@ -279,7 +273,7 @@ impl Worker {
                 self.copy.put_back(&parent.fs_changes)?;
                 (parent.session.fork(config)?, Some(&mut parent.session))
             }
-            None => (pool.start(self, config)?, None),
+            None => (self.start(config)?, None),
         };
         let outcome = session.follow(config, parent, watch)?;
         if let SessionEnd::Failed {
@@ -290,6 +284,16 @@ impl Worker {
             self.confinement.note_failure(|| text.clone());
         }
         Ok((session, outcome))
+    }
+
+    fn start(&self, config: &RunConfig) -> Result<Session> {
+        let (launch, setup) = self.runtime.as_ref().ok_or_else(|| {
+            Error::new(
+                "the test command cannot host fang's runner",
+                "Use --engine plain.",
+            )
+        })?;
+        Session::start(launch, setup, config, &self.stop)
     }
 
     /// Ends the process that is paused there and its reloads, so that `reach` starts another.

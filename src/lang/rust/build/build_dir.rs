@@ -5,12 +5,13 @@ use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::BuildRoot;
 use crate::lang::Context;
+use crate::lang::rust::discover::Workspace;
 use crate::model::{Edit, IoContext, Mutant, Result};
-use crate::sandbox::{self, Confinement, Launch, ProjectCopy, Snapshot};
+use crate::sandbox::{self, Confinement, Launch, PrivateHome, ProjectCopy, Snapshot};
 
 const COMPILE_SHIM: &str = "fang-compile";
 const DOC_SHIM: &str = "fang-doc";
@@ -34,6 +35,17 @@ const SNAPSHOT_UPDATES: &[&str] = &[
 
 pub type LastChange = (sandbox::LastChange, Option<SystemTime>);
 
+/// What all build directories of a workspace are made from.
+pub(super) struct Blueprint<'a> {
+    pub workspace: &'a Workspace,
+    pub snapshot: &'a Arc<Snapshot>,
+    pub shim: PathBuf,
+    pub has_runner: bool,
+    /// What a build needs of the files around the project.
+    pub neighbours: &'a dyn Fn() -> Vec<PathBuf>,
+    pub confine: &'a dyn Fn(&PrivateHome) -> Confinement,
+}
+
 pub struct BuildDir {
     pub copy: ProjectCopy,
     pub confinement: Confinement,
@@ -48,38 +60,37 @@ pub struct BuildDir {
 
 impl BuildDir {
     pub(super) fn open(
-        build_root: &BuildRoot,
+        blueprint: &Blueprint,
         home: &Path,
         worker: usize,
         context: &Context,
     ) -> Result<Self> {
-        let original = &build_root.workspace.root;
+        let original = &blueprint.workspace.root;
         let products = ["Cargo.lock", "target"].map(|name| original.join(name));
-        let neighbours = || build_root.neighbours();
         let copy = ProjectCopy::resume(
-            build_root.snapshot.clone(),
+            blueprint.snapshot.clone(),
             home,
             worker,
             &products,
-            neighbours,
+            blueprint.neighbours,
         )?;
         let mut build_dir = Self {
             root: copy.counterpart(original),
-            confinement: build_root.confinement(copy.home(), context),
+            confinement: (blueprint.confine)(copy.home()),
             home: home.to_owned(),
             memory_cap: context.settings.testing.max_memory,
             variables: [
-                proptest_variables(&build_root.snapshot),
+                proptest_variables(blueprint.snapshot),
                 context.settings.services.variables(worker),
             ]
             .concat(),
             written: None,
             copy,
         };
-        build_dir.equip(build_root).or_cannot("set up", home)?;
+        build_dir.equip(blueprint).or_cannot("set up", home)?;
         if home.join(GENERATES).exists() {
             // What the last run's build scripts wrote is gone, and only a new time has them rerun.
-            let targets = build_root
+            let targets = blueprint
                 .workspace
                 .members
                 .iter()
@@ -95,21 +106,21 @@ impl BuildDir {
         Ok(build_dir)
     }
 
-    fn equip(&self, build_root: &BuildRoot) -> std::io::Result<()> {
+    fn equip(&self, blueprint: &Blueprint) -> std::io::Result<()> {
         let link = |target: &Path, link: &Path| match link.symlink_metadata() {
             Ok(_) => Ok(()),
             Err(_) => symlink(target, link),
         };
         // Cargo keeps the artifacts of each wrapper path apart, so no build directory takes another's edit.
         for role in [COMPILE_SHIM, DOC_SHIM, RUN_SHIM] {
-            link(&build_root.tools().join("shim"), &self.home.join(role))?;
+            link(&blueprint.shim, &self.home.join(role))?;
         }
         // Scripts and tests may look for programs in the usual place.
         fs::create_dir_all(self.target())?;
         link(&self.target(), &self.root.join("target"))?;
         // Cargo merges this, above the copy, with the user's own configuration.
         let runner = toml::Value::from(self.home.join(RUN_SHIM).to_string_lossy().as_ref());
-        let config = match build_root.has_runner {
+        let config = match blueprint.has_runner {
             true => String::new(),
             false => format!("[target.'cfg(all())']\nrunner = [{runner}]\n"),
         };

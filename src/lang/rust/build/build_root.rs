@@ -6,11 +6,13 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
+use super::build_dir::{Blueprint, BuildDir};
 use super::runner::has_runner;
-use super::{BuildDir, run_tool, rustc, seed};
+use super::seed;
 use crate::lang::Context;
 use crate::lang::rust::discover::{Workspace, cargo_home, inputs_of};
 use crate::lang::rust::runtime;
+use crate::lang::rust::toolchain::{run_tool, rustc};
 use crate::model::{Error, IoContext, Result};
 use crate::sandbox::{Confinement, Kept, Launch, PrivateHome, Scratch, Snapshot};
 
@@ -88,7 +90,7 @@ impl BuildRoot {
     }
 
     /// What a build needs of the files around the project.
-    pub(super) fn neighbours(&self) -> Vec<PathBuf> {
+    fn neighbours(&self) -> Vec<PathBuf> {
         let members = (0..self.workspace.members.len()).collect();
         let names = ["rust-toolchain", "rust-toolchain.toml"];
         let above = self.workspace.root.ancestors();
@@ -108,7 +110,15 @@ impl BuildRoot {
     }
 
     pub fn new_build_dir(&self, name: &str, worker: usize, context: &Context) -> Result<BuildDir> {
-        BuildDir::open(self, &self.home.join(name), worker, context)
+        let blueprint = Blueprint {
+            workspace: &self.workspace,
+            snapshot: &self.snapshot,
+            shim: self.tools().join("shim"),
+            has_runner: self.has_runner,
+            neighbours: &|| self.neighbours(),
+            confine: &|home| self.confinement(home, context),
+        };
+        BuildDir::open(&blueprint, &self.home.join(name), worker, context)
     }
 
     /// Runs `work` in the build directory in which `worker` makes real edits.

@@ -5,9 +5,9 @@ use std::path::Path;
 use cargo_config2::de::Config;
 use cargo_platform::{Cfg, Platform};
 
-use super::{run_tool, rustc};
 use crate::lang::Context;
 use crate::lang::rust::discover::cargo_configs;
+use crate::lang::rust::toolchain::{run_tool, rustc};
 use crate::model::Result;
 
 /// `toolchain` is the output of `rustc -vV`.

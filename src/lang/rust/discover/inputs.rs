@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{MANIFEST, Workspace, normalize};
+use super::workspace::{Workspace, paths_in_manifest};
 
 /// The folders of these members, of what they depend on by path, and of the files they include.
 pub fn inputs_of(workspace: &Workspace, members: &BTreeSet<usize>) -> Vec<PathBuf> {
@@ -35,22 +35,6 @@ pub fn inputs_of(workspace: &Workspace, members: &BTreeSet<usize>) -> Vec<PathBu
         .collect();
     folders.extend(included);
     folders.into_iter().collect()
-}
-
-pub fn paths_in_manifest(folder: &Path, tables: &[&str]) -> Vec<PathBuf> {
-    let text = fs::read_to_string(folder.join(MANIFEST)).unwrap_or_default();
-    let manifest: toml::Table = text.parse().unwrap_or_default();
-    let mut pending: Vec<_> = tables
-        .iter()
-        .filter_map(|name| manifest.get(*name))
-        .collect();
-    let mut paths = Vec::new();
-    while let Some(value) = pending.pop() {
-        let path = value.get("path").and_then(toml::Value::as_str);
-        paths.extend(path.map(|path| normalize(&folder.join(path))));
-        pending.extend(value.as_table().into_iter().flat_map(toml::Table::values));
-    }
-    paths
 }
 
 /// A hash of those `inputs` that lie outside `root`, where the cache does not look.

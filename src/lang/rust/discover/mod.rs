@@ -8,7 +8,7 @@ mod selection;
 mod workspace;
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 pub use inputs::{cargo_configs, cargo_home, digest_outside, inputs_of};
 pub use selection::{Selection, flag_of};
@@ -18,6 +18,7 @@ use super::cfg::Cfg;
 use super::mutate::{self, Defaults, Found};
 use crate::lang::Context;
 use crate::model::{Encoding, Error, Result, SkipKind, Skipped, Source};
+use crate::sandbox::push_folded;
 use crate::scope::ScopedFile;
 use modules::ModuleTree;
 
@@ -228,12 +229,7 @@ pub fn outermost_manifests(context: &Context) -> Vec<PathBuf> {
 /// Resolves `.` and `..` without following links, as cargo does.
 pub fn normalize(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::ParentDir => drop(normal.pop()),
-            Component::CurDir => {}
-            other => normal.push(other),
-        }
-    }
+    path.components()
+        .for_each(|it| push_folded(&mut normal, it));
     normal
 }

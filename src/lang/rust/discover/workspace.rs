@@ -7,12 +7,11 @@ use std::sync::Arc;
 use cargo_metadata::{Dependency, DependencyKind, Metadata, Package};
 use parking_lot::Mutex;
 
-use super::MANIFEST;
 use super::call::{self, Call};
-use super::inputs::paths_in_manifest;
 use super::mentions::Mentions;
+use super::{MANIFEST, normalize};
 use crate::lang::Context;
-use crate::lang::rust::build::run_tool;
+use crate::lang::rust::toolchain::run_tool;
 use crate::model::{Error, Result};
 use crate::sandbox::Launch;
 use crate::settings::Settings;
@@ -195,4 +194,20 @@ impl Workspace {
             }
         }
     }
+}
+
+pub fn paths_in_manifest(folder: &Path, tables: &[&str]) -> Vec<PathBuf> {
+    let text = std::fs::read_to_string(folder.join(MANIFEST)).unwrap_or_default();
+    let manifest: toml::Table = text.parse().unwrap_or_default();
+    let mut pending: Vec<_> = tables
+        .iter()
+        .filter_map(|name| manifest.get(*name))
+        .collect();
+    let mut paths = Vec::new();
+    while let Some(value) = pending.pop() {
+        let path = value.get("path").and_then(toml::Value::as_str);
+        paths.extend(path.map(|path| normalize(&folder.join(path))));
+        pending.extend(value.as_table().into_iter().flat_map(toml::Table::values));
+    }
+    paths
 }

@@ -3,10 +3,10 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::Duration;
 
+use super::IfFit;
 use super::instrument::InstrumentedFile;
 use super::launcher::{Run, Start, TestLauncher};
 use super::programs::Kind;
-use super::schemata::IfFit;
 use super::shared_memory::RunConfig;
 use crate::lang::rust::build::BuildRoot;
 use crate::lang::rust::output;

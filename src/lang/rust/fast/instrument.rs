@@ -7,19 +7,12 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::observers::{Observers, mark_text, next, tap_text};
-use super::shared_memory::Size;
+use super::shared_memory::{Size, Switch};
 use crate::lang::rust::build::Subject;
 use crate::lang::rust::mutate::{Constant, Flow, Mark, Role, Shape, Slot};
 use crate::lang::rust::runtime::CRATE;
 use crate::lang::rust::syntax::on_one_line;
 use crate::model::{Source, Span};
-
-/// The arm of a site that holds one mutant. Arm 0 is the original.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Switch {
-    pub site: usize,
-    pub arm: u8,
-}
 
 pub struct InstrumentedFile {
     pub source: Arc<Source>,

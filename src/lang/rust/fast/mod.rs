@@ -31,8 +31,11 @@ use crate::runner::{
     Activation, Baseline, Capabilities, CommandHost, CommandRun, Coverage, EngineKind,
     GroupCoverage, Outcome, RunRequest, RunResult, TestRunner, Undetected,
 };
-pub use instrument::Switch;
+pub use shared_memory::Switch;
 use switched::{Executed, SwitchedTests};
+
+/// A value, or why the fast engine cannot be used.
+pub type IfFit<T> = Result<std::result::Result<T, String>>;
 
 pub struct Fast<'a> {
     schemata: &'a SchemataBuild,

@@ -1,11 +1,13 @@
 //! Runs tests with probes on, and says whether a mutant changes what a probe sees.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
+
+use super::Switch;
 use super::baseline::Test;
-use super::instrument::Switch;
 use super::observation::{Observation, Operands, Value};
 use super::shared_memory::{Reading, RunConfig};
 use super::switched::SwitchedTests;
@@ -186,13 +188,7 @@ impl<'a> Observer<'a> {
 
     fn unmutated(&self, target: &Target, tests: &[&Test], which: usize) -> Seen<Arc<Reading>> {
         let key = tests.iter().map(|test| test.number).collect();
-        let runs = Arc::clone(
-            self.unmutated
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .entry(key)
-                .or_default(),
-        );
+        let runs = Arc::clone(self.unmutated.lock().entry(key).or_default());
         let config = RunConfig {
             probes: &self.probes,
             ..RunConfig::to_watch_all()

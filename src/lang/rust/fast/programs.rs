@@ -6,7 +6,7 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::schemata::IfFit;
+use super::IfFit;
 use crate::lang::Context;
 use crate::lang::rust::build::BuildRoot;
 use crate::lang::rust::output::{failure_heading, result_line};

@@ -6,10 +6,10 @@ use std::time::Instant;
 
 use super::baseline::Reach;
 use super::blame::{Remedy, blame};
-use super::instrument::{Chosen, InstrumentedFile, Placed, Switch, instrument};
+use super::instrument::{Chosen, InstrumentedFile, Placed, instrument};
 use super::launcher::TestLauncher;
-use super::programs;
 use super::shared_memory::{RunConfig, SharedMemory, Size};
+use super::{IfFit, Switch, programs};
 use crate::lang::rust::build::{BuildDir, BuildRoot, Built, CfgLog, Subject};
 use crate::lang::rust::discover::Selection;
 use crate::lang::rust::mutate::{Flow, Guard, Mark};
@@ -20,9 +20,6 @@ use crate::sandbox::{Exit, Launch, Running};
 
 /// Errors that point at no switch this often have some other cause.
 const MOST_BISECTIONS: usize = 3;
-
-/// A value, or why the fast engine cannot be used.
-pub type IfFit<T> = Result<std::result::Result<T, String>>;
 
 pub struct SchemataBuild {
     pub(super) launcher: TestLauncher,

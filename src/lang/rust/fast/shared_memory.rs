@@ -6,7 +6,6 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::instrument::Switch;
 use super::observation::{Observation, Value};
 use crate::lang::rust::runtime::layout::{
     CPU_FLOOR, HITS, IS_OBSERVED, LOG, LOG_VALUES, ORDER, PROBE_COUNT, RAN_AWAY, SITE_COUNT,
@@ -15,6 +14,13 @@ use crate::lang::rust::runtime::layout::{
 use crate::model::{IoContext, Result};
 
 const WORD: usize = size_of::<u64>();
+
+/// The arm of a site that holds one mutant. Arm 0 is the original.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Switch {
+    pub site: usize,
+    pub arm: u8,
+}
 
 pub struct SharedMemory {
     path: PathBuf,

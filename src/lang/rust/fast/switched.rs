@@ -7,8 +7,8 @@ use std::time::Duration;
 use cargo_metadata::{Package, Target};
 
 use super::SchemataBuild;
+use super::Switch;
 use super::baseline::Test;
-use super::instrument::Switch;
 use super::launcher::{Run, Start};
 use super::programs::{Kind, Program};
 use super::shared_memory::{HitLimit, RunConfig};

@@ -99,7 +99,7 @@ impl Finder<'_> {
             } else {
                 Never::False
             };
-            self.pass_gate(
+            self.pass_guard(
                 span_of(&binary.left),
                 never,
                 Mark::Around(span_of(&binary.right)),

@@ -73,11 +73,11 @@ impl Finder<'_> {
     pub fn branch(&mut self, branch: &ExprIf) {
         self.condition(&branch.cond, &[true, false]);
         let (condition, then) = (span_of(&branch.cond), &branch.then_branch);
-        self.behind_gate(condition, Never::True, span_of(then), |it| {
+        self.behind_guard(condition, Never::True, span_of(then), |it| {
             it.visit_block(then)
         });
         if let Some((_, otherwise)) = &branch.else_branch {
-            self.behind_gate(condition, Never::False, span_of(otherwise), |it| {
+            self.behind_guard(condition, Never::False, span_of(otherwise), |it| {
                 it.visit_expr(otherwise)
             });
         }
@@ -123,7 +123,7 @@ impl Finder<'_> {
             self.under(&arm.attrs, span_of(arm), |finder| {
                 finder.here.statement = span_of(&arm.pat);
                 let before = finder.here.last_mark;
-                finder.pass_gate(
+                finder.pass_guard(
                     span_of(&arm.pat),
                     Never::Entered,
                     Mark::Around(span_of(&arm.body)),

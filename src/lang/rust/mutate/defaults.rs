@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use syn::visit::{self, Visit};
 
-use super::values::type_name;
 use crate::lang::rust::syntax::last_name;
+use crate::lang::rust::syntax::type_name;
 
 /// Types of the standard library that functions often return.
 const STANDARD_WITHOUT: &[&str] = &[

@@ -4,48 +4,13 @@ use syn::visit::Visit;
 use syn::{Block, Expr, Stmt};
 
 use super::finder::Finder;
+use super::{Guard, Mark};
 use crate::lang::rust::syntax::{last_name, span_of};
-use crate::model::{Never, Source, Span, Untaken};
-
-/// A place at which execution can be counted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Mark {
-    /// The start of a statement.
-    Before(usize),
-    /// An expression or a block.
-    Around(Span),
-}
-
-#[derive(Clone, Debug)]
-pub struct Guard {
-    /// The guard before this one, as an index among those of the file.
-    pub outer: Option<usize>,
-    /// The last mark before the condition, and the first behind it.
-    pub arrival: Mark,
-    pub entry: Mark,
-    pub condition: Span,
-    pub never: Never,
-}
-
-impl Guard {
-    /// The guard at `index` and all that come before it, the nearest first.
-    pub fn chain(guards: &[Self], index: Option<usize>) -> impl Iterator<Item = &Self> {
-        let at = |index: Option<usize>| guards.get(index?);
-        std::iter::successors(at(index), move |guard| at(guard.outer))
-    }
-
-    pub fn untaken(&self, source: &Source) -> Untaken {
-        Untaken {
-            line: *source.lines_of(self.condition).start(),
-            condition: source.slice(self.condition).to_owned(),
-            never: self.never,
-        }
-    }
-}
+use crate::model::{Never, Span};
 
 impl Finder<'_> {
     /// Until the end of the enclosing `nested`, code runs only past this condition.
-    pub fn pass_gate(&mut self, condition: Span, never: Never, entry: Mark) {
+    pub fn pass_guard(&mut self, condition: Span, never: Never, entry: Mark) {
         let here = &mut self.here;
         let is_run = !here.is_const && here.promoted.is_none();
         let Some(arrival) = here.last_mark.filter(|_| is_run) else {
@@ -62,7 +27,7 @@ impl Finder<'_> {
     }
 
     /// Visits code that runs only past a condition.
-    pub fn behind_gate(
+    pub fn behind_guard(
         &mut self,
         condition: Span,
         never: Never,
@@ -70,7 +35,7 @@ impl Finder<'_> {
         visit: impl FnOnce(&mut Self),
     ) {
         self.nested(|finder| {
-            finder.pass_gate(condition, never, Mark::Around(code));
+            finder.pass_guard(condition, never, Mark::Around(code));
             visit(finder);
         });
     }
@@ -82,7 +47,7 @@ impl Finder<'_> {
             for statement in &block.stmts {
                 let start = Mark::Before(span_of(statement).start);
                 if let Some((condition, never)) = exit {
-                    finder.pass_gate(condition, never, start);
+                    finder.pass_guard(condition, never, start);
                 }
                 finder.here.last_mark = Some(start);
                 finder.visit_stmt(statement);

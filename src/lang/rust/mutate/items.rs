@@ -3,8 +3,8 @@
 use syn::visit::{self, Visit};
 use syn::{Ident, ImplItem, TraitItem};
 
-use super::values::type_name;
 use super::walk::dot;
+use crate::lang::rust::syntax::type_name;
 use crate::lang::rust::syntax::{self, Unparsable, last_name, span_of};
 use crate::model::{Item, Region, Source, Span};
 

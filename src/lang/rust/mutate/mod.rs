@@ -11,6 +11,7 @@ mod guards;
 mod items;
 mod literals;
 mod macros;
+mod observed;
 mod probe_spec;
 #[cfg(test)]
 mod tests;
@@ -20,9 +21,8 @@ mod walk;
 pub use constants::Constant;
 pub use defaults::Defaults;
 pub use filters::macro_filter;
-pub use guards::{Guard, Mark};
 pub use items::{count_tests, items};
-pub use probe_spec::{Method, ProbeSpec, Role, Tap};
+pub use observed::{Guard, Mark, Method, ProbeSpec, Role, Tap};
 
 use super::cfg::Cfg;
 use super::syntax::{self, Unparsable};

@@ -5,6 +5,7 @@ use syn::{Block, Expr, Signature, Stmt, UnOp};
 
 use super::control::is_droppable;
 use super::finder::Finder;
+use super::{Method, ProbeSpec, Role};
 use crate::lang::rust::syntax::{is_literal, last_name, span_of, split_attributes};
 use crate::model::Span;
 
@@ -27,73 +28,6 @@ const SEEN_THROUGH: &[&str] = &[
     "wrapping_mul",
     "wrapping_sub",
 ];
-
-#[derive(Clone, Debug)]
-pub struct ProbeSpec {
-    /// The code that the evidence speaks of. It holds the edit.
-    pub code: Span,
-    pub method: Method,
-    /// All report to one probe.
-    pub taps: Vec<Tap>,
-    /// An equal value does not show that nothing changed.
-    pub drops_effects: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Method {
-    /// Wherever the code ran, the edit skips it.
-    Skips,
-    /// Wherever the code ran, the edit gives another value.
-    Differs,
-    /// The edit always gives its replacement, a literal, so only the original needs watching.
-    Fixed,
-    /// The edit matters exactly when the operands are equal, and the original then gives this.
-    Boundary(bool),
-    /// The edit matters when a range's start is not past its end.
-    RangeEnd,
-    /// The values have to be compared between a run with the edit and one without.
-    Compare,
-}
-
-/// An expression whose value goes to a probe.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Tap {
-    pub span: Span,
-    pub role: Role,
-}
-
-/// Taps of one span nest in this order, the outermost first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Role {
-    /// Operands of a comparison, which only borrows them.
-    Left,
-    Right,
-    /// The ends of a range.
-    Start,
-    End,
-    /// The place that a compound assignment changes.
-    Assigned,
-    /// Something that the function returns.
-    Returned,
-    Value,
-}
-
-impl ProbeSpec {
-    pub fn new(code: Span, method: Method, taps: &[(Span, Role)]) -> Self {
-        let taps = taps.iter().map(|&(span, role)| Tap { span, role });
-        Self {
-            code,
-            method,
-            taps: taps.collect(),
-            drops_effects: false,
-        }
-    }
-
-    pub fn tap(&self, role: Role) -> Option<Span> {
-        let tap = self.taps.iter().find(|tap| tap.role == role);
-        tap.map(|tap| tap.span)
-    }
-}
 
 impl Finder<'_> {
     /// Sets how the edits proposed next are observed.

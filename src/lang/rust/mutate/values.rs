@@ -2,7 +2,6 @@
 
 use std::collections::{HashMap, HashSet};
 
-use quote::ToTokens;
 use syn::visit::{self, Visit};
 use syn::{GenericArgument, PathArguments, ReturnType, Signature, Type, TypeParamBound};
 
@@ -207,19 +206,6 @@ impl<'ast> Visit<'ast> for Types {
 
     fn visit_use_name(&mut self, name: &'ast syn::UseName) {
         self.functions.insert(name.ident.to_string());
-    }
-}
-
-/// The type as a reader would name it, without references or generic arguments.
-pub fn type_name(of: &Type) -> String {
-    match of {
-        Type::Path(it) => last_name(&it.path),
-        Type::Reference(it) => type_name(&it.elem),
-        other => other
-            .to_token_stream()
-            .to_string()
-            .replace(' ', "")
-            .replace("::", "."),
     }
 }
 

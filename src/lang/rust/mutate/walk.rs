@@ -5,8 +5,9 @@ use syn::{Attribute, Block, Expr, ImplItem, Item, Signature, Stmt, TraitItem};
 
 use super::finder::Finder;
 use super::guards::{let_else_condition, may_leave};
-use super::{Mark, Shape, Slot, values};
+use super::{Mark, Shape, Slot};
 use crate::lang::rust::cfg::{Cfg, marks_skip, marks_test};
+use crate::lang::rust::syntax::type_name;
 use crate::lang::rust::syntax::{bytes, last_name, span_of, split_attributes};
 use crate::model::{Filter, Never, Span};
 
@@ -117,7 +118,7 @@ impl<'ast> Visit<'ast> for Finder<'_> {
                 finder.types.leave(outer);
             }),
             Item::Impl(it) => self.under(&it.attrs, span, |finder| {
-                let name = values::type_name(&it.self_ty);
+                let name = type_name(&it.self_ty);
                 finder.class(&match &it.trait_ {
                     Some((path, _)) => format!("{name}@{}", last_name(path)),
                     None => name,
@@ -172,7 +173,7 @@ impl<'ast> Visit<'ast> for Finder<'_> {
                         if let Some(((_, block), condition)) =
                             init.diverge.as_ref().zip(let_else_condition(local))
                         {
-                            finder.behind_gate(condition, Never::False, span_of(block), |it| {
+                            finder.behind_guard(condition, Never::False, span_of(block), |it| {
                                 it.visit_expr(block)
                             });
                         }
@@ -242,7 +243,7 @@ impl Finder<'_> {
             Expr::Break(_) | Expr::Continue(_) => self.jump(expression, span),
             Expr::While(it) => {
                 self.condition(&it.cond, &[false]);
-                self.pass_gate(
+                self.pass_guard(
                     span_of(&it.cond),
                     Never::True,
                     Mark::Around(span_of(&it.body)),
@@ -254,7 +255,7 @@ impl Finder<'_> {
                 self.here.unfinished_range = may_leave(&it.body).then(|| span_of(&it.expr));
                 self.visit_expr(&it.expr);
                 let head = Span::new(bytes(it.for_token.span).start, span_of(&it.expr).end);
-                self.pass_gate(head, Never::Entered, Mark::Around(span_of(&it.body)));
+                self.pass_guard(head, Never::Entered, Mark::Around(span_of(&it.body)));
                 self.loop_body(&it.body, false);
             }
             Expr::Loop(it) => self.loop_body(&it.body, true),

@@ -115,6 +115,18 @@ fn escape_line_breaks(tokens: TokenStream) -> TokenStream {
     tokens.into_iter().map(escape).collect()
 }
 
+/// The type as a reader would name it, without references or generic arguments.
+pub fn type_name(of: &syn::Type) -> String {
+    match of {
+        syn::Type::Path(it) => last_name(&it.path),
+        syn::Type::Reference(it) => type_name(&it.elem),
+        other => quote::ToTokens::to_token_stream(other)
+            .to_string()
+            .replace(' ', "")
+            .replace("::", "."),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,4 +1,4 @@
-"""Carries out fang's request around a real pytest or unittest run, and pauses where it is told to."""
+"""Surrounds a real pytest or unittest run, and pauses where fang tells it to."""
 
 from __future__ import annotations
 
@@ -116,7 +116,7 @@ class Driver:
                 self._wire.send("reading", path=printable(realpath(path)))
 
     def pause_at(self, *places: str) -> None:
-        """Serve forks here if the run config asks for it. Each fork goes on from here with its own config."""
+        """Serve forks here if the config asks for it. Each fork goes on with its own config."""
         while self.config["pause"] and (self.config["pause"] in places or self._is_collected):
             _preload(self.config["preload"])
             if self.config["pause"] == "project":

@@ -1,6 +1,6 @@
 //! Takes secrets out of a plan's results, before the cache or a report sees them.
 
-use super::plan::Plan;
+use crate::engine::plan::Plan;
 use crate::secrets::Secrets;
 use crate::settings::Settings;
 

@@ -1,11 +1,15 @@
 //! From a scope to the mutants that will run.
 
+pub mod exempt;
+pub mod nested;
+mod sample;
+mod shard;
+mod unmutated;
+
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::exempt::Exemptions;
-use super::{sample, shard, unmutated};
 use crate::lang::{self, Context, LANGUAGES, Package, Suite};
 use crate::model::{
     Effort, Error, Explanation, Mutant, Result, ShardReport, SkipKind, Skipped, Source, Verdict,
@@ -13,6 +17,7 @@ use crate::model::{
 use crate::scope::Scope;
 use crate::store::Inputs;
 use crate::tools;
+use exempt::Exemptions;
 
 #[derive(Default)]
 pub struct Plan {

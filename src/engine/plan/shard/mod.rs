@@ -4,10 +4,11 @@ mod tree;
 
 use std::collections::HashSet;
 
-use super::plan::Plan;
+use super::Plan;
 use crate::lang::Context;
 use crate::model::{Mutant, MutantId, Result, ShardReport};
 use crate::settings::{Settings, Shard};
+use crate::store::Key;
 
 /// Narrows the plan to one shard, and leaves the order of running as it is.
 pub fn keep(plan: &mut Plan, shard: Shard, context: &Context) -> Result<ShardReport> {
@@ -36,11 +37,9 @@ fn by_position<'a>(mutants: impl Iterator<Item = &'a Mutant>) -> Vec<MutantId> {
 
 /// Holds nothing that differs between machines, such as an interpreter's path.
 fn digest(plan: &Plan, ids: [&[MutantId]; 2], settings: &Settings) -> String {
-    let mut hasher = blake3::Hasher::new();
-    for (source, in_scope) in plan.packages.iter().flat_map(|package| &package.files) {
-        let text = blake3::hash(source.text.as_bytes());
-        hasher.update(format!("{:?}", (&source.path, in_scope, text)).as_bytes());
-    }
+    let files = plan.packages.iter().flat_map(|package| &package.files);
+    let files =
+        Vec::from_iter(files.map(|(source, in_scope)| (&source.path, in_scope, &source.text)));
     let testing = &settings.testing;
     let tests = (
         &testing.tests,
@@ -49,6 +48,5 @@ fn digest(plan: &Plan, ids: [&[MutantId]; 2], settings: &Settings) -> String {
         &testing.args,
         testing.confirm,
     );
-    hasher.update(format!("{:?}", (ids, tests, &settings.cargo)).as_bytes());
-    hasher.finalize().to_hex()[..16].to_owned()
+    Key::of(&(files, ids, tests, settings.of_languages())).shortened(16)
 }

@@ -1,11 +1,17 @@
 //! Turns a plan and its verdicts into the report.
 
+pub mod advice;
+mod test_count;
+mod test_names;
+
+pub use test_count::test_functions;
+use test_names::TestNames;
+
 use std::time::SystemTime;
 
+use super::Mode;
 use super::plan::{Plan, PlannedMutant};
-use super::test_names::TestNames;
 use super::trial::explain;
-use super::{Mode, advice};
 use crate::model::{
     Counts, FileReport, Mutant, MutantReport, Mutator, PackageReport, Report, Rewrite, Site,
     SkipKind, Status, Timings, Verdict,
@@ -102,7 +108,8 @@ pub fn now() -> String {
     humantime::format_rfc3339_seconds(SystemTime::now()).to_string()
 }
 
-/// A diff from another commit is another change, even under the same name.
+/// A diff from another commit is another change, even under the same name. Stored histories
+/// hold these ids, so the text that is hashed must not change.
 fn scope_id(scope: &Scope, settings: &Settings) -> String {
     let start = scope
         .base
@@ -117,7 +124,7 @@ fn scope_id(scope: &Scope, settings: &Settings) -> String {
         &scope.description,
         start,
         &settings.scope.exclude,
-        &settings.cargo,
+        settings.of_languages(),
     );
     let choice = format!(
         "{:?}",

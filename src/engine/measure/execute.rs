@@ -5,9 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use rayon::prelude::*;
 
 use super::mask;
-use super::plan::{Plan, PlannedMutant};
 use super::services::Services;
-use super::trial::{KillHistory, Schedule, Subject, Suite, Surroundings, estimate, explain};
+use crate::engine::plan::{Plan, PlannedMutant};
+use crate::engine::trial::{
+    KillHistory, Schedule, Subject, Suite, Surroundings, estimate, explain,
+};
 use crate::lang::{self, Context, Package};
 use crate::model::{Effects, Error, Event, Explanation, Mutant, Phase, Result, Verdict};
 use crate::runner::Undetected;

@@ -1,13 +1,11 @@
 //! Takes verdicts from the cache, has the others tested, and stores those.
 
-mod key;
-
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::execute;
-use super::plan::Plan;
+use super::{execute, key};
+use crate::engine::plan::Plan;
 use crate::inputs::{self, Digester, Files, variables};
 use crate::lang::{self, Context};
 use crate::model::{Error, Result, Source};

@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use super::Change;
-use crate::engine::exempt::comments::Directives;
-use crate::engine::exempt::directive::Extent;
+use crate::engine::plan::exempt::comments::Directives;
+use crate::engine::plan::exempt::directive::Extent;
 use crate::lang::{self, Context, LANGUAGES, Language};
 use crate::model::{Exemption, ExemptionKind, LineSet, Operator, Result, SkipMark, Source};
 
