@@ -12,7 +12,6 @@ mod project;
 #[cfg(any(test, fuzzing))]
 pub mod properties;
 mod runner;
-mod summary;
 
 use std::collections::BTreeMap;
 

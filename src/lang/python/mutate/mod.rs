@@ -13,9 +13,11 @@ mod operators;
 mod parse;
 mod position;
 mod site;
+mod summary;
 mod syntax;
 mod walk;
 
+pub use summary::Summary;
 pub use decode::decode;
 pub use filters::is_logging_call;
 pub use items::{count_tests, items};

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::layout::{Layout, is_test};
 use super::manifest::Manifest;
-use crate::lang::python::summary::Summary;
+use crate::lang::python::mutate::Summary;
 use crate::lang::text::read_text;
 
 /// The packages that import the code of `sources` or declare a dependency on it, directly or

@@ -7,7 +7,7 @@ use super::interpreter::Interpreter;
 use super::layout::{is_pytest_module, is_unittest_module};
 use super::{Runner, RunnerKind};
 use crate::lang::Context;
-use crate::lang::python::summary::Summary;
+use crate::lang::python::mutate::Summary;
 use crate::lang::text::read_text;
 use crate::model::{Error, Result};
 

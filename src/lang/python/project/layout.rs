@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use crate::lang::python::summary::Summary;
+use crate::lang::python::mutate::Summary;
 use crate::lang::text::text_of;
 use crate::model::{SkipKind, SkipMark, Source};
 use crate::sandbox::Snapshot;

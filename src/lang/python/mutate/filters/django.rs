@@ -5,7 +5,7 @@ use std::path::Path;
 use ruff_python_ast::AnyNodeRef;
 
 use super::{Position, assigns_to};
-use crate::lang::python::summary::Summary;
+use crate::lang::python::mutate::Summary;
 
 const DISPLAY_NAMES: &[&str] = &["help_text", "verbose_name", "verbose_name_plural"];
 const SETTINGS: &[&str] = &["DATABASES", "INSTALLED_APPS", "MIDDLEWARE", "ROOT_URLCONF"];

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{Stmt, StringLiteral};
 
-use super::mutate::{last_name, parse_leniently};
+use super::{last_name, parse_leniently};
 
 #[derive(Default)]
 pub struct Summary {
