@@ -45,7 +45,7 @@ impl Choice {
         Ok((Self { regions, among }, scope))
     }
 
-    /// Those that the run's diff brings. A retest looks anew, since an ignore comment may be all
+    /// The exemptions that the run's diff brings. A retest looks anew, since an ignore comment may be all
     /// that has been added since the last run.
     pub fn exemptions(
         &self,

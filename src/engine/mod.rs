@@ -150,7 +150,7 @@ fn pipeline(mode: Mode, settings: &Settings, stop: &Stop, emit: Emit) -> Result<
                 .budget
                 .and_then(|budget| began.checked_add(budget));
             let context = context.with_stop(stop.with_deadline(deadline));
-            // These go first, since fang's own engines can make do with what is left of a budget.
+            // Other tools go first, since fang's own engines can make do with what is left of a budget.
             imported = delegate::run(&errands, &scope, &context)?;
             if measure::measure(&mut plan, &context)? {
                 cut = Some(stop.signal().map_or(Cut::Budget, |_| Cut::Interrupt));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::measure::{self, Services};
-use super::trial::{KillHistory, Schedule, Subject, Surroundings};
+use super::trial::{KillHistory, PendingMutant, Schedule, Surroundings};
 use super::{Emit, pool, regions};
 use crate::lang::Context;
 use crate::model::{
@@ -77,14 +77,14 @@ fn judge(proposal: &Proposal, context: &Context) -> Result<(u32, Verdict)> {
     }
     let around = Surroundings::of(context);
     let (suites, _) = measure::prepare(&**package, &[&mutant], context, &around)?;
-    let subjects = [Subject {
+    let pending = [PendingMutant {
         mutant: &mutant,
         package: 0,
         effects: Effects::default(),
         last_killer: None,
     }];
     let suites = BTreeMap::from([(0, suites)]);
-    let schedule = Schedule::new(&subjects, &suites, KillHistory::default(), &around);
+    let schedule = Schedule::new(&pending, &suites, KillHistory::default(), &around);
     schedule.until_done()?;
     let verdict = schedule.finish().0.pop().flatten();
     Ok((line, verdict.ok_or(Error::Stopped)?))

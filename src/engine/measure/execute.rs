@@ -8,7 +8,7 @@ use super::mask;
 use super::services::Services;
 use crate::engine::plan::{Plan, PlannedMutant};
 use crate::engine::trial::{
-    KillHistory, Schedule, Subject, Suite, Surroundings, estimate, explain,
+    Judge, KillHistory, PendingMutant, Schedule, Surroundings, estimate, explain,
 };
 use crate::lang::{self, Context, Package};
 use crate::model::{Effects, Error, Event, Explanation, Mutant, Phase, Result, Verdict};
@@ -107,18 +107,18 @@ fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
         incomplete.extend((!is_complete).then_some(position));
         suites.insert(position, own);
     }
-    let subjects = subjects(&plan.sample, cache);
-    let schedule = Schedule::new(&subjects, &suites, history(&plan.sample, cache), &around);
+    let pending = pending(&plan.sample, cache);
+    let schedule = Schedule::new(&pending, &suites, history(&plan.sample, cache), &around);
     let result = schedule.until_done();
     let (fresh, effort) = schedule.finish();
     let mut fresh = fresh.into_iter();
     let verdict = |it: &PlannedMutant| it.verdict.clone().or_else(|| fresh.next().flatten());
     let verdicts = Vec::from_iter(plan.sample.iter().map(verdict));
     let explained = result.and_then(|()| explain_all(&plan.sample, &verdicts, &suites, context));
-    let facts = |(position, suites): (usize, Vec<Suite>)| {
+    let facts = |(position, suites): (usize, Vec<Judge>)| {
         let reads = Vec::from_iter(suites.iter().flat_map(|it| it.runner.files_read()));
         let leaves_tests_out =
-            incomplete.contains(&position) || suites.iter().any(Suite::has_flaky_tests);
+            incomplete.contains(&position) || suites.iter().any(Judge::has_flaky_tests);
         (
             position,
             suites[0].runner.capabilities().engine,
@@ -149,13 +149,13 @@ pub fn prepare<'a>(
     mutants: &[&'a Mutant],
     context: &'a Context,
     around: &'a Surroundings,
-) -> Result<(Vec<Suite<'a>>, bool)> {
+) -> Result<(Vec<Judge<'a>>, bool)> {
     let runners = package.prepare(mutants, context)?;
     let expected = 1 + runners.dependants.len();
-    let mut suites = vec![Suite::new(runners.own, mutants, around)];
+    let mut suites = vec![Judge::new(runners.own, mutants, around)];
     for (folder, runner) in runners.dependants {
         match runner {
-            Ok(runner) => suites.push(Suite::new(runner, mutants, around)),
+            Ok(runner) => suites.push(Judge::new(runner, mutants, around)),
             Err(Error::Stopped) => return Err(Error::Stopped),
             Err(Error::Problem(problem)) => context.notice(format!(
                 "The package in `{folder}` uses {}, but its tests are left out: {}. Mutants that \
@@ -169,31 +169,31 @@ pub fn prepare<'a>(
     Ok((suites, is_complete))
 }
 
-/// Those without a verdict, in the order of the sample.
-fn subjects<'a>(sample: &'a [PlannedMutant], cache: &'a Cache) -> Vec<Subject<'a>> {
-    let subject = |it: &'a PlannedMutant| Subject {
+/// The mutants without a verdict, in the order of the sample.
+fn pending<'a>(sample: &'a [PlannedMutant], cache: &'a Cache) -> Vec<PendingMutant<'a>> {
+    let subject = |it: &'a PlannedMutant| PendingMutant {
         mutant: &it.mutant,
         package: it.package,
         effects: Effects::default(),
         last_killer: cache.last_killer(&it.mutant.id),
     };
-    let mut subjects = Vec::from_iter(sample.iter().filter(|it| it.verdict.is_none()).map(subject));
+    let mut pending = Vec::from_iter(sample.iter().filter(|it| it.verdict.is_none()).map(subject));
     let mut by_file = BTreeMap::<_, Vec<_>>::new();
-    for subject in &mut subjects {
+    for subject in &mut pending {
         by_file
             .entry(subject.mutant.path())
             .or_default()
             .push(subject);
     }
-    by_file.into_par_iter().for_each(|(path, subjects)| {
-        let source = &subjects[0].mutant.source;
-        let edits = Vec::from_iter(subjects.iter().map(|it| &it.mutant.change));
+    by_file.into_par_iter().for_each(|(path, pending)| {
+        let source = &pending[0].mutant.source;
+        let edits = Vec::from_iter(pending.iter().map(|it| &it.mutant.change));
         let effects = lang::of(path).map(|it| it.effects(source, &edits));
-        for (subject, effects) in subjects.into_iter().zip(effects.into_iter().flatten()) {
+        for (subject, effects) in pending.into_iter().zip(effects.into_iter().flatten()) {
             subject.effects = effects;
         }
     });
-    subjects
+    pending
 }
 
 fn history<'a>(sample: &'a [PlannedMutant], cache: &Cache) -> KillHistory<'a> {
@@ -210,7 +210,7 @@ fn history<'a>(sample: &'a [PlannedMutant], cache: &Cache) -> KillHistory<'a> {
 fn explain_all(
     sample: &[PlannedMutant],
     verdicts: &[Option<Verdict>],
-    suites: &BTreeMap<usize, Vec<Suite>>,
+    suites: &BTreeMap<usize, Vec<Judge>>,
     context: &Context,
 ) -> Result<Vec<(usize, Explanation)>> {
     let mut by_package = BTreeMap::<_, (Vec<_>, Vec<_>)>::new();

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::judge::Judgement;
-use super::proof::Finding;
-use super::suite::{RunOptions, Suite};
+use super::judge::{Judge, RunOptions};
+use super::proof::Conclusion;
+use super::steps::Judgement;
 use crate::model::{Effects, Mutant, Operator, Result, Verdict};
 use crate::runner::{Attempt, FailureKind, GroupCoverage, Outcome};
 
@@ -13,7 +13,7 @@ const MOST_REPEATS: usize = 3;
 
 #[derive(Clone)]
 pub struct Member<'a> {
-    /// Among the schedule's subjects.
+    /// Among the schedule's pending mutants.
     pub position: usize,
     pub mutant: &'a Mutant,
     pub effects: Effects,
@@ -80,7 +80,7 @@ pub struct Progress<'a> {
     pub again: Vec<Vec<Member<'a>>>,
 }
 
-impl Suite<'_> {
+impl Judge<'_> {
     pub(super) fn confirm<'m>(&self, thread: usize, group: &[Member<'m>]) -> Result<Progress<'m>> {
         let mut progress = Progress::default();
         let mutants = Vec::from_iter(group.iter().map(|it| it.mutant));
@@ -142,7 +142,7 @@ impl Suite<'_> {
                 let tests = failure.selection.unwrap_or_default();
                 let try_member = |member: &Member| {
                     Ok(match self.try_only(thread, member.mutant, &tests)? {
-                        Finding::Detected(detection) => Some(Judgement::Detected(detection)),
+                        Conclusion::Detected(detection) => Some(Judgement::Detected(detection)),
                         _ => None,
                     })
                 };

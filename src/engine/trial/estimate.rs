@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::Suite;
+use super::Judge;
 use crate::model::Mutant;
 use crate::runner::EngineKind;
 
@@ -14,8 +14,8 @@ const FAST_SHARE: f64 = 0.02;
 const PLAIN_SHARE: f64 = 0.6;
 const USUAL_GROUPS: usize = 3;
 
-pub fn forecast(suites: &[Suite], mutants: usize, jobs: usize) -> Option<String> {
-    let suite: Duration = Some(suites.iter().map(Suite::confirmation_time).sum())
+pub fn forecast(suites: &[Judge], mutants: usize, jobs: usize) -> Option<String> {
+    let suite: Duration = Some(suites.iter().map(Judge::confirmation_time).sum())
         .filter(|&time| time >= SLOW_SUITE)?;
     let rounds = match suites[0].runner.capabilities().engine {
         EngineKind::Fast => {
@@ -32,7 +32,7 @@ pub fn forecast(suites: &[Suite], mutants: usize, jobs: usize) -> Option<String>
 }
 
 /// Shows the survivors of the trials while the whole suite has yet to run against them.
-pub fn provisional(suite: &Suite, survivors: &[&Mutant]) -> Vec<String> {
+pub fn provisional(suite: &Judge, survivors: &[&Mutant]) -> Vec<String> {
     match suite.confirmation_time() >= SLOW_SUITE {
         true => listed(survivors),
         false => Vec::new(),

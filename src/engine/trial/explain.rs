@@ -1,6 +1,6 @@
 //! Asks a package's suites why its undetected mutants survived.
 
-use super::Suite;
+use super::Judge;
 use crate::model::{Error, Evidence, Explanation, Result};
 use crate::runner::Undetected;
 
@@ -8,7 +8,7 @@ use crate::runner::Undetected;
 const MOST_TESTS: usize = 3;
 
 /// One for each mutant, or none if observing has failed. Those are asked for again in the next run.
-pub fn run(suites: &[Suite], undetected: &[Undetected]) -> Result<Vec<Explanation>> {
+pub fn run(suites: &[Judge], undetected: &[Undetected]) -> Result<Vec<Explanation>> {
     let mut of_suites = Vec::new();
     for suite in suites {
         match suite.runner.explain(undetected) {

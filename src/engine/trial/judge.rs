@@ -1,238 +1,214 @@
-//! Takes one mutant from the cheapest activation and the fewest tests to a verdict.
+//! The judge of one suite: its runner, and all that has been learnt of its tests. Every run goes through here.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
-use super::proof::{Detection, Finding, has_gone_red};
-use super::suite::{Experiment, Suite};
-use crate::model::{Error, Mutant, Result, Verdict};
-use crate::runner::{Activation, Coverage};
+use parking_lot::Mutex;
 
-/// How many tests may each try a mutant by themselves after one has failed for a refused write.
-const MOST_TESTS_AFTER_REFUSAL: usize = 50;
+use super::Surroundings;
+use super::flakes::Flakes;
+use super::order::TestOrder;
+use super::timeout::Timeouts;
+use crate::model::{Error, Mutant, Result};
+use crate::runner::{
+    Activation, Attempt, Cost, Coverage, Outcome, RunRequest, RunResult, TestId, TestRunner,
+};
 
-/// What one suite has shown of a mutant.
-#[derive(Clone, Debug)]
-pub enum Judgement {
-    Detected(Detection),
-    /// No further run of this suite can change it.
-    Final(Verdict),
-    /// The verdict that it gets if the whole suite passes with it.
-    ToConfirm(Verdict),
+pub struct Judge<'a> {
+    pub runner: Box<dyn TestRunner + 'a>,
+    pub(super) around: &'a Surroundings<'a>,
+    pub(super) order: TestOrder,
+    pub(super) flakes: Flakes,
+    pub(super) timeouts: Timeouts,
+    /// Whether a selection of tests has passed by itself.
+    pub(super) passes_alone: Mutex<HashMap<(Activation, Vec<usize>), bool>>,
 }
 
-const CONFIRMED: Verdict = Verdict::Survived { confirmed: true };
-pub const UNCONFIRMED: Verdict = Verdict::Survived { confirmed: false };
+/// Which tests meet which mutants, and how.
+#[derive(Clone, Copy)]
+pub struct Experiment<'a> {
+    pub mutants: &'a [&'a Mutant],
+    pub activation: Activation,
+    /// As in `RunRequest`.
+    pub tests: Option<&'a [usize]>,
+}
 
-impl Suite<'_> {
-    /// `killers` name the likeliest killers, best first.
-    pub fn trial(&self, thread: usize, mutant: &Mutant, killers: &[String]) -> Result<Judgement> {
-        let covering = match self.coverage(mutant) {
-            Coverage::NotCompiled(detail) => {
-                return Ok(Judgement::Final(Verdict::NotCompiled { detail }));
-            }
-            Coverage::Unviable(detail) => {
-                return Ok(Judgement::Final(Verdict::Unviable { detail }));
-            }
-            Coverage::ReadAsText => return Ok(Judgement::ToConfirm(Verdict::Unreached)),
-            Coverage::Tests(tests) if tests.is_empty() => {
-                return Ok(Judgement::Final(Verdict::Unreached));
-            }
-            Coverage::Tests(tests) => Some(tests),
-            Coverage::Unknown => None,
+#[derive(Clone, Copy, Default)]
+pub struct RunOptions {
+    pub is_control: bool,
+    pub attempt: Attempt,
+    pub is_alone: bool,
+    pub rechecks: bool,
+    /// What each step may cost beyond its usual, if that is more than controls have shown.
+    pub extra: Cost,
+}
+
+impl<'a> Judge<'a> {
+    /// `mutants` are all that it will judge.
+    pub fn new(
+        runner: Box<dyn TestRunner + 'a>,
+        mutants: &[&Mutant],
+        around: &'a Surroundings<'a>,
+    ) -> Self {
+        let baseline = runner.baseline();
+        let suite = Self {
+            order: TestOrder::new(&*runner, mutants),
+            flakes: Flakes::new(&baseline.constraints),
+            timeouts: Timeouts::new(baseline, runner.capabilities().engine),
+            passes_alone: Mutex::default(),
+            around,
+            runner,
         };
-        let covering = covering.as_deref();
-        let judgement = self.try_steady_tests(thread, mutant, covering, killers)?;
-        match judgement {
-            Judgement::Final(Verdict::Refused { .. }) => {
-                // One test's refused write does not keep another test from detecting the mutant.
-                for &test in covering
-                    .unwrap_or_default()
-                    .iter()
-                    .take(MOST_TESTS_AFTER_REFUSAL)
-                {
-                    if let Finding::Detected(detection) = self.try_only(thread, mutant, &[test])? {
-                        return Ok(Judgement::Detected(detection));
-                    }
-                }
-                Ok(judgement)
-            }
-            Judgement::ToConfirm(_) => {
-                let covering = covering.unwrap_or_default();
-                Ok(self
-                    .try_flaky_tests(thread, mutant, covering)?
-                    .unwrap_or(judgement))
-            }
-            Judgement::Detected(_) | Judgement::Final(_) => Ok(judgement),
+        for test in &suite.runner.baseline().constraints.form_checks {
+            around.notice(format!(
+                "{} checks the form of the source, as a formatter or linter does. It is left out, \
+                 and kills no mutant.",
+                test.name
+            ));
         }
+        suite
+            .flakes
+            .flaky()
+            .iter()
+            .for_each(|it| suite.name_as_flaky(it));
+        suite
     }
 
-    fn try_steady_tests(
-        &self,
-        thread: usize,
-        mutant: &Mutant,
-        covering: Option<&[usize]>,
-        killers: &[String],
-    ) -> Result<Judgement> {
-        let mut suspect = None;
-        for &activation in self.runner.activations(mutant) {
-            let mut tests = match covering {
-                _ if activation == Activation::Edit => break,
-                Some(tests) => self.order.likeliest_first(tests, mutant, killers),
-                None => self.order.guesses(mutant, killers),
-            };
-            let unsteady = &self.flakes.flaky() | &self.flakes.left_out();
-            tests.retain(|&it| !unsteady.contains(&self.runner.baseline().tests[it].id));
-            let experiment = Experiment {
-                mutants: &[mutant],
-                activation,
-                tests: Some(&tests),
-            };
-            let mut finding = match tests.is_empty() {
-                true => Finding::Passed,
-                false => self.examine(thread, experiment)?,
-            };
-            if covering.is_none() && matches!(finding, Finding::Passed | Finding::Unusable) {
-                finding = self.examine(
-                    thread,
-                    Experiment {
-                        tests: None,
-                        ..experiment
-                    },
-                )?;
-            }
-            match finding {
-                Finding::Passed if covering.is_some() => {
-                    return Ok(Judgement::ToConfirm(CONFIRMED));
-                }
-                Finding::Passed => return Ok(self.after_green_suite(CONFIRMED)),
-                Finding::Detected(detection) => return Ok(Judgement::Detected(detection)),
-                Finding::SetAside(verdict) => return Ok(Judgement::Final(verdict)),
-                Finding::Unusable => {}
-                Finding::Unproven(failure) => {
-                    suspect = Some(failure.test());
-                    break;
-                }
-            }
-        }
-        let judgement = self.try_whole_suite(thread, mutant, CONFIRMED)?;
-        if let (Some(test), Judgement::Final(Verdict::Survived { .. })) = (suspect, &judgement) {
-            self.flakes.doubt(&test);
-        }
-        Ok(judgement)
+    pub(super) fn name_as_flaky(&self, test: &TestId) {
+        self.around.notice(format!(
+            "{} is flaky: it failed and then passed without any change. It kills a mutant only by \
+             failing with it many times over.",
+            test.name
+        ));
     }
 
-    /// The last word on a mutant, which gets `if_green` if the suite passes.
-    pub(super) fn try_whole_suite(
-        &self,
-        thread: usize,
-        mutant: &Mutant,
-        if_green: Verdict,
-    ) -> Result<Judgement> {
-        let experiment = self.whole_suite(std::slice::from_ref(&mutant));
-        let mut finding = self.examine(thread, experiment)?;
-        // A flaky test that no longer passes at all must not hold up every mutant.
-        let mut flaky = self.flakes.flaky();
-        while let Finding::Unproven(failure) = &finding
-            && flaky.remove(&failure.test())
-        {
-            self.flakes.leave_out(failure.test());
-            finding = self.examine(thread, experiment)?;
-        }
-        match finding {
-            Finding::Passed => Ok(
-                match self.compile_errors(thread, &[mutant])?.pop().flatten() {
-                    Some(detail) => Judgement::Final(Verdict::Unviable { detail }),
-                    None => self.after_green_suite(if_green),
-                },
-            ),
-            Finding::Detected(detection) => Ok(Judgement::Detected(detection)),
-            Finding::SetAside(verdict) => Ok(Judgement::Final(verdict)),
-            Finding::Unproven(failure) => Err(has_gone_red(&failure)),
-            Finding::Unusable => Err(Error::new(
-                "a test process did not run its suite",
-                "Use --engine plain.",
-            )),
-        }
+    /// A flaky test may not have shown all that it covers, so an undetected mutant may not stay so.
+    pub fn has_flaky_tests(&self) -> bool {
+        !self.flakes.flaky().is_empty()
     }
 
-    pub(super) fn after_green_suite(&self, if_green: Verdict) -> Judgement {
-        let is_short = if_green == CONFIRMED && !self.flakes.runs_whole_suite();
-        Judgement::Final(if is_short { UNCONFIRMED } else { if_green })
-    }
-
-    pub(super) fn whole_suite<'m>(&self, mutants: &'m [&'m Mutant]) -> Experiment<'m> {
-        let last = self.runner.activations(mutants[0]).last();
-        Experiment {
-            mutants,
-            activation: last.copied().unwrap_or(Activation::Edit),
-            tests: None,
-        }
-    }
-
-    pub(super) fn try_only(
-        &self,
-        thread: usize,
-        mutant: &Mutant,
-        tests: &[usize],
-    ) -> Result<Finding> {
-        for &activation in self.runner.activations(mutant) {
-            let experiment = Experiment {
-                mutants: &[mutant],
-                activation,
-                tests: Some(tests),
-            };
-            match self.examine(thread, experiment)? {
-                Finding::Unusable => {}
-                finding => return Ok(finding),
-            }
-        }
-        Ok(Finding::Unusable)
-    }
-
-    /// Each runs by itself, so that its flakes hold up no other test. `None` changes nothing.
-    fn try_flaky_tests(
-        &self,
-        thread: usize,
-        mutant: &Mutant,
-        covering: &[usize],
-    ) -> Result<Option<Judgement>> {
-        let (flaky, left_out) = (self.flakes.flaky(), self.flakes.left_out());
-        let id = |test: usize| &self.runner.baseline().tests[test].id;
-        let tests = Vec::from_iter(
-            covering
-                .iter()
-                .copied()
-                .filter(|&it| flaky.contains(id(it))),
-        );
-        for &test in tests.iter().filter(|&&it| !left_out.contains(id(it))) {
-            if let Finding::Detected(detection) = self.try_only(thread, mutant, &[test])? {
-                return Ok(Some(Judgement::Detected(detection)));
-            }
-        }
-        Ok((tests.len() == covering.len()).then_some(Judgement::Final(UNCONFIRMED)))
-    }
-
-    /// Whether a test has since been seen to flake, so that this needs more proof.
-    pub(super) fn is_outdated(&self, detection: &Detection) -> bool {
-        detection.rounds < self.flakes.rounds(&detection.test)
-    }
-
-    pub(super) fn runs_at_import(&self, mutant: &Mutant) -> bool {
-        self.runner.activations(mutant).first() == Some(&Activation::Reload)
-    }
-
-    /// What the tests that a judgement rests on took in the baseline, as far as that is known.
-    pub(super) fn least_time(&self, mutant: &Mutant, judgement: &Judgement) -> Duration {
-        let tests = match (judgement, self.runner.coverage(mutant)) {
-            (Judgement::Detected(detection), _) => {
-                Vec::from_iter(self.order.position(&detection.test))
-            }
-            (_, Coverage::Tests(tests)) => tests,
-            (_, _) if self.runs_at_import(mutant) => {
-                (0..self.runner.baseline().tests.len()).collect()
-            }
-            _ => Vec::new(),
+    /// About how long a run of the whole suite takes.
+    pub fn confirmation_time(&self) -> Duration {
+        let capabilities = self.runner.capabilities();
+        let shares = if capabilities.splits_suite {
+            capabilities.workers
+        } else {
+            1
         };
-        self.usual_cost(Some(&tests)).wall
+        match capabilities.isolates_tests {
+            true => Duration::ZERO,
+            false => self.runner.baseline().wall / shares as u32,
+        }
     }
+
+    /// As the runner gives it, less the form checks.
+    pub(super) fn coverage(&self, mutant: &Mutant) -> Coverage {
+        let (mut coverage, baseline) = (self.runner.coverage(mutant), self.runner.baseline());
+        if let Coverage::Tests(tests) = &mut coverage {
+            tests.retain(|&it| {
+                !baseline
+                    .constraints
+                    .form_checks
+                    .contains(&baseline.tests[it].id)
+            });
+        }
+        coverage
+    }
+
+    /// What the tests cost in the baseline.
+    pub(super) fn usual_cost(&self, tests: Option<&[usize]>) -> Cost {
+        let baseline = self.runner.baseline();
+        let costs =
+            |tests: &[usize]| Vec::from_iter(tests.iter().map(|&it| baseline.tests[it].cost));
+        tests
+            .map(costs)
+            .map_or(Cost::of_wall(baseline.wall), |costs| Cost {
+                wall: costs.iter().map(|it| it.wall).sum(),
+                cpu: costs.iter().map(|it| it.cpu).sum(),
+                hits: costs.iter().map(|it| it.hits).sum(),
+            })
+    }
+
+    pub(super) fn run(
+        &self,
+        thread: usize,
+        experiment: Experiment,
+        options: RunOptions,
+    ) -> Result<RunResult> {
+        Ok(self.run_and_widen(thread, experiment, options)?.0)
+    }
+
+    /// Also says whether the run wrote to a place that no unmutated run has yet. Only a control
+    /// that runs alone is free to.
+    pub(super) fn run_and_widen(
+        &self,
+        thread: usize,
+        experiment: Experiment,
+        options: RunOptions,
+    ) -> Result<(RunResult, bool)> {
+        let left_out = self.flakes.left_out();
+        let extra = options.extra.max(self.timeouts.extra());
+        // Alone, a test may have to set up what any number of earlier tests did.
+        let anything = self.runner.baseline().wall;
+        let limit = |usual| match options.is_control {
+            true => {
+                let anything = Cost {
+                    cpu: anything,
+                    ..Cost::of_wall(anything)
+                };
+                self.timeouts
+                    .limit(usual, extra.max(anything), Attempt::Retry)
+            }
+            false => self.timeouts.limit(usual, extra, options.attempt),
+        };
+        let capabilities = self.runner.capabilities();
+        let takes_all = capabilities.splits_suite && experiment.tests.is_none();
+        let run = |is_alone| {
+            let request = RunRequest {
+                mutants: experiment.mutants,
+                is_control: options.is_control,
+                activation: experiment.activation,
+                tests: experiment.tests,
+                left_out: &left_out,
+                limit: &limit,
+                attempt: options.attempt,
+                is_alone,
+                rechecks: options.rechecks,
+            };
+            let worker = thread % capabilities.workers;
+            let run = || twice(|| self.runner.run(worker, &request));
+            let (result, has_widened) =
+                self.around
+                    .workers
+                    .lease(worker, is_alone || takes_all, || {
+                        match options.is_control && is_alone {
+                            true => self.around.writes.with_control(run),
+                            false => (run(), false),
+                        }
+                    });
+            Ok((result?, has_widened))
+        };
+        match run(options.is_alone)? {
+            (result, _) if result.outcome == Outcome::Disturbed => run(true),
+            result => Ok(result),
+        }
+    }
+
+    pub(super) fn compile_errors(
+        &self,
+        thread: usize,
+        mutants: &[&Mutant],
+    ) -> Result<Vec<Option<String>>> {
+        let worker = thread % self.runner.capabilities().workers;
+        let check = || twice(|| self.runner.compile_errors(worker, mutants));
+        self.around.workers.lease(worker, false, check)
+    }
+}
+
+/// A runner replaces a worker that has died, so a second try may well succeed.
+fn twice<T>(work: impl Fn() -> Result<T>) -> Result<T> {
+    work().or_else(|error| match error {
+        Error::Stopped => Err(error),
+        Error::Problem(_) => work(),
+    })
 }

@@ -9,15 +9,15 @@ mod judge;
 mod order;
 mod proof;
 mod schedule;
-mod suite;
+mod steps;
 #[cfg(test)]
 mod tests;
 mod timeout;
 mod workers;
 
 pub use history::KillHistory;
-pub use schedule::{Schedule, Subject};
-pub use suite::Suite;
+pub use judge::Judge;
+pub use schedule::{PendingMutant, Schedule};
 pub use workers::Workers;
 
 use std::collections::HashSet;

@@ -3,7 +3,7 @@
 //! A runaway is not repeated. A wait is, under wide limits, and needs a quick control on either
 //! side. A test that has been seen to flake must go through several rounds.
 
-use super::suite::{Experiment, RunOptions, Suite};
+use super::judge::{Experiment, Judge, RunOptions};
 use crate::model::{Error, MutantReport, Result, Verdict};
 use crate::runner::{Activation, Attempt, Cost, Failure, FailureKind, Outcome, TestId};
 use crate::sandbox::Refusal;
@@ -15,7 +15,7 @@ const CONTROL_TRIES: usize = 3;
 const MOST_SETBACKS: usize = 10;
 
 /// What an experiment has shown.
-pub enum Finding {
+pub enum Conclusion {
     Passed,
     Detected(Detection),
     /// The mutant is neither detected nor undetected: it is unviable, or its write was refused.
@@ -51,7 +51,7 @@ impl Failure {
         matches!(self.kind, FailureKind::Runaway | FailureKind::Wait)
     }
 
-    fn detection(self, rounds: usize) -> Finding {
+    fn detection(self, rounds: usize) -> Conclusion {
         let test = self.test();
         let verdict = match self.kind {
             FailureKind::Test => Verdict::Killed {
@@ -60,7 +60,7 @@ impl Failure {
             FailureKind::Crash(detail) => Verdict::Crashed { detail },
             FailureKind::Runaway | FailureKind::Wait => Verdict::Timeout,
         };
-        Finding::Detected(Detection {
+        Conclusion::Detected(Detection {
             verdict,
             test,
             rounds,
@@ -68,9 +68,9 @@ impl Failure {
     }
 }
 
-impl Suite<'_> {
+impl Judge<'_> {
     /// Runs the tests against one mutant, and looks into a failure.
-    pub(super) fn examine(&self, thread: usize, experiment: Experiment) -> Result<Finding> {
+    pub(super) fn examine(&self, thread: usize, experiment: Experiment) -> Result<Conclusion> {
         self.examine_as(thread, experiment, Attempt::First)
     }
 
@@ -79,7 +79,7 @@ impl Suite<'_> {
         thread: usize,
         experiment: Experiment,
         attempt: Attempt,
-    ) -> Result<Finding> {
+    ) -> Result<Conclusion> {
         let options = RunOptions {
             attempt,
             rechecks: self.can_recheck(experiment),
@@ -87,7 +87,7 @@ impl Suite<'_> {
         };
         let first = match self.run_mutant(thread, experiment, options)? {
             Ok(suspicion) => suspicion,
-            Err(finding) => return Ok(finding),
+            Err(conclusion) => return Ok(conclusion),
         };
         let (failure, test) = (first.failure.clone(), first.failure.test());
         let mut extra_rounds = 0;
@@ -100,34 +100,34 @@ impl Suite<'_> {
                 ..experiment
             };
             match self.prove_alone(thread, alone, first.clone())? {
-                Finding::Passed
+                Conclusion::Passed
                     if failure.kind == FailureKind::Wait && attempt == Attempt::First =>
                 {
                     return match experiment.tests == Some(tests) {
-                        true => Ok(Finding::Passed),
+                        true => Ok(Conclusion::Passed),
                         false => self.examine_as(thread, experiment, Attempt::Retry),
                     };
                 }
-                Finding::Passed if ran_first && !failure.is_timeout() => {
+                Conclusion::Passed if ran_first && !failure.is_timeout() => {
                     self.flakes.doubt(&test);
                     if experiment.tests == Some(tests) {
-                        return Ok(Finding::Passed);
+                        return Ok(Conclusion::Passed);
                     }
                 }
                 // Either the test needs those before it to fail, or it has flaked.
-                Finding::Passed => extra_rounds = usize::from(!failure.is_timeout()),
-                Finding::Unusable | Finding::Unproven(_) => {}
-                finding => return Ok(finding),
+                Conclusion::Passed => extra_rounds = usize::from(!failure.is_timeout()),
+                Conclusion::Unusable | Conclusion::Unproven(_) => {}
+                conclusion => return Ok(conclusion),
             }
         }
         if experiment.tests.is_some() {
-            return Ok(Finding::Unproven(failure));
+            return Ok(Conclusion::Unproven(failure));
         }
-        let finding = self.prove(thread, experiment, first, extra_rounds)?;
-        if matches!(finding, Finding::Passed) && !failure.is_timeout() {
+        let conclusion = self.prove(thread, experiment, first, extra_rounds)?;
+        if matches!(conclusion, Conclusion::Passed) && !failure.is_timeout() {
             self.flakes.doubt(&test);
         }
-        Ok(finding)
+        Ok(conclusion)
     }
 
     fn can_recheck(&self, experiment: Experiment) -> bool {
@@ -140,17 +140,19 @@ impl Suite<'_> {
         thread: usize,
         experiment: Experiment,
         mut options: RunOptions,
-    ) -> Result<std::result::Result<Suspicion, Finding>> {
+    ) -> Result<std::result::Result<Suspicion, Conclusion>> {
         let mut setbacks = 0;
         loop {
             options.extra = options.extra.max(self.timeouts.extra());
             let result = self.run(thread, experiment, options)?;
             let (tests, refusal) = match (result.outcome, result.refusal) {
-                (Outcome::Passed, _) => return Ok(Err(Finding::Passed)),
-                (Outcome::Unusable | Outcome::Disturbed, _) => return Ok(Err(Finding::Unusable)),
+                (Outcome::Passed, _) => return Ok(Err(Conclusion::Passed)),
+                (Outcome::Unusable | Outcome::Disturbed, _) => {
+                    return Ok(Err(Conclusion::Unusable));
+                }
                 (Outcome::Failed(failure), None) => return Ok(Ok(Suspicion { failure, options })),
                 (Outcome::Unviable(detail), None) => {
-                    return Ok(Err(Finding::SetAside(Verdict::Unviable { detail })));
+                    return Ok(Err(Conclusion::SetAside(Verdict::Unviable { detail })));
                 }
                 (Outcome::Failed(failure), Some(refusal)) => (failure.selection, refusal),
                 (Outcome::Unviable(_), Some(refusal)) => (None, refusal),
@@ -167,7 +169,7 @@ impl Suite<'_> {
             };
             setbacks += 1;
             if setbacks > MOST_SETBACKS || !self.run_and_widen(thread, control, alone)?.1 {
-                return Ok(Err(Finding::SetAside(refused(refusal))));
+                return Ok(Err(Conclusion::SetAside(refused(refusal))));
             }
         }
     }
@@ -178,7 +180,7 @@ impl Suite<'_> {
         thread: usize,
         alone: Experiment,
         mut last: Suspicion,
-    ) -> Result<Finding> {
+    ) -> Result<Conclusion> {
         if self.can_recheck(alone)
             && !last.failure.is_timeout()
             && self.has_passed(alone) == Some(true)
@@ -187,7 +189,7 @@ impl Suite<'_> {
             if !last.failure.is_rechecked {
                 last = match self.run_mutant(thread, alone, last.options)? {
                     Ok(suspicion) => suspicion,
-                    Err(finding) => return Ok(finding),
+                    Err(conclusion) => return Ok(conclusion),
                 };
             }
             if last.failure.is_rechecked {
@@ -204,7 +206,7 @@ impl Suite<'_> {
         experiment: Experiment,
         mut last: Suspicion,
         extra_rounds: usize,
-    ) -> Result<Finding> {
+    ) -> Result<Conclusion> {
         let usual = self.usual_cost(experiment.tests);
         let (mut rounds, mut setbacks, mut follows_control) = (0, 0, false);
         let is_enough = |rounds, failure: &Failure| {
@@ -218,7 +220,7 @@ impl Suite<'_> {
             let test = last.failure.test();
             let extra = match self.control(thread, experiment, &test, &mut options.attempt)? {
                 Ok(extra) => extra,
-                Err(failure) => return Ok(Finding::Unproven(failure.unwrap_or(last.failure))),
+                Err(failure) => return Ok(Conclusion::Unproven(failure.unwrap_or(last.failure))),
             };
             options.extra = options.extra.max(extra);
             let has_waited = last.failure.kind == FailureKind::Wait;
@@ -242,7 +244,7 @@ impl Suite<'_> {
             }
             let mut next = match self.run_mutant(thread, experiment, options)? {
                 Ok(suspicion) => suspicion,
-                Err(finding) => return Ok(finding),
+                Err(conclusion) => return Ok(conclusion),
             };
             if next.failure.tests.contains(&test) {
                 next.failure.tests = vec![test];
@@ -259,7 +261,7 @@ impl Suite<'_> {
             setbacks += usize::from(next.failure.is_timeout() != last.failure.is_timeout());
             (last, follows_control) = (next, true);
         }
-        Ok(Finding::Unproven(last.failure))
+        Ok(Conclusion::Unproven(last.failure))
     }
 
     fn has_passed(&self, experiment: Experiment) -> Option<bool> {

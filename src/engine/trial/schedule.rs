@@ -6,15 +6,15 @@ use std::time::{Duration, Instant};
 use parking_lot::{Condvar, Mutex};
 
 use super::confirm::{Groups, Member, Progress};
-use super::judge::{Judgement, UNCONFIRMED};
-use super::{KillHistory, Suite, Surroundings, estimate};
+use super::steps::{Judgement, UNCONFIRMED};
+use super::{Judge, KillHistory, Surroundings, estimate};
 use crate::model::{Effects, Effort, Error, Event, Mutant, Phase, Result, Verdict};
 
 /// How much longer than its estimate confirmation may take and still fit the budget.
 const CONFIRMATION_MARGIN: f64 = 1.5;
 
 /// A mutant that needs a verdict.
-pub struct Subject<'a> {
+pub struct PendingMutant<'a> {
     pub mutant: &'a Mutant,
     /// A key of the schedule's suites.
     pub package: usize,
@@ -32,9 +32,9 @@ enum Task<'a> {
 }
 
 pub struct Schedule<'a> {
-    subjects: &'a [Subject<'a>],
+    pending: &'a [PendingMutant<'a>],
     /// Each package's own suite, and then those of its dependants.
-    suites: &'a BTreeMap<usize, Vec<Suite<'a>>>,
+    suites: &'a BTreeMap<usize, Vec<Judge<'a>>>,
     around: &'a Surroundings<'a>,
     state: Mutex<State<'a>>,
     task_done: Condvar,
@@ -42,7 +42,7 @@ pub struct Schedule<'a> {
 
 #[derive(Default)]
 struct State<'a> {
-    /// For each subject, what its suites have shown so far, in their order.
+    /// For each mutant, what its suites have shown so far, in their order.
     judgements: Vec<Vec<Judgement>>,
     untried: VecDeque<usize>,
     unconfirmed: BTreeMap<SuiteKey, Groups<'a>>,
@@ -54,19 +54,19 @@ struct State<'a> {
 
 impl<'a> Schedule<'a> {
     pub fn new(
-        subjects: &'a [Subject<'a>],
-        suites: &'a BTreeMap<usize, Vec<Suite<'a>>>,
+        pending: &'a [PendingMutant<'a>],
+        suites: &'a BTreeMap<usize, Vec<Judge<'a>>>,
         history: KillHistory<'a>,
         around: &'a Surroundings<'a>,
     ) -> Self {
         let state = State {
-            judgements: vec![Vec::new(); subjects.len()],
-            untried: (0..subjects.len()).collect(),
+            judgements: vec![Vec::new(); pending.len()],
+            untried: (0..pending.len()).collect(),
             history,
             ..State::default()
         };
         Self {
-            subjects,
+            pending,
             suites,
             around,
             state: Mutex::new(state),
@@ -86,7 +86,7 @@ impl<'a> Schedule<'a> {
         Ok(())
     }
 
-    /// For each subject. A detection that still needs more proof is no verdict.
+    /// For each mutant. A detection that still needs more proof is no verdict.
     pub fn finish(self) -> (Vec<Option<Verdict>>, Effort) {
         self.reopen_outdated();
         let state = self.state.into_inner();
@@ -96,7 +96,7 @@ impl<'a> Schedule<'a> {
         )
     }
 
-    /// Returns the number of subjects to try.
+    /// Returns the number of pending mutants to try.
     fn reopen_outdated(&self) -> usize {
         let State {
             judgements,
@@ -104,7 +104,7 @@ impl<'a> Schedule<'a> {
             ..
         } = &mut *self.state.lock();
         for (position, judgements) in judgements.iter_mut().enumerate() {
-            let mut pairs = self.suites[&self.subjects[position].package]
+            let mut pairs = self.suites[&self.pending[position].package]
                 .iter()
                 .zip(&*judgements);
             if pairs
@@ -156,12 +156,12 @@ impl<'a> Schedule<'a> {
     }
 
     fn trial(&self, thread: usize, position: usize) -> Result<()> {
-        let Subject {
+        let PendingMutant {
             mutant,
             package,
             effects,
             last_killer,
-        } = &self.subjects[position];
+        } = &self.pending[position];
         let killers = self.state.lock().history.for_mutant(mutant, *last_killer);
         let (began, suites) = (Instant::now(), &self.suites[package]);
         let (mut judgements, mut floor) = (Vec::new(), Duration::ZERO);
@@ -229,7 +229,7 @@ impl<'a> Schedule<'a> {
             return;
         };
         if let Some(killer) = verdict.killer() {
-            state.history.note(self.subjects[position].mutant, killer);
+            state.history.note(self.pending[position].mutant, killer);
         }
         (self.around.emit)(Event::Step(verdict.status()));
     }
@@ -269,7 +269,7 @@ impl<'a> Schedule<'a> {
             .sum()
     }
 
-    fn suite(&self, (package, position): SuiteKey) -> &'a Suite<'a> {
+    fn suite(&self, (package, position): SuiteKey) -> &'a Judge<'a> {
         &self.suites[&package][position]
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use cargo_metadata::DependencyKind;
 use parking_lot::Mutex;
 
-use super::build::{BuildRoot, Subject};
+use super::build::{BuildRoot, PlacedMutant};
 use super::discover::{self, SortedWorkspace, Workspace};
 use super::fast::{Fast, SchemataBuild};
 use super::mutate::{Flow, Placement};
@@ -23,14 +23,14 @@ struct Shared {
     /// By file.
     flows: HashMap<String, Flow>,
     /// The mutants of all members that were screened, and so will need the shared build.
-    screened: Mutex<Vec<Subject>>,
+    screened: Mutex<Vec<PlacedMutant>>,
     toolchain: OnceLock<Result<String>>,
     build_root: OnceLock<Result<BuildRoot>>,
     /// Or why the fast engine cannot be used.
     schemata: OnceLock<Result<std::result::Result<SchemataBuild, String>>>,
 }
 
-struct Member {
+struct MemberPackage {
     shared: Arc<Shared>,
     index: usize,
     path: String,
@@ -72,7 +72,7 @@ pub fn all_of(sorted: SortedWorkspace) -> Vec<DiscoveredPackage> {
             }
             files.push((source, findings));
         }
-        let member = Member {
+        let member = MemberPackage {
             path: shared.workspace.shown_path(index),
             shared: Arc::clone(&shared),
             index,
@@ -107,7 +107,7 @@ fn runs_in_builds(workspace: &Workspace, member: &cargo_metadata::Package) -> bo
     member.targets.iter().any(|it| it.is_proc_macro()) || workspace.members.iter().any(runs_it)
 }
 
-impl Member {
+impl MemberPackage {
     fn name_if_run_in_builds(&self) -> Option<&str> {
         let workspace = &self.shared.workspace;
         runs_in_builds(workspace, &workspace.members[self.index]).then(|| self.name())
@@ -117,7 +117,7 @@ impl Member {
         self.shared.workspace.testers_of(self.index)
     }
 
-    fn subjects(&self, mutants: &[&Mutant]) -> Vec<Subject> {
+    fn subjects(&self, mutants: &[&Mutant]) -> Vec<PlacedMutant> {
         let subject = |mutant: &&Mutant| {
             let change = &mutant.change;
             let key = (
@@ -125,7 +125,7 @@ impl Member {
                 change.span,
                 change.replacement.clone(),
             );
-            Some(Subject {
+            Some(PlacedMutant {
                 mutant: (*mutant).clone(),
                 placement: self.placements.get(&key)?.clone(),
                 member: self.index,
@@ -221,7 +221,7 @@ impl Member {
     }
 }
 
-impl Package for Member {
+impl Package for MemberPackage {
     fn name(&self) -> &str {
         &self.shared.workspace.members[self.index].name
     }

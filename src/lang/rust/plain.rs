@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use super::build::{
-    BuildDir, BuildRoot, Built, CfgLog, Subject, breakdown, is_breakdown, relevant_reads,
+    BuildDir, BuildRoot, Built, CfgLog, PlacedMutant, breakdown, is_breakdown, relevant_reads,
 };
 use super::discover::Selection;
 use super::output;
@@ -30,7 +30,7 @@ const REFORMATTING: &str = "\n\n\n\n   //fang   \n\n\n";
 pub struct Cargo<'a> {
     pub build_root: &'a BuildRoot,
     pub member: usize,
-    pub subjects: Vec<Subject>,
+    pub subjects: Vec<PlacedMutant>,
     pub context: &'a Context<'a>,
     /// The mutated package, if its code runs while other crates are built.
     pub build_time_package: Option<&'a str>,
@@ -46,7 +46,7 @@ impl<'a> Cargo<'a> {
     pub fn new(
         build_root: &'a BuildRoot,
         member: usize,
-        subjects: Vec<Subject>,
+        subjects: Vec<PlacedMutant>,
         build_time_package: Option<&'a str>,
         context: &'a Context<'a>,
     ) -> Self {

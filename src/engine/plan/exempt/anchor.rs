@@ -42,7 +42,7 @@ pub fn anchors(mutants: &[Mutant]) -> Vec<Anchor> {
     anchors
 }
 
-/// The same under any indentation and line endings.
+/// A digest that is the same under any indentation and line endings.
 fn condensed(code: &str) -> String {
     let line = Vec::from_iter(code.trim().lines().map(str::trim)).join(" ");
     match line.char_indices().nth(LONGEST_TEXT) {

@@ -9,7 +9,7 @@ use std::path::Path;
 
 use parking_lot::Mutex;
 
-use super::{KillHistory, Schedule, Subject, Suite, Surroundings, Workers};
+use super::{Judge, KillHistory, PendingMutant, Schedule, Surroundings, Workers};
 use crate::model::{Effects, Event, Mutant, Verdict};
 use crate::runner::TestRunner;
 use crate::sandbox::{Stop, WritePolicy};
@@ -58,24 +58,24 @@ fn judge_with(
             }
         },
     };
-    let subject = |(number, mutant)| Subject {
+    let subject = |(number, mutant)| PendingMutant {
         mutant,
         package: number % packages.len(),
         effects: effects[number],
         last_killer: None,
     };
-    let subjects = Vec::from_iter(mutants.iter().enumerate().map(subject));
+    let pending = Vec::from_iter(mutants.iter().enumerate().map(subject));
     let mut suites = BTreeMap::<_, Vec<_>>::new();
     for (package, runners) in packages.into_iter().enumerate() {
         for runner in runners {
-            suites.entry(package).or_default().push(Suite::new(
+            suites.entry(package).or_default().push(Judge::new(
                 runner,
                 &Vec::from_iter(&mutants),
                 &around,
             ));
         }
     }
-    let schedule = Schedule::new(&subjects, &suites, KillHistory::default(), &around);
+    let schedule = Schedule::new(&pending, &suites, KillHistory::default(), &around);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(workers).build();
     pool.unwrap().install(|| schedule.until_done()).unwrap();
     let verdicts = schedule

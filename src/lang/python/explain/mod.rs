@@ -9,7 +9,7 @@ use ruff_text_size::{Ranged, TextRange, TextSize};
 
 use crate::model::Span;
 pub use guards::{Guard, guards};
-pub use subject::{Capture, Subject, subject};
+pub use subject::{Capture, Observable, subject};
 
 /// The nodes that hold `span`, innermost first.
 fn ancestors(module: &ModModule, span: Span) -> Vec<AnyNodeRef<'_>> {

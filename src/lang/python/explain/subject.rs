@@ -15,7 +15,7 @@ const SEEN_THROUGH: &[&str] = &[
 const LONGEST_LITERAL: usize = 40;
 
 #[derive(Debug)]
-pub enum Subject {
+pub enum Observable {
     /// It differs whenever it runs.
     Certain(Rewrite, Difference),
     Expression(Watched),
@@ -88,31 +88,31 @@ pub struct Capture {
     pub is_condition: bool,
 }
 
-pub fn subject(module: &ModModule, mutant: &Mutant) -> Subject {
+pub fn subject(module: &ModModule, mutant: &Mutant) -> Observable {
     let (edit, operator) = (mutant.change.span, mutant.change.operator);
     let (inner, site) = match mutant.change.site {
         // The edit may take the parentheses around an expression with it.
         Site::Expression(site) if holds(edit, site) => (site, site),
         Site::Expression(site) | Site::Statement(site) => (edit, site),
-        Site::Unknown => return Subject::Unknown("no probe can stand there"),
+        Site::Unknown => return Observable::Unknown("no probe can stand there"),
     };
     let nodes = ancestors(module, inner);
     if operator == Operator::Statement {
         return match mutant.original() {
-            "break" | "continue" => Subject::Unknown("the edit changes where a loop goes on"),
-            _ => Subject::Certain(mutant.rewrite(edit), Difference::Skipped),
+            "break" | "continue" => Observable::Unknown("the edit changes where a loop goes on"),
+            _ => Observable::Certain(mutant.rewrite(edit), Difference::Skipped),
         };
     }
     let is_opaque = |node: &AnyNodeRef| node.is_pattern() || is_visible_field(*node, site);
     if nodes.iter().any(is_opaque) {
-        return Subject::Unknown("no probe can stand there");
+        return Observable::Unknown("no probe can stand there");
     }
     let Some(first) = nodes.iter().position(|node| node.is_expression()) else {
         return match nodes.first() {
             Some(AnyNodeRef::StmtAugAssign(update)) => {
                 augmented(mutant, span_of(*update), &update.value)
             }
-            _ => Subject::Unknown("the edit changes no value"),
+            _ => Observable::Unknown("the edit changes no value"),
         };
     };
     let nodes = &nodes[first..];
@@ -127,20 +127,20 @@ pub fn subject(module: &ModModule, mutant: &Mutant) -> Subject {
     let is_condition = is_condition(&nodes[top..]);
     if top == 0 && operator == Operator::Constant && !is_condition {
         if matches!(nodes.get(1), Some(AnyNodeRef::ParameterWithDefault(_))) {
-            return Subject::Unknown("it is not known whether any call uses this default");
+            return Observable::Unknown("it is not known whether any call uses this default");
         }
         let observed = mutant.rewrite(whole);
         let shown = |text: &String| {
             (text.len() <= LONGEST_LITERAL && !text.contains(['\n', '{'])).then(|| text.clone())
         };
         let (from, to) = (shown(&observed.original), shown(&observed.mutated));
-        return Subject::Certain(observed, Difference::Value { from, to });
+        return Observable::Certain(observed, Difference::Value { from, to });
     }
     let mut operands = Vec::new();
     if let Some(expr) = nodes[top].as_expr_ref() {
         collect_operands(expr, is_condition, edit, &mut operands);
     }
-    Subject::Expression(Watched {
+    Observable::Expression(Watched {
         whole: Capture {
             span: whole,
             is_condition,
@@ -168,7 +168,7 @@ fn is_visible_field(node: AnyNodeRef, site: Span) -> bool {
         if field.debug_text.is_some() && holds(site, span_of(field)))
 }
 
-fn augmented(mutant: &Mutant, statement: Span, value: &Expr) -> Subject {
+fn augmented(mutant: &Mutant, statement: Span, value: &Expr) -> Observable {
     let operand = Capture {
         span: span_of(value),
         is_condition: false,
@@ -179,7 +179,7 @@ fn augmented(mutant: &Mutant, statement: Span, value: &Expr) -> Subject {
         let (target, value) = text.rsplit_once('=').unwrap_or_default();
         format!("{target}({value})")
     };
-    Subject::Expression(Watched {
+    Observable::Expression(Watched {
         whole: operand,
         observed: mutant.rewrite(statement),
         template: Rewrite {
@@ -192,18 +192,18 @@ fn augmented(mutant: &Mutant, statement: Span, value: &Expr) -> Subject {
     })
 }
 
-fn of_call(mutant: &Mutant, call: &ExprCall) -> Option<Subject> {
+fn of_call(mutant: &Mutant, call: &ExprCall) -> Option<Observable> {
     if callee_name(call).ends_with("copy")
         && holds(span_of(call), mutant.change.span)
         && call.arguments.keywords.is_empty()
     {
-        return Some(Subject::Unknown(
+        return Some(Observable::Unknown(
             "a copy has the same value as its original",
         ));
     }
     let mut keywords = call.arguments.keywords.iter();
     let keyword = keywords.find(|keyword| holds(mutant.change.span, span_of(*keyword)))?;
-    Some(Subject::Keyword {
+    Some(Observable::Keyword {
         observed: Rewrite {
             original: mutant.source.slice(span_of(keyword)).to_owned(),
             mutated: match keyword.arg {

@@ -17,12 +17,12 @@ mod summary;
 mod syntax;
 mod walk;
 
-pub use summary::Summary;
 pub use decode::decode;
 pub use filters::is_logging_call;
 pub use items::{count_tests, items};
 pub use parse::{parse, parse_leniently};
 pub use position::span;
+pub use summary::Summary;
 pub use syntax::{dotted_name, last_name, without_await};
 
 use crate::model::{Findings, Source};

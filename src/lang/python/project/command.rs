@@ -192,7 +192,7 @@ impl Runner {
         }
     }
 
-    /// What follows `python` on an equivalent command line.
+    /// The arguments of `python` on an equivalent command line.
     pub fn words(&self) -> Vec<&str> {
         let call = match self.kind {
             RunnerKind::Pytest => ["-m", "pytest"],

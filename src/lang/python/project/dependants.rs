@@ -41,7 +41,7 @@ pub fn of(package: &str, sources: &[String], layout: &Layout, root: &Path) -> Ve
     packages.into_iter().filter(|it| it != package).collect()
 }
 
-/// What an import of one of `sources` starts with, from any of the `projects` around it.
+/// The first names of the imports that lead to one of `sources`, from any of the `projects` around it.
 fn importable_names(projects: &[&String], sources: &[String]) -> BTreeSet<String> {
     let first_name = |path: &str| {
         let first = path.split('/').next().unwrap_or_default();

@@ -102,7 +102,7 @@ impl Interpreter {
         format!("Python {major}.{minor}.{patch}")
     }
 
-    /// The same for the same interpreter, packages and import path.
+    /// A text that changes with the interpreter, its packages and import path.
     pub fn identity(&self) -> String {
         format!(
             "{} {} {} {:?}",

@@ -132,7 +132,7 @@ pub struct Layout {
     tests: Vec<String>,
     /// Folders below the project's that have a manifest or a config.
     projects: BTreeSet<String>,
-    /// Those that have tests of their own, or whose config says how to test them.
+    /// The folders that have tests of their own, or whose config says how to test them.
     packages: BTreeSet<String>,
 }
 

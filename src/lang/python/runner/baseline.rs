@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::measurements::{Measurements, Test};
+use super::measurements::{MeasuredTest, Measurements};
 use super::origin;
 use super::pool::WorkerPool;
 use super::probes::Probes;
@@ -49,7 +49,7 @@ impl Measurements {
     }
 
     pub fn baseline(&self, pool: &WorkerPool) -> Baseline {
-        let test = |test: &Test| runner::Test {
+        let test = |test: &MeasuredTest| runner::Test {
             id: TestId::named(&test.name),
             cost: test.cost,
             is_of_dependant: false,

@@ -6,14 +6,14 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::measurements::{Measurements, Reach};
+use super::measurements::{Measurements, SiteCoverage};
 use super::observations::Observations;
 use super::pool::WorkerPool;
 use super::probes::{self, Probes, Wrap};
 use super::protocol::{EVERY_TEST, Message, RunConfig};
 use super::session::{SessionEnd, Watch};
 use super::worker::{ForkPoint, Worker};
-use crate::lang::python::explain::{Capture, Subject, subject};
+use crate::lang::python::explain::{Capture, Observable, subject};
 use crate::lang::python::literal;
 use crate::model::{Evidence, Explanation, IoContext, Mutant, Result, Source, Untaken};
 use crate::runner::{Limit, Undetected};
@@ -30,7 +30,7 @@ struct Query<'a> {
 enum Question {
     /// `tests` reach it, unless any test may.
     Survived {
-        subject: Subject,
+        subject: Observable,
         tests: Option<Vec<usize>>,
     },
     Unreached,
@@ -85,7 +85,7 @@ fn selection(queries: &[Query]) -> Option<BTreeSet<usize>> {
     for query in queries {
         match &query.question {
             Question::Survived {
-                subject: Subject::Certain(..) | Subject::Unknown(_),
+                subject: Observable::Certain(..) | Observable::Unknown(_),
                 ..
             } => {}
             Question::Survived { tests, .. } => selected.extend(tests.as_ref()?),
@@ -170,7 +170,7 @@ fn probe_spec<'a>(query: &'a Query) -> ProbeSpec<'a> {
     let text = |operand: &Capture| query.mutant.source.slice(operand.span);
     match &query.question {
         Question::Survived {
-            subject: Subject::Expression(watched),
+            subject: Observable::Expression(watched),
             ..
         } => ProbeSpec {
             original: &watched.template.original,
@@ -181,7 +181,7 @@ fn probe_spec<'a>(query: &'a Query) -> ProbeSpec<'a> {
             keyword: "",
         },
         Question::Survived {
-            subject: Subject::Keyword { name, .. },
+            subject: Observable::Keyword { name, .. },
             ..
         } => ProbeSpec {
             keyword: name,
@@ -210,7 +210,7 @@ fn wraps(number: usize, question: &Question) -> Vec<Wrap> {
     };
     match question {
         Question::Survived {
-            subject: Subject::Expression(watched),
+            subject: Observable::Expression(watched),
             ..
         } => {
             let whole = call(
@@ -224,7 +224,7 @@ fn wraps(number: usize, question: &Question) -> Vec<Wrap> {
         }
         Question::Survived {
             subject:
-                Subject::Keyword {
+                Observable::Keyword {
                     callee,
                     value: argument,
                     ..
@@ -250,18 +250,18 @@ fn conclude(
         Question::Unreached => return unreached(measured, probed, query.mutant),
     };
     let evidence = match subject {
-        Subject::Certain(observed, difference) => Evidence::NotAsserted {
+        Observable::Certain(observed, difference) => Evidence::NotAsserted {
             observed,
             difference,
         },
-        Subject::Unknown(reason) => Evidence::Unknown {
+        Observable::Unknown(reason) => Evidence::Unknown {
             reason: reason.to_owned(),
         },
-        Subject::Expression(watched) => {
+        Observable::Expression(watched) => {
             let evidence = seen.evidence(number, watched.observed.clone());
             watched.qualify(evidence, &query.mutant.source)
         }
-        Subject::Keyword { observed, .. } => seen.evidence(number, observed),
+        Observable::Keyword { observed, .. } => seen.evidence(number, observed),
     };
     let tests = match seen.was_hit(number) {
         true => seen.tests(number),
@@ -275,7 +275,7 @@ fn conclude(
 /// Names the nearest condition that was evaluated, if it never let a test through.
 fn unreached(measured: &Measurements, probed: &Probes, mutant: &Mutant) -> Explanation {
     let reach = |site| Some(&measured.reach[probed.number_at(mutant, site)?]);
-    let is_hit = |reach: &&Reach| **reach != Reach::default();
+    let is_hit = |reach: &&SiteCoverage| **reach != SiteCoverage::default();
     let mut guards = probed.guards(mutant).iter();
     let nearest = guards.find_map(|it| Some((it, reach(it.evaluated).filter(is_hit)?)));
     let tests = nearest.iter().flat_map(|(_, reach)| &reach.tests);

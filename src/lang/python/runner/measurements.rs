@@ -10,10 +10,10 @@ use crate::runner::Cost;
 #[derive(Clone, Debug, Default)]
 pub struct Measurements {
     /// In the suite's own order, and then the flaky ones.
-    pub tests: Vec<Test>,
+    pub tests: Vec<MeasuredTest>,
     pub positions: HashMap<String, usize>,
     /// By probe number.
-    pub reach: Vec<Reach>,
+    pub reach: Vec<SiteCoverage>,
     /// Start-up and collection, or shutdown if that is longer.
     pub start_up: Cost,
     pub slowest: Cost,
@@ -29,7 +29,7 @@ pub struct Measurements {
 }
 
 #[derive(Clone, Debug)]
-pub struct Test {
+pub struct MeasuredTest {
     pub name: String,
     /// Known for runners that can collect one file alone.
     pub file: Option<String>,
@@ -37,7 +37,7 @@ pub struct Test {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Reach {
+pub struct SiteCoverage {
     /// The site ran during an import or outside any test, so every test may depend on it.
     pub at_import: bool,
     /// Positions in `Measurements::tests`, ascending.

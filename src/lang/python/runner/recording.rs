@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use super::measurements::{Measurements, Reach, Test};
+use super::measurements::{MeasuredTest, Measurements, SiteCoverage};
 use super::probes::Probes;
 use super::protocol::{EVERY_TEST, Message, THIS_TEST};
 use super::session::seconds;
@@ -28,7 +28,7 @@ pub struct Recording<'a> {
 
 impl<'a> Recording<'a> {
     pub fn new(probes: &'a Probes, project: PathBuf, began: Instant) -> Self {
-        let reach = vec![Reach::default(); probes.count()];
+        let reach = vec![SiteCoverage::default(); probes.count()];
         Self {
             measured: Measurements {
                 reach,
@@ -68,7 +68,7 @@ impl<'a> Recording<'a> {
                     tests, positions, ..
                 } = &mut self.measured;
                 self.current = Some(*positions.entry(name.clone()).or_insert_with(|| {
-                    tests.push(Test {
+                    tests.push(MeasuredTest {
                         name: name.clone(),
                         file: file.clone(),
                         cost: Cost::default(),

@@ -52,7 +52,7 @@ struct Paused {
 pub struct Worker {
     /// Least recently used first; `None` where the process could not be forked.
     paused: Vec<(ForkPoint, Option<Paused>)>,
-    /// What they were started under.
+    /// The confinement that the paused processes were started under.
     limits: Limits,
     pub confinement: Confinement,
     pub copy: ProjectCopy,

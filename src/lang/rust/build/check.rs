@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use parking_lot::Mutex;
 
-use super::{BuildDir, BuildRoot, Built, CfgLog, CompileError, Subject};
+use super::{BuildDir, BuildRoot, Built, CfgLog, CompileError, PlacedMutant};
 use crate::lang::Context;
 use crate::lang::rust::discover::Selection;
 use crate::model::{Mutant, MutantId, Operator, Result, Span};
@@ -36,7 +36,7 @@ enum Kind {
 }
 
 impl Kind {
-    fn of(subject: &Subject) -> Self {
+    fn of(subject: &PlacedMutant) -> Self {
         let change = &subject.mutant.change;
         let is_number = || {
             subject
@@ -53,7 +53,7 @@ impl Kind {
     }
 }
 
-impl Subject {
+impl PlacedMutant {
     /// Whether the real edit may be rejected although its switch compiles. A switch hides a value
     /// from the lints, and keeps the removed code from which a type is inferred.
     pub fn may_not_compile(&self) -> bool {
@@ -68,7 +68,7 @@ impl Subject {
 
 /// What a check says of one edit.
 #[derive(Clone)]
-enum Finding {
+enum CheckResult {
     Compiles,
     Rejected(String),
     /// An error lies on the edit, but others share its function.
@@ -98,10 +98,10 @@ impl<'a> Checker<'a> {
     }
 
     /// Decides each subject. They are expected to compile, so many share a function.
-    pub fn settle(&self, worker: usize, subjects: &[&Subject]) -> Result<()> {
-        let undecided = |it: &&Subject| !self.known.lock().contains_key(&it.mutant.id);
+    pub fn settle(&self, worker: usize, subjects: &[&PlacedMutant]) -> Result<()> {
+        let undecided = |it: &&PlacedMutant| !self.known.lock().contains_key(&it.mutant.id);
         // Two edits of one constant might together keep the compiler busy for ever.
-        let claim = |it: &Subject| match it.placement.has_twin() {
+        let claim = |it: &PlacedMutant| match it.placement.has_twin() {
             true => it.placement.item,
             false => it.mutant.change.span,
         };
@@ -120,7 +120,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Weeds out subjects that are expected not to compile, and leaves the others undecided.
-    pub fn weed(&self, worker: usize, subjects: &[&Subject]) -> Result<()> {
+    pub fn weed(&self, worker: usize, subjects: &[&PlacedMutant]) -> Result<()> {
         let groups = groups(subjects.iter().copied(), |it| it.placement.item);
         groups
             .iter()
@@ -132,9 +132,9 @@ impl<'a> Checker<'a> {
     fn check<'s>(
         &self,
         worker: usize,
-        group: &[&'s Subject],
+        group: &[&'s PlacedMutant],
         may_build: bool,
-    ) -> Result<Vec<(&'s Subject, Finding)>> {
+    ) -> Result<Vec<(&'s PlacedMutant, CheckResult)>> {
         let findings = self
             .build_root
             .in_build_dir(worker, self.context, |build_dir| {
@@ -142,13 +142,13 @@ impl<'a> Checker<'a> {
                     Some(built) => built,
                     None if may_build => match self.build_suite(build_dir, group)? {
                         Some(built) => built,
-                        None => return Ok(vec![Finding::Compiles; group.len()]),
+                        None => return Ok(vec![CheckResult::Compiles; group.len()]),
                     },
-                    None => return Ok(vec![Finding::Undecided; group.len()]),
+                    None => return Ok(vec![CheckResult::Undecided; group.len()]),
                 };
                 let decide = |subject| match group {
-                    _ if built.succeeded() => Finding::Compiles,
-                    [_] => Finding::Rejected(built.summary()),
+                    _ if built.succeeded() => CheckResult::Compiles,
+                    [_] => CheckResult::Rejected(built.summary()),
                     _ => blame(subject, group, &built, build_dir),
                 };
                 Ok(group.iter().copied().map(decide).collect())
@@ -157,8 +157,8 @@ impl<'a> Checker<'a> {
         for (&subject, finding) in group.iter().zip(findings) {
             let id = subject.mutant.id.clone();
             match finding {
-                Finding::Compiles => drop(known.insert(id, None)),
-                Finding::Rejected(complaint) => drop(known.insert(id, Some(complaint))),
+                CheckResult::Compiles => drop(known.insert(id, None)),
+                CheckResult::Rejected(complaint) => drop(known.insert(id, Some(complaint))),
                 open => undecided.push((subject, open)),
             }
         }
@@ -170,7 +170,7 @@ impl<'a> Checker<'a> {
         &self,
         worker: usize,
         build_dir: &mut BuildDir,
-        group: &[&Subject],
+        group: &[&PlacedMutant],
     ) -> Result<Option<Built>> {
         let log = CfgLog::start(self.build_root, worker, group.iter().copied())?;
         // `cargo check` does not run the lints that compute values, such as `arithmetic_overflow`.
@@ -196,7 +196,11 @@ impl<'a> Checker<'a> {
 
     /// A check of the tests would have to check all their dependencies first, which are built.
     /// `None` if they compile only beside other packages' tests. Then nothing can tell.
-    fn build_suite(&self, build_dir: &mut BuildDir, group: &[&Subject]) -> Result<Option<Built>> {
+    fn build_suite(
+        &self,
+        build_dir: &mut BuildDir,
+        group: &[&PlacedMutant],
+    ) -> Result<Option<Built>> {
         let cargo = build_dir.cargo(self.suite.build_args(self.suite.targets()));
         let built = self.run(build_dir, cargo.clone(), group)?;
         let unedited = || {
@@ -208,7 +212,12 @@ impl<'a> Checker<'a> {
         Ok(tells.then_some(built))
     }
 
-    fn run(&self, build_dir: &mut BuildDir, cargo: Launch, group: &[&Subject]) -> Result<Built> {
+    fn run(
+        &self,
+        build_dir: &mut BuildDir,
+        cargo: Launch,
+        group: &[&PlacedMutant],
+    ) -> Result<Built> {
         let build = |build_dir: &mut BuildDir, edits: &[&Mutant]| {
             build_dir.edit(edits)?;
             let _trust = edits
@@ -228,20 +237,20 @@ impl<'a> Checker<'a> {
     }
 }
 
-fn in_same_file(a: &Subject, b: &Subject) -> bool {
+fn in_same_file(a: &PlacedMutant, b: &PlacedMutant) -> bool {
     a.mutant.path() == b.mutant.path()
 }
 
 /// Few groups, in none of which two subjects' claims overlap.
 fn groups<'s>(
-    subjects: impl Iterator<Item = &'s Subject>,
-    claim: impl Fn(&Subject) -> Span,
-) -> Vec<Vec<&'s Subject>> {
+    subjects: impl Iterator<Item = &'s PlacedMutant>,
+    claim: impl Fn(&PlacedMutant) -> Span,
+) -> Vec<Vec<&'s PlacedMutant>> {
     let mut subjects: Vec<_> = subjects.collect();
     subjects.sort_by_key(|it| (it.mutant.path(), claim(it)));
-    let mut groups: Vec<Vec<&Subject>> = Vec::new();
+    let mut groups: Vec<Vec<&PlacedMutant>> = Vec::new();
     for subject in subjects {
-        let is_past = |last: &&Subject| {
+        let is_past = |last: &&PlacedMutant| {
             let between = Span::new(claim(last).end, claim(subject).start);
             // Changing both numbers of `4 - 1` would hide what either does.
             let is_sign = || matches!(subject.mutant.source.slice(between).trim(), "-" | "/" | "%");
@@ -260,19 +269,22 @@ fn groups<'s>(
 
 /// Parts the undecided edits of a failed check so that the next checks can blame single ones.
 /// If that check `was_futile`, both parts are smaller than it.
-fn split<'s>(rest: &[(&'s Subject, Finding)], was_futile: bool) -> [Vec<&'s Subject>; 2] {
+fn split<'s>(
+    rest: &[(&'s PlacedMutant, CheckResult)],
+    was_futile: bool,
+) -> [Vec<&'s PlacedMutant>; 2] {
     let (mut suspects, mut others) = (Vec::new(), Vec::new());
-    let share_item = |a: &(&Subject, _), b: &(&Subject, _)| {
+    let share_item = |a: &(&PlacedMutant, _), b: &(&PlacedMutant, _)| {
         in_same_file(a.0, b.0) && a.0.placement.item == b.0.placement.item
     };
     for neighbours in rest.chunk_by(share_item) {
         let at_error = neighbours
             .iter()
-            .position(|it| matches!(it.1, Finding::AtError));
+            .position(|it| matches!(it.1, CheckResult::AtError));
         for (index, (subject, finding)) in neighbours.iter().enumerate() {
             let is_suspect = match at_error {
                 Some(at_error) => index == at_error,
-                None => matches!(finding, Finding::NearError) && index < neighbours.len() / 2,
+                None => matches!(finding, CheckResult::NearError) && index < neighbours.len() / 2,
             };
             if is_suspect {
                 &mut suspects
@@ -290,7 +302,12 @@ fn split<'s>(rest: &[(&'s Subject, Finding)], was_futile: bool) -> [Vec<&'s Subj
 }
 
 /// No edit changes a signature, so an error in a function with one edit is that edit's fault.
-fn blame(subject: &Subject, group: &[&Subject], built: &Built, build_dir: &BuildDir) -> Finding {
+fn blame(
+    subject: &PlacedMutant,
+    group: &[&PlacedMutant],
+    built: &Built,
+    build_dir: &BuildDir,
+) -> CheckResult {
     let (item, span) = (subject.placement.item, subject.mutant.change.span);
     let neighbours = group.iter().filter(|it| in_same_file(it, subject));
     let edits: Vec<_> = neighbours.map(|it| &it.mutant.change).collect();
@@ -311,9 +328,9 @@ fn blame(subject: &Subject, group: &[&Subject], built: &Built, build_dir: &Build
     let errors = Vec::from_iter(built.errors.iter().filter_map(|it| Some((it, place(it)?))));
     let is_alone = || edits.iter().filter(|edit| edit.span.overlaps(item)).count() == 1;
     match errors.first() {
-        None => Finding::Undecided,
-        Some((error, _)) if is_alone() => Finding::Rejected(error.message.clone()),
-        Some(_) if errors.iter().any(|(_, at)| at.overlaps(moved(span))) => Finding::AtError,
-        Some(_) => Finding::NearError,
+        None => CheckResult::Undecided,
+        Some((error, _)) if is_alone() => CheckResult::Rejected(error.message.clone()),
+        Some(_) if errors.iter().any(|(_, at)| at.overlaps(moved(span))) => CheckResult::AtError,
+        Some(_) => CheckResult::NearError,
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::PathBuf;
 
-use super::{BuildRoot, Subject};
+use super::{BuildRoot, PlacedMutant};
 use crate::lang::rust::cfg::{ActiveCfg, Cfg};
 use crate::model::{MutantId, Result};
 use crate::sandbox::Launch;
@@ -17,7 +17,7 @@ impl CfgLog {
     pub fn start<'s>(
         build_root: &BuildRoot,
         worker: usize,
-        subjects: impl IntoIterator<Item = &'s Subject>,
+        subjects: impl IntoIterator<Item = &'s PlacedMutant>,
     ) -> Result<Self> {
         let is_needed = subjects
             .into_iter()
@@ -36,7 +36,7 @@ impl CfgLog {
     pub fn left_out<'s>(
         &self,
         build_root: &BuildRoot,
-        subjects: impl IntoIterator<Item = &'s Subject>,
+        subjects: impl IntoIterator<Item = &'s PlacedMutant>,
     ) -> HashMap<MutantId, String> {
         let mut by_package = HashMap::<String, Vec<ActiveCfg>>::new();
         for entry in self.0.iter().flat_map(fs::read_dir).flatten().flatten() {
@@ -50,7 +50,7 @@ impl CfgLog {
         // A custom command may build in ways that leave no record, but fang's own always leaves one.
         let is_own = build_root.workspace.shell_command.is_none();
         let unbuilt = is_own.then(|| vec![ActiveCfg::new()]);
-        let reason = |subject: &Subject| {
+        let reason = |subject: &PlacedMutant| {
             let package = build_root.workspace.members[subject.member].name.as_str();
             let builds = by_package.get(package).or(unbuilt.as_ref())?;
             let cfg = &subject.placement.cfg;

@@ -21,7 +21,7 @@ use crate::model::Mutant;
 
 /// A mutant, with what only Rust knows of it.
 #[derive(Clone)]
-pub struct Subject {
+pub struct PlacedMutant {
     pub mutant: Mutant,
     pub placement: Placement,
     /// Its package, as an index of the workspace's members.

@@ -30,7 +30,7 @@ pub fn has_runner(root: &Path, toolchain: &str, context: &Context) -> Result<boo
     Ok(applies(&config, host, &String::from_utf8_lossy(&printed)))
 }
 
-/// They may set a `--cfg` that a runner depends on. The first source that has any counts.
+/// Rustflags may set a `--cfg` that a runner depends on. The first source that has any counts.
 fn rustflags(config: &Config, host: &str) -> Vec<String> {
     let from_variable = |name, separator: char| {
         let value = std::env::var(name).ok()?;

@@ -2,7 +2,7 @@
 
 use crate::lang::command_line;
 
-/// Those that end in `=` take a value.
+/// Flags that end in `=` take a value.
 const BUILD_FLAGS: &[&str] = &[
     "--all",
     "--all-features",
@@ -41,7 +41,7 @@ const NEXTEST_FLAGS: &[&str] = &[
     "-E=",
     "-P=",
 ];
-/// These change what is printed or how soon a run ends, and no verdict.
+/// These flags change what is printed or how soon a run ends, and no verdict.
 const IDLE_FLAGS: &[&str] = &[
     "--color=",
     "--fail-fast",

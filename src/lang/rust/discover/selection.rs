@@ -80,18 +80,18 @@ impl Selection {
         &self.0.targets
     }
 
-    /// What follows `cargo check`.
+    /// The arguments of `cargo check`.
     pub fn check_args(&self) -> Vec<String> {
         self.with_profile("--profile")
     }
 
-    /// What follows `cargo`, to build the tests of these targets.
+    /// Cargo's arguments to build the tests of these targets.
     pub fn build_args(&self, targets: &[String]) -> Vec<String> {
         let command = ["test", "--no-run"].map(str::to_owned);
         [&command[..], &self.check_args(), targets].concat()
     }
 
-    /// What follows `cargo`, to run them. `flags` are known to both runners.
+    /// Cargo's arguments to run the tests. `flags` are known to both runners.
     pub fn run_args(&self, targets: &[String], flags: &[&str]) -> Vec<String> {
         let (command, build): (&[_], _) = match &self.0.nextest {
             Some(own) => (
@@ -156,7 +156,7 @@ fn targets_under(members: &[&Package], settings: &Settings) -> Vec<String> {
         .collect()
 }
 
-/// What has cargo test this target alone.
+/// The flag that has cargo test this target alone.
 pub fn flag_of(target: &Target) -> String {
     match target {
         _ if target.is_test() => format!("--test={}", target.name),

@@ -19,7 +19,7 @@ use crate::settings::Settings;
 pub struct Workspace {
     pub root: PathBuf,
     pub members: Vec<Package>,
-    /// Its members share one build, and so these.
+    /// The members share one build, and so one set of settings.
     pub settings: Settings,
     /// The test command, if it is one that fang can drive.
     pub(super) call: Option<Call>,

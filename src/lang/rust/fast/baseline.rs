@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::IfFit;
 use super::instrument::InstrumentedFile;
-use super::launcher::{Run, Start, TestLauncher};
+use super::launcher::{ProgramRun, TestLauncher, TestStart};
 use super::programs::Kind;
 use super::shared_memory::RunConfig;
 use crate::lang::rust::build::BuildRoot;
@@ -17,7 +17,7 @@ use crate::runner::workers::share_out;
 use crate::runner::{Context, RunConstraints, TestId};
 use crate::sandbox::{Exit, Running};
 
-pub struct Reach {
+pub struct SiteCoverage {
     /// First each program as a whole, in their order; then the tests that can run by themselves.
     pub tests: Vec<Test>,
     /// For each site, the tests that execute it.
@@ -31,7 +31,7 @@ pub struct Reach {
 }
 
 pub struct Test {
-    /// Its index in `Reach::tests`.
+    /// Its index in `SiteCoverage::tests`.
     pub number: usize,
     pub program: usize,
     pub id: TestId,
@@ -51,7 +51,7 @@ struct Recorder<'a> {
 /// A program, and one of its tests or else all of them.
 type Task = (usize, Option<TestId>);
 
-impl Reach {
+impl SiteCoverage {
     pub fn record(
         launcher: &TestLauncher,
         files: &[InstrumentedFile],
@@ -86,7 +86,7 @@ impl Reach {
                 *covered.entry((*program, site)).or_default() += hits;
             }
         }
-        let passes_nothing = |run: &Run| output::passed_count(&run.stdout()) == Some(0);
+        let passes_nothing = |run: &ProgramRun| output::passed_count(&run.stdout()) == Some(0);
         let runs = wholes.iter().chain(singles.iter().map(|(_, run)| run));
         let mut reach = Self {
             tests: Vec::new(),
@@ -117,7 +117,7 @@ impl Reach {
         &mut self,
         (program, id): Task,
         launcher: &TestLauncher,
-        run: &Run,
+        run: &ProgramRun,
         counts: impl Fn(usize) -> bool,
     ) {
         for &site in run.reading.hits.keys().filter(|&&site| counts(site)) {
@@ -136,7 +136,7 @@ impl Reach {
 
 impl Recorder<'_> {
     /// A run of each program, green but for the tests that are left out. Every worker runs them all.
-    fn wholes(&self) -> Result<Option<(Vec<Run>, RunConstraints)>> {
+    fn wholes(&self) -> Result<Option<(Vec<ProgramRun>, RunConstraints)>> {
         // Nextest's tests are known to run side by side, so the workers share one run of them.
         let is_shared = self.launcher.has_process_per_test();
         let workers = if is_shared {
@@ -189,7 +189,7 @@ impl Recorder<'_> {
         }
     }
 
-    fn share_suite(&self, left_out: &BTreeSet<TestId>) -> Result<BaselineRun<Vec<Run>>> {
+    fn share_suite(&self, left_out: &BTreeSet<TestId>) -> Result<BaselineRun<Vec<ProgramRun>>> {
         let programs = &self.launcher.programs;
         let tasks = Vec::from_iter((0..programs.len()).map(|program| (program, None)));
         let runs = self.run_all(&tasks, left_out)?;
@@ -210,7 +210,7 @@ impl Recorder<'_> {
         &self,
         worker: usize,
         left_out: &BTreeSet<TestId>,
-    ) -> Result<BaselineRun<Vec<Run>>> {
+    ) -> Result<BaselineRun<Vec<ProgramRun>>> {
         let (mut runs, mut passed) = (Vec::new(), BTreeSet::new());
         for (index, program) in self.launcher.programs.iter().enumerate() {
             // Cleaning the copy after each program shows up one that needs another's files.
@@ -239,9 +239,9 @@ impl Recorder<'_> {
     /// Each test in a process of its own. Adds those that prove flaky to the constraints.
     fn singles(
         &self,
-        wholes: &[Run],
+        wholes: &[ProgramRun],
         constraints: &mut RunConstraints,
-    ) -> Result<Vec<(Task, Run)>> {
+    ) -> Result<Vec<(Task, ProgramRun)>> {
         let (mut tasks, nobody) = (Vec::new(), BTreeSet::new());
         for (program, whole) in wholes.iter().enumerate() {
             let tests = self.tests_worth_splitting(program, whole)?.into_iter();
@@ -271,7 +271,7 @@ impl Recorder<'_> {
     }
 
     /// A program's tests, if it has the standard harness and reaches any site.
-    fn tests_worth_splitting(&self, program: usize, whole: &Run) -> Result<Vec<TestId>> {
+    fn tests_worth_splitting(&self, program: usize, whole: &ProgramRun) -> Result<Vec<TestId>> {
         let program = &self.launcher.programs[program];
         let is_standard = output::is_standard_harness(&whole.stdout());
         if program.kind != Kind::Target || !is_standard || whole.reading.hits.is_empty() {
@@ -291,7 +291,7 @@ impl Recorder<'_> {
             .collect())
     }
 
-    fn run_all(&self, tasks: &[Task], excused: &BTreeSet<TestId>) -> Result<Vec<Run>> {
+    fn run_all(&self, tasks: &[Task], excused: &BTreeSet<TestId>) -> Result<Vec<ProgramRun>> {
         let run = |worker, task: &Task| self.run(worker, task, excused, false);
         share_out(tasks, self.launcher.workers(), run)
     }
@@ -302,9 +302,9 @@ impl Recorder<'_> {
         (program, test): &Task,
         excused: &BTreeSet<TestId>,
         is_alone: bool,
-    ) -> Result<Run> {
+    ) -> Result<ProgramRun> {
         let name = test.as_ref().map(|it| it.name.as_str());
-        let start = Start {
+        let start = TestStart {
             program: *program,
             tests: name.as_slice(),
             excused,

@@ -7,7 +7,7 @@ use super::baseline::Test;
 use super::observation::{Operands, Value};
 use super::observer::{Comparison, Observer, Target};
 use super::switched::batches;
-use crate::lang::rust::build::Subject;
+use crate::lang::rust::build::PlacedMutant;
 use crate::lang::rust::mutate::{Guard, Method, ProbeSpec, Role};
 use crate::lang::rust::syntax::is_literal;
 use crate::model::{Difference, Evidence, Explanation, Result, Untaken};
@@ -24,7 +24,7 @@ impl Fast<'_> {
             .filter_map(|it| self.schemata.place(&it.mutant.id)?.probe)
             .collect();
         let observer = Observer::new(
-            &self.trials,
+            &self.switched,
             probes.into_iter().collect(),
             self.schemata.began,
         );
@@ -53,7 +53,7 @@ impl Fast<'_> {
                 false => "the edit needs a build of its own, which is not observed",
             }));
         };
-        let tests = self.trials.covering_tests(placed.switch);
+        let tests = self.switched.covering_tests(placed.switch);
         let unknown = |reason| Explanation {
             tests: self.names(&tests),
             ..Explanation::unknown(reason)
@@ -127,7 +127,7 @@ impl Fast<'_> {
     }
 
     /// The nearest guard at which tests arrive, if none of them passes it.
-    fn untaken(&self, subject: &Subject) -> Option<Untaken> {
+    fn untaken(&self, subject: &PlacedMutant) -> Option<Untaken> {
         let source = &subject.mutant.source;
         let marks = self.schemata.marks.get(&source.path)?;
         for guard in Guard::chain(&marks.guards, subject.placement.guard) {
@@ -179,7 +179,11 @@ fn literal(code: &str) -> Option<String> {
 }
 
 /// A literal speaks for itself.
-fn operands(subject: &Subject, probe_spec: &ProbeSpec, closest: Operands) -> Vec<(String, String)> {
+fn operands(
+    subject: &PlacedMutant,
+    probe_spec: &ProbeSpec,
+    closest: Operands,
+) -> Vec<(String, String)> {
     let operand = |(role, value): (Role, Value)| {
         let code = subject.mutant.source.slice(probe_spec.tap(role)?);
         literal(code)

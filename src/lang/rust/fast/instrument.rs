@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::observers::{Observers, mark_text, next, tap_text};
 use super::shared_memory::{Size, Switch};
-use crate::lang::rust::build::Subject;
+use crate::lang::rust::build::PlacedMutant;
 use crate::lang::rust::mutate::{Constant, Flow, Mark, Role, Shape, Slot};
 use crate::lang::rust::runtime::CRATE;
 use crate::lang::rust::syntax::on_one_line;
@@ -46,7 +46,7 @@ pub struct Placed {
 pub struct Chosen<'a> {
     /// Among all subjects.
     pub index: usize,
-    pub subject: &'a Subject,
+    pub subject: &'a PlacedMutant,
     pub slot: Slot,
     /// Whether it gets its marks and its probe too.
     pub is_observed: bool,
@@ -65,7 +65,7 @@ enum Edge {
     Open(Reverse<usize>, Layer),
 }
 
-/// What wraps one span nests in this order, the outermost first.
+/// Wrappers of one span nest in this order, the outermost first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Layer {
     Statements(Shape),
@@ -337,7 +337,7 @@ mod tests {
     fn instrumented(text: &str) -> InstrumentedFile {
         let source = Arc::new(Source::from_text("lib.rs", text));
         let found = mutate::find(&source, &Default::default(), &Default::default(), false).unwrap();
-        let subject = |(change, placement)| Subject {
+        let subject = |(change, placement)| PlacedMutant {
             mutant: Mutant::identify(&source, vec![change]).remove(0),
             placement,
             member: 0,

@@ -44,7 +44,7 @@ struct SharedCopy {
 
 /// One start of a test program.
 #[derive(Clone, Copy)]
-pub struct Start<'a> {
+pub struct TestStart<'a> {
     pub program: usize,
     /// Empty for all of its tests.
     pub tests: &'a [&'a str],
@@ -57,13 +57,13 @@ pub struct Start<'a> {
     pub running: Running,
 }
 
-pub struct Run {
+pub struct ProgramRun {
     pub finished: Finished,
     pub reading: Reading,
     pub passed: bool,
 }
 
-impl Run {
+impl ProgramRun {
     pub fn stdout(&self) -> std::borrow::Cow<'_, str> {
         String::from_utf8_lossy(&self.finished.stdout)
     }
@@ -169,10 +169,10 @@ impl TestLauncher {
     pub fn run(
         &self,
         worker: usize,
-        start: Start,
+        start: TestStart,
         build_root: &BuildRoot,
         context: &Context,
-    ) -> Result<Run> {
+    ) -> Result<ProgramRun> {
         let program = &self.programs[start.program];
         let Worker {
             shared_memory,
@@ -231,7 +231,7 @@ impl TestLauncher {
                 output::is_green(&finished, &program.group_of_tests(), start.excused)
             }
         };
-        Ok(Run {
+        Ok(ProgramRun {
             passed: has_ended && (is_green || start.excused.contains(&program.id())),
             finished,
             reading,

@@ -24,7 +24,7 @@ pub use {
     shared_memory::{RunConfig, SharedMemory, Size},
 };
 
-use super::build::{Checker, Subject, relevant_reads};
+use super::build::{Checker, PlacedMutant, relevant_reads};
 use super::plain::Cargo;
 use crate::model::{Event, Explanation, Mutant, MutantId, Result};
 use crate::runner::{
@@ -39,7 +39,7 @@ pub type IfFit<T> = Result<std::result::Result<T, String>>;
 
 pub struct Fast<'a> {
     schemata: &'a SchemataBuild,
-    trials: SwitchedTests<'a>,
+    switched: SwitchedTests<'a>,
     baseline: Baseline,
     checker: Checker<'a>,
     /// For the mutants that have no switch. The first of them runs its baseline.
@@ -55,13 +55,13 @@ impl<'a> Fast<'a> {
         if schemata.has_no_tests() && build_root.workspace.members.len() == 1 {
             return Err(plain.no_tests());
         }
-        let trials = SwitchedTests::new(schemata, build_root, plain.member, context);
-        let baseline = trials.baseline();
+        let switched = SwitchedTests::new(schemata, build_root, plain.member, context);
+        let baseline = switched.baseline();
         plain.left_out = baseline.constraints.left_out();
         let ids = plain.subjects.iter().map(|it| it.mutant.id.clone());
         let fast = Self {
             schemata,
-            trials,
+            switched,
             baseline,
             checker: Checker::new(build_root, plain.member, context),
             positions: ids.zip(0..).collect(),
@@ -80,7 +80,7 @@ impl<'a> Fast<'a> {
             let id = &subject.mutant.id;
             match self.schemata.switch(id) {
                 _ if self.schemata.left_out.contains_key(id) => {}
-                Some(switch) if subject.may_not_compile() || !self.trials.is_reached(switch) => {
+                Some(switch) if subject.may_not_compile() || !self.switched.is_reached(switch) => {
                     unchecked.push(subject);
                 }
                 None if self.schemata.rejected.contains(id) => rejected.push(subject),
@@ -93,7 +93,7 @@ impl<'a> Fast<'a> {
         self.checker.settle(0, &unchecked)
     }
 
-    fn subject(&self, mutant: &Mutant) -> Option<&Subject> {
+    fn subject(&self, mutant: &Mutant) -> Option<&PlacedMutant> {
         self.plain.subjects.get(*self.positions.get(&mutant.id)?)
     }
 
@@ -115,9 +115,11 @@ impl<'a> Fast<'a> {
             .get_or_init(|| self.plain.run_baseline_on(worker));
         let run = CommandRun::of(request, baseline.as_ref().map_err(Clone::clone)?.wall);
         let flag = match request.tests {
-            Some(&[test]) => self.trials.target(self.schemata.reach.tests[test].program),
+            Some(&[test]) => self
+                .switched
+                .target(self.schemata.reach.tests[test].program),
             _ => self
-                .trials
+                .switched
                 .likeliest_target(self.neighbours(request.mutants).map(|it| it.1)),
         };
         let has_rest = flag.is_some() && request.tests.is_none_or(|it| it.len() != 1);
@@ -129,7 +131,7 @@ impl<'a> Fast<'a> {
             let position = failure
                 .tests
                 .first()
-                .and_then(|it| self.trials.position(it));
+                .and_then(|it| self.switched.position(it));
             failure.selection = position.map(|it| vec![it]);
         }
         Ok(execution.into())
@@ -150,7 +152,7 @@ impl<'a> Fast<'a> {
         };
         let is_lost = |&(other, switch): &(&Mutant, Switch)| {
             !executed.sites.contains(&switch.site)
-                && self.trials.is_reached(switch)
+                && self.switched.is_reached(switch)
                 && !group.iter().any(|it| it.shares_code_with(other))
         };
         let lost = self.neighbours(group).filter(is_lost);
@@ -188,7 +190,7 @@ impl TestRunner for Fast<'_> {
         ) {
             (Some(complaint), _) => Coverage::Unviable(complaint),
             (None, Some(switch)) => {
-                Coverage::Tests(self.trials.reaching(switch).map(|it| it.number).collect())
+                Coverage::Tests(self.switched.reaching(switch).map(|it| it.number).collect())
             }
             (None, None) => Coverage::Unknown,
         }
@@ -213,7 +215,7 @@ impl TestRunner for Fast<'_> {
             .iter()
             .filter_map(|it| self.schemata.switch(&it.id));
         let active = Vec::from_iter(switches.filter(|switch| sites.insert(switch.site)));
-        let (result, executed) = self.trials.run(worker, request, &active)?;
+        let (result, executed) = self.switched.run(worker, request, &active)?;
         let is_group = request.mutants.len() > 1;
         let coverage = is_group.then(|| self.group_coverage(request.mutants, &active, &executed));
         Ok(RunResult { coverage, ..result })

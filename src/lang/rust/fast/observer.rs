@@ -23,8 +23,8 @@ const UNSTEADY: &str = "the tests that reach it do not do the same on every run"
 const UNSEEN: &str = "not every evaluation could be observed";
 
 pub struct Observer<'a> {
-    trials: &'a SwitchedTests<'a>,
-    /// Those of all survivors, which share the unmutated runs.
+    switched: &'a SwitchedTests<'a>,
+    /// The probes of all survivors, which share the unmutated runs.
     probes: Vec<usize>,
     /// By the numbers of the tests that ran together.
     unmutated: Mutex<HashMap<Vec<usize>, Arc<Unmutated>>>,
@@ -99,9 +99,9 @@ impl Comparison {
 }
 
 impl<'a> Observer<'a> {
-    pub fn new(trials: &'a SwitchedTests<'a>, probes: Vec<usize>, began: Instant) -> Self {
+    pub fn new(switched: &'a SwitchedTests<'a>, probes: Vec<usize>, began: Instant) -> Self {
         Self {
-            trials,
+            switched,
             probes,
             unmutated: Mutex::default(),
             deadline: Instant::now() + began.elapsed().mul_f64(TIME_SHARE).max(LEAST_TIME),
@@ -204,7 +204,7 @@ impl<'a> Observer<'a> {
             "observing it would have taken too long",
         )?;
         let run = self
-            .trials
+            .switched
             .observe(target.worker, tests, config)
             .map_err(Obstacle::Failure)?;
         require(run.passed, "a test failed while it was observed")?;

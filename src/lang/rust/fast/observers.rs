@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::shared_memory::Size;
-use crate::lang::rust::build::Subject;
+use crate::lang::rust::build::PlacedMutant;
 use crate::lang::rust::mutate::{Guard, Mark, Method, Role, Slot, Tap};
 use crate::lang::rust::runtime::CRATE;
 use crate::lang::rust::runtime::layout::{AS_LEFT, AS_RIGHT, AS_VALUE};
@@ -21,7 +21,7 @@ pub struct Observers {
 
 impl Observers {
     /// Adds the marks that show which guard, if any, keeps the tests from a subject.
-    pub fn add_marks(&mut self, subject: &Subject, guards: &[Guard], size: &mut Size) {
+    pub fn add_marks(&mut self, subject: &PlacedMutant, guards: &[Guard], size: &mut Size) {
         for guard in Guard::chain(guards, subject.placement.guard) {
             for mark in [guard.arrival, guard.entry] {
                 self.marks
@@ -32,7 +32,12 @@ impl Observers {
     }
 
     /// The subject's probe, if it needs one and its switch in `slot` leaves room for it.
-    pub fn add_probe(&mut self, subject: &Subject, slot: Slot, size: &mut Size) -> Option<usize> {
+    pub fn add_probe(
+        &mut self,
+        subject: &PlacedMutant,
+        slot: Slot,
+        size: &mut Size,
+    ) -> Option<usize> {
         let probe_spec = subject.placement.probe_spec.as_ref()?;
         // A mutant's arm is a bare copy of its slot, so a probe within the slot would miss it.
         if probe_spec.method == Method::Compare && !probe_spec.code.contains(slot.span) {

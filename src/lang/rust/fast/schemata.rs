@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
 use std::time::Instant;
 
-use super::baseline::Reach;
+use super::baseline::SiteCoverage;
 use super::blame::{Remedy, blame};
 use super::instrument::{Chosen, InstrumentedFile, Placed, instrument};
 use super::launcher::TestLauncher;
 use super::shared_memory::{RunConfig, SharedMemory, Size};
 use super::{IfFit, Switch, programs};
-use crate::lang::rust::build::{BuildDir, BuildRoot, Built, CfgLog, Subject};
+use crate::lang::rust::build::{BuildDir, BuildRoot, Built, CfgLog, PlacedMutant};
 use crate::lang::rust::discover::Selection;
 use crate::lang::rust::mutate::{Flow, Guard, Mark};
 use crate::lang::rust::runtime;
@@ -23,7 +23,7 @@ const MOST_BISECTIONS: usize = 3;
 
 pub struct SchemataBuild {
     pub(super) launcher: TestLauncher,
-    pub(super) reach: Reach,
+    pub(super) reach: SiteCoverage,
     /// Mutants behind an inactive `cfg`.
     pub(super) left_out: HashMap<MutantId, String>,
     /// Mutants whose switches did not compile.
@@ -43,7 +43,7 @@ pub struct Marks {
 impl SchemataBuild {
     pub fn build(
         build_root: &BuildRoot,
-        subjects: &[Subject],
+        subjects: &[PlacedMutant],
         flows: &HashMap<String, Flow>,
         context: &Context,
     ) -> IfFit<Self> {
@@ -101,7 +101,8 @@ impl SchemataBuild {
         begin(Phase::Baseline);
         let left_out = builder.log.left_out(build_root, subjects);
         let launcher = TestLauncher::new(builder.build_dir, programs, size, build_root, context)?;
-        let reach = match Reach::record(&launcher, &files, size.sites, build_root, context)? {
+        let reach = match SiteCoverage::record(&launcher, &files, size.sites, build_root, context)?
+        {
             Ok(reach) => reach,
             Err(reason) => return Ok(Err(reason)),
         };
@@ -121,7 +122,7 @@ impl SchemataBuild {
             (file.source.path.clone(), marks)
         };
         let placed = files.iter().flat_map(|file| &file.placed);
-        let is_read = |subject: &Subject| {
+        let is_read = |subject: &PlacedMutant| {
             let path = Path::new(subject.mutant.path());
             let mentions = workspace.mentions(workspace.folder(subject.member));
             mentions.read_as_text.iter().any(|end| path.ends_with(end))
@@ -175,7 +176,7 @@ impl InstrumentedFile {
 
 struct Builder<'a> {
     build_root: &'a BuildRoot,
-    subjects: &'a [Subject],
+    subjects: &'a [PlacedMutant],
     flows: &'a HashMap<String, Flow>,
     context: &'a Context<'a>,
     build_dir: BuildDir,

@@ -28,7 +28,7 @@ pub struct SharedMemory {
     size: Size,
 }
 
-/// How many records a shared memory has.
+/// How many records the shared memory has.
 #[derive(Clone, Copy, Default)]
 pub struct Size {
     /// Switches and marks.
@@ -136,7 +136,7 @@ impl SharedMemory {
             .or_cannot("write", &self.path)
     }
 
-    /// After a run that had these config.
+    /// After a run that had this config.
     pub fn read(&self, config: RunConfig) -> Result<Reading> {
         let Size { sites, probes } = self.size_in_use(config);
         let words = self.words(0, probe_record(sites, probes))?;

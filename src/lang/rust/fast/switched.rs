@@ -9,7 +9,7 @@ use cargo_metadata::{Package, Target};
 use super::SchemataBuild;
 use super::Switch;
 use super::baseline::Test;
-use super::launcher::{Run, Start};
+use super::launcher::{ProgramRun, TestStart};
 use super::programs::{Kind, Program};
 use super::shared_memory::{HitLimit, RunConfig};
 use crate::lang::rust::build::BuildRoot;
@@ -41,7 +41,7 @@ pub struct SwitchedTests<'a> {
 #[derive(Default)]
 pub struct Executed {
     pub sites: HashSet<usize>,
-    /// Those of its switches that some program executed less often than in the baseline.
+    /// The sites of its switches that some program executed less often than in the baseline.
     pub less_than_usual: HashSet<usize>,
 }
 
@@ -214,7 +214,7 @@ impl<'a> SwitchedTests<'a> {
     }
 
     /// One run, which decides no verdict. The tests are of one program.
-    pub fn observe(&self, worker: usize, tests: &[&Test], config: RunConfig) -> Result<Run> {
+    pub fn observe(&self, worker: usize, tests: &[&Test], config: RunConfig) -> Result<ProgramRun> {
         let limit = Limit {
             clock: Some(OBSERVER_GRACE + OBSERVER_SLOWDOWN * self.cost(tests).wall),
             ..Limit::default()
@@ -244,7 +244,7 @@ impl<'a> SwitchedTests<'a> {
     }
 
     /// Of a process that ran `tests`, which are of one program.
-    fn failure(&self, tests: &[&Test], run: &Run, request: &RunRequest) -> Failure {
+    fn failure(&self, tests: &[&Test], run: &ProgramRun, request: &RunRequest) -> Failure {
         let (finished, program) = (&run.finished, self.program(tests[0]));
         let kind = match finished.exit {
             _ if run.reading.ran_away => FailureKind::Runaway,
@@ -305,13 +305,13 @@ impl<'a> SwitchedTests<'a> {
         limit: Limit,
         excused: &BTreeSet<TestId>,
         is_alone: bool,
-    ) -> Result<Run> {
+    ) -> Result<ProgramRun> {
         let singles = tests.iter().filter(|test| !test.is_whole);
         let hit_limit = limit
             .hits
             .zip(limit.cpu)
             .map(|(ticks, cpu)| HitLimit { ticks, cpu });
-        let start = Start {
+        let start = TestStart {
             program: tests[0].program,
             tests: &Vec::from_iter(singles.map(|test| test.id.name.as_str())),
             excused,

@@ -45,7 +45,7 @@ impl<T: ?Sized> Drop for Assigned<'_, T> {
 #[inline(never)]
 unsafe fn note(probe: usize, role: u8, name: &str, at: *const u8) {
     let shared_memory = shared_memory();
-    // SAFETY: a shared memory holds as many records as its header counts, and then the log.
+    // SAFETY: the memory holds as many records as its header counts, and then the log.
     unsafe {
         let [sites, probes] =
             [SITE_COUNT, PROBE_COUNT].map(|it| (*shared_memory)[it].load(Relaxed) as usize);

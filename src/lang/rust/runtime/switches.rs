@@ -50,8 +50,8 @@ pub(super) type Header = [AtomicU64; HEADER_WORDS];
 static SHARED_MEMORY: AtomicPtr<Header> = AtomicPtr::new(null_mut());
 static EMPTY_MEMORY: Header = [const { AtomicU64::new(0) }; HEADER_WORDS];
 
-/// Cleared for good once the shared memory says so. It is no atomic, since reading one is a call in an
-/// unoptimised build; a thread that still sees it set finds no order on the shared memory.
+/// False once the header says that nothing is observed. It is no atomic, since reading one is a call
+/// in an unoptimised build. A thread that still sees it true finds nothing to record.
 pub(super) static mut MAY_BE_OBSERVED: bool = true;
 
 /// The arm to take at a site. Never inlined, so it stays optimised in an unoptimised build.
@@ -59,7 +59,7 @@ pub(super) static mut MAY_BE_OBSERVED: bool = true;
 pub fn site(number: usize) -> u8 {
     let shared_memory = shared_memory();
     count(shared_memory);
-    // SAFETY: `shared_memory` gives a whole shared memory, or a header that counts no sites.
+    // SAFETY: `shared_memory` gives all of the memory, or a header that counts no sites.
     unsafe { visit(shared_memory, number) }
 }
 
@@ -104,12 +104,12 @@ pub(super) unsafe fn words(
     first: usize,
     count: usize,
 ) -> &'static [AtomicU64] {
-    // SAFETY: a shared memory stays mapped.
+    // SAFETY: the memory stays mapped.
     unsafe { core::slice::from_raw_parts(shared_memory.cast::<AtomicU64>().add(first), count) }
 }
 
 fn count(shared_memory: *const Header) {
-    // SAFETY: every shared memory starts with a header, and stays mapped.
+    // SAFETY: the memory starts with a header, and stays mapped.
     let header = unsafe { &*shared_memory };
     // Threads may lose each other's ticks. That is cheaper than a locked add, and near enough.
     let ticks = header[TICKS].load(Relaxed).wrapping_add(1);
@@ -143,7 +143,7 @@ fn find_memory() -> *const Header {
             .or_else(|| map(DEFAULT_MEMORY.as_ptr().cast()))
     };
     let shared_memory = mapped.unwrap_or(&EMPTY_MEMORY);
-    // SAFETY: every shared memory starts with a header; see also the flag itself.
+    // SAFETY: the memory starts with a header; see also the flag itself.
     unsafe { MAY_BE_OBSERVED = (*shared_memory)[IS_OBSERVED].load(Relaxed) != 0 };
     SHARED_MEMORY.store(shared_memory.cast_mut(), Release);
     shared_memory
@@ -191,7 +191,7 @@ mod tests {
         };
         shared_memory.set(config).unwrap();
         let path = std::ffi::CString::new(shared_memory.path().to_str().unwrap()).unwrap();
-        // SAFETY: the path is a C string, and the file a whole shared memory.
+        // SAFETY: the path is a C string, and the file holds all records.
         let arms = unsafe {
             let mapped = map(path.as_ptr()).unwrap();
             count(mapped);

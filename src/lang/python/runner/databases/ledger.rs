@@ -34,7 +34,7 @@ impl Ledger {
         }
     }
 
-    /// Those whose lock nobody holds.
+    /// The ledgers whose lock nobody holds.
     pub fn of_ended_runs() -> impl Iterator<Item = Self> {
         let folders = home().into_iter().flat_map(fs::read_dir).flatten();
         folders.flatten().filter_map(|folder| {

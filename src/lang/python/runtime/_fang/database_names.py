@@ -115,7 +115,7 @@ class Sqlite(Database):
 
 
 class OnServer(Database):
-    """It outlasts the run unless fang drops it. Third-party back ends use this class itself."""
+    """A database that lasts until fang drops it. Third-party back ends use this class itself."""
 
     def claim(self) -> None:
         super().claim()
@@ -200,7 +200,7 @@ class MySql(OnServer):
 
 
 class Oracle(OnServer):
-    """Its test database is a user with two tablespaces, and NAME is the service."""
+    """Oracle's test database is a user with two tablespaces, and NAME is the service."""
 
     def _find_address(self) -> list[str]:
         settings = self.connection.settings_dict

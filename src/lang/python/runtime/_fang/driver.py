@@ -162,7 +162,7 @@ class Driver:
         return path.startswith(self.setup["root"] + os.sep)
 
     def name(self, test_id: str) -> str:
-        """The same in every worker, even where a parameter holds a path."""
+        """A test's name, equal in every worker, even where a parameter holds a path."""
         return printable(test_id.replace(self.setup["root"], self.setup["original_root"]))
 
     def select(self, tests: Iterable[tuple[str, Test]]) -> list[Test] | None:

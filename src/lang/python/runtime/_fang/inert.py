@@ -77,7 +77,7 @@ def is_same(one: Any, other: Any) -> bool:
 
 
 def attribute(owner: object, name: str) -> Any:
-    """One that is merely stored, as opposed to computed."""
+    """The value of an attribute that is merely stored, as opposed to computed."""
     kind = type(owner)
     if kind in _VALUES or kind in (datetime, time):
         return getattr(owner, name)

@@ -1,0 +1,241 @@
+//! Takes one mutant from the cheapest activation and the fewest tests to a verdict.
+
+use std::time::Duration;
+
+use super::judge::{Experiment, Judge};
+use super::proof::{Conclusion, Detection, has_gone_red};
+use crate::model::{Error, Mutant, Result, Verdict};
+use crate::runner::{Activation, Coverage};
+
+/// How many tests may each try a mutant by themselves after one has failed for a refused write.
+const MOST_TESTS_AFTER_REFUSAL: usize = 50;
+
+/// What one suite has shown of a mutant.
+#[derive(Clone, Debug)]
+pub enum Judgement {
+    Detected(Detection),
+    /// No further run of this suite can change it.
+    Final(Verdict),
+    /// The verdict that it gets if the whole suite passes with it.
+    ToConfirm(Verdict),
+}
+
+const CONFIRMED: Verdict = Verdict::Survived { confirmed: true };
+pub const UNCONFIRMED: Verdict = Verdict::Survived { confirmed: false };
+
+impl Judge<'_> {
+    /// `killers` name the likeliest killers, best first.
+    pub fn trial(&self, thread: usize, mutant: &Mutant, killers: &[String]) -> Result<Judgement> {
+        let covering = match self.coverage(mutant) {
+            Coverage::NotCompiled(detail) => {
+                return Ok(Judgement::Final(Verdict::NotCompiled { detail }));
+            }
+            Coverage::Unviable(detail) => {
+                return Ok(Judgement::Final(Verdict::Unviable { detail }));
+            }
+            Coverage::ReadAsText => return Ok(Judgement::ToConfirm(Verdict::Unreached)),
+            Coverage::Tests(tests) if tests.is_empty() => {
+                return Ok(Judgement::Final(Verdict::Unreached));
+            }
+            Coverage::Tests(tests) => Some(tests),
+            Coverage::Unknown => None,
+        };
+        let covering = covering.as_deref();
+        let judgement = self.try_steady_tests(thread, mutant, covering, killers)?;
+        match judgement {
+            Judgement::Final(Verdict::Refused { .. }) => {
+                // One test's refused write does not keep another test from detecting the mutant.
+                for &test in covering
+                    .unwrap_or_default()
+                    .iter()
+                    .take(MOST_TESTS_AFTER_REFUSAL)
+                {
+                    if let Conclusion::Detected(detection) =
+                        self.try_only(thread, mutant, &[test])?
+                    {
+                        return Ok(Judgement::Detected(detection));
+                    }
+                }
+                Ok(judgement)
+            }
+            Judgement::ToConfirm(_) => {
+                let covering = covering.unwrap_or_default();
+                Ok(self
+                    .try_flaky_tests(thread, mutant, covering)?
+                    .unwrap_or(judgement))
+            }
+            Judgement::Detected(_) | Judgement::Final(_) => Ok(judgement),
+        }
+    }
+
+    fn try_steady_tests(
+        &self,
+        thread: usize,
+        mutant: &Mutant,
+        covering: Option<&[usize]>,
+        killers: &[String],
+    ) -> Result<Judgement> {
+        let mut suspect = None;
+        for &activation in self.runner.activations(mutant) {
+            let mut tests = match covering {
+                _ if activation == Activation::Edit => break,
+                Some(tests) => self.order.likeliest_first(tests, mutant, killers),
+                None => self.order.guesses(mutant, killers),
+            };
+            let unsteady = &self.flakes.flaky() | &self.flakes.left_out();
+            tests.retain(|&it| !unsteady.contains(&self.runner.baseline().tests[it].id));
+            let experiment = Experiment {
+                mutants: &[mutant],
+                activation,
+                tests: Some(&tests),
+            };
+            let mut conclusion = match tests.is_empty() {
+                true => Conclusion::Passed,
+                false => self.examine(thread, experiment)?,
+            };
+            if covering.is_none() && matches!(conclusion, Conclusion::Passed | Conclusion::Unusable)
+            {
+                conclusion = self.examine(
+                    thread,
+                    Experiment {
+                        tests: None,
+                        ..experiment
+                    },
+                )?;
+            }
+            match conclusion {
+                Conclusion::Passed if covering.is_some() => {
+                    return Ok(Judgement::ToConfirm(CONFIRMED));
+                }
+                Conclusion::Passed => return Ok(self.after_green_suite(CONFIRMED)),
+                Conclusion::Detected(detection) => return Ok(Judgement::Detected(detection)),
+                Conclusion::SetAside(verdict) => return Ok(Judgement::Final(verdict)),
+                Conclusion::Unusable => {}
+                Conclusion::Unproven(failure) => {
+                    suspect = Some(failure.test());
+                    break;
+                }
+            }
+        }
+        let judgement = self.try_whole_suite(thread, mutant, CONFIRMED)?;
+        if let (Some(test), Judgement::Final(Verdict::Survived { .. })) = (suspect, &judgement) {
+            self.flakes.doubt(&test);
+        }
+        Ok(judgement)
+    }
+
+    /// The last word on a mutant, which gets `if_green` if the suite passes.
+    pub(super) fn try_whole_suite(
+        &self,
+        thread: usize,
+        mutant: &Mutant,
+        if_green: Verdict,
+    ) -> Result<Judgement> {
+        let experiment = self.whole_suite(std::slice::from_ref(&mutant));
+        let mut conclusion = self.examine(thread, experiment)?;
+        // A flaky test that no longer passes at all must not hold up every mutant.
+        let mut flaky = self.flakes.flaky();
+        while let Conclusion::Unproven(failure) = &conclusion
+            && flaky.remove(&failure.test())
+        {
+            self.flakes.leave_out(failure.test());
+            conclusion = self.examine(thread, experiment)?;
+        }
+        match conclusion {
+            Conclusion::Passed => Ok(
+                match self.compile_errors(thread, &[mutant])?.pop().flatten() {
+                    Some(detail) => Judgement::Final(Verdict::Unviable { detail }),
+                    None => self.after_green_suite(if_green),
+                },
+            ),
+            Conclusion::Detected(detection) => Ok(Judgement::Detected(detection)),
+            Conclusion::SetAside(verdict) => Ok(Judgement::Final(verdict)),
+            Conclusion::Unproven(failure) => Err(has_gone_red(&failure)),
+            Conclusion::Unusable => Err(Error::new(
+                "a test process did not run its suite",
+                "Use --engine plain.",
+            )),
+        }
+    }
+
+    pub(super) fn after_green_suite(&self, if_green: Verdict) -> Judgement {
+        let is_short = if_green == CONFIRMED && !self.flakes.runs_whole_suite();
+        Judgement::Final(if is_short { UNCONFIRMED } else { if_green })
+    }
+
+    pub(super) fn whole_suite<'m>(&self, mutants: &'m [&'m Mutant]) -> Experiment<'m> {
+        let last = self.runner.activations(mutants[0]).last();
+        Experiment {
+            mutants,
+            activation: last.copied().unwrap_or(Activation::Edit),
+            tests: None,
+        }
+    }
+
+    pub(super) fn try_only(
+        &self,
+        thread: usize,
+        mutant: &Mutant,
+        tests: &[usize],
+    ) -> Result<Conclusion> {
+        for &activation in self.runner.activations(mutant) {
+            let experiment = Experiment {
+                mutants: &[mutant],
+                activation,
+                tests: Some(tests),
+            };
+            match self.examine(thread, experiment)? {
+                Conclusion::Unusable => {}
+                conclusion => return Ok(conclusion),
+            }
+        }
+        Ok(Conclusion::Unusable)
+    }
+
+    /// Each runs by itself, so that its flakes hold up no other test. `None` changes nothing.
+    fn try_flaky_tests(
+        &self,
+        thread: usize,
+        mutant: &Mutant,
+        covering: &[usize],
+    ) -> Result<Option<Judgement>> {
+        let (flaky, left_out) = (self.flakes.flaky(), self.flakes.left_out());
+        let id = |test: usize| &self.runner.baseline().tests[test].id;
+        let tests = Vec::from_iter(
+            covering
+                .iter()
+                .copied()
+                .filter(|&it| flaky.contains(id(it))),
+        );
+        for &test in tests.iter().filter(|&&it| !left_out.contains(id(it))) {
+            if let Conclusion::Detected(detection) = self.try_only(thread, mutant, &[test])? {
+                return Ok(Some(Judgement::Detected(detection)));
+            }
+        }
+        Ok((tests.len() == covering.len()).then_some(Judgement::Final(UNCONFIRMED)))
+    }
+
+    /// Whether a test has since been seen to flake, so that this needs more proof.
+    pub(super) fn is_outdated(&self, detection: &Detection) -> bool {
+        detection.rounds < self.flakes.rounds(&detection.test)
+    }
+
+    pub(super) fn runs_at_import(&self, mutant: &Mutant) -> bool {
+        self.runner.activations(mutant).first() == Some(&Activation::Reload)
+    }
+
+    /// What the tests that a judgement rests on took in the baseline, as far as that is known.
+    pub(super) fn least_time(&self, mutant: &Mutant, judgement: &Judgement) -> Duration {
+        let tests = match (judgement, self.runner.coverage(mutant)) {
+            (Judgement::Detected(detection), _) => {
+                Vec::from_iter(self.order.position(&detection.test))
+            }
+            (_, Coverage::Tests(tests)) => tests,
+            (_, _) if self.runs_at_import(mutant) => {
+                (0..self.runner.baseline().tests.len()).collect()
+            }
+            _ => Vec::new(),
+        };
+        self.usual_cost(Some(&tests)).wall
+    }
+}
