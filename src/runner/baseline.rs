@@ -49,10 +49,18 @@ pub struct WorkerSlot<'a> {
     pub constraints: &'a RunConstraints,
 }
 
+#[derive(Clone, Copy)]
+pub enum Timing {
+    BeforeTrials,
+    /// Other workers run mutants, so a red baseline must not widen the confinement.
+    AmongTrials,
+}
+
 /// `run_on` runs the suite on one worker. Running it on all at once shows whether they disturb each
 /// other, and takes no longer than on one. Gives each worker's result.
 pub fn run<T: Send>(
     workers: usize,
+    timing: Timing,
     context: &Context,
     run_on: impl Fn(WorkerSlot) -> Result<BaselineRun<T>> + Sync,
 ) -> Result<Option<(Vec<T>, RunConstraints)>> {
@@ -74,7 +82,11 @@ pub fn run<T: Send>(
         }
         Ok(BaselineRun::Green(results))
     };
-    let green = (context.writes).widen_until(|| search(workers, &mut run_on_all))?;
+    let mut search = || search(workers, &mut run_on_all);
+    let green = match timing {
+        Timing::BeforeTrials => context.writes.widen_until(search)?,
+        Timing::AmongTrials => search()?,
+    };
     if green.as_ref().is_some_and(|(_, it)| it.workers < workers) {
         context.notice(
             "The tests pass alone but fail when several copies run at once, so fang uses one \

@@ -46,9 +46,7 @@ impl Outcome {
         Self::Failed(Failure::from(match exit {
             Exit::Code(0) => return Self::Passed,
             Exit::Code(_) => FailureKind::Test,
-            Exit::Signal(signal) => {
-                FailureKind::Crash(format!("the tests were ended by signal {signal}"))
-            }
+            Exit::Signal(_) => FailureKind::of_crash(exit),
             Exit::TimedOut => FailureKind::Wait,
         }))
     }
@@ -85,6 +83,17 @@ pub enum FailureKind {
     Runaway,
     /// Past the limit on the clock.
     Wait,
+}
+
+impl FailureKind {
+    /// Of a process that has ended without reporting a failed test.
+    pub fn of_crash(exit: Exit) -> Self {
+        Self::Crash(match exit {
+            Exit::Code(code) => format!("the tests exited with status {code}"),
+            Exit::Signal(signal) => format!("the tests were ended by signal {signal}"),
+            Exit::TimedOut => "the tests cut their link to fang".to_owned(),
+        })
+    }
 }
 
 #[derive(Clone, Debug, Default)]

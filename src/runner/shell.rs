@@ -1,12 +1,13 @@
 //! The runner for a command that runs in full, against real edits. It serves every language.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use super::baseline::{self, BaselineRun, RedRun, SourceText, WorkerSlot};
+use super::baseline::{self, BaselineRun, RedRun, SourceText, Timing, WorkerSlot};
 use super::{
     Activation, Baseline, Capabilities, Context, Cost, Coverage, FailureKind, Limit, Outcome,
     RunRequest, RunResult, TestId, TestRunner,
@@ -86,23 +87,27 @@ pub struct ShellRunner<Host> {
 impl<Host: CommandHost> ShellRunner<Host> {
     /// Runs the baseline on so many workers at once. A red one is an error.
     pub fn start(host: Host, workers: usize, context: &Context) -> Result<Self> {
-        let baseline = Self::run_baseline(&host, 0, workers, context)?;
+        let baseline = Self::run_baseline(&host, 0..workers, Timing::BeforeTrials, context)?;
         Ok(Self { host, baseline })
     }
 
-    /// On the workers from the `first` on.
     pub fn run_baseline(
         host: &Host,
-        first: usize,
-        workers: usize,
+        workers: Range<usize>,
+        timing: Timing,
         context: &Context,
     ) -> Result<Baseline> {
         // The last run of a red baseline tells why: with the original text, or else with another.
         let error = Mutex::new(Error::Stopped);
         let run_on = |slot: WorkerSlot| {
             let left_out = slot.constraints.left_out();
-            let run =
-                Self::run_unmutated(host, first + slot.worker, slot.text, &left_out, context)?;
+            let run = Self::run_unmutated(
+                host,
+                workers.start + slot.worker,
+                slot.text,
+                &left_out,
+                context,
+            )?;
             let Outcome::Failed(failure) = run.outcome else {
                 return Ok(BaselineRun::Green(run.wall));
             };
@@ -116,7 +121,7 @@ impl<Host: CommandHost> ShellRunner<Host> {
                 passed: run.passed,
             }))
         };
-        let green = baseline::run(workers, context, run_on)?;
+        let green = baseline::run(workers.len(), timing, context, run_on)?;
         let (walls, constraints) = green.ok_or_else(|| error.into_inner())?;
         baseline::fits_own_timeout(context, walls[0])?;
         Ok(Baseline {

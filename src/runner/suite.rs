@@ -17,7 +17,7 @@ pub struct Capabilities {
     pub workers: usize,
     /// Whether it can honour `RunRequest::rechecks` for a live mutant.
     pub rechecks: bool,
-    /// Whether a run of the whole suite takes all workers, each for a share.
+    /// Whether a run of the whole suite that is alone takes all workers, each for a share.
     pub splits_suite: bool,
     /// Whether each test has a process of its own, so that only its covering tests can notice a mutant.
     pub isolates_tests: bool,

@@ -229,3 +229,70 @@ with open({literal}, 'a') as flaked:
         assert_eq!(fs::read(flaked).unwrap(), b"x");
     }
 }
+
+#[test]
+fn the_set_up_of_a_class_is_not_charged_to_the_test_before_it() {
+    let project = Project::small();
+    let later = "
+class Zed(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        import time
+        began = time.process_time()
+        while time.process_time() - began < 0.6:
+            pass
+
+    def test_later(self):
+        is_adult(30)
+
+class AppTest(";
+    project.replace("tests.py", "\nclass AppTest(", later);
+    let report = project.report("run --region app.py:2 --jobs 1 --no-confirm --operators constant");
+    assert_eq!(report.status("return age >= 17"), "survived");
+}
+
+#[test]
+fn an_import_that_has_begun_to_fail_by_itself_crashes_no_mutant() {
+    let project = Project::with(&[("app.py", "A = 1\nB = 2\nC = 3\n")]);
+    let (_, lock) = project.shared_path("lock");
+    let test = format!(
+        "import os, app\nos.mkdir({lock})\nassert app.A + app.B + app.C == 6\nos.rmdir({lock})\n\ndef test_nothing():\n    pass\n"
+    );
+    project.write("test_app.py", test);
+    let run = project
+        .fang("run --all --json --jobs 1 --operators constant")
+        .exits(2);
+    assert_eq!(run.report().count("error"), 3);
+}
+
+#[test]
+fn a_lock_that_a_rust_mutant_leaves_in_the_target_folder_kills_no_other() {
+    let project = tiny(&[r#"pub const A: u8 = 3 - 2;
+        #[test] fn locks() {
+            let lock = concat!(env!("CARGO_MANIFEST_DIR"), "/target/lock");
+            std::fs::create_dir(lock).unwrap();
+            assert_eq!(A, 1);
+            std::fs::remove_dir(lock).unwrap();
+        }"#]);
+    for engine in ["auto", "plain"] {
+        let run = project.fang(&format!(
+            "{ONE_MUTANT} --json --jobs 1 --engine {engine} --work-dir ../{engine}"
+        ));
+        let report = run
+            .exits(2)
+            .says("has begun to fail without any mutant")
+            .report();
+        assert_eq!(report.count("killed"), 0);
+    }
+}
+
+#[test]
+fn a_rust_test_that_blocks_without_the_others_holds_up_no_baseline() {
+    let project = tiny(&[
+        SUM,
+        "static READY: std::sync::OnceLock<()> = std::sync::OnceLock::new();
+        #[test] fn a_prepares() { READY.set(()).unwrap() }
+        #[test] fn b_waits() { READY.wait(); assert_eq!(sum(2, 1), 3) }",
+    ]);
+    assert_eq!(project.report(ONE_MUTANT).status("a - b"), "killed");
+}

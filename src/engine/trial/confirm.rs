@@ -89,9 +89,7 @@ impl Judge<'_> {
         let viable = progress.take(group, errors.into_iter().map(|it| it.map(unviable)));
         let open = progress.take(&viable, self.run_group(thread, &viable)?);
         if open.len() == viable.len() {
-            // Edits that are only harmful together tend to be neighbours, so deal them apart.
-            let half = |first| Vec::from_iter(open.iter().skip(first).step_by(2).cloned());
-            progress.again = vec![half(1), half(0)];
+            progress.again = split(open).into();
         } else {
             progress.again = vec![open];
         }
@@ -169,6 +167,23 @@ impl<'a> Progress<'a> {
         }
         open
     }
+}
+
+/// Sets apart the edits that tend to switch off other code. Failing that, it deals neighbours
+/// apart, since those tend to be harmful only together.
+fn split(members: Vec<Member>) -> [Vec<Member>; 2] {
+    use Operator::{Body, Boolean, Comparison, Conditional};
+    let steers = |it: &Member| {
+        matches!(
+            it.mutant.change.operator,
+            Body | Boolean | Comparison | Conditional
+        )
+    };
+    let (steering, others): (Vec<_>, Vec<_>) = members.iter().cloned().partition(steers);
+    if steering.is_empty() || others.is_empty() {
+        return [1, 0].map(|first| members.iter().skip(first).step_by(2).cloned().collect());
+    }
+    [steering, others]
 }
 
 /// Whether a green run confirms a member. Another edit may have kept its code from running, or have

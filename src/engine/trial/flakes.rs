@@ -44,6 +44,11 @@ impl Flakes {
         *self.0.lock().doubts.entry(test.clone()).or_default() += 1;
     }
 
+    /// For a failure that may as well come from the order of the tests, and so may recur.
+    pub fn doubt_once(&self, test: &TestId) {
+        self.0.lock().doubts.entry(test.clone()).or_insert(1);
+    }
+
     /// False for a suite without names, in which no one test can be set apart.
     pub fn mark_flaky(&self, test: &TestId) -> bool {
         !test.name.is_empty() && self.0.lock().flaky.insert(test.clone())

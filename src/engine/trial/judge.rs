@@ -20,8 +20,8 @@ pub struct Judge<'a> {
     pub(super) order: TestOrder,
     pub(super) flakes: Flakes,
     pub(super) timeouts: Timeouts,
-    /// Whether a selection of tests has passed by itself.
-    pub(super) passes_alone: Mutex<HashMap<(Activation, Vec<usize>), bool>>,
+    /// Whether a control of an activation and a selection has ever passed.
+    pub(super) has_passed: Mutex<HashMap<ControlKey, bool>>,
 }
 
 /// Which tests meet which mutants, and how.
@@ -31,6 +31,14 @@ pub struct Experiment<'a> {
     pub activation: Activation,
     /// As in `RunRequest`.
     pub tests: Option<&'a [usize]>,
+}
+
+type ControlKey = (Activation, Option<Vec<usize>>);
+
+impl Experiment<'_> {
+    pub(super) fn key(&self) -> ControlKey {
+        (self.activation, self.tests.map(<[usize]>::to_vec))
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -55,7 +63,7 @@ impl<'a> Judge<'a> {
             order: TestOrder::new(&*runner, mutants),
             flakes: Flakes::new(&baseline.constraints),
             timeouts: Timeouts::new(baseline, runner.capabilities().engine),
-            passes_alone: Mutex::default(),
+            has_passed: Mutex::default(),
             around,
             runner,
         };
@@ -162,7 +170,10 @@ impl<'a> Judge<'a> {
             false => self.timeouts.limit(usual, extra, options.attempt),
         };
         let capabilities = self.runner.capabilities();
-        let takes_all = capabilities.splits_suite && experiment.tests.is_none();
+        // A reload would have to collect the tests anew on each worker.
+        let takes_all = capabilities.splits_suite
+            && experiment.tests.is_none()
+            && experiment.activation != Activation::Reload;
         let run = |is_alone| {
             let request = RunRequest {
                 mutants: experiment.mutants,
@@ -172,7 +183,7 @@ impl<'a> Judge<'a> {
                 left_out: &left_out,
                 limit: &limit,
                 attempt: options.attempt,
-                is_alone,
+                is_alone: is_alone || takes_all,
                 rechecks: options.rechecks,
             };
             let worker = thread % capabilities.workers;
@@ -182,7 +193,11 @@ impl<'a> Judge<'a> {
                     .workers
                     .lease(worker, is_alone || takes_all, || {
                         match options.is_control && is_alone {
-                            true => self.around.writes.with_control(run),
+                            true => {
+                                // No daemon that a mutant has left may have the control's rights.
+                                (self.around.end_orphans)();
+                                self.around.writes.with_control(run)
+                            }
                             false => (run(), false),
                         }
                     });

@@ -26,7 +26,7 @@ use parking_lot::Mutex;
 
 use crate::model::Event;
 use crate::runner::Context;
-use crate::sandbox::{Stop, WritePolicy};
+use crate::sandbox::{self, Stop, WritePolicy};
 
 /// What judging needs of the run around it.
 pub struct Surroundings<'a> {
@@ -35,6 +35,7 @@ pub struct Surroundings<'a> {
     pub confirms: bool,
     pub stop: &'a Stop,
     pub writes: &'a WritePolicy,
+    pub end_orphans: fn(),
     pub emit: &'a (dyn Fn(Event) + Sync),
     /// Packages that share a suite would each give the same ones.
     notices: Mutex<HashSet<String>>,
@@ -48,6 +49,7 @@ impl<'a> Surroundings<'a> {
             confirms: testing.confirm,
             stop: &context.stop,
             writes: &context.writes,
+            end_orphans: sandbox::sweep_orphans,
             emit: context.emit,
             notices: Mutex::default(),
         }

@@ -24,6 +24,8 @@ pub enum Conclusion {
     Unusable,
     /// A test failed, with the mutant or without, and the mutant has not been shown to be the cause.
     Unproven(Failure),
+    /// This test failed after others, and then passed alone.
+    Unrepeated(TestId),
 }
 
 #[derive(Clone, Debug)]
@@ -99,7 +101,7 @@ impl Judge<'_> {
                 tests: Some(tests),
                 ..experiment
             };
-            match self.prove_alone(thread, alone, first.clone())? {
+            match self.prove_alone(thread, alone, first.clone(), ran_first)? {
                 Conclusion::Passed
                     if failure.kind == FailureKind::Wait && attempt == Attempt::First =>
                 {
@@ -115,6 +117,9 @@ impl Judge<'_> {
                     }
                 }
                 // Either the test needs those before it to fail, or it has flaked.
+                Conclusion::Passed if experiment.tests.is_some() && !failure.is_timeout() => {
+                    return Ok(Conclusion::Unrepeated(test));
+                }
                 Conclusion::Passed => extra_rounds = usize::from(!failure.is_timeout()),
                 Conclusion::Unusable | Conclusion::Unproven(_) => {}
                 conclusion => return Ok(conclusion),
@@ -180,13 +185,14 @@ impl Judge<'_> {
         thread: usize,
         alone: Experiment,
         mut last: Suspicion,
+        has_run_alone: bool,
     ) -> Result<Conclusion> {
         if self.can_recheck(alone)
             && !last.failure.is_timeout()
             && self.has_passed(alone) == Some(true)
             && self.flakes.rounds(&last.failure.test()) == 1
         {
-            if !last.failure.is_rechecked {
+            if !has_run_alone {
                 last = match self.run_mutant(thread, alone, last.options)? {
                     Ok(suspicion) => suspicion,
                     Err(conclusion) => return Ok(conclusion),
@@ -265,11 +271,10 @@ impl Judge<'_> {
     }
 
     fn has_passed(&self, experiment: Experiment) -> Option<bool> {
-        let Some(tests) = experiment.tests else {
-            return Some(true);
-        };
-        let known = self.passes_alone.lock();
-        known.get(&(experiment.activation, tests.to_vec())).copied()
+        // The baseline has run the whole suite as the last activation does.
+        let is_last = experiment.activation == self.whole_suite(experiment.mutants).activation;
+        let known = self.has_passed.lock().get(&experiment.key()).copied();
+        known.or((is_last && experiment.tests.is_none()).then_some(true))
     }
 
     /// What the tests cost beyond their usual if they pass without the mutant, or else their last
@@ -287,18 +292,12 @@ impl Judge<'_> {
             None if rounds == 1 => FIRST_CONTROL_TRIES,
             None | Some(true) => CONTROL_TRIES.max(rounds),
         };
-        let remember = |passes| {
-            let key = experiment
-                .tests
-                .map(|it| (experiment.activation, it.to_vec()));
-            self.passes_alone
-                .lock()
-                .extend(key.map(|key| (key, passes)));
-        };
+        let remember = |passes| self.has_passed.lock().insert(experiment.key(), passes);
         let mut failures = Vec::<Failure>::new();
         while failures.len() < tries {
             // After a failure, no other worker and no process that has grown stale may be the cause.
             let is_alone = !failures.is_empty();
+            // Many tests never pass alone, and a new process for each of them would cost too much.
             let is_retry = is_alone && has_passed.is_some();
             let options = RunOptions {
                 is_control: true,

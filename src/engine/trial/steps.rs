@@ -111,15 +111,16 @@ impl Judge<'_> {
                 Conclusion::Detected(detection) => return Ok(Judgement::Detected(detection)),
                 Conclusion::SetAside(verdict) => return Ok(Judgement::Final(verdict)),
                 Conclusion::Unusable => {}
-                Conclusion::Unproven(failure) => {
-                    suspect = Some(failure.test());
+                Conclusion::Unproven(_) => break,
+                Conclusion::Unrepeated(test) => {
+                    suspect = Some(test);
                     break;
                 }
             }
         }
         let judgement = self.try_whole_suite(thread, mutant, CONFIRMED)?;
         if let (Some(test), Judgement::Final(Verdict::Survived { .. })) = (suspect, &judgement) {
-            self.flakes.doubt(&test);
+            self.flakes.doubt_once(&test);
         }
         Ok(judgement)
     }
@@ -151,7 +152,7 @@ impl Judge<'_> {
             Conclusion::Detected(detection) => Ok(Judgement::Detected(detection)),
             Conclusion::SetAside(verdict) => Ok(Judgement::Final(verdict)),
             Conclusion::Unproven(failure) => Err(has_gone_red(&failure)),
-            Conclusion::Unusable => Err(Error::new(
+            Conclusion::Unusable | Conclusion::Unrepeated(_) => Err(Error::new(
                 "a test process did not run its suite",
                 "Use --engine plain.",
             )),

@@ -180,6 +180,7 @@ impl MemberPackage {
             build_root,
             self.index,
             self.subjects(mutants),
+            mutants,
             self.name_if_run_in_builds(),
             context,
         );
@@ -283,6 +284,7 @@ impl Package for MemberPackage {
                 build_root,
                 user.index,
                 Vec::new(),
+                mutants,
                 self.name_if_run_in_builds(),
                 context,
             );

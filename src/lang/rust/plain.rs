@@ -12,7 +12,7 @@ use super::build::{
 use super::discover::Selection;
 use super::output;
 use crate::model::{Edit, Error, Event, Mutant, MutantId, Phase, Result, Source, Span};
-use crate::runner::baseline::SourceText;
+use crate::runner::baseline::{SourceText, Timing};
 use crate::runner::workers::side_by_side;
 use crate::runner::{
     Baseline, CommandHost, CommandRun, Content, Context, Cost, Execution, Failure, FailureKind,
@@ -24,13 +24,15 @@ use crate::sandbox::{Exit, Finished, Launch, Running};
 const LEAST_OUTER_CAP: u64 = 4 << 30;
 /// An edit may take this much longer to build than the first, unedited build did.
 const BUILD_SLACK: Duration = Duration::from_secs(2);
-/// Rustfmt objects to this, and it compiles wherever a file ends.
-const REFORMATTING: &str = "\n\n\n\n   //fang   \n\n\n";
+/// Rustfmt and clippy object to this, and it runs no code.
+pub const REFORMATTING: &str = "\n\n\n\n   const _:()={let  Unused=0;};\n\n\n";
 
 pub struct Cargo<'a> {
     pub build_root: &'a BuildRoot,
     pub member: usize,
     pub subjects: Vec<PlacedMutant>,
+    /// The mutated files, which may belong to another workspace.
+    sources: BTreeMap<&'a str, &'a Source>,
     pub context: &'a Context<'a>,
     /// The mutated package, if its code runs while other crates are built.
     pub build_time_package: Option<&'a str>,
@@ -47,12 +49,14 @@ impl<'a> Cargo<'a> {
         build_root: &'a BuildRoot,
         member: usize,
         subjects: Vec<PlacedMutant>,
+        mutants: &[&'a Mutant],
         build_time_package: Option<&'a str>,
         context: &'a Context<'a>,
     ) -> Self {
         let workspace = &build_root.workspace;
         Self {
             selection: workspace.select(&workspace.testers_of(member), context.settings),
+            sources: mutants.iter().map(|it| (it.path(), &*it.source)).collect(),
             left_out: BTreeSet::new(),
             not_compiled: HashMap::new(),
             first_build: OnceLock::new(),
@@ -94,7 +98,7 @@ impl<'a> Cargo<'a> {
 
     /// For the fast engine, which has already seen whether tests can run side by side.
     pub fn run_baseline_on(&self, worker: usize) -> Result<Baseline> {
-        ShellRunner::run_baseline(self, worker, 1, self.context)
+        ShellRunner::run_baseline(self, worker..worker + 1, Timing::AmongTrials, self.context)
     }
 
     pub fn no_tests(&self) -> Error {
@@ -128,15 +132,29 @@ impl<'a> Cargo<'a> {
                     .fetch_or(!output::ran_no_test(&execution.output), Relaxed);
                 Ok(execution)
             }),
-            // In a directory of its own, a control spares the edit's directory two builds.
-            Content::Edits([]) => build_root.in_control_dir(worker, context, |dir| {
-                dir.edit(&[])?;
-                self.build_without_limit(dir, targets)?;
-                self.test(dir, targets, run)
-            }),
+            Content::Edits([]) => {
+                let control = |dir: &mut BuildDir| {
+                    dir.edit(&[])?;
+                    self.build_without_limit(dir, targets)?;
+                    let execution = self.test(dir, targets, run)?;
+                    dir.may_be_damaged &= execution.outcome != Outcome::Passed;
+                    Ok(execution)
+                };
+                // In a directory of its own, a control spares the edit's directory two builds.
+                match self.may_be_damaged(worker)? {
+                    true => build_root.in_build_dir(worker, context, control),
+                    false => build_root.in_control_dir(worker, context, control),
+                }
+            }
             Content::Edits(edits) => build_root.in_build_dir(worker, context, |dir| {
                 match self.build_edits(dir, edits, targets, run)? {
-                    None => self.test(dir, targets, run),
+                    None => {
+                        let before = dir.files_of_tests();
+                        let execution = self.test(dir, targets, run)?;
+                        dir.may_be_damaged |=
+                            execution.outcome != Outcome::Passed && dir.files_of_tests() != before;
+                        Ok(execution)
+                    }
                     Some(outcome) => Ok(Execution {
                         outcome,
                         wall: Duration::ZERO,
@@ -147,6 +165,12 @@ impl<'a> Cargo<'a> {
                 }
             }),
         }
+    }
+
+    /// Whether only a control in the directory of the worker's edits shows that the tests pass there.
+    pub fn may_be_damaged(&self, worker: usize) -> Result<bool> {
+        self.build_root
+            .in_build_dir(worker, self.context, |dir| Ok(dir.may_be_damaged))
     }
 
     /// With a `log`, progress is shown.
@@ -199,10 +223,8 @@ impl<'a> Cargo<'a> {
     }
 
     fn sources(&self, text: SourceText) -> BTreeMap<&str, Vec<u8>> {
-        let mutants = self.subjects.iter().map(|it| &it.mutant);
-        let sources = BTreeMap::from_iter(mutants.map(|it| (it.path(), &*it.source)));
-        let bytes = |(path, source): (_, &Source)| (path, unmutated_bytes(source, text));
-        sources.into_iter().map(bytes).collect()
+        let bytes = |(path, source): (&&'a str, &&Source)| (*path, unmutated_bytes(source, text));
+        self.sources.iter().map(bytes).collect()
     }
 
     /// `None` if the tests are next.
@@ -239,8 +261,11 @@ impl<'a> Cargo<'a> {
 
     /// A macro or a build script that an edit breaks fails the crates that use it, which is its test.
     fn failed_build(&self, output: &str, summary: String) -> Outcome {
-        let has_compiled =
-            |name: &str| !output.contains(&format!("could not compile `{name}` (lib)"));
+        let has_compiled = |name: &str| {
+            let has_failed =
+                |target| output.contains(&format!("could not compile `{name}` ({target}"));
+            !["lib", "bin"].into_iter().any(has_failed)
+        };
         match self.build_time_package.is_some_and(has_compiled) {
             true => Outcome::Failed(
                 FailureKind::Crash(
@@ -267,6 +292,7 @@ impl<'a> Cargo<'a> {
             .launch(dir, targets, !excused.is_empty())
             .memory_cap(cap);
         let finished = launch.run((run.limit)(run.usual).deadline(), &self.context.stop)?;
+        dir.copy.end_orphans();
         let mut outcome = self.outcome(&finished, &excused)?;
         if let (Outcome::Failed(failure), Content::Baseline(_), Some(_)) =
             (&mut outcome, run.content, self.custom_command())

@@ -49,6 +49,7 @@ fn judge_with(
     let around = Surroundings {
         workers: Workers::new(workers),
         confirms: true,
+        end_orphans: || {},
         notices: Mutex::default(),
         stop: &Stop::default(),
         writes: &WritePolicy::new(Path::new("/project"), &[]),

@@ -11,11 +11,8 @@ use super::recording::Recording;
 use super::session::{SessionEnd, Watch};
 use super::worker::{ForkPoint, Worker};
 use crate::model::{Error, Result};
-use crate::runner::baseline::{self, BaselineRun, RedRun, SourceText, WorkerSlot};
-use crate::runner::{self, Baseline, EngineKind, Limit, TestId};
-
-/// A flaky test that fails may not have reached all of its sites.
-const FLAKY_TEST_TRIES: usize = 3;
+use crate::runner::baseline::{self, BaselineRun, RedRun, SourceText, Timing, WorkerSlot};
+use crate::runner::{self, Baseline, EngineKind, Limit, RunConstraints, TestId};
 
 /// Takes the measurements of one run.
 struct Recorder<'a> {
@@ -34,15 +31,21 @@ impl Measurements {
         };
         let run_on =
             |slot: WorkerSlot| pool.with_worker(slot.worker, |it| recorder.run_suite(it, slot));
-        let Some((results, constraints)) =
-            baseline::run(pool.constraints().workers, &pool.context, run_on)?
+        let Some((results, constraints)) = baseline::run(
+            pool.constraints().workers,
+            Timing::BeforeTrials,
+            &pool.context,
+            run_on,
+        )?
         else {
             return Ok(None);
         };
         let mut measured = results.into_iter().reduce(Self::join).unwrap_or_default();
         baseline::fits_own_timeout(&pool.context, measured.wall)?;
         for test in constraints.flaky.iter().filter(|it| !it.name.is_empty()) {
-            measured.append(pool.with_worker(0, |it| recorder.run_flaky(it, &test.name))?);
+            measured.append(
+                pool.with_worker(0, |it| recorder.run_flaky(it, &test.name, &constraints))?,
+            );
         }
         pool.adopt(constraints, std::mem::take(&mut measured.late_modules));
         Ok(Some(measured))
@@ -116,21 +119,37 @@ impl Recorder<'_> {
         ))
     }
 
-    /// What one test reaches by itself, even if it never passes.
-    fn run_flaky(&self, worker: &mut Worker, test: &str) -> Result<Measurements> {
+    /// What a flaky test reaches by itself, or else among the others, even if it never passes.
+    fn run_flaky(
+        &self,
+        worker: &mut Worker,
+        test: &str,
+        constraints: &RunConstraints,
+    ) -> Result<Measurements> {
         let _trust = worker.confinement.trust(self.pool.baseline_on(0));
-        let mut tries = 1..;
-        loop {
+        let left_out = constraints.left_out();
+        let left_out = left_out.iter().map(|it| &*it.name).filter(|it| *it != test);
+        let whole = RunConfig {
+            left_out: left_out.collect(),
+            ..RunConfig::default()
+        };
+        let alone = RunConfig {
+            tests: Some(vec![test]),
+            ..RunConfig::default()
+        };
+        let mut measured = Measurements::default();
+        for config in [&alone, &alone, &alone, &whole, &whole] {
             worker.reset()?;
-            let config = RunConfig {
-                tests: Some(vec![test]),
-                ..RunConfig::default()
-            };
-            let (end, recording, wall) = self.record(worker, SourceText::Instrumented, config)?;
-            if matches!(end, SessionEnd::Passed(_)) || tries.next() == Some(FLAKY_TEST_TRIES) {
-                return Ok(recording.finish(&self.probes.hits(worker)?, wall));
+            let (end, recording, wall) =
+                self.record(worker, SourceText::Instrumented, config.clone())?;
+            measured = recording
+                .finish(&self.probes.hits(worker)?, wall)
+                .of_only(test);
+            if matches!(end, SessionEnd::Passed(_)) {
+                break;
             }
         }
+        Ok(measured)
     }
 
     fn record(

@@ -74,7 +74,17 @@ impl<'a> HostedRunner<'a> {
             Activation::Reload => self.run_reloaded(worker, request, config, watch)?,
             Activation::Edit => self.run_edited(worker, request, config, group_probes, watch)?,
         };
-        let mut result = RunResult::from(self.outcome(&end));
+        if let SessionEnd::Broken { within, .. } = &end {
+            worker.last_failed_import.clone_from(within);
+        }
+        let mut result = RunResult::from(match end {
+            // Some libraries crash only in a fork that follows their import.
+            SessionEnd::Died {
+                exit: Exit::Signal(_),
+                ..
+            } if request.activation != Activation::Edit => Outcome::Unusable,
+            _ => self.outcome(&end),
+        });
         result.refusal = worker.confinement.take_refusal();
         if let SessionEnd::Passed(cost) = end {
             let has_collected = matches!(from, ForkPoint::Collected | ForkPoint::Reloaded(_));
@@ -147,6 +157,15 @@ impl<'a> HostedRunner<'a> {
             false => ForkPoint::Before(mutant.path().to_owned()),
         };
         let early = self.fork_point(worker, request, early)?;
+        if request.is_control && request.tests == Some(&[]) {
+            // A paused control would not show that the import still works.
+            let last = worker.last_failed_import.clone();
+            let config = RunConfig {
+                stop_after: last.as_deref(),
+                ..config
+            };
+            return Ok((worker.run(&early, &config, watch)?, early));
+        }
         let reload = |only: Option<&str>, has_edit: bool| Reload {
             from: Box::new(early.clone()),
             only: only.map(str::to_owned),
@@ -233,10 +252,8 @@ impl<'a> HostedRunner<'a> {
                 Some(test),
             ),
             SessionEnd::Failed { test, .. } => (FailureKind::Test, Some(test)),
-            SessionEnd::Broken { detail } => (FailureKind::Crash(detail.clone()), None),
-            SessionEnd::Died { exit, test } => {
-                (FailureKind::Crash(crash_detail(*exit)), test.as_ref())
-            }
+            SessionEnd::Broken { detail, .. } => (FailureKind::Crash(detail.clone()), None),
+            SessionEnd::Died { exit, test } => (FailureKind::of_crash(*exit), test.as_ref()),
             SessionEnd::Runaway { test } => (FailureKind::Runaway, test.as_ref()),
             SessionEnd::Hung { test } => (FailureKind::Wait, test.as_ref()),
         };
@@ -254,14 +271,6 @@ impl<'a> HostedRunner<'a> {
                 }
             ),
         })
-    }
-}
-
-fn crash_detail(exit: Exit) -> String {
-    match exit {
-        Exit::Code(code) => format!("the tests exited with status {code}"),
-        Exit::Signal(signal) => format!("the tests were ended by signal {signal}"),
-        Exit::TimedOut => "the tests cut their link to fang".to_owned(),
     }
 }
 
@@ -307,7 +316,18 @@ impl TestRunner for HostedRunner<'_> {
         // The baseline has not shown that a split suite passes in one process.
         let workers = self.baseline.constraints.workers;
         let shares = match self.measured.is_split && request.tests.is_none() {
-            true => side_by_side(0..workers, |part| share(part, Some((part, workers))))?,
+            true if request.is_alone => {
+                side_by_side(0..workers, |part| share(part, Some((part, workers))))?
+            }
+            true => {
+                let mut shares = Vec::<(RunResult, _)>::new();
+                while shares.len() < workers
+                    && shares.iter().all(|it| it.0.outcome == Outcome::Passed)
+                {
+                    shares.push(share(worker, Some((shares.len(), workers)))?);
+                }
+                shares
+            }
             false => vec![share(worker, None)?],
         };
         let (mut results, hits): (Vec<_>, Vec<_>) = shares.into_iter().unzip();

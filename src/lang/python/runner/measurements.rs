@@ -98,9 +98,25 @@ impl Measurements {
         file.filter(|_| 2 * in_file.count() < self.tests.len())
     }
 
-    /// `None` is start-up. A test that only exists under a mutant may be as slow as any.
+    /// `None` is start-up, or the set-up of a class, which the baseline counts with a test. A test
+    /// that only exists under a mutant may be as slow as any.
     pub fn usual_cost(&self, test: Option<&str>) -> Cost {
-        let known = |test| Some(self.tests[self.position(test)?].cost);
-        test.map_or(self.start_up, |test| known(test).unwrap_or(self.slowest))
+        match test.map(|it| self.position(it)) {
+            Some(Some(position)) => self.tests[position].cost,
+            Some(None) => self.slowest,
+            None => self.start_up.max(self.slowest),
+        }
+    }
+
+    /// Of a run of the whole suite, what one test has reached.
+    pub fn of_only(mut self, test: &str) -> Self {
+        let position = self.position(test);
+        for reach in &mut self.reach {
+            let has_reached = position.is_some_and(|it| reach.tests.contains(&it));
+            reach.tests = Vec::from_iter(has_reached.then_some(0));
+        }
+        self.tests = Vec::from_iter(position.map(|it| self.tests.swap_remove(it)));
+        self.positions = position.map(|_| (test.to_owned(), 0)).into_iter().collect();
+        self
     }
 }

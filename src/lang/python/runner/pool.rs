@@ -168,8 +168,9 @@ impl<'a> WorkerPool<'a> {
             self.sources.keys().copied(),
             self.context.stop.clone(),
         );
-        worker.runtime = self.runtime_of(&worker);
         worker.clean()?;
+        // The environment names folders of the copy, which exist only now.
+        worker.runtime = self.runtime_of(&worker);
         Ok(worker)
     }
 

@@ -61,6 +61,8 @@ pub struct RunConfig<'a> {
     pub round: Option<usize>,
     /// Which of how many shares to run, if the project runs its tests in parallel itself.
     pub part: Option<(usize, usize)>,
+    /// A file after whose import the run ends.
+    pub stop_after: Option<&'a Path>,
     /// The one test file to collect.
     pub collect_only: Option<&'a str>,
     pub tests: Option<Vec<&'a str>>,
@@ -110,6 +112,10 @@ pub enum Message {
         file: Option<String>,
         cpu: f64,
     },
+    /// What runs from here to the next test belongs to neither, as the set-up of a class does.
+    Between {
+        cpu: f64,
+    },
     Hits {
         sites: Vec<usize>,
         owners: Vec<String>,
@@ -130,6 +136,8 @@ pub enum Message {
     Rechecked,
     Broken {
         detail: String,
+        /// The outermost file of the project whose import has failed.
+        within: Option<PathBuf>,
     },
     /// The swap failed, or a selected test does not exist.
     Unusable,

@@ -1,5 +1,6 @@
 //! One test process, fresh or forked, followed from its first message to its end.
 
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use super::protocol::{Message, Request, RunConfig};
@@ -38,6 +39,7 @@ pub enum SessionEnd {
     /// The tests could not be imported or collected.
     Broken {
         detail: String,
+        within: Option<PathBuf>,
     },
     /// The process ended badly without a failed test.
     Died {
@@ -55,7 +57,7 @@ pub enum SessionEnd {
 }
 
 pub struct Watch<'a> {
-    /// The limit for a test, or with `None` for start-up and collection.
+    /// The limit for a test, or with `None` for what comes before, between or after tests.
     pub limit: &'a dyn Fn(Option<&str>) -> Limit,
     pub observe: &'a mut dyn FnMut(&Message),
     pub stop: &'a Stop,
@@ -174,7 +176,10 @@ impl Session {
                     step = Step::new(None, cost.cpu, (watch.limit)(None));
                 }
                 Message::Paused { forkable } => break SessionEnd::Paused { forkable },
-                Message::Broken { detail } => break SessionEnd::Broken { detail },
+                Message::Broken { detail, within } => break SessionEnd::Broken { detail, within },
+                Message::Between { cpu } => {
+                    step = Step::new(None, seconds(cpu), (watch.limit)(None))
+                }
                 Message::Unusable => break SessionEnd::Unusable,
                 _ => {}
             }

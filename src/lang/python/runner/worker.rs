@@ -63,6 +63,8 @@ pub struct Worker {
     pub runtime: Option<(Launch, serde_json::Value)>,
     /// Modules to import before the tests are forked.
     pub preload: Vec<String>,
+    /// The outermost file of the project whose import has last failed.
+    pub last_failed_import: Option<PathBuf>,
     stop: Stop,
 }
 
@@ -86,6 +88,7 @@ impl Worker {
             swappable,
             runtime: None,
             preload: Vec::new(),
+            last_failed_import: None,
             stop,
         }
     }
@@ -279,7 +282,7 @@ impl Worker {
         if let SessionEnd::Failed {
             exception: text, ..
         }
-        | SessionEnd::Broken { detail: text } = &outcome
+        | SessionEnd::Broken { detail: text, .. } = &outcome
         {
             self.confinement.note_failure(|| text.clone());
         }

@@ -51,6 +51,8 @@ pub struct BuildDir {
     pub confinement: Confinement,
     /// The copy of the workspace's root.
     pub root: PathBuf,
+    /// Whether failing tests have changed `files_of_tests`, and no control has passed here since.
+    pub may_be_damaged: bool,
     home: PathBuf,
     memory_cap: Option<u64>,
     variables: Vec<(String, String)>,
@@ -85,6 +87,7 @@ impl BuildDir {
             ]
             .concat(),
             written: None,
+            may_be_damaged: false,
             copy,
         };
         build_dir.equip(blueprint).or_cannot("set up", home)?;
@@ -148,6 +151,21 @@ impl BuildDir {
             self.copy.last_change(),
             shared_temp.and_then(|it| it.modified()).ok(),
         )
+    }
+
+    /// What the target folder holds besides cargo's builds. Tests keep caches there, so it stays.
+    pub fn files_of_tests(&self) -> BTreeMap<PathBuf, Option<SystemTime>> {
+        let (mut walk, temp) = (ignore::WalkBuilder::new(self.target()), self.shared_temp());
+        walk.standard_filters(false).filter_entry(move |it| {
+            let is_cargos =
+                it.file_name() == ".rustc_info.json" || it.path().join(".fingerprint").exists();
+            !is_cargos && it.path() != temp
+        });
+        let entries = walk.build().flatten().skip(1);
+        let time = |it: &ignore::DirEntry| it.metadata().ok()?.modified().ok();
+        entries
+            .map(|it| (it.path().to_owned(), time(&it)))
+            .collect()
     }
 
     /// Undoes whatever tests did. Edits stay.

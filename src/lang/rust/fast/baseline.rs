@@ -12,7 +12,7 @@ use crate::lang::rust::build::BuildRoot;
 use crate::lang::rust::output;
 use crate::lang::rust::plain::unmutated_bytes;
 use crate::model::Result;
-use crate::runner::baseline::{self, BaselineRun, RedRun, SourceText, WorkerSlot};
+use crate::runner::baseline::{self, BaselineRun, RedRun, SourceText, Timing, WorkerSlot};
 use crate::runner::workers::share_out;
 use crate::runner::{Context, RunConstraints, TestId};
 use crate::sandbox::{Exit, Running};
@@ -47,6 +47,9 @@ struct Recorder<'a> {
     build_root: &'a BuildRoot,
     context: &'a Context<'a>,
 }
+
+/// Alone, a test gets this long, and 10 times what its whole program took.
+const TIME_FOR_ONE_TEST: Duration = Duration::from_secs(4);
 
 /// A program, and one of its tests or else all of them.
 type Task = (usize, Option<TestId>);
@@ -151,7 +154,7 @@ impl Recorder<'_> {
                 false => self.run_suite(slot.worker, &left_out),
             })
         };
-        let run = || baseline::run(workers, self.context, run_on);
+        let run = || baseline::run(workers, Timing::BeforeTrials, self.context, run_on);
         let (green, is_changed) = self.launcher.watching_the_copy(run)?;
         let Some((mut wholes, constraints)) = green else {
             return Ok(None);
@@ -192,7 +195,7 @@ impl Recorder<'_> {
     fn share_suite(&self, left_out: &BTreeSet<TestId>) -> Result<BaselineRun<Vec<ProgramRun>>> {
         let programs = &self.launcher.programs;
         let tasks = Vec::from_iter((0..programs.len()).map(|program| (program, None)));
-        let runs = self.run_all(&tasks, left_out)?;
+        let runs = self.run_all(&tasks, left_out, &[])?;
         let Some((failed, run)) = programs.iter().zip(&runs).find(|(_, run)| !run.passed) else {
             return Ok(BaselineRun::Green(runs));
         };
@@ -214,7 +217,7 @@ impl Recorder<'_> {
         let (mut runs, mut passed) = (Vec::new(), BTreeSet::new());
         for (index, program) in self.launcher.programs.iter().enumerate() {
             // Cleaning the copy after each program shows up one that needs another's files.
-            let run = || self.run(worker, &(index, None), left_out, false);
+            let run = || self.run(worker, &(index, None), left_out, &[], false);
             let (run, _) = self.launcher.watching_the_copy(run)?;
             let (stdout, group) = (run.stdout(), program.group_of_tests());
             passed.extend(output::passed_tests(&stdout, &group));
@@ -248,10 +251,10 @@ impl Recorder<'_> {
             let tests = tests.filter(|it| !constraints.form_checks.contains(it));
             tasks.extend(tests.map(|it| (program, Some(it))));
         }
-        let mut runs = self.run_all(&tasks, &nobody)?;
+        let mut runs = self.run_all(&tasks, &nobody, wholes)?;
         let mut flaky = BTreeSet::new();
         for (task, run) in tasks.iter().zip(&mut runs).filter(|(_, run)| !run.passed) {
-            *run = self.run(0, task, &nobody, true)?;
+            *run = self.run(0, task, &nobody, wholes, true)?;
             flaky.extend(
                 task.1
                     .clone()
@@ -260,7 +263,7 @@ impl Recorder<'_> {
         }
         // Tests that get in each other's way do so again, and a flake seldom does.
         if !flaky.is_empty() && self.launcher.workers() > 1 && !self.launcher.is_taking_turns() {
-            let again = self.run_all(&tasks, &nobody)?;
+            let again = self.run_all(&tasks, &nobody, wholes)?;
             if (runs.iter().zip(again)).any(|(alone, crowded)| alone.passed && !crowded.passed) {
                 self.take_turns();
                 flaky.clear();
@@ -291,8 +294,13 @@ impl Recorder<'_> {
             .collect())
     }
 
-    fn run_all(&self, tasks: &[Task], excused: &BTreeSet<TestId>) -> Result<Vec<ProgramRun>> {
-        let run = |worker, task: &Task| self.run(worker, task, excused, false);
+    fn run_all(
+        &self,
+        tasks: &[Task],
+        excused: &BTreeSet<TestId>,
+        wholes: &[ProgramRun],
+    ) -> Result<Vec<ProgramRun>> {
+        let run = |worker, task: &Task| self.run(worker, task, excused, wholes, false);
         share_out(tasks, self.launcher.workers(), run)
     }
 
@@ -301,15 +309,22 @@ impl Recorder<'_> {
         worker: usize,
         (program, test): &Task,
         excused: &BTreeSet<TestId>,
+        wholes: &[ProgramRun],
         is_alone: bool,
     ) -> Result<ProgramRun> {
+        // A test that waits for another one would otherwise block for ever.
+        let limit = wholes
+            .get(*program)
+            .map(|it| TIME_FOR_ONE_TEST + 10 * it.finished.wall);
         let name = test.as_ref().map(|it| it.name.as_str());
         let start = TestStart {
             program: *program,
             tests: name.as_slice(),
             excused,
             config: RunConfig::to_watch_all(),
-            deadline: self.context.settings.testing.baseline_timeout.into(),
+            deadline: limit
+                .or(self.context.settings.testing.baseline_timeout)
+                .into(),
             is_alone,
             // The first worker runs every whole program, unless the workers share them out.
             running: match name.is_none() && (worker == 0 || self.launcher.has_process_per_test()) {

@@ -205,7 +205,9 @@ impl TestRunner for Fast<'_> {
 
     fn run(&self, worker: usize, request: &RunRequest) -> Result<RunResult> {
         // With all switches off, the one build is the control for real edits too.
-        if request.activation == Activation::Edit && !request.is_control {
+        if request.activation == Activation::Edit
+            && (!request.is_control || self.plain.may_be_damaged(worker)?)
+        {
             return self.run_edited(worker, request);
         }
         // A site takes one arm at a time, so any further member there has to wait for its turn.

@@ -13,6 +13,7 @@ use super::{IfFit, Switch, programs};
 use crate::lang::rust::build::{BuildDir, BuildRoot, Built, CfgLog, PlacedMutant};
 use crate::lang::rust::discover::Selection;
 use crate::lang::rust::mutate::{Flow, Guard, Mark};
+use crate::lang::rust::plain::REFORMATTING;
 use crate::lang::rust::runtime;
 use crate::model::{Edit, Event, MutantId, Phase, Result, Span};
 use crate::runner::Context;
@@ -164,11 +165,11 @@ impl SchemataBuild {
 }
 
 impl InstrumentedFile {
-    /// As it goes to disk.
+    /// As it goes to disk. A check of the form must fail also where the file has no switch.
     pub(super) fn bytes(&self) -> Vec<u8> {
         let everything = Edit {
             span: Span::new(0, self.source.text.len()),
-            text: self.text.clone(),
+            text: self.text.clone() + REFORMATTING,
         };
         self.source.edited_bytes(vec![everything])
     }

@@ -37,6 +37,9 @@ class Driver:
         self._dont_write_bytecode = sys.dont_write_bytecode
         self._functions = LiveFunctions([])
         self._import_error = ""
+        # The files of the project that are being imported, outermost first.
+        self._importing: list[str] = []
+        self._failed_import: str | None = None
         self._is_collected = False
         self._started: set[str] = set()
         self._own_files = set(forking.open_files().values())
@@ -146,14 +149,23 @@ class Driver:
         # Bytecode in the copy spares later forks the compiling; elsewhere the user decides.
         outer = sys.dont_write_bytecode
         sys.dont_write_bytecode = self._dont_write_bytecode and not is_ours
+        depth = len(self._importing)
+        if is_ours:
+            self._importing.append(path)
         try:
             yield
             if path.endswith("/numpy/random/__init__.py"):
                 _seed_numpy()
         except BaseException as error:
             self._import_error = _describe(error)
+            self._failed_import = printable(self._importing[0]) if self._importing else None
             raise
+        else:
+            self._failed_import = None
+            if path == self.config["stop_after"]:
+                self.finish_early()
         finally:
+            del self._importing[depth:]
             sys.dont_write_bytecode = outer
             if recorder:
                 recorder.leave(EVERY_TEST)
@@ -209,6 +221,10 @@ class Driver:
         if self.recorder:
             self.recorder.leave(THIS_TEST)
 
+    def leave_tests(self) -> None:
+        """What runs until the next test is under the limit of start-up."""
+        self._wire.send("between", cpu=process_time())
+
     def report_failure(self, test_id: str, exception_name: str) -> None:
         if not self.has_failed:
             self.has_failed = True
@@ -235,7 +251,8 @@ class Driver:
 
     def report_broken(self, detail: str = "") -> NoReturn:
         """The tests could not be imported or collected."""
-        self._wire.send("broken", detail=printable(detail or self._import_error))
+        detail = printable(detail or self._import_error)
+        self._wire.send("broken", detail=detail, within=self._failed_import)
         _exit(1)
 
     def finish_early(self) -> NoReturn:

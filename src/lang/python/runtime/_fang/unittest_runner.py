@@ -78,6 +78,8 @@ class ReportingResult(unittest.TextTestResult):
     def stopTest(self, test: unittest.TestCase) -> None:
         super().stopTest(test)
         self.fang.end_test()
+        # The next class is set up before its first test starts.
+        self.fang.leave_tests()
 
     def stopTestRun(self) -> None:
         self._credit_shared_fixtures(None)

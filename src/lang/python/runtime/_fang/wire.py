@@ -49,6 +49,7 @@ class RunConfig(TypedDict):
     clones: bool
     round: int | None
     part: tuple[int, int] | None
+    stop_after: str | None
     collect_only: str | None
     # None runs the whole suite in its own order.
     tests: list[str] | None
