@@ -187,10 +187,11 @@ impl Judge<'_> {
         mut last: Suspicion,
         has_run_alone: bool,
     ) -> Result<Conclusion> {
+        let test = last.failure.test();
         if self.can_recheck(alone)
             && !last.failure.is_timeout()
-            && self.has_passed(alone) == Some(true)
-            && self.flakes.rounds(&last.failure.test()) == 1
+            && self.has_passed(alone) != Some(false)
+            && self.flakes.rounds(&test) == 1
         {
             if !has_run_alone {
                 last = match self.run_mutant(thread, alone, last.options)? {
@@ -198,7 +199,15 @@ impl Judge<'_> {
                     Err(conclusion) => return Ok(conclusion),
                 };
             }
-            if last.failure.is_rechecked {
+            // The test must also pass as the first in its process, which needs showing only once.
+            if last.failure.is_rechecked && self.has_passed(alone).is_none() {
+                self.control(thread, alone, &test, &mut Attempt::First)?
+                    .ok();
+            }
+            if last.failure.is_rechecked
+                && self.has_passed(alone) == Some(true)
+                && self.flakes.rounds(&test) == 1
+            {
                 return Ok(last.failure.detection(1));
             }
         }

@@ -9,6 +9,7 @@ use super::{BuildDir, BuildRoot, Built, CfgLog, CompileError, PlacedMutant};
 use crate::lang::Context;
 use crate::lang::rust::discover::Selection;
 use crate::model::{Mutant, MutantId, Operator, Result, Span};
+use crate::runner::workers::share_out;
 use crate::sandbox::{Launch, Running};
 
 pub struct Checker<'a> {
@@ -117,6 +118,15 @@ impl<'a> Checker<'a> {
             pending.extend(parts.into_iter().filter(|part| !part.is_empty()));
         }
         Ok(())
+    }
+
+    /// Like `settle`, while all workers are idle. One builds and one checks, so that neither has to
+    /// start both from nothing.
+    pub fn settle_on_two_workers(&self, subjects: &[&PlacedMutant]) -> Result<()> {
+        let (checked, built) = subjects.iter().partition(|it| Kind::of(it) == Kind::Other);
+        let parts: [Vec<&PlacedMutant>; 2] = [checked, built];
+        let workers = self.context.settings.testing.jobs;
+        share_out(&parts, workers, |worker, part| self.settle(worker, part)).map(drop)
     }
 
     /// Weeds out subjects that are expected not to compile, and leaves the others undecided.

@@ -90,7 +90,7 @@ impl<'a> Fast<'a> {
         let activity = "checking that edits compile".to_owned();
         (self.plain.context.emit)(Event::Activity(activity));
         self.checker.weed(0, &rejected)?;
-        self.checker.settle(0, &unchecked)
+        self.checker.settle_on_two_workers(&unchecked)
     }
 
     fn subject(&self, mutant: &Mutant) -> Option<&PlacedMutant> {
