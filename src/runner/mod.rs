@@ -36,6 +36,11 @@ pub trait TestRunner: Send + Sync {
         Ok(vec![None; mutants.len()])
     }
 
+    /// Why the mutant's trials have taken a slower way than the runner's usual one for such code.
+    fn slow_route(&self, _mutant: &Mutant) -> Option<SlowRoute> {
+        None
+    }
+
     /// The absolute paths, in the project or not, that its builds and tests have read. The
     /// project's root stands for every file in it.
     fn files_read(&self) -> Vec<PathBuf>;
@@ -43,6 +48,30 @@ pub trait TestRunner: Send + Sync {
     /// One explanation for each, or none if it observes nothing. All workers are idle.
     fn explain(&self, _undetected: &[Undetected]) -> Result<Vec<Explanation>> {
         Ok(Vec::new())
+    }
+}
+
+/// The engine counts the mutants that have an equal one, and tells the user.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SlowRoute {
+    /// What each mutant needs, such as "a build of its own".
+    pub cost: &'static str,
+    /// Follows "because", and names the test, plugin or code at fault.
+    pub cause: String,
+    /// A whole sentence.
+    pub next_step: String,
+}
+
+impl SlowRoute {
+    pub fn notice(&self, mutants: usize) -> String {
+        let subject = match mutants {
+            1 => "1 mutant needs".to_owned(),
+            _ => format!("Each of {mutants} mutants needs"),
+        };
+        format!(
+            "{subject} {}, because {}. {}",
+            self.cost, self.cause, self.next_step
+        )
     }
 }
 

@@ -89,11 +89,25 @@ impl<'a> Schedule<'a> {
     /// For each mutant. A detection that still needs more proof is no verdict.
     pub fn finish(self) -> (Vec<Option<Verdict>>, Effort) {
         self.reopen_outdated();
+        self.name_slow_routes();
         let state = self.state.into_inner();
         (
             state.judgements.iter().map(|it| verdict_of(it)).collect(),
             state.effort,
         )
+    }
+
+    fn name_slow_routes(&self) {
+        let mut counts = BTreeMap::<_, usize>::new();
+        for (it, judgements) in self.pending.iter().zip(&self.state.lock().judgements) {
+            let tried = self.suites[&it.package].iter().take(judgements.len());
+            for route in tried.filter_map(|suite| suite.runner.slow_route(it.mutant)) {
+                *counts.entry(route).or_default() += 1;
+            }
+        }
+        for (route, mutants) in counts {
+            self.around.notice(route.notice(mutants));
+        }
     }
 
     /// Returns the number of pending mutants to try.
