@@ -1,6 +1,7 @@
 //! Plain data that every other module shares. Nothing here touches a disk, clock or process.
 
 mod acceptance;
+mod claims;
 mod counts;
 mod detection;
 mod diagnosis;
@@ -26,6 +27,7 @@ mod tree;
 mod verdict;
 
 pub use acceptance::{Acceptance, Anchor};
+pub use claims::Claims;
 pub use counts::Counts;
 pub use detection::{Confidence, DetectedLanguage, DetectedTool, Detection, Recommendation};
 pub use diagnosis::{Check, Diagnosis, Health};

@@ -39,6 +39,11 @@ impl Span {
         self.start <= other.start && other.end <= self.end
     }
 
+    /// The least span that holds both.
+    pub fn cover(self, other: Self) -> Self {
+        Self::new(self.start.min(other.start), self.end.max(other.end))
+    }
+
     pub fn overlaps(self, other: Self) -> bool {
         self.start < other.end && other.start < self.end
     }

@@ -14,9 +14,11 @@ pub use context::Context;
 pub use request::{Activation, Attempt, Limit, RunRequest};
 pub use result::{Failure, FailureKind, GroupCoverage, Outcome, RunResult};
 pub use shell::{CommandHost, CommandRun, Content, Execution, ShellRunner};
-pub use suite::{Baseline, Capabilities, Cost, Coverage, EngineKind, RunConstraints, Test, TestId};
+pub use suite::{
+    Baseline, Capabilities, Cost, Coverage, EngineKind, RunConstraints, Test, TestId, Users,
+};
 
-use crate::model::{Explanation, Mutant, Result};
+use crate::model::{Explanation, Mutant, Result, Span};
 
 /// One test suite with a green baseline. No two calls share a `worker` at once.
 pub trait TestRunner: Send + Sync {
@@ -26,8 +28,18 @@ pub trait TestRunner: Send + Sync {
 
     fn coverage(&self, mutant: &Mutant) -> Coverage;
 
-    /// Cheapest first. The whole suite under the last one is as good as a hand edit.
+    /// Cheapest first, without `Reuse`. The whole suite under the last one is as good as a hand edit.
     fn activations(&self, mutant: &Mutant) -> &'static [Activation];
+
+    /// Whether `Activation::Reuse` is worth a try for this mutant.
+    fn can_reuse(&self, _mutant: &Mutant) -> bool {
+        false
+    }
+
+    /// The code that no other edit of one run may touch.
+    fn claim(&self, mutant: &Mutant) -> Span {
+        mutant.change.statement.cover(mutant.change.span)
+    }
 
     fn run(&self, worker: usize, request: &RunRequest) -> Result<RunResult>;
 

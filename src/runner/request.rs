@@ -9,7 +9,7 @@ use crate::sandbox::Deadline;
 
 #[derive(Clone, Copy)]
 pub struct RunRequest<'a> {
-    /// One for a trial, several for a confirmation. No two overlap or share a statement.
+    /// One for a trial, several for a confirmation. No two have claims that overlap.
     pub mutants: &'a [&'a Mutant],
     /// Run as for these mutants, but without them.
     pub is_control: bool,
@@ -38,6 +38,9 @@ impl<'a> RunRequest<'a> {
 /// How a mutant is put into effect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Activation {
+    /// Like `Live`, in a process that has run tests for other mutants. The run is `Unusable` if a
+    /// test passes without executing the edit, or a control executes other code than in the baseline.
+    Reuse,
     /// In code that is already loaded or built.
     Live,
     /// By loading the edited file into a process that has loaded what comes before it.

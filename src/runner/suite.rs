@@ -1,6 +1,7 @@
 //! What a runner knows of its suite once the baseline has run.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::time::Duration;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -125,10 +126,21 @@ pub enum Coverage {
     Tests(Vec<usize>),
     /// None runs its code, but some read its file as text.
     ReadAsText,
-    /// Any may, as with code that runs at import.
+    /// Its code runs at import, so any may.
+    AtImport(Users),
+    /// Any may, since nothing was measured.
     Unknown,
     /// The build leaves its code out, for this reason.
     NotCompiled(String),
     /// The compiler has rejected the edit, in these words.
     Unviable(String),
+}
+
+/// The tests that run some import-time code again, or use what it defines.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Users {
+    /// By ascending position.
+    pub tests: Arc<[usize]>,
+    /// False if its values are known to spread further than could be followed.
+    pub are_all_known: bool,
 }

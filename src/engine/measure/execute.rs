@@ -7,9 +7,7 @@ use rayon::prelude::*;
 use super::mask;
 use super::services::Services;
 use crate::engine::plan::{Plan, PlannedMutant};
-use crate::engine::trial::{
-    Judge, KillHistory, PendingMutant, Schedule, Surroundings, estimate, explain,
-};
+use crate::engine::trial::{Judge, KillHistory, PendingMutant, Schedule, Surroundings, explain};
 use crate::lang::{self, Context, Package};
 use crate::model::{Effects, Error, Event, Explanation, Mutant, Phase, Result, Verdict};
 use crate::runner::Undetected;
@@ -99,11 +97,6 @@ fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
             context.notice(notice);
         }
         let (own, is_complete) = prepared.map_err(|error| plan.blame(position, error))?;
-        let forecast = estimate::forecast(&own, mutants.len(), context.settings.testing.jobs);
-        forecast
-            .map(Event::Aside)
-            .into_iter()
-            .for_each(context.emit);
         incomplete.extend((!is_complete).then_some(position));
         suites.insert(position, own);
     }
@@ -152,10 +145,10 @@ pub fn prepare<'a>(
 ) -> Result<(Vec<Judge<'a>>, bool)> {
     let runners = package.prepare(mutants, context)?;
     let expected = 1 + runners.dependants.len();
-    let mut suites = vec![Judge::new(runners.own, mutants, around)];
+    let mut suites = vec![Judge::new(runners.own, around)];
     for (folder, runner) in runners.dependants {
         match runner {
-            Ok(runner) => suites.push(Judge::new(runner, mutants, around)),
+            Ok(runner) => suites.push(Judge::new(runner, around)),
             Err(Error::Stopped) => return Err(Error::Stopped),
             Err(Error::Problem(problem)) => context.notice(format!(
                 "The package in `{folder}` uses {}, but its tests are left out: {}. Mutants that \

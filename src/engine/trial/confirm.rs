@@ -1,11 +1,9 @@
 //! The group rule: which survivors may share a run of the whole suite, and what that run shows.
 
-use std::collections::HashMap;
-
 use super::judge::{Judge, RunOptions};
 use super::proof::Conclusion;
 use super::steps::Judgement;
-use crate::model::{Effects, Mutant, Operator, Result, Verdict};
+use crate::model::{Claims, Effects, Mutant, Operator, Result, Span, Verdict};
 use crate::runner::{Attempt, FailureKind, GroupCoverage, Outcome};
 
 /// How often a group runs again as it is, after a wait or the failure of a flaky test.
@@ -16,38 +14,39 @@ pub struct Member<'a> {
     /// Among the schedule's pending mutants.
     pub position: usize,
     pub mutant: &'a Mutant,
+    /// As `TestRunner::claim`.
+    pub claim: Span,
     pub effects: Effects,
     /// Its verdict if the suite passes with it.
     pub if_green: Verdict,
 }
 
-/// As few groups as first fit gives, in which no two edits overlap, share a statement, or may touch
-/// the same state. Such edits could undo each other.
+/// As few groups as first fit gives, in which no two edits claim the same code, or may touch the
+/// same state. Such edits could undo each other.
 #[derive(Default)]
 pub struct Groups<'a>(Vec<Group<'a>>);
 
 #[derive(Default)]
 struct Group<'a> {
-    by_file: HashMap<&'a str, Vec<Member<'a>>>,
+    members: Vec<Member<'a>>,
+    claims: Claims<'a>,
     /// Of all members together.
     effects: Effects,
 }
 
 impl<'a> Groups<'a> {
     pub fn add(&mut self, member: Member<'a>) {
-        let (mutant, effects) = (member.mutant, member.effects);
-        let has_room = |group: &Group| {
-            let mut neighbours = group.by_file.get(mutant.path()).into_iter().flatten();
-            let interferes = group.effects.may_interfere(&effects);
-            !interferes && !neighbours.any(|it| it.mutant.shares_code_with(mutant))
-        };
+        let (path, claim, effects) = (member.mutant.path(), member.claim, member.effects);
+        let has_room =
+            |it: &Group| !it.effects.may_interfere(&effects) && it.claims.is_free(path, claim);
         let index = self.0.iter().position(has_room).unwrap_or(self.0.len());
         if index == self.0.len() {
             self.0.push(Group::default());
         }
         let group = &mut self.0[index];
         group.effects = group.effects | effects;
-        group.by_file.entry(mutant.path()).or_default().push(member);
+        group.claims.add(path, claim);
+        group.members.push(member);
     }
 
     pub fn count(&self) -> usize {
@@ -66,7 +65,7 @@ impl<'a> Groups<'a> {
 
 impl<'a> Group<'a> {
     fn into_members(self) -> Vec<Member<'a>> {
-        let mut members = Vec::from_iter(self.by_file.into_values().flatten());
+        let mut members = self.members;
         members.sort_by_key(|it| (it.mutant.path(), it.mutant.change.span));
         members
     }

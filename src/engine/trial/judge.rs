@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use super::Surroundings;
 use super::flakes::Flakes;
 use super::order::TestOrder;
+use super::reuse::ReuseRecord;
 use super::timeout::Timeouts;
 use crate::model::{Error, Mutant, Result};
 use crate::runner::{
@@ -20,6 +21,9 @@ pub struct Judge<'a> {
     pub(super) order: TestOrder,
     pub(super) flakes: Flakes,
     pub(super) timeouts: Timeouts,
+    pub(super) reuse: ReuseRecord,
+    /// Of all tests in the baseline, without the start-up.
+    pub(super) time_of_tests: Duration,
     /// Whether a control of an activation and a selection has ever passed.
     pub(super) has_passed: Mutex<HashMap<ControlKey, bool>>,
 }
@@ -52,15 +56,12 @@ pub struct RunOptions {
 }
 
 impl<'a> Judge<'a> {
-    /// `mutants` are all that it will judge.
-    pub fn new(
-        runner: Box<dyn TestRunner + 'a>,
-        mutants: &[&Mutant],
-        around: &'a Surroundings<'a>,
-    ) -> Self {
+    pub fn new(runner: Box<dyn TestRunner + 'a>, around: &'a Surroundings<'a>) -> Self {
         let baseline = runner.baseline();
         let suite = Self {
-            order: TestOrder::new(&*runner, mutants),
+            order: TestOrder::of(baseline),
+            reuse: ReuseRecord::default(),
+            time_of_tests: baseline.tests.iter().map(|it| it.cost.wall).sum(),
             flakes: Flakes::new(&baseline.constraints),
             timeouts: Timeouts::new(baseline, runner.capabilities().engine),
             has_passed: Mutex::default(),
@@ -112,13 +113,9 @@ impl<'a> Judge<'a> {
     /// As the runner gives it, less the form checks.
     pub(super) fn coverage(&self, mutant: &Mutant) -> Coverage {
         let (mut coverage, baseline) = (self.runner.coverage(mutant), self.runner.baseline());
-        if let Coverage::Tests(tests) = &mut coverage {
-            tests.retain(|&it| {
-                !baseline
-                    .constraints
-                    .form_checks
-                    .contains(&baseline.tests[it].id)
-            });
+        let form_checks = &baseline.constraints.form_checks;
+        if let (Coverage::Tests(tests), false) = (&mut coverage, form_checks.is_empty()) {
+            tests.retain(|&it| !form_checks.contains(&baseline.tests[it].id));
         }
         coverage
     }
@@ -159,6 +156,7 @@ impl<'a> Judge<'a> {
         // Alone, a test may have to set up what any number of earlier tests did.
         let anything = self.runner.baseline().wall;
         let limit = |usual| match options.is_control {
+            _ if experiment.activation == Activation::Reuse => self.timeouts.tight(usual, extra),
             true => {
                 let anything = Cost {
                     cpu: anything,

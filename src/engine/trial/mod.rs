@@ -1,13 +1,16 @@
 //! Decides every verdict that needs a test, from what the runners say has happened.
 
 mod confirm;
-pub mod estimate;
+
 pub mod explain;
 mod flakes;
+mod forecast;
 mod history;
 mod judge;
 mod order;
 mod proof;
+mod provisional;
+mod reuse;
 mod schedule;
 mod steps;
 #[cfg(test)]

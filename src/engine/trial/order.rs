@@ -1,10 +1,13 @@
 //! Which tests to try first, so that a kill costs one test and not many.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 use std::time::Duration;
 
-use crate::model::{Mutant, Region};
-use crate::runner::{Baseline, Coverage, TestId, TestRunner};
+use parking_lot::Mutex;
+
+use crate::model::Mutant;
+use crate::runner::{Baseline, TestId};
 
 /// The part of the suite's time that guesses may take before the suite itself is run.
 const GUESS_SHARE: f64 = 0.2;
@@ -18,13 +21,15 @@ pub struct TestOrder {
     tests: Vec<TestFacts>,
     by_name: HashMap<String, Vec<usize>>,
     guess_time: Duration,
-    /// For each file, the tests that cover some mutant of each of its regions.
-    by_region: HashMap<String, HashMap<Region, BTreeSet<usize>>>,
+    /// For each word that was looked for, the tests whose name holds it.
+    by_word: Mutex<HashMap<String, Arc<[usize]>>>,
 }
 
 struct TestFacts {
     group: String,
     lowercase_name: String,
+    /// Equal for the cases of one parametrised test, which tend to stand or fall together.
+    family: usize,
     wall: Duration,
     /// Tests of dependants come last. Coarse classes of cost keep most of the suite's own order,
     /// which spares shared fixtures and lets neighbours share a process.
@@ -32,29 +37,17 @@ struct TestFacts {
 }
 
 impl TestOrder {
-    pub fn new(runner: &dyn TestRunner, mutants: &[&Mutant]) -> Self {
-        let mut order = Self::of(runner.baseline());
-        for mutant in mutants {
-            if let Coverage::Tests(tests) = runner.coverage(mutant) {
-                let regions = order.by_region.entry(mutant.path().to_owned()).or_default();
-                regions
-                    .entry(mutant.change.region.clone())
-                    .or_default()
-                    .extend(tests);
-            }
-        }
-        order
-    }
-
-    fn of(baseline: &Baseline) -> Self {
+    pub fn of(baseline: &Baseline) -> Self {
         let mut by_name = HashMap::<_, Vec<_>>::new();
-        let mut tests = Vec::new();
+        let (mut tests, mut families) = (Vec::new(), HashMap::new());
         for (position, test) in baseline.tests.iter().enumerate() {
             by_name
                 .entry(test.id.name.clone())
                 .or_default()
                 .push(position);
+            let family = (&test.id.group, test.id.name.split('[').next());
             tests.push(TestFacts {
+                family: *families.entry(family).or_insert(position),
                 group: test.id.group.clone(),
                 lowercase_name: test.id.name.to_lowercase(),
                 wall: test.cost.wall,
@@ -68,7 +61,7 @@ impl TestOrder {
             tests,
             by_name,
             guess_time: baseline.wall.mul_f64(GUESS_SHARE),
-            by_region: HashMap::new(),
+            by_word: Mutex::default(),
         }
     }
 
@@ -91,20 +84,13 @@ impl TestOrder {
         without_repeats(killers.chain(similar).chain(self.cheapest_first(tests)))
     }
 
-    /// For a mutant that any test may depend on, the few tests that are worth trying first.
-    pub fn guesses(&self, mutant: &Mutant, killers: &[String]) -> Vec<usize> {
-        // A default argument shows in the tests of its function, a class attribute in its class's.
-        let own = &mutant.change.region;
-        let covering = |is_near: &dyn Fn(&Region) -> bool| {
-            let regions = self.by_region.get(mutant.path()).into_iter().flatten();
-            let near = regions.filter(|(region, _)| is_near(region));
-            let tests: BTreeSet<_> = near.flat_map(|(_, tests)| tests).copied().collect();
-            self.cheapest_first(&Vec::from_iter(tests))
-        };
+    /// For a mutant that any test may depend on, the few tests that are worth trying first. `users`
+    /// are known to use its code.
+    pub fn guesses(&self, users: &[usize], mutant: &Mutant, killers: &[String]) -> Vec<usize> {
         let all = Vec::from_iter(0..self.tests.len());
-        let guesses = (self.similarly_named_tests(&all, mutant).into_iter())
-            .chain(covering(&|region| region == own))
-            .chain(covering(&|region| region.class == own.class))
+        let guesses = (self.similarly_named_tests(users, mutant).into_iter())
+            .chain(self.similarly_named_tests(&all, mutant))
+            .chain(self.cheapest_first(users))
             .chain(self.cheapest_first(&all));
         let mut time_left = Some(self.guess_time);
         let affordable = without_repeats(guesses).into_iter().take_while(|&test| {
@@ -136,8 +122,13 @@ impl TestOrder {
             .filter(|word| word.len() >= SHORTEST_WORD);
         let mut scores = BTreeMap::<usize, f64>::new();
         for word in words.take(MOST_WORDS).collect::<BTreeSet<_>>() {
-            let holds_word = |test: &&usize| self.tests[**test].lowercase_name.contains(word);
-            let holders = Vec::from_iter(tests.iter().filter(holds_word));
+            let named = self.named_with(word);
+            let (few, many) = if named.len() < tests.len() {
+                (&*named, tests)
+            } else {
+                (tests, &*named)
+            };
+            let holders = Vec::from_iter(few.iter().filter(|it| many.binary_search(it).is_ok()));
             for &test in holders.iter().filter(|_| 2 * holders.len() <= tests.len()) {
                 *scores.entry(*test).or_default() += 1.0 / holders.len() as f64;
             }
@@ -153,17 +144,22 @@ impl TestOrder {
             .collect()
     }
 
+    fn named_with(&self, word: &str) -> Arc<[usize]> {
+        let holds_word = |&test: &usize| self.tests[test].lowercase_name.contains(word);
+        let search = || (0..self.tests.len()).filter(holds_word).collect();
+        Arc::clone(
+            self.by_word
+                .lock()
+                .entry(word.to_owned())
+                .or_insert_with(search),
+        )
+    }
+
     fn cheapest_first(&self, tests: &[usize]) -> Vec<usize> {
         let mut families = HashSet::new();
         let key = |&position: &usize| {
             let test = &self.tests[position];
-            // Cases of one parametrised test tend to stand or fall together.
-            let family = test.lowercase_name.split('[').next();
-            (
-                test.class,
-                !families.insert((&test.group, family)),
-                position,
-            )
+            (test.class, !families.insert(test.family), position)
         };
         let mut keys = Vec::from_iter(tests.iter().map(key));
         keys.sort_unstable();

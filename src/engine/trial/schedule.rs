@@ -6,8 +6,10 @@ use std::time::{Duration, Instant};
 use parking_lot::{Condvar, Mutex};
 
 use super::confirm::{Groups, Member, Progress};
+use super::forecast::{Estimate, Forecast};
+use super::provisional::{Provisional, SLOW_SUITE};
 use super::steps::{Judgement, UNCONFIRMED};
-use super::{Judge, KillHistory, Surroundings, estimate};
+use super::{Judge, KillHistory, Surroundings};
 use crate::model::{Effects, Effort, Error, Event, Mutant, Phase, Result, Verdict};
 
 /// How much longer than its estimate confirmation may take and still fit the budget.
@@ -36,6 +38,8 @@ pub struct Schedule<'a> {
     /// Each package's own suite, and then those of its dependants.
     suites: &'a BTreeMap<usize, Vec<Judge<'a>>>,
     around: &'a Surroundings<'a>,
+    /// For each mutant, on its package's own suite.
+    estimates: Vec<Estimate>,
     state: Mutex<State<'a>>,
     task_done: Condvar,
 }
@@ -50,6 +54,8 @@ struct State<'a> {
     confirmations_running: usize,
     history: KillHistory<'a>,
     effort: Effort,
+    forecast: Forecast,
+    provisional: Provisional,
 }
 
 impl<'a> Schedule<'a> {
@@ -59,16 +65,39 @@ impl<'a> Schedule<'a> {
         history: KillHistory<'a>,
         around: &'a Surroundings<'a>,
     ) -> Self {
+        let own_suite = |it: &PendingMutant| &suites[&it.package][0];
+        let mut untried = Vec::from_iter(0..pending.len());
+        // Under a budget the sample's order keeps the score fair. Otherwise neighbours share their
+        // killers and their processes.
+        if around.stop.time_left().is_none() {
+            untried.sort_by_cached_key(|&position| {
+                let (it, mutant) = (&pending[position], pending[position].mutant);
+                let is_at_import = own_suite(it).runs_at_import(mutant);
+                (it.package, is_at_import, mutant.path(), mutant.change.span)
+            });
+        }
+        let estimates = Vec::from_iter(pending.iter().map(|it| own_suite(it).estimate(it.mutant)));
+        let mut forecast = Forecast::new(around.workers.count());
+        for (package, suites) in suites {
+            let own = pending
+                .iter()
+                .zip(&estimates)
+                .filter(|(it, _)| it.package == *package);
+            let own = Vec::from_iter(own.map(|(_, estimate)| *estimate));
+            forecast.expect(&own, suites.iter().map(Judge::confirmation_time).sum());
+        }
         let state = State {
             judgements: vec![Vec::new(); pending.len()],
-            untried: (0..pending.len()).collect(),
+            untried: untried.into(),
             history,
+            forecast,
             ..State::default()
         };
         Self {
             pending,
             suites,
             around,
+            estimates,
             state: Mutex::new(state),
             task_done: Condvar::new(),
         }
@@ -77,6 +106,7 @@ impl<'a> Schedule<'a> {
     /// One round does it all, unless trials pause so that their confirmation fits the budget, or a
     /// test turns out to flake.
     pub fn until_done(&self) -> Result<()> {
+        self.say(self.state.lock().forecast.announce());
         while let steps @ 1.. = self.reopen_outdated() {
             self.run_phase(Phase::Trials, steps)?;
             if let steps @ 1.. = self.form_groups() {
@@ -95,6 +125,12 @@ impl<'a> Schedule<'a> {
             state.judgements.iter().map(|it| verdict_of(it)).collect(),
             state.effort,
         )
+    }
+
+    fn say(&self, line: Option<String>) {
+        line.map(Event::Aside)
+            .into_iter()
+            .for_each(self.around.emit);
     }
 
     fn name_slow_routes(&self) {
@@ -193,6 +229,11 @@ impl<'a> Schedule<'a> {
             state.effort.import_mutants += 1;
             state.effort.import_seconds += began.elapsed().as_secs_f64();
         }
+        self.say(
+            state
+                .forecast
+                .correct(self.estimates[position], began.elapsed()),
+        );
         let is_open = self.around.confirms && !is_settled(&judgements);
         for (suite, judgement) in judgements.iter().enumerate().filter(|_| is_open) {
             if let Judgement::ToConfirm(if_green) = judgement.clone() {
@@ -200,10 +241,17 @@ impl<'a> Schedule<'a> {
                 groups.add(Member {
                     position,
                     mutant,
+                    claim: suites[suite].runner.claim(mutant),
                     effects: *effects,
                     if_green,
                 });
             }
+        }
+        let waits = |(suite, it): (&Judge, &Judgement)| {
+            matches!(it, Judgement::ToConfirm(_)) && suite.confirmation_time() >= SLOW_SUITE
+        };
+        if is_open && suites.iter().zip(&judgements).any(waits) {
+            self.say(state.provisional.add(mutant));
         }
         state.judgements[position] = judgements;
         self.announce(state, position);
@@ -264,14 +312,6 @@ impl<'a> Schedule<'a> {
         let mut state = self.state.lock();
         for (key, groups) in std::mem::take(&mut state.unconfirmed) {
             let groups = groups.finish();
-            let mut members = Vec::from_iter(groups.iter().flatten());
-            members.sort_by_key(|it| it.position);
-            let mutants = Vec::from_iter(members.iter().map(|it| it.mutant));
-            let lines = estimate::provisional(self.suite(key), &mutants);
-            lines
-                .into_iter()
-                .map(Event::Aside)
-                .for_each(self.around.emit);
             state
                 .confirmations
                 .extend(groups.into_iter().map(|group| (key, group)));

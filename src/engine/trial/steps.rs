@@ -4,11 +4,14 @@ use std::time::Duration;
 
 use super::judge::{Experiment, Judge};
 use super::proof::{Conclusion, Detection, has_gone_red};
+use super::reuse::Reused;
 use crate::model::{Error, Mutant, Result, Verdict};
-use crate::runner::{Activation, Coverage};
+use crate::runner::{Activation, Coverage, Users};
 
 /// How many tests may each try a mutant by themselves after one has failed for a refused write.
 const MOST_TESTS_AFTER_REFUSAL: usize = 50;
+/// If the users of import-time code take more of the tests' time, the whole suite costs little more.
+const LARGEST_SHARE_OF_USERS: f64 = 0.8;
 
 /// What one suite has shown of a mutant.
 #[derive(Clone, Debug)]
@@ -26,6 +29,7 @@ pub const UNCONFIRMED: Verdict = Verdict::Survived { confirmed: false };
 impl Judge<'_> {
     /// `killers` name the likeliest killers, best first.
     pub fn trial(&self, thread: usize, mutant: &Mutant, killers: &[String]) -> Result<Judgement> {
+        let mut users = Users::default();
         let covering = match self.coverage(mutant) {
             Coverage::NotCompiled(detail) => {
                 return Ok(Judgement::Final(Verdict::NotCompiled { detail }));
@@ -38,10 +42,34 @@ impl Judge<'_> {
                 return Ok(Judgement::Final(Verdict::Unreached));
             }
             Coverage::Tests(tests) => Some(tests),
+            Coverage::AtImport(it) if self.may_group(&it) => Some(it.tests.to_vec()),
+            Coverage::AtImport(it) => {
+                users = it;
+                None
+            }
             Coverage::Unknown => None,
         };
         let covering = covering.as_deref();
-        let judgement = self.try_steady_tests(thread, mutant, covering, killers)?;
+        let mut tests = match covering {
+            _ if self.runner.activations(mutant) == [Activation::Edit] => Vec::new(),
+            Some(tests) => self.order.likeliest_first(tests, mutant, killers),
+            None => self.order.guesses(&users.tests, mutant, killers),
+        };
+        let unsteady = &self.flakes.flaky() | &self.flakes.left_out();
+        tests.retain(|&it| !unsteady.contains(&self.runner.baseline().tests[it].id));
+        let judgement = match self.try_reused(thread, mutant, &tests)? {
+            Reused::Detected(detection) => Judgement::Detected(detection),
+            Reused::Left(tests) => {
+                self.try_steady_tests(thread, mutant, &tests, covering.is_some())?
+            }
+            Reused::Unrepeated(test) => {
+                let judgement = self.try_steady_tests(thread, mutant, &tests, true)?;
+                if !matches!(judgement, Judgement::Detected(_)) {
+                    self.flakes.doubt_once(&test);
+                }
+                judgement
+            }
+        };
         match judgement {
             Judgement::Final(Verdict::Refused { .. }) => {
                 // One test's refused write does not keep another test from detecting the mutant.
@@ -68,33 +96,35 @@ impl Judge<'_> {
         }
     }
 
+    /// Whether a mutant that runs at import and passes these tests may be confirmed with others.
+    pub(super) fn may_group(&self, users: &Users) -> bool {
+        let most = self.time_of_tests.mul_f64(LARGEST_SHARE_OF_USERS);
+        self.around.confirms
+            && users.are_all_known
+            && self.usual_cost(Some(&users.tests)).wall <= most
+    }
+
+    /// Unless `tests` `are_all` that can notice the mutant directly, the whole suite follows them.
     fn try_steady_tests(
         &self,
         thread: usize,
         mutant: &Mutant,
-        covering: Option<&[usize]>,
-        killers: &[String],
+        tests: &[usize],
+        are_all: bool,
     ) -> Result<Judgement> {
         let mut suspect = None;
-        for &activation in self.runner.activations(mutant) {
-            let mut tests = match covering {
-                _ if activation == Activation::Edit => break,
-                Some(tests) => self.order.likeliest_first(tests, mutant, killers),
-                None => self.order.guesses(mutant, killers),
-            };
-            let unsteady = &self.flakes.flaky() | &self.flakes.left_out();
-            tests.retain(|&it| !unsteady.contains(&self.runner.baseline().tests[it].id));
+        let activations = self.runner.activations(mutant).iter();
+        for &activation in activations.take_while(|it| **it != Activation::Edit) {
             let experiment = Experiment {
                 mutants: &[mutant],
                 activation,
-                tests: Some(&tests),
+                tests: Some(tests),
             };
             let mut conclusion = match tests.is_empty() {
                 true => Conclusion::Passed,
                 false => self.examine(thread, experiment)?,
             };
-            if covering.is_none() && matches!(conclusion, Conclusion::Passed | Conclusion::Unusable)
-            {
+            if !are_all && matches!(conclusion, Conclusion::Passed | Conclusion::Unusable) {
                 conclusion = self.examine(
                     thread,
                     Experiment {
@@ -104,7 +134,7 @@ impl Judge<'_> {
                 )?;
             }
             match conclusion {
-                Conclusion::Passed if covering.is_some() => {
+                Conclusion::Passed if are_all => {
                     return Ok(Judgement::ToConfirm(CONFIRMED));
                 }
                 Conclusion::Passed => return Ok(self.after_green_suite(CONFIRMED)),
@@ -213,7 +243,8 @@ impl Judge<'_> {
                 return Ok(Some(Judgement::Detected(detection)));
             }
         }
-        Ok((tests.len() == covering.len()).then_some(Judgement::Final(UNCONFIRMED)))
+        let has_only_flaky = !tests.is_empty() && tests.len() == covering.len();
+        Ok(has_only_flaky.then_some(Judgement::Final(UNCONFIRMED)))
     }
 
     /// Whether a test has since been seen to flake, so that this needs more proof.
@@ -232,9 +263,8 @@ impl Judge<'_> {
                 Vec::from_iter(self.order.position(&detection.test))
             }
             (_, Coverage::Tests(tests)) => tests,
-            (_, _) if self.runs_at_import(mutant) => {
-                (0..self.runner.baseline().tests.len()).collect()
-            }
+            (_, Coverage::AtImport(users)) if self.may_group(&users) => users.tests.to_vec(),
+            (_, Coverage::AtImport(_)) => return self.time_of_tests,
             _ => Vec::new(),
         };
         self.usual_cost(Some(&tests)).wall

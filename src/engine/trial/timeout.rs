@@ -10,6 +10,8 @@ use crate::runner::{Attempt, Baseline, Cost, EngineKind, Limit};
 /// A step has run away after this much CPU, and `RUNAWAY_FACTOR` times its usual work.
 const RUNAWAY_FLOOR: Duration = Duration::from_millis(200);
 const RUNAWAY_FACTOR: u32 = 100;
+const TIGHT_CPU: Duration = Duration::from_millis(20);
+const TIGHT_CLOCK: Duration = Duration::from_millis(100);
 /// A sleep that ends within this time after the limit is waited for.
 const LONGEST_SLEEP: Duration = Duration::from_secs(30);
 /// A full garbage collection may strike any test, and takes about this part of the start-up.
@@ -85,6 +87,17 @@ impl Timeouts {
             cpu: Some(cpu + 4 * extra.cpu).filter(|_| self.stops_runaways),
             hits,
             total: self.total,
+        }
+    }
+
+    /// For a run whose overrun is no verdict, and only sends the mutant on to another process.
+    pub fn tight(&self, usual: Cost, extra: Cost) -> Limit {
+        let limit = self.limit(usual, extra, Attempt::First);
+        let cpu = TIGHT_CPU + 10 * usual.cpu + 4 * extra.cpu;
+        Limit {
+            clock: Some(TIGHT_CLOCK + 5 * (usual.wall + extra.wall)),
+            cpu: limit.cpu.map(|it| it.min(cpu)),
+            ..limit
         }
     }
 

@@ -3,6 +3,7 @@
 mod comments;
 mod doctor;
 mod effects;
+mod entries;
 mod explain;
 mod literal;
 mod mutate;
@@ -12,6 +13,7 @@ mod project;
 #[cfg(any(test, fuzzing))]
 pub mod properties;
 mod runner;
+mod uses;
 
 use std::collections::BTreeMap;
 

@@ -170,6 +170,44 @@ fn survivors_without_effects_share_one_run_of_the_suite() {
 }
 
 #[test]
+fn kills_by_a_steady_test_need_no_process_of_their_own() {
+    let judged = judge(&model(
+        ModelTest::default(),
+        vec![mutant(Some(Harm::Fails)); 8],
+    ));
+    assert!(judged.verdicts.iter().all(|it| it.killer() == Some("t0")));
+    assert_eq!(judged.log.processes, 0);
+}
+
+#[test]
+fn a_test_that_fails_by_turns_in_one_process_kills_nothing() {
+    for cycle in 2..6 {
+        let test = ModelTest {
+            cycle,
+            ..ModelTest::default()
+        };
+        let judged = judge(&model(test, vec![mutant(None); 12]));
+        assert_eq!(judged.verdicts, vec![CONFIRMED; 12], "{cycle}");
+    }
+}
+
+#[test]
+fn survivors_that_run_at_import_share_a_run_if_their_users_are_known() {
+    let runs = |has_known_users| {
+        let at_import = ModelMutant {
+            runs_at_import: true,
+            has_known_users,
+            ..mutant(None)
+        };
+        let judged = judge(&model(ModelTest::default(), vec![at_import; 3]));
+        assert_eq!(judged.verdicts, vec![CONFIRMED; 3]);
+        judged.log.whole_runs
+    };
+    assert_eq!(runs(true), [[0, 1, 2]]);
+    assert_eq!(runs(false), [[0], [1], [2]]);
+}
+
+#[test]
 fn edits_that_undo_each_other_are_confirmed_apart() {
     let leaks = ModelMutant {
         leaks: true,

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use crate::model::{Mutant, Result};
 use crate::runner::{
     Activation, Baseline, Capabilities, Cost, Coverage, EngineKind, Failure, FailureKind,
-    GroupCoverage, Outcome, RunConstraints, RunRequest, RunResult, Test, TestId, TestRunner,
+    GroupCoverage, Outcome, RunConstraints, RunRequest, RunResult, Test, TestId, TestRunner, Users,
 };
 
 const TEST_TIME: Duration = Duration::from_millis(10);
@@ -30,7 +30,7 @@ pub struct Model {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Engine {
-    /// Has every activation, and rechecks.
+    /// Has every activation, reuses a process, and rechecks.
     #[default]
     Forking,
     Switching,
@@ -46,6 +46,8 @@ pub struct ModelTest {
     pub has_flaked_in_baseline: bool,
     /// Whether it fails when it runs a second time in one process.
     pub runs_only_once: bool,
+    /// If not 0, it fails on every so many runs in one process.
+    pub cycle: usize,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -69,6 +71,10 @@ pub struct ModelMutant {
     /// What it does to a covering test.
     pub harm: HashMap<usize, Harm>,
     pub runs_at_import: bool,
+    /// Whether the runner can then tell which tests use its code.
+    pub has_known_users: bool,
+    /// Whether a cache hides it from a test that has already run in the process.
+    pub is_memoised: bool,
     /// Whether it leaves a change in the one shared state, and whether it undoes any such change.
     pub leaks: bool,
     pub undoes_leaks: bool,
@@ -108,7 +114,11 @@ pub struct Log {
     /// For each run of the whole suite, the mutants that were in effect.
     pub whole_runs: Vec<Vec<usize>>,
     pub flakes: usize,
+    /// The runs that had a process of their own.
+    pub processes: usize,
     runs_of_test: HashMap<usize, u64>,
+    /// The tests that have run in the reused process, and whether a mutant has leaked there.
+    reused: (Vec<usize>, bool),
 }
 
 fn number(mutant: &Mutant) -> usize {
@@ -183,7 +193,10 @@ impl<'a> FakeRunner<'a> {
         if time > clock {
             return Err(FailureKind::Wait);
         }
-        let covering = mutants.iter().filter(|it| it.covered_by.contains(&test));
+        let is_cached = |it: &ModelMutant| it.is_memoised && before.contains(&test);
+        let covering = mutants
+            .iter()
+            .filter(|it| it.covered_by.contains(&test) && !is_cached(it));
         for harm in covering.filter_map(|it| it.harm.get(&test)) {
             return Err(match harm {
                 Harm::Fails => FailureKind::Test,
@@ -200,6 +213,8 @@ impl<'a> FakeRunner<'a> {
             Some(it) => {
                 it.needs.is_some_and(|it| !before.contains(&it))
                     || (it.runs_only_once && before.contains(&test))
+                    || (before.iter().filter(|it| **it == test).count() + 1).checked_rem(it.cycle)
+                        == Some(0)
             }
             None => have_run.clone().any(|it| it.leaks) && !have_run.any(|it| it.undoes_leaks),
         };
@@ -207,6 +222,41 @@ impl<'a> FakeRunner<'a> {
             true => Err(FailureKind::Test),
             false => Ok(time),
         }
+    }
+}
+
+impl FakeRunner<'_> {
+    /// What one mutant has leaked in the process makes every later one harm its covering tests.
+    fn run_reused(&self, request: &RunRequest, log: &mut Log) -> Outcome {
+        let mutants = Vec::from_iter(
+            request
+                .edits()
+                .iter()
+                .map(|it| &self.model.mutants[number(it)]),
+        );
+        let (mut before, mut has_leak) = std::mem::take(&mut log.reused);
+        let mut outcome = Outcome::Passed;
+        for &test in request.tests.unwrap() {
+            let result = self.run_test(test, &before, &mutants, request, log);
+            before.push(test);
+            let kind = match result {
+                // The leak leads the test through other code than in the baseline.
+                _ if request.is_control && has_leak => return Outcome::Unusable,
+                Ok(_) if has_leak => FailureKind::Test,
+                Ok(_) => continue,
+                Err(FailureKind::Test) if !request.is_control => FailureKind::Test,
+                Err(_) => return Outcome::Unusable,
+            };
+            outcome = Outcome::Failed(Failure {
+                tests: vec![id(test)],
+                selection: Some(vec![test]),
+                ..kind.into()
+            });
+            break;
+        }
+        has_leak |= mutants.iter().any(|it| it.leaks);
+        log.reused = (before, has_leak);
+        outcome
     }
 }
 
@@ -230,10 +280,19 @@ impl TestRunner for FakeRunner<'_> {
 
     fn coverage(&self, mutant: &Mutant) -> Coverage {
         let mutant = &self.model.mutants[number(mutant)];
-        match self.model.engine == Engine::Shell || mutant.runs_at_import {
-            true => Coverage::Unknown,
-            false => Coverage::Tests(mutant.covered_by.iter().copied().collect()),
+        let tests = mutant.covered_by.iter().copied();
+        match (self.model.engine, mutant.runs_at_import) {
+            (Engine::Shell, _) | (Engine::Switching, true) => Coverage::Unknown,
+            (Engine::Forking, true) => Coverage::AtImport(Users {
+                tests: tests.filter(|_| mutant.has_known_users).collect(),
+                are_all_known: mutant.has_known_users,
+            }),
+            (_, false) => Coverage::Tests(tests.collect()),
         }
+    }
+
+    fn can_reuse(&self, mutant: &Mutant) -> bool {
+        self.model.engine == Engine::Forking && !self.model.mutants[number(mutant)].runs_at_import
     }
 
     fn activations(&self, mutant: &Mutant) -> &'static [Activation] {
@@ -251,6 +310,12 @@ impl TestRunner for FakeRunner<'_> {
 
     fn run(&self, _: usize, request: &RunRequest) -> Result<RunResult> {
         let log = &mut *self.log.lock();
+        if request.activation == Activation::Reuse {
+            let outcome = self.run_reused(request, log);
+            log.runs += 1;
+            return Ok(outcome.into());
+        }
+        (log.reused, log.processes) = (Default::default(), log.processes + 1);
         let edits = Vec::from_iter(request.edits().iter().map(|it| number(it)));
         let runs = |mutant: &usize| {
             edits

@@ -69,11 +69,10 @@ fn judge_with(
     let mut suites = BTreeMap::<_, Vec<_>>::new();
     for (package, runners) in packages.into_iter().enumerate() {
         for runner in runners {
-            suites.entry(package).or_default().push(Judge::new(
-                runner,
-                &Vec::from_iter(&mutants),
-                &around,
-            ));
+            suites
+                .entry(package)
+                .or_default()
+                .push(Judge::new(runner, &around));
         }
     }
     let schedule = Schedule::new(&pending, &suites, KillHistory::default(), &around);

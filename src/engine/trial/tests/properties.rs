@@ -23,9 +23,20 @@ fn mutant(count: usize) -> impl Strategy<Value = ModelMutant> {
         rare(),
         rare(),
         weighted(0.2, 0..count),
+        (any::<bool>(), rare()),
     );
     parts.prop_map(
-        |(covered_by, harm, runs_at_import, leaks, undoes_leaks, hides)| ModelMutant {
+        |(
+            covered_by,
+            harm,
+            runs_at_import,
+            leaks,
+            undoes_leaks,
+            hides,
+            (has_known_users, is_memoised),
+        )| ModelMutant {
+            has_known_users,
+            is_memoised,
             covered_by,
             harm,
             runs_at_import,
@@ -39,16 +50,23 @@ fn mutant(count: usize) -> impl Strategy<Value = ModelMutant> {
 /// With shared state and order dependence, and nothing left to chance.
 fn steady_model(mutants: usize) -> impl Strategy<Value = Model> {
     let tests = vec(
-        (weighted(0.25, 0..TESTS), prop::bool::weighted(0.25)),
+        (
+            weighted(0.25, 0..TESTS),
+            prop::bool::weighted(0.25),
+            select(vec![0, 0, 0, 0, 2, 3]),
+        ),
         TESTS,
     );
     let engine = select(vec![Engine::Forking, Engine::Switching, Engine::Shell]);
     (tests, vec(mutant(mutants), mutants), engine).prop_map(|(tests, mutants, engine)| {
         let test =
-            |(position, (needs, runs_only_once)): (usize, (Option<usize>, bool))| ModelTest {
-                needs: needs.filter(|&it| it < position),
-                runs_only_once,
-                ..ModelTest::default()
+            |(position, (needs, runs_only_once, cycle)): (usize, (Option<usize>, bool, usize))| {
+                ModelTest {
+                    cycle,
+                    needs: needs.filter(|&it| it < position),
+                    runs_only_once,
+                    ..ModelTest::default()
+                }
             };
         Model {
             tests: tests.into_iter().enumerate().map(test).collect(),

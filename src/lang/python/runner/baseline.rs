@@ -4,12 +4,13 @@ use std::time::{Duration, Instant};
 
 use super::measurements::{MeasuredTest, Measurements};
 use super::origin;
+use super::paused::ForkPoint;
 use super::pool::WorkerPool;
 use super::probes::Probes;
 use super::protocol::{Message, RunConfig};
 use super::recording::Recording;
 use super::session::{SessionEnd, Watch};
-use super::worker::{ForkPoint, Worker};
+use super::worker::Worker;
 use crate::model::{Error, Result};
 use crate::runner::baseline::{self, BaselineRun, RedRun, SourceText, Timing, WorkerSlot};
 use crate::runner::{self, Baseline, EngineKind, Limit, RunConstraints, TestId};
@@ -86,6 +87,8 @@ impl Recorder<'_> {
         let config = RunConfig {
             left_out: left_out.clone(),
             round: Some(slot.round),
+            leaves_fork_point: self.engine == EngineKind::Fast
+                && slot.text == SourceText::Instrumented,
             part: may_split.then_some((slot.worker, constraints.workers)),
             ..RunConfig::default()
         };
@@ -108,6 +111,7 @@ impl Recorder<'_> {
             }
             SessionEnd::Hung { .. } => return Err(baseline::too_slow(&pool.command.line)),
             SessionEnd::Failed { test, .. } => {
+                pool.note_failure(&test);
                 return Ok(BaselineRun::Red(recording.red_run(test)));
             }
             _ => return Ok(BaselineRun::Red(RedRun::default())),
@@ -170,7 +174,10 @@ impl Recorder<'_> {
         super::probes::clear_hits(worker, self.probes.count())?;
         match (text, self.engine) {
             (SourceText::Original, _) => {}
-            (SourceText::Instrumented, EngineKind::Fast) => self.probes.install(worker, &[])?,
+            (SourceText::Instrumented, EngineKind::Fast) => {
+                worker.probes = self.probes.edits(&worker.hits, &[]);
+                worker.install_probes()?
+            }
             (SourceText::Instrumented | SourceText::Reformatted, _) => {
                 worker.reformat(&pool.sources)?
             }
@@ -181,7 +188,7 @@ impl Recorder<'_> {
             record: true,
             ..config
         };
-        let mut recording = Recording::new(self.probes, worker.copy.locate("."), began);
+        let mut recording = Recording::new(self.probes, &worker.copy, began);
         let watch = &mut Watch {
             limit,
             observe: &mut |message: &Message| recording.observe(message),

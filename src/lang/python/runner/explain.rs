@@ -8,11 +8,12 @@ use serde::Serialize;
 
 use super::measurements::{Measurements, SiteCoverage};
 use super::observations::Observations;
+use super::paused::ForkPoint;
 use super::pool::WorkerPool;
 use super::probes::{self, Probes, Wrap};
 use super::protocol::{EVERY_TEST, Message, RunConfig};
 use super::session::{SessionEnd, Watch};
-use super::worker::{ForkPoint, Worker};
+use super::worker::Worker;
 use crate::lang::python::explain::{Capture, Observable, subject};
 use crate::lang::python::literal;
 use crate::model::{Evidence, Explanation, IoContext, Mutant, Result, Source, Untaken};
@@ -24,14 +25,14 @@ const GRACE: Duration = Duration::from_secs(5);
 
 struct Query<'a> {
     mutant: &'a Mutant,
-    question: Question,
+    question: Question<'a>,
 }
 
-enum Question {
-    /// `tests` reach it, unless any test may.
+enum Question<'a> {
+    /// Without a `reach`, no probe has told where its code runs.
     Survived {
         subject: Observable,
-        tests: Option<Vec<usize>>,
+        reach: Option<&'a SiteCoverage>,
     },
     Unreached,
 }
@@ -60,39 +61,47 @@ pub fn explain(
         let Some(module) = modules.entry(mutant.path()).or_insert_with(parse) else {
             return Ok(Vec::new());
         };
-        let tests = measured.covering(probed, mutant).map(Vec::from);
-        let question = if tests.as_ref().is_some_and(Vec::is_empty) {
-            Question::Unreached
-        } else {
-            let subject = subject(module.syntax(), mutant);
-            Question::Survived { subject, tests }
+        let question = match measured.covering(probed, mutant) {
+            Some([]) => Question::Unreached,
+            _ => Question::Survived {
+                subject: subject(module.syntax(), mutant),
+                reach: probed.number(mutant).map(|it| &measured.reach[it]),
+            },
         };
         queries.push(Query { mutant, question });
     }
-    let seen = match selection(&queries) {
-        Some(tests) if tests.is_empty() => Observations::default(),
-        tests => pool.with_worker(0, |worker| {
-            observe(pool, measured, probed, worker, &queries, tests)
+    let watched = Vec::from_iter(queries.iter().filter_map(watched_site));
+    let seen = match watched.is_empty() {
+        true => Observations::default(),
+        false => pool.with_worker(0, |worker| {
+            observe(
+                pool,
+                measured,
+                probed,
+                worker,
+                &queries,
+                selection(&watched),
+            )
         })?,
     };
     let explain = |(number, query)| conclude(measured, probed, number, query, &seen);
     Ok(queries.into_iter().enumerate().map(explain).collect())
 }
 
-/// The tests that must run. `None` is all of them.
-fn selection(queries: &[Query]) -> Option<BTreeSet<usize>> {
-    let mut selected = BTreeSet::new();
-    for query in queries {
-        match &query.question {
-            Question::Survived {
-                subject: Observable::Certain(..) | Observable::Unknown(_),
-                ..
-            } => {}
-            Question::Survived { tests, .. } => selected.extend(tests.as_ref()?),
-            Question::Unreached => {}
-        }
+fn watched_site<'a>(query: &Query<'a>) -> Option<&'a SiteCoverage> {
+    match &query.question {
+        Question::Survived {
+            subject: Observable::Expression(_) | Observable::Keyword { .. },
+            reach,
+        } => *reach,
+        Question::Survived { .. } | Question::Unreached => None,
     }
-    Some(selected)
+}
+
+/// The tests that must run after collection, or `None` for all of them.
+fn selection(sites: &[&SiteCoverage]) -> Option<BTreeSet<usize>> {
+    let tests = sites.iter().flat_map(|it| &it.tests).copied();
+    (!sites.iter().any(|it| it.after_collection)).then(|| tests.collect())
 }
 
 fn observe(
@@ -124,7 +133,10 @@ fn observe(
         all.extend(wraps(number, &query.question));
     }
     for (source, wraps) in files.into_values() {
-        probes::write(probed.outlines, worker, source, &start, wraps, Vec::new())?;
+        worker.edit(
+            source,
+            probes::wrapped(probed.outlines, &hits, source, &start, wraps),
+        )?;
     }
 
     let name = |test: usize| measured.tests[test].name.as_str();
@@ -246,7 +258,7 @@ fn conclude(
     seen: &Observations,
 ) -> Explanation {
     let (subject, covering) = match query.question {
-        Question::Survived { subject, tests } => (subject, tests.unwrap_or_default()),
+        Question::Survived { subject, .. } => (subject, measured.covering(probed, query.mutant)),
         Question::Unreached => return unreached(measured, probed, query.mutant),
     };
     let evidence = match subject {
@@ -265,8 +277,8 @@ fn conclude(
     };
     let tests = match seen.was_hit(number) {
         true => seen.tests(number),
-        false => (covering.into_iter())
-            .map(|test| measured.tests[test].name.clone())
+        false => (covering.into_iter().flatten())
+            .map(|&test| measured.tests[test].name.clone())
             .collect(),
     };
     Explanation { evidence, tests }

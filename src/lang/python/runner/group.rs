@@ -1,10 +1,10 @@
 //! Shows which code has executed in a run with several edits.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
 use super::measurements::Measurements;
 use super::probes::Probes;
-use crate::model::Mutant;
+use crate::model::{Claims, Mutant};
 use crate::runner::GroupCoverage;
 
 /// At the members' sites, and at the other sites of their files that the baseline executed.
@@ -13,16 +13,16 @@ pub fn probes<'a>(
     probed: &Probes<'a>,
     group: &[&'a Mutant],
 ) -> Probes<'a> {
-    let mut by_file = HashMap::<_, Vec<_>>::new();
+    let mut claims = Claims::default();
     for member in group {
-        by_file.entry(member.path()).or_default().push(member);
+        claims.add(member.path(), probed.claim(member));
     }
     let is_bystander = |other: &&Mutant| {
-        let tests = measured.covering(probed, other);
-        by_file.get(other.path()).is_some_and(|neighbours| {
-            tests.is_none_or(|it| !it.is_empty())
-                && !neighbours.iter().any(|it| it.shares_code_with(other))
-        })
+        claims.has_file(other.path())
+            && claims.is_free(other.path(), probed.claim(other))
+            && measured
+                .covering(probed, other)
+                .is_none_or(|it| !it.is_empty())
     };
     let bystanders = Vec::from_iter(probed.sites.iter().copied().filter(is_bystander));
     Probes::of(probed.outlines, &[group, &bystanders].concat())
@@ -32,11 +32,11 @@ pub fn probes<'a>(
 pub fn coverage(probes: &Probes, group: &[&Mutant], hits: &[Vec<bool>]) -> GroupCoverage {
     let is_hit = |site: usize| hits.iter().any(|share| share[site]);
     let has_run = |mutant: &Mutant| probes.number(mutant).is_some_and(is_hit);
-    let is_member = |site: &Mutant| group.iter().any(|it| it.id == site.id);
+    let members = HashSet::<_>::from_iter(group.iter().map(|it| &it.id));
     let lost = probes
         .sites
         .iter()
-        .filter(|it| !has_run(it) && !is_member(it));
+        .filter(|it| !has_run(it) && !members.contains(&it.id));
     GroupCoverage {
         executed: group.iter().map(|it| has_run(it)).collect(),
         lost: lost.map(|it| it.change.region.clone()).collect(),

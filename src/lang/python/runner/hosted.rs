@@ -1,20 +1,24 @@
 //! Runs tests in processes that host fang's runtime, forked from as late a point as the mutant allows.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
+
 use super::measurements::Measurements;
+use super::paused::ForkPoint;
 use super::pool::WorkerPool;
 use super::probes::Probes;
-use super::protocol::{RunConfig, Swap};
+use super::protocol::RunConfig;
 use super::session::{SessionEnd, Watch};
-use super::worker::{ForkPoint, Reload, Worker};
-use super::{explain, group};
-use crate::model::{Explanation, Mutant, Result};
+use super::worker::Worker;
+use super::{explain, group, import_users, reload, reuse, slow_routes};
+use crate::model::{Explanation, Mutant, MutantId, Result, Span};
 use crate::runner::workers::side_by_side;
 use crate::runner::{
     Activation, Attempt, Baseline, Capabilities, Cost, Coverage, EngineKind, Failure, FailureKind,
-    Outcome, RunRequest, RunResult, TestId, TestRunner, Undetected,
+    Outcome, RunRequest, RunResult, SlowRoute, TestId, TestRunner, Undetected, Users,
 };
 use crate::sandbox::Exit;
 
@@ -23,6 +27,8 @@ pub struct HostedRunner<'a> {
     measured: Measurements,
     /// The sites of the baseline. The plain engine has none.
     probes: Probes<'a>,
+    import_users: HashMap<&'a MutantId, Users>,
+    slow_routes: Mutex<HashMap<MutantId, SlowRoute>>,
     engine: EngineKind,
     baseline: Baseline,
 }
@@ -32,10 +38,16 @@ impl<'a> HostedRunner<'a> {
         pool: Arc<WorkerPool<'a>>,
         measured: Measurements,
         probes: Probes<'a>,
+        mutants: &[&'a Mutant],
         engine: EngineKind,
     ) -> Self {
         Self {
             baseline: measured.baseline(&pool),
+            import_users: match engine {
+                EngineKind::Fast => import_users::find(&pool, &measured, &probes, mutants),
+                EngineKind::Plain => HashMap::new(),
+            },
+            slow_routes: Mutex::default(),
             pool,
             measured,
             probes,
@@ -60,7 +72,7 @@ impl<'a> HostedRunner<'a> {
         let name = |&test: &usize| self.measured.tests[test].name.as_str();
         let hits = worker.hits.clone();
         let runs_in_tests = |it: &&Mutant| self.measured.covering(&self.probes, it).is_some();
-        let config = RunConfig {
+        let config = || RunConfig {
             tests: request.tests.map(|it| it.iter().map(name).collect()),
             left_out: request.left_out.iter().map(|it| &*it.name).collect(),
             clones: request.mutants.iter().all(runs_in_tests),
@@ -68,11 +80,20 @@ impl<'a> HostedRunner<'a> {
             part,
             ..RunConfig::default()
         };
-        worker.retire_edits_but(&request.mutants[0].id);
+        worker.paused.retire_edits_but(&request.mutants[0].id);
+        // A worker that has replaced a failed one has run no baseline.
+        if worker.probes.is_empty() {
+            worker.probes = self.probes.edits(&hits, &[]);
+            super::probes::clear_hits(worker, self.probes.count())?;
+        }
         let (end, from) = match request.activation {
-            Activation::Live => self.run_swapped(worker, request, config, watch)?,
-            Activation::Reload => self.run_reloaded(worker, request, config, watch)?,
-            Activation::Edit => self.run_edited(worker, request, config, group_probes, watch)?,
+            Activation::Reuse => {
+                let end = reuse::run(worker, &self.measured, &self.probes, request, watch)?;
+                (end, ForkPoint::Collected)
+            }
+            Activation::Live => self.run_swapped(worker, request, config(), watch)?,
+            Activation::Reload => self.run_reloaded(worker, request, config(), watch)?,
+            Activation::Edit => self.run_edited(worker, request, config(), group_probes, watch)?,
         };
         if let SessionEnd::Broken { within, .. } = &end {
             worker.last_failed_import.clone_from(within);
@@ -105,7 +126,7 @@ impl<'a> HostedRunner<'a> {
         point: ForkPoint,
     ) -> Result<ForkPoint> {
         if request.is_control && request.attempt == Attempt::Retry {
-            worker.retire(&point);
+            worker.paused.retire(&point);
         }
         worker.reach(point, self.measured.wall)
     }
@@ -119,19 +140,12 @@ impl<'a> HostedRunner<'a> {
         watch: &mut Watch,
     ) -> Result<(SessionEnd, ForkPoint)> {
         let from = self.fork_point(worker, request, ForkPoint::Collected)?;
+        let mutant = request.mutants[0];
         if from != ForkPoint::Collected {
+            self.note_route(mutant, slow_routes::of_obstacle(&worker.paused));
             return Ok((SessionEnd::Unusable, from));
         }
-        let swap = request.edits().first().map(|mutant| {
-            let unit = self.probes.outlines.unit(mutant);
-            Swap {
-                path: worker.copy.locate(mutant.path()),
-                line: *mutant.lines().start(),
-                first_line: unit.first_line,
-                before: unit.before,
-                after: unit.after,
-            }
-        });
+        let swap = (!request.is_control).then(|| reuse::swap(worker, &self.probes, mutant, mutant));
         // Child processes and modules that are imported later read the file.
         worker.apply(request.edits())?;
         let config = RunConfig {
@@ -139,11 +153,20 @@ impl<'a> HostedRunner<'a> {
             rechecks: request.rechecks,
             ..config
         };
-        Ok((worker.run(&from, &config, watch)?, from))
+        let end = worker.run(&from, &config, watch)?;
+        self.note_route(
+            mutant,
+            (end == SessionEnd::Rewritten).then(slow_routes::of_rewritten_code),
+        );
+        Ok((end, from))
     }
 
-    /// Imports the edited file. The tests of the likeliest killer's file go first, since collecting
-    /// the others can take longer than running those.
+    fn note_route(&self, mutant: &Mutant, route: Option<SlowRoute>) {
+        if let Some(route) = route {
+            self.slow_routes.lock().insert(mutant.id.clone(), route);
+        }
+    }
+
     fn run_reloaded(
         &self,
         worker: &mut Worker,
@@ -157,46 +180,10 @@ impl<'a> HostedRunner<'a> {
             false => ForkPoint::Before(mutant.path().to_owned()),
         };
         let early = self.fork_point(worker, request, early)?;
-        if request.is_control && request.tests == Some(&[]) {
-            // A paused control would not show that the import still works.
-            let last = worker.last_failed_import.clone();
-            let config = RunConfig {
-                stop_after: last.as_deref(),
-                ..config
-            };
-            return Ok((worker.run(&early, &config, watch)?, early));
+        if early == ForkPoint::Fresh {
+            self.note_route(mutant, slow_routes::of_obstacle(&worker.paused));
         }
-        let reload = |only: Option<&str>, has_edit: bool| Reload {
-            from: Box::new(early.clone()),
-            only: only.map(str::to_owned),
-            edit: has_edit.then(|| mutant.id.clone()),
-        };
-        let first_file = (request.tests)
-            .and_then(|tests| self.measured.file_to_collect_first(tests))
-            .filter(|_| !worker.has_reached(&ForkPoint::Reloaded(reload(None, true))));
-        let mut run = |only: Option<&str>, tests: Option<Vec<&str>>| {
-            worker.apply(request.edits())?;
-            let from = match worker.reload(reload(only, !request.is_control), watch)? {
-                Ok(from) => from,
-                Err(end) => return Ok((end, early.clone())),
-            };
-            let config = RunConfig {
-                collect_only: only,
-                tests,
-                ..config.clone()
-            };
-            Ok((worker.run(&from, &config, watch)?, from))
-        };
-        let (Some(file), Some(names)) = (first_file, &config.tests) else {
-            return run(None, config.tests.clone());
-        };
-        let is_in_file = |name: &&str| self.measured.file_of(name) == Some(file);
-        let (first, rest): (Vec<_>, Vec<_>) = names.iter().copied().partition(is_in_file);
-        match run(Some(file), Some(first))? {
-            (SessionEnd::Passed(_), _) if !rest.is_empty() => run(None, Some(rest)),
-            (SessionEnd::Unusable, _) => run(None, config.tests.clone()),
-            ended => Ok(ended),
-        }
+        reload::run(worker, &self.measured, early, request, config, watch)
     }
 
     /// Runs the tests as the baseline did, against real edits.
@@ -242,6 +229,9 @@ impl<'a> HostedRunner<'a> {
                 ..
             }
             | SessionEnd::Paused { .. }
+            | SessionEnd::Ready(_)
+            | SessionEnd::Stale
+            | SessionEnd::Rewritten
             | SessionEnd::Unusable => {
                 return Outcome::Unusable;
             }
@@ -293,8 +283,26 @@ impl TestRunner for HostedRunner<'_> {
         match self.measured.covering(&self.probes, mutant) {
             Some([]) if self.measured.read_as_text.contains(mutant.path()) => Coverage::ReadAsText,
             Some(tests) => Coverage::Tests(tests.to_vec()),
-            None => Coverage::Unknown,
+            None => (self.import_users.get(&mutant.id).cloned())
+                .map_or(Coverage::Unknown, Coverage::AtImport),
         }
+    }
+
+    /// A fixture that outlives a trial would not run the edit.
+    fn can_reuse(&self, mutant: &Mutant) -> bool {
+        let reach = self
+            .probes
+            .number(mutant)
+            .map(|it| &self.measured.reach[it]);
+        reach.is_some_and(|it| !it.at_import && !it.in_shared_fixture)
+    }
+
+    fn claim(&self, mutant: &Mutant) -> Span {
+        self.probes.claim(mutant)
+    }
+
+    fn slow_route(&self, mutant: &Mutant) -> Option<SlowRoute> {
+        self.slow_routes.lock().get(&mutant.id).cloned()
     }
 
     fn activations(&self, mutant: &Mutant) -> &'static [Activation] {
@@ -311,7 +319,10 @@ impl TestRunner for HostedRunner<'_> {
             .then(|| group::probes(&self.measured, &self.probes, request.mutants));
         let share = |index, part| {
             let run = |worker: &mut Worker| self.run_share(worker, request, part, probes.as_ref());
-            self.pool.with_worker(index, run)
+            match request.activation {
+                Activation::Reuse => self.pool.with_used_worker(index, run),
+                _ => self.pool.with_worker(index, run),
+            }
         };
         // The baseline has not shown that a split suite passes in one process.
         let workers = self.baseline.constraints.workers;

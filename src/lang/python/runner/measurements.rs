@@ -1,6 +1,7 @@
 //! What the baseline has shown: what each test costs, and which tests reach each site.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use super::probes::Probes;
@@ -26,6 +27,8 @@ pub struct Measurements {
     /// Mutated files that tests read as text.
     pub read_as_text: HashSet<String>,
     pub late_modules: Vec<String>,
+    /// The files of the repository that were imported, relative to its root.
+    pub modules: BTreeSet<PathBuf>,
 }
 
 #[derive(Clone, Debug)]
@@ -33,22 +36,38 @@ pub struct MeasuredTest {
     pub name: String,
     /// Known for runners that can collect one file alone.
     pub file: Option<String>,
+    /// Its file, relative to the repository's root.
+    pub source: Option<PathBuf>,
     pub cost: Cost,
+    /// The sites that it executes itself, and not through an import or a shared fixture.
+    pub own_sites: Vec<usize>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct SiteCoverage {
     /// The site ran during an import or outside any test, so every test may depend on it.
     pub at_import: bool,
+    /// That happened after collection, as in a migration or a late import.
+    pub after_collection: bool,
+    pub in_shared_fixture: bool,
     /// Positions in `Measurements::tests`, ascending.
     pub tests: Vec<usize>,
+}
+
+impl SiteCoverage {
+    /// All but the tests.
+    fn join(&mut self, other: &Self) {
+        self.at_import |= other.at_import;
+        self.after_collection |= other.after_collection;
+        self.in_shared_fixture |= other.in_shared_fixture;
+    }
 }
 
 impl Measurements {
     /// Adds what another worker saw. Only one of them has run the migration.
     pub fn join(mut self, other: Self) -> Self {
         for (ours, theirs) in self.reach.iter_mut().zip(&other.reach) {
-            ours.at_import |= theirs.at_import;
+            ours.join(theirs);
         }
         if self.is_split {
             self.wall += other.wall;
@@ -62,7 +81,7 @@ impl Measurements {
     pub fn append(&mut self, other: Self) {
         let offset = self.tests.len();
         for (ours, theirs) in self.reach.iter_mut().zip(other.reach) {
-            ours.at_import |= theirs.at_import;
+            ours.join(&theirs);
             ours.tests.extend(theirs.tests.iter().map(|it| it + offset));
         }
         let positions = other.positions.into_iter();
@@ -72,6 +91,7 @@ impl Measurements {
         self.run_before_import.extend(other.run_before_import);
         self.read_as_text.extend(other.read_as_text);
         self.late_modules.extend(other.late_modules);
+        self.modules.extend(other.modules);
     }
 
     /// The tests that run the mutant's code. `None` if every test may depend on it.
@@ -82,20 +102,6 @@ impl Measurements {
 
     pub fn position(&self, test: &str) -> Option<usize> {
         self.positions.get(test).copied()
-    }
-
-    pub fn file_of(&self, test: &str) -> Option<&str> {
-        self.tests[self.position(test)?].file.as_deref()
-    }
-
-    /// The file of the first of `tests`, if collecting it alone would save much.
-    pub fn file_to_collect_first(&self, tests: &[usize]) -> Option<&str> {
-        let file = self.tests[*tests.first()?].file.as_deref();
-        let in_file = self
-            .tests
-            .iter()
-            .filter(|test| test.file.as_deref() == file);
-        file.filter(|_| 2 * in_file.count() < self.tests.len())
     }
 
     /// `None` is start-up, or the set-up of a class, which the baseline counts with a test. A test

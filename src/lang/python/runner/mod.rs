@@ -5,15 +5,20 @@ mod databases;
 mod explain;
 mod group;
 mod hosted;
+mod import_users;
 mod measurements;
 mod observations;
 mod origin;
+mod paused;
 mod pool;
 mod probes;
 mod protocol;
 mod recording;
+mod reload;
+mod reuse;
 mod session;
 mod shell;
+mod slow_routes;
 mod worker;
 
 use std::sync::Arc;
@@ -44,12 +49,12 @@ pub fn prepare<'a>(
     let (context, bare) = (&pool.context, BareCommand(Arc::clone(&pool)));
     let hosted = |engine| -> Result<Option<Box<dyn TestRunner + 'a>>> {
         let probes = match engine {
-            EngineKind::Fast => Probes::with_guards(outlines, mutants),
+            EngineKind::Fast => Probes::for_baseline(outlines, mutants),
             EngineKind::Plain => Probes::of(outlines, &[]),
         };
         let measured = Measurements::take(&pool, &probes, engine)?;
-        Ok(measured
-            .map(|it| Box::new(HostedRunner::new(Arc::clone(&pool), it, probes, engine)) as _))
+        let runner = |it| HostedRunner::new(Arc::clone(&pool), it, probes, mutants, engine);
+        Ok(measured.map(|it| Box::new(runner(it)) as _))
     };
     if command.runner.is_some() {
         let wants_speed = context.settings.testing.engine == Engine::Auto;
@@ -63,16 +68,10 @@ pub fn prepare<'a>(
         // Only the bare command can say whether the suite is red or something of fang's made it so.
         ShellRunner::require_green(&bare, context)?;
         if wants_speed && let Some(runner) = hosted(EngineKind::Plain)? {
-            context.notice(
-                "The tests fail with fang's probes in the source, as a test that reads it would, so \
-                 they run on the plain engine: once in full for each mutant.",
-            );
+            context.notice(slow_routes::of_probes(pool.last_failure()).notice(mutants.len()));
             return Ok(runner);
         }
-        context.notice(
-            "The tests pass on their own but not with fang's runner inside them, so the bare command \
-             runs once in full for each mutant.",
-        );
+        context.notice(slow_routes::of_runtime(pool.last_failure()).notice(mutants.len()));
     }
     if !context.settings.testing.skip.is_empty() {
         return Err(Error::new(

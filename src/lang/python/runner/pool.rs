@@ -24,17 +24,20 @@ const RUNTIME: &[(&str, &str)] = embed![
     "_fang/__init__.py",
     "_fang/database_names.py",
     "_fang/databases.py",
+    "_fang/deadlock.py",
     "_fang/django_runner.py",
     "_fang/driver.py",
     "_fang/evaluation.py",
     "_fang/forking.py",
     "_fang/importlib_bootstrap.py",
     "_fang/inert.py",
+    "_fang/module_state.py",
     "_fang/observer.py",
     "_fang/probe.py",
     "_fang/pytest_runner.py",
     "_fang/pytest_savings.py",
     "_fang/recorder.py",
+    "_fang/reuse.py",
     "_fang/swap.py",
     "_fang/unittest_runner.py",
     "_fang/wire.py",
@@ -55,6 +58,8 @@ pub struct WorkerPool<'a> {
     measured: OnceLock<(RunConstraints, Vec<String>)>,
     /// Besides what the present workers know of.
     files_read: Mutex<BTreeSet<PathBuf>>,
+    /// The test that has last failed in a baseline.
+    last_failure: Mutex<Option<String>>,
     snapshot: Arc<Snapshot>,
     workers: Vec<Mutex<Option<Worker>>>,
     pub databases: Databases,
@@ -86,6 +91,7 @@ impl<'a> WorkerPool<'a> {
             initial: RunConstraints::on(workers),
             measured: OnceLock::new(),
             files_read: Mutex::default(),
+            last_failure: Mutex::default(),
             may_split,
             environment,
             command,
@@ -115,6 +121,14 @@ impl<'a> WorkerPool<'a> {
         self.measured.get().map_or(&self.initial, |it| &it.0)
     }
 
+    pub fn note_failure(&self, test: &str) {
+        *self.last_failure.lock() = Some(test.to_owned());
+    }
+
+    pub fn last_failure(&self) -> Option<String> {
+        self.last_failure.lock().clone()
+    }
+
     /// Where each worker runs the whole suite, the first one's reads stand for all.
     pub fn baseline_on(&self, worker: usize) -> Running {
         match worker == 0 || self.may_split {
@@ -123,8 +137,20 @@ impl<'a> WorkerPool<'a> {
         }
     }
 
-    /// Lends a worker whose copy has no edits. One that fails is replaced by a new one.
+    /// Lends a worker whose copy is clean. One that fails is replaced by a new one.
     pub fn with_worker<T>(
+        &self,
+        index: usize,
+        work: impl FnOnce(&mut Worker) -> Result<T>,
+    ) -> Result<T> {
+        self.with_used_worker(index, |worker| {
+            worker.end_reuse()?;
+            work(worker)
+        })
+    }
+
+    /// The same, but its reused process may still be running, with the files that it has written.
+    pub fn with_used_worker<T>(
         &self,
         index: usize,
         work: impl FnOnce(&mut Worker) -> Result<T>,
@@ -165,7 +191,6 @@ impl<'a> WorkerPool<'a> {
             copy,
             redirection,
             home.join("hits"),
-            self.sources.keys().copied(),
             self.context.stop.clone(),
         );
         worker.clean()?;

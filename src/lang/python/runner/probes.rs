@@ -1,28 +1,38 @@
 //! Splices probes into the copy's files, so that every process and thread reports what it runs.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
+use std::os::unix::fs::FileExt;
 use std::path::Path;
+use std::sync::Arc;
 
 use super::worker::Worker;
+use crate::lang::python::entries::Entries;
 use crate::lang::python::explain::{Guard, guards};
 use crate::lang::python::literal;
 use crate::lang::python::outline::Outlines;
+use crate::lang::python::uses::{Definitions, Uses};
 use crate::model::{Edit, IoContext, Mutant, MutantId, Result, Site, Source, Span};
 
 const INSTALLER: &str = include_str!("../runtime/_fang/probe.py");
 
 /// One probe for each distinct site of some mutants.
-#[derive(Clone)]
 pub struct Probes<'a> {
     pub outlines: &'a Outlines,
     /// For each probe, the first mutant at its site.
     pub sites: Vec<&'a Mutant>,
     /// Further probes, numbered after those, each with a mutant of its file.
-    guard_sites: Vec<(&'a Mutant, Site)>,
-    guards: HashMap<&'a MutantId, Vec<Guard>>,
+    other_sites: Vec<(&'a Mutant, Site)>,
+    surroundings: HashMap<&'a MutantId, Surroundings>,
     numbers: HashMap<(&'a str, Site), usize>,
+}
+
+/// What the syntax around a mutant tells.
+struct Surroundings {
+    guards: Vec<Guard>,
+    uses: Option<Arc<Uses>>,
+    claim: Span,
 }
 
 impl<'a> Probes<'a> {
@@ -30,8 +40,8 @@ impl<'a> Probes<'a> {
         let mut probes = Self {
             outlines,
             sites: Vec::new(),
-            guard_sites: Vec::new(),
-            guards: HashMap::new(),
+            other_sites: Vec::new(),
+            surroundings: HashMap::new(),
             numbers: HashMap::new(),
         };
         for &mutant in mutants
@@ -49,37 +59,79 @@ impl<'a> Probes<'a> {
         probes
     }
 
-    /// Also probes the conditions on the way to each mutant, which explain why one is unreached.
-    pub fn with_guards(outlines: &'a Outlines, mutants: &[&'a Mutant]) -> Self {
+    /// Also probes the conditions on the way to each mutant, which explain why one is unreached,
+    /// and the functions that use what a mutant defines at import.
+    pub fn for_baseline(outlines: &'a Outlines, mutants: &[&'a Mutant]) -> Self {
         let mut probes = Self::of(outlines, mutants);
-        let mut modules = HashMap::new();
-        for &mutant in mutants {
-            let parse = || ruff_python_parser::parse_module(&mutant.source.text).ok();
-            let module = modules.entry(mutant.path()).or_insert_with(parse).as_ref();
-            let guards = module.map_or(Vec::new(), |it| guards(it.syntax(), mutant));
-            for site in guards.iter().flat_map(|it| [it.evaluated, it.passed]) {
-                if site != Site::Unknown && probes.number_at(mutant, site).is_none() {
-                    probes.numbers.insert((mutant.path(), site), probes.count());
-                    probes.guard_sites.push((mutant, site));
+        let mut mutants = mutants.to_vec();
+        mutants.sort_by_key(|it| it.path());
+        for of_file in mutants.chunk_by(|a, b| a.path() == b.path()) {
+            let text = &of_file[0].source.text;
+            let Ok(module) = ruff_python_parser::parse_module(text) else {
+                continue;
+            };
+            let module = module.syntax();
+            let (entries, mut definitions) = (Entries::of(module), Definitions::of(module, text));
+            let mut are_probed = HashSet::new();
+            for &mutant in of_file {
+                let it = Surroundings {
+                    guards: guards(module, mutant),
+                    uses: definitions.uses_of(mutant.change.span),
+                    claim: entries.claim(mutant),
+                };
+                let functions = it.uses.iter().map(|it| &it.functions);
+                let functions = functions.filter(|it| are_probed.insert(it.as_ptr()));
+                let conditions = it.guards.iter().flat_map(|it| [it.evaluated, it.passed]);
+                for site in conditions.chain(functions.flat_map(|it| it.iter().copied())) {
+                    if site != Site::Unknown && probes.number_at(mutant, site).is_none() {
+                        probes.numbers.insert((mutant.path(), site), probes.count());
+                        probes.other_sites.push((mutant, site));
+                    }
                 }
+                probes.surroundings.insert(&mutant.id, it);
             }
-            probes.guards.insert(&mutant.id, guards);
         }
         probes
     }
 
+    pub fn uses(&self, mutant: &Mutant) -> Option<&Arc<Uses>> {
+        self.surroundings.get(&mutant.id)?.uses.as_ref()
+    }
+
+    /// As `TestRunner::claim`.
+    pub fn claim(&self, mutant: &Mutant) -> Span {
+        let known = self.surroundings.get(&mutant.id).map(|it| it.claim);
+        known.unwrap_or(mutant.change.statement.cover(mutant.change.span))
+    }
+
+    /// The mutant with the probe of its own site in its edit.
+    pub fn with_own_probe(&self, mutant: &Mutant) -> Option<Mutant> {
+        let wrap = Wrap::hit(self.number(mutant)?, mutant.change.site)?;
+        let (around, mut probed) = (wrap.span.cover(mutant.change.span), mutant.clone());
+        let within = |Edit { span, text }| Edit {
+            span: Span::new(span.start - around.start, span.end - around.start),
+            text,
+        };
+        let edits = splices(vec![wrap]).into_iter().chain([mutant.edit()]);
+        let text = Edit::apply(mutant.source.slice(around), edits.map(within).collect());
+        (probed.change.span, probed.change.replacement) = (around, text);
+        Some(probed)
+    }
+
     /// Nearest first.
     pub fn guards(&self, mutant: &Mutant) -> &[Guard] {
-        self.guards.get(&mutant.id).map_or(&[], Vec::as_slice)
+        self.surroundings
+            .get(&mutant.id)
+            .map_or(&[], |it| &it.guards)
     }
 
     pub fn count(&self) -> usize {
-        self.sites.len() + self.guard_sites.len()
+        self.sites.len() + self.other_sites.len()
     }
 
     pub fn path(&self, number: usize) -> &'a str {
         match number.checked_sub(self.sites.len()) {
-            Some(guard) => self.guard_sites[guard].0.path(),
+            Some(other) => self.other_sites[other].0.path(),
             None => self.sites[number].path(),
         }
     }
@@ -96,12 +148,18 @@ impl<'a> Probes<'a> {
     /// Writes the probes into the worker's copy, together with the real edits of `applied`.
     pub fn install(&self, worker: &mut Worker, applied: &[&Mutant]) -> Result<()> {
         clear_hits(worker, self.count())?;
+        let mut files = self.edits(&worker.hits, applied).into_iter();
+        files.try_for_each(|(source, edits)| worker.edit(&source, edits))
+    }
+
+    /// By file. `hits` is where the probes write to.
+    pub fn edits(&self, hits: &Path, applied: &[&Mutant]) -> Vec<(Arc<Source>, Vec<Edit>)> {
         let mut files = BTreeMap::new();
         let own = self
             .sites
             .iter()
             .map(|&mutant| (mutant, mutant.change.site));
-        for (number, (mutant, site)) in own.chain(self.guard_sites.iter().copied()).enumerate() {
+        for (number, (mutant, site)) in own.chain(self.other_sites.iter().copied()).enumerate() {
             let (_, sites, _) =
                 files
                     .entry(mutant.path())
@@ -115,10 +173,11 @@ impl<'a> Probes<'a> {
                     .or_insert((&mutant.source, vec![], vec![]));
             edits.push(mutant.edit());
         }
-        for (source, sites, real_edits) in files.into_values() {
-            write(self.outlines, worker, source, "", sites, real_edits)?;
-        }
-        Ok(())
+        let of_file = |(source, wraps, real): (&Arc<Source>, _, Vec<Edit>)| {
+            let probes = wrapped(self.outlines, hits, source, "", wraps);
+            (Arc::clone(source), [probes, real].concat())
+        };
+        files.into_values().map(of_file).collect()
     }
 
     /// For each probe, whether it has been hit since the runtime last took note.
@@ -150,24 +209,32 @@ impl Wrap {
     }
 }
 
+/// The file never shrinks, since paused processes have it mapped.
 pub fn clear_hits(worker: &Worker, probes: usize) -> Result<()> {
-    // An empty file cannot be mapped.
-    fs::write(&worker.hits, vec![0; probes + 1]).or_cannot("write", &worker.hits)
+    let clear = |file: fs::File| {
+        // An empty file cannot be mapped.
+        let length = (probes + 1).max(file.metadata()?.len() as usize);
+        file.write_all_at(&vec![0; length], 0)
+    };
+    let mut options = fs::File::options();
+    let file = options
+        .create(true)
+        .truncate(false)
+        .write(true)
+        .open(&worker.hits);
+    file.and_then(clear).or_cannot("write", &worker.hits)
 }
 
-/// Writes a file with its probes. `start` is more code for it to run first.
-pub fn write(
+/// The edits that put probes into a file. `start` is more code for it to run first.
+pub fn wrapped(
     outlines: &Outlines,
-    worker: &mut Worker,
+    hits: &Path,
     source: &Source,
     start: &str,
     wraps: Vec<Wrap>,
-    real_edits: Vec<Edit>,
-) -> Result<()> {
-    let header =
-        (!wraps.is_empty()).then(|| outlines.prepend(source, &header(&worker.hits, start)));
-    let edits = header.into_iter().chain(splices(wraps)).chain(real_edits);
-    worker.edit(source, edits.collect())
+) -> Vec<Edit> {
+    let header = (!wraps.is_empty()).then(|| outlines.prepend(source, &header(hits, start)));
+    header.into_iter().chain(splices(wraps)).collect()
 }
 
 /// Needs no import path, environment or working folder, and binds no name in the module.

@@ -1,5 +1,6 @@
 //! The messages between fang and a test process. `runtime/_fang/wire.py` is the other half.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -25,6 +26,12 @@ pub enum Request<'a> {
     Reap {
         reap: u32,
     },
+    /// For a reused process, which ends on `None`.
+    Trial {
+        trial: Option<&'a Trial<'a>>,
+    },
+    /// For a baseline that has paused to leave a fork point.
+    Resume {},
 }
 
 #[derive(Serialize)]
@@ -46,8 +53,12 @@ pub struct Setup<'a> {
 pub struct RunConfig<'a> {
     /// Where to stop and serve forks, in place of running tests.
     pub pause: Option<String>,
-    /// Files whose functions those forks may swap.
-    pub swappable: Vec<PathBuf>,
+    /// Whether to wait for a request to fork once the tests are collected, and then go on.
+    pub leaves_fork_point: bool,
+    /// Whether to wait for trials, in place of running tests.
+    pub is_reused: bool,
+    /// Files whose functions the forks of a paused process may swap.
+    pub swappable: &'a [ProbedFile],
     /// Modules to import before pausing.
     pub preload: &'a [String],
     /// Tests that a run of the whole suite skips.
@@ -63,8 +74,7 @@ pub struct RunConfig<'a> {
     pub part: Option<(usize, usize)>,
     /// A file after whose import the run ends.
     pub stop_after: Option<&'a Path>,
-    /// The one test file to collect.
-    pub collect_only: Option<&'a str>,
+    pub collect_only: Option<&'a Collection>,
     pub tests: Option<Vec<&'a str>>,
     /// The file that probes write to.
     pub hits: Option<&'a Path>,
@@ -72,11 +82,46 @@ pub struct RunConfig<'a> {
     pub record: bool,
 }
 
+impl RunConfig<'_> {
+    pub fn runs_whole_suite(&self) -> bool {
+        self.tests.is_none() && self.pause.is_none() && !self.is_reused
+    }
+}
+
+/// A mutated file as it was imported, and as the user wrote it.
+#[derive(Serialize)]
+pub struct ProbedFile {
+    pub path: PathBuf,
+    pub probed: String,
+    pub plain: String,
+}
+
+/// A part of the suite.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Collection {
+    pub files: BTreeSet<String>,
+    /// The only classes and functions to collect from them.
+    pub names: Option<BTreeSet<String>>,
+}
+
+/// A run in a reused process. Without a swap it is a control, with the probes of `path`.
+#[derive(Serialize)]
+pub struct Trial<'a> {
+    pub tests: Vec<&'a str>,
+    pub path: PathBuf,
+    pub swap: Option<Swap>,
+    /// The probe that the swap holds.
+    pub site: usize,
+    /// Whether the state of the file's module must be as its import left it.
+    pub needs_first_state: bool,
+}
+
 #[derive(Serialize)]
 pub struct Swap {
     pub path: PathBuf,
     pub line: u32,
     pub first_line: u32,
+    pub blank_lines: u32,
     pub before: String,
     pub after: String,
 }
@@ -89,8 +134,19 @@ pub enum Message {
         pid: u32,
     },
     Paused {
-        forkable: bool,
+        /// Why the process cannot be forked.
+        obstacle: Option<String>,
     },
+    /// A reused process waits for a trial.
+    Ready {
+        cpu: f64,
+        /// Whether it has no other thread and no child.
+        is_idle: bool,
+    },
+    /// Earlier trials have changed the module's state.
+    Stale,
+    /// An event loop waits for something that nothing can bring about.
+    Deadlock,
     /// An exit code, or a signal as a negative number.
     Reaped {
         code: i32,
@@ -109,7 +165,9 @@ pub enum Message {
     },
     Test {
         name: String,
+        /// Only in a recorded run: the runner's name for its file, and that file's path.
         file: Option<String>,
+        source: Option<PathBuf>,
         cpu: f64,
     },
     /// What runs from here to the next test belongs to neither, as the set-up of a class does.
@@ -139,7 +197,9 @@ pub enum Message {
         /// The outermost file of the project whose import has failed.
         within: Option<PathBuf>,
     },
-    /// The swap failed, or a selected test does not exist.
+    /// A function to swap does not have the code of its file.
+    Rewritten,
+    /// The swap failed otherwise, or a selected test does not exist.
     Unusable,
     Finished {
         cpu: f64,

@@ -1,7 +1,7 @@
 //! Takes measurements from the messages of a probed run.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::measurements::{MeasuredTest, Measurements, SiteCoverage};
@@ -10,12 +10,15 @@ use super::protocol::{EVERY_TEST, Message, THIS_TEST};
 use super::session::seconds;
 use crate::runner::baseline::RedRun;
 use crate::runner::{Cost, TestId};
+use crate::sandbox::ProjectCopy;
 
 pub struct Recording<'a> {
     measured: Measurements,
     probes: &'a Probes<'a>,
     /// The project folder in the copy.
     project: PathBuf,
+    root: PathBuf,
+    is_collected: bool,
     pub collected: usize,
     /// The test under way, or `None` outside the tests.
     current: Option<usize>,
@@ -27,7 +30,7 @@ pub struct Recording<'a> {
 }
 
 impl<'a> Recording<'a> {
-    pub fn new(probes: &'a Probes, project: PathBuf, began: Instant) -> Self {
+    pub fn new(probes: &'a Probes, copy: &ProjectCopy, began: Instant) -> Self {
         let reach = vec![SiteCoverage::default(); probes.count()];
         Self {
             measured: Measurements {
@@ -35,7 +38,9 @@ impl<'a> Recording<'a> {
                 ..Measurements::default()
             },
             probes,
-            project,
+            project: copy.locate("."),
+            root: copy.root().to_owned(),
+            is_collected: false,
             collected: 0,
             current: None,
             step_began: (began, Duration::ZERO),
@@ -56,14 +61,22 @@ impl<'a> Recording<'a> {
             }
             Message::Collected { count, is_split } => {
                 (self.collected, self.measured.is_split) = (*count, *is_split);
+                self.is_collected = true;
             }
             Message::Modules { paths, late } => {
                 self.modules.clone_from(paths);
+                self.measured.modules = paths.iter().filter_map(|it| self.relative(it)).collect();
                 self.measured.late_modules.clone_from(late);
             }
             Message::Finished { cpu } => self.end_step(seconds(*cpu)),
-            Message::Test { name, file, cpu } => {
+            Message::Test {
+                name,
+                file,
+                source,
+                cpu,
+            } => {
                 self.end_step(seconds(*cpu));
+                let source = source.as_ref().and_then(|it| self.relative(it));
                 let Measurements {
                     tests, positions, ..
                 } = &mut self.measured;
@@ -71,7 +84,9 @@ impl<'a> Recording<'a> {
                     tests.push(MeasuredTest {
                         name: name.clone(),
                         file: file.clone(),
+                        source,
                         cost: Cost::default(),
+                        own_sites: Vec::new(),
                     });
                     tests.len() - 1
                 }));
@@ -93,19 +108,30 @@ impl<'a> Recording<'a> {
         }
     }
 
+    fn relative(&self, path: &Path) -> Option<PathBuf> {
+        path.strip_prefix(&self.root).ok().map(Path::to_owned)
+    }
+
     fn credit(&mut self, site: usize, owners: &[String]) {
         let reach = &mut self.measured.reach[site];
         for owner in owners {
             match owner.as_str() {
-                EVERY_TEST => reach.at_import = true,
+                EVERY_TEST => {
+                    reach.at_import = true;
+                    reach.after_collection |= self.is_collected;
+                }
                 THIS_TEST => reach.tests.extend(self.current),
-                _ => drop(
+                _ => {
+                    reach.in_shared_fixture = true;
                     self.fixture_sites
                         .entry(owner.clone())
                         .or_default()
-                        .insert(site),
-                ),
+                        .insert(site);
+                }
             }
+        }
+        if let (Some(test), true) = (self.current, owners == [THIS_TEST]) {
+            self.measured.tests[test].own_sites.push(site);
         }
         let path = self.probes.path(site);
         if self.current.is_none() && !self.imported.contains(&self.project.join(path)) {
@@ -143,14 +169,16 @@ impl<'a> Recording<'a> {
         let mut measured = self.measured;
         for (fixture, sites) in &self.fixture_sites {
             for &site in sites {
+                let reach = &mut measured.reach[site];
                 match self.fixture_users.get(fixture) {
-                    Some(users) => measured.reach[site].tests.extend(users),
-                    None => measured.reach[site].at_import = true,
+                    Some(users) => reach.tests.extend(users),
+                    None => (reach.at_import, reach.after_collection) = (true, true),
                 }
             }
         }
         for (reach, &is_late) in measured.reach.iter_mut().zip(late_hits) {
             reach.at_import |= is_late;
+            reach.after_collection |= is_late;
             reach.tests.sort_unstable();
             reach.tests.dedup();
         }

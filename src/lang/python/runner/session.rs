@@ -17,6 +17,12 @@ pub struct Session {
     handle: Handle,
     pid: u32,
     channel: Channel,
+    /// The CPU time that it had used when it was last ready for a trial.
+    cpu: Duration,
+    /// Whether a reused process has ended its trial, and left nothing running.
+    pub is_ready: bool,
+    /// Whether it was still busy when it was last followed.
+    pub is_stuck: bool,
 }
 
 enum Handle {
@@ -27,8 +33,15 @@ enum Handle {
 #[derive(Debug, PartialEq, Eq)]
 pub enum SessionEnd {
     Paused {
-        forkable: bool,
+        /// Why it cannot be forked.
+        obstacle: Option<String>,
     },
+    /// The swap has failed, since a function does not have the code of its file.
+    Rewritten,
+    /// A reused process has ended a trial without a failure.
+    Ready(Cost),
+    /// It has refused one, since earlier trials have changed the module's state.
+    Stale,
     Passed(Cost),
     Failed {
         test: String,
@@ -75,11 +88,9 @@ impl Session {
         // Nothing before the greeting is the tests' doing, so no failure there is a verdict.
         let limit = Some(Instant::now() + REPLY_TIMEOUT);
         match channel.receive(limit, stop)? {
-            Received::Message(Message::Hello { pid }) => Ok(Self {
-                channel,
-                pid,
-                handle: Handle::Fresh(process),
-            }),
+            Received::Message(Message::Hello { pid }) => {
+                Ok(Self::new(Handle::Fresh(process), pid, channel))
+            }
             _ => Err(Error::new(
                 "fang's test runner did not start in the project's Python",
                 "Check --python and --max-memory; `fang doctor` shows which interpreter is used.",
@@ -96,22 +107,34 @@ impl Session {
             return Err(lost());
         };
         let group = ProcessGroup::led_by(pid).ok_or_else(lost)?;
-        Ok(Self {
-            channel,
+        Ok(Self::new(Handle::Fork(group), pid, channel))
+    }
+
+    fn new(handle: Handle, pid: u32, channel: Channel) -> Self {
+        Self {
+            handle,
             pid,
-            handle: Handle::Fork(group),
-        })
+            channel,
+            cpu: Duration::ZERO,
+            is_ready: false,
+            is_stuck: false,
+        }
+    }
+
+    pub fn send(&mut self, request: &Request) -> Result<()> {
+        self.is_ready = false;
+        self.channel.send(request, None)
     }
 
     /// `parent` is the process that this one was forked from, which alone can tell how it ended.
     pub fn follow(
         &mut self,
-        config: &RunConfig,
+        runs_whole_suite: bool,
         parent: Option<&mut Self>,
         watch: &mut Watch,
     ) -> Result<SessionEnd> {
         let began = Instant::now();
-        let mut step = Step::new(None, Duration::ZERO, (watch.limit)(None));
+        let mut step = Step::new(None, self.cpu, (watch.limit)(None));
         let mut failure = None;
         let mut cost = Cost::default();
         let end = loop {
@@ -134,7 +157,7 @@ impl Session {
                 Received::Closed if failure.is_some() => break SessionEnd::Unusable,
                 Received::Closed => match self.exit(parent)? {
                     // A test may end the process with status 0, which only a whole run can judge.
-                    Exit::Code(0) if config.tests.is_none() && config.pause.is_none() => {
+                    Exit::Code(0) if runs_whole_suite => {
                         break SessionEnd::Passed(cost);
                     }
                     exit => {
@@ -169,13 +192,24 @@ impl Session {
                         cpu: seconds(cpu),
                         hits: None,
                     };
-                    if config.tests.is_some() || failure.is_some() {
+                    if !runs_whole_suite || failure.is_some() {
                         break SessionEnd::Passed(cost);
                     }
                     // A whole run includes the interpreter's shutdown, which is akin to start-up.
                     step = Step::new(None, cost.cpu, (watch.limit)(None));
                 }
-                Message::Paused { forkable } => break SessionEnd::Paused { forkable },
+                Message::Paused { obstacle } => break SessionEnd::Paused { obstacle },
+                Message::Ready { cpu, is_idle } => {
+                    let before = std::mem::replace(&mut self.cpu, seconds(cpu));
+                    self.is_ready = is_idle;
+                    break SessionEnd::Ready(Cost {
+                        cpu: self.cpu.saturating_sub(before),
+                        ..Cost::of_wall(began.elapsed())
+                    });
+                }
+                Message::Rewritten => break SessionEnd::Rewritten,
+                Message::Stale => break SessionEnd::Stale,
+                Message::Deadlock => break SessionEnd::Runaway { test: step.test },
                 Message::Broken { detail, within } => break SessionEnd::Broken { detail, within },
                 Message::Between { cpu } => {
                     step = Step::new(None, seconds(cpu), (watch.limit)(None))
@@ -184,6 +218,7 @@ impl Session {
                 _ => {}
             }
         };
+        self.is_stuck = matches!(end, SessionEnd::Runaway { .. } | SessionEnd::Hung { .. });
         Ok(failure.unwrap_or(end))
     }
 
@@ -204,7 +239,7 @@ impl Session {
                     _ => Err(lost()),
                 }
             }
-            (Handle::Fork(_), None) => Err(lost()),
+            (Handle::Fork(_), None) => Ok(Exit::TimedOut),
         }
     }
 }

@@ -3,62 +3,50 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use super::protocol::RunConfig;
+use super::paused::{ForkPoint, IfForkable, Paused, PausedProcesses, Reload};
+use super::protocol::{ProbedFile, Request, RunConfig};
 use super::session::{Session, SessionEnd, Watch};
 use crate::lang::python::project::Redirection;
 use crate::model::{Edit, Error, Mutant, MutantId, Result, Source, Span};
 use crate::runner::Limit;
-use crate::sandbox::{Confinement, FsChanges, Launch, Limits, ProjectCopy, Stop};
+use crate::sandbox::{Confinement, Launch, Limits, ProjectCopy, Stop};
 
-/// How many processes stay paused for single files, before or after their import.
-const MOST_PAUSED_FOR_FILES: usize = 16;
 /// Unedited code gets this long, and 10 times the suite's time, to reach a fork point.
 const TIME_TO_PAUSE: Duration = Duration::from_secs(30);
 /// Formatters, linters and type checkers all object to this, and it runs no code.
 const REFORMATTING: &str = "\n\n\n\nif False :import  fang_unused #";
 const TOO_LONG_A_LINE: usize = 250;
+/// The runtime's name for the pause after collection.
+const COLLECTED: &str = "collected";
+/// A reused process gets this long to tear down its fixtures.
+const TIME_TO_END: Duration = Duration::from_secs(30);
 
-/// Where a run starts from. The later the point, the less is left to do.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum ForkPoint {
-    /// A new interpreter.
-    Fresh,
-    /// The runner has started, and nothing of the project is imported.
-    Project,
-    /// This file is about to be imported.
-    Before(String),
-    /// The unedited tests are collected.
-    Collected,
-    Reloaded(Reload),
-}
-
-/// Tests are collected in a fork of an earlier point. A control shares that point with its mutant,
-/// and so whatever has grown stale there.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Reload {
-    pub from: Box<ForkPoint>,
-    /// The one test file that is collected.
-    pub only: Option<String>,
-    pub edit: Option<MutantId>,
-}
-
-struct Paused {
-    session: Session,
-    fs_changes: FsChanges,
+/// A process that runs the trials of one mutant after another.
+pub struct ReusedProcess {
+    pub session: Session,
+    pub began: Instant,
+    /// What its first trial took, with the set-up of its fixtures.
+    pub start_up: Option<Duration>,
+    pub last_mutant: Option<MutantId>,
 }
 
 pub struct Worker {
-    /// Least recently used first; `None` where the process could not be forked.
-    paused: Vec<(ForkPoint, Option<Paused>)>,
+    /// No other process runs while it does, since both might want one port or database.
+    pub reused: Option<ReusedProcess>,
+    pub paused: PausedProcesses,
+    /// Whether a process has run since the copy was last cleaned.
+    is_used: bool,
     /// The confinement that the paused processes were started under.
     limits: Limits,
     pub confinement: Confinement,
     pub copy: ProjectCopy,
     pub redirection: Redirection,
     pub hits: PathBuf,
-    swappable: Vec<PathBuf>,
+    /// The baseline's probes, by file.
+    pub probes: Vec<(Arc<Source>, Vec<Edit>)>,
     /// How to start fang's runtime, and the set-up to send it, unless the command cannot host it.
     pub runtime: Option<(Launch, serde_json::Value)>,
     /// Modules to import before the tests are forked.
@@ -69,23 +57,23 @@ pub struct Worker {
 }
 
 impl Worker {
-    pub fn new<'a>(
+    pub fn new(
         confinement: Confinement,
         copy: ProjectCopy,
         redirection: Redirection,
         hits: PathBuf,
-        mutated: impl Iterator<Item = &'a str>,
         stop: Stop,
     ) -> Self {
-        let swappable = mutated.map(|path| copy.locate(path)).collect();
         Self {
-            paused: Vec::new(),
+            reused: None,
+            paused: PausedProcesses::default(),
+            is_used: false,
             limits: confinement.limits(),
             confinement,
             copy,
             redirection,
             hits,
-            swappable,
+            probes: Vec::new(),
             runtime: None,
             preload: Vec::new(),
             last_failed_import: None,
@@ -125,16 +113,54 @@ impl Worker {
         (self.copy.files_read().into_iter()).chain(outside.into_iter().filter_map(source_of))
     }
 
-    /// Undoes the edits.
+    /// Writes the baseline's probes into the copy.
+    pub fn install_probes(&mut self) -> Result<()> {
+        let mut files = self.probes.clone().into_iter();
+        files.try_for_each(|(source, edits)| self.edit(&source, edits))
+    }
+
+    /// Undoes the edits and what tests did to the copy, unless a reused process still needs that.
     pub fn reset(&mut self) -> Result<()> {
-        forget_bytecode(&self.copy.repair()?);
+        if self.reused.is_none() {
+            forget_bytecode(&self.copy.repair()?);
+            self.is_used = false;
+        }
         Ok(())
     }
 
     /// Undoes what tests did to the copy.
     pub fn clean(&mut self) -> Result<()> {
         forget_bytecode(&self.copy.clean()?);
+        self.is_used = false;
         Ok(())
+    }
+
+    pub fn end_reuse(&mut self) -> Result<()> {
+        match self.reused.is_some() {
+            true => {
+                self.let_reused_process_end();
+                self.clean()
+            }
+            false => Ok(()),
+        }
+    }
+
+    /// Its fixtures may hold things outside the copy.
+    fn let_reused_process_end(&mut self) {
+        let Some(ReusedProcess { mut session, .. }) = self.reused.take() else {
+            return;
+        };
+        let watch = &mut Watch {
+            limit: &|_| Limit {
+                total: Some(TIME_TO_END),
+                ..Limit::default()
+            },
+            observe: &mut |_| {},
+            stop: &self.stop,
+        };
+        if !session.is_stuck && session.send(&Request::Trial { trial: None }).is_ok() {
+            let _ = session.follow(false, None, watch);
+        }
     }
 
     /// `point`, or the nearest earlier one that can be forked. The copy must have no edits.
@@ -157,35 +183,63 @@ impl Worker {
                 ForkPoint::Project,
                 self.copy.locate(path).display().to_string(),
             ),
-            ForkPoint::Collected => (ForkPoint::Project, "collected".to_owned()),
+            ForkPoint::Probed => (ForkPoint::Project, COLLECTED.to_owned()),
+            ForkPoint::Collected => (ForkPoint::Probed, COLLECTED.to_owned()),
         };
         let limits = self.confinement.limits();
         if std::mem::replace(&mut self.limits, limits) != limits {
-            self.paused.clear();
+            self.paused = PausedProcesses::default();
         }
         let earlier = self.reach_within(earlier, limit)?;
-        if let Some(is_forkable) = self.revisit(&point) {
+        if let Some(is_forkable) = self.paused.revisit(&point) {
             return Ok(if is_forkable { point } else { earlier });
         }
-        let (stop, preload) = (self.stop.clone(), self.preload.clone());
+        let (stop, hits) = (self.stop.clone(), self.hits.clone());
         let watch = &mut Watch {
             limit: &|_| limit,
             observe: &mut |_| {},
             stop: &stop,
         };
-        let mut config = RunConfig {
+        let config = RunConfig {
             pause: Some(pause),
             ..RunConfig::default()
         };
-        if point == ForkPoint::Collected {
-            (config.swappable, config.preload) = (self.swappable.clone(), &preload);
+        let paused = match point {
+            ForkPoint::Probed => {
+                self.install_probes()?;
+                let hits = Some(hits.as_path());
+                let (paused, _) = self.pause(&earlier, &RunConfig { hits, ..config }, watch)?;
+                self.reset().map(|()| paused)?
+            }
+            ForkPoint::Collected if earlier != ForkPoint::Probed => return Ok(earlier),
+            ForkPoint::Collected => self.pause_for_swaps(config, watch)?,
+            _ => self.pause(&earlier, &config, watch)?.0,
+        };
+        let is_forkable = self.paused.remember(point.clone(), paused);
+        Ok(if is_forkable { point } else { earlier })
+    }
+
+    fn pause_for_swaps(&mut self, config: RunConfig, watch: &mut Watch) -> Result<IfForkable> {
+        let file = |(source, edits): &(Arc<Source>, Vec<Edit>)| ProbedFile {
+            path: self.copy.locate(&source.path),
+            probed: source.edited(edits.clone()),
+            plain: source.text.clone(),
+        };
+        let swappable = &Vec::from_iter(self.probes.iter().map(file));
+        let modules = self.preload.clone();
+        let mut pause = |preload| {
+            let config = RunConfig {
+                swappable,
+                preload,
+                ..config.clone()
+            };
+            Ok(self.pause(&ForkPoint::Probed, &config, watch)?.0)
+        };
+        match pause(&modules)? {
+            // A preloaded module may be what started a thread.
+            Err(_) if !modules.is_empty() => pause(&[]),
+            paused => Ok(paused),
         }
-        let mut paused = self.pause(&earlier, &config, watch)?.0;
-        // A preloaded module may be what started a thread.
-        if paused.is_none() && !std::mem::take(&mut config.preload).is_empty() {
-            paused = self.pause(&earlier, &config, watch)?.0;
-        }
-        Ok(self.remember(point, paused).unwrap_or(earlier))
     }
 
     /// Imports and collects what the copy holds now. Gives the point to run tests from, or else how
@@ -196,44 +250,21 @@ impl Worker {
         watch: &mut Watch,
     ) -> Result<std::result::Result<ForkPoint, SessionEnd>> {
         let (point, earlier) = (ForkPoint::Reloaded(reload.clone()), *reload.from);
-        if let Some(is_forkable) = self.revisit(&point) {
-            return Ok(Ok(if is_forkable { point } else { earlier }));
-        }
-        let config = RunConfig {
-            pause: Some("collected".to_owned()),
-            collect_only: reload.only.as_deref(),
-            ..RunConfig::default()
-        };
-        Ok(match self.pause(&earlier, &config, watch)? {
-            (paused, SessionEnd::Paused { .. }) => {
-                Ok(self.remember(point, paused).unwrap_or(earlier))
+        let is_forkable = match self.paused.revisit(&point) {
+            Some(is_forkable) => is_forkable,
+            None => {
+                let config = RunConfig {
+                    pause: Some(COLLECTED.to_owned()),
+                    collect_only: reload.only.as_ref(),
+                    ..RunConfig::default()
+                };
+                match self.pause(&earlier, &config, watch)? {
+                    (it, SessionEnd::Paused { .. }) => self.paused.remember(point.clone(), it),
+                    (_, end) => return Ok(Err(end)),
+                }
             }
-            (_, end) => Err(end),
-        })
-    }
-
-    pub fn has_reached(&self, point: &ForkPoint) -> bool {
-        self.paused.iter().any(|(known, _)| known == point)
-    }
-
-    /// If the point has been reached before, whether it can be forked.
-    fn revisit(&mut self, point: &ForkPoint) -> Option<bool> {
-        let index = self.paused.iter().position(|(known, _)| known == point)?;
-        self.paused[index..].rotate_left(1);
-        self.paused.last().map(|(_, paused)| paused.is_some())
-    }
-
-    /// Gives the point back if it can be forked.
-    fn remember(&mut self, point: ForkPoint, paused: Option<Paused>) -> Option<ForkPoint> {
-        let is_for_file =
-            |it: &&ForkPoint| matches!(it, ForkPoint::Before(_) | ForkPoint::Reloaded(_));
-        let for_files = Vec::from_iter(self.paused.iter().map(|(it, _)| it).filter(is_for_file));
-        if for_files.len() >= MOST_PAUSED_FOR_FILES {
-            self.retire(&for_files[0].clone());
-        }
-        let reached = paused.is_some().then(|| point.clone());
-        self.paused.push((point, paused));
-        reached
+        };
+        Ok(Ok(if is_forkable { point } else { earlier }))
     }
 
     fn pause(
@@ -241,17 +272,22 @@ impl Worker {
         from: &ForkPoint,
         config: &RunConfig,
         watch: &mut Watch,
-    ) -> Result<(Option<Paused>, SessionEnd)> {
+    ) -> Result<(IfForkable, SessionEnd)> {
         let (session, end) = self.launch(from, config, watch)?;
-        let is_forkable = end == SessionEnd::Paused { forkable: true };
-        let fs_changes = is_forkable.then(|| self.copy.fs_changes()).flatten();
-        Ok((
-            fs_changes.map(|fs_changes| Paused {
-                session,
-                fs_changes,
-            }),
-            end,
-        ))
+        Ok((self.if_forkable(session, &end), end))
+    }
+
+    fn if_forkable(&self, session: Session, end: &SessionEnd) -> IfForkable {
+        match end {
+            SessionEnd::Paused { obstacle: None } => {}
+            SessionEnd::Paused { obstacle: Some(it) } => return Err(it.clone()),
+            _ => return Err("the tests do not load a second time".to_owned()),
+        }
+        let fs_changes = self.copy.fs_changes();
+        Ok(Paused {
+            session,
+            fs_changes: fs_changes.ok_or("a large or special file has been written")?,
+        })
     }
 
     pub fn run(
@@ -260,33 +296,65 @@ impl Worker {
         config: &RunConfig,
         watch: &mut Watch,
     ) -> Result<SessionEnd> {
-        Ok(self.launch(from, config, watch)?.1)
+        let (mut session, end) = self.launch(from, config, watch)?;
+        let (SessionEnd::Paused { obstacle }, true) = (&end, config.leaves_fork_point) else {
+            return Ok(end);
+        };
+        let left = match obstacle {
+            Some(obstacle) => Err(obstacle.clone()),
+            None => {
+                let mut fork = session.fork(&RunConfig {
+                    pause: Some(COLLECTED.to_owned()),
+                    ..RunConfig::default()
+                })?;
+                let end = fork.follow(false, None, watch)?;
+                self.if_forkable(fork, &end)
+            }
+        };
+        self.paused.retire(&ForkPoint::Collected);
+        self.paused.remember(ForkPoint::Probed, left);
+        session.send(&Request::Resume {})?;
+        self.follow(&mut session, from, config, watch)
     }
 
-    fn launch(
+    pub fn launch(
         &mut self,
         from: &ForkPoint,
         config: &RunConfig,
         watch: &mut Watch,
     ) -> Result<(Session, SessionEnd)> {
-        self.clean()?;
-        let paused = self.paused.iter_mut().find(|(point, _)| point == from);
-        let (mut session, parent) = match paused.and_then(|(_, session)| session.as_mut()) {
+        if self.is_used {
+            self.clean()?;
+        }
+        self.is_used = true;
+        let mut session = match self.paused.at(from) {
             Some(parent) => {
                 self.copy.put_back(&parent.fs_changes)?;
-                (parent.session.fork(config)?, Some(&mut parent.session))
+                parent.session.fork(config)?
             }
-            None => (self.start(config)?, None),
+            None => self.start(config)?,
         };
-        let outcome = session.follow(config, parent, watch)?;
+        let end = self.follow(&mut session, from, config, watch)?;
+        Ok((session, end))
+    }
+
+    fn follow(
+        &mut self,
+        session: &mut Session,
+        from: &ForkPoint,
+        config: &RunConfig,
+        watch: &mut Watch,
+    ) -> Result<SessionEnd> {
+        let parent = self.paused.at(from).map(|it| &mut it.session);
+        let end = session.follow(config.runs_whole_suite(), parent, watch)?;
         if let SessionEnd::Failed {
             exception: text, ..
         }
-        | SessionEnd::Broken { detail: text, .. } = &outcome
+        | SessionEnd::Broken { detail: text, .. } = &end
         {
             self.confinement.note_failure(|| text.clone());
         }
-        Ok((session, outcome))
+        Ok(end)
     }
 
     fn start(&self, config: &RunConfig) -> Result<Session> {
@@ -298,23 +366,11 @@ impl Worker {
         })?;
         Session::start(launch, setup, config, &self.stop)
     }
+}
 
-    /// Ends the process that is paused there and its reloads, so that `reach` starts another.
-    pub fn retire(&mut self, point: &ForkPoint) {
-        let is_its_reload =
-            |it: &ForkPoint| matches!(it, ForkPoint::Reloaded(it) if *it.from == *point);
-        self.paused
-            .retain(|(known, _)| known != point && !is_its_reload(known));
-    }
-
-    /// Ends the processes that have imported another mutant.
-    pub fn retire_edits_but(&mut self, id: &MutantId) {
-        self.paused.retain(|(point, _)| match point {
-            ForkPoint::Reloaded(Reload {
-                edit: Some(edit), ..
-            }) => edit == id,
-            _ => true,
-        });
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.let_reused_process_end();
     }
 }
 

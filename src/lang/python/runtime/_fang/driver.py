@@ -14,10 +14,11 @@ from importlib.machinery import SourceFileLoader
 from os import _exit, getpid
 from os.path import realpath
 from time import process_time
-from typing import NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar
 
-from _fang import forking, importlib_bootstrap, probe
+from _fang import deadlock, forking, importlib_bootstrap, probe
 from _fang.recorder import EVERY_TEST, THIS_TEST, Recorder
+from _fang.reuse import ReusedProcess
 from _fang.swap import LiveFunctions
 from _fang.wire import RunConfig, Setup, Wire, printable
 
@@ -36,6 +37,8 @@ class Driver:
         self._main_thread = get_ident()
         self._dont_write_bytecode = sys.dont_write_bytecode
         self._functions = LiveFunctions([])
+        self._reused: ReusedProcess | None = None
+        self._by_name: dict[str, list[Any]] = {}
         self._import_error = ""
         # The files of the project that are being imported, outermost first.
         self._importing: list[str] = []
@@ -64,7 +67,7 @@ class Driver:
         _seed_numpy()
         if self.config["pause"] and any(map(self._is_in_copy, _module_files().values())):
             # Start-up hooks have imported the project, so no fork could load an edited file.
-            self._wire.send("paused", forkable=False)
+            self._wire.send("paused", obstacle="a start-up hook has imported the project")
             _exit(0)
         importlib_bootstrap.watch(SourceFileLoader, self.loading)
         if self.setup["runner"] == "pytest":
@@ -99,17 +102,21 @@ class Driver:
         self._wire = wire
         self.config = config
         wire.send("hello", pid=getpid())
+        self.recorder = None
         if config["hits"]:
             probe.install(config["hits"])
             self.recorder = Recorder(wire, config["hits"]) if config["record"] else None
+            # Each mapping of it holds a descriptor.
+            hits = os.stat(config["hits"])
+            self._own_files.add((hits.st_dev, hits.st_ino))
         if config["round"] is not None:
             sys.addaudithook(self._note_reading)
-        if config["swap"] and not self._functions.swap(config["swap"]):
-            self._give_up()
+        if refusal := config["swap"] and self._functions.swap(config["swap"]):
+            self._give_up(refusal)
 
     def _note_reading(self, event: str, arguments: tuple[object, ...]) -> None:
         """A test that reads a source can notice an edit that it never runs."""
-        if event != "open" or get_ident() != self._main_thread:
+        if event != "open" or self.config["round"] is None or get_ident() != self._main_thread:
             return
         path = arguments[0]
         path = os.fspath(path) if isinstance(path, os.PathLike) else path
@@ -124,13 +131,22 @@ class Driver:
             _preload(self.config["preload"])
             if self.config["pause"] == "project":
                 self._own_files |= set(forking.open_files().values())
-            forkable = forking.is_safe(self._own_files, self._wire)
-            if forkable and self.config["swappable"]:
+            obstacle = forking.obstacle(self._own_files, self._wire)
+            if not obstacle and self.config["swappable"]:
                 self._functions = LiveFunctions(self.config["swappable"])
-            self._wire.send("paused", forkable=forkable)
-            if not forkable:
+            self._wire.send("paused", obstacle=obstacle and printable(obstacle))
+            if obstacle:
                 _exit(0)
             self._take(*forking.serve(self._wire))
+
+    def _leave_fork_point(self) -> None:
+        """Trials start from a fork of the baseline, so that the tests are collected only once."""
+        if self.recorder:
+            self.recorder.flush()
+        obstacle = forking.obstacle(self._own_files, self._wire)
+        self._wire.send("paused", obstacle=obstacle and printable(obstacle))
+        if of_fork := forking.branch(self._wire):
+            self._take(*of_fork)
 
     @contextmanager
     def loading(self, path: str) -> Iterator[None]:
@@ -180,7 +196,7 @@ class Driver:
     def select(self, tests: Iterable[tuple[str, Test]]) -> list[Test] | None:
         """To be called once all tests are collected. None means all of them, as they are."""
         self._is_collected = True
-        by_name: dict[str, list[Test]] = {}
+        by_name = self._by_name = {}
         skip = self.setup["skip"]
         named = [(self.name(test_id), test) for test_id, test in tests]
         named = [(name, test) for name, test in named if not any(text in name for text in skip)]
@@ -190,6 +206,9 @@ class Driver:
             from _fang import databases
 
             databases.install(self)
+        deadlock.watch(self._report_deadlock)
+        if self.config["leaves_fork_point"]:
+            self._leave_fork_point()
         self.pause_at("collected")
         part, unit_of = self.config["part"], self.unit_of
         if self.recorder:
@@ -206,20 +225,40 @@ class Driver:
             self._give_up()
         return [test for name in self.config["tests"] for test in by_name[name]]
 
+    def serve(self, run_tests: Callable[[list[Any]], object]) -> None:
+        """For a reused process. `run_tests` must heed `should_stop`."""
+
+        def run_named(names: list[str]) -> None:
+            self.has_failed = False
+            if not all(name in self._by_name for name in names):
+                self._give_up()
+            run_tests([test for name in names for test in self._by_name[name]])
+
+        self._reused = ReusedProcess(self._wire, self._functions, self.config["hits"] or "")
+        self._reused.serve(run_named)
+
+    @property
+    def should_stop(self) -> bool:
+        return self.has_failed or bool(self._reused and self._reused.has_missed_edit)
+
     @property
     def runs_whole_suite(self) -> bool:
         return self.config["tests"] is None
 
-    def start_test(self, test_id: str, file: str | None) -> None:
+    def start_test(self, test_id: str, file: str | None, source: object) -> None:
+        """`file` is the runner's own name for `source`, if it can collect that alone."""
         self._started.add(test_id)
+        places = {}
         if self.recorder:
             self.recorder.enter(THIS_TEST)
-        file = file if self.config["record"] else None
-        self._wire.send("test", name=self.name(test_id), file=file, cpu=process_time())
+            places = {"file": file and printable(file), "source": printable(str(source))}
+        self._wire.send("test", name=self.name(test_id), cpu=process_time(), **places)
 
     def end_test(self) -> None:
         if self.recorder:
             self.recorder.leave(THIS_TEST)
+        if self._reused and not self.has_failed:
+            self._reused.end_test()
 
     def leave_tests(self) -> None:
         """What runs until the next test is under the limit of start-up."""
@@ -255,6 +294,11 @@ class Driver:
         self._wire.send("broken", detail=detail, within=self._failed_import)
         _exit(1)
 
+    def _report_deadlock(self) -> None:
+        if self._wire.is_open and not self.recorder:
+            self._wire.send("deadlock")
+            _exit(1)
+
     def finish_early(self) -> NoReturn:
         """After a failure or the last selected test, skip the runner's summary and shutdown."""
         if self.recorder:
@@ -262,8 +306,8 @@ class Driver:
         self._wire.send("finished", cpu=process_time())
         _exit(int(self.has_failed))
 
-    def _give_up(self) -> NoReturn:
-        self._wire.send("unusable")
+    def _give_up(self, event: str = "unusable") -> NoReturn:
+        self._wire.send(event)
         _exit(1)
 
 

@@ -12,7 +12,10 @@ import random
 import stat
 import sys
 import warnings
+from _thread import get_ident
 from os import _exit, fork
+from types import FrameType
+from typing import Any
 
 from _fang.wire import RunConfig, Wire
 
@@ -21,19 +24,48 @@ FileId = tuple[int, int]
 _TEMP = os.environ.get("TMPDIR", "/tmp")
 
 
-def is_safe(own_files: set[FileId], wire: Wire) -> bool:
-    """`own_files` were open before the project was imported."""
+def obstacle(own_files: set[FileId], wire: Wire) -> str | None:
+    """Why this process cannot be forked. `own_files` were open before the project was imported."""
     # A fork would have neither this process's threads nor its children, which hold old code.
-    if len(sys._current_frames()) > 1:
-        return False
+    if running := background_work():
+        return running
     for descriptor, file in open_files().items():
         if file not in own_files and descriptor != wire.descriptor and _holds_state(descriptor):
-            return False
+            return f"{_kind_of(descriptor)} is open"
+    return None
+
+
+def background_work() -> str | None:
+    """Names another thread or a child of this process."""
+    for thread, frame in sys._current_frames().items():
+        if thread != get_ident():
+            return f"a thread runs `{_entry_point(frame)}`"
     try:
         os.waitpid(-1, os.WNOHANG)
     except ChildProcessError:
-        return True
-    return False
+        return None
+    return "a child process runs"
+
+
+def _entry_point(innermost: FrameType) -> str:
+    """The outermost function of a thread that is not `threading`'s own."""
+    name = "threading"
+    frame: FrameType | None = innermost
+    while frame:
+        module = frame.f_globals.get("__name__")
+        name = name if module == "threading" else f"{module}.{frame.f_code.co_name}"
+        frame = frame.f_back
+    return name
+
+
+def _kind_of(descriptor: int) -> str:
+    mode = os.fstat(descriptor).st_mode
+    if not stat.S_ISREG(mode):
+        return "a connection" if stat.S_ISSOCK(mode) else "a pipe or an event loop"
+    try:
+        return f"the file `{os.path.basename(os.readlink(f'/proc/self/fd/{descriptor}'))}`"
+    except OSError:
+        return "a file"
 
 
 def open_files() -> dict[int, FileId]:
@@ -127,17 +159,43 @@ def serve(wire: Wire) -> tuple[Wire, RunConfig]:
             wire.send("reaped", code=os.waitstatus_to_exitcode(status))
             continue
         _bury_the_dead()
-        with warnings.catch_warnings():
-            # Python warns of native threads too, whose libraries prepare for forks themselves.
-            warnings.simplefilter("ignore")
-            is_child = fork() == 0
-        if is_child:
-            os.setsid()
-            random.setstate(random_state)
-            for descriptors in nameless_files:
-                _unshare(descriptors)
+        if _is_child_of_fork():
+            _set_apart(random_state, nameless_files)
             return Wire(descriptor), request["config"]
         os.close(descriptor)
+
+
+def branch(wire: Wire) -> tuple[Wire, RunConfig] | None:
+    """Fork once if fang asks for it, and go on. Only the fork gets a socket and a config."""
+    request, descriptor = wire.receive()
+    if descriptor is None:
+        return None
+    random_state, nameless_files = random.getstate(), _nameless_files()
+    # Tests that wait for all their children must not find this one, so it is a grandchild.
+    if _is_child_of_fork():
+        if not _is_child_of_fork():
+            _exit(0)
+        _set_apart(random_state, nameless_files)
+        return Wire(descriptor), request["config"]
+    os.close(descriptor)
+    with contextlib.suppress(ChildProcessError):
+        os.wait()
+    wire.receive()
+    return None
+
+
+def _is_child_of_fork() -> bool:
+    with warnings.catch_warnings():
+        # Python warns of native threads too, whose libraries prepare for forks themselves.
+        warnings.simplefilter("ignore")
+        return fork() == 0
+
+
+def _set_apart(random_state: Any, nameless_files: list[list[int]]) -> None:
+    os.setsid()
+    random.setstate(random_state)
+    for descriptors in nameless_files:
+        _unshare(descriptors)
 
 
 def _bury_the_dead() -> None:

@@ -20,8 +20,8 @@ _NEUTRAL_ARGUMENTS = {
     "no_cov": ["--no-cov"],
     "numprocesses": ["--numprocesses=0"],
     "randomly_seed": ["--randomly-seed=0", "--randomly-dont-reorganize"],
-    "random_order_seed": ["--random-order-seed=0"],
     "hypothesis_seed": ["--hypothesis-seed=0"],
+    "no-testmon": ["--no-testmon"],
 }
 
 # What each of xdist's modes keeps in one process. With any other, the suite is not split.
@@ -42,7 +42,8 @@ def run(driver: Driver) -> int:
 class Plugin:
     def __init__(self, driver: Driver) -> None:
         self._driver = driver
-        self._is_ending = False
+        # Whether a failure leaves it to the caller to end the process.
+        self._survives_failure = False
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(
@@ -56,6 +57,11 @@ class Plugin:
         for option, arguments in _NEUTRAL_ARGUMENTS.items():
             if hasattr(options, option):
                 args[end:end] = arguments
+        if _is_in_random_order(options):
+            args[end:end] = ["--random-order-seed=0"]
+        # Beside xdist it would start a thread to serve xdist's workers, of which there are none.
+        if reruns := sys.modules.get("pytest_rerunfailures"):
+            vars(reruns)["HAS_PYTEST_HANDLECRASHITEM"] = False
         # pytest-cov starts in this very hook, before the arguments are parsed again.
         options.no_cov = True
         yield
@@ -75,13 +81,18 @@ class Plugin:
             vars(collector)["collect"] = list
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_pycollect_makeitem(self, collector: pytest.Collector) -> list[pytest.Item] | None:
+    def pytest_pycollect_makeitem(
+        self, collector: pytest.Collector, name: str
+    ) -> list[pytest.Item] | None:
+        wanted = self._driver.config["collect_only"]
+        if wanted and wanted["names"] is not None and name not in wanted["names"]:
+            return []
         # A fork taken inside a test file's import is past that file's `collectstart`.
         return [] if self._is_unwanted(collector) else None
 
     def _is_unwanted(self, collector: pytest.Collector) -> bool:
         wanted = self._driver.config["collect_only"]
-        return bool(wanted and _file(collector) != wanted) and not isinstance(
+        return bool(wanted and _file(collector) not in wanted["files"]) and not isinstance(
             collector, pytest.Package
         )
 
@@ -94,23 +105,45 @@ class Plugin:
         items = self._driver.select((item.nodeid, item) for item in session.items)
         if items is not None:
             session.items = items
-        if not self._driver.runs_whole_suite:
-            for item, next_item in zip(session.items, [*session.items[1:], None]):
-                item.config.hook.pytest_runtest_protocol(item=item, nextitem=next_item)
+        if self._driver.recorder:
+            session.config.pluginmanager.register(SharedFixtures(self._driver.recorder))
+        if self._driver.config["is_reused"]:
+            self._serve(session)
+        elif not self._driver.runs_whole_suite:
+            self._run(session.items)
             self._driver.finish_early()
+
+    def _run(self, items: list[Any]) -> None:
+        for item, next_item in zip(items, [*items[1:], None]):
+            item.config.hook.pytest_runtest_protocol(item=item, nextitem=next_item)
+            # They hold the test's output.
+            getattr(item, "_report_sections", []).clear()
+            if self._driver.should_stop:
+                return _tear_down(item.session)
+
+    def _serve(self, session: Any) -> None:
+        """The session's fixtures, such as a database, last as long as this process."""
+        state, self._survives_failure = session._setupstate, True
+        tear_down_until = state.teardown_exact
+        # It took other arguments before pytest 7.
+        if hasattr(pytest, "version_tuple"):
+            state.teardown_exact = lambda nextitem: tear_down_until(nextitem or session)
+        self._driver.serve(self._run)
+        state.teardown_exact = tear_down_until
+        _tear_down(session)
+        self._driver.finish_early()
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: Any) -> Generator[None, Any, None]:
         # Formatting a traceback costs more than most tests do.
         item.repr_failure = item._repr_failure_py = _exception_name
-        self._driver.start_test(item.nodeid, _file(item))
+        source = self._driver.recorder and (getattr(item, "path", None) or item.fspath)
+        self._driver.start_test(item.nodeid, _file(item), source)
         yield
         self._driver.end_test()
-        if self._driver.has_failed and not self._is_ending:
-            self._is_ending = True
-            # Shared fixtures may hold things outside the copy. The verdict is already sent.
-            with contextlib.suppress(BaseException):
-                item.session._setupstate.teardown_exact(None)
+        if self._driver.has_failed and not self._survives_failure:
+            self._survives_failure = True
+            _tear_down(item.session)
             protocol = item.config.hook.pytest_runtest_protocol
             self._driver.recheck(lambda: protocol(item=item, nextitem=None))
             self._driver.finish_early()
@@ -122,8 +155,6 @@ class Plugin:
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         session.config.pluginmanager.register(pytest_savings.Memory(session))
-        if self._driver.recorder:
-            session.config.pluginmanager.register(SharedFixtures(self._driver.recorder))
 
 
 class SharedFixtures:
@@ -152,6 +183,19 @@ class SharedFixtures:
         # The request also knows the fixtures that the test asked for while it ran.
         names = getattr(getattr(item, "_request", item), "fixturenames", ())
         self._recorder.note_use(self._names.intersection(names))
+
+
+def _tear_down(session: Any) -> None:
+    """Shared fixtures may hold things outside the copy. The verdict is already sent."""
+    with contextlib.suppress(BaseException):
+        session._setupstate.teardown_exact(None)
+
+
+def _is_in_random_order(options: object) -> bool:
+    """A seed is one of the three options that each switch pytest-random-order on."""
+    values = [getattr(options, f"random_order_{it}", "default:") for it in ("bucket", "seed")]
+    is_chosen = not all(str(value).startswith("default:") for value in values)
+    return is_chosen or getattr(options, "random_order_enabled", False)
 
 
 def _pose_as_xdist_worker(count: object) -> None:

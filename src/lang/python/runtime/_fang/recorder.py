@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from mmap import mmap
+
 from _fang import probe
 from _fang.wire import Wire
 
@@ -36,11 +38,16 @@ class Recorder:
         """Hand the hits so far to `owners`, by default to everything that is under way."""
         if not self._wire.is_open:
             return
-        sites = []
-        site = self._hits.find(b"\1", 0)
-        while site >= 0:
-            self._hits[site] = 0
-            sites.append(site)
-            site = self._hits.find(b"\1", site + 1)
-        if sites:
+        if sites := take_hits(self._hits):
             self._wire.send("hits", sites=sites, owners=owners or self._owners[1:] or [EVERY_TEST])
+
+
+def take_hits(hits: mmap) -> list[int]:
+    """The probes that have been hit, which are then cleared."""
+    sites = []
+    site = hits.find(b"\1", 0)
+    while site >= 0:
+        hits[site] = 0
+        sites.append(site)
+        site = hits.find(b"\1", site + 1)
+    return sites

@@ -47,12 +47,22 @@ def runner_class(driver: Driver) -> type[unittest.TextTestRunner]:
             if driver.recorder:
                 driver.recorder.flush()
             run = super().run
+            if driver.config["is_reused"]:
+                driver.serve(lambda cases: run(unittest.TestSuite(map(_unused_twin, cases))))
+                return run(unittest.TestSuite())
             result: Any = run(test)
             if isinstance(result.failed_test, unittest.TestCase):
                 driver.recheck(lambda: run(unittest.TestSuite([result.failed_test])))
             return result
 
     return Runner
+
+
+def _unused_twin(case: unittest.TestCase) -> unittest.TestCase:
+    """A test leaves attributes on its object."""
+    twin = object.__new__(type(case))
+    vars(twin).update(vars(case))
+    return twin
 
 
 def _cases(test: unittest.TestSuite | unittest.TestCase) -> Iterator[unittest.TestCase]:
@@ -70,7 +80,8 @@ class ReportingResult(unittest.TextTestResult):
 
     def startTest(self, test: unittest.TestCase) -> None:
         self._credit_shared_fixtures(type(test))
-        self.fang.start_test(test.id(), None)
+        module = sys.modules.get(type(test).__module__)
+        self.fang.start_test(test.id(), None, getattr(module, "__file__", None))
         if self.fang.recorder:
             self.fang.recorder.note_use({type(test).__module__, _qualified(type(test))})
         super().startTest(test)
@@ -78,6 +89,8 @@ class ReportingResult(unittest.TextTestResult):
     def stopTest(self, test: unittest.TestCase) -> None:
         super().stopTest(test)
         self.fang.end_test()
+        if self.fang.should_stop:
+            self.stop()
         # The next class is set up before its first test starts.
         self.fang.leave_tests()
 

@@ -34,14 +34,45 @@ class Swap(TypedDict):
     path: str
     line: int
     first_line: int
+    # How many empty lines belong in front of both texts.
+    blank_lines: int
     before: str
     after: str
+
+
+class ProbedFile(TypedDict):
+    """A mutated file as it was imported, and as the user wrote it."""
+
+    path: str
+    probed: str
+    plain: str
+
+
+class Collection(TypedDict):
+    """The only test files to collect, and if not None the only classes and functions in them."""
+
+    files: list[str]
+    names: list[str] | None
+
+
+class Trial(TypedDict):
+    """A run in a reused process. Without a swap it is a control, with the probes of `path`."""
+
+    tests: list[str]
+    path: str
+    swap: Swap | None
+    # The probe that the swap holds.
+    site: int
+    # Whether the state of the file's module must be as its import left it.
+    needs_first_state: bool
 
 
 class RunConfig(TypedDict):
     # "project", "collected", or the path of a file that is about to be imported.
     pause: str | None
-    swappable: list[str]
+    leaves_fork_point: bool
+    is_reused: bool
+    swappable: list[ProbedFile]
     preload: list[str]
     left_out: list[str]
     swap: Swap | None
@@ -50,7 +81,7 @@ class RunConfig(TypedDict):
     round: int | None
     part: tuple[int, int] | None
     stop_after: str | None
-    collect_only: str | None
+    collect_only: Collection | None
     # None runs the whole suite in its own order.
     tests: list[str] | None
     hits: str | None

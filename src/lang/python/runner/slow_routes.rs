@@ -1,0 +1,59 @@
+//! The words for each way in which Python mutants can miss the quickest route.
+
+use super::paused::{ForkPoint, PausedProcesses};
+use crate::runner::SlowRoute;
+
+const WHOLE_SUITE: &str = "a run of the whole suite on the plain engine";
+const NEW_IMPORT: &str = "a new import of the project";
+
+/// `test` has failed in the probed baseline.
+pub fn of_probes(test: Option<String>) -> SlowRoute {
+    SlowRoute {
+        cost: WHOLE_SUITE,
+        cause: format!("{} with fang's probes in the source", fails(test)),
+        next_step: "If it reads the source, leave it out with --skip-test.".to_owned(),
+    }
+}
+
+pub fn of_runtime(test: Option<String>) -> SlowRoute {
+    SlowRoute {
+        cost: "a run of the bare test command",
+        cause: format!("{} with fang's runner in its process", fails(test)),
+        next_step: "Leave that test, or the plugin that it needs, out of the test command."
+            .to_owned(),
+    }
+}
+
+fn fails(test: Option<String>) -> String {
+    test.map_or("the suite does not run".to_owned(), |it| {
+        format!("{it} fails")
+    })
+}
+
+/// If some point on the way to the collected tests cannot be forked.
+pub fn of_obstacle(paused: &PausedProcesses) -> Option<SlowRoute> {
+    if let Some(obstacle) = paused.obstacle_at(&ForkPoint::Project) {
+        return Some(SlowRoute {
+            cost: "a new interpreter",
+            cause: format!("the test runner cannot be forked once it has started: {obstacle}"),
+            next_step: "Switch off the plugin or hook that does this, as with `-- -p no:NAME`."
+                .to_owned(),
+        });
+    }
+    let points = [ForkPoint::Probed, ForkPoint::Collected];
+    let obstacle = points.iter().find_map(|it| paused.obstacle_at(it))?;
+    Some(SlowRoute {
+        cost: NEW_IMPORT,
+        cause: format!("the test process cannot be forked after collection: {obstacle}"),
+        next_step: "Start or open it on first use or in a fixture, and not at import.".to_owned(),
+    })
+}
+
+pub fn of_rewritten_code() -> SlowRoute {
+    SlowRoute {
+        cost: NEW_IMPORT,
+        cause: "an import hook or a decorator, such as typeguard's, has rewritten its function"
+            .to_owned(),
+        next_step: "Switch that off while fang runs, which sets FANG_WORKER.".to_owned(),
+    }
+}
