@@ -1,17 +1,18 @@
-"""Generated Python projects: among very many files, and with ten times the mutants or tests."""
+"""Generated projects: among very many files, and with ten times the mutants, tests or lines."""
 
 from __future__ import annotations
 
 import os
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from contenders import FANG, Arena, Run
+from measure import Cost, middle, run
 from projects import Project
-from tables import seconds, table
+from tables import seconds, table, times
 
 _FILES = 50_000
 _IGNORED_FILES = 20_000
@@ -20,6 +21,34 @@ _FILES_IN_A_FOLDER = 50
 _FUNCTIONS_IN_A_MODULE = 50
 # Modules, and terms in each function, with the flags that keep the number of mutants.
 _SIZES: list[tuple[int, int, list[str]]] = [(20, 1, []), (20, 12, []), (200, 1, ["--sample=5000"])]
+_LINES = 5_000
+
+
+def _python_functions(lines: int) -> str:
+    return "".join(f"def f{n}(a, b):\n    return a + b * {n}\n" for n in range(lines // 2))
+
+
+def _python_table(lines: int) -> str:
+    return "TABLE = {\n" + "".join(f'    "key{n}": {n},\n' for n in range(lines)) + "}\n"
+
+
+def _rust_functions(lines: int) -> str:
+    return "".join(f"pub fn f{n}(a: u32) -> u32 {{\n    a + {n}\n}}\n" for n in range(lines // 3))
+
+
+def _rust_table(lines: int) -> str:
+    rows = "".join(f'    ("key{n}", {n}),\n' for n in range(lines))
+    return f"pub static TABLE: &[(&str, u32)] = &[\n{rows}];\n"
+
+
+# The file, its text for a number of lines, and whether a diff sets the scope.
+_SHAPES: dict[str, tuple[str, Callable[[int], str], bool]] = {
+    "Python functions": ("m.py", _python_functions, False),
+    "Python table": ("m.py", _python_table, False),
+    "Rust functions": ("src/lib.rs", _rust_functions, False),
+    "Rust table": ("src/lib.rs", _rust_table, False),
+    "A diff of every other line": ("m.py", _python_functions, True),
+}
 
 
 def compare(arenas: list[Arena], _: object, repeats: int) -> None:
@@ -28,6 +57,41 @@ def compare(arenas: list[Arena], _: object, repeats: int) -> None:
         table("A diff of ten lines, with trivial tests", head, _among_files(lender, repeats))
         head = ["Mutants", "Tests", "Wall", "CPU", "Fang's own memory", "Largest process"]
         table("Ten times as much", head, (_whole(lender, *size) for size in _SIZES))
+
+
+def growth(arenas: list[Arena], _: object, repeats: int) -> None:
+    for lender in [it for it in arenas if it.project.spec.is_python][:1]:
+        sizes = [f"{_LINES:,} lines", f"{10 * _LINES:,} lines", "ratio"]
+        head = ["File", *(f"{what}, {size}" for what in ("CPU", "Memory") for size in sizes)]
+        rows = (_growth_of(lender, shape, repeats) for shape in _SHAPES)
+        table("`fang list` on ten times the lines", head, rows)
+
+
+def _growth_of(lender: Arena, shape: str, repeats: int) -> list[object]:
+    small, large = (_list(lender, shape, lines, repeats) for lines in (_LINES, 10 * _LINES))
+    cpu = [seconds(small.cpu), seconds(large.cpu), times(large.cpu / small.cpu)]
+    memory = [f"{cost.peak_mb:.0f} MB" for cost in (small, large)]
+    return [shape, *cpu, *memory, times(large.peak_mb / small.peak_mb)]
+
+
+def _list(lender: Arena, shape: str, lines: int, repeats: int) -> Cost:
+    (name, generate, is_diff), project = _SHAPES[shape], _empty_project(lender)
+    file, text = project.folder / name, generate(lines)
+    file.parent.mkdir(exist_ok=True)
+    if file.suffix == ".rs":
+        manifest = '[package]\nname = "generated"\nedition = "2021"\n[workspace]\n'
+        (project.folder / "Cargo.toml").write_text(manifest)
+    else:
+        (project.folder / "tests/test_m.py").write_text("def test():\n    import m\n")
+    if is_diff:
+        file.write_text(text.replace("+", "-"))
+        project.git("init", "-q", "-b", "main")
+        project.git("add", "-A")
+        project.git("commit", "-qm", "all")
+    file.write_text(text)
+    command = [str(lender.fang), "list", *(["--diff", "HEAD"] if is_diff else ["--all"])]
+    costs = (run(command, project.folder, project.variables) for _ in range(repeats))
+    return middle(costs, lambda it: it.cpu)
 
 
 def _among_files(lender: Arena, repeats: int) -> Iterator[list[object]]:
@@ -69,11 +133,16 @@ class _Generated(Project):
         return self.work / "projects/generated"
 
 
-def _generate(lender: Arena, modules: int, terms: int) -> Arena:
+def _empty_project(lender: Arena) -> Project:
     project = _Generated(lender.project.spec, lender.project.work)
     project.forget(builds=True)
     shutil.rmtree(project.folder, ignore_errors=True)
     (project.folder / "tests").mkdir(parents=True)
+    return project
+
+
+def _generate(lender: Arena, modules: int, terms: int) -> Arena:
+    project = _empty_project(lender)
     (project.folder / "pytest.ini").write_text("[pytest]\ntestpaths = tests\n")
     (project.folder / ".gitignore").write_text("/build\n")
     for module in range(modules):

@@ -22,20 +22,25 @@ impl LineSet {
     }
 
     pub fn touches(&self, lines: &RangeInclusive<u32>) -> bool {
-        let next = self.0.partition_point(|range| range.end() < lines.start());
-        self.0
-            .get(next)
-            .is_some_and(|range| range.start() <= lines.end())
+        self.touching(lines).next().is_some()
     }
 
     pub fn intersection(&self, other: &Self) -> Self {
+        let (few, many) = match self.0.len() <= other.0.len() {
+            true => (self, other),
+            false => (other, self),
+        };
         let overlap = |a: &RangeInclusive<u32>, b: &RangeInclusive<u32>| {
             *a.start().max(b.start())..=*a.end().min(b.end())
         };
-        self.0
-            .iter()
-            .flat_map(|a| other.0.iter().map(move |b| overlap(a, b)))
+        (few.0.iter())
+            .flat_map(|a| many.touching(a).map(move |b| overlap(a, b)))
             .collect()
+    }
+
+    fn touching(&self, lines: &RangeInclusive<u32>) -> impl Iterator<Item = &RangeInclusive<u32>> {
+        let first = self.0.partition_point(|range| range.end() < lines.start());
+        (self.0[first..].iter()).take_while(|range| range.start() <= lines.end())
     }
 }
 
@@ -100,5 +105,7 @@ mod tests {
         let shared = lines.intersection(&LineSet::from_iter([5..=9]));
         assert_eq!(shared.ranges(), [5..=6, 9..=9]);
         assert_eq!(lines.intersection(&LineSet::all()), lines);
+        let others = LineSet::from_iter([1..=1, 4..=4, 6..=10, 13..=20]);
+        assert_eq!(lines.intersection(&others).ranges(), [4..=4, 6..=6, 9..=10]);
     }
 }

@@ -1,5 +1,6 @@
 //! The JSON report. Outside scripts read it: add fields, never change or remove one.
 
+use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
@@ -106,10 +107,10 @@ impl Report {
 
     /// The mutants that a retest has turned from undetected to detected.
     pub fn now_detected(&self) -> impl Iterator<Item = &MutantReport> {
-        let ids = self.retest.as_ref().map_or(&[][..], |it| &it.now_detected);
+        let ids: HashSet<_> = self.retest.iter().flat_map(|it| &it.now_detected).collect();
         self.mutants
             .iter()
-            .filter(|mutant| ids.contains(&mutant.id))
+            .filter(move |mutant| ids.contains(&mutant.id))
     }
 
     /// How many mutants another tool has listed and not run.

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::ops::RangeInclusive;
+use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +10,8 @@ use super::{Location, Position};
 
 /// Bytes of a mutant's lines to keep on either side, since a line can be a whole table.
 const CONTEXT_BYTES: usize = 200;
+/// Columns and offsets on disk are counted from the last checkpoint, at most this far back.
+const CHECKPOINT_BYTES: usize = 128;
 const BOM: &[u8] = b"\xEF\xBB\xBF";
 
 /// A half-open byte range of `Source::text`. Only a report holds spans of the file on disk.
@@ -57,6 +60,7 @@ pub enum Encoding {
     Utf8WithBom,
     /// True ISO-8859-1, which `encoding_rs` would read as windows-1252.
     Latin1,
+    /// Must be compatible with ASCII, so that a character's bytes do not depend on those before.
     Legacy(&'static encoding_rs::Encoding),
 }
 
@@ -102,6 +106,15 @@ pub struct Source {
     pub text: String,
     encoding: Encoding,
     line_starts: Vec<usize>,
+    checkpoints: OnceLock<Vec<Offsets>>,
+}
+
+/// One place in a file, in each unit that it is counted in.
+#[derive(Clone, Copy, Debug, Default)]
+struct Offsets {
+    text: usize,
+    utf16: usize,
+    disk: usize,
 }
 
 impl Source {
@@ -118,6 +131,7 @@ impl Source {
             line_starts: std::iter::once(0).chain(breaks).collect(),
             text,
             encoding,
+            checkpoints: OnceLock::new(),
         })
     }
 
@@ -161,8 +175,8 @@ impl Source {
     pub fn location(&self, span: Span) -> Location {
         let [start, end] = [span.start, span.end].map(|offset| {
             let line = self.line_at(offset);
-            let before = &self.text[self.line_starts[line as usize - 1]..offset];
-            let column = before.encode_utf16().count() + 1;
+            let line_start = self.offsets(self.line_starts[line as usize - 1]);
+            let column = self.offsets(offset).utf16 - line_start.utf16 + 1;
             Position { line, column }
         });
         Location { start, end }
@@ -181,11 +195,36 @@ impl Source {
     }
 
     pub fn span_on_disk(&self, span: Span) -> Span {
-        let on_disk = |offset: usize| match self.encoding {
-            Encoding::Utf8WithBom => BOM.len() + offset,
-            encoding => encoding.encode(&self.text[..offset]).len(),
+        Span::new(self.offsets(span.start).disk, self.offsets(span.end).disk)
+    }
+
+    fn offsets(&self, offset: usize) -> Offsets {
+        let checkpoints = self.checkpoints.get_or_init(|| {
+            let mut last = Offsets {
+                disk: self.encoding.encode("").len(),
+                ..Offsets::default()
+            };
+            let next = |offset| {
+                last = self.advance(last, self.text.floor_char_boundary(offset));
+                last
+            };
+            let offsets = (0..=self.text.len()).step_by(CHECKPOINT_BYTES);
+            offsets.map(next).collect()
+        });
+        self.advance(checkpoints[offset / CHECKPOINT_BYTES], offset)
+    }
+
+    fn advance(&self, from: Offsets, to: usize) -> Offsets {
+        let passed = &self.text[from.text..to];
+        let disk = match self.encoding {
+            Encoding::Utf8 | Encoding::Utf8WithBom => passed.len(),
+            encoding => encoding.encode(passed).len(),
         };
-        Span::new(on_disk(span.start), on_disk(span.end))
+        Offsets {
+            text: to,
+            utf16: from.utf16 + passed.encode_utf16().count(),
+            disk: from.disk + disk,
+        }
     }
 
     /// The text after `edits`, which must not overlap. Insertions at one offset keep their order,
@@ -282,6 +321,21 @@ mod tests {
             prop_assert_eq!(&bytes[on_disk.start..on_disk.end], &*bare.encode(&original));
             let spliced = [&bytes[..on_disk.start], &bare.encode(&replacement), &bytes[on_disk.end..]].concat();
             prop_assert_eq!(source.edited_bytes(vec![Edit { span, text: replacement }]), spliced);
+        }
+    }
+
+    #[test]
+    fn columns_and_spans_on_disk_hold_across_checkpoints() {
+        for &(encoding, script) in SCRIPTS {
+            let line = script.replace('\n', "").repeat(CHECKPOINT_BYTES / 2);
+            let text = format!("{line}\n{line}");
+            let source = Source::decode("m.py", &encoding.encode(&text), encoding).unwrap();
+            for offset in (0..=text.len()).filter(|&it| text.is_char_boundary(it)) {
+                let (span, before) = (Span::new(offset, offset), &text[..offset]);
+                let column = before.rsplit('\n').next().unwrap().encode_utf16().count() + 1;
+                assert_eq!(source.location(span).start.column, column);
+                assert_eq!(source.span_on_disk(span).end, encoding.encode(before).len());
+            }
         }
     }
 

@@ -4,6 +4,7 @@ mod pythons;
 mod support;
 mod why;
 
+mod acceptances;
 mod bad_input;
 mod budgets;
 mod cache;

@@ -11,6 +11,8 @@ pub struct TestNames<'a> {
     project: &'a Path,
     /// By file: the words in it, and the names proposed for it.
     taken: HashMap<String, HashSet<String>>,
+    /// By file and name without a number: the last number that was tried.
+    numbers: HashMap<(String, String), u32>,
 }
 
 impl<'a> TestNames<'a> {
@@ -18,6 +20,7 @@ impl<'a> TestNames<'a> {
         Self {
             project,
             taken: HashMap::new(),
+            numbers: HashMap::new(),
         }
     }
 
@@ -29,11 +32,20 @@ impl<'a> TestNames<'a> {
             words.map(str::to_owned).collect()
         });
         let plain = test_name(mutant, kind);
-        let numbered = (2..).map(|number: u32| format!("{plain}_{number}"));
-        let mut names = std::iter::once(plain.clone()).chain(numbered);
-        names
-            .find(|name| taken.insert(name.clone()))
-            .unwrap_or_default()
+        let number = self
+            .numbers
+            .entry((file.to_owned(), plain.clone()))
+            .or_default();
+        loop {
+            *number += 1;
+            let name = match *number {
+                1 => plain.clone(),
+                number => format!("{plain}_{number}"),
+            };
+            if taken.insert(name.clone()) {
+                return name;
+            }
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Says why code in scope gave no mutant.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use crate::model::{Declined, LineSet, Mutant, SkipKind, Skipped, Source};
 
@@ -18,16 +18,16 @@ pub fn explain(
         .ranges()
         .iter()
         .filter(|range| !mutated.touches(range));
+    let mut by_filter = BTreeMap::<_, Vec<_>>::new();
+    for Declined { span, filter } in declined {
+        let ranges = by_filter.entry(filter.name()).or_default();
+        ranges.push(source.lines_of(*span));
+    }
+    let by_filter = by_filter.into_iter();
+    let by_filter = Vec::from_iter(by_filter.map(|(name, it)| (name, LineSet::from_iter(it))));
     let explain = |range: &std::ops::RangeInclusive<u32>| {
-        let here = LineSet::from_iter([range.clone()]);
-        let declined = declined
-            .iter()
-            .filter(|declined| here.touches(&source.lines_of(declined.span)));
-        let filters = Vec::from_iter(
-            declined
-                .map(|declined| declined.filter.name())
-                .collect::<BTreeSet<_>>(),
-        );
+        let here = by_filter.iter().filter(|(_, lines)| lines.touches(range));
+        let filters = Vec::from_iter(here.map(|(name, _)| *name));
         let (kind, reason) = match (filters.is_empty(), narrowed) {
             (false, _) => (
                 SkipKind::Filtered,

@@ -12,6 +12,7 @@ mod project;
 #[cfg(any(test, fuzzing))]
 pub mod properties;
 mod runner;
+mod screen;
 
 use std::collections::BTreeMap;
 

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use ruff_python_ast::{Stmt, StmtClassDef};
 use ruff_text_size::Ranged;
 
-use crate::model::{Edit, Mutant, Source, Span};
+use crate::model::{Edit, Mutant, Rewrite, Source, Span};
 
 /// Parses each file once.
 #[derive(Default)]
@@ -17,6 +17,8 @@ pub struct Outlines(Mutex<HashMap<String, Arc<Outline>>>);
 #[derive(Debug)]
 pub struct Unit {
     pub first_line: u32,
+    /// How many empty lines in front of either text put the statement on its line of the file.
+    pub blank_lines: u32,
     pub before: String,
     pub after: String,
 }
@@ -28,28 +30,32 @@ impl Outlines {
         Arc::clone(outline.or_insert_with(|| Arc::new(Outline::of(source))))
     }
 
-    pub fn unit(&self, mutant: &Mutant) -> Unit {
-        let (source, edit) = (&mutant.source, mutant.change.span);
-        let outline = self.of(source);
-        let mut span = Span::new(0, source.text.len());
-        let mut lines = Vec::new();
+    /// The statement of a mutant's unit, and the lines that it needs in front of it to compile.
+    pub fn enclosing(&self, mutant: &Mutant) -> (Span, String) {
+        let outline = self.of(&mutant.source);
+        let mut span = Span::new(0, mutant.source.text.len());
+        let mut lead = String::new();
         let mut statements = &outline.statements;
         let mut header = &outline.future_imports;
-        while let Some(statement) = containing(statements, edit) {
-            lines.extend(Some(header.as_str()).filter(|header| !header.is_empty()));
+        while let Some(statement) = containing(statements, mutant.change.span) {
+            if !header.is_empty() {
+                lead.extend([header, "\n"]);
+            }
             (span, statements, header) = (statement.span, &statement.members, &statement.header);
         }
-        let first_line = source.line_at(span.start);
-        lines.resize(lines.len().max(first_line as usize - 1), "");
-        let lead: String = lines.iter().flat_map(|line| [line, "\n"]).collect();
-        let (head, tail) = (
-            &source.text[span.start..edit.start],
-            &source.text[edit.end..span.end],
-        );
+        (span, lead)
+    }
+
+    pub fn unit(&self, mutant: &Mutant) -> Unit {
+        let (span, lead) = self.enclosing(mutant);
+        let first_line = mutant.source.line_at(span.start);
+        let lead_lines = u32::try_from(lead.lines().count()).unwrap_or(u32::MAX);
+        let Rewrite { original, mutated } = mutant.rewrite(span);
         Unit {
             first_line,
-            before: format!("{lead}{}", source.slice(span)),
-            after: format!("{lead}{head}{}{tail}", mutant.change.replacement),
+            blank_lines: (first_line - 1).saturating_sub(lead_lines),
+            before: format!("{lead}{original}"),
+            after: lead + &mutated,
         }
     }
 
@@ -185,9 +191,9 @@ mod tests {
     use super::*;
 
     fn unit(text: &str) -> String {
-        Outlines::default()
-            .unit(&Mutant::examples("m.py", text)[0])
-            .after
+        let unit = Outlines::default().unit(&Mutant::examples("m.py", text)[0]);
+        assert!(!unit.before.starts_with('\n') && !unit.after.starts_with('\n'));
+        "\n".repeat(unit.blank_lines as usize) + &unit.after
     }
 
     fn prepended(text: &str) -> String {
@@ -198,7 +204,7 @@ mod tests {
     #[test]
     fn a_method_keeps_its_lines_its_class_and_the_future_imports() {
         let text = "from __future__ import annotations\nimport os\nclass A[T](\n  B):\n  x = 1\n  @cached\n  def f(s): return s + 1\n  y = 2\n";
-        let expected = "from __future__ import annotations; \nclass A[T]:\n\n\n\n  @cached\n  def f(s): return s - 1";
+        let expected = "\n\n\nfrom __future__ import annotations; \nclass A[T]:\n  @cached\n  def f(s): return s - 1";
         assert_eq!(unit(text), expected);
     }
 

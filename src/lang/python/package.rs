@@ -2,8 +2,8 @@
 
 use super::outline::Outlines;
 use super::project::layout::Layout;
-use super::project::{Environment, TestSuite, dependants, test_home};
-use super::runner;
+use super::project::{Environment, TestHomes, TestSuite, Variants, dependants};
+use super::{runner, screen};
 use crate::lang::{Context, DiscoveredPackage, Package, Runners, Suite};
 use crate::model::{Findings, Mutant, Result, SkipKind, Skipped, Source, Verdict};
 use crate::runner::EngineKind;
@@ -17,6 +17,7 @@ pub struct PythonPackage {
     /// Of the packages that import this one.
     dependants: Vec<TestSuite>,
     outlines: Outlines,
+    test_homes: TestHomes,
 }
 
 impl PythonPackage {
@@ -44,7 +45,7 @@ impl PythonPackage {
             own = dependants.remove(0);
         }
         if let Ok(Environment { interpreter, .. }) = own.environment() {
-            let texts: Vec<_> = files.iter().map(|(source, _)| &source.text).collect();
+            let texts = Vec::from_iter(files.iter().map(|it| Variants::unedited(&it.0.text)));
             let mut refusals = interpreter.compile(&texts, &context.stop)?.into_iter();
             files.retain(|(source, _)| {
                 let Some(refusal) = refusals.next().flatten() else {
@@ -76,6 +77,7 @@ impl PythonPackage {
         let package = Box::new(Self {
             name,
             path,
+            test_homes: TestHomes::among(&own.files),
             own,
             dependants,
             outlines: Outlines::default(),
@@ -131,29 +133,11 @@ impl Package for PythonPackage {
 
     fn screen(&self, mutants: &[&Mutant], context: &Context) -> Result<Vec<Option<Verdict>>> {
         let interpreter = &self.own.environment()?.interpreter;
-        let units: Vec<_> = mutants
-            .iter()
-            .map(|mutant| self.outlines.unit(mutant).after)
-            .collect();
-        let refusals = interpreter.compile(&units, &context.stop)?;
-        // A unit is quick to compile, but only the whole file has the last word.
-        let suspects = mutants
-            .iter()
-            .zip(&refusals)
-            .filter(|(_, refusal)| refusal.is_some());
-        let files: Vec<_> = suspects
-            .map(|(m, _)| m.source.edited(vec![m.edit()]))
-            .collect();
-        let mut last_words = interpreter.compile(&files, &context.stop)?.into_iter();
-        let verdict = |refusal: Option<_>| {
-            let detail = refusal.and_then(|_| last_words.next()?)?.reason;
-            Some(Verdict::Unviable { detail })
-        };
-        Ok(refusals.into_iter().map(verdict).collect())
+        screen::screen(mutants, &self.outlines, interpreter, &context.stop)
     }
 
     fn test_file(&self, mutant: &Mutant, tests: &[String]) -> String {
-        let file = test_home::choose(mutant.path(), tests, &self.own.files);
+        let file = self.test_homes.choose(mutant.path(), tests);
         match self.own.path.as_str() {
             "." => file,
             folder => format!("{folder}/{file}"),

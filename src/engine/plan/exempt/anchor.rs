@@ -6,12 +6,12 @@ use crate::model::{Anchor, Mutant};
 
 const LONGEST_TEXT: usize = 120;
 
-/// One for each of a whole file's mutants. A twin that comes or goes changes the anchors of the
+/// One for each mutant of some whole functions. A twin that comes or goes changes the anchors of the
 /// others, since nothing could tell which of them was meant.
-pub fn anchors(mutants: &[Mutant]) -> Vec<Anchor> {
+pub fn anchors(mutants: &[&Mutant]) -> Vec<Anchor> {
     // A statement can be a whole table, so it is condensed once.
     let mut statements = HashMap::new();
-    let anchor = |mutant: &Mutant| {
+    let anchor = |mutant: &&Mutant| {
         let span = mutant.change.statement;
         let statement = statements
             .entry(span)
@@ -61,7 +61,8 @@ mod tests {
 
     /// The positions among the mutants of `after` that fit the first mutant of `before`.
     fn fitting(before: &str, after: &str) -> Vec<usize> {
-        let [before, after] = [before, after].map(|text| anchors(&Mutant::examples("m.py", text)));
+        let [before, after] =
+            [before, after].map(|text| anchors(&Vec::from_iter(&Mutant::examples("m.py", text))));
         Vec::from_iter((0..after.len()).filter(|&index| after[index] == before[0]))
     }
 

@@ -1,9 +1,10 @@
 //! Which mutants a file's directives cover.
 
+use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
 use super::directive::{self, Directive, Extent};
-use crate::lang::{Commentary, Language};
+use crate::lang::Language;
 use crate::model::{Mutant, Source, Span};
 
 #[derive(Default)]
@@ -20,13 +21,38 @@ pub struct Rule {
     pub lines: RangeInclusive<u32>,
 }
 
-impl Rule {
-    pub fn covers(&self, mutant: &Mutant) -> bool {
-        let (operators, lines) = (&self.directive.operators, mutant.lines());
+/// A file's mutants, in order of position, with an index of their last lines.
+pub struct MutantsByLine<'a> {
+    mutants: &'a [Mutant],
+    /// Only those of several lines.
+    by_last_line: HashMap<u32, Vec<&'a Mutant>>,
+}
+
+impl<'a> MutantsByLine<'a> {
+    pub fn new(mutants: &'a [Mutant]) -> Self {
+        let mut by_last_line = HashMap::<_, Vec<_>>::new();
+        for mutant in mutants {
+            let (first, last) = mutant.lines().into_inner();
+            if first < last {
+                by_last_line.entry(last).or_default().push(mutant);
+            }
+        }
+        Self {
+            mutants,
+            by_last_line,
+        }
+    }
+
+    pub fn covered_by(&self, rule: &Rule) -> impl Iterator<Item = &'a Mutant> {
+        let first = (self.mutants).partition_point(|it| it.lines().start() < rule.lines.start());
+        let later = self.mutants[first..].iter();
+        let within = later.take_while(|it| rule.lines.contains(it.lines().start()));
         // A comment cannot always stand on the first line of a longer statement.
-        let ends_beside = self.directive.extent == Extent::Line && *lines.end() == self.line;
-        (self.lines.contains(lines.start()) || ends_beside)
-            && (operators.is_empty() || operators.contains(&mutant.change.operator))
+        let beside = self.by_last_line.get(&rule.line);
+        let beside = beside.filter(|_| rule.directive.extent == Extent::Line);
+        let operators = &rule.directive.operators;
+        (within.chain(beside.into_iter().flatten().copied()))
+            .filter(|it| operators.is_empty() || operators.contains(&it.change.operator))
     }
 }
 
@@ -37,7 +63,7 @@ impl Directives {
             return found;
         }
         let commentary = language.commentary(source);
-        let mut open = Vec::new();
+        let (mut blocks, mut open) = (Blocks::of(source, &commentary.blocks), Vec::new());
         for (index, &comment) in commentary.comments.iter().enumerate() {
             let line = source.line_at(comment.start);
             let directive = match directive::parse(source.slice(comment)) {
@@ -52,7 +78,7 @@ impl Directives {
             let (line, directive, lines) = match directive.extent {
                 Extent::Line if directive.is_pragma => (line, directive, line..=line),
                 Extent::Line => (line, directive, code..=code),
-                Extent::Block => (line, directive, block_at(source, &commentary, code)),
+                Extent::Block => (line, directive, blocks.at(code)),
                 Extent::Start => {
                     open.push((line, directive));
                     continue;
@@ -97,19 +123,34 @@ fn code_line(source: &Source, comments: &[Span]) -> u32 {
     source.line_at(offset)
 }
 
-/// The longest block that starts on `line`, or else the shortest around it.
-fn block_at(source: &Source, commentary: &Commentary, line: u32) -> RangeInclusive<u32> {
-    let blocks = commentary
-        .blocks
-        .iter()
-        .map(|&block| source.lines_of(block));
-    let around = blocks.filter(|lines| lines.contains(&line));
-    let length = |lines: &RangeInclusive<u32>| lines.end() - lines.start();
-    let starting = around.clone().filter(|lines| *lines.start() == line);
-    let block = starting
-        .max_by_key(length)
-        .or_else(|| around.min_by_key(length));
-    block.unwrap_or(line..=line)
+/// The lines of a file's blocks, for lookups from top to bottom.
+struct Blocks {
+    /// Those that start below the last lookup, the nearest last.
+    below: Vec<RangeInclusive<u32>>,
+    around: Vec<RangeInclusive<u32>>,
+}
+
+impl Blocks {
+    fn of(source: &Source, blocks: &[Span]) -> Self {
+        let mut below = Vec::from_iter(blocks.iter().map(|&block| source.lines_of(block)));
+        below.sort_by_key(|lines| std::cmp::Reverse(*lines.start()));
+        let around = Vec::new();
+        Self { below, around }
+    }
+
+    /// The longest block that starts on `line`, or else the shortest around it.
+    fn at(&mut self, line: u32) -> RangeInclusive<u32> {
+        while let Some(lines) = self.below.pop_if(|lines| *lines.start() <= line) {
+            self.around.push(lines);
+        }
+        self.around.retain(|lines| lines.contains(&line));
+        let length = |lines: &&RangeInclusive<u32>| lines.end() - lines.start();
+        let starting = self.around.iter().filter(|lines| *lines.start() == line);
+        let block = starting
+            .max_by_key(length)
+            .or_else(|| self.around.iter().min_by_key(length));
+        block.cloned().unwrap_or(line..=line)
+    }
 }
 
 #[cfg(test)]
@@ -123,9 +164,11 @@ mod tests {
         let mutants = Mutant::examples(path, text);
         let source = &mutants[0].source;
         let found = Directives::of(source, lang::of(path).unwrap());
+        let by_line = MutantsByLine::new(&mutants);
+        let covered = Vec::from_iter(found.rules.iter().flat_map(|it| by_line.covered_by(it)));
         for mutant in &mutants {
             let line = source.slice(source.whole_lines(mutant.change.span));
-            let is_covered = found.rules.iter().any(|rule| rule.covers(mutant));
+            let is_covered = covered.iter().any(|it| it.id == mutant.id);
             assert_eq!(
                 is_covered,
                 line.contains("yes"),

@@ -11,11 +11,13 @@ use crate::lang::{Context, Language};
 use crate::model::{Acceptance, Anchor, LineSet, Mutant, MutantId, Result, Source};
 use crate::settings::ACCEPTED_FILE;
 use crate::store;
-use comments::Directives;
+use comments::{Directives, MutantsByLine};
 
 #[derive(Default)]
 pub struct Exemptions {
     accepted: BTreeMap<Anchor, String>,
+    /// By file, the functions that `accepted` names.
+    accepted_functions: HashMap<String, Vec<Option<String>>>,
     /// Files whose every mutant has been seen.
     read: HashSet<String>,
     reasons: HashMap<MutantId, String>,
@@ -25,11 +27,13 @@ pub struct Exemptions {
 
 impl Exemptions {
     pub fn load(context: &Context) -> Result<Self> {
-        let accepted = store::accepted(&context.settings.project)?.into_iter();
-        Ok(Self {
-            accepted: accepted.map(|entry| (entry.anchor, entry.reason)).collect(),
-            ..Self::default()
-        })
+        let mut loaded = Self::default();
+        for Acceptance { anchor, reason } in store::accepted(&context.settings.project)? {
+            let functions = loaded.accepted_functions.entry(anchor.path.clone());
+            functions.or_default().push(anchor.function.clone());
+            loaded.accepted.insert(anchor, reason);
+        }
+        Ok(loaded)
     }
 
     /// `mutants` are those of the whole file, and `lines` its part of the scope.
@@ -43,7 +47,13 @@ impl Exemptions {
     ) {
         let path = &source.path;
         self.read.insert(path.clone());
-        for (mutant, anchor) in mutants.iter().zip(anchor::anchors(mutants)) {
+        // An anchor depends on twins in its own function, so other functions can be passed over.
+        let function = |mutant: &Mutant| mutant.change.region.item_name();
+        let in_scope = mutants.iter().filter(|it| lines.touches(&it.lines()));
+        let mut wanted: HashSet<_> = in_scope.map(function).collect();
+        wanted.extend(self.accepted_functions.remove(path).into_iter().flatten());
+        let anchored = Vec::from_iter(mutants.iter().filter(|it| wanted.contains(&function(it))));
+        for (mutant, anchor) in anchored.iter().zip(anchor::anchors(&anchored)) {
             if let Some(reason) = self.accepted.remove(&anchor) {
                 self.reasons
                     .insert(mutant.id.clone(), format!("accepted: {reason}"));
@@ -56,11 +66,9 @@ impl Exemptions {
             rules,
             mut mistakes,
         } = Directives::of(source, language);
+        let by_line = MutantsByLine::new(mutants);
         for rule in rules {
-            let mut covered = mutants
-                .iter()
-                .filter(|mutant| rule.covers(mutant))
-                .peekable();
+            let mut covered = by_line.covered_by(&rule).peekable();
             let is_new = lines.touches(&(rule.line..=rule.line));
             if covered.peek().is_none() && is_new && !rule.directive.is_pragma {
                 let hint = "it covers no mutant; `fang: ignore-block` covers a whole block";

@@ -5,8 +5,12 @@ use ruff_python_ast::{
 };
 use ruff_text_size::Ranged;
 
-use super::{ancestors, holds, span_of};
+use super::{ancestors, holds, position_of, span_of};
 use crate::model::{Mutant, Never, Site, Span};
+
+/// Of the statements, branches or operands before an edit, only this many give guards. Without a
+/// limit, the guards of all mutants would grow with the square of a block.
+const LOOK_BACK: usize = 100;
 
 /// If `evaluated` ran and `passed` did not, the condition was `never` so.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,23 +39,16 @@ pub fn guards(module: &ModModule, mutant: &Mutant) -> Vec<Guard> {
                     BoolOp::And => Never::True,
                     BoolOp::Or => Never::False,
                 };
-                let earlier = chain
-                    .values
-                    .windows(2)
-                    .filter(|pair| span_of(&pair[0]).end <= edit.start);
-                earlier
-                    .rev()
-                    .map(|pair| test(&pair[0], never, at(&pair[1])))
+                let values = &chain.values;
+                let earlier = values.partition_point(|it| span_of(it).end <= edit.start);
+                nearest(earlier.min(values.len() - 1))
+                    .map(|it| test(&values[it], never, at(&values[it + 1])))
                     .collect()
             }
             AnyNodeRef::StmtIf(branches) => {
+                let clauses = &branches.elif_else_clauses;
                 blocks.push(&branches.body[..]);
-                blocks.extend(
-                    branches
-                        .elif_else_clauses
-                        .iter()
-                        .map(|clause| &clause.body[..]),
-                );
+                blocks.extend(position_of(clauses, edit).map(|it| &clauses[it].body[..]));
                 of_if(branches, edit)
             }
             AnyNodeRef::StmtWhile(repeat) => {
@@ -66,7 +63,8 @@ pub fn guards(module: &ModModule, mutant: &Mutant) -> Vec<Guard> {
                 Vec::from_iter(is_in(&repeat.body, edit).then(guard))
             }
             AnyNodeRef::StmtMatch(choice) => {
-                let case = choice.cases.iter().find(|case| is_in(&case.body, edit));
+                let case = position_of(&choice.cases, edit).map(|it| &choice.cases[it]);
+                let case = case.filter(|case| is_in(&case.body, edit));
                 blocks.extend(case.map(|case| &case.body[..]));
                 Vec::from_iter(case.map(|case| {
                     let end = case
@@ -114,23 +112,27 @@ pub fn guards(module: &ModModule, mutant: &Mutant) -> Vec<Guard> {
     found
 }
 
+/// The positions before `position` that may give guards, nearest first.
+fn nearest(position: usize) -> impl Iterator<Item = usize> {
+    (0..position).rev().take(LOOK_BACK)
+}
+
 fn of_if(branches: &StmtIf, edit: Span) -> Vec<Guard> {
-    let mut found = Vec::new();
-    let (mut condition, mut body) = (&*branches.test, &branches.body);
-    for clause in &branches.elif_else_clauses {
-        if edit.start < span_of(clause).start {
-            break;
-        }
-        let next = clause.test.as_ref().map_or_else(|| entry(&clause.body), at);
-        found.push(test(condition, Never::False, next));
-        let Some(next) = &clause.test else {
-            break;
-        };
-        (condition, body) = (next, &clause.body);
-    }
-    found.extend(is_in(body, edit).then(|| test(condition, Never::True, entry(body))));
-    found.reverse();
-    found
+    let clauses = &branches.elif_else_clauses;
+    // The `if` itself is branch 0, and an `else` has no condition.
+    let branch = |number: usize| match number.checked_sub(1) {
+        None => Some((&*branches.test, &branches.body)),
+        Some(clause) => Some((clauses[clause].test.as_ref()?, &clauses[clause].body)),
+    };
+    let own = clauses.partition_point(|clause| span_of(clause).start <= edit.start);
+    let taken = branch(own).filter(|(_, body)| is_in(body, edit));
+    let taken = taken.map(|(condition, body)| test(condition, Never::True, entry(body)));
+    let passed_over = nearest(own).filter_map(|number| {
+        let next = &clauses[number];
+        let next = next.test.as_ref().map_or_else(|| entry(&next.body), at);
+        Some(test(branch(number)?.0, Never::False, next))
+    });
+    taken.into_iter().chain(passed_over).collect()
 }
 
 /// For an edit in the element of a comprehension: its last filter, or else its last loop.
@@ -172,27 +174,27 @@ fn of_try(attempt: &StmtTry, edit: Span) -> Option<Guard> {
 
 /// Each statement before the edit that has a block, and so may leave this one.
 fn early_exits(block: &[Stmt], edit: Span) -> Vec<Guard> {
-    let Some(holder) = block.iter().position(|it| holds(span_of(it), edit)) else {
+    let Some(holder) = position_of(block, edit) else {
         return Vec::new();
     };
     let guard = |position: usize| {
-        let passed = entry(&block[position + 1..]);
+        let passed = || entry(&block[position + 1..]);
         match &block[position] {
             Stmt::If(it) if leaves(&it.body) && it.elif_else_clauses.is_empty() => {
-                Some(test(&it.test, Never::False, passed))
+                Some(test(&it.test, Never::False, passed()))
             }
             Stmt::If(_) | Stmt::For(_) | Stmt::While(_) | Stmt::Try(_) | Stmt::Match(_) => {
                 Some(Guard {
                     condition: span_of(&block[position]),
                     never: Never::Passed,
                     evaluated: entry(&block[position..]),
-                    passed,
+                    passed: passed(),
                 })
             }
             _ => None,
         }
     };
-    (0..holder).rev().filter_map(guard).collect()
+    nearest(holder).filter_map(guard).collect()
 }
 
 fn leaves(block: &[Stmt]) -> bool {
@@ -221,9 +223,7 @@ fn entered(header: Span, evaluated: Site, body: &[Stmt]) -> Guard {
 }
 
 fn is_in(block: &[Stmt], edit: Span) -> bool {
-    block
-        .iter()
-        .any(|statement| holds(span_of(statement), edit))
+    position_of(block, edit).is_some()
 }
 
 fn at(expr: &Expr) -> Site {
@@ -245,5 +245,42 @@ fn entry(block: &[Stmt]) -> Site {
         Some(Stmt::FunctionDef(_) | Stmt::ClassDef(_)) => entry(&block[1..]),
         Some(simple) => Site::Statement(span_of(simple)),
         None => Site::Unknown,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The guards of the one `+` in `text`.
+    fn conditions(text: &str) -> Vec<String> {
+        let parsed = ruff_python_parser::parse_module(text).unwrap();
+        let found = guards(parsed.syntax(), &Mutant::examples("m.py", text)[0]);
+        let shown =
+            |Guard {
+                 condition, never, ..
+             }| { format!("{} {never:?}", &text[condition.start..condition.end]) };
+        found.into_iter().map(shown).collect()
+    }
+
+    #[test]
+    fn earlier_branches_and_operands_are_guards_nearest_first() {
+        assert_eq!(
+            conditions("if a: pass\nelif b: pass\nelif c: d and e and +f\nelse: pass"),
+            ["e True", "d True", "c True", "b False", "a False"]
+        );
+        assert_eq!(conditions("if a: pass\nelif +b: pass"), ["a False"]);
+        assert_eq!(conditions("if a: pass\nelse: +b"), ["a False"]);
+    }
+
+    #[test]
+    fn a_long_block_gives_its_nearest_guards_and_those_around_it() {
+        let exits = (0..300).map(|number| format!("  if a{number}: return\n"));
+        let found = conditions(&format!(
+            "def f():\n if b:\n{}  +c",
+            String::from_iter(exits)
+        ));
+        assert_eq!(found.len(), LOOK_BACK + 1);
+        assert_eq!([&found[0], &found[LOOK_BACK]], ["a299 False", "b True"]);
     }
 }

@@ -13,6 +13,8 @@ const SEEN_THROUGH: &[&str] = &[
     "abs", "get", "len", "max", "min", "round", "rsplit", "split",
 ];
 const LONGEST_LITERAL: usize = 40;
+/// Of the code around an edit. Each mutant repeats it, and it can be a whole table.
+const MOST_CONTEXT_BYTES: usize = 2000;
 
 #[derive(Debug)]
 pub enum Observable {
@@ -124,6 +126,9 @@ pub fn subject(module: &ModModule, mutant: &Mutant) -> Observable {
     let top = widest(nodes, edit);
     let whole = span_of(nodes[top]);
     let whole = Span::new(whole.start.min(edit.start), whole.end.max(edit.end));
+    if (edit.start - whole.start) + (whole.end - edit.end) > MOST_CONTEXT_BYTES {
+        return Observable::Unknown("the expression around the edit is too long to watch");
+    }
     let is_condition = is_condition(&nodes[top..]);
     if top == 0 && operator == Operator::Constant && !is_condition {
         if matches!(nodes.get(1), Some(AnyNodeRef::ParameterWithDefault(_))) {
@@ -201,8 +206,9 @@ fn of_call(mutant: &Mutant, call: &ExprCall) -> Option<Observable> {
             "a copy has the same value as its original",
         ));
     }
-    let mut keywords = call.arguments.keywords.iter();
-    let keyword = keywords.find(|keyword| holds(mutant.change.span, span_of(*keyword)))?;
+    let (edit, keywords) = (mutant.change.span, &call.arguments.keywords);
+    let keyword = keywords.get(keywords.partition_point(|it| span_of(it).start < edit.start));
+    let keyword = keyword.filter(|it| holds(edit, span_of(*it)))?;
     Some(Observable::Keyword {
         observed: Rewrite {
             original: mutant.source.slice(span_of(keyword)).to_owned(),
@@ -351,5 +357,21 @@ fn template(mutant: &Mutant, whole: Span, operands: &[Capture]) -> Rewrite {
     Rewrite {
         mutated: Edit::apply(text, untouched.chain([edit.clone()]).collect()),
         original: Edit::apply(text, names.collect()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_comparison_with_a_long_table_is_not_watched() {
+        let is_watched = |rows| {
+            let text = format!("a in [b + c, {}]", "1, ".repeat(rows));
+            let parsed = ruff_python_parser::parse_module(&text).unwrap();
+            let found = subject(parsed.syntax(), &Mutant::examples("m.py", &text)[0]);
+            matches!(found, Observable::Expression(_))
+        };
+        assert_eq!([100, 1000].map(is_watched), [true, false]);
     }
 }

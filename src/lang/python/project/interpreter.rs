@@ -1,5 +1,6 @@
 //! The project's own Python: finding it, and asking it things that need no test.
 
+use std::borrow::Cow;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -31,6 +32,23 @@ pub struct Interpreter {
     pub has_pytest: bool,
     /// Some editable installs work through these.
     pub has_import_hooks: bool,
+}
+
+/// A text, and the ways to edit it before it is compiled.
+#[derive(Serialize)]
+pub struct Variants<'a> {
+    pub text: Cow<'a, str>,
+    /// For each variant its edits in order of position: start and end in bytes, and the new text.
+    pub edits: Vec<Vec<(usize, usize, &'a str)>>,
+}
+
+impl<'a> Variants<'a> {
+    pub fn unedited(text: &'a str) -> Self {
+        Self {
+            text: text.into(),
+            edits: vec![Vec::new()],
+        }
+    }
 }
 
 /// Why a source does not compile.
@@ -113,7 +131,8 @@ impl Interpreter {
         )
     }
 
-    pub fn compile(&self, sources: &[impl Serialize], stop: &Stop) -> Result<Vec<Option<Refusal>>> {
+    /// One answer for each variant of each source.
+    pub fn compile(&self, sources: &[Variants], stop: &Stop) -> Result<Vec<Option<Refusal>>> {
         if sources.is_empty() {
             return Ok(Vec::new());
         }

@@ -10,12 +10,14 @@ mod manifest;
 mod overlay;
 mod redirect;
 mod suite;
-pub mod test_home;
+mod test_home;
 
 #[cfg(any(test, fuzzing))]
 pub use command::parse as parse_command;
 pub use command::{Runner, RunnerKind, TestCommand};
 pub use discovery::may_run_in_parallel;
 pub use environment::Environment;
+pub use interpreter::{Interpreter, Variants};
 pub use redirect::Redirection;
 pub use suite::TestSuite;
+pub use test_home::TestHomes;

@@ -1,47 +1,74 @@
 //! Chooses the file in which a new test belongs.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use super::layout::{is_pytest_module, is_unittest_module};
 
-/// `tests` are ids of tests that reach `source`. Paths are relative to the package's folder.
-pub fn choose(source: &str, tests: &[String], test_files: &[String]) -> String {
-    let modules: Vec<_> = test_files
-        .iter()
-        .filter(|file| is_pytest_module(file) || is_unittest_module(file))
-        .collect();
-    let source = Path::new(source);
-    let subject = match source.parent().and_then(Path::file_name) {
-        Some(package) if source.ends_with("__init__.py") => package,
-        _ => source.file_stem().unwrap_or_default(),
-    };
-    let subject = subject.to_string_lossy();
-    let own_name = format!("test_{}.py", subject.trim_start_matches('_'));
-    let is_namesake = |file: &&String| Path::new(file).ends_with(&own_name);
-    let reaching = || {
-        let file_of = |test: &String| modules.iter().copied().find(|file| holds(file, test));
-        tests.iter().filter_map(file_of)
-    };
-    let existing = (reaching().find(is_namesake))
-        .or_else(|| reaching().next())
-        .or_else(|| modules.iter().copied().find(is_namesake));
-    match (existing, modules.as_slice()) {
-        (Some(file), _) | (None, &[file]) => file.clone(),
-        (None, _) => {
-            let topmost = modules.iter().min_by_key(|file| file.matches('/').count());
-            let sibling = topmost.map_or("tests/any", |file| file.as_str());
-            let file = Path::new(sibling).with_file_name(own_name);
-            file.display().to_string()
-        }
-    }
+/// A package's test modules. Paths are relative to the package's folder.
+#[derive(Default)]
+pub struct TestHomes {
+    modules: Vec<String>,
+    /// This and the next two hold positions in `modules`, the first where several fit.
+    by_path: HashMap<String, usize>,
+    by_file_name: HashMap<String, usize>,
+    /// With any number of its leading folders left out.
+    by_module_name: HashMap<String, usize>,
+    topmost: Option<String>,
 }
 
-/// pytest's ids start with the file, and unittest's with a module name that may omit folders.
-fn holds(file: &str, test: &str) -> bool {
-    let module = file.trim_end_matches(".py").replace('/', ".");
-    let mut ends = test.match_indices('.').map(|(end, _)| &test[..end]);
-    test.starts_with(&format!("{file}::"))
-        || ends.any(|start| module == start || module.ends_with(&format!(".{start}")))
+impl TestHomes {
+    pub fn among(test_files: &[String]) -> Self {
+        let is_module = |file: &&String| is_pytest_module(file) || is_unittest_module(file);
+        let modules = Vec::from_iter(test_files.iter().filter(is_module).cloned());
+        let topmost = modules.iter().min_by_key(|file| file.matches('/').count());
+        let mut homes = Self {
+            topmost: topmost.cloned(),
+            ..Self::default()
+        };
+        for (position, file) in modules.iter().enumerate().rev() {
+            let file_name = file.rsplit('/').next().unwrap_or_default();
+            homes.by_path.insert(file.clone(), position);
+            homes.by_file_name.insert(file_name.to_owned(), position);
+            let module = file.trim_end_matches(".py").replace('/', ".");
+            let starts = module.match_indices('.').map(|(dot, _)| dot + 1);
+            let names = starts.chain([0]).map(|start| module[start..].to_owned());
+            homes.by_module_name.extend(names.map(|it| (it, position)));
+        }
+        Self { modules, ..homes }
+    }
+
+    /// `tests` are ids of tests that reach `source`.
+    pub fn choose(&self, source: &str, tests: &[String]) -> String {
+        let source = Path::new(source);
+        let subject = match source.parent().and_then(Path::file_name) {
+            Some(package) if source.ends_with("__init__.py") => package,
+            _ => source.file_stem().unwrap_or_default(),
+        };
+        let subject = subject.to_string_lossy();
+        let own_name = format!("test_{}.py", subject.trim_start_matches('_'));
+        let is_namesake = |file: &&String| Path::new(file).ends_with(&own_name);
+        let reaching = || tests.iter().filter_map(|test| self.file_of(test));
+        let existing = (reaching().find(is_namesake))
+            .or_else(|| reaching().next())
+            .or_else(|| Some(&self.modules[*self.by_file_name.get(&own_name)?]));
+        match (existing, self.modules.as_slice()) {
+            (Some(file), _) | (None, [file]) => file.clone(),
+            (None, _) => {
+                let sibling = self.topmost.as_deref().unwrap_or("tests/any");
+                let file = Path::new(sibling).with_file_name(own_name);
+                file.display().to_string()
+            }
+        }
+    }
+
+    /// pytest's ids start with the file, and unittest's with a module name that may omit folders.
+    fn file_of(&self, test: &str) -> Option<&String> {
+        let by_path = test.split_once("::").and_then(|it| self.by_path.get(it.0));
+        let starts = test.match_indices('.').map(|(end, _)| &test[..end]);
+        let by_name = starts.filter_map(|start| self.by_module_name.get(start));
+        Some(&self.modules[*by_name.chain(by_path).min()?])
+    }
 }
 
 #[cfg(test)]
@@ -51,7 +78,8 @@ mod tests {
     fn check(source: &str, tests: &[&str], expected: &str) {
         let owned = |texts: &[&str]| Vec::from_iter(texts.iter().map(|&text| text.to_owned()));
         let files = ["t/conftest.py", "t/test_cart.py", "t/unit/test_tax.py"];
-        assert_eq!(choose(source, &owned(tests), &owned(&files)), expected);
+        let homes = TestHomes::among(&owned(&files));
+        assert_eq!(homes.choose(source, &owned(tests)), expected);
     }
 
     #[test]

@@ -128,8 +128,8 @@ impl<'a> HostedRunner<'a> {
                 path: worker.copy.locate(mutant.path()),
                 line: *mutant.lines().start(),
                 first_line: unit.first_line,
-                before: unit.before,
-                after: unit.after,
+                before: "\n".repeat(unit.blank_lines as usize) + &unit.before,
+                after: "\n".repeat(unit.blank_lines as usize) + &unit.after,
             }
         });
         // Child processes and modules that are imported later read the file.

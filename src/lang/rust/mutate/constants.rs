@@ -53,10 +53,12 @@ pub fn switchable(file: &File, evaluated: &HashSet<Span>) -> Vec<Constant> {
     let mut mentions = Mentions::default();
     mentions.read(file.to_token_stream());
     mentions.visit_file(file);
+    mentions.blind_spots.sort();
+    mentions.by_word.values_mut().for_each(|spans| spans.sort());
     let constant = |(item, scope): (&ItemConst, Span)| {
-        let mut uses = mentions.by_word.get(&item.ident.to_string())?.clone();
-        uses.retain(|&it| scope.contains(it) && it != bytes(item.ident.span()));
-        let is_in_sight = !mentions.blind_spots.iter().any(|&it| scope.contains(it));
+        let mut uses = within(scope, mentions.by_word.get(&item.ident.to_string())?).to_vec();
+        uses.retain(|&it| it != bytes(item.ident.span()));
+        let is_in_sight = within(scope, &mentions.blind_spots).is_empty();
         let may_be_shadowed = |name: Span| {
             let mut inner = private.with_globs.iter().filter(|&&it| it != scope);
             inner.any(|&it| scope.contains(it) && it.contains(name))
@@ -74,6 +76,12 @@ pub fn switchable(file: &File, evaluated: &HashSet<Span>) -> Vec<Constant> {
         })
     };
     private.found.iter().copied().filter_map(constant).collect()
+}
+
+/// `tokens` are sorted.
+fn within(scope: Span, tokens: &[Span]) -> &[Span] {
+    let before = |offset| tokens.partition_point(|it| it.start < offset);
+    &tokens[before(scope.start)..before(scope.end)]
 }
 
 struct PrivateConstants<'ast> {

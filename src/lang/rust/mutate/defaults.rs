@@ -48,12 +48,14 @@ impl Defaults {
         self.visit_file(file);
     }
 
-    pub fn may_have_default(&self, name: &str) -> bool {
-        let is_known = self.declared.contains(name)
+    /// `file` is what the file at hand says, which the package may not have learnt.
+    pub fn may_have_default(&self, file: &Self, name: &str) -> bool {
+        let is_known = self.declares(name)
+            || file.declares(name)
             || STANDARD_WITHOUT.contains(&name)
             || name.starts_with("NonZero")
             || name.ends_with("Error");
-        !is_known || self.with_default.contains(name)
+        !is_known || self.with_default.contains(name) || file.with_default.contains(name)
     }
 
     pub fn declares(&self, name: &str) -> bool {

@@ -15,7 +15,7 @@ pub struct Finder<'a> {
     pub source: &'a Source,
     pub settings: &'a MutationSettings,
     pub with_tests: bool,
-    pub types: Types,
+    pub types: Types<'a>,
     pub here: Here,
     pub found: Found,
     /// The bare names that are read at run time, where a switch could stand instead.
@@ -68,7 +68,7 @@ impl<'a> Finder<'a> {
         source: &'a Source,
         settings: &'a MutationSettings,
         with_tests: bool,
-        types: Types,
+        types: Types<'a>,
     ) -> Self {
         let everything = Span::new(0, source.text.len());
         Self {

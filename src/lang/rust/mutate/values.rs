@@ -12,11 +12,10 @@ const DEFAULT: &str = "Default::default()";
 /// Aliases may refer to each other.
 const DEEPEST_TYPE: usize = 8;
 
-#[derive(Default)]
-pub struct Types {
+pub struct Types<'a> {
     /// Of this file alone.
     own: Defaults,
-    package: Defaults,
+    package: &'a Defaults,
     aliases: HashMap<String, Type>,
     functions: HashSet<String>,
     owner: Owner,
@@ -36,14 +35,16 @@ pub struct Fitting {
     pub is_opaque: bool,
 }
 
-impl Types {
-    pub fn declared_in(file: &syn::File, package: &Defaults) -> Self {
+impl<'a> Types<'a> {
+    pub fn declared_in(file: &syn::File, package: &'a Defaults) -> Self {
         let mut types = Self {
-            package: package.clone(),
-            ..Self::default()
+            own: Defaults::default(),
+            package,
+            aliases: HashMap::new(),
+            functions: HashSet::new(),
+            owner: Owner::default(),
         };
         types.own.learn(file);
-        types.package.learn(file);
         types.visit_file(file);
         types
     }
@@ -161,7 +162,7 @@ impl Types {
         let default = || {
             list(
                 self.package
-                    .may_have_default(&name)
+                    .may_have_default(&self.own, &name)
                     .then_some(DEFAULT)
                     .as_slice(),
             )
@@ -192,7 +193,7 @@ impl Types {
     }
 }
 
-impl<'ast> Visit<'ast> for Types {
+impl<'ast> Visit<'ast> for Types<'_> {
     fn visit_item(&mut self, item: &'ast syn::Item) {
         match item {
             syn::Item::Type(it) => {

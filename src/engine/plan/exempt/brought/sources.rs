@@ -1,6 +1,6 @@
 //! The marks, ignore comments and skip attributes that a change adds to its files.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::ops::RangeInclusive;
 use std::path::Path;
 
@@ -125,10 +125,13 @@ impl Marks {
             let exemption = Exemption::new(ExemptionKind::File, path, None, detail);
             return Vec::from_iter(before.file.is_none().then_some(exemption));
         }
-        let mut covered = HashMap::<_, Vec<_>>::new();
+        let mut covered = HashMap::<_, VecDeque<_>>::new();
         for stretch in &before.stretches {
             for (_, line) in &stretch.lines {
-                covered.entry(line).or_default().push(&stretch.operators);
+                covered
+                    .entry(line)
+                    .or_default()
+                    .push_back(&stretch.operators);
             }
         }
         let is_added = |line: u32| added.touches(&(line..=line));
@@ -144,7 +147,7 @@ impl Marks {
             let mut is_new = false;
             for (number, line) in &stretch.lines {
                 let earlier = covered.get_mut(line);
-                let earlier = earlier.and_then(|it| Some(it.remove(it.iter().position(spans)?)));
+                let earlier = earlier.and_then(|it| it.remove(it.iter().position(spans)?));
                 is_new |= earlier.is_none() && (is_written(stretch) || !is_added(*number));
             }
             if is_new {
