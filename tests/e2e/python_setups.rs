@@ -130,6 +130,62 @@ fn an_editable_namespace_package_loads_the_copy_in_child_processes() {
     check_children_load_the_copy(&project, &["-e"]);
 }
 
+const TEST_OF_PROGRAMS: &str = "\
+import pathlib, subprocess, sys
+
+
+def test_programs(tmp_path):
+    bin = pathlib.Path(sys.executable).parent
+    def run(*command):
+        return subprocess.check_output(command, cwd=tmp_path, env={'PATH': '/usr/bin:/bin'})
+    assert run(bin / 'native', '-c', 'echo 1') == b'1\\n'
+    assert run(bin / 'reader') == b'data'
+    for number, name in enumerate(NAMES):
+        assert run(bin / name, str(number)) == b'%d\\n' % (number + 10), name
+";
+
+#[test]
+fn programs_beside_the_interpreter_exist_and_load_the_copy() {
+    let names = ["plain", "large", "linked", "wrapped", "long", "relocatable"];
+    let functions = (0..names.len()).map(|it| format!("def f{it}(): return {it} + TEN\n"));
+    let main = "import sys\nTEN = 10\ndef main(): print(globals()[f'f{sys.argv[1]}']())\n";
+    let source = format!("{main}{}", String::from_iter(functions));
+    let project = Project::with(&[
+        ("pyproject.toml", &MANIFEST.replace("double", "plain")),
+        ("src/pkg/__init__.py", &source),
+        (
+            "tests/test_pkg.py",
+            &format!("NAMES = {names:?}\n{TEST_OF_PROGRAMS}"),
+        ),
+    ]);
+    install(&project, &["-e"]);
+    let bin = project.root.join(".venv/bin");
+    let (python, call) = (bin.join("python"), "import pkg; pkg.main()");
+    let python = python.display();
+    let started_by =
+        |python: &str| format!("#!/bin/sh\n'''exec' {python} \"$0\" \"$@\"\n' '''\n{call}\n");
+    let padding = "# padding\n".repeat(5000);
+    for (name, script) in [
+        ("large", format!("#!{python} -E\n{padding}{call}\n")),
+        ("wrapped", format!("#!/bin/sh\n{python} -c '{call}' $1\n")),
+        ("long", started_by(&python.to_string())),
+        (
+            "relocatable",
+            started_by(r#""$(dirname -- "$(realpath -- "$0")")"/'python'"#),
+        ),
+        ("reader", "#!/bin/sh\ncat ${0%/*}/../share/data\n".into()),
+    ] {
+        fs::write(bin.join(name), script).unwrap();
+        fs::set_permissions(bin.join(name), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+    project.write(".venv/share/data", "data");
+    std::os::unix::fs::symlink("plain", bin.join("linked")).unwrap();
+    std::os::unix::fs::symlink("/bin/bash", bin.join("native")).unwrap();
+    // Each program is the only one to run its function, so each must load the copy for a kill.
+    let report = run_in_own_venv(&project, "").exits(0).report();
+    assert_eq!((engine(&report), report.count("killed")), ("fast", 6));
+}
+
 #[test]
 fn tests_that_put_the_project_on_their_path_load_the_copy() {
     let project = Project::small();

@@ -8,6 +8,7 @@ mod interpreter;
 pub mod layout;
 mod manifest;
 mod overlay;
+mod programs;
 mod redirect;
 mod suite;
 mod test_home;

@@ -5,14 +5,15 @@
 
 use std::fs;
 use std::io;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::symlink;
 use std::path::Path;
 
 use super::interpreter::Interpreter;
+use super::programs;
 use crate::lang::python::literal;
 
-/// Larger files in `bin` are programs, not the scripts that installers write.
-const LARGEST_SCRIPT: u64 = 16 << 10;
+/// What packages install beside `bin`, and their programs look for from there.
+const DATA_FOLDERS: [&str; 4] = ["etc", "include", "libexec", "share"];
 
 /// Makes `folder` such an environment. `start_up` holds the module that redirects.
 pub fn create(folder: &Path, python: &Interpreter, start_up: &Path) -> io::Result<()> {
@@ -39,36 +40,12 @@ pub fn create(folder: &Path, python: &Interpreter, start_up: &Path) -> io::Resul
     );
     fs::write(site_packages.join("fang.pth"), start_up)?;
 
-    let [major, minor, _] = python.version;
-    for name in [
-        "python".to_owned(),
-        format!("python{major}"),
-        format!("python{major}.{minor}"),
-    ] {
-        symlink(&python.base_executable, bin.join(name))?;
-    }
     let users_bin = python.executable.parent().unwrap_or(Path::new("/"));
-    let users_python = format!("#!{}/python", users_bin.display());
-    for found in fs::read_dir(users_bin)?.flatten() {
-        let is_small = found
-            .metadata()
-            .is_ok_and(|file| file.is_file() && file.len() <= LARGEST_SCRIPT);
-        let text = is_small
-            .then(|| fs::read_to_string(found.path()).ok())
-            .flatten();
-        let script = text
-            .as_deref()
-            .and_then(|text| text.strip_prefix(&users_python));
-        if let Some((_, body)) = script.and_then(|script| script.split_once('\n')) {
-            let path = bin.join(found.file_name());
-            // `create_new` never writes through one of the links made above.
-            let mut file = fs::File::create_new(&path)?;
-            io::Write::write_all(
-                &mut file,
-                format!("#!{}/python\n{body}", bin.display()).as_bytes(),
-            )?;
-            file.set_permissions(fs::Permissions::from_mode(0o755))?;
+    for name in DATA_FOLDERS {
+        let data = users_bin.with_file_name(name);
+        if data.exists() {
+            symlink(data, folder.join(name))?;
         }
     }
-    Ok(())
+    programs::mirror(python, users_bin, &bin)
 }
