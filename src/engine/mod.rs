@@ -130,7 +130,7 @@ fn pipeline(mode: Mode, settings: &Settings, stop: &Stop, emit: Emit) -> Result<
         let context = Context::new(settings, scope.root.clone(), stop.clone(), emit);
         let exemptions = choice.exemptions(&scope, settings, stop)?;
         let errands = delegate::errands(&mut scope, &context)?;
-        let (mut plan, update) = choice.plan(&mut scope, &context)?;
+        let (mut plan, mut update) = choice.plan(&mut scope, &context)?;
         let mutated = plan.packages.iter().flat_map(|it| &it.files);
         let configs = nested::above(mutated.map(|(source, _)| source.path.as_str()), settings)?;
         let notices = settings.overrides.config.base_notice().into_iter();
@@ -152,7 +152,11 @@ fn pipeline(mode: Mode, settings: &Settings, stop: &Stop, emit: Emit) -> Result<
             let context = context.with_stop(stop.with_deadline(deadline));
             // Other tools go first, since fang's own engines can make do with what is left of a budget.
             imported = delegate::run(&errands, &scope, &context)?;
-            if measure::measure(&mut plan, &context)? {
+            let is_cut = match &mut update {
+                Some(update) => update.measure(&mut plan, &context)?,
+                None => measure::measure(&mut plan, &context)?,
+            };
+            if is_cut {
                 cut = Some(stop.signal().map_or(Cut::Budget, |_| Cut::Interrupt));
             }
         }

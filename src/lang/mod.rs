@@ -109,6 +109,11 @@ pub trait Package: Send + Sync {
     /// Where a new test of this mutant belongs, relative to the project folder. `tests` reach it.
     fn test_file(&self, mutant: &Mutant, tests: &[String]) -> String;
 
+    /// Whether it heeds `Context::only_files`.
+    fn can_narrow_suite(&self) -> bool {
+        false
+    }
+
     /// Copies, builds, and runs the baseline for these mutants. A red baseline is an error.
     fn prepare<'a>(&'a self, mutants: &[&'a Mutant], context: &'a Context) -> Result<Runners<'a>>;
 }

@@ -80,6 +80,9 @@ impl Evidence {
 }
 
 impl Explanation {
+    /// Enough to name some, and to know that there are others.
+    pub const MOST_TESTS: usize = 3;
+
     pub fn unknown(reason: &str) -> Self {
         Self {
             evidence: Evidence::Unknown {

@@ -17,6 +17,9 @@ pub struct Context<'a> {
     pub stop: Stop,
     pub emit: &'a (dyn Fn(Event) + Sync),
     pub writes: Arc<WritePolicy>,
+    /// If not empty, the suite is only these test files, which are relative to the root. Only for
+    /// packages that can narrow their suite.
+    pub only_files: &'a [PathBuf],
     root: PathBuf,
     snapshot: Arc<OnceLock<Result<Arc<Snapshot>>>>,
     is_cache_tracked: Arc<OnceLock<bool>>,
@@ -35,6 +38,7 @@ impl<'a> Context<'a> {
             stop,
             emit,
             writes: Arc::new(WritePolicy::new(&root, &settings.disk.allow_write)),
+            only_files: &[],
             root,
             snapshot: Arc::default(),
             is_cache_tracked: Arc::default(),
@@ -57,6 +61,14 @@ impl<'a> Context<'a> {
     pub fn with_settings(&self, settings: &'a Settings) -> Self {
         Self {
             settings,
+            ..self.with_stop(self.stop.clone())
+        }
+    }
+
+    /// The same run, on a part of the suite.
+    pub fn with_only_files(&self, only_files: &'a [PathBuf]) -> Self {
+        Self {
+            only_files,
             ..self.with_stop(self.stop.clone())
         }
     }
@@ -86,7 +98,7 @@ impl<'a> Context<'a> {
         std::fs::read(path).map_err(|error| format!("cannot be read: {error}"))
     }
 
-    /// Whoever commits a cache can make it say anything.
+    /// Whoever commits a cache can make it say anything, and a part of a suite does not speak for all.
     pub fn uses_cache(&self) -> bool {
         let is_tracked = || {
             let tracked = scope::tracked_files(&self.settings.project, &self.stop);
@@ -99,7 +111,9 @@ impl<'a> Context<'a> {
             }
             is_tracked
         };
-        self.settings.cache.enabled && !*self.is_cache_tracked.get_or_init(is_tracked)
+        self.settings.cache.enabled
+            && self.only_files.is_empty()
+            && !*self.is_cache_tracked.get_or_init(is_tracked)
     }
 
     pub fn scratch(&self) -> Result<Scratch> {

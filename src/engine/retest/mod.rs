@@ -5,9 +5,11 @@
 //! line cannot raise the score untested. A detection is tested again if its test may have changed.
 
 mod edit;
+mod narrow;
 mod suite;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::path::PathBuf;
 
 use super::assemble::{self, advice};
 use super::plan::Plan;
@@ -29,6 +31,10 @@ pub struct Update {
     wanted: HashSet<MutantId>,
     /// Detections that a change to the tests may have undone. No scope narrows them.
     doubtful: HashSet<MutantId>,
+    /// As `TestChanges::files`.
+    test_files: Vec<PathBuf>,
+    /// The undetected mutants that have met only the tests of those files.
+    narrowly_tested: HashSet<MutantId>,
     kind: RunKind,
     edited: BTreeMap<String, EditedFile>,
 }
@@ -51,6 +57,8 @@ impl Update {
             last,
             wanted,
             doubtful: HashSet::new(),
+            test_files: Vec::new(),
+            narrowly_tested: HashSet::new(),
             kind,
             edited,
         })
@@ -76,7 +84,8 @@ impl Update {
     ) -> Result<Plan> {
         let chosen = scope.files.drain(..).map(|file| (file.path, file.lines));
         let chosen: HashMap<_, _> = chosen.collect();
-        self.doubtful = suite::doubtful(&self.last, context)?;
+        let changes = suite::changes_since(&self.last, context)?;
+        (self.doubtful, self.test_files) = (changes.doubtful, changes.files);
         let is_there = |path| self.edited.get(path).is_none_or(|edit| edit.text.is_some());
         let wanted = self.last.mutants.iter().filter(|m| {
             (self.wanted.contains(&m.id) && chosen.contains_key(&m.path))
@@ -188,6 +197,7 @@ impl Update {
         let Self {
             mut last,
             doubtful,
+            narrowly_tested,
             kind,
             edited,
             ..
@@ -233,7 +243,15 @@ impl Update {
             if mutant.status.is_detected() && before.is_some_and(Status::is_undetected) {
                 retest.now_detected.push(mutant.id.clone());
             }
-            mutants.insert(mutant.id.clone(), mutant);
+            match mutants.get_mut(&mutant.id) {
+                Some(before)
+                    if narrowly_tested.contains(&mutant.id)
+                        && !narrow::tells_more(&mutant, before) =>
+                {
+                    before.cached = false;
+                }
+                _ => drop(mutants.insert(mutant.id.clone(), mutant)),
+            }
         }
         let lacks_verdicts = mutants.values().any(|it| it.status == Status::NotRun);
         let mut whole = Report {

@@ -42,26 +42,27 @@ pub fn keep(plan: &Plan, is_retest: bool, context: &Context) -> Option<String> {
         .save(project)
 }
 
-/// Fang's own detections in `last` that must be tested again.
-pub fn doubtful(last: &Report, context: &Context) -> Result<HashSet<MutantId>> {
+#[derive(Default)]
+pub struct TestChanges {
+    /// Fang's own detections in the last run that must be tested again.
+    pub doubtful: HashSet<MutantId>,
+    /// If nothing but tests were added or edited, their files and those that may inherit from them.
+    pub files: Vec<PathBuf>,
+}
+
+pub fn changes_since(last: &Report, context: &Context) -> Result<TestChanges> {
     let kept = SuiteState::load(&context.settings.project);
     let kept = kept.filter(|(_, digest)| last.tests_digest.as_ref() == Some(digest));
-    let changes = match &kept {
-        Some((before, _)) => {
-            let files = before.files.keys().cloned().collect();
-            changed_tests(
-                before,
-                &state(
-                    before.folders.clone(),
-                    files,
-                    before.surroundings.0.clone(),
-                    before,
-                    context,
-                )?,
-            )
+    let (mut changes, mut changed_files) = (None, Vec::new());
+    if let Some((before, _)) = &kept {
+        let files = before.files.keys().cloned().collect();
+        let (folders, surroundings) = (before.folders.clone(), before.surroundings.0.clone());
+        let now = state(folders, files, surroundings, before, context)?;
+        changes = changed_tests(before, &now);
+        if changes.is_some() {
+            changed_files = changed_test_files(before, &now, context.snapshot()?.root());
         }
-        None => None,
-    };
+    }
     let files = kept.iter().flat_map(|(before, _)| before.files.values());
     let known =
         HashSet::<&str>::from_iter(files.flat_map(|it| it.tests.keys()).map(String::as_str));
@@ -75,7 +76,45 @@ pub fn doubtful(last: &Report, context: &Context) -> Result<HashSet<MutantId>> {
         })
     };
     let own = (last.mutants.iter()).filter(|it| it.status.is_detected() && it.origin.is_none());
-    Ok(own.filter(is_doubtful).map(|it| it.id.clone()).collect())
+    Ok(TestChanges {
+        doubtful: own.filter(is_doubtful).map(|it| it.id.clone()).collect(),
+        files: changed_files,
+    })
+}
+
+/// With every source that names one of them, and so on.
+fn changed_test_files(before: &SuiteState, now: &SuiteState, root: &Path) -> Vec<PathBuf> {
+    let is_changed = |path: &&PathBuf| {
+        (before.files.get(*path)).is_none_or(|it| it.whole != now.files[*path].whole)
+    };
+    let is_source = |path: &&PathBuf| path.to_str().and_then(lang::of).is_some();
+    let (mut changed, others): (Vec<_>, Vec<_>) =
+        now.files.keys().filter(is_source).partition(is_changed);
+    let with_text = |path| {
+        (
+            path,
+            fs::read_to_string(root.join(path)).unwrap_or_default(),
+        )
+    };
+    let mut others = Vec::from_iter(
+        others
+            .into_iter()
+            .filter(|_| !changed.is_empty())
+            .map(with_text),
+    );
+    let mut followed = 0;
+    while let Some(name) = changed
+        .get(followed)
+        .and_then(|it| it.file_stem()?.to_str())
+    {
+        let is_separator = |it: char| !it.is_alphanumeric() && it != '_';
+        let names_it = |(_, text): &mut (_, String)| {
+            text.contains(name) && text.split(is_separator).any(|it| it == name)
+        };
+        changed.extend(others.extract_if(.., names_it).map(|(path, _)| path));
+        followed += 1;
+    }
+    changed.into_iter().cloned().collect()
 }
 
 /// The test functions that were edited or removed, or `None` if anything changed that all tests

@@ -4,9 +4,6 @@ use super::Judge;
 use crate::model::{Error, Evidence, Explanation, Result};
 use crate::runner::Undetected;
 
-/// Enough to name some, and to know that there are others.
-const MOST_TESTS: usize = 3;
-
 /// One for each mutant, or none if observing has failed. Those are asked for again in the next run.
 pub fn run(suites: &[Judge], undetected: &[Undetected]) -> Result<Vec<Explanation>> {
     let mut of_suites = Vec::new();
@@ -28,7 +25,7 @@ pub fn run(suites: &[Judge], undetected: &[Undetected]) -> Result<Vec<Explanatio
     let mut found = of_suites.into_iter().reduce(join).into_iter().flatten();
     let explain = |asked: &Undetected| {
         let mut explanation = found.next().unwrap_or_else(|| unobserved(asked.is_reached));
-        explanation.tests.truncate(MOST_TESTS);
+        explanation.tests.truncate(Explanation::MOST_TESTS);
         explanation
     };
     Ok(undetected.iter().map(explain).collect())

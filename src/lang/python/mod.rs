@@ -13,6 +13,7 @@ mod project;
 #[cfg(any(test, fuzzing))]
 pub mod properties;
 mod runner;
+mod screen;
 mod uses;
 
 use std::collections::BTreeMap;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::outline::Outlines;
 use super::{comments, mutate, project};
-use crate::model::Mutant;
+use crate::model::{Mutant, Site};
 use crate::settings::MutationSettings;
 
 /// Returns the number of mutants, or `None` for bytes that are refused.
@@ -27,6 +27,13 @@ pub fn check(bytes: &[u8]) -> Option<usize> {
                 .after
                 .contains(&mutant.change.replacement)
         );
+        if let Site::Expression(site) | Site::Statement(site) = mutant.change.site {
+            let edit = mutant.change.span;
+            assert!(
+                site.contains(edit) || !site.overlaps(edit),
+                "cuts its site:\n{after}"
+            );
+        }
         assert!(
             seen.insert(after.clone()),
             "is no change, or a twin:\n{after}"

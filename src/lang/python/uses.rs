@@ -8,7 +8,7 @@ use ruff_python_ast::{ModModule, Stmt, StmtFunctionDef};
 use ruff_text_size::Ranged;
 
 use super::mutate::span;
-use crate::model::{Site, Span};
+use crate::model::{Edit, Site, Span};
 
 /// Past this many definitions, every function of the file counts as a user.
 const MOST_FOLLOWED: usize = 200;
@@ -59,6 +59,26 @@ enum Kind {
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     let words = text.split(|it: char| !it.is_alphanumeric() && it != '_');
     words.filter(|it| it.starts_with(|it: char| !it.is_numeric()))
+}
+
+/// A module's text without the statements that only pass names on: plain imports, and `__all__`.
+pub fn without_exports(text: &str) -> String {
+    let is_export = |statement: &&Stmt| match statement {
+        Stmt::ImportFrom(it) => (it.names.iter()).all(|it| {
+            it.asname
+                .as_ref()
+                .is_none_or(|alias| alias.id == it.name.id)
+        }),
+        Stmt::Assign(it) => it.targets.iter().all(|it| &text[it.range()] == "__all__"),
+        _ => false,
+    };
+    let parsed = ruff_python_parser::parse_module(text);
+    let body = parsed.as_ref().map_or(&[][..], |it| it.suite());
+    let drop = |it| Edit {
+        span: span(it),
+        text: String::new(),
+    };
+    Edit::apply(text, body.iter().filter(is_export).map(drop).collect())
 }
 
 impl<'a> Definitions<'a> {
@@ -285,6 +305,16 @@ mod tests {
     fn a_call_at_import_concerns_every_function() {
         let text = "def f(): one\ndef g(): two\nregister(1 + 2)\n";
         assert_eq!(check(text).unwrap(), ["one two", "register", ""]);
+    }
+
+    #[test]
+    fn a_name_that_is_only_passed_on_is_not_used() {
+        let text = "from a import A, B as B\nfrom a import C as D\n__all__ = ['A']\nx = B";
+        let left = without_exports(text);
+        assert_eq!(
+            Vec::from_iter(words(&left)),
+            ["from", "a", "import", "C", "as", "D", "x", "B"]
+        );
     }
 
     #[test]

@@ -49,15 +49,7 @@ impl TestSuite {
     pub fn command(&self, context: &Context) -> Result<&TestCommand> {
         let find = || {
             let context = &context.with_settings(&self.settings);
-            let command = self.environment()?.test_command(&self.files, context)?;
-            if command.runner.is_none() {
-                context.notice(format!(
-                    "`{}` is not a pytest or unittest call that fang can drive, so it runs on the \
-                     plain engine: once in full for each mutant.",
-                    command.line
-                ));
-            }
-            Ok(command)
+            self.environment()?.test_command(&self.files, context)
         };
         let command = self.command.get_or_init(find);
         command.as_ref().map_err(Clone::clone)

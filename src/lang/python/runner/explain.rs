@@ -278,6 +278,7 @@ fn conclude(
     let tests = match seen.was_hit(number) {
         true => seen.tests(number),
         false => (covering.into_iter().flatten())
+            .take(Explanation::MOST_TESTS)
             .map(|&test| measured.tests[test].name.clone())
             .collect(),
     };
@@ -290,7 +291,10 @@ fn unreached(measured: &Measurements, probed: &Probes, mutant: &Mutant) -> Expla
     let is_hit = |reach: &&SiteCoverage| **reach != SiteCoverage::default();
     let mut guards = probed.guards(mutant).iter();
     let nearest = guards.find_map(|it| Some((it, reach(it.evaluated).filter(is_hit)?)));
-    let tests = nearest.iter().flat_map(|(_, reach)| &reach.tests);
+    let tests = nearest
+        .iter()
+        .flat_map(|(_, reach)| &reach.tests)
+        .take(Explanation::MOST_TESTS);
     let untaken = nearest
         .filter(|(guard, _)| reach(guard.passed).is_some_and(|it| !is_hit(&it)))
         .map(|(guard, _)| Untaken {

@@ -250,9 +250,7 @@ impl<'a> HostedRunner<'a> {
         Outcome::Failed(Failure {
             kind,
             tests: test.map(TestId::named).into_iter().collect(),
-            selection: test.map_or(Some(Vec::new()), |it| {
-                Some(vec![self.measured.position(it)?])
-            }),
+            selection: test.map_or(Some(Vec::new()), |it| self.measured.selection_for(it)),
             is_rechecked: matches!(
                 end,
                 SessionEnd::Failed {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::measurements::Measurements;
 use super::pool::WorkerPool;
 use super::probes::Probes;
-use crate::lang::python::uses::{Uses, words};
+use crate::lang::python::uses::{Uses, without_exports, words};
 use crate::model::{Mutant, MutantId};
 use crate::runner::Users;
 
@@ -76,7 +76,10 @@ impl<'a> Finder<'a> {
         let modules = self.measured.modules.iter().map(PathBuf::as_path);
         for file in BTreeSet::from_iter(modules.chain(self.tests_by_file.keys().copied())) {
             let bytes = std::fs::read(root.join(file)).unwrap_or_default();
-            let text = String::from_utf8_lossy(&bytes);
+            let mut text = String::from_utf8_lossy(&bytes);
+            if file.ends_with("__init__.py") {
+                text = without_exports(&text).into();
+            }
             for name in BTreeSet::from_iter(words(&text).filter_map(|it| names.get(it))) {
                 self.files_by_name.entry(name).or_default().push(file);
             }

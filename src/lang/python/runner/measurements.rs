@@ -104,6 +104,16 @@ impl Measurements {
         self.positions.get(test).copied()
     }
 
+    /// The test, or if it only exists under a mutant the other cases of its function.
+    pub fn selection_for(&self, test: &str) -> Option<Vec<usize>> {
+        let cases = || {
+            let family = &test[..=test.find('[')?];
+            let is_case = |&it: &usize| self.tests[it].name.starts_with(family);
+            Some(Vec::from_iter((0..self.tests.len()).filter(is_case))).filter(|it| !it.is_empty())
+        };
+        self.position(test).map(|it| vec![it]).or_else(cases)
+    }
+
     /// `None` is start-up, or the set-up of a class, which the baseline counts with a test. A test
     /// that only exists under a mutant may be as slow as any.
     pub fn usual_cost(&self, test: Option<&str>) -> Cost {

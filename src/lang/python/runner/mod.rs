@@ -56,8 +56,18 @@ pub fn prepare<'a>(
         let runner = |it| HostedRunner::new(Arc::clone(&pool), it, probes, mutants, engine);
         Ok(measured.map(|it| Box::new(runner(it)) as _))
     };
+    let wants_speed = context.settings.testing.engine == Engine::Auto;
+    if !context.only_files.is_empty() {
+        let is_possible = command.runner.is_some() && wants_speed;
+        let runner = is_possible.then(|| hosted(EngineKind::Fast)).transpose()?;
+        return runner.flatten().ok_or_else(|| {
+            Error::new(
+                "the changed test files do not pass by themselves",
+                "Run the whole suite.",
+            )
+        });
+    }
     if command.runner.is_some() {
-        let wants_speed = context.settings.testing.engine == Engine::Auto;
         if let Some(runner) = hosted(if wants_speed {
             EngineKind::Fast
         } else {
@@ -72,6 +82,8 @@ pub fn prepare<'a>(
             return Ok(runner);
         }
         context.notice(slow_routes::of_runtime(pool.last_failure()).notice(mutants.len()));
+    } else {
+        context.notice(slow_routes::of_command(&command.line).notice(mutants.len()));
     }
     if !context.settings.testing.skip.is_empty() {
         return Err(Error::new(

@@ -244,6 +244,9 @@ impl<'a> WorkerPool<'a> {
             script: &runner.script,
             args: &runner.args,
             skip: &self.context.settings.testing.skip,
+            only_files: (self.context.only_files.iter())
+                .map(|it| worker.copy.root().join(it))
+                .collect(),
             cwd_on_path: runner.cwd_on_path,
             root: worker.copy.root(),
             executable: worker.redirection.overlay.as_deref(),

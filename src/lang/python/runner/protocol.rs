@@ -41,6 +41,8 @@ pub struct Setup<'a> {
     pub args: &'a [String],
     /// Tests whose name holds one of these are no part of the suite.
     pub skip: &'a [String],
+    /// If not empty, so are the tests of all other files.
+    pub only_files: Vec<PathBuf>,
     pub cwd_on_path: bool,
     pub root: &'a Path,
     pub original_root: &'a Path,

@@ -24,6 +24,14 @@ pub fn of_runtime(test: Option<String>) -> SlowRoute {
     }
 }
 
+pub fn of_command(line: &str) -> SlowRoute {
+    SlowRoute {
+        cost: WHOLE_SUITE,
+        cause: format!("`{line}` is not a pytest or unittest call that fang can drive"),
+        next_step: "Give the runner's own call, without a shell or a wrapper, and move any preparation to --worker-setup.".to_owned(),
+    }
+}
+
 fn fails(test: Option<String>) -> String {
     test.map_or("the suite does not run".to_owned(), |it| {
         format!("{it} fails")

@@ -189,6 +189,11 @@ class Driver:
     def _is_in_copy(self, path: str) -> bool:
         return path.startswith(self.setup["root"] + os.sep)
 
+    def is_left_out(self, source: object) -> bool:
+        """Whether the tests of this file are no part of the suite."""
+        only = self.setup["only_files"]
+        return bool(only) and realpath(str(source)) not in only
+
     def name(self, test_id: str) -> str:
         """A test's name, equal in every worker, even where a parameter holds a path."""
         return printable(test_id.replace(self.setup["root"], self.setup["original_root"]))
@@ -221,9 +226,15 @@ class Driver:
                 left_out.update(_of_other_parts(list(by_name), unit_of, *part))
             kept = [test for name, test in named if name not in left_out]
             return kept if left_out or skip else None
-        if not all(name in by_name for name in self.config["tests"]):
-            self._give_up()
-        return [test for name in self.config["tests"] for test in by_name[name]]
+        names = self.config["tests"]
+        if missing := {_family(name) for name in names if name not in by_name}:
+            # An edit can rename the cases of a parametrised test, which then all run.
+            cases = [name for name in by_name if _family(name) in missing]
+            if missing - set(map(_family, cases)):
+                self._give_up()
+            known = (name for name in names if _family(name) not in missing)
+            names = [*cases, *known]
+        return [test for name in names for test in by_name[name]]
 
     def serve(self, run_tests: Callable[[list[Any]], object]) -> None:
         """For a reused process. `run_tests` must heed `should_stop`."""
@@ -309,6 +320,10 @@ class Driver:
     def _give_up(self, event: str = "unusable") -> NoReturn:
         self._wire.send(event)
         _exit(1)
+
+
+def _family(name: str) -> str:
+    return name.partition("[")[0]
 
 
 def _of_other_parts(

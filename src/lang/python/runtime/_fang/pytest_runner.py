@@ -91,10 +91,11 @@ class Plugin:
         return [] if self._is_unwanted(collector) else None
 
     def _is_unwanted(self, collector: pytest.Collector) -> bool:
+        if isinstance(collector, pytest.Package):
+            return False
         wanted = self._driver.config["collect_only"]
-        return bool(wanted and _file(collector) not in wanted["files"]) and not isinstance(
-            collector, pytest.Package
-        )
+        is_elsewhere = bool(wanted and _file(collector) not in wanted["files"])
+        return is_elsewhere or self._driver.is_left_out(_path(collector))
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
@@ -137,8 +138,7 @@ class Plugin:
     def pytest_runtest_protocol(self, item: Any) -> Generator[None, Any, None]:
         # Formatting a traceback costs more than most tests do.
         item.repr_failure = item._repr_failure_py = _exception_name
-        source = self._driver.recorder and (getattr(item, "path", None) or item.fspath)
-        self._driver.start_test(item.nodeid, _file(item), source)
+        self._driver.start_test(item.nodeid, _file(item), _path(item))
         yield
         self._driver.end_test()
         if self._driver.has_failed and not self._survives_failure:
@@ -205,6 +205,11 @@ def _pose_as_xdist_worker(count: object) -> None:
     os.environ["PYTEST_XDIST_WORKER_COUNT"] = str(count if type(count) is int else os.cpu_count())
     for module in filter(None, map(sys.modules.get, ("xdist", "xdist.plugin"))):
         vars(module)["get_xdist_worker_id"] = lambda _: name
+
+
+def _path(node: Any) -> object:
+    # Nodes have a `path` from pytest 7 on.
+    return getattr(node, "path", None) or node.fspath
 
 
 def _file(node: Any) -> str:

@@ -33,6 +33,8 @@ def select(driver: Driver, suite: Any, loader: unittest.TestLoader) -> Any:
     if "hypothesis.core" in sys.modules:
         # What its pytest plugin does for --hypothesis-seed.
         vars(sys.modules["hypothesis.core"])["global_force_seed"] = 0
+    if driver.setup["only_files"]:
+        suite = unittest.TestSuite(it for it in _cases(suite) if not driver.is_left_out(_path(it)))
     selected = driver.select((case.id(), case) for case in _cases(suite))
     return suite if selected is None else unittest.TestSuite(selected)
 
@@ -80,8 +82,7 @@ class ReportingResult(unittest.TextTestResult):
 
     def startTest(self, test: unittest.TestCase) -> None:
         self._credit_shared_fixtures(type(test))
-        module = sys.modules.get(type(test).__module__)
-        self.fang.start_test(test.id(), None, getattr(module, "__file__", None))
+        self.fang.start_test(test.id(), None, _path(test))
         if self.fang.recorder:
             self.fang.recorder.note_use({type(test).__module__, _qualified(type(test))})
         super().startTest(test)
@@ -124,6 +125,10 @@ class ReportingResult(unittest.TextTestResult):
         self.fang.report_failure(test.id(), err[0].__name__ if err else "")
         self.failed_test = test
         self.stop()
+
+
+def _path(case: unittest.TestCase) -> object:
+    return getattr(sys.modules.get(type(case).__module__), "__file__", None)
 
 
 def _qualified(case: type) -> str:

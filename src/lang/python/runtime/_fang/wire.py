@@ -19,6 +19,8 @@ class Setup(TypedDict):
     script: str
     args: list[str]
     skip: list[str]
+    # If not empty, the only files whose tests belong to the suite.
+    only_files: list[str]
     cwd_on_path: bool
     root: str
     original_root: str
