@@ -44,6 +44,7 @@ mod secrets;
 mod services;
 mod shards;
 mod shop;
+mod shortcuts;
 mod small;
 mod snapshots;
 mod stale_imports;

@@ -106,6 +106,7 @@ fixtures!(
         shared_fixtures,
         source_as_text,
         src_layout,
+        state_between_trials,
         state_in_home,
         state_outside_the_copy,
         subprocesses,

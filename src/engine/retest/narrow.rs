@@ -23,7 +23,9 @@ impl Update {
             Err(Error::Problem(_)) => plan.sample.iter_mut().for_each(forget),
         }
         let last = self.last.mutants.iter();
-        let survivors = last.filter(|it| it.confirmed || it.status == Status::Unreached);
+        let survivors = last.filter(|it| {
+            it.status == Status::Unreached || (it.status == Status::Survived && it.confirmed)
+        });
         let survivors = HashSet::<_>::from_iter(survivors.map(|it| &it.id));
         let is_settled = |it: &mut PlannedMutant| match &it.verdict {
             Some(Verdict::Survived { confirmed: true } | Verdict::Unreached) => {

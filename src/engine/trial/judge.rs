@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use super::Surroundings;
 use super::flakes::Flakes;
 use super::order::TestOrder;
-use super::reuse::ReuseRecord;
+use super::reuse_record::ReuseRecord;
 use super::timeout::Timeouts;
 use crate::model::{Error, Mutant, Result};
 use crate::runner::{

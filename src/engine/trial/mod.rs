@@ -11,6 +11,7 @@ mod order;
 mod proof;
 mod provisional;
 mod reuse;
+mod reuse_record;
 mod schedule;
 mod steps;
 #[cfg(test)]

@@ -1,11 +1,7 @@
-//! The kill rule for a process that has run other mutants, and when such a process is worth a try.
+//! The kill rule for a process that has run other mutants.
 //!
 //! There a test kills if it fails, passes without the mutant while executing what it did in the
 //! baseline, and fails again. Anything else is no verdict, and the mutant gets a process of its own.
-
-use std::collections::{HashMap, HashSet};
-
-use parking_lot::Mutex;
 
 use super::judge::{Experiment, Judge, RunOptions};
 use super::proof::Detection;
@@ -17,21 +13,6 @@ const FIRST_TESTS: usize = 16;
 /// A test that fails on every second or third run in a process would look like a kill. So before
 /// its first kill it must pass this many more controls in a row.
 const STEADY_CONTROLS: usize = 2;
-/// A test gains one for each kill, and loses two for each control that it does not pass.
-const LEAST_CREDIT: i32 = -3;
-/// After each failed try in a row, twice as many mutants do without one, up to this many.
-const LONGEST_PAUSE: u32 = 32;
-
-#[derive(Default)]
-pub struct ReuseRecord(Mutex<Record>);
-
-#[derive(Default)]
-struct Record {
-    credit: HashMap<usize, i32>,
-    steady_tests: HashSet<usize>,
-    failed_tries: u32,
-    pause: u32,
-}
 
 pub enum Reused {
     Detected(Detection),
@@ -102,13 +83,13 @@ impl Judge<'_> {
         if failed_test(&again) != Some(test) {
             return Ok(all_left);
         }
-        if !self.reuse.0.lock().steady_tests.contains(&test) {
+        if !self.reuse.is_steady(test) {
             for _ in 0..STEADY_CONTROLS {
                 if !passes_control()? {
                     return Ok(all_left);
                 }
             }
-            self.reuse.0.lock().steady_tests.insert(test);
+            self.reuse.note_steady(test);
         }
         self.reuse.add_credit(test, 1);
         Ok(Reused::Detected(Detection {
@@ -150,32 +131,5 @@ fn failed_test(result: &RunResult) -> Option<usize> {
             }
         }
         _ => None,
-    }
-}
-
-impl ReuseRecord {
-    /// Those that can run in a reused process, and the others.
-    fn partition(&self, tests: &[usize]) -> (Vec<usize>, Vec<usize>) {
-        let credit = &self.0.lock().credit;
-        (tests.iter()).partition(|it| credit.get(it).is_none_or(|&it| it >= LEAST_CREDIT))
-    }
-
-    fn add_credit(&self, test: usize, credit: i32) {
-        *self.0.lock().credit.entry(test).or_default() += credit;
-    }
-
-    fn is_pausing(&self) -> bool {
-        let pause = &mut self.0.lock().pause;
-        std::mem::replace(pause, pause.saturating_sub(1)) > 0
-    }
-
-    fn note_try(&self, has_worked: bool) {
-        let record = &mut *self.0.lock();
-        record.failed_tries = if has_worked {
-            0
-        } else {
-            record.failed_tries + 1
-        };
-        record.pause = (2u32.saturating_pow(record.failed_tries) / 4).min(LONGEST_PAUSE);
     }
 }

@@ -1,0 +1,301 @@
+//! The work that the fast Python engine spares, counted in runs and processes, and the verdicts it keeps.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use crate::pythons::WITH_PLUGINS;
+use crate::support::{Project, Report};
+
+/// `note(text)` adds a line to a log that all processes share.
+const NOTE: &str = "\
+import os
+
+
+def note(text):
+    with open(os.environ['XDG_CACHE_HOME'] + '-log', 'a') as log:
+        log.write(f'{text}\\n')
+";
+const UNRELATED: &str = "\
+import time
+
+from notes import note
+
+
+def test_unrelated():
+    note('unrelated')
+    time.sleep(0.1)
+";
+
+fn project(app: &str, tests: &str) -> Project {
+    Project::with(&[
+        ("app.py", app),
+        ("notes.py", NOTE),
+        ("test_app.py", tests),
+        ("test_other.py", UNRELATED),
+    ])
+}
+
+fn run(project: &Project, flags: &str) -> Report {
+    project
+        .fang(&format!("run --paths app.py -j1 --json {flags}"))
+        .exits(0)
+        .report()
+}
+
+/// Of the lines that were noted since the last call, those with each start.
+fn notes(project: &Project, starts: [&str; 2]) -> [Vec<String>; 2] {
+    let log = project.home.join("cache-log");
+    let text = fs::read_to_string(&log).unwrap_or_default();
+    fs::write(log, "").unwrap();
+    starts.map(|start| {
+        let lines = text.lines().filter(|it| it.starts_with(start));
+        lines.map(str::to_owned).collect()
+    })
+}
+
+const SUMS: &str =
+    "def total(a, b):\n    c = a + b\n    d = c * 3\n    e = d - 4\n    return e + 5\n";
+const TEST_OF_SUMS: &str = "\
+import os
+
+import pytest
+
+from app import total
+from notes import note
+
+note('imported')
+
+
+@pytest.fixture(scope='session')
+def service():
+    note('service up')
+    yield
+    note('service down')
+
+
+def test_total(service):
+    note(f'process {os.getpid()}')
+    assert total(2, 5) == 22
+";
+
+#[test]
+fn kills_share_a_process_and_the_baseline_s_collection() {
+    let project = project(SUMS, TEST_OF_SUMS);
+    let report = run(&project, "");
+    assert_eq!(report.count("killed"), report.count("in_scope"));
+    let [imports, processes] = notes(&project, ["imported", "process"]);
+    assert_eq!(imports.len(), 1);
+    // A busy machine can send a mutant on to a process of its own.
+    let processes = BTreeSet::from_iter(processes).len() as u64;
+    assert!(processes < report.count("killed"), "{processes}");
+}
+
+#[test]
+fn a_reused_process_tears_down_the_fixtures_of_its_session() {
+    let project = project(SUMS, TEST_OF_SUMS);
+    run(&project, "");
+    let [ups, downs] = notes(&project, ["service up", "service down"]);
+    assert!(ups.len() > 1);
+    assert_eq!(ups.len(), downs.len());
+}
+
+#[test]
+fn survivors_that_run_at_import_share_runs_of_the_suite() {
+    let app = "\
+from marks import option
+
+
+@option(help='Who to greet', metavar='NAME')
+@option(help='Shout', hidden=False)
+def hello(name):
+    return name
+";
+    let tests = "from app import hello\n\n\ndef test_hello():\n    assert hello('a') == 'a'\n";
+    let project = project(app, tests);
+    project.write("marks.py", "def option(**_):\n    return lambda it: it\n");
+    let report = run(&project, "");
+    assert!(report.count("survived") >= 6);
+    let mut survivors = report
+        .mutants()
+        .iter()
+        .filter(|it| it["status"] == "survived");
+    assert!(survivors.all(|it| it["confirmed"] == true));
+    let [suites, _] = notes(&project, ["unrelated"; 2]);
+    assert_eq!(suites.len(), 3);
+}
+
+#[test]
+fn constants_whose_edits_cancel_are_each_killed() {
+    let app =
+        "LOW = 3\nHIGH = 9\nA = 1\nB = 1\nC = 5\nD = 5\n\n\ndef width():\n    return HIGH - LOW\n";
+    let tests = "from app import A, B\n\n\ndef test_equal():\n    assert A == B\n";
+    let project = project(app, tests);
+    // Neither of these tests names a constant.
+    project.write(
+        "gap.py",
+        "from app import C, D\n\n\ndef gap():\n    return C - D\n",
+    );
+    project.write(
+        "test_gap.py",
+        "from gap import gap\n\n\ndef test_gap():\n    assert not gap()\n",
+    );
+    project.write(
+        "test_width.py",
+        "from app import width\n\n\ndef test_width():\n    assert width() == 6\n",
+    );
+    let report = run(&project, "--operators constant");
+    assert_eq!((report.count("killed"), report.count("in_scope")), (6, 6));
+}
+
+#[test]
+fn a_case_that_an_edit_renames_kills_without_a_run_of_the_suite() {
+    let tests = "\
+import pytest
+
+from app import WORD
+
+
+@pytest.mark.parametrize('word', [WORD])
+def test_word(word):
+    assert word.islower()
+";
+    let project = project("WORD = 'ab'\n", tests);
+    let report = run(&project, "");
+    assert_eq!((report.count("killed"), report.count("in_scope")), (1, 1));
+    let [suites, _] = notes(&project, ["unrelated"; 2]);
+    assert_eq!(suites.len(), 1);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_event_loop_that_nothing_can_wake_is_not_waited_for_twice() {
+    let app = "\
+import asyncio
+import threading
+
+
+async def by_itself():
+    done = asyncio.Event()
+    done.set()
+    await done.wait()
+
+
+async def by_thread():
+    loop, ready = asyncio.get_running_loop(), asyncio.Event()
+    threading.Timer(0.3, loop.call_soon_threadsafe, [ready.set]).start()
+    ready.set()
+    await ready.wait()
+";
+    let tests = "\
+import asyncio
+
+from app import by_itself, by_thread
+from notes import note
+
+
+def test_by_itself():
+    note('began')
+    asyncio.run(by_itself())
+    note('ended')
+
+
+def test_by_thread():
+    asyncio.run(by_thread())
+";
+    let project = project(app, tests);
+    let status_at = |line: u32| {
+        let report = run(&project, &format!("--operators statement --lines {line}"));
+        report.status("pass").to_owned()
+    };
+    assert_eq!(status_at(7), "timeout");
+    // Once in the reused process and once in a fork, and not again under a wider limit.
+    let [began, ended] = notes(&project, ["began", "ended"]);
+    assert_eq!(began.len() - ended.len(), 2);
+    assert_eq!(status_at(14), "survived");
+}
+
+#[test]
+fn plugins_that_are_installed_or_select_tests_keep_the_quickest_route() {
+    let ordered = "\nseen = []\n\n\n@pytest.mark.parametrize('n', range(8))\n\
+                   def test_order(n):\n    seen.append(n)\n    assert seen == list(range(n + 1))\n";
+    let project = project(SUMS, &format!("{TEST_OF_SUMS}{ordered}"));
+    for arguments in ["", "-- --testmon", "-- --reruns 1"] {
+        let flags = format!(
+            "--no-cache --python '{}' {arguments}",
+            WITH_PLUGINS.display()
+        );
+        let report = run(&project, &flags);
+        assert_eq!(report.count("killed"), report.count("in_scope"));
+        assert_eq!(report.0["notices"].to_string(), "[]");
+        assert_eq!(notes(&project, ["imported"; 2])[0].len(), 1);
+    }
+}
+
+#[test]
+fn a_plugin_s_thread_is_named_with_the_mutants_that_it_slows() {
+    let project = project(SUMS, TEST_OF_SUMS);
+    let plugin = "import threading\nimport time\n\n\ndef serve():\n    time.sleep(600)\n\n\n\
+                  threading.Thread(target=serve, daemon=True).start()\n";
+    project.write("busy.py", plugin);
+    let report = run(&project, "--operators arithmetic --lines 2-3 -- -p busy");
+    let notice = report.0["notices"][0].as_str().unwrap();
+    assert!(
+        notice.starts_with("Each of 2 mutants needs a new import"),
+        "{notice}"
+    );
+    assert!(notice.contains("a thread runs `busy.serve`"), "{notice}");
+}
+
+const ADULT: &str =
+    "def is_adult(age):\n    return age >= 18\n\n\ndef is_old(age):\n    return age >= 80\n";
+const TEST_OF_ADULT: &str =
+    "from app import is_adult, is_old\n\n\ndef test_adult():\n    assert is_adult(30)\n";
+
+#[test]
+fn a_retest_runs_only_the_changed_test_files() {
+    let project = project(ADULT, TEST_OF_ADULT);
+    run(&project, "");
+    notes(&project, ["unrelated"; 2]);
+    let new = "from app import is_old\n\n\ndef test_old():\n    assert is_old(80)\n";
+    project.write("test_new.py", new);
+    let retest = project.report("run --survivors");
+    assert_eq!(notes(&project, ["unrelated"; 2])[0].len(), 0);
+    assert_eq!(retest.status("return age > 80"), "killed");
+    assert_eq!(retest.status("return age > 18"), "survived");
+    assert_eq!(retest.mutant("return age > 18")["confirmed"], true);
+    let whole = run(&project, "");
+    retest.agrees_with(&whole);
+    assert!(whole.mutants().iter().all(|it| it["cached"] == false));
+}
+
+#[test]
+fn a_kill_that_an_edited_test_has_lost_meets_the_whole_suite() {
+    let project = project(ADULT, TEST_OF_ADULT);
+    project.write(
+        "test_same.py",
+        TEST_OF_ADULT.replace("test_adult", "test_same"),
+    );
+    let first = run(&project, "");
+    let killer = first.mutant("return age < 18")["killed_by"]
+        .as_str()
+        .unwrap();
+    project.replace(killer.split("::").next().unwrap(), "assert ", "");
+    let retest = project.report("run --survivors");
+    assert_eq!(retest.status("return age < 18"), "killed");
+    assert_ne!(retest.mutant("return age < 18")["killed_by"], killer);
+}
+
+#[test]
+fn a_new_test_runs_in_the_files_that_inherit_it() {
+    let base = "class Checks:\n    age = 30\n\n    def test_nothing(self):\n        pass\n";
+    let project = project(ADULT, &format!("{TEST_OF_ADULT}\n\n{base}"));
+    let child = "from test_app import Checks\n\n\nclass TestAt18(Checks):\n    age = 18\n";
+    project.write("test_child.py", child);
+    run(&project, "");
+    let added = "def test_age(self):\n        assert is_adult(self.age)\n\n    def test_nothing";
+    project.replace("test_app.py", "def test_nothing", added);
+    assert_eq!(
+        project.report("run --survivors").status("return age > 18"),
+        "killed"
+    );
+}
