@@ -19,6 +19,9 @@ use crate::model::{Error, IoContext, Result};
 const KEPT_OUTPUT_BYTES: usize = 256 << 10;
 /// How long a child has between SIGTERM and SIGKILL.
 const GRACE: Duration = Duration::from_millis(200);
+/// A child's output stays in its pipes for this long at first. Many tests end sooner, and waking
+/// up for each of their writes would cost as much as they do.
+const UNREAD_TIME: Duration = Duration::from_millis(10);
 /// Enough reads to empty a pipe, but not to follow a process that left the group.
 const LAST_READS: usize = 32;
 
@@ -200,7 +203,9 @@ impl Launch {
                 next_look = Some(Instant::now() + Deadline::LOOK_INTERVAL);
                 continue;
             };
-            if streams.iter().any(Stream::is_open) {
+            if let Some(left) = UNREAD_TIME.checked_sub(started.elapsed()) {
+                wait = wait.min(left);
+            } else if streams.iter().any(Stream::is_open) {
                 if pump(&mut streams, wait) && hand_over(&streams[0]).is_break() {
                     break Exit::TimedOut;
                 }

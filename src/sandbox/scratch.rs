@@ -71,6 +71,11 @@ impl Scratch {
     /// A folder in this one, without whatever it held before.
     pub fn empty_folder(&self, name: &str) -> Result<PathBuf> {
         let folder = self.path.join(name);
+        let is_open = |it: fs::Metadata| it.is_dir() && it.mode() & 0o700 == 0o700;
+        if folder.symlink_metadata().is_ok_and(is_open) && paths::entries(&folder).next().is_none()
+        {
+            return Ok(folder);
+        }
         let made = remove_tree(&folder).and_then(|()| fs::create_dir(&folder));
         made.or_cannot("create", &folder).map(|()| folder)
     }

@@ -39,6 +39,7 @@ mod rust_commands;
 mod rust_controls;
 mod rust_engines;
 mod rust_projects;
+mod rust_routes;
 mod secrets;
 mod services;
 mod shards;

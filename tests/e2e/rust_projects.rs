@@ -144,7 +144,8 @@ fn a_test_command_that_needs_a_shell_runs_on_the_plain_engine() {
     let run = tiny(&[SUM, TEST])
         .fang(&line)
         .exits(0)
-        .says("rebuilt for each mutant");
+        .says("1 mutant needs a build of its own, because fang cannot take the test command")
+        .says("Use a plain `cargo test`");
     assert_eq!(run.report().mutant("a - b")["killed_by"], "sums");
 }
 
@@ -154,10 +155,9 @@ fn a_test_that_reads_the_source_sends_the_package_to_the_plain_engine() {
     let run = tiny(&[SUM, TEST, reads])
         .fang(&format!("{ONE_MUTANT} --json"))
         .exits(0);
-    assert_eq!(
-        run.says("rebuilt for each mutant").report().status("a - b"),
-        "killed"
-    );
+    let run =
+        run.says("1 mutant needs a build of its own, because short fails with fang's switches");
+    assert_eq!(run.says("--skip-test").report().status("a - b"), "killed");
 }
 
 #[test]

@@ -8,13 +8,13 @@ use parking_lot::Mutex;
 
 use super::build::{BuildRoot, PlacedMutant};
 use super::discover::{self, SortedWorkspace, Workspace};
-use super::fast::{Fast, SchemataBuild};
+use super::fast::{Fast, IfFit, SchemataBuild, own_builds};
 use super::mutate::{Flow, Placement};
 use super::plain::Cargo;
 use super::{test_home, toolchain};
 use crate::lang::{Context, DiscoveredPackage, Package, Runners, Suite};
 use crate::model::{Error, Findings, Mutant, Result, Span, Verdict};
-use crate::runner::{EngineKind, TestRunner};
+use crate::runner::{EngineKind, SlowRoute, TestRunner};
 use crate::settings::{Engine, Nested, Settings};
 
 /// What the members of one workspace share.
@@ -26,8 +26,7 @@ struct Shared {
     screened: Mutex<Vec<PlacedMutant>>,
     toolchain: OnceLock<Result<String>>,
     build_root: OnceLock<Result<BuildRoot>>,
-    /// Or why the fast engine cannot be used.
-    schemata: OnceLock<Result<std::result::Result<SchemataBuild, String>>>,
+    schemata: OnceLock<IfFit<SchemataBuild>>,
 }
 
 struct MemberPackage {
@@ -153,6 +152,16 @@ impl MemberPackage {
         users.as_ref().map_err(Clone::clone)
     }
 
+    /// Whoever has asked for the plain engine knows that it is slow.
+    fn announce(&self, route: &SlowRoute, mutants: &[&Mutant], context: &Context) {
+        let notice = route.notice(mutants.len());
+        match self.shared.workspace.members.len() {
+            _ if context.settings.testing.engine == Engine::Plain => {}
+            1 => context.notice(notice),
+            _ => context.notice(format!("{}: {notice}", self.name())),
+        }
+    }
+
     fn prepare_own<'a>(
         &'a self,
         mutants: &[&'a Mutant],
@@ -185,12 +194,12 @@ impl MemberPackage {
             context,
         );
         if engine(&shared.workspace, context.settings) == EngineKind::Plain {
-            if context.settings.testing.engine == Engine::Auto {
-                context.notice(format!(
-                    "{} is rebuilt for each mutant, because the test command is not a plain `cargo test` \
-                     or `cargo nextest run` at the root of the workspace.",
-                    self.name()
-                ));
+            if let Some(command) = &shared.workspace.shell_command {
+                let route = own_builds(
+                    format!("fang cannot take the test command `{command}` apart"),
+                    "Use a plain `cargo test` or `cargo nextest run` at the root of the workspace.",
+                );
+                self.announce(&route, mutants, context);
             }
             return Ok(Box::new(plain.into_runner(mutants.len())?));
         }
@@ -209,13 +218,10 @@ impl MemberPackage {
         });
         match schemata.as_ref().map_err(Clone::clone)? {
             Ok(schemata) => Ok(Box::new(Fast::new(schemata, plain)?)),
-            Err(reason) => {
+            Err(route) => {
                 // If the project itself is at fault, this reports it.
                 let plain = plain.into_runner(mutants.len())?;
-                context.notice(format!(
-                    "{} is rebuilt for each mutant, because {reason}.",
-                    self.name()
-                ));
+                self.announce(route, mutants, context);
                 Ok(Box::new(plain))
             }
         }
@@ -288,7 +294,15 @@ impl Package for MemberPackage {
                 self.name_if_run_in_builds(),
                 context,
             );
-            Ok(Box::new(cargo.into_runner(mutants.len())?) as _)
+            let runner = cargo.into_runner(mutants.len())?;
+            let (outer, own) = (&user.workspace.members[user.index].name, self.name());
+            let route = SlowRoute {
+                cost: "a build of its own unless its package's tests detect it",
+                cause: format!("{outer} tests {own} too, and is not in its workspace"),
+                next_step: format!("List {own} under `[workspace]` in the manifest of {outer}."),
+            };
+            self.announce(&route, mutants, context);
+            Ok(Box::new(runner) as _)
         };
         let users = self.outer_users(context)?.iter();
         let dependants = users.map(|it| (it.workspace.shown_path(it.index), prepare(it)));

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
+use parking_lot::Mutex;
+
 use super::build::{
-    BuildDir, BuildRoot, Built, CfgLog, PlacedMutant, breakdown, is_breakdown, relevant_reads,
+    BuildDir, BuildRoot, CfgLog, PlacedMutant, breakdown, is_breakdown, relevant_reads,
 };
 use super::discover::Selection;
 use super::output;
@@ -40,8 +41,21 @@ pub struct Cargo<'a> {
     pub left_out: BTreeSet<TestId>,
     selection: Selection,
     not_compiled: HashMap<MutantId, String>,
-    first_build: OnceLock<Built>,
+    /// The first unedited build for each choice of targets.
+    first_builds: Mutex<HashMap<Vec<String>, FirstBuild>>,
     has_run_a_test: AtomicBool,
+}
+
+#[derive(Clone, Copy)]
+struct FirstBuild {
+    wall: Duration,
+    has_slow_constant: bool,
+}
+
+/// The test target that cargo's `flag` names, or else the whole suite.
+struct TestTarget<'a> {
+    cargo: &'a Cargo<'a>,
+    flag: Option<&'a str>,
 }
 
 impl<'a> Cargo<'a> {
@@ -59,7 +73,7 @@ impl<'a> Cargo<'a> {
             sources: mutants.iter().map(|it| (it.path(), &*it.source)).collect(),
             left_out: BTreeSet::new(),
             not_compiled: HashMap::new(),
-            first_build: OnceLock::new(),
+            first_builds: Mutex::default(),
             has_run_a_test: AtomicBool::new(false),
             build_root,
             member,
@@ -75,15 +89,17 @@ impl<'a> Cargo<'a> {
         let log = CfgLog::start(build_root, 0, &self.subjects)?;
         let begin = |phase| (context.emit)(Event::Phase { phase, steps: None });
         begin(Phase::Build);
+        let targets = self.selection.targets();
         build_root.in_build_dir(0, context, |dir| {
-            self.build_unedited(dir, SourceText::Reformatted, Some(&log))?;
+            self.build_unedited(dir, targets, SourceText::Reformatted, Some(&log))?;
             build_root.seed_from(dir);
             Ok(())
         })?;
         self.not_compiled = log.left_out(build_root, &self.subjects);
         let workers = (context.settings.testing.jobs).clamp(1, mutants.max(2));
         build_root.open_build_dirs(workers, context)?;
-        let build = |dir: &mut BuildDir| self.build_unedited(dir, SourceText::Reformatted, None);
+        let build =
+            |dir: &mut BuildDir| self.build_unedited(dir, targets, SourceText::Reformatted, None);
         side_by_side(1..workers, |worker| {
             build_root.in_build_dir(worker, context, build)
         })?;
@@ -97,8 +113,14 @@ impl<'a> Cargo<'a> {
     }
 
     /// For the fast engine, which has already seen whether tests can run side by side.
-    pub fn run_baseline_on(&self, worker: usize) -> Result<Baseline> {
-        ShellRunner::run_baseline(self, worker..worker + 1, Timing::AmongTrials, self.context)
+    pub fn run_baseline_on(&self, worker: usize, flag: Option<&str>) -> Result<Baseline> {
+        let target = TestTarget { cargo: self, flag };
+        ShellRunner::run_baseline(
+            &target,
+            worker..worker + 1,
+            Timing::AmongTrials,
+            self.context,
+        )
     }
 
     pub fn no_tests(&self) -> Error {
@@ -113,9 +135,9 @@ impl<'a> Cargo<'a> {
         &self,
         worker: usize,
         run: &CommandRun,
-        flag: Option<String>,
+        flag: Option<&str>,
     ) -> Result<Execution> {
-        let flag = flag.map(|it| [it]);
+        let flag = flag.map(|it| [it.to_owned()]);
         let targets = flag.as_ref().map_or(self.selection.targets(), |it| it);
         let (build_root, context) = (self.build_root, self.context);
         match run.content {
@@ -123,7 +145,7 @@ impl<'a> Cargo<'a> {
                 match self.custom_command() {
                     // Its time must include the build that each mutant will need.
                     Some(_) => dir.repair().and_then(|()| self.write_sources(dir, text))?,
-                    None => self.build_unedited(dir, text, None)?,
+                    None => self.build_unedited(dir, targets, text, None)?,
                 }
                 let _trust = dir.confinement.trust(Running::Baseline);
                 let execution = self.test(dir, targets, run)?;
@@ -177,12 +199,13 @@ impl<'a> Cargo<'a> {
     fn build_unedited(
         &self,
         dir: &mut BuildDir,
+        targets: &[String],
         text: SourceText,
         log: Option<&CfgLog>,
     ) -> Result<()> {
         let watched = |launch| log.into_iter().fold(launch, |it, log| log.watch(it));
-        let targets = self.selection.targets();
-        let is_built = dir.holds(&self.sources(text));
+        let is_built =
+            dir.holds(&self.sources(text)) && self.first_builds.lock().contains_key(targets);
         self.write_sources(dir, text)?;
         if is_built && log.is_none() {
             return Ok(());
@@ -205,8 +228,24 @@ impl<'a> Cargo<'a> {
             let error = Error::new("the project does not build", next_step);
             return Err(error.with_output(built.output()));
         }
-        self.first_build.get_or_init(|| built);
+        let first = FirstBuild {
+            wall: built.wall,
+            has_slow_constant: built.has_slow_constant,
+        };
+        self.first_builds
+            .lock()
+            .entry(targets.to_vec())
+            .or_insert(first);
         Ok(())
+    }
+
+    /// All of them together, since one may have built what another needs too.
+    fn first_build(&self) -> Option<FirstBuild> {
+        let builds = self.first_builds.lock();
+        builds.values().copied().reduce(|a, b| FirstBuild {
+            wall: a.wall + b.wall,
+            has_slow_constant: a.has_slow_constant || b.has_slow_constant,
+        })
     }
 
     fn build_without_limit(&self, dir: &mut BuildDir, targets: &[String]) -> Result<()> {
@@ -237,7 +276,7 @@ impl<'a> Cargo<'a> {
     ) -> Result<Option<Outcome>> {
         dir.edit(edits)?;
         dir.confinement.take_refusal();
-        let Some(first) = self.first_build.get() else {
+        let Some(first) = self.first_build() else {
             return Ok(None);
         };
         let limit = (run.limit)(Cost::of_wall(first.wall + BUILD_SLACK)).clock;
@@ -380,6 +419,20 @@ pub fn unmutated_bytes(source: &Source, text: SourceText) -> Vec<u8> {
     source.edited_bytes(Vec::from_iter(
         (text != SourceText::Original).then_some(edit),
     ))
+}
+
+impl CommandHost for TestTarget<'_> {
+    fn command(&self) -> String {
+        self.cargo.command()
+    }
+
+    fn execute(&self, worker: usize, run: &CommandRun) -> Result<Execution> {
+        self.cargo.execute_target(worker, run, self.flag)
+    }
+
+    fn files_read(&self) -> Vec<PathBuf> {
+        self.cargo.files_read()
+    }
 }
 
 impl CommandHost for Cargo<'_> {

@@ -33,6 +33,15 @@ const SNAPSHOT_UPDATES: &[&str] = &[
     "UPDATE_GOLDENFILES",
 ];
 
+/// Fang reads what cargo prints. These win over the user's variables and config.
+const USUAL_OUTPUT: &[(&str, &str)] = &[
+    ("CARGO_TERM_COLOR", "never"),
+    ("CARGO_TERM_HYPERLINKS", "false"),
+    ("CARGO_TERM_PROGRESS_WHEN", "never"),
+    ("CARGO_TERM_QUIET", "false"),
+    ("CARGO_TERM_VERBOSE", "false"),
+];
+
 pub type LastChange = (sandbox::LastChange, Option<SystemTime>);
 
 /// What all build directories of a workspace are made from.
@@ -53,6 +62,8 @@ pub struct BuildDir {
     pub root: PathBuf,
     /// Whether failing tests have changed `files_of_tests`, and no control has passed here since.
     pub may_be_damaged: bool,
+    /// Whether no earlier run has left it.
+    pub is_new: bool,
     home: PathBuf,
     memory_cap: Option<u64>,
     variables: Vec<(String, String)>,
@@ -69,6 +80,7 @@ impl BuildDir {
     ) -> Result<Self> {
         let original = &blueprint.workspace.root;
         let products = ["Cargo.lock", "target"].map(|name| original.join(name));
+        let is_new = !home.exists();
         let copy = ProjectCopy::resume(
             blueprint.snapshot.clone(),
             home,
@@ -88,6 +100,7 @@ impl BuildDir {
             .concat(),
             written: None,
             may_be_damaged: false,
+            is_new,
             copy,
         };
         build_dir.equip(blueprint).or_cannot("set up", home)?;
@@ -261,8 +274,7 @@ impl BuildDir {
             .env("CARGO_BUILD_BUILD_DIR", self.target())
             .env("CARGO_PROFILE_DEV_DEBUG", "0")
             .env("CARGO_PROFILE_TEST_DEBUG", "0")
-            .env("CARGO_TERM_COLOR", "never")
-            .env("CARGO_TERM_QUIET", "false")
+            .envs(USUAL_OUTPUT.to_vec())
             .env("RUSTC_WORKSPACE_WRAPPER", self.home.join(COMPILE_SHIM))
             .env("RUSTDOC", self.home.join(DOC_SHIM))
             .env("FANG_RUSTDOC", rustdoc)

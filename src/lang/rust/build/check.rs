@@ -18,8 +18,7 @@ pub struct Checker<'a> {
     /// The package alone, and then with all that tests it.
     own: Selection,
     suite: Selection,
-    /// `None` for an edit that compiles, or else the compiler's complaint.
-    known: Mutex<HashMap<MutantId, Option<String>>>,
+    complaints: Mutex<HashMap<MutantId, String>>,
     /// Under `cargo check`, and under `cargo build`.
     package_passes_unedited: [OnceLock<Result<bool>>; 2],
     suite_passes_unedited: OnceLock<Result<bool>>,
@@ -56,14 +55,41 @@ impl Kind {
 
 impl PlacedMutant {
     /// Whether the real edit may be rejected although its switch compiles. A switch hides a value
-    /// from the lints, and keeps the removed code from which a type is inferred.
+    /// from the lints, and keeps the removed code: what a type is inferred from, an `impl` within a
+    /// body, or the `!` that keeps a block from ending its statement.
     pub fn may_not_compile(&self) -> bool {
-        use Operator::{Call, Conditional, Return, Statement};
-        Kind::of(self) != Kind::Other
-            || matches!(
-                self.mutant.change.operator,
-                Call | Conditional | Return | Statement
-            )
+        let original = self.mutant.original();
+        match self.mutant.change.operator {
+            _ if self.placement.has_twin() => true,
+            Operator::Comparison => false,
+            Operator::Boolean => original == "!",
+            Operator::Constant => Kind::of(self) != Kind::Other,
+            Operator::Body => ["impl", "#["].iter().any(|it| original.contains(it)),
+            _ => true,
+        }
+    }
+
+    /// Edits that are equal in this compile alike. `if true` does so exactly if `if false` does.
+    fn check_key(&self) -> (&str, Span, &str) {
+        let change = &self.mutant.change;
+        let replacement = match (change.operator, Kind::of(self)) {
+            (Operator::Conditional, Kind::Other) => "",
+            _ => &change.replacement,
+        };
+        (self.mutant.path(), change.span, replacement)
+    }
+
+    /// The code that no other edit of the same check may touch. Two edits of one constant might
+    /// hide each other, or together keep the compiler busy for ever, unless it is a plain table.
+    fn claim(&self) -> Span {
+        let is_table = || {
+            let value = self.mutant.source.slice(self.placement.item);
+            value.starts_with("&[") && !value.contains(['(', '{'])
+        };
+        match self.placement.has_twin() && !is_table() {
+            true => self.placement.item,
+            false => self.mutant.change.span,
+        }
     }
 }
 
@@ -72,7 +98,7 @@ impl PlacedMutant {
 enum CheckResult {
     Compiles,
     Rejected(String),
-    /// An error lies on the edit, but others share its function.
+    /// An error lies on the edit, but others share its function; or it names the edited constant.
     AtError,
     /// An error lies elsewhere in a function that it shares with others.
     NearError,
@@ -87,7 +113,7 @@ impl<'a> Checker<'a> {
             context,
             own: workspace.select(&BTreeSet::from([member]), context.settings),
             suite: workspace.select(&workspace.testers_of(member), context.settings),
-            known: Mutex::default(),
+            complaints: Mutex::default(),
             package_passes_unedited: Default::default(),
             suite_passes_unedited: OnceLock::new(),
         }
@@ -95,22 +121,34 @@ impl<'a> Checker<'a> {
 
     /// Why the edit does not compile, if a check has shown that.
     pub fn complaint(&self, id: &MutantId) -> Option<String> {
-        self.known.lock().get(id).cloned().flatten()
+        self.complaints.lock().get(id).cloned()
     }
 
-    /// Decides each subject. They are expected to compile, so many share a function.
-    pub fn settle(&self, worker: usize, subjects: &[&PlacedMutant]) -> Result<()> {
-        let undecided = |it: &&PlacedMutant| !self.known.lock().contains_key(&it.mutant.id);
-        // Two edits of one constant might together keep the compiler busy for ever.
-        let claim = |it: &PlacedMutant| match it.placement.has_twin() {
-            true => it.placement.item,
-            false => it.mutant.change.span,
-        };
+    /// Decides each subject, while all workers are idle. One builds and one checks, so that neither
+    /// has to start both from nothing.
+    pub fn settle(&self, subjects: &[&PlacedMutant]) -> Result<()> {
+        let alike = HashMap::<_, _>::from_iter(subjects.iter().map(|&it| (it.check_key(), it)));
+        let (checked, built) = alike.values().partition(|it| Kind::of(it) == Kind::Other);
+        let parts: [Vec<&PlacedMutant>; 2] = [checked, built];
+        let workers = self.context.settings.testing.jobs;
+        share_out(&parts, workers, |worker, part| self.settle_on(worker, part))?;
+        for subject in subjects {
+            if let Some(complaint) = self.complaint(&alike[&subject.check_key()].mutant.id) {
+                self.complaints
+                    .lock()
+                    .insert(subject.mutant.id.clone(), complaint);
+            }
+        }
+        Ok(())
+    }
+
+    /// The subjects are expected to compile, so many share a function.
+    fn settle_on(&self, worker: usize, subjects: &[&PlacedMutant]) -> Result<()> {
         let mut by_kind = BTreeMap::<_, Vec<_>>::new();
-        for subject in subjects.iter().copied().filter(undecided) {
+        for &subject in subjects {
             by_kind.entry(Kind::of(subject)).or_default().push(subject);
         }
-        let of_kind = |subjects: Vec<_>| groups(subjects.into_iter(), claim);
+        let of_kind = |subjects: Vec<_>| groups(subjects.into_iter(), PlacedMutant::claim);
         let mut pending = Vec::from_iter(by_kind.into_values().flat_map(of_kind));
         while let Some(group) = pending.pop() {
             let rest = self.check(worker, &group, true)?;
@@ -120,25 +158,17 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    /// Like `settle`, while all workers are idle. One builds and one checks, so that neither has to
-    /// start both from nothing.
-    pub fn settle_on_two_workers(&self, subjects: &[&PlacedMutant]) -> Result<()> {
-        let (checked, built) = subjects.iter().partition(|it| Kind::of(it) == Kind::Other);
-        let parts: [Vec<&PlacedMutant>; 2] = [checked, built];
-        let workers = self.context.settings.testing.jobs;
-        share_out(&parts, workers, |worker, part| self.settle(worker, part)).map(drop)
-    }
-
     /// Weeds out subjects that are expected not to compile, and leaves the others undecided.
-    pub fn weed(&self, worker: usize, subjects: &[&PlacedMutant]) -> Result<()> {
+    pub fn weed(&self, subjects: &[&PlacedMutant]) -> Result<()> {
         let groups = groups(subjects.iter().copied(), |it| it.placement.item);
         groups
             .iter()
-            .try_for_each(|group| self.check(worker, group, false).map(drop))
+            .try_for_each(|group| self.check(0, group, false).map(drop))
     }
 
-    /// Checks the edits together, and returns those that this does not decide. Only edits that are
-    /// known not to run during a build `may_build`, since there is no telling when such a one ends.
+    /// Checks the edits together, and returns those that this does not decide. They are in the order
+    /// of their places. Only edits that are known not to run during a build `may_build`, since there
+    /// is no telling when such a one ends.
     fn check<'s>(
         &self,
         worker: usize,
@@ -156,19 +186,23 @@ impl<'a> Checker<'a> {
                     },
                     None => return Ok(vec![CheckResult::Undecided; group.len()]),
                 };
-                let decide = |subject| match group {
-                    _ if built.succeeded() => CheckResult::Compiles,
-                    [_] => CheckResult::Rejected(built.summary()),
-                    _ => blame(subject, group, &built, build_dir),
-                };
-                Ok(group.iter().copied().map(decide).collect())
+                Ok(match group {
+                    _ if built.succeeded() => vec![CheckResult::Compiles; group.len()],
+                    [_] => vec![CheckResult::Rejected(built.summary())],
+                    _ => {
+                        let by_file = group.chunk_by(|a, b| in_same_file(a, b));
+                        by_file
+                            .flat_map(|it| blame(it, &built, build_dir))
+                            .collect()
+                    }
+                })
             })?;
-        let (mut known, mut undecided) = (self.known.lock(), Vec::new());
+        let (mut complaints, mut undecided) = (self.complaints.lock(), Vec::new());
         for (&subject, finding) in group.iter().zip(findings) {
             let id = subject.mutant.id.clone();
             match finding {
-                CheckResult::Compiles => drop(known.insert(id, None)),
-                CheckResult::Rejected(complaint) => drop(known.insert(id, Some(complaint))),
+                CheckResult::Compiles => {}
+                CheckResult::Rejected(complaint) => drop(complaints.insert(id, complaint)),
                 open => undecided.push((subject, open)),
             }
         }
@@ -257,7 +291,7 @@ fn groups<'s>(
     claim: impl Fn(&PlacedMutant) -> Span,
 ) -> Vec<Vec<&'s PlacedMutant>> {
     let mut subjects: Vec<_> = subjects.collect();
-    subjects.sort_by_key(|it| (it.mutant.path(), claim(it)));
+    subjects.sort_by_key(|&it| (it.mutant.path(), claim(it), &it.mutant.id.0));
     let mut groups: Vec<Vec<&PlacedMutant>> = Vec::new();
     for subject in subjects {
         let is_past = |last: &&PlacedMutant| {
@@ -311,36 +345,51 @@ fn split<'s>(
     [suspects, others]
 }
 
-/// No edit changes a signature, so an error in a function with one edit is that edit's fault.
-fn blame(
-    subject: &PlacedMutant,
-    group: &[&PlacedMutant],
-    built: &Built,
-    build_dir: &BuildDir,
-) -> CheckResult {
-    let (item, span) = (subject.placement.item, subject.mutant.change.span);
-    let neighbours = group.iter().filter(|it| in_same_file(it, subject));
-    let edits: Vec<_> = neighbours.map(|it| &it.mutant.change).collect();
+/// What the errors say of each edit in one file. No edit changes a signature, so an error in a
+/// function with one edit is that edit's fault.
+fn blame(edits: &[&PlacedMutant], built: &Built, build_dir: &BuildDir) -> Vec<CheckResult> {
+    // For each edit, where it ends before and after all are made.
+    let mut ends = vec![(0, 0)];
+    for change in edits.iter().map(|it| &it.mutant.change) {
+        let (before, after) = ends[ends.len() - 1];
+        let end = after + (change.span.start - before) + change.replacement.len();
+        ends.push((change.span.end, end));
+    }
     let moved = |offset: usize| {
-        let before = edits.iter().filter(|edit| edit.span.end <= offset);
-        before.fold(offset, |at, it| {
-            at + it.replacement.len() - (it.span.end - it.span.start)
-        })
+        let (before, after) = ends[ends.partition_point(|it| it.0 <= offset) - 1];
+        after + (offset - before)
     };
     let moved = |span: Span| Span::new(moved(span.start), moved(span.end));
     let place = |error: &CompileError| {
-        let places = error.spans_in(&subject.mutant.source, build_dir);
-        places
-            .first()
-            .copied()
-            .filter(|&it| moved(item).contains(it))
+        let places = error.spans_in(&edits[0].mutant.source, build_dir);
+        places.first().copied()
     };
-    let errors = Vec::from_iter(built.errors.iter().filter_map(|it| Some((it, place(it)?))));
-    let is_alone = || edits.iter().filter(|edit| edit.span.overlaps(item)).count() == 1;
-    match errors.first() {
-        None => CheckResult::Undecided,
-        Some((error, _)) if is_alone() => CheckResult::Rejected(error.message.clone()),
-        Some(_) if errors.iter().any(|(_, at)| at.overlaps(moved(span))) => CheckResult::AtError,
-        Some(_) => CheckResult::NearError,
-    }
+    let mut errors = Vec::from_iter(built.errors.iter().filter_map(|it| Some((place(it)?, it))));
+    errors.sort_by_key(|(place, _)| place.start);
+    let result = |(index, subject): (usize, &&PlacedMutant)| {
+        let (item, change) = (subject.placement.item, &subject.mutant.change);
+        let (code, edit) = (moved(item), moved(change.span));
+        let near = errors[errors.partition_point(|it| it.0.start < code.start)..].iter();
+        let near = near.take_while(|it| it.0.start <= code.end);
+        let mut inside = near.filter(|it| code.contains(it.0));
+        let beside = [index.wrapping_sub(1), index + 1].map(|it| edits.get(it));
+        let is_alone = !beside
+            .iter()
+            .flatten()
+            .any(|it| it.mutant.change.span.overlaps(item));
+        let is_named = |error: &CompileError| {
+            let name = change.region.function.as_deref().unwrap_or_default();
+            error.names(name.rsplit('.').next().unwrap_or(name))
+        };
+        match inside.clone().next() {
+            None if subject.placement.has_twin() && errors.iter().any(|it| is_named(it.1)) => {
+                CheckResult::AtError
+            }
+            None => CheckResult::Undecided,
+            Some((_, error)) if is_alone => CheckResult::Rejected(error.message.clone()),
+            Some(_) if inside.any(|it| it.0.overlaps(edit)) => CheckResult::AtError,
+            Some(_) => CheckResult::NearError,
+        }
+    };
+    edits.iter().enumerate().map(result).collect()
 }

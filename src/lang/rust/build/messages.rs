@@ -187,6 +187,14 @@ impl Built {
 }
 
 impl CompileError {
+    /// Whether the message, or the code that it quotes, holds this identifier.
+    pub fn names(&self, identifier: &str) -> bool {
+        let mut words = self
+            .rendered
+            .split(|it: char| !it.is_alphanumeric() && it != '_');
+        words.any(|word| word == identifier)
+    }
+
     /// The places in the build directory's copy of `source`, as ranges of the text that was written there.
     pub fn spans_in(&self, source: &Source, build_dir: &BuildDir) -> Vec<Span> {
         let (file, mark) = (

@@ -62,7 +62,11 @@ const IDLE_FLAGS: &[&str] = &[
     "-j=",
     "-q",
     "-v",
+    "-vv",
 ];
+
+/// With these, cargo does not print what fang reads.
+pub const OUTPUT_FLAGS: &[&str] = &["--color=", "--quiet", "--verbose", "-q", "-v", "-vv"];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Call {
@@ -112,10 +116,14 @@ pub fn parse(line: &str) -> Option<Call> {
 }
 
 /// Fang reads the harness's usual output.
-pub fn without_idle_flags(mut words: &[&str]) -> Vec<String> {
+pub fn without_idle_flags(words: &[&str]) -> Vec<String> {
+    without(words, IDLE_FLAGS)
+}
+
+pub fn without(mut words: &[&str], flags: &[&str]) -> Vec<String> {
     let mut kept = Vec::new();
     while let [word, after @ ..] = words {
-        if take(&mut words, IDLE_FLAGS).is_none() {
+        if take(&mut words, flags).is_none() {
             kept.push((*word).to_owned());
             words = after;
         }

@@ -30,7 +30,8 @@ impl Workspace {
             }
         });
         call.build.extend(self.feature_flags(&chosen, cargo));
-        call.build.extend(cargo.args.iter().cloned());
+        let args = Vec::from_iter(cargo.args.iter().map(String::as_str));
+        call.build.extend(call::without(&args, call::OUTPUT_FLAGS));
         call.profile = cargo.profile.clone().or(call.profile);
         call.targets.extend(targets_under(&chosen, settings));
         if cargo.no_doctests && call.targets.is_empty() {

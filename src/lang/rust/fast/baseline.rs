@@ -3,18 +3,20 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::Duration;
 
-use super::IfFit;
+use parking_lot::Mutex;
+
 use super::instrument::InstrumentedFile;
 use super::launcher::{ProgramRun, TestLauncher, TestStart};
 use super::programs::Kind;
 use super::shared_memory::RunConfig;
+use super::{IfFit, own_builds};
 use crate::lang::rust::build::BuildRoot;
 use crate::lang::rust::output;
 use crate::lang::rust::plain::unmutated_bytes;
 use crate::model::Result;
 use crate::runner::baseline::{self, BaselineRun, RedRun, SourceText, Timing, WorkerSlot};
 use crate::runner::workers::share_out;
-use crate::runner::{Context, RunConstraints, TestId};
+use crate::runner::{Context, RunConstraints, SlowRoute, TestId};
 use crate::sandbox::{Exit, Running};
 
 pub struct SiteCoverage {
@@ -28,6 +30,8 @@ pub struct SiteCoverage {
     /// About what starting a test program takes.
     pub start_up: Duration,
     pub constraints: RunConstraints,
+    /// Why the tests take turns, if that leaves workers idle.
+    pub turns: Option<SlowRoute>,
 }
 
 pub struct Test {
@@ -46,6 +50,51 @@ struct Recorder<'a> {
     files: &'a [InstrumentedFile],
     build_root: &'a BuildRoot,
     context: &'a Context<'a>,
+    suspects: Mutex<Suspects>,
+}
+
+/// The names of the tests, or of their programs, that notices blame.
+#[derive(Default)]
+struct Suspects {
+    /// The last that failed with the switches in the code.
+    red: Option<String>,
+    /// The first program, and the first single test, after which the copy had changed.
+    writing_program: Option<String>,
+    writing_test: Option<String>,
+    /// One that passes alone, and fails beside others.
+    crowded: Option<String>,
+}
+
+impl Suspects {
+    fn why_red(&self) -> SlowRoute {
+        let test = self.red.as_deref().unwrap_or("a test");
+        own_builds(
+            format!("{test} fails with fang's switches in the code"),
+            "If it depends on the text, size or speed of the code, leave it out with --skip-test.",
+        )
+    }
+
+    fn why_turns(&self) -> Option<SlowRoute> {
+        let writer = self.writing_test.as_ref().or(self.writing_program.as_ref());
+        let (cause, next_step) = match (&self.crowded, writer) {
+            (Some(test), _) => (
+                format!("{test} fails while other tests run"),
+                "Give it a port or file of its own by FANG_WORKER",
+            ),
+            (None, writer) => (
+                format!(
+                    "{} writes into the project's folder or CARGO_TARGET_TMPDIR",
+                    writer?
+                ),
+                "Have it write below `std::env::temp_dir()`",
+            ),
+        };
+        Some(SlowRoute {
+            cost: "a turn of its own",
+            cause,
+            next_step: format!("{next_step}; until then fang uses one worker."),
+        })
+    }
 }
 
 /// Alone, a test gets this long, and 10 times what its whole program took.
@@ -67,17 +116,14 @@ impl SiteCoverage {
             files,
             build_root,
             context,
+            suspects: Mutex::default(),
         };
         let Some((wholes, mut constraints)) = recorder.wholes()? else {
-            return Ok(Err("its tests fail with fang's switches in it".to_owned()));
+            return Ok(Err(recorder.suspects.lock().why_red()));
         };
         baseline::fits_own_timeout(context, wholes.iter().map(|run| run.finished.wall).sum())?;
         let mut singles = recorder.singles(&wholes, &mut constraints)?;
-        constraints.workers = if launcher.is_taking_turns() {
-            1
-        } else {
-            launcher.workers()
-        };
+        constraints.workers = recorder.workers();
 
         let is_flaky =
             |(_, id): &Task| id.as_ref().is_some_and(|it| constraints.flaky.contains(it));
@@ -98,6 +144,11 @@ impl SiteCoverage {
             has_tests: !wholes.iter().all(passes_nothing),
             start_up: runs.map(|run| run.finished.wall).min().unwrap_or_default(),
             constraints,
+            turns: recorder
+                .suspects
+                .lock()
+                .why_turns()
+                .filter(|_| launcher.workers() > 1),
         };
         // The whole program stands in for a test that fails by itself, and for unexplained reach.
         for (program, run) in wholes.iter().enumerate() {
@@ -141,7 +192,7 @@ impl Recorder<'_> {
     /// A run of each program, green but for the tests that are left out. Every worker runs them all.
     fn wholes(&self) -> Result<Option<(Vec<ProgramRun>, RunConstraints)>> {
         // Nextest's tests are known to run side by side, so the workers share one run of them.
-        let is_shared = self.launcher.has_process_per_test();
+        let is_shared = self.launcher.has_process_per_test;
         let workers = if is_shared {
             1
         } else {
@@ -149,20 +200,22 @@ impl Recorder<'_> {
         };
         let run_on = |slot: WorkerSlot| {
             let left_out = slot.constraints.left_out();
-            self.with_text(slot.text, || match is_shared {
+            let run = self.with_text(slot.text, || match is_shared {
                 true => self.share_suite(&left_out),
                 false => self.run_suite(slot.worker, &left_out),
-            })
+            })?;
+            if let (BaselineRun::Red(red), SourceText::Instrumented) = (&run, slot.text) {
+                self.suspects.lock().red = red.test.as_ref().map(|it| it.name.clone());
+            }
+            Ok(run)
         };
         let run = || baseline::run(workers, Timing::BeforeTrials, self.context, run_on);
         let (green, is_changed) = self.launcher.watching_the_copy(run)?;
         let Some((mut wholes, constraints)) = green else {
             return Ok(None);
         };
-        if constraints.workers < workers {
+        if constraints.workers < workers || is_changed {
             self.launcher.take_turns();
-        } else if is_changed {
-            self.take_turns();
         }
         Ok(Some((wholes.swap_remove(0), constraints)))
     }
@@ -182,14 +235,6 @@ impl Recorder<'_> {
         write(&|file| unmutated_bytes(&file.source, text))?;
         let result = run()?;
         write(&InstrumentedFile::bytes).map(|()| result)
-    }
-
-    fn take_turns(&self) {
-        if self.launcher.take_turns() && self.launcher.workers() > 1 {
-            self.context.notice(
-                "The Rust tests share files or other state, so fang uses one worker for them.",
-            );
-        }
     }
 
     fn share_suite(&self, left_out: &BTreeSet<TestId>) -> Result<BaselineRun<Vec<ProgramRun>>> {
@@ -216,9 +261,7 @@ impl Recorder<'_> {
     ) -> Result<BaselineRun<Vec<ProgramRun>>> {
         let (mut runs, mut passed) = (Vec::new(), BTreeSet::new());
         for (index, program) in self.launcher.programs.iter().enumerate() {
-            // Cleaning the copy after each program shows up one that needs another's files.
-            let run = || self.run(worker, &(index, None), left_out, &[], false);
-            let (run, _) = self.launcher.watching_the_copy(run)?;
+            let run = self.run(worker, &(index, None), left_out, &[], false)?;
             let (stdout, group) = (run.stdout(), program.group_of_tests());
             passed.extend(output::passed_tests(&stdout, &group));
             if !run.passed {
@@ -264,8 +307,11 @@ impl Recorder<'_> {
         // Tests that get in each other's way do so again, and a flake seldom does.
         if !flaky.is_empty() && self.launcher.workers() > 1 && !self.launcher.is_taking_turns() {
             let again = self.run_all(&tasks, &nobody, wholes)?;
-            if (runs.iter().zip(again)).any(|(alone, crowded)| alone.passed && !crowded.passed) {
-                self.take_turns();
+            let differs =
+                |(alone, crowded): (&ProgramRun, &ProgramRun)| alone.passed && !crowded.passed;
+            if let Some(at) = runs.iter().zip(&again).position(differs) {
+                self.suspects.lock().crowded = Some(self.name(&tasks[at]));
+                self.launcher.take_turns();
                 flaky.clear();
             }
         }
@@ -301,13 +347,29 @@ impl Recorder<'_> {
         wholes: &[ProgramRun],
     ) -> Result<Vec<ProgramRun>> {
         let run = |worker, task: &Task| self.run(worker, task, excused, wholes, false);
-        share_out(tasks, self.launcher.workers(), run)
+        share_out(tasks, self.workers(), run)
+    }
+
+    fn workers(&self) -> usize {
+        match self.launcher.is_taking_turns() {
+            true => 1,
+            false => self.launcher.workers(),
+        }
+    }
+
+    fn name(&self, (program, test): &Task) -> String {
+        let program = &self.launcher.programs[*program];
+        match (test, program.kind) {
+            (Some(test), _) => test.name.clone(),
+            (None, Kind::Target) => format!("the test program {}", program.name),
+            (None, _) => program.name.clone(),
+        }
     }
 
     fn run(
         &self,
         worker: usize,
-        (program, test): &Task,
+        task @ (program, test): &Task,
         excused: &BTreeSet<TestId>,
         wholes: &[ProgramRun],
         is_alone: bool,
@@ -327,12 +389,28 @@ impl Recorder<'_> {
                 .into(),
             is_alone,
             // The first worker runs every whole program, unless the workers share them out.
-            running: match name.is_none() && (worker == 0 || self.launcher.has_process_per_test()) {
+            running: match name.is_none() && (worker == 0 || self.launcher.has_process_per_test) {
                 true => Running::Baseline,
                 false => Running::BaselineAgain,
             },
         };
-        self.launcher
-            .run(worker, start, self.build_root, self.context)
+        let run = || {
+            self.launcher
+                .run(worker, start, self.build_root, self.context)
+        };
+        if test.is_some() && !self.launcher.is_taking_turns() {
+            return run();
+        }
+        // Cleaning the copy after each program shows up one that needs another's files.
+        let (run, is_changed) = self.launcher.watching_the_copy(run)?;
+        if is_changed {
+            let suspects = &mut *self.suspects.lock();
+            let writer = match test {
+                Some(_) => &mut suspects.writing_test,
+                None => &mut suspects.writing_program,
+            };
+            writer.get_or_insert_with(|| self.name(task));
+        }
+        Ok(run)
     }
 }

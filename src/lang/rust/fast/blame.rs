@@ -1,6 +1,6 @@
 //! Decides by the spans of compile errors which switches have to go.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::instrument::{InstrumentedFile, Placed};
 use crate::lang::rust::build::{BuildDir, CompileError};
@@ -28,9 +28,17 @@ pub fn blame(
         let located = errors
             .iter()
             .map(|it| (it, it.spans_in(&file.source, build_dir)));
+        let arms = BTreeMap::from_iter(file.placed.iter().map(|it| (it.arm, it)));
+        let twins = Vec::from_iter(file.placed.iter().filter(|it| !it.readings.is_empty()));
         let mut vague = Vec::new();
         for (error, spans) in located.filter(|(_, spans)| !spans.is_empty()) {
-            let in_arm = |span: &Span| file.placed.iter().find(|it| it.arm.contains(*span));
+            // No arm holds another, so only the last that starts by then can hold the span.
+            let in_arm = |span: &Span| {
+                let (_, &placed) = arms
+                    .range(..=Span::new(span.start, usize::MAX))
+                    .next_back()?;
+                Some(placed).filter(|it| it.arm.contains(*span))
+            };
             match spans.iter().find_map(in_arm) {
                 Some(placed) if HOPELESS.contains(&error.code.as_str()) => {
                     blamed.insert(placed.subject, Remedy::Drop);
@@ -45,7 +53,7 @@ pub fn blame(
                 }
                 None => {
                     let reads = |it: &&Placed| it.readings.iter().any(|at| at.contains(spans[0]));
-                    match &Vec::from_iter(file.placed.iter().filter(reads))[..] {
+                    match &Vec::from_iter(twins.iter().copied().filter(reads))[..] {
                         [] => vague.push(spans),
                         twins => blamed.extend(twins.iter().map(|it| (it.subject, Remedy::Drop))),
                     }
@@ -57,7 +65,7 @@ pub fn blame(
             .placed
             .iter()
             .filter(|it| blamed.contains_key(&it.subject));
-        let explained: Vec<_> = at_fault.map(|it| it.item).collect();
+        let explained: BTreeSet<_> = at_fault.map(|it| it.item).collect();
         for spans in vague {
             if !explained.iter().any(|item| item.contains(spans[0])) {
                 let (suspects, remedy) = suspects(&spans, &file.placed);

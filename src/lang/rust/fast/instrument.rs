@@ -1,18 +1,19 @@
 //! Splices switches into the text of a file, and keeps every line where it was. Pure.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Write;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::assertions::message_arguments;
 use super::observers::{Observers, mark_text, next, tap_text};
 use super::shared_memory::{Size, Switch};
 use crate::lang::rust::build::PlacedMutant;
 use crate::lang::rust::mutate::{Constant, Flow, Mark, Role, Shape, Slot};
 use crate::lang::rust::runtime::CRATE;
 use crate::lang::rust::syntax::on_one_line;
-use crate::model::{Source, Span};
+use crate::model::{Mutant, Source, Span};
 
 pub struct InstrumentedFile {
     pub source: Arc<Source>,
@@ -151,6 +152,27 @@ impl Insertions {
         [self.0.len() - 2, self.0.len() - 1]
     }
 
+    /// Comes last. `switches` are in the order of their slots.
+    fn keep_messages(
+        &mut self,
+        source: &Source,
+        conditions: &[Span],
+        switches: &[(Span, &Mutant, Switch)],
+    ) {
+        let offsets = BTreeSet::from_iter(self.0.iter().map(|it| it.order.0));
+        for &condition in conditions {
+            let Span { start, end } = condition;
+            if offsets.range(start..=end).next().is_none() {
+                continue;
+            }
+            let first = switches.partition_point(|(slot, ..)| slot.start < start);
+            let near = switches[first..].iter().take_while(|it| it.0.start < end);
+            let inside = near.filter(|it| condition.contains(it.0));
+            let inside = Vec::from_iter(inside.map(|&(_, mutant, switch)| (mutant, switch)));
+            self.statement(end, message_arguments(source, condition, &inside));
+        }
+    }
+
     fn observe(&mut self, observers: &Observers) {
         for (&mark, &site) in &observers.marks {
             match mark {
@@ -197,12 +219,15 @@ pub fn instrument(
         insertions.statement(at, format!("{CRATE}::tick(); "));
     }
     insertions.observe(&observers);
+    let constants = HashMap::<_, _>::from_iter(flow.constants.iter().map(|it| (it.value, it)));
     let mut pending = Vec::new();
     for (slot, arms) in by_slot {
         let site = next(&mut size.sites);
         let codes = Vec::from_iter(arms.iter().map(|(_, _, code)| code.as_str()));
-        let is_switched = |it: &&Constant| slot.shape == Shape::Constant && it.value == slot.span;
-        let pieces = Rc::new(match flow.constants.iter().find(is_switched) {
+        let constant = constants
+            .get(&slot.span)
+            .filter(|_| slot.shape == Shape::Constant);
+        let pieces = Rc::new(match constant {
             Some(constant) => {
                 let kind = on_one_line(source.slice(constant.kind)).unwrap_or_default();
                 insertions.twins(site, constant, &kind, &codes)
@@ -213,6 +238,10 @@ pub fn instrument(
             pending.push((it, probe, Switch { site, arm }, Rc::clone(&pieces)));
         }
     }
+    let switches = pending
+        .iter()
+        .map(|(it, _, switch, _)| (it.slot.span, &it.subject.mutant, *switch));
+    insertions.keep_messages(source, &flow.quoted_conditions, &Vec::from_iter(switches));
 
     let Insertions(insertions) = insertions;
     let mut in_order: Vec<_> = (0..insertions.len()).collect();
@@ -332,7 +361,6 @@ fn site_text(site: usize, shape: Shape, codes: &[&str]) -> (String, String, Vec<
 mod tests {
     use super::*;
     use crate::lang::rust::{mutate, syntax};
-    use crate::model::Mutant;
 
     fn instrumented(text: &str) -> InstrumentedFile {
         let source = Arc::new(Source::from_text("lib.rs", text));

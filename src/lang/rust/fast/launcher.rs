@@ -18,6 +18,7 @@ use crate::sandbox::{Confinement, Deadline, Exit, Finished, PrivateHome, Running
 
 pub struct TestLauncher {
     pub programs: Vec<Program>,
+    pub has_process_per_test: bool,
     workers: Vec<Worker>,
     /// Held while a test of that group runs.
     groups: HashMap<OsString, Mutex<()>>,
@@ -91,6 +92,7 @@ impl TestLauncher {
         let groups = programs.iter().filter_map(|it| it.group.clone());
         Ok(Self {
             groups: groups.map(|group| (group, Mutex::default())).collect(),
+            has_process_per_test: programs.iter().any(|it| it.kind == Kind::OneTest),
             programs,
             workers: workers.map(worker).collect::<Result<_>>()?,
             in_use: RwLock::default(),
@@ -103,17 +105,13 @@ impl TestLauncher {
         })
     }
 
-    pub fn has_process_per_test(&self) -> bool {
-        self.programs.iter().any(|it| it.kind == Kind::OneTest)
-    }
-
     pub fn is_taking_turns(&self) -> bool {
         self.takes_turns.load(Relaxed)
     }
 
-    /// From now on, every test runs alone and in a clean copy. True if that is news.
-    pub fn take_turns(&self) -> bool {
-        !self.takes_turns.swap(true, Relaxed)
+    /// From now on, every test runs alone and in a clean copy.
+    pub fn take_turns(&self) {
+        self.takes_turns.store(true, Relaxed);
     }
 
     /// Changes the text that tests find on disk, and not what was compiled.

@@ -1,7 +1,9 @@
 //! The fast engine: one build with every mutant behind a switch, and tests started directly.
 
+mod assertions;
 mod baseline;
 mod blame;
+mod edited;
 mod explain;
 mod instrument;
 mod launcher;
@@ -9,44 +11,50 @@ mod observation;
 mod observer;
 mod observers;
 mod programs;
+mod routes;
 mod schemata;
 mod shared_memory;
 mod switched;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
-use std::sync::OnceLock;
 
+pub use routes::own_builds;
 pub use schemata::SchemataBuild;
 #[cfg(test)]
 pub use {
     observation::Value,
-    shared_memory::{RunConfig, SharedMemory, Size},
+    shared_memory::{RunConfig, SharedMemory, Size, Watch},
 };
 
 use super::build::{Checker, PlacedMutant, relevant_reads};
 use super::plain::Cargo;
 use crate::model::{Event, Explanation, Mutant, MutantId, Result};
 use crate::runner::{
-    Activation, Baseline, Capabilities, CommandHost, CommandRun, Coverage, EngineKind,
-    GroupCoverage, Outcome, RunRequest, RunResult, TestRunner, Undetected,
+    Activation, Baseline, Capabilities, CommandHost, Coverage, EngineKind, GroupCoverage,
+    RunRequest, RunResult, SlowRoute, TestRunner, Undetected,
 };
+use edited::PlainBaselines;
+use routes::NoSwitch;
 pub use shared_memory::Switch;
 use switched::{Executed, SwitchedTests};
 
 /// A value, or why the fast engine cannot be used.
-pub type IfFit<T> = Result<std::result::Result<T, String>>;
+pub type IfFit<T> = Result<std::result::Result<T, SlowRoute>>;
 
 pub struct Fast<'a> {
     schemata: &'a SchemataBuild,
     switched: SwitchedTests<'a>,
     baseline: Baseline,
     checker: Checker<'a>,
-    /// For the mutants that have no switch. The first of them runs its baseline.
+    /// For the mutants that have no switch.
     plain: Cargo<'a>,
-    plain_baseline: OnceLock<Result<Baseline>>,
+    plain_baselines: PlainBaselines,
+    routes: BTreeMap<NoSwitch, SlowRoute>,
     /// Each mutant's position among `plain.subjects`.
     positions: HashMap<MutantId, usize>,
+    /// The positions of those with a switch, by file.
+    switches: HashMap<String, Vec<(usize, Switch)>>,
 }
 
 impl<'a> Fast<'a> {
@@ -59,20 +67,29 @@ impl<'a> Fast<'a> {
         let baseline = switched.baseline();
         plain.left_out = baseline.constraints.left_out();
         let ids = plain.subjects.iter().map(|it| it.mutant.id.clone());
-        let fast = Self {
+        let mut switches = HashMap::<_, Vec<_>>::new();
+        for (position, PlacedMutant { mutant, .. }) in plain.subjects.iter().enumerate() {
+            let of_file = switches.entry(mutant.path().to_owned()).or_default();
+            of_file.extend(schemata.switch(&mutant.id).map(|it| (position, it)));
+        }
+        let mut fast = Self {
             schemata,
             switched,
             baseline,
             checker: Checker::new(build_root, plain.member, context),
             positions: ids.zip(0..).collect(),
             plain,
-            plain_baseline: OnceLock::new(),
+            switches,
+            plain_baselines: PlainBaselines::default(),
+            routes: BTreeMap::new(),
         };
         fast.check_real_edits()?;
+        let mutants = fast.plain.subjects.iter().map(|it| &it.mutant);
+        fast.routes = routes::by_reason(mutants.filter_map(|it| Some((it, fast.why_built(it)?))));
         Ok(fast)
     }
 
-    /// No later step looks at the real edit of a killed or unreached mutant. And where a switch did
+    /// No later step looks at the real edit of a mutant with a switch. And where a switch did
     /// not compile, the real edit most likely does not either, which a shared check shows cheaply.
     fn check_real_edits(&self) -> Result<()> {
         let (mut unchecked, mut rejected) = (Vec::new(), Vec::new());
@@ -80,17 +97,23 @@ impl<'a> Fast<'a> {
             let id = &subject.mutant.id;
             match self.schemata.switch(id) {
                 _ if self.schemata.left_out.contains_key(id) => {}
-                Some(switch) if subject.may_not_compile() || !self.switched.is_reached(switch) => {
-                    unchecked.push(subject);
+                Some(_) if subject.may_not_compile() => unchecked.push(subject),
+                None if self.schemata.no_switch.get(id) == Some(&NoSwitch::Rejected) => {
+                    rejected.push(subject);
                 }
-                None if self.schemata.rejected.contains(id) => rejected.push(subject),
                 Some(_) | None => {}
             }
         }
         let activity = "checking that edits compile".to_owned();
         (self.plain.context.emit)(Event::Activity(activity));
-        self.checker.weed(0, &rejected)?;
-        self.checker.settle_on_two_workers(&unchecked)
+        self.checker.weed(&rejected)?;
+        self.checker.settle(&unchecked)
+    }
+
+    /// `None` unless the mutant needs a build of its own.
+    fn why_built(&self, mutant: &Mutant) -> Option<NoSwitch> {
+        let reason = self.schemata.no_switch.get(&mutant.id).copied();
+        reason.filter(|_| self.coverage(mutant) == Coverage::Unknown)
     }
 
     fn subject(&self, mutant: &Mutant) -> Option<&PlacedMutant> {
@@ -103,38 +126,9 @@ impl<'a> Fast<'a> {
         mutants: &[&'m Mutant],
     ) -> impl Iterator<Item = (&'m Mutant, Switch)> {
         let paths = HashSet::<_>::from_iter(mutants.iter().map(|it| it.path()));
-        let all = self.plain.subjects.iter().map(|it| &it.mutant);
-        let near = all.filter(move |it| paths.contains(it.path()));
-        near.filter_map(|it| Some((it, self.schemata.switch(&it.id)?)))
-    }
-
-    /// The likeliest target goes first, since its failure saves building the others.
-    fn run_edited(&self, worker: usize, request: &RunRequest) -> Result<RunResult> {
-        let baseline = self
-            .plain_baseline
-            .get_or_init(|| self.plain.run_baseline_on(worker));
-        let run = CommandRun::of(request, baseline.as_ref().map_err(Clone::clone)?.wall);
-        let flag = match request.tests {
-            Some(&[test]) => self
-                .switched
-                .target(self.schemata.reach.tests[test].program),
-            _ => self
-                .switched
-                .likeliest_target(self.neighbours(request.mutants).map(|it| it.1)),
-        };
-        let has_rest = flag.is_some() && request.tests.is_none_or(|it| it.len() != 1);
-        let mut execution = self.plain.execute_target(worker, &run, flag)?;
-        if has_rest && execution.outcome == Outcome::Passed {
-            execution = self.plain.execute(worker, &run)?;
-        }
-        if let Outcome::Failed(failure) = &mut execution.outcome {
-            let position = failure
-                .tests
-                .first()
-                .and_then(|it| self.switched.position(it));
-            failure.selection = position.map(|it| vec![it]);
-        }
-        Ok(execution.into())
+        let near = paths.into_iter().filter_map(|it| self.switches.get(it));
+        near.flatten()
+            .map(|&(position, switch)| (&self.plain.subjects[position].mutant, switch))
     }
 
     /// `active` are the switches that were on.
@@ -144,6 +138,7 @@ impl<'a> Fast<'a> {
         active: &[Switch],
         executed: &Executed,
     ) -> GroupCoverage {
+        let active = HashSet::<_>::from_iter(active);
         // Another edit may have led the one test that matters around the site.
         let has_run = |it: Switch| {
             active.contains(&it)
@@ -171,7 +166,7 @@ impl TestRunner for Fast<'_> {
         Capabilities {
             engine: EngineKind::Fast,
             workers: self.baseline.constraints.workers,
-            isolates_tests: self.schemata.launcher.has_process_per_test(),
+            isolates_tests: self.schemata.launcher.has_process_per_test,
             ..Capabilities::default()
         }
     }
@@ -223,18 +218,8 @@ impl TestRunner for Fast<'_> {
         Ok(RunResult { coverage, ..result })
     }
 
-    fn compile_errors(&self, worker: usize, mutants: &[&Mutant]) -> Result<Vec<Option<String>>> {
-        let switched = mutants
-            .iter()
-            .filter(|it| self.schemata.switch(&it.id).is_some());
-        self.checker.settle(
-            worker,
-            &Vec::from_iter(switched.filter_map(|it| self.subject(it))),
-        )?;
-        Ok(mutants
-            .iter()
-            .map(|it| self.checker.complaint(&it.id))
-            .collect())
+    fn slow_route(&self, mutant: &Mutant) -> Option<SlowRoute> {
+        self.routes.get(&self.why_built(mutant)?).cloned()
     }
 
     fn files_read(&self) -> Vec<PathBuf> {

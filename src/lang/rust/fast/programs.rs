@@ -6,7 +6,7 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::IfFit;
+use super::{IfFit, own_builds};
 use crate::lang::Context;
 use crate::lang::rust::build::BuildRoot;
 use crate::lang::rust::output::{failure_heading, result_line};
@@ -59,10 +59,14 @@ pub fn capture(
     let cargo = cargo.env("FANG_CAPTURE", &folder);
     let finished = cargo.keep_all_stdout().run(None, &context.stop)?;
     let stdout = String::from_utf8_lossy(&finished.stdout);
-    let Some(mut transcript) = Transcript::read(&stdout) else {
-        return Ok(Err(
-            "a doctest does not compile with fang's switches".to_owned()
-        ));
+    let mut transcript = match Transcript::read(&stdout) {
+        Ok(transcript) => transcript,
+        Err(doctest) => {
+            return Ok(Err(own_builds(
+                format!("the doctest {doctest} does not compile with fang's switches in the code"),
+                "Leave the doctests out with --no-doctests.",
+            )));
+        }
     };
     let listing = fs::read_dir(&folder).or_cannot("list", &folder)?.flatten();
     let mut records: Vec<PathBuf> = listing.map(|entry| entry.path()).collect();
@@ -86,7 +90,8 @@ pub fn capture(
     } else {
         transcript.gap(&stderr, targets)
     };
-    Ok(gap.map_or(Ok(programs), |reason| Err(reason.to_owned())))
+    let next_step = "Check --cargo-arg and cargo's config for what changes how tests start.";
+    Ok(gap.map_or(Ok(programs), |cause| Err(own_builds(cause, next_step))))
 }
 
 /// From the line `Starting 3 tests across 2 binaries`.
@@ -131,7 +136,10 @@ fn program(record: &[u8], args: &[u8], id: &str, transcript: &mut Transcript) ->
             Some("CARGO_PKG_NAME") => package = value.to_string_lossy().into_owned(),
             _ => {}
         }
-        launch = launch.env(name, value);
+        // What the program inherits anyway would only be copied for each start.
+        if std::env::var_os(name).as_deref() != Some(value) {
+            launch = launch.env(name, value);
+        }
     }
     let doctest = |name: &str, should_panic| (name.to_owned(), Kind::Doctest { should_panic });
     let (name, kind) = match transcript.marks.get(id) {
@@ -214,8 +222,8 @@ impl RustdocRun {
 }
 
 impl<'a> Transcript<'a> {
-    /// `None` if a doctest failed without reaching the runner.
-    fn read(stdout: &'a str) -> Option<Self> {
+    /// The error names a doctest that failed without reaching the runner.
+    fn read(stdout: &'a str) -> Result<Self, &'a str> {
         let mut transcript = Self::default();
         let mut heading = None;
         for line in stdout.lines() {
@@ -232,8 +240,8 @@ impl<'a> Transcript<'a> {
                 }
                 transcript.marks.insert(id, heading.take());
             } else if line.starts_with("test result: ") || failure_heading(line).is_some() {
-                if std::mem::replace(&mut heading, failure_heading(line)).is_some() {
-                    return None;
+                if let Some(doctest) = std::mem::replace(&mut heading, failure_heading(line)) {
+                    return Err(doctest);
                 }
             } else if let Some((name, "ok")) = result_line(line)
                 && name.ends_with(')')
@@ -241,7 +249,7 @@ impl<'a> Transcript<'a> {
                 transcript.should_panic.push_back(name);
             }
         }
-        Some(transcript)
+        Ok(transcript)
     }
 
     /// How the captured programs fall short of what cargo and rustdoc say that they ran.
@@ -324,6 +332,6 @@ mod tests {
     #[test]
     fn a_doctest_that_does_not_compile_is_noticed() {
         let stdout = "---- a.rs - f (line 1) stdout ----\nerror\ntest result: FAILED. 0 passed\n";
-        assert!(Transcript::read(stdout).is_none());
+        assert_eq!(Transcript::read(stdout).unwrap_err(), "a.rs - f (line 1)");
     }
 }

@@ -1,6 +1,6 @@
 //! The one instrumented build of a workspace, which its packages share.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 use std::time::Instant;
 
@@ -8,6 +8,7 @@ use super::baseline::SiteCoverage;
 use super::blame::{Remedy, blame};
 use super::instrument::{Chosen, InstrumentedFile, Placed, instrument};
 use super::launcher::TestLauncher;
+use super::routes::{NoSwitch, own_builds};
 use super::shared_memory::{RunConfig, SharedMemory, Size};
 use super::{IfFit, Switch, programs};
 use crate::lang::rust::build::{BuildDir, BuildRoot, Built, CfgLog, PlacedMutant};
@@ -27,8 +28,7 @@ pub struct SchemataBuild {
     pub(super) reach: SiteCoverage,
     /// Mutants behind an inactive `cfg`.
     pub(super) left_out: HashMap<MutantId, String>,
-    /// Mutants whose switches did not compile.
-    pub(super) rejected: HashSet<MutantId>,
+    pub(super) no_switch: HashMap<MutantId, NoSwitch>,
     /// By file.
     pub(super) marks: HashMap<String, Marks>,
     pub(super) began: Instant,
@@ -49,9 +49,10 @@ impl SchemataBuild {
         context: &Context,
     ) -> IfFit<Self> {
         if build_root.has_runner {
-            return Ok(Err(
-                "cargo is set to start tests through a runner".to_owned()
-            ));
+            return Ok(Err(own_builds(
+                "cargo's setting `target.<platform>.runner` has it start tests through a runner",
+                "If the tests pass without the runner, take that setting out for fang.",
+            )));
         }
         let began = Instant::now();
         let begin = |phase| (context.emit)(Event::Phase { phase, steps: None });
@@ -74,17 +75,21 @@ impl SchemataBuild {
         let trust = builder.build_dir.confinement.trust(Running::OnlyBuild);
         let round = builder.converge()?;
         build_root.seed_from(&builder.build_dir);
-        let Some(Round {
+        let Round {
+            built,
             files,
             strays,
             size,
-            ..
-        }) = round
-        else {
-            return Ok(Err(
-                "it does not compile with fang's switches in it".to_owned()
-            ));
-        };
+        } = round;
+        if !built.succeeded() {
+            return Ok(Err(own_builds(
+                format!(
+                    "the code does not compile with fang's switches in it ({})",
+                    built.summary()
+                ),
+                "Leave the file that causes this out with --exclude.",
+            )));
+        }
         let selection = &builder.selection;
         let cargo = builder.cargo(selection.run_args(selection.targets(), &["--no-fail-fast"]));
         let mut programs =
@@ -107,8 +112,11 @@ impl SchemataBuild {
             Ok(reach) => reach,
             Err(reason) => return Ok(Err(reason)),
         };
+        if let Some(route) = &reach.turns {
+            context.notice(route.notice(subjects.len()));
+        }
         // A macro, a build script or a child with a cleared environment sees only real edits.
-        let strays = strays.read(RunConfig::default())?.hits;
+        let strays = strays.read(RunConfig::to_watch_all())?.hits;
         let marks = |file: &InstrumentedFile| {
             let has_run =
                 |site: usize| strays.contains_key(&site) || !reach.by_site[site].is_empty();
@@ -123,28 +131,31 @@ impl SchemataBuild {
             (file.source.path.clone(), marks)
         };
         let placed = files.iter().flat_map(|file| &file.placed);
+        let placed = HashMap::<_, _>::from_iter(placed.map(|it| (it.subject, it)));
         let is_read = |subject: &PlacedMutant| {
             let path = Path::new(subject.mutant.path());
             let mentions = workspace.mentions(workspace.folder(subject.member));
             mentions.read_as_text.iter().any(|end| path.ends_with(end))
         };
-        let usable = placed
-            .filter(|it| !strays.contains_key(&it.switch.site) && !is_read(&subjects[it.subject]));
-        let id = |index: usize| subjects[index].mutant.id.clone();
-        let slots = subjects
-            .iter()
-            .map(|it| it.placement.slots.len())
-            .zip(builder.slots);
-        let rejected = slots
-            .enumerate()
-            .filter(|(_, (count, used))| (1..=*used).contains(count))
-            // The check of such an edit has no time limit, and a constant may take for ever.
-            .filter(|&(index, _)| !subjects[index].placement.has_twin());
+        let (mut places, mut no_switch) = (HashMap::new(), HashMap::new());
+        for (index, subject) in subjects.iter().enumerate() {
+            let id = subject.mutant.id.clone();
+            let reason = match placed.get(&index) {
+                None => NoSwitch::of_unplaced(subject),
+                Some(it) if strays.contains_key(&it.switch.site) => NoSwitch::OutsideTests,
+                Some(_) if is_read(subject) => NoSwitch::ReadAsText,
+                Some(&it) => {
+                    places.insert(id, it.clone());
+                    continue;
+                }
+            };
+            no_switch.insert(id, reason);
+        }
         Ok(Ok(Self {
-            places: usable.map(|it| (id(it.subject), it.clone())).collect(),
+            places,
+            no_switch,
             marks: files.iter().map(marks).collect(),
             began,
-            rejected: rejected.map(|(index, _)| id(index)).collect(),
             launcher,
             reach,
             left_out,
@@ -198,13 +209,14 @@ struct Round {
 
 impl Builder<'_> {
     /// Builds, and moves or drops the switches that are to blame, until the build passes.
-    /// Each round uses up at least one slot or probe, so this ends.
-    fn converge(&mut self) -> Result<Option<Round>> {
+    /// Each round uses up at least one slot or probe, so this ends. Gives a failed round if no
+    /// switch is to blame.
+    fn converge(&mut self) -> Result<Round> {
         let mut bisections = 0;
         loop {
             let round = self.round(self.subjects.len())?;
             if round.built.succeeded() {
-                return Ok(Some(round));
+                return Ok(round);
             }
             if round.built.exit == Exit::TimedOut {
                 let twins = self.subjects.iter().zip(&mut self.slots);
@@ -221,7 +233,7 @@ impl Builder<'_> {
                     || bisections > MOST_BISECTIONS
                     || !self.round(0)?.built.succeeded()
                 {
-                    return Ok(None);
+                    return Ok(round);
                 }
                 let culprit = self.bisect()?;
                 blamed.insert(culprit, Remedy::Drop);
@@ -282,7 +294,11 @@ impl Builder<'_> {
         }
         let strays = SharedMemory::create(self.build_root.default_memory(), size)?;
         let args = self.selection.build_args(self.selection.targets());
-        let cargo = self.log.watch(self.cargo(args));
+        let mut cargo = self.log.watch(self.cargo(args));
+        // Filling the incremental cache doubles the time of a build, and in CI no later run uses it.
+        if self.build_dir.is_new {
+            cargo = cargo.env("FANG_NOT_INCREMENTAL", "1");
+        }
         let mut placed = files.iter().flat_map(|file| &file.placed);
         let has_twins = placed.any(|it| !it.readings.is_empty());
         let built = self.build_dir.build(cargo, !has_twins, self.context)?;

@@ -1,7 +1,7 @@
 //! Runs one package's test programs with switches on, and says what happened.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::time::Duration;
 
 use cargo_metadata::{Package, Target};
@@ -11,7 +11,7 @@ use super::Switch;
 use super::baseline::Test;
 use super::launcher::{ProgramRun, TestStart};
 use super::programs::{Kind, Program};
-use super::shared_memory::{HitLimit, RunConfig};
+use super::shared_memory::{HitLimit, RunConfig, Watch};
 use crate::lang::rust::build::BuildRoot;
 use crate::lang::rust::discover::flag_of;
 use crate::lang::rust::output;
@@ -35,6 +35,9 @@ pub struct SwitchedTests<'a> {
     member: &'a Package,
     /// For each program, whether it belongs to the package or to one that depends on it.
     is_relevant: Vec<bool>,
+    /// The number of each test of those programs, and of the program that holds each group.
+    by_id: HashMap<&'a TestId, usize>,
+    by_group: HashMap<String, usize>,
 }
 
 /// The sites that a run has counted.
@@ -55,8 +58,16 @@ impl<'a> SwitchedTests<'a> {
         let members = &build_root.workspace.members;
         let testers = build_root.workspace.testers_of(member);
         let is_relevant = |it: &Program| testers.iter().any(|&at| members[at].name == it.package);
+        let programs = &schemata.launcher.programs;
+        let is_relevant = Vec::from_iter(programs.iter().map(is_relevant));
+        // Of two tests with one name, the first counts.
+        let tests = schemata.reach.tests.iter().rev();
+        let tests = tests.filter(|it| is_relevant[it.program]);
+        let group = |it: &Test| (programs[it.program].group_of_tests(), it.number);
         Self {
-            is_relevant: schemata.launcher.programs.iter().map(is_relevant).collect(),
+            by_id: tests.clone().map(|it| (&it.id, it.number)).collect(),
+            by_group: tests.filter(|it| it.is_whole).map(group).collect(),
+            is_relevant,
             member: &members[member],
             schemata,
             build_root,
@@ -72,9 +83,8 @@ impl<'a> SwitchedTests<'a> {
             is_of_dependant: self.member.name != self.program(test).package,
         };
         let mut constraints = reach.constraints.clone();
-        let is_ours = |id: &TestId| {
-            self.relevant().any(|it| it.id == *id) || reach.tests.iter().all(|it| it.id != *id)
-        };
+        let is_ours =
+            |id: &TestId| self.by_id.contains_key(id) || reach.tests.iter().all(|it| it.id != *id);
         constraints.flaky.retain(is_ours);
         constraints.form_checks.retain(is_ours);
         Baseline {
@@ -131,24 +141,23 @@ impl<'a> SwitchedTests<'a> {
         switches: &[Switch],
     ) -> Result<(RunResult, Executed)> {
         let (launcher, reach) = (&self.schemata.launcher, &self.schemata.reach);
-        let selected = request
-            .tests
-            .map(|tests| Vec::from_iter(tests.iter().map(|&it| &reach.tests[it])));
-        let wholes = Vec::from_iter(
-            self.whole_programs()
-                .filter(|it| !request.left_out.contains(&it.id)),
-        );
-        let processes = match &selected {
-            Some(tests) => Vec::from_iter(batches(tests)),
-            None => wholes.chunks(1).collect(),
+        let tests = match request.tests {
+            Some(tests) => Vec::from_iter(tests.iter().map(|&it| &reach.tests[it])),
+            None => self
+                .whole_programs()
+                .filter(|it| !request.left_out.contains(&it.id))
+                .collect(),
         };
         let confinement = launcher.confinement(worker);
         confinement.take_refusal();
         let (mut wall, mut executed) = (Duration::ZERO, Executed::default());
         let run_all = || {
-            for tests in processes {
+            for tests in batches(&tests) {
                 let config = RunConfig {
-                    watch_all: request.mutants.len() > 1,
+                    watch: match request.mutants.len() > 1 {
+                        true => Watch::Reach,
+                        false => Watch::Switches,
+                    },
                     ..RunConfig::to_take(switches)
                 };
                 let limit = (request.limit)(self.cost(tests));
@@ -235,12 +244,8 @@ impl<'a> SwitchedTests<'a> {
 
     /// The test that `id` names, or else the program that holds it.
     pub fn position(&self, id: &TestId) -> Option<usize> {
-        let holds = |it: &&Test| {
-            it.is_whole && self.program(it).group_of_tests() == id.group && !id.group.is_empty()
-        };
-        let test = self.relevant().find(|it| it.id == *id);
-        test.or_else(|| self.relevant().find(holds))
-            .map(|it| it.number)
+        let test = self.by_id.get(id);
+        test.or_else(|| self.by_group.get(&id.group)).copied()
     }
 
     /// Of a process that ran `tests`, which are of one program.
@@ -336,13 +341,14 @@ impl<'a> SwitchedTests<'a> {
         tests.filter(|test| self.is_relevant[test.program])
     }
 
-    fn relevant(&self) -> impl Iterator<Item = &Test> {
-        let tests = self.schemata.reach.tests.iter();
-        tests.filter(|test| self.is_relevant[test.program])
-    }
-
     fn whole_programs(&self) -> impl Iterator<Item = &Test> {
-        self.relevant().take_while(|test| test.is_whole)
+        let wholes = self
+            .schemata
+            .reach
+            .tests
+            .iter()
+            .take_while(|it| it.is_whole);
+        wholes.filter(|test| self.is_relevant[test.program])
     }
 
     fn program(&self, test: &Test) -> &Program {

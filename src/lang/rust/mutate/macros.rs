@@ -42,6 +42,16 @@ impl Finder<'_> {
             return;
         };
         let arguments = call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated);
+        if matches!(name.as_str(), "assert" | "debug_assert")
+            && let Ok(arguments) = &arguments
+            && arguments.len() == 1
+            && !self.here.is_const
+        {
+            self.found
+                .flow
+                .quoted_conditions
+                .push(span_of(&arguments[0]));
+        }
         for (index, argument) in arguments.iter().flatten().enumerate() {
             if index > leading && (name.contains("assert") || name == "ensure") {
                 self.decline(Filter::ErrorMessages, span_of(argument));

@@ -50,6 +50,8 @@ pub struct Flow {
     /// Where the body of each loop begins.
     pub loops: Vec<usize>,
     pub guards: Vec<Guard>,
+    /// The condition of each `assert!` that has no message, and so fails with that text.
+    pub quoted_conditions: Vec<Span>,
     pub constants: Vec<Constant>,
 }
 

@@ -4,18 +4,19 @@
 //! a log of one probe's first values.
 
 pub const SITE_COUNT: usize = 0;
-/// Sites and loop bodies executed so far.
-pub const TICKS: usize = 1;
-/// A process runs away once it is past both this and `CPU_FLOOR`.
-pub const TICK_LIMIT: usize = 2;
+/// A process runs away once its ticks are past this, and its CPU time past `CPU_FLOOR`.
+pub const TICK_LIMIT: usize = 1;
 /// In microseconds.
-pub const CPU_FLOOR: usize = 3;
-pub const RAN_AWAY: usize = 4;
-/// Marks and probes do nothing while this is 0.
-pub const IS_OBSERVED: usize = 5;
+pub const CPU_FLOOR: usize = 2;
+pub const RAN_AWAY: usize = 3;
 /// 0 unless some probe has an order.
-pub const PROBE_COUNT: usize = 6;
-pub const HEADER_WORDS: usize = 7;
+pub const PROBE_COUNT: usize = 4;
+
+/// A tick is an executed site or loop body. Threads that share a counter slow each other down
+/// several times over, so there are this many, each in a cache line of its own.
+pub const TICK_COUNTERS: usize = 16;
+const CACHE_LINE_WORDS: usize = 8;
+pub const HEADER_WORDS: usize = tick_counter(TICK_COUNTERS);
 
 /// The first word of each record. For a site, its low byte is the arm to take; 0 is the original.
 pub const ORDER: usize = 0;
@@ -25,6 +26,8 @@ pub const SITE_WORDS: usize = 2;
 
 /// Part of an order: count this, whichever arm it takes.
 pub const WATCH: u64 = 1 << 8;
+/// Part of a site's order: count no further than 1, so that threads need not take turns at it.
+pub const ONCE: u64 = 1 << 10;
 /// Part of one probe's order: write its values to the log.
 pub const LOG: u64 = 1 << 9;
 pub const LOG_VALUES: usize = 4096;
@@ -70,6 +73,11 @@ pub const SHORT_TEXT: u64 = 9;
 
 /// The variable that holds the shared memory's path, with a C string's terminator.
 pub const SHARED_MEMORY_VARIABLE: &str = "FANG_SHARED_MEMORY\0";
+
+/// The index of a tick counter's word.
+pub const fn tick_counter(counter: usize) -> usize {
+    (1 + counter) * CACHE_LINE_WORDS
+}
 
 /// The index of the first word of a site's record.
 pub const fn site_record(site: usize) -> usize {

@@ -58,6 +58,10 @@ fn compile(rustc: &OsString, args: &[OsString]) -> io::Result<ExitCode> {
         let record = [package.as_bytes(), b"\n", &printed.stdout].concat();
         fs::write(Path::new(&log).join(unique_name()), record)?;
     }
+    let args = &match env::var_os("FANG_NOT_INCREMENTAL") {
+        Some(_) => without_incremental(args),
+        None => args.to_vec(),
+    };
     let mut command = Command::new(rustc);
     command.arg(format!("--force-warn={SLOW_CONSTANT}"));
     let has_flag = |flag: &str| {
@@ -87,6 +91,17 @@ fn compile(rustc: &OsString, args: &[OsString]) -> io::Result<ExitCode> {
     }
     let has_failed = !status.success() || !lints.denied.is_empty();
     Ok(ExitCode::from(u8::from(has_failed)))
+}
+
+/// Cargo's own setting for this would have it build every member anew once the setting changes.
+fn without_incremental(args: &[OsString]) -> Vec<OsString> {
+    let mut args = args.to_vec();
+    let is_it =
+        |pair: &[OsString]| pair[0] == "-C" && pair[1].as_bytes().starts_with(b"incremental=");
+    if let Some(at) = args.windows(2).position(is_it) {
+        args.drain(at..at + 2);
+    }
+    args
 }
 
 /// Reads rustc's JSON messages under `--cap-lints=warn`. It turns the lints that rustc denies by

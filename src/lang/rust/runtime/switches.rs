@@ -8,8 +8,8 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicPtr, AtomicU64};
 
 use super::layout::{
-    CPU_FLOOR, HEADER_WORDS, HITS, IS_OBSERVED, ORDER, RAN_AWAY, SHARED_MEMORY_VARIABLE,
-    SITE_COUNT, SITE_WORDS, TICK_LIMIT, TICKS, site_record,
+    CPU_FLOOR, HEADER_WORDS, HITS, ONCE, ORDER, PROBE_COUNT, RAN_AWAY, SHARED_MEMORY_VARIABLE,
+    SITE_COUNT, SITE_WORDS, TICK_COUNTERS, TICK_LIMIT, site_record, tick_counter,
 };
 
 unsafe extern "C" {
@@ -38,6 +38,8 @@ const SIGKILL: c_int = 9;
 
 /// Reading the clock is a system call, so it is done only once in so many ticks.
 const TICKS_PER_CLOCK_READ: u64 = 256;
+/// Rust gives each thread a stack of this size.
+const STACK_BYTES: usize = 2 << 20;
 
 /// Where a process that was given no shared memory, such as a build script, records its reach.
 #[cfg(not(test))]
@@ -50,7 +52,7 @@ pub(super) type Header = [AtomicU64; HEADER_WORDS];
 static SHARED_MEMORY: AtomicPtr<Header> = AtomicPtr::new(null_mut());
 static EMPTY_MEMORY: Header = [const { AtomicU64::new(0) }; HEADER_WORDS];
 
-/// False once the header says that nothing is observed. It is no atomic, since reading one is a call
+/// False once the header says that no probe has an order. It is no atomic, since reading one is a call
 /// in an unoptimised build. A thread that still sees it true finds nothing to record.
 pub(super) static mut MAY_BE_OBSERVED: bool = true;
 
@@ -66,12 +68,8 @@ pub fn site(number: usize) -> u8 {
 /// A site that only shows that it executed.
 #[inline(never)]
 pub fn mark(number: usize) {
-    // SAFETY: see the flag itself, and `site`.
-    unsafe {
-        if MAY_BE_OBSERVED {
-            visit(shared_memory(), number);
-        }
-    }
+    // SAFETY: see `site`.
+    unsafe { visit(shared_memory(), number) };
 }
 
 /// Counts one turn of a loop.
@@ -91,7 +89,7 @@ unsafe fn visit(shared_memory: *const Header, number: usize) -> u8 {
         words(shared_memory, site_record(number), SITE_WORDS)
     };
     let order = record[ORDER].load(Relaxed);
-    if order != 0 {
+    if order != 0 && (order & ONCE == 0 || record[HITS].load(Relaxed) == 0) {
         record[HITS].fetch_add(1, Relaxed);
     }
     order as u8
@@ -111,18 +109,25 @@ pub(super) unsafe fn words(
 fn count(shared_memory: *const Header) {
     // SAFETY: the memory starts with a header, and stays mapped.
     let header = unsafe { &*shared_memory };
+    // Without `std`, only the address of its stack tells one thread from another.
+    let on_stack = 0_u8;
+    let thread = &raw const on_stack as usize / STACK_BYTES;
+    let counter = &header[tick_counter(thread % TICK_COUNTERS)];
     // Threads may lose each other's ticks. That is cheaper than a locked add, and near enough.
-    let ticks = header[TICKS].load(Relaxed).wrapping_add(1);
-    header[TICKS].store(ticks, Relaxed);
-    if ticks & (TICKS_PER_CLOCK_READ - 1) == 0 && is_runaway(header, ticks) {
+    let ticks = counter.load(Relaxed).wrapping_add(1);
+    counter.store(ticks, Relaxed);
+    if ticks & (TICKS_PER_CLOCK_READ - 1) == 0 && is_runaway(header) {
         header[RAN_AWAY].store(1, Relaxed);
         // SAFETY: fang starts each test run in a process group of its own, which this ends.
         unsafe { kill(0, SIGKILL) };
     }
 }
 
-fn is_runaway(header: &Header, ticks: u64) -> bool {
+#[cold]
+fn is_runaway(header: &Header) -> bool {
     let limit = header[TICK_LIMIT].load(Relaxed);
+    let counts = (0..TICK_COUNTERS).map(|it| header[tick_counter(it)].load(Relaxed));
+    let ticks = counts.fold(0, u64::saturating_add);
     // SAFETY: `clock` has no preconditions.
     limit != 0 && ticks > limit && unsafe { clock() } as u64 > header[CPU_FLOOR].load(Relaxed)
 }
@@ -144,7 +149,7 @@ fn find_memory() -> *const Header {
     };
     let shared_memory = mapped.unwrap_or(&EMPTY_MEMORY);
     // SAFETY: the memory starts with a header; see also the flag itself.
-    unsafe { MAY_BE_OBSERVED = (*shared_memory)[IS_OBSERVED].load(Relaxed) != 0 };
+    unsafe { MAY_BE_OBSERVED = (*shared_memory)[PROBE_COUNT].load(Relaxed) != 0 };
     SHARED_MEMORY.store(shared_memory.cast_mut(), Release);
     shared_memory
 }
@@ -171,23 +176,18 @@ unsafe fn map(path: *const c_char) -> Option<*const Header> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::lang::rust::fast::{RunConfig, SharedMemory, Size, Switch};
+    use crate::lang::rust::fast::{RunConfig, SharedMemory, Size, Switch, Watch};
 
-    #[test]
-    fn a_site_gives_its_arm_and_fang_sees_that_it_executed() {
-        let folder = tempfile::tempdir().unwrap();
-        let shared_memory = SharedMemory::create(
-            folder.path().join("memory"),
-            Size {
-                sites: 3,
-                probes: 0,
-            },
-        )
-        .unwrap();
-        let switches = &[Switch { site: 1, arm: 2 }];
+    /// Visits sites 0, 1, 1, 2, 2 and one that is not there. Gives their arms, and the hits.
+    fn run(
+        shared_memory: &SharedMemory,
+        site: usize,
+        watch: Watch,
+    ) -> ([u8; 6], Vec<(usize, u64)>) {
         let config = RunConfig {
-            switches,
-            ..RunConfig::to_watch_all()
+            switches: &[Switch { site, arm: 2 }],
+            watch,
+            ..RunConfig::default()
         };
         shared_memory.set(config).unwrap();
         let path = std::ffi::CString::new(shared_memory.path().to_str().unwrap()).unwrap();
@@ -195,11 +195,31 @@ mod tests {
         let arms = unsafe {
             let mapped = map(path.as_ptr()).unwrap();
             count(mapped);
-            [0, 1, 1, 7].map(|number| visit(mapped, number))
+            [0, 1, 1, 2, 2, 7].map(|number| visit(mapped, number))
         };
-        assert_eq!(arms, [0, 2, 2, 0]);
         let reading = shared_memory.read(config).unwrap();
-        assert_eq!((reading.hits, reading.ticks), ([(0, 1), (1, 2)].into(), 1));
+        assert_eq!(reading.ticks, 1);
+        (arms, Vec::from_iter(reading.hits))
+    }
+
+    #[test]
+    fn a_site_gives_its_arm_and_fang_sees_that_it_executed_whatever_ran_before() {
+        let folder = tempfile::tempdir().unwrap();
+        let size = Size {
+            sites: 3,
+            probes: 0,
+        };
+        let shared_memory = SharedMemory::create(folder.path().join("memory"), size).unwrap();
+        let (first, second) = ([0, 2, 2, 0, 0, 0], [0, 0, 0, 2, 2, 0]);
+        for (site, watch, arms, hits) in [
+            (1, Watch::Counts, first, vec![(0, 1), (1, 2), (2, 2)]),
+            (2, Watch::Switches, second, vec![(2, 2)]),
+            (1, Watch::Switches, first, vec![(1, 2)]),
+            (1, Watch::Switches, first, vec![(1, 2)]),
+            (2, Watch::Reach, second, vec![(0, 1), (1, 1), (2, 2)]),
+        ] {
+            assert_eq!(run(&shared_memory, site, watch), (arms, hits));
+        }
     }
 
     #[test]
@@ -211,9 +231,15 @@ mod tests {
 
     #[test]
     fn a_runaway_is_past_both_the_count_and_the_floor() {
-        let header = |floor| [0, 0, 100, floor, 0, 0, 0].map(AtomicU64::new);
-        assert!(is_runaway(&header(0), 101));
-        assert!(!is_runaway(&header(0), 100));
-        assert!(!is_runaway(&header(u64::MAX), 101));
+        let header = |floor, ticks_of_last_thread| {
+            let mut words = [0; HEADER_WORDS];
+            (words[TICK_LIMIT], words[CPU_FLOOR]) = (100, floor);
+            words[tick_counter(0)] = 60;
+            words[tick_counter(TICK_COUNTERS - 1)] = ticks_of_last_thread;
+            words.map(AtomicU64::new)
+        };
+        assert!(is_runaway(&header(0, 41)));
+        assert!(!is_runaway(&header(0, 40)));
+        assert!(!is_runaway(&header(u64::MAX, 41)));
     }
 }
