@@ -1,4 +1,4 @@
-//! Builds that go wrong, and what `cargo check` of one package does not show.
+//! Builds that go wrong, and what a build of one package does not show.
 
 use std::os::unix::fs::PermissionsExt;
 

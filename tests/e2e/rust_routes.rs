@@ -26,6 +26,21 @@ fn counter(project: &Project) -> (String, impl Fn() -> usize + use<>) {
     (count, move || fs::read(&path).unwrap().len())
 }
 
+/// The report of a run on the fast engine, and how often it has compiled real edits.
+fn count_checks(project: &Project, flags: &str) -> (Report, usize) {
+    let log = project.home.join("wrapped");
+    project.program("wrapper", &format!("echo \"$*\" >> {log:?}; exec \"$@\""));
+    let mut fang = project.fang_command(&format!(
+        "run --all --json -j1 --allow-write {log:?} {flags}"
+    ));
+    fang.env("RUSTC_WRAPPER", project.root.join("wrapper"));
+    let report = Run::of(&mut fang).exits(0).report();
+    check_is_fast(&report);
+    let log = fs::read_to_string(log).unwrap();
+    let is_check = |it: &&str| it.contains("edits-0") && it.contains("--crate-name tiny");
+    (report, log.lines().filter(is_check).count())
+}
+
 #[test]
 fn settings_for_cargos_output_keep_the_fast_engine() {
     let project = tiny(&["/// ```\n/// tiny::sum(2, 1);\n/// ```\n", SUM, TEST]);
@@ -64,7 +79,7 @@ fn an_assertion_fails_with_the_text_that_a_hand_edit_gives_it() {
         #[test]
         fn refuses_in_a_str() {
             let payload = std::panic::catch_unwind(|| small(99, "a")).unwrap_err();
-            let message = "assertion failed: a < MOST && name != \"{x}\"";
+            let message = concat!("assertion failed: a < MO", "ST && name != \"{x}\"");
             assert_eq!(payload.downcast_ref::<&str>(), Some(&message));
         }"#]);
     let report = project.engines_agree("--operators comparison,constant");
@@ -80,26 +95,57 @@ fn an_assertion_fails_with_the_text_that_a_hand_edit_gives_it() {
 
 #[test]
 fn an_edit_that_does_not_compile_is_found_without_halving_its_group() {
-    let sound =
-        |n| format!("const C{n}: u8 = 1;\npub fn f{n}(v: &mut Vec<u8>) {{\nv.push(C{n});\n}}\n");
+    let sound = |n| {
+        format!(
+            "const C{n}: u8 = 1;\npub fn f{n}(v: &mut Vec<u8>) -> &[u8] {{\nv.push(C{n});\nv\n}}\n"
+        )
+    };
     let culprits = "pub fn lost() {\nlet mut all = Vec::new();\nall.push(b'a');\n}\n\
         const LAST: usize = 2;\npub fn last(a: [u8; 3]) -> u8 { a[LAST] }\n";
     let project = tiny(&[&String::from_iter((0..32).map(sound)), culprits, SUM, TEST]);
-    let log = project.home.join("wrapped");
-    project.program("wrapper", &format!("echo \"$*\" >> {log:?}; exec \"$@\""));
-    let mut fang = project.fang_command("run --all --json -j1 --operators statement,constant");
-    fang.env("RUSTC_WRAPPER", project.root.join("wrapper"));
-    let report = Run::of(&mut fang).exits(0).report();
-    check_is_fast(&report);
+    let (report, checks) = count_checks(&project, "--operators statement,constant");
     assert_eq!(report.status("const LAST: usize = 3;"), "unviable");
     assert_eq!(
         (report.count("unviable"), report.count("unreached")),
         (2, 64)
     );
-    let log = fs::read_to_string(log).unwrap();
-    let is_check = |it: &&str| it.contains("edits-0") && it.contains("--crate-name tiny");
-    // For each operator: all edits, none, and the others. The constant is also tried by itself.
-    assert_eq!(log.lines().filter(is_check).count(), 7);
+    // The statements and the constants each take all edits, the culprit and the others. One more
+    // shows that the package builds without edits.
+    assert_eq!(checks, 7);
+}
+
+#[test]
+fn edits_that_overlap_are_compiled_in_one_build() {
+    let code = "pub fn f(a: u8, v: &mut Vec<u8>) {
+        const STEP: u8 = 2 * 3;
+        if !v.is_empty() { v.push(a.min(7) + STEP - 1); }
+    }\n";
+    let project = tiny(&[code, SUM, TEST]);
+    let (report, checks) = count_checks(&project, "");
+    assert_eq!((report.count("unreached"), checks), (13, 1));
+}
+
+#[test]
+fn a_body_that_returns_an_iterator_gets_a_switch_where_a_wrapper_fits() {
+    let project = tiny(&[
+        "pub fn tens(a: &[u8]) -> impl DoubleEndedIterator<Item = u8> + Clone + '_ {
+            let ten = 10;
+            a.iter().map(move |it| it * ten)
+        }
+        pub fn idle() -> impl ExactSizeIterator<Item = u8> { [1, 2].into_iter() }
+        pub fn early(a: u8) -> impl Iterator<Item = u8> { return 0..a; }
+        #[test]
+        fn all() {
+            assert_eq!(tens(&[1, 2]).next_back(), Some(20));
+            assert!(idle().len() < 3 && early(1).count() == 1);
+        }",
+    ]);
+    let report = project.engines_agree("--operators body");
+    assert_eq!((report.count("killed"), report.count("survived")), (2, 1));
+    let [notice] = notices(&report)[..] else {
+        panic!("{:?}", notices(&report));
+    };
+    assert!(notice.starts_with("1 mutant") && notice.contains("`impl Trait` in `early`"));
 }
 
 #[test]

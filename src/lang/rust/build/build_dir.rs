@@ -63,7 +63,7 @@ pub struct BuildDir {
     /// Whether failing tests have changed `files_of_tests`, and no control has passed here since.
     pub may_be_damaged: bool,
     /// Whether no earlier run has left it.
-    pub is_new: bool,
+    is_new: bool,
     home: PathBuf,
     memory_cap: Option<u64>,
     variables: Vec<(String, String)>,
@@ -259,6 +259,15 @@ impl BuildDir {
 
     pub fn cargo(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Launch {
         self.environment(Launch::new("cargo").args(args).cwd(&self.root))
+    }
+
+    /// For a build that this run does not repeat. Filling the incremental cache doubles its time,
+    /// and where no earlier run has left the directory, as in CI, no later one may find it.
+    pub fn without_new_cache(&self, cargo: Launch) -> Launch {
+        match self.is_new {
+            true => cargo.env("FANG_NOT_INCREMENTAL", "1"),
+            false => cargo,
+        }
     }
 
     /// Makes any cargo that `launch` starts build in this build directory.

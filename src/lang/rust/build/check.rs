@@ -5,12 +5,18 @@ use std::sync::OnceLock;
 
 use parking_lot::Mutex;
 
+use super::copies::with_copies;
+use super::groups::{by_item, by_kind, in_same_file};
 use super::{BuildDir, BuildRoot, Built, CfgLog, CompileError, PlacedMutant};
 use crate::lang::Context;
 use crate::lang::rust::discover::Selection;
-use crate::model::{Mutant, MutantId, Operator, Result, Span};
-use crate::runner::workers::share_out;
+use crate::model::{MutantId, Result, Source, Span};
 use crate::sandbox::{Launch, Running};
+
+/// Checks run while all workers are idle, in the build directory of this one.
+const WORKER: usize = 0;
+
+type PlacedError<'b> = (Span, &'b CompileError);
 
 pub struct Checker<'a> {
     build_root: &'a BuildRoot,
@@ -19,84 +25,23 @@ pub struct Checker<'a> {
     own: Selection,
     suite: Selection,
     complaints: Mutex<HashMap<MutantId, String>>,
-    /// Under `cargo check`, and under `cargo build`.
-    package_passes_unedited: [OnceLock<Result<bool>>; 2],
+    package_passes_unedited: OnceLock<Result<bool>>,
     suite_passes_unedited: OnceLock<Result<bool>>,
 }
 
-/// Edits of different kinds are checked apart, since one could hide the other's error: `250 + 6`
-/// overflows, but not as `250 - 6` or behind `if false`.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Kind {
-    /// The value of a constant, whose error may show in any function.
-    Constant,
-    Number,
-    Arithmetic,
-    Other,
+/// What one build is to hold.
+struct Check<'c> {
+    subjects: &'c [&'c PlacedMutant],
+    files: BTreeMap<&'c str, Vec<u8>>,
+    /// Whether the edits are known not to run during a build. If one does, there is no telling
+    /// when the tests' build ends.
+    may_build_tests: bool,
+    /// Whether a further check is expected, which gains from an incremental cache.
+    has_sequel: bool,
 }
 
-impl Kind {
-    fn of(subject: &PlacedMutant) -> Self {
-        let change = &subject.mutant.change;
-        let is_number = || {
-            subject
-                .mutant
-                .original()
-                .starts_with(|it: char| it.is_ascii_digit())
-        };
-        match change.operator {
-            _ if subject.placement.has_twin() => Self::Constant,
-            Operator::Constant if is_number() => Self::Number,
-            Operator::Arithmetic => Self::Arithmetic,
-            _ => Self::Other,
-        }
-    }
-}
-
-impl PlacedMutant {
-    /// Whether the real edit may be rejected although its switch compiles. A switch hides a value
-    /// from the lints, and keeps the removed code: what a type is inferred from, an `impl` within a
-    /// body, or the `!` that keeps a block from ending its statement.
-    pub fn may_not_compile(&self) -> bool {
-        let original = self.mutant.original();
-        match self.mutant.change.operator {
-            _ if self.placement.has_twin() => true,
-            Operator::Comparison => false,
-            Operator::Boolean => original == "!",
-            Operator::Constant => Kind::of(self) != Kind::Other,
-            Operator::Body => ["impl", "#["].iter().any(|it| original.contains(it)),
-            _ => true,
-        }
-    }
-
-    /// Edits that are equal in this compile alike. `if true` does so exactly if `if false` does.
-    fn check_key(&self) -> (&str, Span, &str) {
-        let change = &self.mutant.change;
-        let replacement = match (change.operator, Kind::of(self)) {
-            (Operator::Conditional, Kind::Other) => "",
-            _ => &change.replacement,
-        };
-        (self.mutant.path(), change.span, replacement)
-    }
-
-    /// The code that no other edit of the same check may touch. Two edits of one constant might
-    /// hide each other, or together keep the compiler busy for ever, unless it is a plain table.
-    fn claim(&self) -> Span {
-        let is_table = || {
-            let value = self.mutant.source.slice(self.placement.item);
-            value.starts_with("&[") && !value.contains(['(', '{'])
-        };
-        match self.placement.has_twin() && !is_table() {
-            true => self.placement.item,
-            false => self.mutant.change.span,
-        }
-    }
-}
-
-/// What a check says of one edit.
-#[derive(Clone)]
+/// What a failed check says of one edit.
 enum CheckResult {
-    Compiles,
     Rejected(String),
     /// An error lies on the edit, but others share its function; or it names the edited constant.
     AtError,
@@ -114,7 +59,7 @@ impl<'a> Checker<'a> {
             own: workspace.select(&BTreeSet::from([member]), context.settings),
             suite: workspace.select(&workspace.testers_of(member), context.settings),
             complaints: Mutex::default(),
-            package_passes_unedited: Default::default(),
+            package_passes_unedited: OnceLock::new(),
             suite_passes_unedited: OnceLock::new(),
         }
     }
@@ -124,14 +69,15 @@ impl<'a> Checker<'a> {
         self.complaints.lock().get(id).cloned()
     }
 
-    /// Decides each subject, while all workers are idle. One builds and one checks, so that neither
-    /// has to start both from nothing.
+    /// Decides each subject. They are expected to compile.
     pub fn settle(&self, subjects: &[&PlacedMutant]) -> Result<()> {
         let alike = HashMap::<_, _>::from_iter(subjects.iter().map(|&it| (it.check_key(), it)));
-        let (checked, built) = alike.values().partition(|it| Kind::of(it) == Kind::Other);
-        let parts: [Vec<&PlacedMutant>; 2] = [checked, built];
-        let workers = self.context.settings.testing.jobs;
-        share_out(&parts, workers, |worker, part| self.settle_on(worker, part))?;
+        let mut pending = by_kind(&self.clear_in_copies(alike.values().copied().collect())?);
+        while let Some(group) = pending.pop() {
+            let rest = self.check_in_place(&group, true)?;
+            let parts = split(&rest, rest.len() == group.len());
+            pending.extend(parts.into_iter().filter(|part| !part.is_empty()));
+        }
         for subject in subjects {
             if let Some(complaint) = self.complaint(&alike[&subject.check_key()].mutant.id) {
                 self.complaints
@@ -142,66 +88,94 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    /// The subjects are expected to compile, so many share a function.
-    fn settle_on(&self, worker: usize, subjects: &[&PlacedMutant]) -> Result<()> {
-        let mut by_kind = BTreeMap::<_, Vec<_>>::new();
-        for &subject in subjects {
-            by_kind.entry(Kind::of(subject)).or_default().push(subject);
-        }
-        let of_kind = |subjects: Vec<_>| groups(subjects.into_iter(), PlacedMutant::claim);
-        let mut pending = Vec::from_iter(by_kind.into_values().flat_map(of_kind));
-        while let Some(group) = pending.pop() {
-            let rest = self.check(worker, &group, true)?;
-            let parts = split(&rest, rest.len() == group.len());
-            pending.extend(parts.into_iter().filter(|part| !part.is_empty()));
-        }
-        Ok(())
-    }
-
     /// Weeds out subjects that are expected not to compile, and leaves the others undecided.
     pub fn weed(&self, subjects: &[&PlacedMutant]) -> Result<()> {
-        let groups = groups(subjects.iter().copied(), |it| it.placement.item);
-        groups
-            .iter()
-            .try_for_each(|group| self.check(0, group, false).map(drop))
+        let groups = by_item(subjects);
+        (groups.iter()).try_for_each(|group| self.check_in_place(group, false).map(drop))
     }
 
-    /// Checks the edits together, and returns those that this does not decide. They are in the order
-    /// of their places. Only edits that are known not to run during a build `may_build`, since there
-    /// is no telling when such a one ends.
-    fn check<'s>(
+    /// Returns the subjects that copies do not show to compile. An error in a copy may be the
+    /// copy's own fault, so it rejects nothing.
+    fn clear_in_copies<'s>(
         &self,
-        worker: usize,
-        group: &[&'s PlacedMutant],
-        may_build: bool,
-    ) -> Result<Vec<(&'s PlacedMutant, CheckResult)>> {
-        let findings = self
-            .build_root
-            .in_build_dir(worker, self.context, |build_dir| {
-                let built = match self.check_package(worker, build_dir, group)? {
-                    Some(built) => built,
-                    None if may_build => match self.build_suite(build_dir, group)? {
-                        Some(built) => built,
-                        None => return Ok(vec![CheckResult::Compiles; group.len()]),
-                    },
-                    None => return Ok(vec![CheckResult::Undecided; group.len()]),
+        subjects: Vec<&'s PlacedMutant>,
+    ) -> Result<Vec<&'s PlacedMutant>> {
+        let (mut open, mut rest): (Vec<_>, Vec<_>) = subjects
+            .into_iter()
+            .partition(|it| it.body_to_copy().is_some());
+        while !open.is_empty() {
+            let (files, known) = (with_copies(&open), rest.len());
+            let check = Check {
+                subjects: &open,
+                files: files
+                    .iter()
+                    .map(|it| (&*it.source.path, it.bytes()))
+                    .collect(),
+                may_build_tests: true,
+                has_sequel: !rest.is_empty(),
+            };
+            let mut others = Vec::new();
+            let has_failed = self.in_build_dir(|build_dir| {
+                let Some(built) = self.build(build_dir, &check)?.filter(|it| !it.succeeded())
+                else {
+                    return Ok(false);
                 };
-                Ok(match group {
-                    _ if built.succeeded() => vec![CheckResult::Compiles; group.len()],
-                    [_] => vec![CheckResult::Rejected(built.summary())],
-                    _ => {
-                        let by_file = group.chunk_by(|a, b| in_same_file(a, b));
-                        by_file
-                            .flat_map(|it| blame(it, &built, build_dir))
-                            .collect()
+                for file in &files {
+                    let errors = errors_in(file.source, &built, build_dir);
+                    for (copy, group) in &file.copies {
+                        match errors_within(&errors, *copy).next() {
+                            Some(_) => rest.extend(group),
+                            None => others.extend(group),
+                        }
                     }
-                })
+                }
+                Ok(true)
             })?;
+            // An error may have kept the compiler from finding others, so the others go again.
+            if has_failed && rest.len() == known {
+                rest.append(&mut others);
+            }
+            open = others;
+        }
+        Ok(rest)
+    }
+
+    /// Makes the edits together, and returns those that this does not decide. They are in the order
+    /// of their places.
+    fn check_in_place<'s>(
+        &self,
+        group: &[&'s PlacedMutant],
+        may_build_tests: bool,
+    ) -> Result<Vec<(&'s PlacedMutant, CheckResult)>> {
+        let by_file = group.chunk_by(|a, b| in_same_file(a, b));
+        let file = |edits: &[&'s PlacedMutant]| {
+            let (source, edits) = (
+                &edits[0].mutant.source,
+                edits.iter().map(|it| it.mutant.edit()),
+            );
+            (&*source.path, source.edited_bytes(edits.collect()))
+        };
+        let check = Check {
+            subjects: group,
+            files: by_file.clone().map(file).collect(),
+            may_build_tests,
+            has_sequel: true,
+        };
+        let findings = self.in_build_dir(|build_dir| {
+            Ok(
+                match self.build(build_dir, &check)?.filter(|it| !it.succeeded()) {
+                    None => Vec::new(),
+                    Some(built) if group.len() == 1 => vec![CheckResult::Rejected(built.summary())],
+                    Some(built) => by_file
+                        .flat_map(|it| blame(it, &built, build_dir))
+                        .collect(),
+                },
+            )
+        })?;
         let (mut complaints, mut undecided) = (self.complaints.lock(), Vec::new());
         for (&subject, finding) in group.iter().zip(findings) {
             let id = subject.mutant.id.clone();
             match finding {
-                CheckResult::Compiles => {}
                 CheckResult::Rejected(complaint) => drop(complaints.insert(id, complaint)),
                 open => undecided.push((subject, open)),
             }
@@ -209,106 +183,87 @@ impl<'a> Checker<'a> {
         Ok(undecided)
     }
 
-    /// `None` where the package or an edit is compiled only with what tests or dependants enable.
-    fn check_package(
-        &self,
-        worker: usize,
-        build_dir: &mut BuildDir,
-        group: &[&PlacedMutant],
-    ) -> Result<Option<Built>> {
-        let log = CfgLog::start(self.build_root, worker, group.iter().copied())?;
-        // `cargo check` does not run the lints that compute values, such as `arithmetic_overflow`.
-        let needs_build = group.iter().any(|it| Kind::of(it) != Kind::Other);
-        let command = if needs_build { "build" } else { "check" };
-        let cargo = build_dir.cargo([command]).args(self.own.check_args());
-        let built = self.run(build_dir, log.watch(cargo.clone()), group)?;
-        let tells = match built.succeeded() {
-            true => log
-                .left_out(self.build_root, group.iter().copied())
-                .is_empty(),
-            false => {
-                let unedited = || {
-                    self.run(build_dir, cargo, &[])
-                        .map(|built| built.succeeded())
-                };
-                let passes = &self.package_passes_unedited[usize::from(needs_build)];
-                passes.get_or_init(unedited).clone()?
-            }
+    fn in_build_dir<T>(&self, work: impl FnOnce(&mut BuildDir) -> Result<T>) -> Result<T> {
+        self.build_root.in_build_dir(WORKER, self.context, work)
+    }
+
+    /// `None` if nothing can tell, as where the tests compile only beside those of other packages.
+    ///
+    /// `cargo check` would not do. It skips the lints that compute values, such as
+    /// `arithmetic_overflow`, and has to check all dependencies first, which are built.
+    fn build(&self, build_dir: &mut BuildDir, check: &Check) -> Result<Option<Built>> {
+        let subjects = || check.subjects.iter().copied();
+        let log = CfgLog::start(self.build_root, WORKER, subjects())?;
+        let package = build_dir.cargo(["build"]).args(self.own.package_args());
+        let package = match check.has_sequel {
+            true => package,
+            false => build_dir.without_new_cache(package),
         };
+        let built = self.run(build_dir, &log.watch(package.clone()), &check.files)?;
+        let tells = match built.succeeded() {
+            true => log.left_out(self.build_root, subjects()).is_empty(),
+            false => self.passes_unedited(build_dir, &package, &self.package_passes_unedited)?,
+        };
+        if tells || !check.may_build_tests {
+            return Ok(tells.then_some(built));
+        }
+        // The package, or an edit, is compiled only with what tests or dependants enable.
+        let suite = build_dir.cargo(self.suite.build_args(self.suite.targets()));
+        let built = self.run(build_dir, &suite, &check.files)?;
+        let tells = built.succeeded()
+            || self.passes_unedited(build_dir, &suite, &self.suite_passes_unedited)?;
         Ok(tells.then_some(built))
     }
 
-    /// A check of the tests would have to check all their dependencies first, which are built.
-    /// `None` if they compile only beside other packages' tests. Then nothing can tell.
-    fn build_suite(
+    fn passes_unedited(
         &self,
         build_dir: &mut BuildDir,
-        group: &[&PlacedMutant],
-    ) -> Result<Option<Built>> {
-        let cargo = build_dir.cargo(self.suite.build_args(self.suite.targets()));
-        let built = self.run(build_dir, cargo.clone(), group)?;
-        let unedited = || {
-            self.run(build_dir, cargo, &[])
-                .map(|built| built.succeeded())
-        };
-        let tells =
-            built.succeeded() || self.suite_passes_unedited.get_or_init(unedited).clone()?;
-        Ok(tells.then_some(built))
+        cargo: &Launch,
+        known: &OnceLock<Result<bool>>,
+    ) -> Result<bool> {
+        let run = || Ok(self.run(build_dir, cargo, &BTreeMap::new())?.succeeded());
+        known.get_or_init(run).clone()
     }
 
     fn run(
         &self,
         build_dir: &mut BuildDir,
-        cargo: Launch,
-        group: &[&PlacedMutant],
+        cargo: &Launch,
+        files: &BTreeMap<&str, Vec<u8>>,
     ) -> Result<Built> {
-        let build = |build_dir: &mut BuildDir, edits: &[&Mutant]| {
-            build_dir.edit(edits)?;
-            let _trust = edits
-                .is_empty()
-                .then(|| build_dir.confinement.trust(Running::Build));
+        let build = |build_dir: &mut BuildDir, files: BTreeMap<_, _>| {
+            let is_unedited = files.is_empty();
+            build_dir.write(files)?;
+            let _trust = is_unedited.then(|| build_dir.confinement.trust(Running::Build));
             build_dir.build_edit(cargo.clone(), None, true, self.context)
         };
-        let edits = Vec::from_iter(group.iter().map(|it| &it.mutant));
-        let built = build(build_dir, &edits)?;
+        let built = build(build_dir, files.clone())?;
         // An unedited build shows where build scripts write by right.
         match build_dir.confinement.take_refusal() {
             Some(_) if !built.succeeded() => {
-                build(build_dir, &[]).and_then(|_| build(build_dir, &edits))
+                build(build_dir, BTreeMap::new())?;
+                build(build_dir, files.clone())
             }
             _ => Ok(built),
         }
     }
 }
 
-fn in_same_file(a: &PlacedMutant, b: &PlacedMutant) -> bool {
-    a.mutant.path() == b.mutant.path()
+/// The errors whose primary place is in the file, in the order of those places.
+fn errors_in<'b>(source: &Source, built: &'b Built, build_dir: &BuildDir) -> Vec<PlacedError<'b>> {
+    let placed = |it: &'b CompileError| Some((*it.spans_in(source, build_dir).first()?, it));
+    let mut errors = Vec::from_iter(built.errors.iter().filter_map(placed));
+    errors.sort_by_key(|(place, _)| place.start);
+    errors
 }
 
-/// Few groups, in none of which two subjects' claims overlap.
-fn groups<'s>(
-    subjects: impl Iterator<Item = &'s PlacedMutant>,
-    claim: impl Fn(&PlacedMutant) -> Span,
-) -> Vec<Vec<&'s PlacedMutant>> {
-    let mut subjects: Vec<_> = subjects.collect();
-    subjects.sort_by_key(|&it| (it.mutant.path(), claim(it), &it.mutant.id.0));
-    let mut groups: Vec<Vec<&PlacedMutant>> = Vec::new();
-    for subject in subjects {
-        let is_past = |last: &&PlacedMutant| {
-            let between = Span::new(claim(last).end, claim(subject).start);
-            // Changing both numbers of `4 - 1` would hide what either does.
-            let is_sign = || matches!(subject.mutant.source.slice(between).trim(), "-" | "/" | "%");
-            !in_same_file(last, subject) || (between.start <= between.end && !is_sign())
-        };
-        match groups
-            .iter_mut()
-            .find(|group| group.last().is_some_and(is_past))
-        {
-            Some(group) => group.push(subject),
-            None => groups.push(vec![subject]),
-        }
-    }
-    groups
+fn errors_within<'e>(
+    errors: &'e [PlacedError<'e>],
+    code: Span,
+) -> impl Iterator<Item = &'e PlacedError<'e>> + Clone {
+    let near = errors[errors.partition_point(|it| it.0.start < code.start)..].iter();
+    let near = near.take_while(move |it| it.0.start <= code.end);
+    near.filter(move |it| code.contains(it.0))
 }
 
 /// Parts the undecided edits of a failed check so that the next checks can blame single ones.
@@ -360,18 +315,10 @@ fn blame(edits: &[&PlacedMutant], built: &Built, build_dir: &BuildDir) -> Vec<Ch
         after + (offset - before)
     };
     let moved = |span: Span| Span::new(moved(span.start), moved(span.end));
-    let place = |error: &CompileError| {
-        let places = error.spans_in(&edits[0].mutant.source, build_dir);
-        places.first().copied()
-    };
-    let mut errors = Vec::from_iter(built.errors.iter().filter_map(|it| Some((place(it)?, it))));
-    errors.sort_by_key(|(place, _)| place.start);
+    let errors = errors_in(&edits[0].mutant.source, built, build_dir);
     let result = |(index, subject): (usize, &&PlacedMutant)| {
         let (item, change) = (subject.placement.item, &subject.mutant.change);
-        let (code, edit) = (moved(item), moved(change.span));
-        let near = errors[errors.partition_point(|it| it.0.start < code.start)..].iter();
-        let near = near.take_while(|it| it.0.start <= code.end);
-        let mut inside = near.filter(|it| code.contains(it.0));
+        let (mut inside, edit) = (errors_within(&errors, moved(item)), moved(change.span));
         let beside = [index.wrapping_sub(1), index + 1].map(|it| edits.get(it));
         let is_alone = !beside
             .iter()

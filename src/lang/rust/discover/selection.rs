@@ -81,15 +81,15 @@ impl Selection {
         &self.0.targets
     }
 
-    /// The arguments of `cargo check`.
-    pub fn check_args(&self) -> Vec<String> {
+    /// The arguments of `cargo build`.
+    pub fn package_args(&self) -> Vec<String> {
         self.with_profile("--profile")
     }
 
     /// Cargo's arguments to build the tests of these targets.
     pub fn build_args(&self, targets: &[String]) -> Vec<String> {
         let command = ["test", "--no-run"].map(str::to_owned);
-        [&command[..], &self.check_args(), targets].concat()
+        [&command[..], &self.package_args(), targets].concat()
     }
 
     /// Cargo's arguments to run the tests. `flags` are known to both runners.
@@ -99,7 +99,7 @@ impl Selection {
                 &["nextest", "run", "--no-tests=pass"],
                 [self.with_profile("--cargo-profile"), own.clone()].concat(),
             ),
-            None => (&["test"], self.check_args()),
+            None => (&["test"], self.package_args()),
         };
         let mut args = Vec::from_iter(command.iter().chain(flags).map(|&it| it.to_owned()));
         args.extend([&build[..], targets].concat());

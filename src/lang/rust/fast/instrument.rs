@@ -98,13 +98,13 @@ impl Insertions {
     fn site(&mut self, site: usize, slot: Slot, codes: &[&str]) -> Pieces {
         let (open, close, arms) = site_text(site, slot.shape, codes);
         let layer = match slot.shape {
-            Shape::Body | Shape::Statement => Layer::Statements(slot.shape),
+            Shape::Body | Shape::Items | Shape::Statement => Layer::Statements(slot.shape),
             _ => Layer::Expression(slot.shape),
         };
         let [opener, closer] = self.wrap(slot.span, layer, open, close);
         Pieces {
             opener,
-            holder: if slot.shape == Shape::Body {
+            holder: if matches!(slot.shape, Shape::Body | Shape::Items) {
                 opener
             } else {
                 closer
@@ -295,6 +295,10 @@ fn arm_code(&Chosen { subject, slot, .. }: &Chosen, probe: Option<usize>) -> Opt
     let (text, change) = (&subject.mutant.source.text, &subject.mutant.change);
     match slot.shape {
         Shape::Body => Some(format!("return {}", change.replacement)),
+        Shape::Items => Some(format!(
+            "return {CRATE}::Items::replaced({})",
+            change.replacement
+        )),
         Shape::Statement | Shape::Arm => Some(String::new()),
         Shape::Block | Shape::Value | Shape::Constant => {
             let mut before = text.get(slot.span.start..change.span.start)?.to_owned();
@@ -335,7 +339,7 @@ fn site_text(site: usize, shape: Shape, codes: &[&str]) -> (String, String, Vec<
                 vec![Span::new(0, 0); count],
             );
         }
-        Shape::Body => (String::new(), format!("match {call} {{ 0 => {{}}"), " } "),
+        Shape::Body | Shape::Items => (String::new(), format!("match {call} {{ 0 => {{}}"), " } "),
         Shape::Block => (format!("match {call} {{ 0 => ("), ")".to_owned(), " }"),
         Shape::Value | Shape::Constant => {
             (format!("(match {call} {{ 0 => ("), ")".to_owned(), " })")
@@ -353,6 +357,11 @@ fn site_text(site: usize, shape: Shape, codes: &[&str]) -> (String, String, Vec<
     text += end;
     match shape {
         Shape::Body => (text, String::new(), arms),
+        Shape::Items => (
+            format!("{text}{CRATE}::Items::original({{ "),
+            " })".to_owned(),
+            arms,
+        ),
         _ => (open, text, arms),
     }
 }
@@ -360,17 +369,10 @@ fn site_text(site: usize, shape: Shape, codes: &[&str]) -> (String, String, Vec<
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::lang::rust::{mutate, syntax};
+    use crate::lang::rust::syntax;
 
     fn instrumented(text: &str) -> InstrumentedFile {
-        let source = Arc::new(Source::from_text("lib.rs", text));
-        let found = mutate::find(&source, &Default::default(), &Default::default(), false).unwrap();
-        let subject = |(change, placement)| PlacedMutant {
-            mutant: Mutant::identify(&source, vec![change]).remove(0),
-            placement,
-            member: 0,
-        };
-        let subjects: Vec<_> = found.proposals.into_iter().map(subject).collect();
+        let (flow, subjects) = PlacedMutant::examples(text);
         let chosen = subjects.iter().enumerate().map(|(index, subject)| Chosen {
             index,
             subject,
@@ -378,9 +380,9 @@ mod tests {
             is_observed: true,
         });
         instrument(
-            &source,
+            &subjects[0].mutant.source,
             &chosen.collect::<Vec<_>>(),
-            &found.flow,
+            &flow,
             &mut Size::default(),
         )
     }

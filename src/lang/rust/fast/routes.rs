@@ -14,7 +14,7 @@ const MOST_PLACES: usize = 3;
 pub enum NoSwitch {
     /// It is in a static, a constant or a `const fn`.
     CompileTime,
-    /// It replaces the body of a function that returns `impl Trait`.
+    /// It replaces the body of a function that returns `impl Trait`, where no wrapper can stand.
     OpaqueResult,
     /// Its switch does not compile.
     Rejected,

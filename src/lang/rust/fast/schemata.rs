@@ -294,11 +294,8 @@ impl Builder<'_> {
         }
         let strays = SharedMemory::create(self.build_root.default_memory(), size)?;
         let args = self.selection.build_args(self.selection.targets());
-        let mut cargo = self.log.watch(self.cargo(args));
-        // Filling the incremental cache doubles the time of a build, and in CI no later run uses it.
-        if self.build_dir.is_new {
-            cargo = cargo.env("FANG_NOT_INCREMENTAL", "1");
-        }
+        let cargo = self.build_dir.without_new_cache(self.cargo(args));
+        let cargo = self.log.watch(cargo);
         let mut placed = files.iter().flat_map(|file| &file.placed);
         let has_twins = placed.any(|it| !it.readings.is_empty());
         let built = self.build_dir.build(cargo, !has_twins, self.context)?;

@@ -1,13 +1,19 @@
 //! The `body`, `return`, `conditional` and `statement` operators.
 
+use quote::ToTokens;
 use syn::visit::Visit;
 use syn::{Arm, BinOp, Block, Expr, ExprIf, ExprMatch, ExprReturn, Pat, Signature, Stmt};
+use syn::{ReturnType, Type, TypeParamBound};
 
 use super::finder::{Change, Finder, quote};
 use super::values::is_same_value;
 use super::{Mark, Method, Shape, Slot, macros};
-use crate::lang::rust::syntax::{span_of, split_attributes};
+use crate::lang::rust::syntax::{last_name, span_of, split_attributes};
 use crate::model::{Never, Operator, Span};
+
+/// What the runtime's `Items` is, if the iterator in it is.
+const TRAITS_OF_ITEMS: &str =
+    "Clone DoubleEndedIterator ExactSizeIterator FusedIterator Iterator Send Sync Unpin";
 
 impl Finder<'_> {
     pub fn replace_body(&mut self, signature: &Signature, body: &Block) {
@@ -15,10 +21,22 @@ impl Finder<'_> {
         if !fitting.is_opaque {
             self.here.returns.clone_from(&fitting.values);
         }
+        self.here.body = None;
         let (Some(first), Some(last)) = (body.stmts.first(), body.stmts.last()) else {
             return;
         };
         let span = Span::new(span_of(first).start, span_of(last).end);
+        let result = signature.output.to_token_stream().to_string();
+        let hidden_types = result.matches("impl ").count();
+        self.here.body = (hidden_types == 0 && !self.here.is_const).then_some(span);
+        let shape = match fitting.is_opaque {
+            false => Some(Shape::Body),
+            // A `return` would give its value without the wrapper.
+            true if self.source.slice(span).contains("return") => None,
+            // The edit compiles only if the signature gives the type of the items.
+            true if hidden_types > 1 || !result.contains("Item =") => None,
+            true => is_plain_iterator(&signature.output).then_some(Shape::Items),
+        };
         let subject = self.subject();
         self.nested(|finder| {
             // A function that does nothing but log is as little worth a test as its one line.
@@ -45,7 +63,7 @@ impl Finder<'_> {
                     hint,
                 };
                 finder.observe_body(signature, body, span, value);
-                let slot = (!fitting.is_opaque).then_some(Slot { span, shape: Shape::Body });
+                let slot = shape.map(|shape| Slot { span, shape });
                 finder.propose_in(slot.into_iter().collect(), change);
             }
         });
@@ -235,6 +253,21 @@ impl Finder<'_> {
             finder.propose_in(vec![Slot { span, shape }], change);
         });
     }
+}
+
+/// Whether the result is an `impl Iterator` that promises no more than `Items` keeps.
+fn is_plain_iterator(result: &ReturnType) -> bool {
+    let ReturnType::Type(_, result) = result else {
+        return false;
+    };
+    let Type::ImplTrait(result) = &**result else {
+        return false;
+    };
+    let mut traits = result.bounds.iter().filter_map(|bound| match bound {
+        TypeParamBound::Trait(it) => Some(&it.path),
+        _ => None,
+    });
+    traits.all(|path| TRAITS_OF_ITEMS.split(' ').any(|it| it == last_name(path)))
 }
 
 /// A `let` in a condition cannot be moved or replaced, since the branch uses its names.

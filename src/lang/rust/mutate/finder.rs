@@ -29,6 +29,7 @@ pub struct Finder<'a> {
 pub struct Here {
     pub region: Region,
     pub item: Span,
+    pub body: Option<Span>,
     pub statement: Span,
     /// The whole expression of the statement, condition, arm or closure.
     pub whole: Option<Slot>,
@@ -82,6 +83,7 @@ impl<'a> Finder<'a> {
                     ..Region::default()
                 },
                 item: everything,
+                body: None,
                 statement: everything,
                 whole: None,
                 promoted: None,
@@ -172,7 +174,7 @@ impl<'a> Finder<'a> {
         let site = match slots.first() {
             Some(Slot { span, shape }) => match shape {
                 Shape::Value => Site::Expression(*span),
-                Shape::Body | Shape::Statement => Site::Statement(*span),
+                Shape::Body | Shape::Items | Shape::Statement => Site::Statement(*span),
                 Shape::Block | Shape::Arm | Shape::Constant => Site::Unknown,
             },
             None => Site::Unknown,
@@ -198,6 +200,7 @@ impl<'a> Finder<'a> {
             probe_spec: self.here.probe_spec.clone().filter(fits),
             slots,
             item: self.here.item,
+            body: self.here.body,
             cfg: self.here.cfg.clone(),
         };
         self.found.proposals.push((candidate, placement));

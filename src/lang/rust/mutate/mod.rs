@@ -62,6 +62,8 @@ pub struct Placement {
     pub slots: Vec<Slot>,
     /// The function or constant that holds the edit.
     pub item: Span,
+    /// The statements of the nearest function, if it still compiles with a copy of them in front.
+    pub body: Option<Span>,
     /// The condition under which the file's own attributes let the code be compiled.
     pub cfg: Cfg,
     /// The nearest guard, as an index among those of the file.
@@ -86,6 +88,8 @@ pub struct Slot {
 pub enum Shape {
     /// The statements of a function, which the mutant replaces by a value.
     Body,
+    /// Likewise, where the function returns `impl Iterator` and the value has another type.
+    Items,
     /// A statement that the mutant drops.
     Statement,
     /// An expression that ends a statement or match arm without a separator.
