@@ -1,6 +1,8 @@
 //! Starts a process in a session of its own and under limits, and waits for it.
 
 #[cfg(target_os = "linux")]
+pub mod fork_server;
+#[cfg(target_os = "linux")]
 mod vfork;
 
 use std::collections::BTreeMap;
@@ -26,6 +28,8 @@ pub enum Child {
     Forked(std::process::Child),
     #[cfg(target_os = "linux")]
     Vforked(vfork::Child),
+    #[cfg(target_os = "linux")]
+    Served(fork_server::Child),
 }
 
 impl Start {
@@ -54,6 +58,8 @@ impl Child {
             Self::Forked(child) => child.id(),
             #[cfg(target_os = "linux")]
             Self::Vforked(child) => child.id(),
+            #[cfg(target_os = "linux")]
+            Self::Served(child) => child.id(),
         }
     }
 
@@ -65,6 +71,8 @@ impl Child {
             (Self::Forked(child), Some(limit)) => child.wait_timeout(limit),
             #[cfg(target_os = "linux")]
             (Self::Vforked(child), _) => child.wait(limit),
+            #[cfg(target_os = "linux")]
+            (Self::Served(child), _) => child.wait(limit),
         }
     }
 }

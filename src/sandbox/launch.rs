@@ -1,5 +1,7 @@
 //! Starts a child in a session of its own, under limits, and always ends all of it.
 
+mod fork_server;
+
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
@@ -10,6 +12,8 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
+
+pub use fork_server::ForkServer;
 
 use super::child::{Child, Start, environment};
 use super::output::{Stream, pump};
@@ -168,15 +172,29 @@ impl Launch {
         stop: &Stop,
         on_line: &mut dyn FnMut(&[u8]) -> ControlFlow<()>,
     ) -> Result<Finished> {
+        self.supervise(
+            |streams| self.spawn(streams),
+            deadline.into(),
+            stop,
+            on_line,
+        )
+    }
+
+    fn supervise(
+        &self,
+        spawn: impl FnOnce([OwnedFd; 3]) -> Result<Process>,
+        mut deadline: Deadline,
+        stop: &Stop,
+        on_line: &mut dyn FnMut(&[u8]) -> ControlFlow<()>,
+    ) -> Result<Finished> {
         stop.check()?;
         let started = Instant::now();
-        let mut deadline: Deadline = deadline.into();
         let mut next_look = deadline
             .limit()
             .and_then(|limit| started.checked_add(limit));
         let pipe = || io::pipe().map_err(|error| self.cannot_start(&error));
         let ((stdout, far_stdout), (stderr, far_stderr)) = (pipe()?, pipe()?);
-        let mut process = self.spawn([self.stdin()?, far_stdout.into(), far_stderr.into()])?;
+        let mut process = spawn([self.stdin()?, far_stdout.into(), far_stderr.into()])?;
         let stdout_bytes = if self.keep_all_stdout {
             usize::MAX
         } else {
@@ -302,13 +320,16 @@ impl Launch {
             streams,
             memory_cap: self.memory_cap,
         };
-        orphans::inherit();
-        let _birth = orphans::hold_off_sweeps();
-        let child = match &self.confinement {
+        self.adopt(|| match &self.confinement {
             Some(confinement) => confinement.spawn(start),
             None => start.fork(),
-        };
-        let child = child.map_err(|error| self.cannot_start(&error))?;
+        })
+    }
+
+    fn adopt(&self, start: impl FnOnce() -> io::Result<Child>) -> Result<Process> {
+        orphans::inherit();
+        let _birth = orphans::hold_off_sweeps();
+        let child = start().map_err(|error| self.cannot_start(&error))?;
         let group = ProcessGroup::led_by(child.id());
         Ok(Process { child, group })
     }

@@ -29,7 +29,7 @@ pub use group::ProcessGroup;
 pub use home::PrivateHome;
 pub use kept::Kept;
 pub use kept::clean::clean;
-pub use launch::{Exit, Finished, Launch, Process};
+pub use launch::{Exit, Finished, ForkServer, Launch, Process};
 pub use orphans::sweep_all as sweep_orphans;
 pub use paths::{entries, push_folded};
 pub use scratch::Scratch;

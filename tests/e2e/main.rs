@@ -38,6 +38,7 @@ mod rust_builds;
 mod rust_commands;
 mod rust_controls;
 mod rust_engines;
+mod rust_forks;
 mod rust_projects;
 mod rust_routes;
 mod secrets;

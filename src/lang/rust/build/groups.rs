@@ -36,8 +36,8 @@ impl Kind {
 
 impl PlacedMutant {
     /// Whether the real edit may be rejected although its switch compiles. A switch hides a value
-    /// from the lints, and keeps the removed code: what a type is inferred from, an `impl` within a
-    /// body, or the `!` that keeps a block from ending its statement.
+    /// from the lints, and keeps the removed code: what a type is inferred from, what a body
+    /// declares for all, or the `!` that keeps a block from ending its statement.
     pub fn may_not_compile(&self) -> bool {
         let original = self.mutant.original();
         match self.mutant.change.operator {
@@ -45,7 +45,10 @@ impl PlacedMutant {
             Operator::Comparison => false,
             Operator::Boolean => original == "!",
             Operator::Constant => Kind::of(self) != Kind::Other,
-            Operator::Body => ["impl", "#["].iter().any(|it| original.contains(it)),
+            Operator::Body => {
+                let mut words = original.split(|it: char| !it.is_alphanumeric() && it != '_');
+                words.any(|it| matches!(it, "impl" | "export_name" | "macro_export" | "no_mangle"))
+            }
             _ => true,
         }
     }

@@ -122,6 +122,9 @@ impl SiteCoverage {
             return Ok(Err(recorder.suspects.lock().why_red()));
         };
         baseline::fits_own_timeout(context, wholes.iter().map(|run| run.finished.wall).sum())?;
+        for (program, run) in wholes.iter().enumerate() {
+            launcher.allow_forks(program, run.reading.can_serve);
+        }
         let mut singles = recorder.singles(&wholes, &mut constraints)?;
         constraints.workers = recorder.workers();
 
@@ -129,6 +132,10 @@ impl SiteCoverage {
             |(_, id): &Task| id.as_ref().is_some_and(|it| constraints.flaky.contains(it));
         let failed = singles.extract_if(.., |(task, run)| !run.passed && !is_flaky(task));
         let needs_others: HashSet<_> = failed.map(|((program, _), _)| program).collect();
+        // Being a fork may be what a test fails for.
+        for &program in &needs_others {
+            launcher.allow_forks(program, false);
+        }
         let mut covered = HashMap::<_, u64>::new();
         for ((program, _), run) in &singles {
             for (&site, hits) in &run.reading.hits {
@@ -381,13 +388,14 @@ impl Recorder<'_> {
         let name = test.as_ref().map(|it| it.name.as_str());
         let start = TestStart {
             program: *program,
-            tests: name.as_slice(),
+            tests: Vec::from_iter(name),
             excused,
             config: RunConfig::to_watch_all(),
             deadline: limit
                 .or(self.context.settings.testing.baseline_timeout)
                 .into(),
             is_alone,
+            is_fresh: false,
             // The first worker runs every whole program, unless the workers share them out.
             running: match name.is_none() && (worker == 0 || self.launcher.has_process_per_test) {
                 true => Running::Baseline,

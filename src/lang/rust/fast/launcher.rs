@@ -8,11 +8,12 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use parking_lot::{Mutex, RwLock};
 
 use super::programs::{Kind, Program};
+use super::servers::Servers;
 use super::shared_memory::{Reading, RunConfig, SharedMemory, Size};
 use crate::lang::rust::build::{BuildDir, BuildRoot, LastChange};
 use crate::lang::rust::output;
 use crate::lang::rust::runtime::layout::SHARED_MEMORY_VARIABLE;
-use crate::model::{IoContext, Result};
+use crate::model::{Error, IoContext, Result};
 use crate::runner::{Context, TestId};
 use crate::sandbox::{Confinement, Deadline, Exit, Finished, PrivateHome, Running};
 
@@ -20,6 +21,8 @@ pub struct TestLauncher {
     pub programs: Vec<Program>,
     pub has_process_per_test: bool,
     workers: Vec<Worker>,
+    /// For each program, whether its runs may be forks of a server.
+    may_fork: Vec<AtomicBool>,
     /// Held while a test of that group runs.
     groups: HashMap<OsString, Mutex<()>>,
     copy: RwLock<SharedCopy>,
@@ -33,6 +36,7 @@ struct Worker {
     shared_memory: SharedMemory,
     home: PrivateHome,
     confinement: Confinement,
+    servers: Mutex<Servers>,
 }
 
 struct SharedCopy {
@@ -44,11 +48,10 @@ struct SharedCopy {
 }
 
 /// One start of a test program.
-#[derive(Clone, Copy)]
 pub struct TestStart<'a> {
     pub program: usize,
     /// Empty for all of its tests.
-    pub tests: &'a [&'a str],
+    pub tests: Vec<&'a str>,
     /// Tests that may fail.
     pub excused: &'a BTreeSet<TestId>,
     pub config: RunConfig<'a>,
@@ -56,6 +59,8 @@ pub struct TestStart<'a> {
     /// Whether to run in a clean copy with no other test running.
     pub is_alone: bool,
     pub running: Running,
+    /// Whether the program has to be loaded anew, and not forked.
+    pub is_fresh: bool,
 }
 
 pub struct ProgramRun {
@@ -79,13 +84,15 @@ impl TestLauncher {
         context: &Context,
     ) -> Result<Self> {
         let folder = build_root.scratch.empty_folder("shared-memory")?;
-        let workers = 0..context.settings.testing.jobs.max(1);
+        let workers = context.settings.testing.jobs.max(1);
         let worker = |number: usize| {
             let home =
                 PrivateHome::new(build_root.scratch.empty_folder(&format!("home-{number}"))?);
+            let confinement = build_root.confinement(&home, context);
             Ok(Worker {
                 shared_memory: SharedMemory::create(folder.join(number.to_string()), size)?,
-                confinement: build_root.confinement(&home, context),
+                servers: Mutex::new(Servers::new(workers, confinement.limits())),
+                confinement,
                 home,
             })
         };
@@ -93,8 +100,9 @@ impl TestLauncher {
         Ok(Self {
             groups: groups.map(|group| (group, Mutex::default())).collect(),
             has_process_per_test: programs.iter().any(|it| it.kind == Kind::OneTest),
+            may_fork: programs.iter().map(|_| AtomicBool::new(false)).collect(),
             programs,
-            workers: workers.map(worker).collect::<Result<_>>()?,
+            workers: (0..workers).map(worker).collect::<Result<_>>()?,
             in_use: RwLock::default(),
             takes_turns: AtomicBool::new(false),
             copy: RwLock::new(SharedCopy {
@@ -112,6 +120,11 @@ impl TestLauncher {
     /// From now on, every test runs alone and in a clean copy.
     pub fn take_turns(&self) {
         self.takes_turns.store(true, Relaxed);
+    }
+
+    /// Until this allows it, each run of the program loads it anew.
+    pub fn allow_forks(&self, program: usize, is_allowed: bool) {
+        self.may_fork[program].store(is_allowed, Relaxed);
     }
 
     /// Changes the text that tests find on disk, and not what was compiled.
@@ -176,37 +189,34 @@ impl TestLauncher {
             shared_memory,
             home,
             confinement,
+            servers,
         } = &self.workers[worker];
         let _trust = confinement.trust(start.running);
         shared_memory.set(start.config)?;
         home.reset().or_cannot("create", home.folder())?;
         let temp = build_root.scratch.empty_folder(&format!("tmp-{worker}"))?;
-        let mut launch = home
-            .enter(program.launch.clone())
-            .confined(confinement)
-            .env(
-                SHARED_MEMORY_VARIABLE.trim_end_matches('\0'),
-                shared_memory.path(),
-            )
-            .env("TMPDIR", temp)
-            .env("FANG_WORKER", worker.to_string())
-            .envs(context.settings.services.variables(worker))
-            .memory_cap(context.settings.testing.max_memory);
-        if program.kind == Kind::OneTest {
-            launch = launch.env("NEXTEST_TEST_GLOBAL_SLOT", worker.to_string());
-        }
-        if start.tests.is_empty() {
-            launch = launch.args(&program.args);
-        } else {
-            let ignored = program
-                .args
-                .iter()
-                .filter(|it| *it == "--ignored" || *it == "--include-ignored");
-            launch = launch
-                .args(ignored)
-                .args(["--test-threads=1", "--exact"])
-                .args(start.tests);
-        }
+        let launch = || {
+            let number = worker.to_string();
+            let slot =
+                (program.kind == Kind::OneTest).then_some(("NEXTEST_TEST_GLOBAL_SLOT", &number));
+            home.enter(program.launch.clone())
+                .confined(confinement)
+                .env(
+                    SHARED_MEMORY_VARIABLE.trim_end_matches('\0'),
+                    shared_memory.path(),
+                )
+                .env("TMPDIR", &temp)
+                .env("FANG_WORKER", &number)
+                .envs(context.settings.services.variables(worker))
+                .envs(Vec::from_iter(slot))
+                .memory_cap(context.settings.testing.max_memory)
+        };
+        let (args, key) = (
+            program.args_for(&start.tests),
+            (start.program, start.tests.is_empty()),
+        );
+        let may_fork = !start.is_fresh && self.may_fork[start.program].load(Relaxed);
+        let mut servers = servers.lock();
         let finished = {
             let is_alone = start.is_alone || self.is_taking_turns();
             let _alone = is_alone.then(|| self.in_use.write());
@@ -215,7 +225,26 @@ impl TestLauncher {
                 self.clean()?;
             }
             let _turn = program.group.as_ref().map(|it| self.groups[it].lock());
-            launch.run(start.deadline, &context.stop)?
+            match may_fork
+                .then(|| servers.get(key, &args, confinement.limits(), launch))
+                .flatten()
+            {
+                Some(server) => server.run(&args, start.deadline, &context.stop),
+                None => Ok(launch().args(&args).run(start.deadline, &context.stop)?),
+            }
+        };
+        let finished = match finished {
+            // The server has ended, and what its fork did shows nothing.
+            Err(Error::Problem(_)) => {
+                servers.give_up(key);
+                drop(servers);
+                let start = TestStart {
+                    is_fresh: true,
+                    ..start
+                };
+                return self.run(worker, start, build_root, context);
+            }
+            finished => finished?,
         };
         if start.running != Running::Mutants {
             home.keep_additions();
@@ -238,6 +267,17 @@ impl TestLauncher {
 }
 
 impl Program {
+    /// The arguments that run these tests, or all if there are none.
+    fn args_for(&self, tests: &[&str]) -> Vec<OsString> {
+        if tests.is_empty() {
+            return self.args.clone();
+        }
+        let own = self.args.iter().cloned();
+        let ignored = own.filter(|it| it == "--ignored" || it == "--include-ignored");
+        let selection = ["--test-threads=1", "--exact"].iter().chain(tests);
+        ignored.chain(selection.map(OsString::from)).collect()
+    }
+
     /// As one test.
     pub fn id(&self) -> TestId {
         match self.kind {

@@ -13,6 +13,7 @@ mod observers;
 mod programs;
 mod routes;
 mod schemata;
+mod servers;
 mod shared_memory;
 mod switched;
 

@@ -10,9 +10,9 @@ use parking_lot::Mutex;
 
 use super::observation::{Observation, Value};
 use crate::lang::rust::runtime::layout::{
-    CPU_FLOOR, HEADER_WORDS, HITS, LOG, LOG_VALUES, ONCE, ORDER, PROBE_COUNT, RAN_AWAY, SITE_COUNT,
-    SITE_WORDS, TICK_COUNTERS, TICK_LIMIT, VALUE_WORDS, WATCH, probe_record, site_record,
-    tick_counter,
+    CAN_SERVE, CPU_FLOOR, HEADER_WORDS, HITS, LOG, LOG_VALUES, ONCE, ORDER, PROBE_COUNT, RAN_AWAY,
+    SITE_COUNT, SITE_WORDS, TICK_COUNTERS, TICK_LIMIT, VALUE_WORDS, WATCH, probe_record,
+    site_record, tick_counter,
 };
 use crate::model::{IoContext, Result};
 
@@ -100,6 +100,8 @@ pub struct Reading {
     pub log: Vec<Value>,
     pub ticks: u64,
     pub ran_away: bool,
+    /// Whether the program can be a fork server. A fork does not say.
+    pub can_serve: bool,
 }
 
 impl SharedMemory {
@@ -207,6 +209,7 @@ impl SharedMemory {
             observations: config.probes.iter().map(comparison).collect(),
             log: log.as_chunks().0.iter().copied().map(Value).collect(),
             ticks: ticks.fold(0, u64::saturating_add),
+            can_serve: words[CAN_SERVE] != 0,
             ran_away: words[RAN_AWAY] != 0,
         })
     }

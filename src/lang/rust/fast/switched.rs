@@ -17,8 +17,8 @@ use crate::lang::rust::discover::flag_of;
 use crate::lang::rust::output;
 use crate::model::Result;
 use crate::runner::{
-    self, Baseline, Context, Cost, Failure, FailureKind, Limit, Outcome, RunRequest, RunResult,
-    TestId,
+    self, Attempt, Baseline, Context, Cost, Failure, FailureKind, Limit, Outcome, RunRequest,
+    RunResult, TestId,
 };
 use crate::sandbox::{Exit, Running};
 
@@ -161,14 +161,12 @@ impl<'a> SwitchedTests<'a> {
                     ..RunConfig::to_take(switches)
                 };
                 let limit = (request.limit)(self.cost(tests));
-                let run = self.start(
-                    worker,
-                    tests,
-                    config,
-                    limit,
-                    request.left_out,
-                    request.is_alone,
-                )?;
+                let start = TestStart {
+                    is_alone: request.is_alone,
+                    is_fresh: request.attempt == Attempt::Retry,
+                    ..self.start(tests, config, limit, request.left_out)
+                };
+                let run = launcher.run(worker, start, self.build_root, self.context)?;
                 if !run.passed {
                     return Ok(Outcome::Failed(self.failure(tests, &run, request)));
                 }
@@ -233,8 +231,12 @@ impl<'a> SwitchedTests<'a> {
             self.schemata.reach.constraints.left_out(),
         );
         let run = |is_alone| {
+            let start = TestStart {
+                is_alone,
+                ..self.start(tests, config, limit, &left_out)
+            };
             launcher
-                .watching_the_copy(|| self.start(worker, tests, config, limit, &left_out, is_alone))
+                .watching_the_copy(|| launcher.run(worker, start, self.build_root, self.context))
         };
         match run(false)? {
             (_, true) if !launcher.is_taking_turns() => Ok(run(true)?.0),
@@ -302,35 +304,31 @@ impl<'a> SwitchedTests<'a> {
         }
     }
 
-    fn start(
+    fn start<'s>(
         &self,
-        worker: usize,
-        tests: &[&Test],
-        config: RunConfig,
+        tests: &[&'s Test],
+        config: RunConfig<'s>,
         limit: Limit,
-        excused: &BTreeSet<TestId>,
-        is_alone: bool,
-    ) -> Result<ProgramRun> {
+        excused: &'s BTreeSet<TestId>,
+    ) -> TestStart<'s> {
         let singles = tests.iter().filter(|test| !test.is_whole);
         let hit_limit = limit
             .hits
             .zip(limit.cpu)
             .map(|(ticks, cpu)| HitLimit { ticks, cpu });
-        let start = TestStart {
+        TestStart {
             program: tests[0].program,
-            tests: &Vec::from_iter(singles.map(|test| test.id.name.as_str())),
+            tests: Vec::from_iter(singles.map(|test| test.id.name.as_str())),
             excused,
             config: RunConfig {
                 hit_limit,
                 ..config
             },
             deadline: limit.deadline(),
-            is_alone,
+            is_alone: false,
+            is_fresh: false,
             running: Running::Mutants,
-        };
-        self.schemata
-            .launcher
-            .run(worker, start, self.build_root, self.context)
+        }
     }
 
     pub fn reaching(&self, switch: Switch) -> impl Iterator<Item = &Test> {

@@ -11,6 +11,8 @@ pub const CPU_FLOOR: usize = 2;
 pub const RAN_AWAY: usize = 3;
 /// 0 unless some probe has an order.
 pub const PROBE_COUNT: usize = 4;
+/// Set by a test program that can be a fork server.
+pub const CAN_SERVE: usize = 5;
 
 /// A tick is an executed site or loop body. Threads that share a counter slow each other down
 /// several times over, so there are this many, each in a cache line of its own.
@@ -73,6 +75,11 @@ pub const SHORT_TEXT: u64 = 9;
 
 /// The variable that holds the shared memory's path, with a C string's terminator.
 pub const SHARED_MEMORY_VARIABLE: &str = "FANG_SHARED_MEMORY\0";
+
+/// Likewise, the variable that makes a program a fork server.
+pub const SERVER_VARIABLE: &str = "FANG_FORK_SERVER\0";
+/// The most that a fork's arguments may take, with their terminators.
+pub const ARGUMENT_BYTES: usize = 32 << 10;
 
 /// The index of a tick counter's word.
 pub const fn tick_counter(counter: usize) -> usize {

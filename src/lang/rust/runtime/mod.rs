@@ -10,6 +10,8 @@ mod items;
 pub mod layout;
 #[cfg(test)]
 mod probes;
+#[cfg(all(test, target_os = "linux", target_env = "gnu"))]
+mod server;
 #[cfg(test)]
 mod shim;
 #[cfg(test)]
@@ -24,10 +26,12 @@ pub const SOURCES: &[(&str, &str)] = &[
     ("layout.rs", include_str!("layout.rs")),
     ("switches.rs", include_str!("switches.rs")),
     ("probes.rs", include_str!("probes.rs")),
+    ("server.rs", include_str!("server.rs")),
     ("shim.rs", include_str!("shim.rs")),
     (
         "fang_runtime.rs",
         "#![no_std]\nmod items;\nmod layout;\nmod probes;\nmod switches;\npub use items::Items;\n\
+         #[cfg(all(target_os = \"linux\", target_env = \"gnu\"))]\nmod server;\n\
          pub use probes::{Assigned, peek, see};\npub use switches::{mark, site, tick};\n",
     ),
 ];

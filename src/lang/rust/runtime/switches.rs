@@ -148,10 +148,14 @@ fn find_memory() -> *const Header {
             .or_else(|| map(DEFAULT_MEMORY.as_ptr().cast()))
     };
     let shared_memory = mapped.unwrap_or(&EMPTY_MEMORY);
-    // SAFETY: the memory starts with a header; see also the flag itself.
-    unsafe { MAY_BE_OBSERVED = (*shared_memory)[PROBE_COUNT].load(Relaxed) != 0 };
     SHARED_MEMORY.store(shared_memory.cast_mut(), Release);
+    look_for_probes();
     shared_memory
+}
+
+pub(super) fn look_for_probes() {
+    // SAFETY: the memory starts with a header; see also the flag itself.
+    unsafe { MAY_BE_OBSERVED = (*shared_memory())[PROBE_COUNT].load(Relaxed) != 0 };
 }
 
 /// # Safety
