@@ -225,26 +225,24 @@ impl TestLauncher {
                 self.clean()?;
             }
             let _turn = program.group.as_ref().map(|it| self.groups[it].lock());
-            match may_fork
-                .then(|| servers.get(key, &args, confinement.limits(), launch))
-                .flatten()
-            {
-                Some(server) => server.run(&args, start.deadline, &context.stop),
-                None => Ok(launch().args(&args).run(start.deadline, &context.stop)?),
+            let server = may_fork.then(|| servers.get(key, &args, confinement.limits(), launch));
+            match server.flatten() {
+                Some(server) => match server.run(&args, start.deadline, &context.stop) {
+                    Err(Error::Problem(_)) => None,
+                    finished => Some(finished?),
+                },
+                None => Some(launch().args(&args).run(start.deadline, &context.stop)?),
             }
         };
-        let finished = match finished {
+        let Some(finished) = finished else {
             // The server has ended, and what its fork did shows nothing.
-            Err(Error::Problem(_)) => {
-                servers.give_up(key);
-                drop(servers);
-                let start = TestStart {
-                    is_fresh: true,
-                    ..start
-                };
-                return self.run(worker, start, build_root, context);
-            }
-            finished => finished?,
+            servers.give_up(key);
+            drop(servers);
+            let start = TestStart {
+                is_fresh: true,
+                ..start
+            };
+            return self.run(worker, start, build_root, context);
         };
         if start.running != Running::Mutants {
             home.keep_additions();
