@@ -1,18 +1,19 @@
 //! Splices switches into the text of a file, and keeps every line where it was. Pure.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Write;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::assertions::message_arguments;
 use super::observers::{Observers, mark_text, next, tap_text};
 use super::shared_memory::{Size, Switch};
 use crate::lang::rust::build::PlacedMutant;
 use crate::lang::rust::mutate::{Constant, Flow, Mark, Role, Shape, Slot};
 use crate::lang::rust::runtime::CRATE;
 use crate::lang::rust::syntax::on_one_line;
-use crate::model::{Source, Span};
+use crate::model::{Mutant, Source, Span};
 
 pub struct InstrumentedFile {
     pub source: Arc<Source>,
@@ -97,13 +98,13 @@ impl Insertions {
     fn site(&mut self, site: usize, slot: Slot, codes: &[&str]) -> Pieces {
         let (open, close, arms) = site_text(site, slot.shape, codes);
         let layer = match slot.shape {
-            Shape::Body | Shape::Statement => Layer::Statements(slot.shape),
+            Shape::Body | Shape::Items | Shape::Statement => Layer::Statements(slot.shape),
             _ => Layer::Expression(slot.shape),
         };
         let [opener, closer] = self.wrap(slot.span, layer, open, close);
         Pieces {
             opener,
-            holder: if slot.shape == Shape::Body {
+            holder: if matches!(slot.shape, Shape::Body | Shape::Items) {
                 opener
             } else {
                 closer
@@ -149,6 +150,27 @@ impl Insertions {
             text: close,
         });
         [self.0.len() - 2, self.0.len() - 1]
+    }
+
+    /// Comes last. `switches` are in the order of their slots.
+    fn keep_messages(
+        &mut self,
+        source: &Source,
+        conditions: &[Span],
+        switches: &[(Span, &Mutant, Switch)],
+    ) {
+        let offsets = BTreeSet::from_iter(self.0.iter().map(|it| it.order.0));
+        for &condition in conditions {
+            let Span { start, end } = condition;
+            if offsets.range(start..=end).next().is_none() {
+                continue;
+            }
+            let first = switches.partition_point(|(slot, ..)| slot.start < start);
+            let near = switches[first..].iter().take_while(|it| it.0.start < end);
+            let inside = near.filter(|it| condition.contains(it.0));
+            let inside = Vec::from_iter(inside.map(|&(_, mutant, switch)| (mutant, switch)));
+            self.statement(end, message_arguments(source, condition, &inside));
+        }
     }
 
     fn observe(&mut self, observers: &Observers) {
@@ -197,12 +219,15 @@ pub fn instrument(
         insertions.statement(at, format!("{CRATE}::tick(); "));
     }
     insertions.observe(&observers);
+    let constants = HashMap::<_, _>::from_iter(flow.constants.iter().map(|it| (it.value, it)));
     let mut pending = Vec::new();
     for (slot, arms) in by_slot {
         let site = next(&mut size.sites);
         let codes = Vec::from_iter(arms.iter().map(|(_, _, code)| code.as_str()));
-        let is_switched = |it: &&Constant| slot.shape == Shape::Constant && it.value == slot.span;
-        let pieces = Rc::new(match flow.constants.iter().find(is_switched) {
+        let constant = constants
+            .get(&slot.span)
+            .filter(|_| slot.shape == Shape::Constant);
+        let pieces = Rc::new(match constant {
             Some(constant) => {
                 let kind = on_one_line(source.slice(constant.kind)).unwrap_or_default();
                 insertions.twins(site, constant, &kind, &codes)
@@ -213,6 +238,10 @@ pub fn instrument(
             pending.push((it, probe, Switch { site, arm }, Rc::clone(&pieces)));
         }
     }
+    let switches = pending
+        .iter()
+        .map(|(it, _, switch, _)| (it.slot.span, &it.subject.mutant, *switch));
+    insertions.keep_messages(source, &flow.quoted_conditions, &Vec::from_iter(switches));
 
     let Insertions(insertions) = insertions;
     let mut in_order: Vec<_> = (0..insertions.len()).collect();
@@ -266,6 +295,10 @@ fn arm_code(&Chosen { subject, slot, .. }: &Chosen, probe: Option<usize>) -> Opt
     let (text, change) = (&subject.mutant.source.text, &subject.mutant.change);
     match slot.shape {
         Shape::Body => Some(format!("return {}", change.replacement)),
+        Shape::Items => Some(format!(
+            "return {CRATE}::Items::replaced({})",
+            change.replacement
+        )),
         Shape::Statement | Shape::Arm => Some(String::new()),
         Shape::Block | Shape::Value | Shape::Constant => {
             let mut before = text.get(slot.span.start..change.span.start)?.to_owned();
@@ -306,7 +339,7 @@ fn site_text(site: usize, shape: Shape, codes: &[&str]) -> (String, String, Vec<
                 vec![Span::new(0, 0); count],
             );
         }
-        Shape::Body => (String::new(), format!("match {call} {{ 0 => {{}}"), " } "),
+        Shape::Body | Shape::Items => (String::new(), format!("match {call} {{ 0 => {{}}"), " } "),
         Shape::Block => (format!("match {call} {{ 0 => ("), ")".to_owned(), " }"),
         Shape::Value | Shape::Constant => {
             (format!("(match {call} {{ 0 => ("), ")".to_owned(), " })")
@@ -324,6 +357,11 @@ fn site_text(site: usize, shape: Shape, codes: &[&str]) -> (String, String, Vec<
     text += end;
     match shape {
         Shape::Body => (text, String::new(), arms),
+        Shape::Items => (
+            format!("{text}{CRATE}::Items::original({{ "),
+            " })".to_owned(),
+            arms,
+        ),
         _ => (open, text, arms),
     }
 }
@@ -331,18 +369,10 @@ fn site_text(site: usize, shape: Shape, codes: &[&str]) -> (String, String, Vec<
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::lang::rust::{mutate, syntax};
-    use crate::model::Mutant;
+    use crate::lang::rust::syntax;
 
     fn instrumented(text: &str) -> InstrumentedFile {
-        let source = Arc::new(Source::from_text("lib.rs", text));
-        let found = mutate::find(&source, &Default::default(), &Default::default(), false).unwrap();
-        let subject = |(change, placement)| PlacedMutant {
-            mutant: Mutant::identify(&source, vec![change]).remove(0),
-            placement,
-            member: 0,
-        };
-        let subjects: Vec<_> = found.proposals.into_iter().map(subject).collect();
+        let (flow, subjects) = PlacedMutant::examples(text);
         let chosen = subjects.iter().enumerate().map(|(index, subject)| Chosen {
             index,
             subject,
@@ -350,9 +380,9 @@ mod tests {
             is_observed: true,
         });
         instrument(
-            &source,
+            &subjects[0].mutant.source,
             &chosen.collect::<Vec<_>>(),
-            &found.flow,
+            &flow,
             &mut Size::default(),
         )
     }
