@@ -64,7 +64,7 @@ pub fn run<T: Send>(
     context: &Context,
     run_on: impl Fn(WorkerSlot) -> Result<BaselineRun<T>> + Sync,
 ) -> Result<Option<(Vec<T>, RunConstraints)>> {
-    let mut rounds = 0..;
+    let (mut rounds, mut failed_in_company) = (0.., None);
     let mut run_on_all = |constraints: &RunConstraints, text| {
         let round = rounds.next().unwrap_or_default();
         let slot = |worker| WorkerSlot {
@@ -77,7 +77,12 @@ pub fn run<T: Send>(
         for run in side_by_side(0..constraints.workers, |worker| run_on(slot(worker)))? {
             match run {
                 BaselineRun::Green(result) => results.push(result),
-                BaselineRun::Red(red) => return Ok(BaselineRun::Red(red)),
+                BaselineRun::Red(red) => {
+                    if constraints.workers > 1 {
+                        failed_in_company.clone_from(&red.test);
+                    }
+                    return Ok(BaselineRun::Red(red));
+                }
             }
         }
         Ok(BaselineRun::Green(results))
@@ -88,10 +93,12 @@ pub fn run<T: Send>(
         Timing::AmongTrials => search()?,
     };
     if green.as_ref().is_some_and(|(_, it)| it.workers < workers) {
-        context.notice(
-            "The tests pass alone but fail when several copies run at once, so fang uses one \
-             worker. They may share a port, a file or a database; FANG_WORKER tells workers apart.",
-        );
+        let test = failed_in_company.map_or("The suite".to_owned(), |it| it.name);
+        context.notice(format!(
+            "{test} passes alone but fails when several copies run at once, so fang uses one \
+             worker for all its mutants. The copies may share a port, a file or a database; \
+             FANG_WORKER tells workers apart.",
+        ));
     }
     Ok(green)
 }

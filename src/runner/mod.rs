@@ -43,11 +43,6 @@ pub trait TestRunner: Send + Sync {
 
     fn run(&self, worker: usize, request: &RunRequest) -> Result<RunResult>;
 
-    /// For each mutant, why its real edit does not compile. Only for activations that hide that.
-    fn compile_errors(&self, _worker: usize, mutants: &[&Mutant]) -> Result<Vec<Option<String>>> {
-        Ok(vec![None; mutants.len()])
-    }
-
     /// Why the mutant's trials have taken a slower way than the runner's usual one for such code.
     fn slow_route(&self, _mutant: &Mutant) -> Option<SlowRoute> {
         None

@@ -143,4 +143,6 @@ pub struct Users {
     pub tests: Arc<[usize]>,
     /// False if its values are known to spread further than could be followed.
     pub are_all_known: bool,
+    /// Whether they run the code itself, so that `Activation::Live` shows which is likely to kill.
+    pub run_it_again: bool,
 }

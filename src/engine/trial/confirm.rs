@@ -72,7 +72,6 @@ impl<'a> Group<'a> {
 }
 
 /// What one run of the whole suite achieved.
-#[derive(Default)]
 pub struct Progress<'a> {
     pub judgements: Vec<(usize, Judgement)>,
     /// Groups that need a run of their own. Each is smaller than the one that ran.
@@ -81,19 +80,19 @@ pub struct Progress<'a> {
 
 impl Judge<'_> {
     pub(super) fn confirm<'m>(&self, thread: usize, group: &[Member<'m>]) -> Result<Progress<'m>> {
-        let mut progress = Progress::default();
-        let mutants = Vec::from_iter(group.iter().map(|it| it.mutant));
-        let unviable = |detail| Judgement::Final(Verdict::Unviable { detail });
-        let errors = self.compile_errors(thread, &mutants)?;
-        let viable = progress.take(group, errors.into_iter().map(|it| it.map(unviable)));
-        let open = progress.take(&viable, self.run_group(thread, &viable)?);
-        if open.len() == viable.len() {
-            progress.again = split(open).into();
-        } else {
-            progress.again = vec![open];
+        let (mut judgements, mut open) = (Vec::new(), Vec::new());
+        for (member, judgement) in group.iter().zip(self.run_group(thread, group)?) {
+            match judgement {
+                Some(judgement) => judgements.push((member.position, judgement)),
+                None => open.push(member.clone()),
+            }
         }
-        progress.again.retain(|it| !it.is_empty());
-        Ok(progress)
+        let mut again = match judgements.is_empty() {
+            true => split(open).into(),
+            false => vec![open],
+        };
+        again.retain(|it| !it.is_empty());
+        Ok(Progress { judgements, again })
     }
 
     /// For each member, what the run has shown of it, if anything.
@@ -147,24 +146,6 @@ impl Judge<'_> {
             }
             _ => Ok(vec![None; group.len()]),
         }
-    }
-}
-
-impl<'a> Progress<'a> {
-    /// Gives the members that have no judgement.
-    fn take(
-        &mut self,
-        members: &[Member<'a>],
-        judgements: impl IntoIterator<Item = Option<Judgement>>,
-    ) -> Vec<Member<'a>> {
-        let mut open = Vec::new();
-        for (member, judgement) in members.iter().zip(judgements) {
-            match judgement {
-                Some(judgement) => self.judgements.push((member.position, judgement)),
-                None => open.push(member.clone()),
-            }
-        }
-        open
     }
 }
 

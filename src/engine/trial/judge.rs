@@ -206,16 +206,6 @@ impl<'a> Judge<'a> {
             result => Ok(result),
         }
     }
-
-    pub(super) fn compile_errors(
-        &self,
-        thread: usize,
-        mutants: &[&Mutant],
-    ) -> Result<Vec<Option<String>>> {
-        let worker = thread % self.runner.capabilities().workers;
-        let check = || twice(|| self.runner.compile_errors(worker, mutants));
-        self.around.workers.lease(worker, false, check)
-    }
 }
 
 /// A runner replaces a worker that has died, so a second try may well succeed.

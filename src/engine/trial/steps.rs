@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use super::judge::{Experiment, Judge};
+use super::judge::{Experiment, Judge, RunOptions};
 use super::proof::{Conclusion, Detection, has_gone_red};
 use super::reuse::Reused;
 use crate::model::{Error, Mutant, Result, Verdict};
-use crate::runner::{Activation, Coverage, Users};
+use crate::runner::{Activation, Coverage, Outcome, Users};
 
 /// How many tests may each try a mutant by themselves after one has failed for a refused write.
 const MOST_TESTS_AFTER_REFUSAL: usize = 50;
@@ -57,6 +57,10 @@ impl Judge<'_> {
         };
         let unsteady = &self.flakes.flaky() | &self.flakes.left_out();
         tests.retain(|&it| !unsteady.contains(&self.runner.baseline().tests[it].id));
+        if users.run_it_again {
+            tests.retain(|it| users.tests.binary_search(it).is_ok());
+            tests = self.search_live(thread, mutant, tests)?;
+        }
         let judgement = match self.try_reused(thread, mutant, &tests)? {
             Reused::Detected(detection) => Judgement::Detected(detection),
             Reused::Left(tests) => {
@@ -94,6 +98,25 @@ impl Judge<'_> {
             }
             Judgement::Detected(_) | Judgement::Final(_) => Ok(judgement),
         }
+    }
+
+    /// Those of `tests` that are worth an import of the edit, going by a run without one.
+    fn search_live(&self, thread: usize, mutant: &Mutant, tests: Vec<usize>) -> Result<Vec<usize>> {
+        if tests.is_empty() {
+            return Ok(tests);
+        }
+        let experiment = Experiment {
+            mutants: &[mutant],
+            activation: Activation::Live,
+            tests: Some(&tests),
+        };
+        Ok(
+            match self.run(thread, experiment, RunOptions::default())?.outcome {
+                Outcome::Passed => Vec::new(),
+                Outcome::Failed(failure) => failure.selection.unwrap_or(tests),
+                Outcome::Unviable(_) | Outcome::Unusable | Outcome::Disturbed => tests,
+            },
+        )
     }
 
     /// Whether a mutant that runs at import and passes these tests may be confirmed with others.
@@ -173,12 +196,7 @@ impl Judge<'_> {
             conclusion = self.examine(thread, experiment)?;
         }
         match conclusion {
-            Conclusion::Passed => Ok(
-                match self.compile_errors(thread, &[mutant])?.pop().flatten() {
-                    Some(detail) => Judgement::Final(Verdict::Unviable { detail }),
-                    None => self.after_green_suite(if_green),
-                },
-            ),
+            Conclusion::Passed => Ok(self.after_green_suite(if_green)),
             Conclusion::Detected(detection) => Ok(Judgement::Detected(detection)),
             Conclusion::SetAside(verdict) => Ok(Judgement::Final(verdict)),
             Conclusion::Unproven(failure) => Err(has_gone_red(&failure)),

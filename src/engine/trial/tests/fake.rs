@@ -284,8 +284,9 @@ impl TestRunner for FakeRunner<'_> {
         match (self.model.engine, mutant.runs_at_import) {
             (Engine::Shell, _) | (Engine::Switching, true) => Coverage::Unknown,
             (Engine::Forking, true) => Coverage::AtImport(Users {
-                tests: tests.filter(|_| mutant.has_known_users).collect(),
+                tests: tests.collect(),
                 are_all_known: mutant.has_known_users,
+                run_it_again: !mutant.has_known_users,
             }),
             (_, false) => Coverage::Tests(tests.collect()),
         }

@@ -48,7 +48,7 @@ impl Measurements {
                 pool.with_worker(0, |it| recorder.run_flaky(it, &test.name, &constraints))?,
             );
         }
-        pool.adopt(constraints, std::mem::take(&mut measured.late_modules));
+        pool.adopt(constraints, std::mem::take(&mut measured.preload));
         Ok(Some(measured))
     }
 

@@ -141,8 +141,13 @@ impl<'a> HostedRunner<'a> {
     ) -> Result<(SessionEnd, ForkPoint)> {
         let from = self.fork_point(worker, request, ForkPoint::Collected)?;
         let mutant = request.mutants[0];
+        // Code that runs at import needs one in any case.
+        let note_route = |route: Option<SlowRoute>| {
+            let runs_in_tests = self.measured.covering(&self.probes, mutant).is_some();
+            self.note_route(mutant, route.filter(|_| runs_in_tests));
+        };
         if from != ForkPoint::Collected {
-            self.note_route(mutant, slow_routes::of_obstacle(&worker.paused));
+            note_route(slow_routes::of_obstacle(&worker.paused));
             return Ok((SessionEnd::Unusable, from));
         }
         let swap = (!request.is_control).then(|| reuse::swap(worker, &self.probes, mutant, mutant));
@@ -154,10 +159,7 @@ impl<'a> HostedRunner<'a> {
             ..config
         };
         let end = worker.run(&from, &config, watch)?;
-        self.note_route(
-            mutant,
-            (end == SessionEnd::Rewritten).then(slow_routes::of_rewritten_code),
-        );
+        note_route((end == SessionEnd::Rewritten).then(slow_routes::of_rewritten_code));
         Ok((end, from))
     }
 

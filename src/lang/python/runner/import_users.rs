@@ -48,6 +48,7 @@ pub fn find<'a>(
             _ => Users {
                 tests: own.into(),
                 are_all_known: false,
+                run_it_again: !own.is_empty(),
             },
         };
         (&mutant.id, users)
@@ -108,6 +109,7 @@ impl<'a> Finder<'a> {
         let is_other_source = |it: &&Path| *it != file && !self.tests_by_file.contains_key(it);
         Users {
             tests: tests.into_iter().collect(),
+            run_it_again: false,
             are_all_known: !uses
                 .constants
                 .iter()

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::probes::Probes;
+use super::protocol::Preload;
 use crate::model::Mutant;
 use crate::runner::Cost;
 
@@ -26,7 +27,7 @@ pub struct Measurements {
     pub run_before_import: HashSet<String>,
     /// Mutated files that tests read as text.
     pub read_as_text: HashSet<String>,
-    pub late_modules: Vec<String>,
+    pub preload: Preload,
     /// The files of the repository that were imported, relative to its root.
     pub modules: BTreeSet<PathBuf>,
 }
@@ -90,7 +91,7 @@ impl Measurements {
         self.slowest = self.slowest.max(other.slowest);
         self.run_before_import.extend(other.run_before_import);
         self.read_as_text.extend(other.read_as_text);
-        self.late_modules.extend(other.late_modules);
+        self.preload.modules.extend(other.preload.modules);
         self.modules.extend(other.modules);
     }
 

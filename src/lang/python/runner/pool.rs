@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 
 use super::databases::Databases;
-use super::protocol::Setup;
+use super::protocol::{Preload, Setup};
 use super::worker::Worker;
 use crate::lang::python::project::{Environment, TestCommand, may_run_in_parallel};
 use crate::model::{IoContext, Mutant, Result, Source};
@@ -54,8 +54,8 @@ pub struct WorkerPool<'a> {
     may_split: bool,
     /// All workers and no flaky tests, until the baseline has shown otherwise.
     initial: RunConstraints,
-    /// What the baseline has shown, with the third-party modules that tests import as they run.
-    measured: OnceLock<(RunConstraints, Vec<String>)>,
+    /// What the baseline has shown.
+    measured: OnceLock<(RunConstraints, Arc<Preload>)>,
     /// Besides what the present workers know of.
     files_read: Mutex<BTreeSet<PathBuf>>,
     /// The test that has last failed in a baseline.
@@ -113,8 +113,9 @@ impl<'a> WorkerPool<'a> {
     }
 
     /// Takes on what a green baseline has shown.
-    pub fn adopt(&self, constraints: RunConstraints, late_modules: Vec<String>) {
-        self.measured.get_or_init(|| (constraints, late_modules));
+    pub fn adopt(&self, constraints: RunConstraints, preload: Preload) {
+        self.measured
+            .get_or_init(|| (constraints, Arc::new(preload)));
     }
 
     pub fn constraints(&self) -> &RunConstraints {
@@ -160,8 +161,8 @@ impl<'a> WorkerPool<'a> {
             Some(worker) => worker,
             None => self.new_worker(index)?,
         };
-        if let (Some((_, modules)), true) = (self.measured.get(), worker.preload.is_empty()) {
-            worker.preload.clone_from(modules);
+        if let Some((_, preload)) = self.measured.get() {
+            worker.preload = Arc::clone(preload);
         }
         worker.confinement.take_refusal();
         let result = work(&mut worker).and_then(|result| worker.reset().map(|()| result));

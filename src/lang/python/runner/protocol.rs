@@ -11,6 +11,18 @@ use crate::lang::python::project::RunnerKind;
 pub const EVERY_TEST: &str = "*";
 pub const THIS_TEST: &str = ".";
 
+/// A regular expression, and its flags.
+pub type Pattern = (String, i64);
+
+/// What the baseline has loaded, and each fork would otherwise load again.
+#[derive(Clone, Debug, Default)]
+pub struct Preload {
+    /// Those outside the project that tests import as they run.
+    pub modules: Vec<String>,
+    /// Those that imports compile.
+    pub patterns: Vec<Pattern>,
+}
+
 #[derive(Serialize)]
 #[serde(untagged)]
 pub enum Request<'a> {
@@ -63,6 +75,8 @@ pub struct RunConfig<'a> {
     pub swappable: &'a [ProbedFile],
     /// Modules to import before pausing.
     pub preload: &'a [String],
+    /// Regular expressions to compile before pausing.
+    pub patterns: &'a [Pattern],
     /// Tests that a run of the whole suite skips.
     pub left_out: Vec<&'a str>,
     pub swap: Option<&'a Swap>,
@@ -164,6 +178,8 @@ pub enum Message {
         count: usize,
         /// Whether only a share of them runs.
         is_split: bool,
+        /// Those that were compiled so far.
+        patterns: Vec<Pattern>,
     },
     Test {
         name: String,

@@ -59,14 +59,19 @@ impl<'a> Recording<'a> {
                 let relative = relative.map(|it| it.to_string_lossy().into_owned());
                 self.measured.read_as_text.extend(relative);
             }
-            Message::Collected { count, is_split } => {
+            Message::Collected {
+                count,
+                is_split,
+                patterns,
+            } => {
+                self.measured.preload.patterns.clone_from(patterns);
                 (self.collected, self.measured.is_split) = (*count, *is_split);
                 self.is_collected = true;
             }
             Message::Modules { paths, late } => {
                 self.modules.clone_from(paths);
                 self.measured.modules = paths.iter().filter_map(|it| self.relative(it)).collect();
-                self.measured.late_modules.clone_from(late);
+                self.measured.preload.modules.clone_from(late);
             }
             Message::Finished { cpu } => self.end_step(seconds(*cpu)),
             Message::Test {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::paused::{ForkPoint, IfForkable, Paused, PausedProcesses, Reload};
-use super::protocol::{ProbedFile, Request, RunConfig};
+use super::protocol::{Preload, ProbedFile, Request, RunConfig};
 use super::session::{Session, SessionEnd, Watch};
 use crate::lang::python::project::Redirection;
 use crate::model::{Edit, Error, Mutant, MutantId, Result, Source, Span};
@@ -49,8 +49,7 @@ pub struct Worker {
     pub probes: Vec<(Arc<Source>, Vec<Edit>)>,
     /// How to start fang's runtime, and the set-up to send it, unless the command cannot host it.
     pub runtime: Option<(Launch, serde_json::Value)>,
-    /// Modules to import before the tests are forked.
-    pub preload: Vec<String>,
+    pub preload: Arc<Preload>,
     /// The outermost file of the project whose import has last failed.
     pub last_failed_import: Option<PathBuf>,
     stop: Stop,
@@ -75,7 +74,7 @@ impl Worker {
             hits,
             probes: Vec::new(),
             runtime: None,
-            preload: Vec::new(),
+            preload: Arc::default(),
             last_failed_import: None,
             stop,
         }
@@ -213,7 +212,11 @@ impl Worker {
             }
             ForkPoint::Collected if earlier != ForkPoint::Probed => return Ok(earlier),
             ForkPoint::Collected => self.pause_for_swaps(config, watch)?,
-            _ => self.pause(&earlier, &config, watch)?.0,
+            _ => {
+                let patterns = &self.preload.patterns.clone();
+                self.pause(&earlier, &RunConfig { patterns, ..config }, watch)?
+                    .0
+            }
         };
         let is_forkable = self.paused.remember(point.clone(), paused);
         Ok(if is_forkable { point } else { earlier })
@@ -226,7 +229,7 @@ impl Worker {
             plain: source.text.clone(),
         };
         let swappable = &Vec::from_iter(self.probes.iter().map(file));
-        let modules = self.preload.clone();
+        let modules = self.preload.modules.clone();
         let mut pause = |preload| {
             let config = RunConfig {
                 swappable,

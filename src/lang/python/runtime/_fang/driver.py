@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import random
+import re
 import sys
 import warnings
 from _thread import get_ident
@@ -128,7 +129,7 @@ class Driver:
     def pause_at(self, *places: str) -> None:
         """Serve forks here if the config asks for it. Each fork goes on with its own config."""
         while self.config["pause"] and (self.config["pause"] in places or self._is_collected):
-            _preload(self.config["preload"])
+            _preload(self.config["preload"], self.config["patterns"])
             if self.config["pause"] == "project":
                 self._own_files |= set(forking.open_files().values())
             obstacle = forking.obstacle(self._own_files, self._wire)
@@ -219,7 +220,8 @@ class Driver:
         if self.recorder:
             self.recorder.flush()
             self._collected_modules = set(sys.modules)
-            self._wire.send("collected", count=len(by_name), is_split=bool(part and unit_of))
+            is_split, patterns = bool(part and unit_of), _compiled_patterns()
+            self._wire.send("collected", count=len(by_name), is_split=is_split, patterns=patterns)
         if self.config["tests"] is None:
             left_out = set(self.config["left_out"])
             if part and unit_of:
@@ -352,13 +354,21 @@ def _module_files() -> dict[str, str]:
     return {name: os.path.abspath(file) for name, file in files.items() if isinstance(file, str)}
 
 
-def _preload(modules: list[str]) -> None:
-    """Import once what tests import as they run, or every fork would do so again."""
+def _preload(modules: list[str], patterns: list[tuple[str, int]]) -> None:
+    """Import and compile once what every fork would otherwise do again."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         for name in modules:
             with suppress(Exception):
                 import_module(name)
+        for pattern, flags in patterns:
+            with suppress(Exception):
+                re.compile(pattern, flags)
+
+
+def _compiled_patterns() -> list[tuple[str, int]]:
+    keys = list(getattr(re, "_cache", ()))
+    return [(printable(text), flags) for kind, text, flags in keys if kind is str]
 
 
 def _describe(error: BaseException) -> str:

@@ -76,6 +76,7 @@ class RunConfig(TypedDict):
     is_reused: bool
     swappable: list[ProbedFile]
     preload: list[str]
+    patterns: list[tuple[str, int]]
     left_out: list[str]
     swap: Swap | None
     rechecks: bool
