@@ -107,7 +107,7 @@ class Arena:
             "fang": ([str(self.fang), "run", "-j", workers, "--json-out", str(report)], report),
             "mutmut": (["mutmut", "run", "--max-children", workers], project.folder / "mutants"),
             "irradiate": (
-                ["irradiate", "run", *project.scope_for_irradiate, *irradiate, str(report)],
+                ["irradiate", "run", spec.target, *irradiate, str(report)],
                 report,
             ),
             "cargo-mutants": (

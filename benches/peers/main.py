@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import shlex
 import sys
 import tempfile
 from collections.abc import Callable
@@ -25,7 +26,15 @@ PARTS: dict[str, Part] = {
     "diffs": everyday.compare_diffs,
     "workers": everyday.compare_workers,
     "scale": scale.compare,
+    "growth": scale.growth,
 }
+# The short form: small projects, and each peer with its best known flags.
+QUICK = [
+    *("--part=per-mutant", "--part=growth", "--repeats=1", "--limit=240"),
+    *(f"--project={name}" for name in ("inflection", "isodate", "heck", "strsim", "shlex")),
+    *(f"--peer={name}" for name in ("mutmut", "irradiate --tb=no")),
+    *(f"--peer={name}" for name in ("cargo-mutants", "cargo-gamma, tuned")),
+]
 
 
 def main() -> None:
@@ -41,7 +50,10 @@ def main() -> None:
     parser.add_argument("--work", type=Path, default=Path(tempfile.gettempdir(), "fang-benchmark"))
     parser.add_argument("--resume", action="store_true", help="count the runs made so far")
     parser.add_argument("--limit", type=float, metavar="SECONDS", help="for one run of a peer")
+    parser.add_argument("--quick", action="store_true", help=f"short for {shlex.join(QUICK)}")
     options = parser.parse_args()
+    if options.quick:
+        options = parser.parse_args([*QUICK, *sys.argv[1:]])
     if not options.fang:
         run(["cargo", "build", "--locked", "--release", "--target-dir", "target"], REPOSITORY)
     fang = (options.fang or REPOSITORY / "target/release/fang").resolve()

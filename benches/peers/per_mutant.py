@@ -61,12 +61,9 @@ def compare(arenas: list[Arena], peers: dict[bool, list[Contender]], repeats: in
 
 
 def _per_mutant(done: Run) -> float:
-    """Without the mutants that run at import, which the peers skip."""
-    effort = done.timings["effort"]
-    executed = done.executed - effort["import_mutants"]
-    if not executed:
+    if not done.executed:
         raise Failure("no mutant was executed")
-    return float(done.cost.wall - done.shared_seconds - effort["import_seconds"]) / int(executed)
+    return (done.cost.wall - done.shared_seconds) / done.executed
 
 
 def _breakdown(name: str, done: Run) -> list[object]:

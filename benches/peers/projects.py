@@ -19,15 +19,13 @@ RUST_PEERS = {"cargo-mutants": "27.1.0", "cargo-gamma": "0.4.0"}
 class Spec:
     name: str
     version: str
-    # For Python, the file that every tool mutates. A crate is mutated whole.
+    # For Python, the package that every tool mutates. A crate is mutated whole.
     target: str = ""
     tests: str = "tests"
     needs: tuple[str, ...] = ()
     pytest: str = "9.2.0"
     # Tests that mutmut must leave out, because it runs the suite twice in one process.
     unrepeatable: tuple[str, ...] = ()
-    # Whether irradiate finds no coverage unless it is given the target's whole package.
-    needs_siblings: bool = False
 
     @property
     def is_python(self) -> bool:
@@ -40,25 +38,24 @@ class Spec:
 
 
 SPECS = [
-    Spec("inflection", "0.6.1", "inflection/__init__.py", tests="test_inflection.py"),
-    Spec("isodate", "0.7.2", "src/isodate/duration.py"),
-    Spec("itsdangerous", "2.2.0", "src/itsdangerous/timed.py", needs=("freezegun",)),
-    Spec("cachetools", "8.0.5", "src/cachetools/keys.py"),
+    Spec("inflection", "0.6.1", "inflection", tests="test_inflection.py"),
+    Spec("isodate", "0.7.2", "src/isodate"),
+    Spec("itsdangerous", "2.2.0", "src/itsdangerous", needs=("freezegun",)),
+    Spec("cachetools", "8.0.5", "src/cachetools"),
     Spec(
         "marshmallow",
         "4.4.0",
-        "src/marshmallow/utils.py",
+        "src/marshmallow",
         needs=("simplejson", "tzdata"),
         unrepeatable=(
             "tests/test_registry.py",
             "tests/test_schema.py::test_class_registry_returns_schema_type",
         ),
-        needs_siblings=True,
     ),
     Spec(
         "async-lru",
         "2.5.0",
-        "async_lru/__init__.py",
+        "async_lru",
         needs=("pytest-asyncio==1.3.0", "pytest-cov", "pytest-timeout"),
         pytest="8.4.2",
     ),
@@ -99,15 +96,6 @@ class Project:
     @property
     def suite(self) -> list[str]:
         return ["python", "-m", "pytest", "-q"] if self.spec.is_python else ["cargo", "test"]
-
-    @property
-    def scope_for_irradiate(self) -> list[str]:
-        if not self.spec.needs_siblings:
-            return [self.spec.target]
-        target = self.folder / self.spec.target
-        others = (file for file in sorted(target.parent.rglob("*.py")) if file != target)
-        ignored = [f"--ignore={file.relative_to(self.folder)}" for file in others]
-        return [str(target.parent.relative_to(self.folder)), *ignored]
 
     def git(self, *arguments: str) -> None:
         identity = ["-c", "user.name=fang", "-c", "user.email=fang@example.com"]
@@ -152,7 +140,7 @@ class Project:
         top = spec.target.partition("/")[0]
         with open(self.folder / "pyproject.toml", "a") as manifest:
             manifest.write(
-                f'\n[tool.mutmut]\nsource_paths = ["{top}/"]\nonly_mutate = ["{spec.target}"]\n'
+                f'\n[tool.mutmut]\nsource_paths = ["{top}/"]\n'
                 f'also_copy = ["{spec.tests}"]\n'
                 f"pytest_add_cli_args = {[f'--deselect={it}' for it in spec.unrepeatable]}\n"
             )

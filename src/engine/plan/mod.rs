@@ -23,7 +23,7 @@ use exempt::Exemptions;
 pub struct Plan {
     /// Only those with mutants in scope.
     pub packages: Vec<PlannedPackage>,
-    /// In the order of running.
+    /// In the order of `sample::rank`.
     pub sample: Vec<PlannedMutant>,
     /// In scope, but outside the sample and never run.
     pub ignored: Vec<Mutant>,

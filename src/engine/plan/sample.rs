@@ -1,4 +1,4 @@
-//! The order in which mutants run. Any prefix of it is a fair sample.
+//! The order of a sample. Any prefix of it is a fair sample too.
 
 use crate::model::MutantId;
 

@@ -14,6 +14,8 @@ use crate::model::{Effects, Effort, Error, Event, Mutant, Phase, Result, Verdict
 
 /// How much longer than its estimate confirmation may take and still fit the budget.
 const CONFIRMATION_MARGIN: f64 = 1.5;
+/// How many mutants of the sample are the first to be put in order of position.
+const FIRST_BATCH: usize = 16;
 
 /// A mutant that needs a verdict.
 pub struct PendingMutant<'a> {
@@ -67,13 +69,20 @@ impl<'a> Schedule<'a> {
     ) -> Self {
         let own_suite = |it: &PendingMutant| &suites[&it.package][0];
         let mut untried = Vec::from_iter(0..pending.len());
-        // Under a budget the sample's order keeps the score fair. Otherwise neighbours share their
-        // killers and their processes.
+        // Neighbours share their killers and their processes. But a run that is cut short scores a
+        // prefix of the sample, so the batches double in size, and a budget allows none.
         if around.stop.time_left().is_none() {
             untried.sort_by_cached_key(|&position| {
                 let (it, mutant) = (&pending[position], pending[position].mutant);
                 let is_at_import = own_suite(it).runs_at_import(mutant);
-                (it.package, is_at_import, mutant.path(), mutant.change.span)
+                let batch = (position / FIRST_BATCH + 1).ilog2();
+                (
+                    batch,
+                    it.package,
+                    is_at_import,
+                    mutant.path(),
+                    mutant.change.span,
+                )
             });
         }
         let estimates = Vec::from_iter(pending.iter().map(|it| own_suite(it).estimate(it.mutant)));
