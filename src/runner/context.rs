@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use super::IdleProcesses;
 use crate::model::{Event, Result};
 use crate::sandbox::{Kept, Scratch, Snapshot, Stop, WritePolicy};
 use crate::scope;
@@ -17,6 +18,7 @@ pub struct Context<'a> {
     pub stop: Stop,
     pub emit: &'a (dyn Fn(Event) + Sync),
     pub writes: Arc<WritePolicy>,
+    pub idle: Arc<IdleProcesses>,
     /// If not empty, the suite is only these test files, which are relative to the root. Only for
     /// packages that can narrow their suite.
     pub only_files: &'a [PathBuf],
@@ -38,6 +40,7 @@ impl<'a> Context<'a> {
             stop,
             emit,
             writes: Arc::new(WritePolicy::new(&root, &settings.disk.allow_write)),
+            idle: Arc::default(),
             only_files: &[],
             root,
             snapshot: Arc::default(),
@@ -50,6 +53,7 @@ impl<'a> Context<'a> {
         Self {
             stop,
             writes: Arc::clone(&self.writes),
+            idle: Arc::clone(&self.idle),
             root: self.root.clone(),
             snapshot: self.snapshot.clone(),
             is_cache_tracked: self.is_cache_tracked.clone(),

@@ -2,6 +2,7 @@
 
 pub mod baseline;
 mod context;
+mod idle;
 mod request;
 mod result;
 mod shell;
@@ -11,6 +12,7 @@ pub mod workers;
 use std::path::PathBuf;
 
 pub use context::Context;
+pub use idle::IdleProcesses;
 pub use request::{Activation, Attempt, Limit, RunRequest};
 pub use result::{Failure, FailureKind, GroupCoverage, Outcome, RunResult};
 pub use shell::{CommandHost, CommandRun, Content, Execution, ShellRunner};

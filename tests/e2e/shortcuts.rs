@@ -148,6 +148,111 @@ fn constants_whose_edits_cancel_are_each_killed() {
 }
 
 #[test]
+fn an_attribute_that_another_source_reads_is_not_masked_by_its_neighbour() {
+    let tests = "from service import accept\n\n\ndef test_accept():\n    assert accept('abc')\n";
+    let project = project(
+        "class Settings:\n    validate = True\n    shortest = 3\n",
+        tests,
+    );
+    let service = "from app import Settings\n\n\ndef accept(name):\n    \
+                   return not (Settings.validate and len(name) < Settings.shortest)\n";
+    project.write("service.py", service);
+    let report = run(&project, "");
+    assert_eq!(report.status("shortest = 4"), "killed");
+    assert_eq!(report.status("validate = False"), "survived");
+}
+
+#[test]
+fn what_an_earlier_trial_has_left_kills_nothing() {
+    let app = "\
+import os
+
+from store import items
+
+
+def count(a):
+    total = a + 1
+    is_again = os.path.exists('out')
+    items.clear()
+    return total * 2 + is_again * (a - 1) * (a - 2)
+";
+    let tests = "\
+from app import count
+from store import items
+
+
+def test_count():
+    result = count(2)
+    open('out', 'w').close()
+    items.append(result)
+    assert items == [6]
+";
+    let project = project(app, tests);
+    project.write("store.py", "items = []\n");
+    let report = project.engines_agree("--paths app.py");
+    assert_eq!(report.status("pass"), "survived");
+    assert_eq!(
+        report.status("return total * 2 + is_again * (a - 1) * (a + 2)"),
+        "survived"
+    );
+}
+
+#[test]
+fn the_fixtures_of_one_package_are_gone_before_those_of_the_next() {
+    let tests = "\
+import fcntl
+import os
+
+import pytest
+
+from app import total
+
+
+@pytest.fixture(scope='session')
+def lock():
+    with open(os.environ['XDG_CACHE_HOME'] + '-lock', 'w') as file:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
+
+
+def test_total(lock):
+    assert total(2, 5) == 22
+";
+    let project = Project::with(&[]);
+    for package in ["one", "two"] {
+        project.write(&format!("{package}/pyproject.toml"), "");
+        project.write(&format!("{package}/app.py"), SUMS);
+        project.write(&format!("{package}/test_app.py"), tests);
+    }
+    let report = project.report("run --all -j1");
+    assert_eq!(report.0["packages"].as_array().unwrap().len(), 2);
+    assert_eq!(report.count("killed"), report.count("in_scope"));
+}
+
+#[test]
+fn a_test_that_needs_its_neighbours_collected_kills_nothing() {
+    let tests = "\
+import app
+
+seen = []
+
+
+def pytest_generate_tests(metafunc):
+    seen.append(metafunc.function.__name__)
+
+
+def test_all_are_collected():
+    assert len(seen) == 2
+
+
+def test_slow():
+    __import__('time').sleep(0.2)
+";
+    let project = project("if 1 < 2:\n    pass\n", tests);
+    assert_eq!(run(&project, "").count("killed"), 0);
+}
+
+#[test]
 fn a_case_that_an_edit_renames_kills_without_a_run_of_the_suite() {
     let tests = "\
 import pytest
@@ -199,7 +304,8 @@ def test_by_itself():
     note('ended')
 
 
-def test_by_thread():
+def test_by_thread(monkeypatch):
+    monkeypatch.setattr('os.listdir', lambda _: ['one'])
     asyncio.run(by_thread())
 ";
     let project = project(app, tests);

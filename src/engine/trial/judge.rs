@@ -190,6 +190,11 @@ impl<'a> Judge<'a> {
                 self.around
                     .workers
                     .lease(worker, is_alone || takes_all, || {
+                        match experiment.activation {
+                            _ if is_alone || takes_all => self.around.idle.end_all(),
+                            Activation::Reuse => {}
+                            _ => self.around.idle.end(worker),
+                        }
                         match options.is_control && is_alone {
                             true => {
                                 // No daemon that a mutant has left may have the control's rights.

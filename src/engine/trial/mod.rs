@@ -29,7 +29,7 @@ use std::collections::HashSet;
 use parking_lot::Mutex;
 
 use crate::model::Event;
-use crate::runner::Context;
+use crate::runner::{Context, IdleProcesses};
 use crate::sandbox::{self, Stop, WritePolicy};
 
 /// What judging needs of the run around it.
@@ -39,6 +39,7 @@ pub struct Surroundings<'a> {
     pub confirms: bool,
     pub stop: &'a Stop,
     pub writes: &'a WritePolicy,
+    pub idle: &'a IdleProcesses,
     pub end_orphans: fn(),
     pub emit: &'a (dyn Fn(Event) + Sync),
     /// Packages that share a suite would each give the same ones.
@@ -53,6 +54,7 @@ impl<'a> Surroundings<'a> {
             confirms: testing.confirm,
             stop: &context.stop,
             writes: &context.writes,
+            idle: &context.idle,
             end_orphans: sandbox::sweep_orphans,
             emit: context.emit,
             notices: Mutex::default(),

@@ -5,7 +5,7 @@
 
 use super::judge::{Experiment, Judge, RunOptions};
 use super::proof::Detection;
-use crate::model::{Mutant, Result, Verdict};
+use crate::model::{Effects, Mutant, Result, Verdict};
 use crate::runner::{Activation, FailureKind, Outcome, RunResult, TestId};
 
 /// Most kills need no more tests, so the others go into a request of their own.
@@ -18,21 +18,27 @@ pub enum Reused {
     Detected(Detection),
     /// These tests have yet to meet the mutant in a process of its own.
     Left(Vec<usize>),
-    /// The same for all tests. This one failed after others, and then passed with the mutant.
+    /// The same for all tests. This one has both failed and passed with the mutant.
     Unrepeated(TestId),
 }
 
 impl Judge<'_> {
+    /// An edit of long-lived state, such as a dropped `clear()`, would meet what earlier trials have
+    /// left, and leave more. And only the whole suite clears a survivor of such a process.
+    pub(super) fn may_reuse(&self, mutant: &Mutant, effects: &Effects) -> bool {
+        *effects == Effects::NONE && self.around.confirms && self.runner.can_reuse(mutant)
+    }
+
     /// `tests` are the likeliest killer first.
     pub(super) fn try_reused(
         &self,
         thread: usize,
         mutant: &Mutant,
+        effects: &Effects,
         tests: &[usize],
     ) -> Result<Reused> {
         let all_left = || Reused::Left(tests.to_vec());
-        // Only the whole suite clears a survivor of what earlier trials have left.
-        if !self.around.confirms || !self.runner.can_reuse(mutant) {
+        if !self.may_reuse(mutant, effects) {
             return Ok(all_left());
         }
         let (fit, unfit) = self.reuse.partition(tests);
@@ -75,10 +81,7 @@ impl Judge<'_> {
         }
         let again = run(false)?;
         if again.outcome == Outcome::Passed {
-            if tests.first() != Some(&test) {
-                return Ok(Reused::Unrepeated(id.clone()));
-            }
-            self.flakes.doubt(id);
+            return Ok(Reused::Unrepeated(id.clone()));
         }
         if failed_test(&again) != Some(test) {
             return Ok(all_left);

@@ -74,15 +74,11 @@ impl<'a> Schedule<'a> {
         if around.stop.time_left().is_none() {
             untried.sort_by_cached_key(|&position| {
                 let (it, mutant) = (&pending[position], pending[position].mutant);
-                let is_at_import = own_suite(it).runs_at_import(mutant);
+                // Any other run ends the reused process.
+                let is_apart = !own_suite(it).may_reuse(mutant, &it.effects);
+                let route = (is_apart, own_suite(it).runs_at_import(mutant));
                 let batch = (position / FIRST_BATCH + 1).ilog2();
-                (
-                    batch,
-                    it.package,
-                    is_at_import,
-                    mutant.path(),
-                    mutant.change.span,
-                )
+                (batch, it.package, route, mutant.path(), mutant.change.span)
             });
         }
         let estimates = Vec::from_iter(pending.iter().map(|it| own_suite(it).estimate(it.mutant)));
@@ -188,9 +184,9 @@ impl<'a> Schedule<'a> {
             }
             Ok(())
         };
-        rayon::broadcast(|thread| work(thread.index()))
-            .into_iter()
-            .collect()
+        let results = rayon::broadcast(|thread| work(thread.index()));
+        self.around.idle.end_all();
+        results.into_iter().collect()
     }
 
     fn next_task(&self, phase: Phase) -> Result<Option<Task<'a>>> {
@@ -225,7 +221,9 @@ impl<'a> Schedule<'a> {
         let (began, suites) = (Instant::now(), &self.suites[package]);
         let (mut judgements, mut floor) = (Vec::new(), Duration::ZERO);
         for suite in suites {
-            let judgement = suite.trial(thread, mutant, &killers).or_else(own_failure)?;
+            let judgement = suite
+                .trial(thread, mutant, effects, &killers)
+                .or_else(own_failure)?;
             floor += suite.least_time(mutant, &judgement);
             judgements.push(judgement);
             if is_settled(&judgements) {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::judge::{Experiment, Judge, RunOptions};
 use super::proof::{Conclusion, Detection, has_gone_red};
 use super::reuse::Reused;
-use crate::model::{Error, Mutant, Result, Verdict};
+use crate::model::{Effects, Error, Mutant, Result, Verdict};
 use crate::runner::{Activation, Coverage, Outcome, Users};
 
 /// How many tests may each try a mutant by themselves after one has failed for a refused write.
@@ -28,7 +28,13 @@ pub const UNCONFIRMED: Verdict = Verdict::Survived { confirmed: false };
 
 impl Judge<'_> {
     /// `killers` name the likeliest killers, best first.
-    pub fn trial(&self, thread: usize, mutant: &Mutant, killers: &[String]) -> Result<Judgement> {
+    pub fn trial(
+        &self,
+        thread: usize,
+        mutant: &Mutant,
+        effects: &Effects,
+        killers: &[String],
+    ) -> Result<Judgement> {
         let mut users = Users::default();
         let covering = match self.coverage(mutant) {
             Coverage::NotCompiled(detail) => {
@@ -61,7 +67,7 @@ impl Judge<'_> {
             tests.retain(|it| users.tests.binary_search(it).is_ok());
             tests = self.search_live(thread, mutant, tests)?;
         }
-        let judgement = match self.try_reused(thread, mutant, &tests)? {
+        let judgement = match self.try_reused(thread, mutant, effects, &tests)? {
             Reused::Detected(detection) => Judgement::Detected(detection),
             Reused::Left(tests) => {
                 self.try_steady_tests(thread, mutant, &tests, covering.is_some())?

@@ -20,8 +20,8 @@ pub struct Uses {
     pub functions: Arc<[Site]>,
     /// The names by which tests can get at it.
     pub names: BTreeSet<String>,
-    /// Those of them that other files can import as plain values.
-    pub constants: BTreeSet<String>,
+    /// Those of them that are constants or attributes, whose readers elsewhere have no probe.
+    pub values: BTreeSet<String>,
 }
 
 /// The statements of a module and of its classes.
@@ -136,9 +136,8 @@ impl<'a> Definitions<'a> {
                         .filter(|it| !is_reader || calls(it)),
                 );
                 uses.names.extend((!is_reader).then(|| name.to_string()));
-                let is_constant = it.class.is_none() || !name.contains(char::is_lowercase);
-                if matches!(it.kind, Kind::Statement) && is_constant {
-                    uses.constants.insert(name.to_string());
+                if matches!(it.kind, Kind::Statement) {
+                    uses.values.insert(name.to_string());
                 }
                 is_unbounded |= self.by_mentioned_word[name].len() > MOST_FOLLOWED;
             }
@@ -256,7 +255,7 @@ mod tests {
     use super::*;
     use crate::model::Mutant;
 
-    /// For the first `+`: the first sites of the functions, the names and the constants.
+    /// For the first `+`: the first sites of the functions, the names and the values.
     fn check(text: &str) -> Option<[String; 3]> {
         let module = ruff_python_parser::parse_module(text).unwrap();
         let mutant = &Mutant::examples("m.py", text)[0];
@@ -268,7 +267,7 @@ mod tests {
         let lists = [
             Vec::from_iter(uses.functions.iter().map(code)),
             Vec::from_iter(uses.names.iter().cloned()),
-            Vec::from_iter(uses.constants.iter().cloned()),
+            Vec::from_iter(uses.values.iter().cloned()),
         ];
         Some(lists.map(|it| it.join(" ")))
     }
@@ -298,7 +297,7 @@ mod tests {
     fn an_attribute_concerns_its_class_and_the_subclasses() {
         let text =
             "class A:\n x = 1 + 2\n def f(s): one\nclass B(A):\n def g(s): two\ndef h(): no\n";
-        assert_eq!(check(text).unwrap(), ["one two", "A B x", ""]);
+        assert_eq!(check(text).unwrap(), ["one two", "A B x", "x"]);
     }
 
     #[test]

@@ -14,10 +14,10 @@ use crate::sandbox::snapshot::Kind;
 const MOST_BYTES: u64 = 16 << 20;
 
 /// A folder comes before what it holds.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq, Eq)]
 pub struct FsChanges(Vec<(PathBuf, Content)>);
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq)]
 enum Content {
     Folder(Permissions),
     File(Vec<u8>, Permissions),
@@ -28,6 +28,15 @@ enum Content {
 impl ProjectCopy {
     /// All that the next `clean` would undo, or `None` if it could not be put back.
     pub fn fs_changes(&self) -> Option<FsChanges> {
+        self.fs_changes_but(|_| false)
+    }
+
+    /// Whether nothing else has changed since they were put back, but for new paths that are exempt.
+    pub fn has_only(&self, fs_changes: &FsChanges, is_exempt: impl Fn(&Path) -> bool) -> bool {
+        self.fs_changes_but(is_exempt).as_ref() == Some(fs_changes)
+    }
+
+    fn fs_changes_but(&self, is_exempt: impl Fn(&Path) -> bool) -> Option<FsChanges> {
         let suspects = self.suspects();
         let listed = suspects.among(&self.snapshot).into_iter();
         let changed = listed.filter_map(|entry| {
@@ -38,6 +47,7 @@ impl ProjectCopy {
             (!path.symlink_metadata().is_ok_and(is_intact)).then_some(path)
         });
         let mut pending = Vec::from_iter(changed.chain(self.strays(&suspects)));
+        pending.retain(|it| !is_exempt(it));
         let (mut fs_changes, mut bytes) = (FsChanges::default(), 0);
         while let Some(path) = pending.pop() {
             let content = match path.symlink_metadata() {

@@ -73,6 +73,8 @@ pub struct ModelMutant {
     pub runs_at_import: bool,
     /// Whether the runner can then tell which tests use its code.
     pub has_known_users: bool,
+    /// Whether it leaves state in its process, unseen, under which later mutants fail their tests.
+    pub spoils_process: bool,
     /// Whether a cache hides it from a test that has already run in the process.
     pub is_memoised: bool,
     /// Whether it leaves a change in the one shared state, and whether it undoes any such change.
@@ -117,7 +119,7 @@ pub struct Log {
     /// The runs that had a process of their own.
     pub processes: usize,
     runs_of_test: HashMap<usize, u64>,
-    /// The tests that have run in the reused process, and whether a mutant has leaked there.
+    /// The tests that have run in the reused process, and whether a mutant has spoiled it.
     reused: (Vec<usize>, bool),
 }
 
@@ -226,7 +228,6 @@ impl<'a> FakeRunner<'a> {
 }
 
 impl FakeRunner<'_> {
-    /// What one mutant has leaked in the process makes every later one harm its covering tests.
     fn run_reused(&self, request: &RunRequest, log: &mut Log) -> Outcome {
         let mutants = Vec::from_iter(
             request
@@ -234,15 +235,15 @@ impl FakeRunner<'_> {
                 .iter()
                 .map(|it| &self.model.mutants[number(it)]),
         );
-        let (mut before, mut has_leak) = std::mem::take(&mut log.reused);
+        let (mut before, mut is_spoiled) = std::mem::take(&mut log.reused);
         let mut outcome = Outcome::Passed;
         for &test in request.tests.unwrap() {
             let result = self.run_test(test, &before, &mutants, request, log);
             before.push(test);
             let kind = match result {
-                // The leak leads the test through other code than in the baseline.
-                _ if request.is_control && has_leak => return Outcome::Unusable,
-                Ok(_) if has_leak => FailureKind::Test,
+                // The state leads the test through other code than in the baseline.
+                _ if request.is_control && is_spoiled => return Outcome::Unusable,
+                Ok(_) if is_spoiled => FailureKind::Test,
                 Ok(_) => continue,
                 Err(FailureKind::Test) if !request.is_control => FailureKind::Test,
                 Err(_) => return Outcome::Unusable,
@@ -254,8 +255,8 @@ impl FakeRunner<'_> {
             });
             break;
         }
-        has_leak |= mutants.iter().any(|it| it.leaks);
-        log.reused = (before, has_leak);
+        is_spoiled |= mutants.iter().any(|it| it.spoils_process);
+        log.reused = (before, is_spoiled);
         outcome
     }
 }

@@ -49,6 +49,7 @@ fn judge_with(
     let around = Surroundings {
         workers: Workers::new(workers),
         confirms: true,
+        idle: &Default::default(),
         end_orphans: || {},
         notices: Mutex::default(),
         stop: &Stop::default(),

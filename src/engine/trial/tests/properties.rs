@@ -23,7 +23,7 @@ fn mutant(count: usize) -> impl Strategy<Value = ModelMutant> {
         rare(),
         rare(),
         weighted(0.2, 0..count),
-        (any::<bool>(), rare()),
+        (any::<bool>(), rare(), rare()),
     );
     parts.prop_map(
         |(
@@ -33,10 +33,11 @@ fn mutant(count: usize) -> impl Strategy<Value = ModelMutant> {
             leaks,
             undoes_leaks,
             hides,
-            (has_known_users, is_memoised),
+            (has_known_users, is_memoised, spoils_process),
         )| ModelMutant {
             has_known_users,
             is_memoised,
+            spoils_process,
             covered_by,
             harm,
             runs_at_import,
@@ -87,7 +88,8 @@ fn with_flake(mut model: Model, test: usize, flake: Flake, has_flaked_in_baselin
         has_flaked_in_baseline,
         ..model.tests[test].clone()
     };
-    model.tests[test].needs = None;
+    // A flake and a failure by turns together are two failures around a pass, which is a kill.
+    (model.tests[test].needs, model.tests[test].cycle) = (None, 0);
     for mutant in model
         .mutants
         .iter_mut()

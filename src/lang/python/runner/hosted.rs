@@ -88,7 +88,14 @@ impl<'a> HostedRunner<'a> {
         }
         let (end, from) = match request.activation {
             Activation::Reuse => {
-                let end = reuse::run(worker, &self.measured, &self.probes, request, watch)?;
+                let end = reuse::run(
+                    worker,
+                    &self.pool.context.idle,
+                    &self.measured,
+                    &self.probes,
+                    request,
+                    watch,
+                )?;
                 (end, ForkPoint::Collected)
             }
             Activation::Live => self.run_swapped(worker, request, config(), watch)?,

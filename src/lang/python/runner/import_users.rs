@@ -110,11 +110,7 @@ impl<'a> Finder<'a> {
         Users {
             tests: tests.into_iter().collect(),
             run_it_again: false,
-            are_all_known: !uses
-                .constants
-                .iter()
-                .flat_map(files_with)
-                .any(is_other_source),
+            are_all_known: !uses.values.iter().flat_map(files_with).any(is_other_source),
         }
     }
 }

@@ -145,12 +145,13 @@ impl<'a> WorkerPool<'a> {
         work: impl FnOnce(&mut Worker) -> Result<T>,
     ) -> Result<T> {
         self.with_used_worker(index, |worker| {
-            worker.end_reuse()?;
-            work(worker)
+            worker.clean()?;
+            let result = work(worker)?;
+            worker.reset().map(|()| result)
         })
     }
 
-    /// The same, but its reused process may still be running, with the files that it has written.
+    /// The same, but the files that its reused process has written stay in place.
     pub fn with_used_worker<T>(
         &self,
         index: usize,
@@ -165,7 +166,7 @@ impl<'a> WorkerPool<'a> {
             worker.preload = Arc::clone(preload);
         }
         worker.confinement.take_refusal();
-        let result = work(&mut worker).and_then(|result| worker.reset().map(|()| result));
+        let result = work(&mut worker);
         match result {
             Ok(_) => *slot = Some(worker),
             Err(_) => self.files_read.lock().extend(worker.files_read()),

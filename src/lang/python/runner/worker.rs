@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::paused::{ForkPoint, IfForkable, Paused, PausedProcesses, Reload};
 use super::protocol::{Preload, ProbedFile, Request, RunConfig};
 use super::session::{Session, SessionEnd, Watch};
 use crate::lang::python::project::Redirection;
-use crate::model::{Edit, Error, Mutant, MutantId, Result, Source, Span};
+use crate::model::{Edit, Error, Mutant, Result, Source, Span};
 use crate::runner::Limit;
 use crate::sandbox::{Confinement, Launch, Limits, ProjectCopy, Stop};
 
@@ -21,23 +21,10 @@ const REFORMATTING: &str = "\n\n\n\nif False :import  fang_unused #";
 const TOO_LONG_A_LINE: usize = 250;
 /// The runtime's name for the pause after collection.
 const COLLECTED: &str = "collected";
-/// A reused process gets this long to tear down its fixtures.
-const TIME_TO_END: Duration = Duration::from_secs(30);
-
-/// A process that runs the trials of one mutant after another.
-pub struct ReusedProcess {
-    pub session: Session,
-    pub began: Instant,
-    /// What its first trial took, with the set-up of its fixtures.
-    pub start_up: Option<Duration>,
-    pub last_mutant: Option<MutantId>,
-}
 
 pub struct Worker {
-    /// No other process runs while it does, since both might want one port or database.
-    pub reused: Option<ReusedProcess>,
     pub paused: PausedProcesses,
-    /// Whether a process has run since the copy was last cleaned.
+    /// Whether the copy is yet to be made, or a process has run since it was last cleaned.
     is_used: bool,
     /// The confinement that the paused processes were started under.
     limits: Limits,
@@ -64,9 +51,8 @@ impl Worker {
         stop: Stop,
     ) -> Self {
         Self {
-            reused: None,
             paused: PausedProcesses::default(),
-            is_used: false,
+            is_used: true,
             limits: confinement.limits(),
             confinement,
             copy,
@@ -118,48 +104,20 @@ impl Worker {
         files.try_for_each(|(source, edits)| self.edit(&source, edits))
     }
 
-    /// Undoes the edits and what tests did to the copy, unless a reused process still needs that.
+    /// Undoes the edits, and what tests did to the copy.
     pub fn reset(&mut self) -> Result<()> {
-        if self.reused.is_none() {
-            forget_bytecode(&self.copy.repair()?);
-            self.is_used = false;
-        }
+        forget_bytecode(&self.copy.repair()?);
+        self.is_used = false;
         Ok(())
     }
 
     /// Undoes what tests did to the copy.
     pub fn clean(&mut self) -> Result<()> {
-        forget_bytecode(&self.copy.clean()?);
-        self.is_used = false;
+        if self.is_used {
+            forget_bytecode(&self.copy.clean()?);
+            self.is_used = false;
+        }
         Ok(())
-    }
-
-    pub fn end_reuse(&mut self) -> Result<()> {
-        match self.reused.is_some() {
-            true => {
-                self.let_reused_process_end();
-                self.clean()
-            }
-            false => Ok(()),
-        }
-    }
-
-    /// Its fixtures may hold things outside the copy.
-    fn let_reused_process_end(&mut self) {
-        let Some(ReusedProcess { mut session, .. }) = self.reused.take() else {
-            return;
-        };
-        let watch = &mut Watch {
-            limit: &|_| Limit {
-                total: Some(TIME_TO_END),
-                ..Limit::default()
-            },
-            observe: &mut |_| {},
-            stop: &self.stop,
-        };
-        if !session.is_stuck && session.send(&Request::Trial { trial: None }).is_ok() {
-            let _ = session.follow(false, None, watch);
-        }
     }
 
     /// `point`, or the nearest earlier one that can be forked. The copy must have no edits.
@@ -326,9 +284,7 @@ impl Worker {
         config: &RunConfig,
         watch: &mut Watch,
     ) -> Result<(Session, SessionEnd)> {
-        if self.is_used {
-            self.clean()?;
-        }
+        self.clean()?;
         self.is_used = true;
         let mut session = match self.paused.at(from) {
             Some(parent) => {
@@ -368,12 +324,6 @@ impl Worker {
             )
         })?;
         Session::start(launch, setup, config, &self.stop)
-    }
-}
-
-impl Drop for Worker {
-    fn drop(&mut self) {
-        self.let_reused_process_end();
     }
 }
 

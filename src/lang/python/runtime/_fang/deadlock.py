@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-import os
-import signal
 import sys
 from collections.abc import Callable
+
+# Bound now, because tests patch the modules later.
+from io import FileIO
+from os import getpid, listdir
+from signal import ITIMER_REAL, SIGALRM, getitimer, getsignal
 from typing import Any
 
 
@@ -36,17 +39,15 @@ def _has_no_waker(loop: Any) -> bool:
         # The one descriptor is the loop's own, through which threads and signals wake it.
         if not is_standard or len(selector.get_map()) > 1 or loop._signal_handlers:
             return False
-        if len(os.listdir("/proc/self/task")) > 1 or _has_alarm():
+        if len(sys._current_frames()) > 1 or len(listdir("/proc/self/task")) > 1 or _has_alarm():
             return False
-        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
-    except ChildProcessError:
-        return True
+        with FileIO(f"/proc/self/task/{getpid()}/children") as children:
+            return not children.read()
     except (AttributeError, OSError):
-        pass
-    return False
+        return False
 
 
 def _has_alarm() -> bool:
     """That of pytest-timeout could only fail the test."""
-    owner = getattr(signal.getsignal(signal.SIGALRM), "__module__", None)
-    return signal.getitimer(signal.ITIMER_REAL)[0] > 0 and owner != "pytest_timeout"
+    owner = getattr(getsignal(SIGALRM), "__module__", None)
+    return getitimer(ITIMER_REAL)[0] > 0 and owner != "pytest_timeout"

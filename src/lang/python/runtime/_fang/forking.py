@@ -13,7 +13,7 @@ import stat
 import sys
 import warnings
 from _thread import get_ident
-from os import _exit, fork
+from os import _exit, fork, waitpid
 from types import FrameType
 from typing import Any
 
@@ -41,7 +41,7 @@ def background_work() -> str | None:
         if thread != get_ident():
             return f"a thread runs `{_entry_point(frame)}`"
     try:
-        os.waitpid(-1, os.WNOHANG)
+        waitpid(-1, os.WNOHANG)
     except ChildProcessError:
         return None
     return "a child process runs"
@@ -155,7 +155,7 @@ def serve(wire: Wire) -> tuple[Wire, RunConfig]:
         if request is None:
             _exit(0)
         if descriptor is None:
-            status = os.waitpid(request["reap"], 0)[1]
+            status = waitpid(request["reap"], 0)[1]
             wire.send("reaped", code=os.waitstatus_to_exitcode(status))
             continue
         _bury_the_dead()
@@ -200,5 +200,5 @@ def _set_apart(random_state: Any, nameless_files: list[list[int]]) -> None:
 
 def _bury_the_dead() -> None:
     with contextlib.suppress(ChildProcessError):
-        while os.waitpid(-1, os.WNOHANG)[0]:
+        while waitpid(-1, os.WNOHANG)[0]:
             pass

@@ -24,6 +24,13 @@ _NEUTRAL_ARGUMENTS = {
     "no-testmon": ["--no-testmon"],
 }
 
+_COLLECTION_HOOKS = (
+    "pytest_generate_tests",
+    "pytest_itemcollected",
+    "pytest_collection_modifyitems",
+    "pytest_collection_finish",
+)
+
 # What each of xdist's modes keeps in one process. With any other, the suite is not split.
 _XDIST_UNITS: dict[str, Callable[[str], str]] = {
     **dict.fromkeys(("no", "load", "worksteal"), str),
@@ -44,6 +51,7 @@ class Plugin:
         self._driver = driver
         # Whether a failure leaves it to the caller to end the process.
         self._survives_failure = False
+        self._has_own_hooks: bool | None = None
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(
@@ -85,10 +93,20 @@ class Plugin:
         self, collector: pytest.Collector, name: str
     ) -> list[pytest.Item] | None:
         wanted = self._driver.config["collect_only"]
-        if wanted and wanted["names"] is not None and name not in wanted["names"]:
+        is_other = wanted and wanted["names"] is not None and name not in wanted["names"]
+        if is_other and not self._watches_collection(collector):
             return []
         # A fork taken inside a test file's import is past that file's `collectstart`.
         return [] if self._is_unwanted(collector) else None
+
+    def _watches_collection(self, collector: Any) -> bool:
+        """Whether the project has hooks by which a test may depend on the others of its file."""
+        if self._has_own_hooks is None:
+            callers = (getattr(collector.config.hook, name) for name in _COLLECTION_HOOKS)
+            plugins = (hook.plugin for it in callers for hook in it.get_hookimpls())
+            files = (str(getattr(plugin, "__file__", "")) for plugin in plugins)
+            self._has_own_hooks = any(it.startswith(self._driver.setup["root"]) for it in files)
+        return self._has_own_hooks or hasattr(collector.module, "pytest_generate_tests")
 
     def _is_unwanted(self, collector: pytest.Collector) -> bool:
         if isinstance(collector, pytest.Package):

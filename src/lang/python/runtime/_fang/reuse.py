@@ -28,7 +28,6 @@ class ReusedProcess:
         """Returns once fang has no more trials, or this process is of no more use."""
         restore_generators = _saved_generators()
         while not self.has_missed_edit:
-            # Whatever a mutant has left running must not go on beside other runs.
             self._wire.send("ready", cpu=process_time(), is_idle=not background_work())
             request, _ = self._wire.receive()
             if not (request and request["trial"]):
