@@ -126,6 +126,25 @@ fn edits_that_overlap_are_compiled_in_one_build() {
 }
 
 #[test]
+fn an_edit_is_unviable_if_a_hidden_type_or_a_branch_s_lint_needs_the_original() {
+    let code = "pub fn weak(v: u8) -> Result<(), impl std::fmt::Debug> {
+        u8::try_from(u16::from(v)).map(drop)
+    }
+    pub fn mask() -> u64 {
+        let bits = 64;
+        if bits < 64 { 1u64 << bits } else { u64::MAX }
+    }\n";
+    let project = tiny(&[code, SUM, TEST]);
+    let report = project.report("run --all --operators body,comparison,conditional");
+    assert_eq!(report.status("Ok(())"), "unviable");
+    let status = |test| report.status(&format!("if {test} {{ 1u64 << bits }} else {{ u64::MAX }}"));
+    assert_eq!(
+        ["true", "false", "bits <= 64"].map(status),
+        ["unviable", "unreached", "unviable"]
+    );
+}
+
+#[test]
 fn a_body_that_returns_an_iterator_gets_a_switch_where_a_wrapper_fits() {
     let project = tiny(&[
         "pub fn tens(a: &[u8]) -> impl DoubleEndedIterator<Item = u8> + Clone + '_ {

@@ -314,9 +314,9 @@ def test_by_thread(monkeypatch):
         report.status("pass").to_owned()
     };
     assert_eq!(status_at(7), "timeout");
-    // Once in the reused process and once in a fork, and not again under a wider limit.
+    // It is not tried again under a wider limit.
     let [began, ended] = notes(&project, ["began", "ended"]);
-    assert_eq!(began.len() - ended.len(), 2);
+    assert_eq!(began.len() - ended.len(), 1);
     assert_eq!(status_at(14), "survived");
 }
 

@@ -187,7 +187,7 @@ impl Judge<'_> {
         mut last: Suspicion,
         has_run_alone: bool,
     ) -> Result<Conclusion> {
-        let test = last.failure.test();
+        let (test, mut extra_rounds) = (last.failure.test(), 0);
         if self.can_recheck(alone)
             && !last.failure.is_timeout()
             && self.has_passed(alone) != Some(false)
@@ -210,8 +210,10 @@ impl Judge<'_> {
             {
                 return Ok(last.failure.detection(1));
             }
+            // A round that has gone wrong on the spot may have been a flake's doing.
+            extra_rounds = usize::from(!last.failure.is_rechecked && !last.failure.is_timeout());
         }
-        self.prove(thread, alone, last, 0)
+        self.prove(thread, alone, last, extra_rounds)
     }
 
     /// `last` occurred in this experiment, or in one with more tests.

@@ -71,19 +71,11 @@ impl<'a> Checker<'a> {
 
     /// Decides each subject. They are expected to compile.
     pub fn settle(&self, subjects: &[&PlacedMutant]) -> Result<()> {
-        let alike = HashMap::<_, _>::from_iter(subjects.iter().map(|&it| (it.check_key(), it)));
-        let mut pending = by_kind(&self.clear_in_copies(alike.values().copied().collect())?);
+        let mut pending = by_kind(&self.clear_in_copies(subjects.to_vec())?);
         while let Some(group) = pending.pop() {
             let rest = self.check_in_place(&group, true)?;
             let parts = split(&rest, rest.len() == group.len());
             pending.extend(parts.into_iter().filter(|part| !part.is_empty()));
-        }
-        for subject in subjects {
-            if let Some(complaint) = self.complaint(&alike[&subject.check_key()].mutant.id) {
-                self.complaints
-                    .lock()
-                    .insert(subject.mutant.id.clone(), complaint);
-            }
         }
         Ok(())
     }

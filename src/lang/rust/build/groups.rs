@@ -37,30 +37,21 @@ impl Kind {
 impl PlacedMutant {
     /// Whether the real edit may be rejected although its switch compiles. A switch hides a value
     /// from the lints, and keeps the removed code: what a type is inferred from, what a body
-    /// declares for all, or the `!` that keeps a block from ending its statement.
+    /// declares for all, or the `!` that keeps a block from ending its statement. The lints follow
+    /// only the branch that is taken, so even a comparison can bring in an error.
     pub fn may_not_compile(&self) -> bool {
         let original = self.mutant.original();
         match self.mutant.change.operator {
             _ if self.placement.has_twin() => true,
-            Operator::Comparison => false,
-            Operator::Boolean => original == "!",
-            Operator::Constant => Kind::of(self) != Kind::Other,
+            Operator::Constant => !original.ends_with(['"', '#']),
+            // The signature hides a type, which only the body defines.
+            Operator::Body if self.placement.body.is_none() => true,
             Operator::Body => {
                 let mut words = original.split(|it: char| !it.is_alphanumeric() && it != '_');
                 words.any(|it| matches!(it, "impl" | "export_name" | "macro_export" | "no_mangle"))
             }
             _ => true,
         }
-    }
-
-    /// Edits that are equal in this compile alike. `if true` does so exactly if `if false` does.
-    pub(super) fn check_key(&self) -> (&str, Span, &str) {
-        let change = &self.mutant.change;
-        let replacement = match (change.operator, Kind::of(self)) {
-            (Operator::Conditional, Kind::Other) => "",
-            _ => &change.replacement,
-        };
-        (self.mutant.path(), change.span, replacement)
     }
 
     /// The code that no other edit of the same check may touch. Two edits of one constant might

@@ -10,9 +10,9 @@ use parking_lot::Mutex;
 
 use super::observation::{Observation, Value};
 use crate::lang::rust::runtime::layout::{
-    CAN_SERVE, CPU_FLOOR, HEADER_WORDS, HITS, LOG, LOG_VALUES, ONCE, ORDER, PROBE_COUNT, RAN_AWAY,
-    SITE_COUNT, SITE_WORDS, TICK_COUNTERS, TICK_LIMIT, VALUE_WORDS, WATCH, probe_record,
-    site_record, tick_counter,
+    CAN_SERVE, CPU_FLOOR, FANG_PROCESS, HEADER_WORDS, HITS, LOG, LOG_VALUES, ONCE, ORDER,
+    PROBE_COUNT, RAN_AWAY, SITE_COUNT, SITE_WORDS, TICK_COUNTERS, TICK_LIMIT, VALUE_WORDS, WATCH,
+    probe_record, site_record, tick_counter,
 };
 use crate::model::{IoContext, Result};
 
@@ -152,6 +152,7 @@ impl SharedMemory {
         let Size { sites, probes } = self.size_in_use(config);
         let mut words = vec![0; HEADER_WORDS];
         (words[SITE_COUNT], words[PROBE_COUNT]) = (sites as u64, probes as u64);
+        words[FANG_PROCESS] = std::process::id().into();
         if let Some(HitLimit { ticks, cpu }) = config.hit_limit {
             words[TICK_LIMIT] = ticks;
             words[CPU_FLOOR] = u64::try_from(cpu.as_micros()).unwrap_or(u64::MAX);

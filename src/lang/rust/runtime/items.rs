@@ -2,7 +2,7 @@
 
 use core::iter::{Empty, FusedIterator};
 
-/// It passes on each method that an iterator may have a shorter way for.
+/// It passes on the methods for which a range has a shorter way.
 #[derive(Clone)]
 pub struct Items<I>(Option<I>);
 
@@ -38,6 +38,20 @@ impl<I: Iterator> Iterator for Items<I> {
 
     fn last(self) -> Option<I::Item> {
         self.0?.last()
+    }
+
+    fn min(self) -> Option<I::Item>
+    where
+        I::Item: Ord,
+    {
+        self.0?.min()
+    }
+
+    fn max(self) -> Option<I::Item>
+    where
+        I::Item: Ord,
+    {
+        self.0?.max()
     }
 
     fn fold<B, F: FnMut(B, I::Item) -> B>(self, first: B, step: F) -> B {
@@ -79,6 +93,8 @@ mod tests {
             new().nth(1),
             new().next_back(),
             new().nth_back(1),
+            new().min(),
+            new().max(),
         ];
         let whole = (Iterator::last(new()), new().count(), new().sum::<u8>());
         format!(

@@ -13,6 +13,8 @@ pub const RAN_AWAY: usize = 3;
 pub const PROBE_COUNT: usize = 4;
 /// Set by a test program that can be a fork server.
 pub const CAN_SERVE: usize = 5;
+/// The id of the process that starts the test programs.
+pub const FANG_PROCESS: usize = 6;
 
 /// A tick is an executed site or loop body. Threads that share a counter slow each other down
 /// several times over, so there are this many, each in a cache line of its own.

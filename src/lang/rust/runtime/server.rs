@@ -7,7 +7,7 @@ use core::ffi::{c_char, c_int, c_void};
 use core::ptr::null_mut;
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::layout::{ARGUMENT_BYTES, CAN_SERVE, SERVER_VARIABLE};
+use super::layout::{ARGUMENT_BYTES, CAN_SERVE, FANG_PROCESS, SERVER_VARIABLE};
 use super::switches::{look_for_probes, shared_memory};
 
 unsafe extern "C" {
@@ -18,13 +18,17 @@ unsafe extern "C" {
     fn fork() -> c_int;
     fn getenv(name: *const c_char) -> *const c_char;
     fn getpid() -> c_int;
-    fn getsid(process: c_int) -> c_int;
+    fn getppid() -> c_int;
+    fn prctl(option: c_int, ...) -> c_int;
     fn recvmsg(socket: c_int, message: *mut Message, flags: c_int) -> isize;
     fn setsid() -> c_int;
     fn unsetenv(name: *const c_char) -> c_int;
     fn waitpid(process: c_int, status: *mut c_int, options: c_int) -> c_int;
     fn write(file: c_int, bytes: *const c_void, length: usize) -> isize;
 }
+
+const PR_SET_PDEATHSIG: c_int = 1;
+const SIGKILL: usize = 9;
 
 const SOCKET: c_int = 0;
 const READY: c_int = 0;
@@ -73,8 +77,8 @@ unsafe extern "C" fn before_main(count: c_int, arguments: *mut *mut u8) {
             unsetenv(SERVER_VARIABLE.as_ptr().cast());
             let slots = core::slice::from_raw_parts_mut(arguments.add(1), count as usize);
             set_arguments(slots, serve());
-        } else if getsid(0) == getpid() {
-            // The program that fang starts leads its session, and those that a test starts do not.
+        } else if (*shared_memory())[FANG_PROCESS].load(Relaxed) == getppid() as u64 {
+            // A program that a test starts says nothing of the test's own.
             (*shared_memory())[CAN_SERVE].store(1, Relaxed);
         }
     }
@@ -107,6 +111,8 @@ unsafe fn serve() -> &'static mut [u8] {
             }
             let child = fork();
             if child == 0 {
+                // Until fang has heard of this fork, it can only end the server.
+                prctl(PR_SET_PDEATHSIG, SIGKILL);
                 // Mending the copy may have replaced the folder.
                 if setsid() < 0 || chdir(getenv(c"PWD".as_ptr())) < 0 {
                     _exit(1);
