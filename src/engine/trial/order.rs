@@ -9,8 +9,8 @@ use parking_lot::Mutex;
 use crate::model::Mutant;
 use crate::runner::{Baseline, TestId};
 
-/// The part of the suite's time that guesses may take before the suite itself is run.
-const GUESS_SHARE: f64 = 0.2;
+/// The part of the tests' time that guesses may take before the suite itself is run.
+const GUESS_SHARE: f64 = 0.1;
 const MOST_SIMILARLY_NAMED: usize = 12;
 const SHORTEST_WORD: usize = 3;
 const MOST_WORDS: usize = 24;
@@ -57,10 +57,11 @@ impl TestOrder {
                 ),
             });
         }
+        let time_of_tests: Duration = tests.iter().map(|it| it.wall).sum();
         Self {
             tests,
             by_name,
-            guess_time: baseline.wall.mul_f64(GUESS_SHARE),
+            guess_time: time_of_tests.mul_f64(GUESS_SHARE),
             by_word: Mutex::default(),
         }
     }

@@ -10,7 +10,7 @@ use super::worker::Worker;
 use crate::model::Result;
 use crate::runner::RunRequest;
 
-/// The first collections each take the functions of this many tests of one file.
+/// The first collections each take one file, and in it the functions of at most this many tests.
 const LIKELIEST_TESTS: usize = 12;
 const NARROW_COLLECTIONS: usize = 2;
 
@@ -66,8 +66,10 @@ pub fn run(
     if let Some(only) = known {
         return run(only, Some(&tests));
     }
-    for _ in 0..NARROW_COLLECTIONS {
-        let Some(only) = of_likeliest(&tests) else {
+    let mut tried_files = BTreeSet::new();
+    while tried_files.len() < NARROW_COLLECTIONS {
+        let is_new = |it: &Collection| tried_files.insert(it.files.clone());
+        let Some(only) = of_likeliest(&tests).filter(is_new) else {
             break;
         };
         let (first, rest): (Vec<_>, Vec<_>) = tests.iter().partition(|it| holds(Some(&only), it));
