@@ -203,7 +203,10 @@ fn replace_unary(position: Position, unary: &ExprUnaryOp, out: &mut Proposer) {
         .as_unary_op_expr()
         .is_some_and(|inner| inner.op == unary.op);
     let is_signed_zero = unary.op != UnaryOp::Invert && magnitude(&unary.operand) == Some(0.0);
-    if unary.op == UnaryOp::Not || is_doubled || is_signed_zero {
+    // `conditional` and `return` would make the same edit.
+    let is_keyword =
+        unary.operand.is_boolean_literal_expr() || unary.operand.is_none_literal_expr();
+    if unary.op == UnaryOp::Not || is_doubled || is_signed_zero || is_keyword {
         return;
     }
     let (whole, operand) = (position.excerpt(), position.code.excerpt(&*unary.operand));
@@ -263,7 +266,9 @@ mod tests {
 
     #[test]
     fn edits_that_cannot_change_the_value_are_left_out() {
-        for text in ["a + 0", "a * 1", "a / 1.0", "1 << 0", "a -= 0", "-0"] {
+        for text in [
+            "a + 0", "a * 1", "a / 1.0", "1 << 0", "a -= 0", "-0", "-True", "-None",
+        ] {
             check(Arithmetic, text, &[]);
         }
         check(Arithmetic, "--a", &["-a"]);
