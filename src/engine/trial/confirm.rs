@@ -175,3 +175,71 @@ fn speaks_for(member: &Member, has_run: bool, coverage: &GroupCoverage) -> bool 
         || change.operator == Operator::Statement;
     member.if_green == Verdict::Unreached || (has_run && is_exposed)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn member(position: usize, mutant: &Mutant) -> Member<'_> {
+        Member {
+            position,
+            mutant,
+            claim: mutant.change.statement,
+            effects: Effects::NONE,
+            if_green: Verdict::Survived { confirmed: true },
+        }
+    }
+
+    fn members(mutants: &[Mutant]) -> Vec<Member<'_>> {
+        mutants
+            .iter()
+            .enumerate()
+            .map(|(at, it)| member(at, it))
+            .collect()
+    }
+
+    fn positions(groups: &[Vec<Member>]) -> Vec<Vec<usize>> {
+        let of_group = |group: &Vec<Member>| group.iter().map(|it| it.position).collect();
+        groups.iter().map(of_group).collect()
+    }
+
+    #[test]
+    fn edits_of_one_statement_go_into_different_groups_in_any_order() {
+        let mutants = Mutant::examples("m.py", "a + b + c\nd + e + f\ng + h\n");
+        let mut groups = Groups::default();
+        members(&mutants)
+            .into_iter()
+            .rev()
+            .for_each(|it| groups.add(it));
+        assert_eq!(groups.count(), 2);
+        assert_eq!(positions(&groups.finish()), [vec![0, 2, 4], vec![1, 3]]);
+    }
+
+    #[test]
+    fn a_split_parts_neighbours_unless_some_edits_steer() {
+        let mut mutants = Mutant::examples("m.py", &"a + b\n".repeat(4));
+        assert_eq!(positions(&split(members(&mutants))), [[1, 3], [0, 2]]);
+        mutants[2].change.operator = Operator::Conditional;
+        assert_eq!(
+            positions(&split(members(&mutants))),
+            [vec![2], vec![0, 1, 3]]
+        );
+    }
+
+    #[test]
+    fn code_that_has_ceased_to_run_elsewhere_keeps_a_member_unconfirmed() {
+        let mut mutant = Mutant::examples("m.py", "a + b").remove(0);
+        let (own, mut other) = (mutant.change.region.clone(), mutant.change.region.clone());
+        other.function = Some("f".into());
+        let [none, own, other] = [None, Some(own), Some(other)].map(|lost| GroupCoverage {
+            lost: lost.into_iter().collect(),
+            ..GroupCoverage::default()
+        });
+        let speaks =
+            |it: &Mutant| [&none, &own, &other].map(|lost| speaks_for(&member(0, it), true, lost));
+        assert_eq!(speaks(&mutant), [true, true, false]);
+        assert!(!speaks_for(&member(0, &mutant), false, &none));
+        mutant.change.operator = Operator::Statement;
+        assert_eq!(speaks(&mutant), [true; 3]);
+    }
+}

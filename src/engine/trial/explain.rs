@@ -72,3 +72,64 @@ fn joined((mut one, other): (Explanation, Explanation)) -> Explanation {
     }
     one
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{Difference, Never, Rewrite, Untaken};
+
+    fn join(one: &Evidence, other: &Evidence) -> Evidence {
+        let of = |evidence: &Evidence| Explanation {
+            evidence: evidence.clone(),
+            tests: Vec::new(),
+        };
+        joined((of(one), of(other))).evidence
+    }
+
+    fn same(evaluations: u64, closest: &[&str]) -> Evidence {
+        Evidence::NeverDiffered {
+            observed: Rewrite::default(),
+            evaluations,
+            closest: closest
+                .iter()
+                .map(|it| ("a".into(), it.to_string()))
+                .collect(),
+        }
+    }
+
+    #[test]
+    fn the_more_telling_evidence_of_two_suites_stands() {
+        let ranked = [
+            unobserved(false).evidence,
+            same(1, &[]),
+            unobserved(true).evidence,
+            Evidence::NotAsserted {
+                observed: Rewrite::default(),
+                difference: Difference::Skipped,
+            },
+        ];
+        for (position, weaker) in ranked.iter().enumerate() {
+            for stronger in &ranked[position + 1..] {
+                assert_eq!(
+                    [&join(weaker, stronger), &join(stronger, weaker)],
+                    [stronger; 2]
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn details_stay_only_where_both_suites_agree() {
+        assert_eq!(join(&same(2, &["1"]), &same(3, &["1"])), same(5, &["1"]));
+        assert_eq!(join(&same(2, &["1"]), &same(3, &["9"])), same(5, &[]));
+        let behind = |line| Evidence::Unreached {
+            untaken: Some(Untaken {
+                line,
+                condition: "a".into(),
+                never: Never::True,
+            }),
+        };
+        assert_eq!(join(&behind(1), &behind(1)), behind(1));
+        assert_eq!(join(&behind(1), &behind(2)), unobserved(false).evidence);
+    }
+}

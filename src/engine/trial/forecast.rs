@@ -183,4 +183,21 @@ mod tests {
         forecast.expect(&[TRIAL; 10], Duration::from_secs(1));
         assert_eq!(forecast.announce(), None);
     }
+
+    #[test]
+    fn survivors_add_rounds_of_the_suite_that_workers_share() {
+        let left = |workers| {
+            let grouped = Estimate {
+                is_grouped: true,
+                ..TRIAL
+            };
+            let mut forecast = Forecast::new(workers);
+            forecast.expect(&[grouped; 32], Duration::from_secs(10));
+            forecast.expect(&[], Duration::from_secs(2));
+            forecast.announce().unwrap()
+        };
+        // A quarter of them survive, in four groups, and explaining them takes half a suite.
+        assert!(left(1).starts_with("The suite takes 10s, so expect roughly 1m 17s more"));
+        assert!(left(2).starts_with("The suite takes 10s, so expect roughly 41s more"));
+    }
 }

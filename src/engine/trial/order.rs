@@ -223,4 +223,22 @@ mod tests {
     fn tests_of_dependants_come_after_the_package_s_own() {
         assert_eq!(order(&[("user", 1), ("own", 900)], &[]), [1, 0]);
     }
+
+    #[test]
+    fn guesses_begin_with_killers_and_users_and_take_a_tenth_of_the_time() {
+        let test = |number| Test {
+            id: TestId::named(format!("t{number}")),
+            cost: Cost::of_wall(Duration::from_millis(10)),
+            is_of_dependant: false,
+        };
+        let order = TestOrder::of(&Baseline {
+            tests: (0..35).map(test).collect(),
+            ..Baseline::default()
+        });
+        let mutant = &Mutant::examples("m.py", "a + b")[0];
+        assert_eq!(
+            order.guesses(&[7, 9], mutant, &["t20".into()]),
+            [20, 7, 9, 0]
+        );
+    }
 }

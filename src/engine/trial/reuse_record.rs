@@ -55,3 +55,28 @@ impl ReuseRecord {
         self.0.lock().steady_tests.insert(test);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pauses_double_up_to_a_limit_and_end_with_a_success() {
+        let record = ReuseRecord::default();
+        let pause_after = |has_worked| {
+            record.note_try(has_worked);
+            (0..).take_while(|_| record.is_pausing()).count()
+        };
+        assert_eq!([false; 9].map(pause_after), [0, 1, 2, 4, 8, 16, 32, 32, 32]);
+        assert_eq!([true, false].map(pause_after), [0, 0]);
+    }
+
+    #[test]
+    fn a_test_without_credit_is_unfit() {
+        let record = ReuseRecord::default();
+        record.add_credit(1, LEAST_CREDIT);
+        record.add_credit(2, LEAST_CREDIT);
+        record.add_credit(2, -1);
+        assert_eq!(record.partition(&[2, 1, 0]), (vec![1, 0], vec![2]));
+    }
+}

@@ -160,4 +160,47 @@ mod tests {
         timeouts.note_extra(&[1], cost(2));
         assert_eq!(timeouts.extra(), cost(30));
     }
+
+    /// In milliseconds: the clock, the sleep beyond it, and the CPU.
+    fn millis(limit: Limit) -> [Option<u128>; 3] {
+        [limit.clock, Some(limit.sleep), limit.cpu].map(|it| it.map(|it| it.as_millis()))
+    }
+
+    fn with_own_timeout(millis: u64) -> Timeouts {
+        let baseline = Baseline {
+            timeout: Some(cost(millis).wall),
+            ..Baseline::default()
+        };
+        Timeouts::new(&baseline, EngineKind::Plain)
+    }
+
+    #[test]
+    fn the_limits_are_those_of_the_manual() {
+        let limit = |attempt| millis(timeouts().limit(cost(10), cost(20), attempt));
+        assert_eq!(limit(Attempt::First), [1150, 0, 1280].map(Some));
+        assert_eq!(limit(Attempt::Retry), [4300, 30_000, 1280].map(Some));
+    }
+
+    #[test]
+    fn a_reused_process_has_tighter_limits() {
+        let limit = timeouts().tight(cost(10), cost(20));
+        assert_eq!(millis(limit), [250, 0, 200].map(Some));
+    }
+
+    #[test]
+    fn the_user_s_timeout_replaces_the_clock() {
+        let limit = with_own_timeout(7000).limit(cost(10), cost(0), Attempt::Retry);
+        assert_eq!(millis(limit), [None, Some(0), None]);
+        assert_eq!(limit.total, Some(Duration::from_secs(7)));
+    }
+
+    #[test]
+    fn limits_are_outgrown_by_a_control_that_is_slower_by_half() {
+        let has_outgrown = |extra| timeouts().has_outgrown(cost(0), cost(0), extra);
+        let on_clock = |millis| Cost::of_wall(Duration::from_millis(millis));
+        assert_eq!([200, 201].map(on_clock).map(has_outgrown), [false, true]);
+        assert_eq!([25, 26].map(cost).map(has_outgrown), [false, true]);
+        let own = |extra| with_own_timeout(1000).has_outgrown(cost(0), cost(100), cost(extra));
+        assert_eq!([600, 601].map(own), [false, true]);
+    }
 }

@@ -18,7 +18,7 @@ const ENGINES: [Engine; 3] = [Engine::Forking, Engine::Switching, Engine::Shell]
 const CONFIRMED: Verdict = Verdict::Survived { confirmed: true };
 
 /// The first test covers it.
-fn mutant(harm: Option<Harm>) -> ModelMutant {
+pub fn mutant(harm: Option<Harm>) -> ModelMutant {
     ModelMutant {
         covered_by: [0].into(),
         harm: harm.map(|it| (0, it)).into_iter().collect(),
@@ -26,7 +26,7 @@ fn mutant(harm: Option<Harm>) -> ModelMutant {
     }
 }
 
-fn model(test: ModelTest, mutants: Vec<ModelMutant>) -> Model {
+pub fn model(test: ModelTest, mutants: Vec<ModelMutant>) -> Model {
     Model {
         tests: vec![test],
         mutants,
@@ -154,6 +154,16 @@ fn a_test_that_has_gone_red_for_good_gives_errors() {
 }
 
 #[test]
+fn a_form_check_is_named_and_neither_kills_nor_reaches() {
+    let judged = judge(&Model {
+        form_check: Some(0),
+        ..model(ModelTest::default(), vec![mutant(Some(Harm::Fails))])
+    });
+    assert_eq!(judged.verdicts, [Verdict::Unreached]);
+    assert!(judged.notices[0].starts_with("t0 checks the form"));
+}
+
+#[test]
 fn a_wait_during_a_slow_spell_is_no_timeout() {
     let model = Model {
         slow_spell: 0..3,
@@ -257,7 +267,7 @@ fn a_dependant_s_tests_have_the_last_word() {
     );
     let log = Mutex::default();
     let runners = [&own, &theirs].map(|it| Box::new(FakeRunner::new(it, &log)) as _);
-    let (verdicts, _) = judge_with(vec![runners.into()], &[Effects::NONE; 4], 1);
+    let verdicts = judge_with(vec![runners.into()], &[Effects::NONE; 4], 1).verdicts;
     let statuses = Vec::from_iter(verdicts.iter().map(Verdict::status));
     assert_eq!(
         statuses,
@@ -305,7 +315,7 @@ impl<Run: Fn(usize, &RunRequest) -> Result<RunResult> + Send + Sync> TestRunner 
 fn verdict_of(run: impl Fn(usize, &RunRequest) -> Result<RunResult> + Send + Sync) -> Verdict {
     let runner = Box::new(Scripted(Baseline::default(), run));
     judge_with(vec![vec![runner]], &[Effects::NONE], 1)
-        .0
+        .verdicts
         .remove(0)
 }
 
@@ -355,6 +365,6 @@ fn two_packages_never_have_one_worker_at_once() {
         Ok(Outcome::Passed.into())
     };
     let package = || vec![Box::new(Scripted(Baseline::default(), &run)) as _];
-    let (verdicts, _) = judge_with(vec![package(), package()], &[Effects::NONE; 20], 2);
+    let verdicts = judge_with(vec![package(), package()], &[Effects::NONE; 20], 2).verdicts;
     assert_eq!(verdicts, vec![CONFIRMED; 20]);
 }

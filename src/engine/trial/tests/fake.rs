@@ -10,7 +10,8 @@ use parking_lot::Mutex;
 use crate::model::{Mutant, Result};
 use crate::runner::{
     Activation, Baseline, Capabilities, Cost, Coverage, EngineKind, Failure, FailureKind,
-    GroupCoverage, Outcome, RunConstraints, RunRequest, RunResult, Test, TestId, TestRunner, Users,
+    GroupCoverage, Outcome, RunConstraints, RunRequest, RunResult, SlowRoute, Test, TestId,
+    TestRunner, Users,
 };
 
 const TEST_TIME: Duration = Duration::from_millis(10);
@@ -26,6 +27,8 @@ pub struct Model {
     pub engine: Engine,
     /// The runs, counted from 0, in which every test is slow.
     pub slow_spell: Range<usize>,
+    /// A test that only checks the form of the source.
+    pub form_check: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -73,6 +76,8 @@ pub struct ModelMutant {
     pub runs_at_import: bool,
     /// Whether the runner can then tell which tests use its code.
     pub has_known_users: bool,
+    /// Whether it then knows of only the first.
+    pub is_misreported: bool,
     /// Whether it leaves state in its process, unseen, under which later mutants fail their tests.
     pub spoils_process: bool,
     /// Whether a cache hides it from a test that has already run in the process.
@@ -148,6 +153,7 @@ impl<'a> FakeRunner<'a> {
                 flaky: flaky
                     .map(|it| if is_named { id(it) } else { TestId::default() })
                     .collect(),
+                form_checks: model.form_check.into_iter().map(id).collect(),
                 ..RunConstraints::on(1)
             },
             ..Baseline::default()
@@ -285,12 +291,24 @@ impl TestRunner for FakeRunner<'_> {
         match (self.model.engine, mutant.runs_at_import) {
             (Engine::Shell, _) | (Engine::Switching, true) => Coverage::Unknown,
             (Engine::Forking, true) => Coverage::AtImport(Users {
-                tests: tests.collect(),
+                tests: tests
+                    .take(if mutant.is_misreported { 1 } else { usize::MAX })
+                    .collect(),
                 are_all_known: mutant.has_known_users,
                 run_it_again: !mutant.has_known_users,
             }),
             (_, false) => Coverage::Tests(tests.collect()),
         }
+    }
+
+    fn slow_route(&self, mutant: &Mutant) -> Option<SlowRoute> {
+        let needs_build = self.model.engine == Engine::Switching
+            && self.model.mutants[number(mutant)].runs_at_import;
+        needs_build.then(|| SlowRoute {
+            cost: "a build",
+            cause: "it has no switch".into(),
+            next_step: "Wait.".into(),
+        })
     }
 
     fn can_reuse(&self, mutant: &Mutant) -> bool {

@@ -1,5 +1,6 @@
 //! The judge against a fake runner.
 
+mod costs;
 mod examples;
 mod fake;
 mod properties;
@@ -10,7 +11,7 @@ use std::path::Path;
 use parking_lot::Mutex;
 
 use super::{Judge, KillHistory, PendingMutant, Schedule, Surroundings, Workers};
-use crate::model::{Effects, Event, Mutant, Verdict};
+use crate::model::{Effects, Effort, Event, Mutant, Verdict};
 use crate::runner::TestRunner;
 use crate::sandbox::{Stop, WritePolicy};
 use fake::{FakeRunner, Log, Model};
@@ -18,6 +19,7 @@ use fake::{FakeRunner, Log, Model};
 struct Judged {
     verdicts: Vec<Verdict>,
     notices: Vec<String>,
+    effort: Effort,
     log: Log,
 }
 
@@ -30,11 +32,10 @@ fn judge(model: &Model) -> Judged {
         false => Effects::NONE,
     });
     let runner = Box::new(FakeRunner::new(model, &log));
-    let (verdicts, notices) = judge_with(vec![vec![runner]], &Vec::from_iter(effects), 1);
+    let judged = judge_with(vec![vec![runner]], &Vec::from_iter(effects), 1);
     Judged {
-        verdicts,
-        notices,
         log: log.into_inner(),
+        ..judged
     }
 }
 
@@ -43,7 +44,7 @@ fn judge_with(
     packages: Vec<Vec<Box<dyn TestRunner + '_>>>,
     effects: &[Effects],
     workers: usize,
-) -> (Vec<Verdict>, Vec<String>) {
+) -> Judged {
     let mutants = Mutant::examples("m.py", &"a + b\n".repeat(effects.len()));
     let notices = Mutex::new(Vec::new());
     let around = Surroundings {
@@ -79,11 +80,11 @@ fn judge_with(
     let schedule = Schedule::new(&pending, &suites, KillHistory::default(), &around);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(workers).build();
     pool.unwrap().install(|| schedule.until_done()).unwrap();
-    let verdicts = schedule
-        .finish()
-        .0
-        .into_iter()
-        .map(Option::unwrap)
-        .collect();
-    (verdicts, notices.lock().clone())
+    let (verdicts, effort) = schedule.finish();
+    Judged {
+        verdicts: verdicts.into_iter().map(Option::unwrap).collect(),
+        notices: notices.lock().clone(),
+        effort,
+        log: Log::default(),
+    }
 }

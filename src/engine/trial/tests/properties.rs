@@ -44,6 +44,7 @@ fn mutant(count: usize) -> impl Strategy<Value = ModelMutant> {
             leaks,
             undoes_leaks,
             hides,
+            is_misreported: false,
         },
     )
 }
@@ -73,7 +74,7 @@ fn steady_model(mutants: usize) -> impl Strategy<Value = Model> {
             tests: tests.into_iter().enumerate().map(test).collect(),
             mutants,
             engine,
-            slow_spell: 0..0,
+            ..Model::default()
         }
     })
 }
