@@ -11,7 +11,7 @@ use crate::model::{
     Candidate, Effects, Error, LineSet, Mutant, Operator, Region, Result, Site, Source, Span,
     Verdict,
 };
-use crate::sandbox::{self, Stop};
+use crate::sandbox::Stop;
 use crate::scope::{self, ScopedFile};
 use crate::secrets::Secrets;
 use crate::settings::{Engine, Settings};
@@ -41,12 +41,7 @@ pub fn try_edit(
     let emit = &|event| emit(secrets.event(event));
     let context = Context::new(&settings, scope::copy_root(&settings.project), stop, emit);
     let judged = pool::new(1)?.install(|| judge(proposal, &context));
-    sandbox::sweep_orphans();
-    context
-        .writes
-        .undo()
-        .into_iter()
-        .for_each(|it| context.notice(it));
+    measure::clean_up(&context);
     let (line, mut verdict) = judged.map_err(|error| secrets.error(error))?;
     secrets.mask_results(vec![&mut verdict], Vec::new());
     Ok((line, verdict))

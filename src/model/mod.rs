@@ -46,6 +46,6 @@ pub use operator::Operator;
 pub use outline::{Extent, Item, likeness, suggestion};
 pub use region::{Level, Region};
 pub use report::*;
-pub use source::{Edit, Encoding, Source, Span};
+pub use source::{Edit, Encoding, Source, Span, separates_words};
 pub use tree::TreeDigest;
 pub use verdict::{Status, Verdict};

@@ -258,6 +258,11 @@ impl Edit {
     }
 }
 
+/// Whether a character can be no part of a name.
+pub fn separates_words(letter: char) -> bool {
+    !letter.is_alphanumeric() && letter != '_'
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::Path;
 
-use crate::model::{Mutant, Operator, WhyKind};
+use crate::model::{Mutant, Operator, WhyKind, separates_words};
 
 /// In Python, a second test of the same name silently replaces the first.
 pub struct TestNames<'a> {
@@ -28,7 +28,7 @@ impl<'a> TestNames<'a> {
         let taken = self.taken.entry(file.to_owned()).or_insert_with(|| {
             let text = fs::read(self.project.join(file)).unwrap_or_default();
             let text = String::from_utf8_lossy(&text);
-            let words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+            let words = text.split(separates_words);
             words.map(str::to_owned).collect()
         });
         let plain = test_name(mutant, kind);

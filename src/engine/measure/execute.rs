@@ -37,17 +37,22 @@ pub fn screen(plan: &mut Plan, context: &Context) -> Result<()> {
 /// Says whether the run was cut short. Verdicts reached before an error are kept in the plan.
 pub fn run(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<bool> {
     let result = screen(plan, context).and_then(|()| test(plan, cache, context));
+    clean_up(context);
+    mask::results(plan, context.settings);
+    match result {
+        Err(Error::Stopped) => Ok(true),
+        result => result.map(|()| false),
+    }
+}
+
+/// Ends the processes that the tests left, then undoes their writes to the project.
+pub fn clean_up(context: &Context) {
     sandbox::sweep_orphans();
     context
         .writes
         .undo()
         .into_iter()
         .for_each(|it| context.notice(it));
-    mask::results(plan, context.settings);
-    match result {
-        Err(Error::Stopped) => Ok(true),
-        result => result.map(|()| false),
-    }
 }
 
 fn is_open(entry: &PlannedMutant, package: usize) -> bool {

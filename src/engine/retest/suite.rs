@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use crate::engine::measure;
 use crate::engine::plan::Plan;
 use crate::lang::{self, Context};
-use crate::model::{MutantId, MutantReport, Report, Result, Source};
+use crate::model::{MutantId, MutantReport, Report, Result, Source, separates_words};
 use crate::store::{FileState, Inputs, SuiteState};
 
 /// A new file of such a kind can change which tests run.
@@ -68,7 +68,7 @@ pub fn changes_since(last: &Report, context: &Context) -> Result<TestChanges> {
         HashSet::<&str>::from_iter(files.flat_map(|it| it.tests.keys()).map(String::as_str));
     let is_doubtful = |mutant: &&MutantReport| {
         let killer = mutant.killed_by.as_deref().unwrap_or_default();
-        let words = || killer.split(|it: char| !it.is_alphanumeric() && it != '_');
+        let words = || killer.split(separates_words);
         changes.as_ref().is_none_or(|changed| {
             // Where the killer is unknown, any test may be the one.
             !changed.is_empty()
@@ -107,9 +107,8 @@ fn changed_test_files(before: &SuiteState, now: &SuiteState, root: &Path) -> Vec
         .get(followed)
         .and_then(|it| it.file_stem()?.to_str())
     {
-        let is_separator = |it: char| !it.is_alphanumeric() && it != '_';
         let names_it = |(_, text): &mut (_, String)| {
-            text.contains(name) && text.split(is_separator).any(|it| it == name)
+            text.contains(name) && text.split(separates_words).any(|it| it == name)
         };
         changed.extend(others.extract_if(.., names_it).map(|(path, _)| path));
         followed += 1;
@@ -226,7 +225,7 @@ fn split(source: &Source, opaque: &FileState) -> Option<FileState> {
     let (imports, rest): (Vec<_>, Vec<_>) = lines.partition(is_import);
     // Each word stands by itself, so that a line may gain a name.
     let pairs = imports.iter().flat_map(|line| {
-        let words = line.split(|it: char| !it.is_alphanumeric() && it != '_');
+        let words = line.split(separates_words);
         let words = Vec::from_iter(words.filter(|it| !it.is_empty()));
         let module = words.get(1).copied().unwrap_or_default();
         words

@@ -8,7 +8,7 @@ use ruff_python_ast::{ModModule, Stmt, StmtFunctionDef};
 use ruff_text_size::Ranged;
 
 use super::mutate::span;
-use crate::model::{Edit, Site, Span};
+use crate::model::{Edit, Site, Span, separates_words};
 
 /// Past this many definitions, every function of the file counts as a user.
 const MOST_FOLLOWED: usize = 200;
@@ -57,7 +57,7 @@ enum Kind {
 }
 
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
-    let words = text.split(|it: char| !it.is_alphanumeric() && it != '_');
+    let words = text.split(separates_words);
     words.filter(|it| it.starts_with(|it: char| !it.is_numeric()))
 }
 

@@ -5,7 +5,7 @@ use ruff_python_ast::visitor::source_order::{SourceOrderVisitor, TraversalSignal
 use ruff_python_ast::{self as ast, AnyNodeRef, ModModule, Stmt};
 use ruff_text_size::Ranged;
 
-use super::{holds, span_of};
+use super::span_of;
 use crate::model::Span;
 
 /// The nodes that hold `span`, innermost first.
@@ -23,7 +23,9 @@ pub fn ancestors(module: &ModModule, span: Span) -> Vec<AnyNodeRef<'_>> {
 /// Of the first of `siblings` that holds `span`.
 pub fn position_of(siblings: &[impl Ranged], span: Span) -> Option<usize> {
     let position = siblings.partition_point(|it| span_of(it).end < span.end);
-    holds(span_of(siblings.get(position)?), span).then_some(position)
+    span_of(siblings.get(position)?)
+        .contains(span)
+        .then_some(position)
 }
 
 struct Search<'a> {
@@ -42,7 +44,7 @@ impl<'a> Search<'a> {
 
 impl<'a> SourceOrderVisitor<'a> for Search<'a> {
     fn enter_node(&mut self, node: AnyNodeRef<'a>) -> TraversalSignal {
-        if self.is_done || !holds(span_of(node), self.span) {
+        if self.is_done || !span_of(node).contains(self.span) {
             return TraversalSignal::Skip;
         }
         self.nodes.push(node);

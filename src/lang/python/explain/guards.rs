@@ -5,7 +5,7 @@ use ruff_python_ast::{
 };
 use ruff_text_size::Ranged;
 
-use super::{ancestors, holds, position_of, span_of};
+use super::{ancestors, position_of, span_of};
 use crate::model::{Mutant, Never, Site, Span};
 
 /// Of the statements, branches or operands before an edit, only this many give guards. Without a
@@ -31,7 +31,7 @@ pub fn guards(module: &ModModule, mutant: &Mutant) -> Vec<Guard> {
                 let arms = [(&choice.body, Never::True), (&choice.orelse, Never::False)];
                 let arm = arms
                     .into_iter()
-                    .find(|(arm, _)| holds(span_of(&***arm), edit));
+                    .find(|(arm, _)| span_of(&***arm).contains(edit));
                 Vec::from_iter(arm.map(|(arm, never)| test(&choice.test, never, at(arm))))
             }
             AnyNodeRef::ExprBoolOp(chain) => {
@@ -137,7 +137,7 @@ fn of_if(branches: &StmtIf, edit: Span) -> Vec<Guard> {
 
 /// For an edit in the element of a comprehension: its last filter, or else its last loop.
 fn of_filters(clauses: &[Comprehension], element: &Expr, edit: Span) -> Vec<Guard> {
-    let last = clauses.last().filter(|_| holds(span_of(element), edit));
+    let last = clauses.last().filter(|_| span_of(element).contains(edit));
     Vec::from_iter(last.map(|clause| match clause.ifs.last() {
         Some(filter) => test(filter, Never::True, at(element)),
         None => Guard {

@@ -5,7 +5,7 @@
 
 use ruff_python_ast::{AnyNodeRef, Expr, ExprCall, ExprRef, ModModule, UnaryOp};
 
-use super::{ancestors, holds, span_of};
+use super::{ancestors, span_of};
 use crate::model::{Difference, Edit, Evidence, Mutant, Operator, Rewrite, Site, Source, Span};
 
 /// Calls whose result the runtime can work out, and which often hide a change in an argument.
@@ -94,7 +94,7 @@ pub fn subject(module: &ModModule, mutant: &Mutant) -> Observable {
     let (edit, operator) = (mutant.change.span, mutant.change.operator);
     let (inner, site) = match mutant.change.site {
         // The edit may take the parentheses around an expression with it.
-        Site::Expression(site) if holds(edit, site) => (site, site),
+        Site::Expression(site) if edit.contains(site) => (site, site),
         Site::Expression(site) | Site::Statement(site) => (edit, site),
         Site::Unknown => return Observable::Unknown("no probe can stand there"),
     };
@@ -170,7 +170,7 @@ fn may_have_effects(expr: ExprRef) -> bool {
 /// A field of an f-string that shows its own text takes the site of the whole string.
 fn is_visible_field(node: AnyNodeRef, site: Span) -> bool {
     matches!(node, AnyNodeRef::InterpolatedElement(field)
-        if field.debug_text.is_some() && holds(site, span_of(field)))
+        if field.debug_text.is_some() && site.contains(span_of(field)))
 }
 
 fn augmented(mutant: &Mutant, statement: Span, value: &Expr) -> Observable {
@@ -199,7 +199,7 @@ fn augmented(mutant: &Mutant, statement: Span, value: &Expr) -> Observable {
 
 fn of_call(mutant: &Mutant, call: &ExprCall) -> Option<Observable> {
     if callee_name(call).ends_with("copy")
-        && holds(span_of(call), mutant.change.span)
+        && span_of(call).contains(mutant.change.span)
         && call.arguments.keywords.is_empty()
     {
         return Some(Observable::Unknown(
@@ -208,7 +208,7 @@ fn of_call(mutant: &Mutant, call: &ExprCall) -> Option<Observable> {
     }
     let (edit, keywords) = (mutant.change.span, &call.arguments.keywords);
     let keyword = keywords.get(keywords.partition_point(|it| span_of(it).start < edit.start));
-    let keyword = keyword.filter(|it| holds(edit, span_of(*it)))?;
+    let keyword = keyword.filter(|it| edit.contains(span_of(*it)))?;
     Some(Observable::Keyword {
         observed: Rewrite {
             original: mutant.source.slice(span_of(keyword)).to_owned(),
@@ -244,14 +244,14 @@ fn widest(nodes: &[AnyNodeRef], edit: Span) -> usize {
                 top = position
             }
             AnyNodeRef::ExprSubscript(item)
-                if item.ctx.is_load() && holds(span_of(&*item.slice), edit) =>
+                if item.ctx.is_load() && span_of(&*item.slice).contains(edit) =>
             {
                 top = position;
             }
             AnyNodeRef::ExprCall(call)
-                if (position == 1 && holds(span_of(&*call.func), edit))
+                if (position == 1 && span_of(&*call.func).contains(edit))
                     || (SEEN_THROUGH.contains(&callee_name(call))
-                        && holds(span_of(&call.arguments), edit)) =>
+                        && span_of(&call.arguments).contains(edit)) =>
             {
                 top = position;
             }
@@ -285,7 +285,8 @@ fn is_condition(nodes: &[AnyNodeRef]) -> bool {
 
 fn collect_operands(expr: ExprRef, is_condition: bool, edit: Span, found: &mut Vec<Capture>) {
     let span = span_of(expr);
-    let is_open = (span.overlaps(edit) && !holds(edit, span)) || matches!(expr, ExprRef::Slice(_));
+    let is_open =
+        (span.overlaps(edit) && !edit.contains(span)) || matches!(expr, ExprRef::Slice(_));
     let (parts, are_conditions): (Vec<&Expr>, _) = match expr {
         ExprRef::Starred(_) | ExprRef::Generator(_) => return,
         ExprRef::NumberLiteral(_)

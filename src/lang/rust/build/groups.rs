@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::PlacedMutant;
-use crate::model::{Operator, Span};
+use crate::model::{Operator, Span, separates_words};
 
 /// Edits of different kinds are checked apart, since one could hide the other's error: `250 + 6`
 /// overflows, but not as `250 - 6` or behind `if false`.
@@ -47,7 +47,7 @@ impl PlacedMutant {
             // The signature hides a type, which only the body defines.
             Operator::Body if self.placement.body.is_none() => true,
             Operator::Body => {
-                let mut words = original.split(|it: char| !it.is_alphanumeric() && it != '_');
+                let mut words = original.split(separates_words);
                 words.any(|it| matches!(it, "impl" | "export_name" | "macro_export" | "no_mangle"))
             }
             _ => true,

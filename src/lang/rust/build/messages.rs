@@ -10,7 +10,7 @@ use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
 use super::BuildDir;
 use crate::lang::Context;
 use crate::lang::rust::discover::normalize;
-use crate::model::{Error, Event, Result, Source, Span};
+use crate::model::{Error, Event, Result, Source, Span, separates_words};
 use crate::sandbox::{Exit, Launch};
 
 const SLOW_CONSTANT_LINT: &str = "long_running_const_eval";
@@ -189,9 +189,7 @@ impl Built {
 impl CompileError {
     /// Whether the message, or the code that it quotes, holds this identifier.
     pub fn names(&self, identifier: &str) -> bool {
-        let mut words = self
-            .rendered
-            .split(|it: char| !it.is_alphanumeric() && it != '_');
+        let mut words = self.rendered.split(separates_words);
         words.any(|word| word == identifier)
     }
 

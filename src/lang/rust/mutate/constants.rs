@@ -10,7 +10,7 @@ use syn::visit::{self, Visit};
 use syn::{Block, File, ItemConst, ItemMod, Meta, Token, Type, UseGlob, Visibility};
 
 use crate::lang::rust::syntax::{bytes, last_name, span_of};
-use crate::model::Span;
+use crate::model::{Span, separates_words};
 
 /// Each mutant repeats the value.
 const LONGEST_VALUE: usize = 2000;
@@ -167,7 +167,7 @@ impl Mentions {
                 _ => false,
             };
             self.blind_spots.extend(is_blind_spot.then_some(span));
-            for word in text.split(|c: char| !c.is_alphanumeric() && c != '_') {
+            for word in text.split(separates_words) {
                 // In `{:0WIDTH$}` the zero is a flag.
                 let word = word.trim_start_matches('0');
                 self.by_word.entry(word.to_owned()).or_default().push(span);
