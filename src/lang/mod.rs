@@ -16,7 +16,7 @@ use crate::model::{
     Verdict,
 };
 pub use crate::runner::Context;
-use crate::runner::{EngineKind, TestRunner};
+use crate::runner::{EngineKind, PartialSuite, TestRunner};
 use crate::scope::ScopedFile;
 use crate::settings::Settings;
 
@@ -109,9 +109,20 @@ pub trait Package: Send + Sync {
     /// Where a new test of this mutant belongs, relative to the project folder. `tests` reach it.
     fn test_file(&self, mutant: &Mutant, tests: &[String]) -> String;
 
-    /// Whether it heeds `Context::only_files`.
+    /// Whether it heeds `Context::only_files`, and on its fast engine `prepare_partly`.
     fn can_narrow_suite(&self) -> bool {
         false
+    }
+
+    /// Like `prepare`, but for now only some tests run: those whose name holds all words of one of
+    /// `tests`, and ends in the same one. `None` if many of them fail.
+    fn prepare_partly<'a>(
+        &'a self,
+        _mutants: &[&'a Mutant],
+        _tests: &[String],
+        _context: &'a Context,
+    ) -> Result<Option<Box<dyn PartialSuite<'a> + 'a>>> {
+        Ok(None)
     }
 
     /// Copies, builds, and runs the baseline for these mutants. A red baseline is an error.

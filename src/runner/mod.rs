@@ -3,6 +3,7 @@
 pub mod baseline;
 mod context;
 mod idle;
+mod partial;
 mod request;
 mod result;
 mod shell;
@@ -13,6 +14,7 @@ use std::path::PathBuf;
 
 pub use context::Context;
 pub use idle::IdleProcesses;
+pub use partial::{GroupRun, PartialSuite, SuiteRequest, WholeSuite};
 pub use request::{Activation, Attempt, Limit, RunRequest};
 pub use result::{Failure, FailureKind, GroupCoverage, Outcome, RunResult};
 pub use shell::{CommandHost, CommandRun, Content, Execution, ShellRunner};
@@ -29,6 +31,12 @@ pub trait TestRunner: Send + Sync {
     fn baseline(&self) -> &Baseline;
 
     fn coverage(&self, mutant: &Mutant) -> Coverage;
+
+    /// If the first test that came to some condition before the mutant's code went on to run that
+    /// code, all tests that came there. By ascending position.
+    fn later_callers(&self, _mutant: &Mutant) -> Vec<usize> {
+        Vec::new()
+    }
 
     /// Cheapest first, without `Reuse`. The whole suite under the last one is as good as a hand edit.
     fn activations(&self, mutant: &Mutant) -> &'static [Activation];

@@ -4,13 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 
-use super::mask;
 use super::services::Services;
+use super::{likely, mask};
 use crate::engine::plan::{Plan, PlannedMutant};
-use crate::engine::trial::{Judge, KillHistory, PendingMutant, Schedule, Surroundings, explain};
+use crate::engine::trial::{
+    Judge, KillHistory, PendingMutant, Schedule, Surroundings, early, explain,
+};
 use crate::lang::{self, Context, Package};
 use crate::model::{Effects, Error, Event, Explanation, Mutant, Phase, Result, Verdict};
-use crate::runner::Undetected;
+use crate::runner::{EngineKind, Undetected};
 use crate::sandbox;
 use crate::store::Cache;
 
@@ -89,13 +91,30 @@ fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
     }
     let (around, mut suites, mut incomplete) =
         (Surroundings::of(context), BTreeMap::new(), Vec::new());
+    let (pending, history) = (pending(&plan.sample, cache), history(&plan.sample, cache));
     for ((position, mutants), context) in work.into_iter().zip(&contexts) {
-        let prepared = prepare(
-            &*plan.packages[position].package,
-            &mutants,
-            context,
-            &around,
-        );
+        let (planned, around) = (&plan.packages[position], &around);
+        let (package, pending) = (&*planned.package, pending.iter());
+        let pending = Vec::from_iter(pending.filter(|it| it.package == position));
+        let may_start_early = package.can_narrow_suite()
+            && planned.suite.engine == EngineKind::Fast
+            && context.only_files.is_empty();
+        let likely = may_start_early
+            .then(|| likely::tests(&pending, package.path(), &plan.changed_lines, context));
+        let partial = match likely.filter(|it| !it.is_empty()) {
+            Some(tests) => package.prepare_partly(&mutants, &tests, context),
+            None => Ok(None),
+        };
+        let prepared = partial.and_then(|partial| match partial {
+            Some(suite) => {
+                let prepare = || Ok(package.prepare(&mutants, context)?.own);
+                Ok((
+                    vec![early::run(suite, &pending, &history, around, prepare)?],
+                    true,
+                ))
+            }
+            None => prepare(package, &mutants, context, around),
+        });
         if (prepared.is_err() || suites.len() + 1 == packages.len())
             && let Some(notice) = context.writes.notice()
         {
@@ -105,8 +124,7 @@ fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
         incomplete.extend((!is_complete).then_some(position));
         suites.insert(position, own);
     }
-    let pending = pending(&plan.sample, cache);
-    let schedule = Schedule::new(&pending, &suites, history(&plan.sample, cache), &around);
+    let schedule = Schedule::new(&pending, &suites, history, &around);
     let result = schedule.until_done();
     let (fresh, effort) = schedule.finish();
     let mut fresh = fresh.into_iter();

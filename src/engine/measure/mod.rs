@@ -3,6 +3,7 @@
 mod cached;
 mod execute;
 mod key;
+mod likely;
 mod mask;
 mod services;
 

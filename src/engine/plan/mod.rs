@@ -6,13 +6,14 @@ mod sample;
 mod shard;
 mod unmutated;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::lang::{self, Context, LANGUAGES, Package, Suite};
 use crate::model::{
-    Effort, Error, Explanation, Mutant, Result, ShardReport, SkipKind, Skipped, Source, Verdict,
+    Effort, Error, Explanation, LineSet, Mutant, Result, ShardReport, SkipKind, Skipped, Source,
+    Verdict,
 };
 use crate::scope::Scope;
 use crate::store::Inputs;
@@ -30,6 +31,8 @@ pub struct Plan {
     pub exemptions: Exemptions,
     pub skipped: Vec<Skipped>,
     pub shard: Option<ShardReport>,
+    /// Of the whole diff, tests included.
+    pub changed_lines: BTreeMap<PathBuf, LineSet>,
     pub effort: Effort,
     /// The files of the repository that the verdicts rest on, relative to its root.
     pub files_read: Vec<PathBuf>,
@@ -83,6 +86,7 @@ impl Plan {
         let settings = context.settings;
         let mut plan = Self {
             skipped: scope.skipped.clone(),
+            changed_lines: (scope.diff.as_ref()).map_or_else(BTreeMap::new, |it| it.lines.clone()),
             exemptions: Exemptions::load(context)?,
             ..Self::default()
         };

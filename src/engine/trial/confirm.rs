@@ -168,7 +168,7 @@ fn split(members: Vec<Member>) -> [Vec<Member>; 2] {
 
 /// Whether a green run confirms a member. Another edit may have kept its code from running, or have
 /// switched off the very code that would expose it. An edit that may itself be the cause counts.
-fn speaks_for(member: &Member, has_run: bool, coverage: &GroupCoverage) -> bool {
+pub fn speaks_for(member: &Member, has_run: bool, coverage: &GroupCoverage) -> bool {
     let change = &member.mutant.change;
     let is_exposed = coverage.lost.is_empty()
         || coverage.lost.contains(&change.region)

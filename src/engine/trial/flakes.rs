@@ -32,6 +32,15 @@ impl Flakes {
         }))
     }
 
+    /// Adds what trials on a part of the suite have shown.
+    pub fn take_over(&self, earlier: Self) {
+        let (known, earlier) = (&mut *self.0.lock(), earlier.0.into_inner());
+        for (test, doubts) in earlier.doubts {
+            *known.doubts.entry(test).or_default() += doubts;
+        }
+        known.flaky.extend(earlier.flaky);
+    }
+
     /// How often a test must pass without a mutant and then fail with it, to kill it.
     pub fn rounds(&self, test: &TestId) -> usize {
         match self.0.lock().doubts.get(test) {

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::Judge;
+use super::early::EarlyResult;
 use super::provisional::SLOW_SUITE;
 use crate::model::Mutant;
 use crate::runner::Coverage;
@@ -57,7 +58,9 @@ impl Judge<'_> {
             let kill = RUNS_FOR_A_KILL * all / tests.len().max(1) as f64;
             OVERHEAD_SECONDS + (1.0 - SURVIVING) * kill + SURVIVING * all
         };
+        let early = self.early.get(&mutant.id);
         let (kind, seconds, is_grouped) = match self.coverage(mutant) {
+            _ if early.is_some_and(EarlyResult::spares_most_work) => return Estimate::default(),
             Coverage::Tests(tests) if !tests.is_empty() => (0, trial(&tests), true),
             Coverage::AtImport(users) => match self.may_group(&users) {
                 true => (1, start_up + trial(&users.tests), true),

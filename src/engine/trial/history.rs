@@ -8,7 +8,7 @@ const NEIGHBOURS_EACH_SIDE: usize = 12;
 const MOST_KILLERS: usize = 8;
 
 /// For each file, the killers by the position of what they killed.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct KillHistory<'a>(HashMap<&'a str, BTreeMap<usize, Vec<String>>>);
 
 impl<'a> KillHistory<'a> {

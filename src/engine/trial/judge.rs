@@ -6,11 +6,12 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use super::Surroundings;
+use super::early::EarlyResult;
 use super::flakes::Flakes;
 use super::order::TestOrder;
 use super::reuse_record::ReuseRecord;
 use super::timeout::Timeouts;
-use crate::model::{Error, Mutant, Result};
+use crate::model::{Error, Mutant, MutantId, Result};
 use crate::runner::{
     Activation, Attempt, Cost, Coverage, Outcome, RunRequest, RunResult, TestId, TestRunner,
 };
@@ -22,6 +23,7 @@ pub struct Judge<'a> {
     pub(super) flakes: Flakes,
     pub(super) timeouts: Timeouts,
     pub(super) reuse: ReuseRecord,
+    pub(super) early: HashMap<MutantId, EarlyResult>,
     /// Of all tests in the baseline, without the start-up.
     pub(super) time_of_tests: Duration,
     /// Whether a control of an activation and a selection has ever passed.
@@ -61,6 +63,7 @@ impl<'a> Judge<'a> {
         let suite = Self {
             order: TestOrder::of(baseline),
             reuse: ReuseRecord::default(),
+            early: HashMap::new(),
             time_of_tests: baseline.tests.iter().map(|it| it.cost.wall).sum(),
             flakes: Flakes::new(&baseline.constraints),
             timeouts: Timeouts::new(baseline, runner.capabilities().engine),
@@ -81,6 +84,10 @@ impl<'a> Judge<'a> {
             .iter()
             .for_each(|it| suite.name_as_flaky(it));
         suite
+    }
+
+    pub(super) fn into_flakes(self) -> Flakes {
+        self.flakes
     }
 
     pub(super) fn name_as_flaky(&self, test: &TestId) {

@@ -1,7 +1,7 @@
 //! Decides every verdict that needs a test, from what the runners say has happened.
 
 mod confirm;
-
+pub mod early;
 pub mod explain;
 mod flakes;
 mod forecast;
@@ -28,9 +28,10 @@ use std::collections::HashSet;
 
 use parking_lot::Mutex;
 
-use crate::model::Event;
+use crate::model::{Event, Mutant, Phase};
 use crate::runner::{Context, IdleProcesses};
 use crate::sandbox::{self, Stop, WritePolicy};
+use provisional::Provisional;
 
 /// What judging needs of the run around it.
 pub struct Surroundings<'a> {
@@ -44,6 +45,7 @@ pub struct Surroundings<'a> {
     pub emit: &'a (dyn Fn(Event) + Sync),
     /// Packages that share a suite would each give the same ones.
     notices: Mutex<HashSet<String>>,
+    provisional: Mutex<Provisional>,
 }
 
 impl<'a> Surroundings<'a> {
@@ -58,7 +60,26 @@ impl<'a> Surroundings<'a> {
             end_orphans: sandbox::sweep_orphans,
             emit: context.emit,
             notices: Mutex::default(),
+            provisional: Mutex::default(),
         }
+    }
+
+    fn begin(&self, phase: Phase) {
+        (self.emit)(Event::Phase { phase, steps: None });
+    }
+
+    fn say(&self, line: Option<String>) {
+        line.map(Event::Aside).into_iter().for_each(self.emit);
+    }
+
+    fn show_provisional(&self, survivor: &Mutant) {
+        self.say(self.provisional.lock().add(survivor));
+    }
+
+    /// A baseline must not meet what mutants have left, nor lend its rights to their processes.
+    fn clean_up_after_mutants(&self) {
+        (self.end_orphans)();
+        (self.writes.undo().into_iter()).for_each(|it| self.notice(it));
     }
 
     fn notice(&self, text: String) {

@@ -1,8 +1,9 @@
 //! Shows survivors to someone who would otherwise wait for a slow suite to confirm them.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
-use crate::model::Mutant;
+use crate::model::{Mutant, MutantId};
 
 /// A quicker suite is done before anyone would act on the news.
 pub const SLOW_SUITE: Duration = Duration::from_secs(5);
@@ -10,16 +11,16 @@ const MOST_SHOWN: usize = 20;
 
 #[derive(Default)]
 pub struct Provisional {
-    count: usize,
+    found: HashSet<MutantId>,
 }
 
 impl Provisional {
-    /// The line to show for one more survivor.
+    /// The line to show for a survivor, if it is a new one.
     pub fn add(&mut self, mutant: &Mutant) -> Option<String> {
-        self.count += 1;
-        if self.count > MOST_SHOWN {
+        self.found.insert(mutant.id.clone()).then_some(())?;
+        if self.found.len() > MOST_SHOWN {
             let rest = "There are more provisional survivors, which the report will show.";
-            return (self.count == MOST_SHOWN + 1).then(|| rest.to_owned());
+            return (self.found.len() == MOST_SHOWN + 1).then(|| rest.to_owned());
         }
         let first_line = |code: &str| code.lines().next().unwrap_or_default().to_owned();
         let change = match first_line(&mutant.change.replacement).as_str() {
@@ -48,6 +49,8 @@ mod tests {
         assert!(lines[0].ends_with("m.py:1 `+` dropped"), "{}", lines[0]);
         assert!(lines[1].ends_with("m.py:2 `+` to `-`"), "{}", lines[1]);
         assert_eq!(lines.len(), MOST_SHOWN + 1);
+        let mut again = Provisional::default();
+        assert!(again.add(&mutants[0]).is_some() && again.add(&mutants[0]).is_none());
         assert!(lines[MOST_SHOWN].starts_with("There are more"));
     }
 }

@@ -7,10 +7,10 @@ use parking_lot::{Condvar, Mutex};
 
 use super::confirm::{Groups, Member, Progress};
 use super::forecast::{Estimate, Forecast};
-use super::provisional::{Provisional, SLOW_SUITE};
+use super::provisional::SLOW_SUITE;
 use super::steps::{Judgement, UNCONFIRMED};
 use super::{Judge, KillHistory, Surroundings};
-use crate::model::{Effects, Effort, Error, Event, Mutant, Phase, Result, Verdict};
+use crate::model::{Effects, Effort, Error, Event, Mutant, Phase, Result, Span, Verdict};
 
 /// How much longer than its estimate confirmation may take and still fit the budget.
 const CONFIRMATION_MARGIN: f64 = 1.5;
@@ -57,7 +57,6 @@ struct State<'a> {
     history: KillHistory<'a>,
     effort: Effort,
     forecast: Forecast,
-    provisional: Provisional,
 }
 
 impl<'a> Schedule<'a> {
@@ -73,12 +72,8 @@ impl<'a> Schedule<'a> {
         // prefix of the sample, so the batches double in size, and a budget allows none.
         if around.stop.time_left().is_none() {
             untried.sort_by_cached_key(|&position| {
-                let (it, mutant) = (&pending[position], pending[position].mutant);
-                // Any other run ends the reused process.
-                let is_apart = !own_suite(it).may_reuse(mutant, &it.effects);
-                let route = (is_apart, own_suite(it).runs_at_import(mutant));
-                let batch = (position / FIRST_BATCH + 1).ilog2();
-                (batch, it.package, route, mutant.path(), mutant.change.span)
+                let (it, batch) = (&pending[position], (position / FIRST_BATCH + 1).ilog2());
+                (batch, it.package, own_suite(it).place_in_queue(it))
             });
         }
         let estimates = Vec::from_iter(pending.iter().map(|it| own_suite(it).estimate(it.mutant)));
@@ -111,7 +106,7 @@ impl<'a> Schedule<'a> {
     /// One round does it all, unless trials pause so that their confirmation fits the budget, or a
     /// test turns out to flake.
     pub fn until_done(&self) -> Result<()> {
-        self.say(self.state.lock().forecast.announce());
+        self.around.say(self.state.lock().forecast.announce());
         while let steps @ 1.. = self.reopen_outdated() {
             self.run_phase(Phase::Trials, steps)?;
             if let steps @ 1.. = self.form_groups() {
@@ -130,12 +125,6 @@ impl<'a> Schedule<'a> {
             state.judgements.iter().map(|it| verdict_of(it)).collect(),
             state.effort,
         )
-    }
-
-    fn say(&self, line: Option<String>) {
-        line.map(Event::Aside)
-            .into_iter()
-            .for_each(self.around.emit);
     }
 
     fn name_slow_routes(&self) {
@@ -234,9 +223,11 @@ impl<'a> Schedule<'a> {
         state.effort.floor_seconds += floor.as_secs_f64();
         if suites.iter().any(|it| it.runs_at_import(mutant)) {
             state.effort.import_mutants += 1;
-            state.effort.import_seconds += began.elapsed().as_secs_f64();
+            let early = suites[0].early.get(&mutant.id).map(|it| it.spent);
+            let spent = began.elapsed() + early.unwrap_or_default();
+            state.effort.import_seconds += spent.as_secs_f64();
         }
-        self.say(
+        self.around.say(
             state
                 .forecast
                 .correct(self.estimates[position], began.elapsed()),
@@ -258,7 +249,7 @@ impl<'a> Schedule<'a> {
             matches!(it, Judgement::ToConfirm(_)) && suite.confirmation_time() >= SLOW_SUITE
         };
         if is_open && suites.iter().zip(&judgements).any(waits) {
-            self.say(state.provisional.add(mutant));
+            self.around.show_provisional(mutant);
         }
         state.judgements[position] = judgements;
         self.announce(state, position);
@@ -332,6 +323,19 @@ impl<'a> Schedule<'a> {
 
     fn suite(&self, (package, position): SuiteKey) -> &'a Judge<'a> {
         &self.suites[&package][position]
+    }
+}
+
+impl Judge<'_> {
+    /// Mutants that take one route come together, since any other run ends the reused process.
+    pub(super) fn place_in_queue<'m>(&self, it: &PendingMutant<'m>) -> (bool, bool, &'m str, Span) {
+        let (mutant, is_apart) = (it.mutant, !self.may_reuse(it.mutant, &it.effects));
+        (
+            is_apart,
+            self.runs_at_import(mutant),
+            mutant.path(),
+            mutant.change.span,
+        )
     }
 }
 

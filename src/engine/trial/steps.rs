@@ -1,17 +1,22 @@
 //! Takes one mutant from the cheapest activation and the fewest tests to a verdict.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
+use super::early::{Confirmation, EarlyResult};
 use super::judge::{Experiment, Judge, RunOptions};
 use super::proof::{Conclusion, Detection, has_gone_red};
 use super::reuse::Reused;
 use crate::model::{Effects, Error, Mutant, Result, Verdict};
-use crate::runner::{Activation, Coverage, Outcome, Users};
+use crate::runner::{Activation, Coverage, Outcome, TestId, Users};
 
 /// How many tests may each try a mutant by themselves after one has failed for a refused write.
 const MOST_TESTS_AFTER_REFUSAL: usize = 50;
 /// If the users of import-time code take more of the tests' time, the whole suite costs little more.
 const LARGEST_SHARE_OF_USERS: f64 = 0.8;
+
+/// Code counts as run once and then cached if this many times as many tests come past it as run it.
+const CALLERS_OF_CACHED_CODE: usize = 8;
 
 /// What one suite has shown of a mutant.
 #[derive(Clone, Debug)]
@@ -23,7 +28,7 @@ pub enum Judgement {
     ToConfirm(Verdict),
 }
 
-const CONFIRMED: Verdict = Verdict::Survived { confirmed: true };
+pub const CONFIRMED: Verdict = Verdict::Survived { confirmed: true };
 pub const UNCONFIRMED: Verdict = Verdict::Survived { confirmed: false };
 
 impl Judge<'_> {
@@ -34,6 +39,34 @@ impl Judge<'_> {
         mutant: &Mutant,
         effects: &Effects,
         killers: &[String],
+    ) -> Result<Judgement> {
+        let nothing = EarlyResult::default();
+        let early = self.early.get(&mutant.id).unwrap_or(&nothing);
+        if let Some(detection) = early.detection.as_ref().filter(|it| !self.is_outdated(it)) {
+            return Ok(Judgement::Detected(detection.clone()));
+        }
+        let killers = [&early.suspects, killers].concat();
+        Ok(match early.confirmation {
+            Confirmation::Alone => self.after_green_suite(CONFIRMED),
+            confirmation => {
+                match self.try_tests(thread, mutant, effects, &killers, &early.passed)? {
+                    Judgement::ToConfirm(it) if confirmation == Confirmation::InGroup => {
+                        self.after_green_suite(it)
+                    }
+                    judgement => judgement,
+                }
+            }
+        })
+    }
+
+    /// Tests that have `passed` with the mutant do not run again, but as a part of the whole suite.
+    fn try_tests(
+        &self,
+        thread: usize,
+        mutant: &Mutant,
+        effects: &Effects,
+        killers: &[String],
+        passed: &HashSet<TestId>,
     ) -> Result<Judgement> {
         let mut users = Users::default();
         let covering = match self.coverage(mutant) {
@@ -61,8 +94,13 @@ impl Judge<'_> {
             Some(tests) => self.order.likeliest_first(tests, mutant, killers),
             None => self.order.guesses(&users.tests, mutant, killers),
         };
+        let id = |test: usize| &self.runner.baseline().tests[test].id;
+        tests.retain(|&it| !passed.contains(id(it)));
+        if *effects != Effects::NONE {
+            tests.extend(self.readers_of_cached_result(mutant, covering.unwrap_or_default()));
+        }
         let unsteady = &self.flakes.flaky() | &self.flakes.left_out();
-        tests.retain(|&it| !unsteady.contains(&self.runner.baseline().tests[it].id));
+        tests.retain(|&it| !unsteady.contains(id(it)));
         if users.run_it_again {
             tests.retain(|it| users.tests.binary_search(it).is_ok());
             tests = self.search_live(thread, mutant, tests)?;
@@ -104,6 +142,15 @@ impl Judge<'_> {
             }
             Judgement::Detected(_) | Judgement::Final(_) => Ok(judgement),
         }
+    }
+
+    /// For an edit of long-lived state, the tests that may get what `covering` have stored. Finding
+    /// their kills by confirmation would take a run of the suite for each.
+    fn readers_of_cached_result(&self, mutant: &Mutant, covering: &[usize]) -> Vec<usize> {
+        let mut callers = self.runner.later_callers(mutant);
+        let is_cached = callers.len() >= CALLERS_OF_CACHED_CODE * covering.len();
+        callers.retain(|it| is_cached && covering.binary_search(it).is_err());
+        self.order.likeliest_first(&callers, mutant, &[])
     }
 
     /// Those of `tests` that are worth an import of the edit, going by a run without one.

@@ -12,6 +12,7 @@ const RUNAWAY_FLOOR: Duration = Duration::from_millis(200);
 const RUNAWAY_FACTOR: u32 = 100;
 const TIGHT_CPU: Duration = Duration::from_millis(20);
 const TIGHT_CLOCK: Duration = Duration::from_millis(100);
+const UNKNOWN_TEST: Duration = Duration::from_secs(30);
 /// A sleep that ends within this time after the limit is waited for.
 const LONGEST_SLEEP: Duration = Duration::from_secs(30);
 /// A full garbage collection may strike any test, and takes about this part of the start-up.
@@ -87,6 +88,15 @@ impl Timeouts {
             cpu: Some(cpu + 4 * extra.cpu).filter(|_| self.stops_runaways),
             hits,
             total: self.total,
+        }
+    }
+
+    /// For tests that have not run yet, where an overrun is no verdict. Some others have taken `known`.
+    pub fn for_unknown_tests(&self, known: Duration) -> Limit {
+        Limit {
+            clock: Some(UNKNOWN_TEST + 10 * known),
+            total: self.total,
+            ..Limit::default()
         }
     }
 

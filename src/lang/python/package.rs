@@ -6,7 +6,7 @@ use super::project::{Environment, TestHomes, TestSuite, Variants, dependants};
 use super::{runner, screen};
 use crate::lang::{Context, DiscoveredPackage, Package, Runners, Suite};
 use crate::model::{Findings, Mutant, Result, SkipKind, Skipped, Source, Verdict};
-use crate::runner::EngineKind;
+use crate::runner::{EngineKind, PartialSuite};
 use crate::settings::{Engine, Settings};
 
 pub struct PythonPackage {
@@ -146,6 +146,24 @@ impl Package for PythonPackage {
 
     fn can_narrow_suite(&self) -> bool {
         self.dependants.is_empty()
+    }
+
+    fn prepare_partly<'a>(
+        &'a self,
+        mutants: &[&'a Mutant],
+        tests: &[String],
+        context: &'a Context,
+    ) -> Result<Option<Box<dyn PartialSuite<'a> + 'a>>> {
+        let (environment, command) = (self.own.environment()?, self.own.command(context)?);
+        let context = context.with_settings(&self.own.settings);
+        runner::prepare_partly(
+            environment,
+            command,
+            &self.outlines,
+            mutants,
+            tests,
+            context,
+        )
     }
 
     fn prepare<'a>(&'a self, mutants: &[&'a Mutant], context: &'a Context) -> Result<Runners<'a>> {

@@ -53,6 +53,7 @@ fn judge_with(
         idle: &Default::default(),
         end_orphans: || {},
         notices: Mutex::default(),
+        provisional: Mutex::default(),
         stop: &Stop::default(),
         writes: &WritePolicy::new(Path::new("/project"), &[]),
         emit: &|event| {

@@ -13,6 +13,7 @@ use super::session::{SessionEnd, Watch};
 use super::worker::Worker;
 use crate::model::{Error, Result};
 use crate::runner::baseline::{self, BaselineRun, RedRun, SourceText, Timing, WorkerSlot};
+use crate::runner::workers::side_by_side;
 use crate::runner::{self, Baseline, EngineKind, Limit, RunConstraints, TestId};
 
 /// Takes the measurements of one run.
@@ -20,6 +21,8 @@ struct Recorder<'a> {
     pool: &'a WorkerPool<'a>,
     probes: &'a Probes<'a>,
     engine: EngineKind,
+    /// As in `RunConfig`.
+    named_like: &'a [String],
 }
 
 impl Measurements {
@@ -29,6 +32,7 @@ impl Measurements {
             pool,
             probes,
             engine,
+            named_like: &[],
         };
         let run_on =
             |slot: WorkerSlot| pool.with_worker(slot.worker, |it| recorder.run_suite(it, slot));
@@ -50,6 +54,39 @@ impl Measurements {
         }
         pool.adopt(constraints, std::mem::take(&mut measured.preload));
         Ok(Some(measured))
+    }
+
+    /// Of the tests that are named like these, and pass on all workers at once. `None` if many fail.
+    pub fn take_some(pool: &WorkerPool, probes: &Probes, names: &[String]) -> Result<Option<Self>> {
+        let recorder = Recorder {
+            pool,
+            probes,
+            engine: EngineKind::Fast,
+            named_like: names,
+        };
+        let constraints = pool.constraints();
+        let run_on = |worker| {
+            let slot = WorkerSlot {
+                worker,
+                round: 0,
+                text: SourceText::Instrumented,
+                constraints,
+            };
+            Ok(
+                match pool.with_worker(worker, |it| recorder.run_suite(it, slot))? {
+                    BaselineRun::Green(measured) => Some(measured),
+                    BaselineRun::Red(_) => None,
+                },
+            )
+        };
+        let results = side_by_side(0..constraints.workers, run_on)?;
+        let results = results.into_iter().collect::<Option<Vec<_>>>();
+        let measured = results.and_then(|it| it.into_iter().reduce(Self::join));
+        Ok(measured.map(|measured| {
+            pool.adopt(constraints.clone(), measured.preload.clone());
+            let failed = measured.failed.clone();
+            measured.with_only(|it| !failed.contains(it))
+        }))
     }
 
     pub fn baseline(&self, pool: &WorkerPool) -> Baseline {
@@ -86,6 +123,9 @@ impl Recorder<'_> {
         let may_split = self.engine == EngineKind::Fast && constraints.workers > 1;
         let config = RunConfig {
             left_out: left_out.clone(),
+            named_like: self.named_like,
+            // Some tests pass only after others, and the whole suite will tell.
+            tolerated_failures: self.named_like.len().div_ceil(4),
             round: Some(slot.round),
             leaves_fork_point: self.engine == EngineKind::Fast
                 && slot.text == SourceText::Instrumented,
@@ -148,7 +188,7 @@ impl Recorder<'_> {
                 self.record(worker, SourceText::Instrumented, config.clone())?;
             measured = recording
                 .finish(&self.probes.hits(worker)?, wall)
-                .of_only(test);
+                .with_only(|it| it == test);
             if matches!(end, SessionEnd::Passed(_)) {
                 break;
             }

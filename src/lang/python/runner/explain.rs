@@ -288,7 +288,7 @@ fn conclude(
 /// Names the nearest condition that was evaluated, if it never let a test through.
 fn unreached(measured: &Measurements, probed: &Probes, mutant: &Mutant) -> Explanation {
     let reach = |site| Some(&measured.reach[probed.number_at(mutant, site)?]);
-    let is_hit = |reach: &&SiteCoverage| **reach != SiteCoverage::default();
+    let is_hit = |reach: &&SiteCoverage| reach.is_hit();
     let mut guards = probed.guards(mutant).iter();
     let nearest = guards.find_map(|it| Some((it, reach(it.evaluated).filter(is_hit)?)));
     let tests = nearest

@@ -28,10 +28,12 @@ pub fn probes<'a>(
     Probes::of(probed.outlines, &[group, &bystanders].concat())
 }
 
-/// `hits` are those of each share of the run.
-pub fn coverage(probes: &Probes, group: &[&Mutant], hits: &[Vec<bool>]) -> GroupCoverage {
-    let is_hit = |site: usize| hits.iter().any(|share| share[site]);
-    let has_run = |mutant: &Mutant| probes.number(mutant).is_some_and(is_hit);
+/// `probes` are those of the function above.
+pub fn coverage(
+    probes: &Probes,
+    group: &[&Mutant],
+    has_run: impl Fn(&Mutant) -> bool,
+) -> GroupCoverage {
     let members = HashSet::<_>::from_iter(group.iter().map(|it| &it.id));
     let lost = probes
         .sites

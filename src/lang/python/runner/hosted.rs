@@ -26,7 +26,7 @@ pub struct HostedRunner<'a> {
     pool: Arc<WorkerPool<'a>>,
     measured: Measurements,
     /// The sites of the baseline. The plain engine has none.
-    probes: Probes<'a>,
+    probes: Arc<Probes<'a>>,
     import_users: HashMap<&'a MutantId, Users>,
     slow_routes: Mutex<HashMap<MutantId, SlowRoute>>,
     engine: EngineKind,
@@ -37,7 +37,7 @@ impl<'a> HostedRunner<'a> {
     pub fn new(
         pool: Arc<WorkerPool<'a>>,
         measured: Measurements,
-        probes: Probes<'a>,
+        probes: Arc<Probes<'a>>,
         mutants: &[&'a Mutant],
         engine: EngineKind,
     ) -> Self {
@@ -295,6 +295,15 @@ impl TestRunner for HostedRunner<'_> {
         }
     }
 
+    fn later_callers(&self, mutant: &Mutant) -> Vec<usize> {
+        let covering = self.measured.covering(&self.probes, mutant);
+        let guards = self.probes.guards(mutant).iter().rev();
+        let guards = guards.filter_map(|it| self.probes.number_at(mutant, it.evaluated));
+        let mut callers = guards.map(|it| &self.measured.reach[it].tests);
+        let callers = callers.find(|it| it.first() == covering.and_then(<[_]>::first));
+        callers.cloned().unwrap_or_default()
+    }
+
     /// A fixture that outlives a trial would not run the edit.
     fn can_reuse(&self, mutant: &Mutant) -> bool {
         let reach = self
@@ -349,7 +358,11 @@ impl TestRunner for HostedRunner<'_> {
             false => vec![share(worker, None)?],
         };
         let (mut results, hits): (Vec<_>, Vec<_>) = shares.into_iter().unzip();
-        let coverage = probes.map(|it| group::coverage(&it, request.mutants, &hits));
+        let coverage = probes.map(|probes| {
+            let is_hit = |site: usize| hits.iter().any(|share: &Vec<bool>| share[site]);
+            let has_run = |it: &Mutant| probes.number(it).is_some_and(is_hit);
+            group::coverage(&probes, request.mutants, has_run)
+        });
         let wall = results.iter().map(|it| it.cost.wall).sum();
         results.sort_by_key(|it| (it.outcome == Outcome::Passed, it.refusal.is_some()));
         let result = results.swap_remove(0);

@@ -30,6 +30,8 @@ pub struct Measurements {
     pub preload: Preload,
     /// The files of the repository that were imported, relative to its root.
     pub modules: BTreeSet<PathBuf>,
+    /// The tests that have failed in a run that goes on after a failure.
+    pub failed: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -56,6 +58,10 @@ pub struct SiteCoverage {
 }
 
 impl SiteCoverage {
+    pub fn is_hit(&self) -> bool {
+        *self != Self::default()
+    }
+
     /// All but the tests.
     fn join(&mut self, other: &Self) {
         self.at_import |= other.at_import;
@@ -70,6 +76,7 @@ impl Measurements {
         for (ours, theirs) in self.reach.iter_mut().zip(&other.reach) {
             ours.join(theirs);
         }
+        self.failed.extend(other.failed.iter().cloned());
         if self.is_split {
             self.wall += other.wall;
             self.start_up = self.start_up.max(other.start_up);
@@ -80,19 +87,44 @@ impl Measurements {
 
     /// Adds other tests.
     pub fn append(&mut self, other: Self) {
+        self.join_loading(&other);
         let offset = self.tests.len();
         for (ours, theirs) in self.reach.iter_mut().zip(other.reach) {
-            ours.join(&theirs);
             ours.tests.extend(theirs.tests.iter().map(|it| it + offset));
         }
         let positions = other.positions.into_iter();
         (self.positions).extend(positions.map(|(name, position)| (name, position + offset)));
         self.tests.extend(other.tests);
-        self.slowest = self.slowest.max(other.slowest);
-        self.run_before_import.extend(other.run_before_import);
-        self.read_as_text.extend(other.read_as_text);
         self.preload.modules.extend(other.preload.modules);
-        self.modules.extend(other.modules);
+    }
+
+    /// Adds all that another run has shown, but for its tests.
+    pub fn join_loading(&mut self, other: &Self) {
+        for (ours, theirs) in self.reach.iter_mut().zip(&other.reach) {
+            ours.join(theirs);
+        }
+        self.slowest = self.slowest.max(other.slowest);
+        (self.run_before_import).extend(other.run_before_import.iter().cloned());
+        self.read_as_text.extend(other.read_as_text.iter().cloned());
+        self.modules.extend(other.modules.iter().cloned());
+    }
+
+    /// Replaces what is known of those of `tests` that `other` has run, and takes them off the list.
+    pub fn take_over(&mut self, other: &Self, tests: &mut BTreeSet<usize>) {
+        let ours = |it: &MeasuredTest| self.position(&it.name).filter(|it| tests.remove(it));
+        let positions = Vec::from_iter(other.tests.iter().map(ours));
+        let replaced = HashSet::<_>::from_iter(positions.iter().flatten());
+        for (ours, theirs) in self.reach.iter_mut().zip(&other.reach) {
+            ours.tests.retain(|it| !replaced.contains(it));
+            (ours.tests).extend(theirs.tests.iter().filter_map(|&it| positions[it]));
+            ours.tests.sort_unstable();
+        }
+        for (test, position) in other.tests.iter().zip(&positions) {
+            if let Some(position) = *position {
+                self.tests[position] = test.clone();
+            }
+        }
+        self.join_loading(other);
     }
 
     /// The tests that run the mutant's code. `None` if every test may depend on it.
@@ -125,15 +157,20 @@ impl Measurements {
         }
     }
 
-    /// Of a run of the whole suite, what one test has reached.
-    pub fn of_only(mut self, test: &str) -> Self {
-        let position = self.position(test);
+    /// Forgets the other tests.
+    pub fn with_only(mut self, is_kept: impl Fn(&str) -> bool) -> Self {
+        let all = std::mem::take(&mut self.tests);
+        self.tests = Vec::from_iter(all.iter().filter(|it| is_kept(&it.name)).cloned());
+        self.positions = self
+            .tests
+            .iter()
+            .map(|it| it.name.clone())
+            .zip(0..)
+            .collect();
+        let positions = Vec::from_iter(all.iter().map(|it| self.position(&it.name)));
         for reach in &mut self.reach {
-            let has_reached = position.is_some_and(|it| reach.tests.contains(&it));
-            reach.tests = Vec::from_iter(has_reached.then_some(0));
+            reach.tests = reach.tests.iter().filter_map(|&it| positions[it]).collect();
         }
-        self.tests = Vec::from_iter(position.map(|it| self.tests.swap_remove(it)));
-        self.positions = position.map(|_| (test.to_owned(), 0)).into_iter().collect();
         self
     }
 }

@@ -9,6 +9,7 @@ mod import_users;
 mod measurements;
 mod observations;
 mod origin;
+mod partial;
 mod paused;
 mod pool;
 mod probes;
@@ -26,13 +27,34 @@ use std::sync::Arc;
 use super::outline::Outlines;
 use super::project::{Environment, TestCommand};
 use crate::model::{Error, Event, Mutant, Phase, Result};
-use crate::runner::{Context, EngineKind, ShellRunner, TestRunner};
+use crate::runner::{Context, EngineKind, PartialSuite, ShellRunner, TestRunner};
 use crate::settings::Engine;
 use hosted::HostedRunner;
 use measurements::Measurements;
+use partial::LikelyTests;
 use pool::WorkerPool;
 use probes::Probes;
 use shell::BareCommand;
+
+const BASELINE: Event = Event::Phase {
+    phase: Phase::Baseline,
+    steps: None,
+};
+
+/// As `Package::prepare_partly`.
+pub fn prepare_partly<'a>(
+    environment: &'a Environment,
+    command: &'a TestCommand,
+    outlines: &'a Outlines,
+    mutants: &[&'a Mutant],
+    tests: &[String],
+    context: Context<'a>,
+) -> Result<Option<Box<dyn PartialSuite<'a> + 'a>>> {
+    (context.emit)(BASELINE);
+    let pool = WorkerPool::new(environment, command, mutants, context)?;
+    let probes = Probes::for_baseline(outlines, mutants);
+    Ok(LikelyTests::run(pool, probes, mutants, tests)?.map(|it| Box::new(it) as _))
+}
 
 pub fn prepare<'a>(
     environment: &'a Environment,
@@ -41,10 +63,7 @@ pub fn prepare<'a>(
     mutants: &[&'a Mutant],
     context: Context<'a>,
 ) -> Result<Box<dyn TestRunner + 'a>> {
-    (context.emit)(Event::Phase {
-        phase: Phase::Baseline,
-        steps: None,
-    });
+    (context.emit)(BASELINE);
     let pool = Arc::new(WorkerPool::new(environment, command, mutants, context)?);
     let (context, bare) = (&pool.context, BareCommand(Arc::clone(&pool)));
     let hosted = |engine| -> Result<Option<Box<dyn TestRunner + 'a>>> {
@@ -53,7 +72,7 @@ pub fn prepare<'a>(
             EngineKind::Plain => Probes::of(outlines, &[]),
         };
         let measured = Measurements::take(&pool, &probes, engine)?;
-        let runner = |it| HostedRunner::new(Arc::clone(&pool), it, probes, mutants, engine);
+        let runner = |it| HostedRunner::new(Arc::clone(&pool), it, probes.into(), mutants, engine);
         Ok(measured.map(|it| Box::new(runner(it)) as _))
     };
     let wants_speed = context.settings.testing.engine == Engine::Auto;

@@ -38,6 +38,7 @@ const RUNTIME: &[(&str, &str)] = embed![
     "_fang/pytest_savings.py",
     "_fang/recorder.py",
     "_fang/reuse.py",
+    "_fang/selection.py",
     "_fang/swap.py",
     "_fang/unittest_runner.py",
     "_fang/wire.py",
@@ -55,7 +56,8 @@ pub struct WorkerPool<'a> {
     /// All workers and no flaky tests, until the baseline has shown otherwise.
     initial: RunConstraints,
     /// What the baseline has shown.
-    measured: OnceLock<(RunConstraints, Arc<Preload>)>,
+    measured: OnceLock<RunConstraints>,
+    preload: Mutex<Arc<Preload>>,
     /// Besides what the present workers know of.
     files_read: Mutex<BTreeSet<PathBuf>>,
     /// The test that has last failed in a baseline.
@@ -90,6 +92,7 @@ impl<'a> WorkerPool<'a> {
         let pool = Self {
             initial: RunConstraints::on(workers),
             measured: OnceLock::new(),
+            preload: Mutex::default(),
             files_read: Mutex::default(),
             last_failure: Mutex::default(),
             may_split,
@@ -114,12 +117,12 @@ impl<'a> WorkerPool<'a> {
 
     /// Takes on what a green baseline has shown.
     pub fn adopt(&self, constraints: RunConstraints, preload: Preload) {
-        self.measured
-            .get_or_init(|| (constraints, Arc::new(preload)));
+        self.measured.get_or_init(|| constraints);
+        *self.preload.lock() = Arc::new(preload);
     }
 
     pub fn constraints(&self) -> &RunConstraints {
-        self.measured.get().map_or(&self.initial, |it| &it.0)
+        self.measured.get().unwrap_or(&self.initial)
     }
 
     pub fn note_failure(&self, test: &str) {
@@ -162,9 +165,7 @@ impl<'a> WorkerPool<'a> {
             Some(worker) => worker,
             None => self.new_worker(index)?,
         };
-        if let Some((_, preload)) = self.measured.get() {
-            worker.preload = Arc::clone(preload);
-        }
+        worker.preload = Arc::clone(&self.preload.lock());
         worker.confinement.take_refusal();
         let result = work(&mut worker);
         match result {

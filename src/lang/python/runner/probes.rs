@@ -13,7 +13,7 @@ use crate::lang::python::explain::{Guard, guards};
 use crate::lang::python::literal;
 use crate::lang::python::outline::Outlines;
 use crate::lang::python::uses::{Definitions, Uses};
-use crate::model::{Edit, IoContext, Mutant, MutantId, Result, Site, Source, Span};
+use crate::model::{Candidate, Edit, IoContext, Mutant, MutantId, Result, Site, Source, Span};
 
 const INSTALLER: &str = include_str!("../runtime/_fang/probe.py");
 
@@ -154,6 +154,24 @@ impl<'a> Probes<'a> {
 
     /// By file. `hits` is where the probes write to.
     pub fn edits(&self, hits: &Path, applied: &[&Mutant]) -> Vec<(Arc<Source>, Vec<Edit>)> {
+        self.edits_with(hits, applied, |_, _| true)
+    }
+
+    /// The same, for probes that were not chosen to keep clear of `applied`.
+    pub fn edits_around(&self, hits: &Path, applied: &[&Mutant]) -> Vec<(Arc<Source>, Vec<Edit>)> {
+        self.edits_with(hits, applied, |path, site| {
+            let mut of_file = applied.iter().filter(|it| it.path() == path);
+            of_file.clone().any(|it| it.change.site == site)
+                || of_file.all(|it| is_clear_of(site, &it.change))
+        })
+    }
+
+    fn edits_with(
+        &self,
+        hits: &Path,
+        applied: &[&Mutant],
+        is_probed: impl Fn(&str, Site) -> bool,
+    ) -> Vec<(Arc<Source>, Vec<Edit>)> {
         let mut files = BTreeMap::new();
         let own = self
             .sites
@@ -164,7 +182,7 @@ impl<'a> Probes<'a> {
                 files
                     .entry(mutant.path())
                     .or_insert((&mutant.source, vec![], vec![]));
-            sites.extend(Wrap::hit(number, site));
+            sites.extend(Wrap::hit(number, site).filter(|_| is_probed(mutant.path(), site)));
         }
         for mutant in applied {
             let (_, _, edits) =
@@ -187,6 +205,14 @@ impl<'a> Probes<'a> {
             .map(|number| bytes.get(number) == Some(&1))
             .collect())
     }
+}
+
+/// Whether a site lies apart from an edit and its site, or around both. A probe within them could
+/// change what the edit means, and a test that gets there has hit the edit's own probe.
+fn is_clear_of(site: Site, edit: &Candidate) -> bool {
+    let span = |site| Wrap::hit(0, site).map_or(edit.span, |it| it.span);
+    let (ours, edited) = (span(site), span(edit.site).cover(edit.span));
+    !ours.overlaps(edited) || (ours.contains(edited) && ours != edited)
 }
 
 /// Text to put around a piece of code.

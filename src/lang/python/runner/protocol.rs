@@ -92,6 +92,10 @@ pub struct RunConfig<'a> {
     pub stop_after: Option<&'a Path>,
     pub collect_only: Option<&'a Collection>,
     pub tests: Option<Vec<&'a str>>,
+    /// If not empty, a run of the whole suite has only the tests that are named like one of these.
+    pub named_like: &'a [String],
+    /// After this many failed tests, the next one ends the run.
+    pub tolerated_failures: usize,
     /// The file that probes write to.
     pub hits: Option<&'a Path>,
     /// Whether to report who caused each hit.
@@ -207,6 +211,10 @@ pub enum Message {
     Failed {
         name: String,
         exception: String,
+    },
+    /// A test has failed, and the run goes on.
+    Tolerated {
+        name: String,
     },
     /// The test that failed has passed without the swap, and failed again with it.
     Rechecked,

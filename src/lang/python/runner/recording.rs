@@ -51,6 +51,11 @@ impl<'a> Recording<'a> {
         }
     }
 
+    /// For a fork of a process that has imported these files, which are relative to the root.
+    pub fn note_imports(&mut self, modules: &BTreeSet<PathBuf>) {
+        (self.imported).extend(modules.iter().map(|it| self.root.join(it)));
+    }
+
     pub fn observe(&mut self, message: &Message) {
         match message {
             Message::Loading { path } => drop(self.imported.insert(path.clone())),
@@ -73,6 +78,7 @@ impl<'a> Recording<'a> {
                 self.measured.modules = paths.iter().filter_map(|it| self.relative(it)).collect();
                 self.measured.preload.modules.clone_from(late);
             }
+            Message::Tolerated { name } => drop(self.measured.failed.insert(name.clone())),
             Message::Finished { cpu } => self.end_step(seconds(*cpu)),
             Message::Test {
                 name,

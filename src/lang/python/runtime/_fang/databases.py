@@ -44,9 +44,8 @@ def install(driver: Driver) -> None:
             return create(creation, *args, **options)
         baseline_round = driver.config["round"]
         # Whoever keeps their test database does not migrate it after an edit either.
-        may_reuse = baseline_round is None and bool(
-            driver.config["clones"] or options.get("keepdb")
-        )
+        is_kept = baseline_round is None and bool(options.get("keepdb"))
+        may_reuse = driver.config["clones"] or is_kept
         if isinstance(database, names.MySql):
             return on_mysql(_Fingerprint(database), may_reuse, creation, options)
         if not isinstance(database, (names.Sqlite, names.Postgres)):

@@ -17,7 +17,7 @@ from os.path import realpath
 from time import process_time
 from typing import Any, NoReturn, TypeVar
 
-from _fang import deadlock, forking, importlib_bootstrap, probe
+from _fang import deadlock, forking, importlib_bootstrap, probe, selection
 from _fang.recorder import EVERY_TEST, THIS_TEST, Recorder
 from _fang.reuse import ReusedProcess
 from _fang.swap import LiveFunctions
@@ -25,7 +25,6 @@ from _fang.wire import RunConfig, Setup, Wire, printable
 
 Test = TypeVar("Test")
 _DETAIL_LENGTH = 200
-_STRETCHES = 8
 
 
 class Driver:
@@ -46,6 +45,8 @@ class Driver:
         self._failed_import: str | None = None
         self._is_collected = False
         self._started: set[str] = set()
+        self._tolerated: set[str] = set()
+        self._watches_reading = False
         self._own_files = set(forking.open_files().values())
         self._collected_modules: set[str] = set()
         self._take(wire, config)
@@ -97,7 +98,7 @@ class Driver:
                 late=[printable(name) for name in late if not self._is_in_copy(files[name])],
             )
         self._wire.send("finished", cpu=process_time())
-        return code
+        return 0 if code == 1 and self._tolerated and not self.has_failed else code
 
     def _take(self, wire: Wire, config: RunConfig) -> None:
         self._wire = wire
@@ -110,14 +111,15 @@ class Driver:
             # Each mapping of it holds a descriptor.
             hits = os.stat(config["hits"])
             self._own_files.add((hits.st_dev, hits.st_ino))
-        if config["round"] is not None:
+        if self.recorder and not self._watches_reading:
+            self._watches_reading = True
             sys.addaudithook(self._note_reading)
         if refusal := config["swap"] and self._functions.swap(config["swap"]):
             self._give_up(refusal)
 
     def _note_reading(self, event: str, arguments: tuple[object, ...]) -> None:
         """A test that reads a source can notice an edit that it never runs."""
-        if event != "open" or self.config["round"] is None or get_ident() != self._main_thread:
+        if event != "open" or not self.recorder or get_ident() != self._main_thread:
             return
         path = arguments[0]
         path = os.fspath(path) if isinstance(path, os.PathLike) else path
@@ -223,19 +225,15 @@ class Driver:
             is_split, patterns = bool(part and unit_of), _compiled_patterns()
             self._wire.send("collected", count=len(by_name), is_split=is_split, patterns=patterns)
         if self.config["tests"] is None:
-            left_out = set(self.config["left_out"])
+            wanted = selection.named_like(by_name, self.config["named_like"])
+            left_out = {*self.config["left_out"], *by_name.keys() - wanted}
             if part and unit_of:
-                left_out.update(_of_other_parts(list(by_name), unit_of, *part))
+                left_out.update(selection.of_other_parts(wanted, unit_of, *part))
             kept = [test for name, test in named if name not in left_out]
             return kept if left_out or skip else None
-        names = self.config["tests"]
-        if missing := {_family(name) for name in names if name not in by_name}:
-            # An edit can rename the cases of a parametrised test, which then all run.
-            cases = [name for name in by_name if _family(name) in missing]
-            if missing - set(map(_family, cases)):
-                self._give_up()
-            known = (name for name in names if _family(name) not in missing)
-            names = [*cases, *known]
+        names = selection.with_renamed_cases(self.config["tests"], by_name)
+        if names is None:
+            self._give_up()
         return [test for name in names for test in by_name[name]]
 
     def serve(self, run_tests: Callable[[list[Any]], object]) -> None:
@@ -278,7 +276,10 @@ class Driver:
         self._wire.send("between", cpu=process_time())
 
     def report_failure(self, test_id: str, exception_name: str) -> None:
-        if not self.has_failed:
+        if test_id in self._tolerated or len(self._tolerated) < self.config["tolerated_failures"]:
+            self._tolerated.add(test_id)
+            self._wire.send("tolerated", name=self.name(test_id))
+        elif not self.has_failed:
             self.has_failed = True
             self._wire.send("failed", name=self.name(test_id), exception=printable(exception_name))
 
@@ -322,21 +323,6 @@ class Driver:
     def _give_up(self, event: str = "unusable") -> NoReturn:
         self._wire.send(event)
         _exit(1)
-
-
-def _family(name: str) -> str:
-    return name.partition("[")[0]
-
-
-def _of_other_parts(
-    names: list[str], unit_of: Callable[[str], str], part: int, parts: int
-) -> Iterator[str]:
-    """Stretches of neighbours share their fixtures, and several for each part even out the time."""
-    owners: dict[str, int] = {}
-    for position, name in enumerate(names):
-        stretch = position * parts * _STRETCHES // max(len(names), parts * _STRETCHES)
-        if owners.setdefault(unit_of(name), stretch % parts) != part:
-            yield name
 
 
 def _seed_numpy() -> None:

@@ -126,6 +126,8 @@ class Plugin:
             session.items = items
         if self._driver.recorder:
             session.config.pluginmanager.register(SharedFixtures(self._driver.recorder))
+        if self._driver.config["tolerated_failures"]:
+            session.config.option.maxfail = 0
         if self._driver.config["is_reused"]:
             self._serve(session)
         elif not self._driver.runs_whole_suite:

@@ -123,8 +123,9 @@ class ReportingResult(unittest.TextTestResult):
 
     def _fail(self, test: unittest.TestCase, err: Any) -> None:
         self.fang.report_failure(test.id(), err[0].__name__ if err else "")
-        self.failed_test = test
-        self.stop()
+        if self.fang.has_failed:
+            self.failed_test = test
+            self.stop()
 
 
 def _path(case: unittest.TestCase) -> object:

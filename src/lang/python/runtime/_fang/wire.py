@@ -87,6 +87,10 @@ class RunConfig(TypedDict):
     collect_only: Collection | None
     # None runs the whole suite in its own order.
     tests: list[str] | None
+    # If not empty, such a run has only the tests that are named like one of these.
+    named_like: list[str]
+    # After this many failed tests, the next one ends the run.
+    tolerated_failures: int
     hits: str | None
     record: bool
 

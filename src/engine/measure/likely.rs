@@ -1,0 +1,163 @@
+//! Guesses from the sources which tests reach some mutants, so that those can run before the rest.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+use heck::ToSnakeCase;
+use rayon::prelude::*;
+
+use crate::engine::trial::PendingMutant;
+use crate::lang::{self, Context};
+use crate::model::{Item, LineSet, Mutant, Region, Source, separates_words};
+
+/// With more mutants or fewer tests, the baseline is too small a part of the run to be worth it.
+const MOST_MUTANTS: usize = 200;
+const FEWEST_TESTS: usize = 60;
+/// The chosen tests run again with the whole suite, so they are at most one in so many.
+const SHARE: usize = 12;
+/// A test must score this part of the best one's score.
+const LEAST_SCORE: f64 = 0.3;
+/// A word of a mutated line says less than one of its function's name.
+const WEIGHT_OF_LINES: f64 = 0.3;
+const MOST_WORDS_OF_A_LINE: usize = 24;
+/// By how much a changed test file, and a changed test, are likelier than another.
+const CHANGED_FILE: f64 = 2.0;
+const CHANGED_TEST: f64 = 6.0;
+
+struct TestFunction {
+    /// Its file's name, its class and its own name.
+    name: String,
+    words: BTreeSet<String>,
+    weight: f64,
+}
+
+/// Names as `Package::prepare_partly` takes them. None if it is better to run all tests at once.
+/// `changed` are the lines of the diff, and `folder` holds the tests.
+pub fn tests(
+    pending: &[&PendingMutant],
+    folder: &str,
+    changed: &BTreeMap<PathBuf, LineSet>,
+    context: &Context,
+) -> Vec<String> {
+    let (1..=MOST_MUTANTS, Ok(snapshot)) = (pending.len(), context.snapshot()) else {
+        return Vec::new();
+    };
+    let ours = lang::of(pending[0].mutant.path()).map(|it| it.name());
+    let read = |file: &Path| {
+        let path = file.strip_prefix(snapshot.project()).ok()?;
+        let is_ours = folder == "." || path.starts_with(folder);
+        let name = path.to_str().filter(|_| is_ours)?;
+        let language =
+            lang::of(name).filter(|it| Some(it.name()) == ours && it.may_hold_tests(name))?;
+        snapshot.root().join(file).is_file().then_some(())?;
+        let source = language
+            .decode(name, &context.read_source(name).ok()?)
+            .ok()?;
+        Some(functions_in(&source, changed.get(path)))
+    };
+    let files = Vec::from_iter(snapshot.files());
+    let all: Vec<_> = files.into_par_iter().filter_map(read).flatten().collect();
+    if all.len() < FEWEST_TESTS {
+        return Vec::new();
+    }
+    // A remembered killer makes guesses for its mutant needless.
+    let killers = BTreeSet::from_iter(pending.iter().filter_map(|it| it.last_killer));
+    let others = pending.iter().filter(|it| it.last_killer.is_none());
+    let guesses = likeliest(&all, &Vec::from_iter(others.map(|it| it.mutant)));
+    (killers.into_iter().chain(guesses).map(str::to_owned)).collect()
+}
+
+fn functions_in(source: &Source, changed: Option<&LineSet>) -> Vec<TestFunction> {
+    let Some(language) = lang::of(&source.path) else {
+        return Vec::new();
+    };
+    let file = Path::new(&source.path).file_stem().unwrap_or_default();
+    let items = language.outline(source).unwrap_or_default().into_iter();
+    let items = items.filter(|it| {
+        it.region
+            .function
+            .as_ref()
+            .is_some_and(|it| !it.contains('.'))
+    });
+    let tests = items.filter(|it| language.count_tests(source.slice(it.span)) > 0);
+    let describe = |item: Item| {
+        let name = format!(
+            "{}.{}",
+            file.display(),
+            item.region.item_name().unwrap_or_default()
+        );
+        TestFunction {
+            words: parts_of_names(&item.region)
+                .chain(words(source.slice(item.span)))
+                .collect(),
+            weight: match changed {
+                Some(lines) if lines.touches(&source.lines_of(item.span)) => CHANGED_TEST,
+                Some(_) => CHANGED_FILE,
+                None => 1.0,
+            },
+            name,
+        }
+    };
+    tests.map(describe).collect()
+}
+
+fn words(text: &str) -> impl Iterator<Item = String> {
+    let words = text.split(separates_words).filter(|it| it.len() > 1);
+    words.map(str::to_lowercase)
+}
+
+/// The words in a region's path and names, whole and in parts.
+fn parts_of_names(region: &Region) -> impl Iterator<Item = String> + use<> {
+    let path = Path::new(&region.path).with_extension("");
+    let names = format!(
+        "{} {}",
+        path.display(),
+        region.item_name().unwrap_or_default()
+    );
+    let parts = names.to_snake_case().replace('_', " ");
+    Vec::from_iter(words(&names).chain(words(&parts))).into_iter()
+}
+
+/// Each mutated function in turn gets the test that shares the most rare words with it.
+fn likeliest<'t>(tests: &'t [TestFunction], mutants: &[&Mutant]) -> BTreeSet<&'t str> {
+    let mut holders = HashMap::<&str, Vec<usize>>::new();
+    for (position, test) in tests.iter().enumerate() {
+        (test.words.iter()).for_each(|it| holders.entry(it).or_default().push(position));
+    }
+    let mut queries = BTreeMap::<String, BTreeMap<String, f64>>::new();
+    for Mutant { source, change, .. } in mutants {
+        let query = queries.entry(change.region.to_string()).or_default();
+        let line = words(source.slice(source.whole_lines(change.span)));
+        for word in line.take(MOST_WORDS_OF_A_LINE) {
+            query.entry(word).or_insert(WEIGHT_OF_LINES);
+        }
+        query.extend(parts_of_names(&change.region).map(|it| (it, 1.0)));
+    }
+    let rank = |query: &BTreeMap<String, f64>| {
+        // A changed test is likely even if it shares no word.
+        let mut scores = Vec::from_iter(tests.iter().map(|it| it.weight - 1.0));
+        for (word, weight) in query {
+            let holders = holders.get(&**word).map_or(&[][..], Vec::as_slice);
+            let rarity = (tests.len() as f64 / holders.len() as f64).ln();
+            (holders.iter()).for_each(|&it| scores[it] += tests[it].weight * weight * rarity);
+        }
+        let mut ranked = Vec::from_iter((0..tests.len()).filter(|&it| scores[it] > 0.0));
+        ranked.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
+        // One changed test must not put all unchanged ones out of reach.
+        let own_score = |test: usize| scores[test] / tests[test].weight;
+        let best = ranked.iter().map(|&it| own_score(it)).fold(0.0, f64::max);
+        ranked.retain(|&it| scores[it] >= LEAST_SCORE * best);
+        ranked
+    };
+    let rankings = Vec::from_iter(queries.values().map(rank));
+    let turns =
+        (0..tests.len()).flat_map(|turn| rankings.iter().filter_map(move |it| it.get(turn)));
+    let mut chosen = BTreeSet::new();
+    for &test in turns {
+        if chosen.len() >= tests.len() / SHARE {
+            break;
+        }
+        chosen.insert(&*tests[test].name);
+    }
+    chosen
+}
