@@ -24,6 +24,7 @@ mod import_faults;
 mod imports;
 mod judge;
 mod kept_work;
+mod likely_tests;
 mod mcp;
 mod monorepos;
 mod other_tools;

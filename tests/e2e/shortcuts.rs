@@ -125,6 +125,24 @@ def hello(name):
 }
 
 #[test]
+fn a_later_test_of_a_cached_value_kills_without_a_run_of_the_suite() {
+    let app = "CACHE = []\n\n\ndef limits():\n    if not CACHE:\n        \
+               CACHE.append(2 + 3)\n    return CACHE\n";
+    let tests = "import pytest\n\nfrom app import limits\n\n\n\
+                 @pytest.mark.parametrize('n', range(12))\n\
+                 def test_limits(n):\n    assert limits() == [5] or n < 11\n";
+    let project = project(app, tests);
+    fs::rename(
+        project.root.join("test_other.py"),
+        project.root.join("test_0.py"),
+    )
+    .unwrap();
+    let report = run(&project, "--operators arithmetic");
+    assert_eq!(report.status("CACHE.append(2 - 3)"), "killed");
+    assert_eq!(notes(&project, ["unrelated"; 2])[0].len(), 1);
+}
+
+#[test]
 fn constants_whose_edits_cancel_are_each_killed() {
     let app =
         "LOW = 3\nHIGH = 9\nA = 1\nB = 1\nC = 5\nD = 5\n\n\ndef width():\n    return HIGH - LOW\n";

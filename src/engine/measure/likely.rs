@@ -161,3 +161,64 @@ fn likeliest<'t>(tests: &'t [TestFunction], mutants: &[&Mutant]) -> BTreeSet<&'t
     }
     chosen
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Among so many other tests that three can be chosen.
+    fn check(tests: &str, changed: Option<LineSet>, lines: &[&str], expected: &[&str]) {
+        let others = (0..3 * SHARE).map(|it| format!("def test_other_{it}():\n    assert shop\n"));
+        let files = [
+            ("tests/test_a.py", tests.to_owned(), changed),
+            ("tests/test_b.py", others.collect(), None),
+        ];
+        let read = |(path, text, changed): (&str, String, Option<LineSet>)| {
+            functions_in(&Source::from_text(path, &text), changed.as_ref())
+        };
+        let all = Vec::from_iter(files.into_iter().flat_map(read));
+        let mut mutants = Mutant::examples("shop/prices.py", &"x + y\n".repeat(lines.len()));
+        for (mutant, function) in mutants.iter_mut().zip(lines) {
+            mutant.change.region.function = Some(function.to_string());
+        }
+        let chosen = likeliest(&all, &Vec::from_iter(&mutants));
+        assert_eq!(Vec::from_iter(chosen), expected);
+    }
+
+    #[test]
+    fn a_test_that_calls_the_function_or_is_named_like_it_is_chosen() {
+        let tests = "def test_one():\n    net_total()\n\
+                     class NetTotalTest:\n    def test_two(self): pass\n\
+                     def test_three(): pass\ndef helper():\n    net_total()\n";
+        check(
+            tests,
+            None,
+            &["net_total"],
+            &["test_a.NetTotalTest.test_two", "test_a.test_one"],
+        );
+    }
+
+    #[test]
+    fn a_changed_test_is_chosen_without_a_shared_word() {
+        let tests = "def test_one():\n    tax()\ndef test_two():\n    pass\n";
+        let changed = Some(LineSet::from_iter([4..=4]));
+        check(
+            tests,
+            changed,
+            &["tax"],
+            &["test_a.test_one", "test_a.test_two"],
+        );
+    }
+
+    #[test]
+    fn each_function_gets_a_test_before_any_gets_a_second() {
+        let of_tax = (0..5).map(|it| format!("def test_{it}():\n    tax()\n"));
+        let tests = String::from_iter(of_tax) + "def test_last():\n    vat()\n";
+        check(
+            &tests,
+            None,
+            &["tax", "vat"],
+            &["test_a.test_0", "test_a.test_1", "test_a.test_last"],
+        );
+    }
+}

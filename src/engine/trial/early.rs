@@ -3,55 +3,26 @@
 //! A kill needs only its own control. And the survivors are then known in time for the first runs
 //! of the whole suite to confirm them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
 use super::confirm::{Groups, Member, speaks_for};
-use super::proof::{Conclusion, Detection};
+use super::proof::Conclusion;
+use super::results::{Confirmation, EarlyResult};
 use super::reuse::Reused;
 use super::steps::CONFIRMED;
 use super::{Judge, KillHistory, PendingMutant, Surroundings};
 use crate::model::{Error, Mutant, MutantId, Phase, Result};
 use crate::runner::workers::share_out;
-use crate::runner::{Coverage, GroupRun, PartialSuite, SuiteRequest, TestId, TestRunner};
+use crate::runner::{Coverage, GroupRun, PartialSuite, SuiteRequest, TestRunner};
 
 /// A group with more failed tests has most likely broken something that they share.
 const TOLERATED_FAILURES: usize = 25;
 /// A run that is over by then shows no provisional survivors.
 const QUIET_TIME: Duration = Duration::from_secs(2);
-
-/// What is known of a mutant when its suite's baseline is complete.
-#[derive(Default)]
-pub struct EarlyResult {
-    pub detection: Option<Detection>,
-    /// Whether its code ran, and none of the likeliest tests noticed.
-    has_survived: bool,
-    /// Tests that have passed with this edit and no other.
-    pub passed: HashSet<TestId>,
-    /// The names of those that failed with its group.
-    pub suspects: Vec<String>,
-    pub confirmation: Confirmation,
-    pub spent: Duration,
-}
-
-impl EarlyResult {
-    pub(super) fn spares_most_work(&self) -> bool {
-        self.detection.is_some() || self.confirmation != Confirmation::None
-    }
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Confirmation {
-    #[default]
-    None,
-    /// It survives if it passes its covering tests.
-    InGroup,
-    /// The whole suite has passed with only this edit.
-    Alone,
-}
 
 /// The judge of the whole suite, which knows what the likeliest tests have shown. `prepare` runs an
 /// ordinary baseline, if no run could stand for one.
@@ -71,7 +42,9 @@ pub fn run<'a>(
             (mpsc::channel::<()>(), mpsc::channel());
         scope.spawn(move || {
             if has_ended.recv_timeout(quiet_time) == Err(RecvTimeoutError::Timeout) {
-                survivors.iter().for_each(|it| around.show_provisional(it));
+                survivors
+                    .iter()
+                    .for_each(|it| around.show_survivor(it, false));
             }
         });
         let mut results = partial.try_all_early(pending, history, &move |it| _ = found.send(it))?;

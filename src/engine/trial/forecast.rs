@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::Judge;
-use super::early::EarlyResult;
 use super::provisional::SLOW_SUITE;
+use super::results::EarlyResult;
 use crate::model::Mutant;
 use crate::runner::Coverage;
 
@@ -23,8 +23,16 @@ const TOLERANCE: f64 = 1.5;
 
 /// Trials of one kind miss their estimate alike, as when each needs a build.
 #[derive(Clone, Copy, Default)]
+enum Kind {
+    #[default]
+    CoveringTests,
+    AtImport,
+    WholeSuite,
+}
+
+#[derive(Clone, Copy, Default)]
 pub struct Estimate {
-    kind: usize,
+    kind: Kind,
     seconds: f64,
     /// Whether a survivor goes on to a group.
     is_grouped: bool,
@@ -61,13 +69,15 @@ impl Judge<'_> {
         let early = self.early.get(&mutant.id);
         let (kind, seconds, is_grouped) = match self.coverage(mutant) {
             _ if early.is_some_and(EarlyResult::spares_most_work) => return Estimate::default(),
-            Coverage::Tests(tests) if !tests.is_empty() => (0, trial(&tests), true),
+            Coverage::Tests(tests) if !tests.is_empty() => {
+                (Kind::CoveringTests, trial(&tests), true)
+            }
             Coverage::AtImport(users) => match self.may_group(&users) {
-                true => (1, start_up + trial(&users.tests), true),
-                false => (1, start_up + SURVIVING * 2.0 * suite, false),
+                true => (Kind::AtImport, start_up + trial(&users.tests), true),
+                false => (Kind::AtImport, start_up + SURVIVING * 2.0 * suite, false),
             },
             // A kill is two runs that end halfway, and a control.
-            Coverage::Unknown => (2, (2.0 - SURVIVING) * suite, false),
+            Coverage::Unknown => (Kind::WholeSuite, (2.0 - SURVIVING) * suite, false),
             _ => return Estimate::default(),
         };
         Estimate {
@@ -89,7 +99,7 @@ impl Forecast {
     /// For a suite that takes `suite` to confirm a group.
     pub fn expect(&mut self, estimates: &[Estimate], suite: Duration) {
         for it in estimates {
-            self.kinds[it.kind].expected_left += it.seconds;
+            self.kinds[it.kind as usize].expected_left += it.seconds;
         }
         let survivors = SURVIVING * estimates.iter().filter(|it| it.is_grouped).count() as f64;
         let groups = survivors.min(1.0 + survivors.max(1.0).log2());
@@ -114,7 +124,7 @@ impl Forecast {
 
     /// Takes note of a finished trial. Gives a new forecast if the last one has proved wrong.
     pub fn correct(&mut self, estimate: Estimate, spent: Duration) -> Option<String> {
-        let pace = &mut self.kinds[estimate.kind];
+        let pace = &mut self.kinds[estimate.kind as usize];
         pace.expected_left -= estimate.seconds;
         pace.expected_done += estimate.seconds;
         pace.spent += spent.as_secs_f64();
@@ -154,7 +164,7 @@ mod tests {
     use super::*;
 
     const TRIAL: Estimate = Estimate {
-        kind: 2,
+        kind: Kind::WholeSuite,
         seconds: 1.0,
         is_grouped: false,
     };

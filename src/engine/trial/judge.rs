@@ -6,9 +6,9 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use super::Surroundings;
-use super::early::EarlyResult;
 use super::flakes::Flakes;
 use super::order::TestOrder;
+use super::results::EarlyResult;
 use super::reuse_record::ReuseRecord;
 use super::timeout::Timeouts;
 use crate::model::{Error, Mutant, MutantId, Result};

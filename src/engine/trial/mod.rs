@@ -10,6 +10,7 @@ mod judge;
 mod order;
 mod proof;
 mod provisional;
+mod results;
 mod reuse;
 mod reuse_record;
 mod schedule;
@@ -72,8 +73,8 @@ impl<'a> Surroundings<'a> {
         line.map(Event::Aside).into_iter().for_each(self.emit);
     }
 
-    fn show_provisional(&self, survivor: &Mutant) {
-        self.say(self.provisional.lock().add(survivor));
+    fn show_survivor(&self, survivor: &Mutant, is_confirmed: bool) {
+        self.say(self.provisional.lock().add(survivor, is_confirmed));
     }
 
     /// A baseline must not meet what mutants have left, nor lend its rights to their processes.

@@ -93,12 +93,24 @@ impl TestOrder {
             .chain(self.similarly_named_tests(&all, mutant))
             .chain(self.cheapest_first(users))
             .chain(self.cheapest_first(&all));
-        let mut time_left = Some(self.guess_time);
-        let affordable = without_repeats(guesses).into_iter().take_while(|&test| {
-            time_left = time_left.and_then(|left| left.checked_sub(self.tests[test].wall));
-            time_left.is_some()
-        });
-        without_repeats(self.positions(killers).chain(affordable))
+        let mut guesses = without_repeats(guesses);
+        guesses.truncate(self.affordable(&guesses));
+        without_repeats(self.positions(killers).chain(guesses))
+    }
+
+    /// Cuts `tests` to the first, and those after it that are worth trying before the whole suite.
+    pub fn keep_guesses(&self, tests: &mut Vec<usize>) {
+        tests.truncate(self.affordable(tests).max(1));
+    }
+
+    /// How many of the first tests fit the time for guesses.
+    fn affordable(&self, tests: &[usize]) -> usize {
+        let mut time = Duration::ZERO;
+        let fits = |&&test: &&usize| {
+            time += self.tests[test].wall;
+            time <= self.guess_time
+        };
+        tests.iter().take_while(fits).count()
     }
 
     fn positions(&self, names: &[String]) -> impl Iterator<Item = usize> {

@@ -4,6 +4,7 @@
 //! side. A test that has been seen to flake must go through several rounds.
 
 use super::judge::{Experiment, Judge, RunOptions};
+use super::results::Detection;
 use crate::model::{Error, MutantReport, Result, Verdict};
 use crate::runner::{Activation, Attempt, Cost, Failure, FailureKind, Outcome, TestId};
 use crate::sandbox::Refusal;
@@ -26,14 +27,6 @@ pub enum Conclusion {
     Unproven(Failure),
     /// This test failed after others, and then passed alone.
     Unrepeated(TestId),
-}
-
-#[derive(Clone, Debug)]
-pub struct Detection {
-    pub verdict: Verdict,
-    pub test: TestId,
-    /// How many rounds of proof it rests on.
-    pub rounds: usize,
 }
 
 /// A failure with the mutant, and the conditions that it occurred under.

@@ -4,7 +4,7 @@
 //! baseline, and fails again. Anything else is no verdict, and the mutant gets a process of its own.
 
 use super::judge::{Experiment, Judge, RunOptions};
-use super::proof::Detection;
+use super::results::Detection;
 use crate::model::{Effects, Mutant, Result, Verdict};
 use crate::runner::{Activation, FailureKind, Outcome, RunResult, TestId};
 

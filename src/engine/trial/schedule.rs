@@ -245,11 +245,12 @@ impl<'a> Schedule<'a> {
                 });
             }
         }
-        let waits = |(suite, it): (&Judge, &Judgement)| {
-            matches!(it, Judgement::ToConfirm(_)) && suite.confirmation_time() >= SLOW_SUITE
-        };
-        if is_open && suites.iter().zip(&judgements).any(waits) {
-            self.around.show_provisional(mutant);
+        let is_slow = suites.iter().any(|it| it.confirmation_time() >= SLOW_SUITE);
+        match verdict_of(&judgements) {
+            Some(Verdict::Survived { confirmed }) if is_slow && is_open => {
+                self.around.show_survivor(mutant, confirmed)
+            }
+            _ => {}
         }
         state.judgements[position] = judgements;
         self.announce(state, position);

@@ -1,19 +1,20 @@
 //! Takes one mutant from the cheapest activation and the fewest tests to a verdict.
 
-use std::collections::HashSet;
 use std::time::Duration;
 
-use super::early::{Confirmation, EarlyResult};
 use super::judge::{Experiment, Judge, RunOptions};
-use super::proof::{Conclusion, Detection, has_gone_red};
+use super::proof::{Conclusion, has_gone_red};
+use super::results::{Confirmation, Detection, EarlyResult};
 use super::reuse::Reused;
 use crate::model::{Effects, Error, Mutant, Result, Verdict};
-use crate::runner::{Activation, Coverage, Outcome, TestId, Users};
+use crate::runner::{Activation, Coverage, Outcome, Users};
 
 /// How many tests may each try a mutant by themselves after one has failed for a refused write.
 const MOST_TESTS_AFTER_REFUSAL: usize = 50;
-/// If the users of import-time code take more of the tests' time, the whole suite costs little more.
-const LARGEST_SHARE_OF_USERS: f64 = 0.8;
+/// If a mutant's tests take more of the time, the whole suite costs little more, and confirms it too.
+const LARGEST_SHARE: f64 = 0.8;
+/// Below this, tests in a live process are quicker than a start of the whole suite.
+const LONG_TRIAL: Duration = Duration::from_secs(1);
 
 /// Code counts as run once and then cached if this many times as many tests come past it as run it.
 const CALLERS_OF_CACHED_CODE: usize = 8;
@@ -45,28 +46,27 @@ impl Judge<'_> {
         if let Some(detection) = early.detection.as_ref().filter(|it| !self.is_outdated(it)) {
             return Ok(Judgement::Detected(detection.clone()));
         }
+        if early.confirmation == Confirmation::Alone {
+            return Ok(self.after_green_suite(CONFIRMED));
+        }
         let killers = [&early.suspects, killers].concat();
-        Ok(match early.confirmation {
-            Confirmation::Alone => self.after_green_suite(CONFIRMED),
-            confirmation => {
-                match self.try_tests(thread, mutant, effects, &killers, &early.passed)? {
-                    Judgement::ToConfirm(it) if confirmation == Confirmation::InGroup => {
-                        self.after_green_suite(it)
-                    }
-                    judgement => judgement,
+        Ok(
+            match self.try_tests(thread, mutant, effects, &killers, early)? {
+                Judgement::ToConfirm(it) if early.confirmation == Confirmation::InGroup => {
+                    self.after_green_suite(it)
                 }
-            }
-        })
+                judgement => judgement,
+            },
+        )
     }
 
-    /// Tests that have `passed` with the mutant do not run again, but as a part of the whole suite.
     fn try_tests(
         &self,
         thread: usize,
         mutant: &Mutant,
         effects: &Effects,
         killers: &[String],
-        passed: &HashSet<TestId>,
+        early: &EarlyResult,
     ) -> Result<Judgement> {
         let mut users = Users::default();
         let covering = match self.coverage(mutant) {
@@ -95,12 +95,18 @@ impl Judge<'_> {
             None => self.order.guesses(&users.tests, mutant, killers),
         };
         let id = |test: usize| &self.runner.baseline().tests[test].id;
-        tests.retain(|&it| !passed.contains(id(it)));
+        tests.retain(|&it| !early.passed.contains(id(it)));
         if *effects != Effects::NONE {
             tests.extend(self.readers_of_cached_result(mutant, covering.unwrap_or_default()));
         }
         let unsteady = &self.flakes.flaky() | &self.flakes.left_out();
         tests.retain(|&it| !unsteady.contains(id(it)));
+        let goes_on_to_suite = covering.is_some()
+            && early.confirmation == Confirmation::None
+            && self.is_most_of_suite(&tests);
+        if goes_on_to_suite {
+            self.order.keep_guesses(&mut tests);
+        }
         if users.run_it_again {
             tests.retain(|it| users.tests.binary_search(it).is_ok());
             tests = self.search_live(thread, mutant, tests)?;
@@ -135,13 +141,22 @@ impl Judge<'_> {
                 Ok(judgement)
             }
             Judgement::ToConfirm(_) => {
-                let covering = covering.unwrap_or_default();
-                Ok(self
-                    .try_flaky_tests(thread, mutant, covering)?
-                    .unwrap_or(judgement))
+                match self.try_flaky_tests(thread, mutant, covering.unwrap_or_default())? {
+                    Some(judgement) => Ok(judgement),
+                    None if goes_on_to_suite => self.try_whole_suite(thread, mutant, CONFIRMED),
+                    None => Ok(judgement),
+                }
             }
             Judgement::Detected(_) | Judgement::Final(_) => Ok(judgement),
         }
+    }
+
+    /// Whether these tests and a confirmation would run most of the suite twice.
+    fn is_most_of_suite(&self, tests: &[usize]) -> bool {
+        let most = self.runner.baseline().wall.mul_f64(LARGEST_SHARE);
+        self.around.confirms
+            && !self.runner.capabilities().isolates_tests
+            && self.usual_cost(Some(tests)).wall >= most.max(LONG_TRIAL)
     }
 
     /// For an edit of long-lived state, the tests that may get what `covering` have stored. Finding
@@ -174,7 +189,7 @@ impl Judge<'_> {
 
     /// Whether a mutant that runs at import and passes these tests may be confirmed with others.
     pub(super) fn may_group(&self, users: &Users) -> bool {
-        let most = self.time_of_tests.mul_f64(LARGEST_SHARE_OF_USERS);
+        let most = self.time_of_tests.mul_f64(LARGEST_SHARE);
         self.around.confirms
             && users.are_all_known
             && self.usual_cost(Some(&users.tests)).wall <= most

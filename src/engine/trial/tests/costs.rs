@@ -5,7 +5,7 @@ use parking_lot::Mutex;
 use super::examples::{model, mutant};
 use super::fake::{Engine, FakeRunner, Harm, Model, ModelMutant, ModelTest};
 use super::{judge, judge_with};
-use crate::model::{Effects, Status};
+use crate::model::{Effects, Status, Verdict};
 
 const MUTANTS: usize = 20;
 
@@ -87,6 +87,41 @@ fn the_test_that_turns_a_group_red_finds_its_culprit() {
     let judged = judge(&model);
     assert_eq!(judged.verdicts[5].killer(), Some("t1"));
     assert!(judged.log.whole_runs.len() <= 3);
+}
+
+#[test]
+fn a_survivor_that_most_of_a_slow_suite_covers_meets_that_only_once() {
+    let everywhere = ModelMutant {
+        covered_by: (0..30).collect(),
+        ..ModelMutant::default()
+    };
+    let judged = judge(&Model {
+        tests: vec![ModelTest::default(); 30],
+        mutants: vec![everywhere],
+        has_slow_tests: true,
+        ..Model::default()
+    });
+    assert_eq!(judged.verdicts, [Verdict::Survived { confirmed: true }]);
+    assert!(judged.log.tests_run < 40, "{}", judged.log.tests_run);
+}
+
+#[test]
+fn a_later_reader_of_a_cached_result_kills_without_a_run_of_the_suite() {
+    let cached = ModelMutant {
+        covered_by: (0..10).collect(),
+        harm: [(7, Harm::Fails)].into(),
+        runs_once: true,
+        leaks: true,
+        undoes_leaks: true,
+        ..ModelMutant::default()
+    };
+    let judged = judge(&Model {
+        tests: vec![ModelTest::default(); 10],
+        mutants: vec![cached],
+        ..Model::default()
+    });
+    assert_eq!(judged.verdicts[0].killer(), Some("t7"));
+    assert!(judged.log.whole_runs.is_empty());
 }
 
 #[test]

@@ -9,9 +9,9 @@ use parking_lot::Mutex;
 
 use crate::model::{Mutant, Result};
 use crate::runner::{
-    Activation, Baseline, Capabilities, Cost, Coverage, EngineKind, Failure, FailureKind,
-    GroupCoverage, Outcome, RunConstraints, RunRequest, RunResult, SlowRoute, Test, TestId,
-    TestRunner, Users,
+    Activation, Attempt, Baseline, Capabilities, Cost, Coverage, EngineKind, Failure, FailureKind,
+    GroupCoverage, GroupRun, Outcome, PartialSuite, RunConstraints, RunRequest, RunResult,
+    SlowRoute, SuiteRequest, Test, TestId, TestRunner, Users, WholeSuite,
 };
 
 const TEST_TIME: Duration = Duration::from_millis(10);
@@ -29,6 +29,10 @@ pub struct Model {
     pub slow_spell: Range<usize>,
     /// A test that only checks the form of the source.
     pub form_check: Option<usize>,
+    /// If not 0, so many of the first tests run before the whole suite.
+    pub likely_tests: usize,
+    /// Whether the baseline says that each test takes a second.
+    pub has_slow_tests: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -80,6 +84,8 @@ pub struct ModelMutant {
     pub is_misreported: bool,
     /// Whether it leaves state in its process, unseen, under which later mutants fail their tests.
     pub spoils_process: bool,
+    /// Whether the baseline shows only its first test to run it, and the others to come past.
+    pub runs_once: bool,
     /// Whether a cache hides it from a test that has already run in the process.
     pub is_memoised: bool,
     /// Whether it leaves a change in the one shared state, and whether it undoes any such change.
@@ -121,6 +127,7 @@ pub struct Log {
     /// For each run of the whole suite, the mutants that were in effect.
     pub whole_runs: Vec<Vec<usize>>,
     pub flakes: usize,
+    pub tests_run: usize,
     /// The runs that had a process of their own.
     pub processes: usize,
     runs_of_test: HashMap<usize, u64>,
@@ -139,16 +146,21 @@ fn id(test: usize) -> TestId {
 impl<'a> FakeRunner<'a> {
     pub fn new(model: &'a Model, log: &'a Mutex<Log>) -> Self {
         let count = model.tests.len() + 1;
+        let time = if model.has_slow_tests {
+            100 * TEST_TIME
+        } else {
+            TEST_TIME
+        };
         let test = |test| Test {
             id: id(test),
-            cost: Cost::of_wall(TEST_TIME),
+            cost: Cost::of_wall(time),
             is_of_dependant: false,
         };
         let is_named = model.engine != Engine::Shell;
         let flaky = (0..model.tests.len()).filter(|&it| model.tests[it].has_flaked_in_baseline);
         let baseline = Baseline {
             tests: (0..count).filter(|_| is_named).map(test).collect(),
-            wall: TEST_TIME * count as u32,
+            wall: time * count as u32,
             constraints: RunConstraints {
                 flaky: flaky
                     .map(|it| if is_named { id(it) } else { TestId::default() })
@@ -194,6 +206,7 @@ impl<'a> FakeRunner<'a> {
         request: &RunRequest,
         log: &mut Log,
     ) -> std::result::Result<Duration, FailureKind> {
+        log.tests_run += 1;
         let limit = (request.limit)(Cost::of_wall(TEST_TIME));
         let clock = limit.clock.unwrap();
         let is_slow = self.model.slow_spell.contains(&log.runs);
@@ -233,7 +246,87 @@ impl<'a> FakeRunner<'a> {
     }
 }
 
+impl<'a> PartialSuite<'a> for FakeRunner<'a> {
+    fn runner(&self) -> Box<dyn TestRunner + 'a> {
+        let mut runner = Self::new(self.model, self.log);
+        runner.baseline.tests.truncate(self.model.likely_tests);
+        Box::new(runner)
+    }
+
+    fn failed_tests(&self) -> Vec<TestId> {
+        Vec::new()
+    }
+
+    fn complete(self: Box<Self>, request: &SuiteRequest) -> Result<Option<WholeSuite<'a>>> {
+        let runs = request
+            .groups
+            .iter()
+            .map(|it| self.run_group(it, request).map(Some));
+        let runs = runs.collect::<Option<_>>();
+        Ok(runs.map(|runs| WholeSuite { runner: self, runs }))
+    }
+}
+
 impl FakeRunner<'_> {
+    fn is_partial(&self) -> bool {
+        self.model.engine != Engine::Shell && self.baseline.tests.len() <= self.model.tests.len()
+    }
+
+    /// `None` if a test does not end, or fails though it reaches no edit.
+    fn run_group(&self, group: &[&Mutant], of_suite: &SuiteRequest) -> Option<GroupRun> {
+        let (mut failed, mut left_out) = (BTreeSet::new(), BTreeSet::new());
+        let covering = |it: &Mutant| &self.model.mutants[number(it)].covered_by;
+        let coverage = loop {
+            let request = RunRequest {
+                mutants: group,
+                is_control: false,
+                activation: Activation::Edit,
+                tests: None,
+                left_out: &left_out,
+                limit: &|_| of_suite.limit,
+                attempt: Attempt::First,
+                is_alone: false,
+                rechecks: false,
+            };
+            let result = self.run(0, &request).unwrap();
+            let Outcome::Failed(failure) = result.outcome else {
+                break result.coverage?;
+            };
+            let test = failure.selection?[0];
+            let is_explained = group.iter().any(|it| covering(it).contains(&test));
+            (is_explained && failure.kind == FailureKind::Test).then_some(())?;
+            // Going on after a failure is one run, and is modelled as a further one without that test.
+            self.log.lock().whole_runs.pop();
+            failed.insert(test);
+            left_out.insert(id(test));
+        };
+        let members = || {
+            group
+                .iter()
+                .zip(&coverage.executed)
+                .filter(|(_, has_run)| **has_run)
+        };
+        let passed_alone = |(member, &has_run): (&&Mutant, &bool)| {
+            let is_alone = |test: &usize| {
+                members()
+                    .filter(|(it, _)| covering(it).contains(test))
+                    .count()
+                    == 1
+            };
+            let tests = covering(member).difference(&failed).copied();
+            tests.filter(|it| has_run && is_alone(it)).collect()
+        };
+        Some(GroupRun {
+            failed: failed.iter().map(|&it| id(it).name).collect(),
+            passed_alone: group
+                .iter()
+                .zip(&coverage.executed)
+                .map(passed_alone)
+                .collect(),
+            coverage,
+        })
+    }
+
     fn run_reused(&self, request: &RunRequest, log: &mut Log) -> Outcome {
         let mutants = Vec::from_iter(
             request
@@ -287,7 +380,8 @@ impl TestRunner for FakeRunner<'_> {
 
     fn coverage(&self, mutant: &Mutant) -> Coverage {
         let mutant = &self.model.mutants[number(mutant)];
-        let tests = mutant.covered_by.iter().copied();
+        let known = self.baseline.tests.len();
+        let tests = mutant.covered_by.range(..known).copied();
         match (self.model.engine, mutant.runs_at_import) {
             (Engine::Shell, _) | (Engine::Switching, true) => Coverage::Unknown,
             (Engine::Forking, true) => Coverage::AtImport(Users {
@@ -297,8 +391,19 @@ impl TestRunner for FakeRunner<'_> {
                 are_all_known: mutant.has_known_users,
                 run_it_again: !mutant.has_known_users,
             }),
+            (_, false) if mutant.runs_once => Coverage::Tests(tests.take(1).collect()),
             (_, false) => Coverage::Tests(tests.collect()),
         }
+    }
+
+    fn later_callers(&self, mutant: &Mutant) -> Vec<usize> {
+        let mutant = &self.model.mutants[number(mutant)];
+        mutant
+            .covered_by
+            .iter()
+            .copied()
+            .filter(|_| mutant.runs_once)
+            .collect()
     }
 
     fn slow_route(&self, mutant: &Mutant) -> Option<SlowRoute> {
@@ -330,6 +435,10 @@ impl TestRunner for FakeRunner<'_> {
 
     fn run(&self, _: usize, request: &RunRequest) -> Result<RunResult> {
         let log = &mut *self.log.lock();
+        assert!(
+            request.tests.is_some() || !self.is_partial(),
+            "no baseline of the whole suite"
+        );
         if request.activation == Activation::Reuse {
             let outcome = self.run_reused(request, log);
             log.runs += 1;

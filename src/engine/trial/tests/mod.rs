@@ -1,6 +1,7 @@
 //! The judge against a fake runner.
 
 mod costs;
+mod early;
 mod examples;
 mod fake;
 mod properties;
@@ -32,7 +33,8 @@ fn judge(model: &Model) -> Judged {
         false => Effects::NONE,
     });
     let runner = Box::new(FakeRunner::new(model, &log));
-    let judged = judge_with(vec![vec![runner]], &Vec::from_iter(effects), 1);
+    let partial = (model.likely_tests > 0).then(|| Box::new(FakeRunner::new(model, &log)));
+    let judged = judge_early(partial, vec![vec![runner]], &Vec::from_iter(effects), 1);
     Judged {
         log: log.into_inner(),
         ..judged
@@ -41,6 +43,16 @@ fn judge(model: &Model) -> Judged {
 
 /// There is a mutant for each of `effects`, and the packages take turns to have one.
 fn judge_with(
+    packages: Vec<Vec<Box<dyn TestRunner + '_>>>,
+    effects: &[Effects],
+    workers: usize,
+) -> Judged {
+    judge_early(None, packages, effects, workers)
+}
+
+/// The `partial` suite goes before the first runner.
+fn judge_early(
+    mut partial: Option<Box<FakeRunner>>,
     packages: Vec<Vec<Box<dyn TestRunner + '_>>>,
     effects: &[Effects],
     workers: usize,
@@ -72,10 +84,12 @@ fn judge_with(
     let mut suites = BTreeMap::<_, Vec<_>>::new();
     for (package, runners) in packages.into_iter().enumerate() {
         for runner in runners {
-            suites
-                .entry(package)
-                .or_default()
-                .push(Judge::new(runner, &around));
+            let (all, history) = (Vec::from_iter(&pending), KillHistory::default());
+            let judge = match partial.take() {
+                Some(it) => super::early::run(it, &all, &history, &around, || Ok(runner)).unwrap(),
+                None => Judge::new(runner, &around),
+            };
+            suites.entry(package).or_default().push(judge);
         }
     }
     let schedule = Schedule::new(&pending, &suites, KillHistory::default(), &around);

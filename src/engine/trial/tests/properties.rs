@@ -45,6 +45,7 @@ fn mutant(count: usize) -> impl Strategy<Value = ModelMutant> {
             undoes_leaks,
             hides,
             is_misreported: false,
+            runs_once: false,
         },
     )
 }
@@ -124,6 +125,21 @@ fn check(model: &Model, may_abstain: bool) -> Result<(), TestCaseError> {
 #[test]
 fn shared_state_and_order_dependence_change_no_verdict() {
     proptest!(seeded(300), |(model in steady_model(10))| check(&model, false)?);
+}
+
+#[test]
+fn running_some_tests_first_changes_no_verdict() {
+    proptest!(seeded(600), |(model in steady_model(6), likely_tests in 1..TESTS)| {
+        check(&Model { likely_tests, engine: Engine::Forking, ..model }, false)?;
+    });
+}
+
+#[test]
+fn going_straight_to_the_whole_suite_changes_no_verdict() {
+    proptest!(seeded(200), |(mut model in steady_model(6))| {
+        model.mutants[0].covered_by = (0..TESTS).collect();
+        check(&Model { has_slow_tests: true, ..model }, false)?;
+    });
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Completes a baseline of the likeliest tests, with one run of the whole suite on each worker.
 
-use std::cell::Cell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -14,7 +14,7 @@ use super::protocol::{Message, RunConfig};
 use super::recording::Recording;
 use super::session::{SessionEnd, Watch};
 use super::worker::Worker;
-use super::{group, import_users, origin};
+use super::{group, import_users, origin, slow_routes};
 use crate::model::{Mutant, Result};
 use crate::runner::workers::side_by_side;
 use crate::runner::{
@@ -123,16 +123,20 @@ impl<'a> LikelyTests<'a> {
             recording.note_imports(&self.measured.modules);
             skipped = self.measured.start_up.wall;
         }
-        let was_refused = Cell::new(false);
+        // The test under way, and the first one with a refused write.
+        let (current, refused) = (RefCell::new(None), OnceCell::new());
         let note_refusal = || {
-            was_refused.set(was_refused.get() || confinement.take_refusal().is_some());
-            was_refused.get()
+            if confinement.take_refusal().is_some() {
+                refused.get_or_init(|| current.borrow().clone());
+            }
+            refused.get().is_some()
         };
         let watch = &mut Watch {
             // After a refusal, the rest of the run would be wasted.
-            limit: &|_| Limit {
-                total: note_refusal().then_some(Duration::ZERO).or(limit.total),
-                ..limit
+            limit: &|test| {
+                let total = note_refusal().then_some(Duration::ZERO).or(limit.total);
+                *current.borrow_mut() = test.map(str::to_owned);
+                Limit { total, ..limit }
             },
             observe: &mut |message: &Message| recording.observe(message),
             stop: &pool.context.stop,
@@ -142,8 +146,15 @@ impl<'a> LikelyTests<'a> {
         if matches!(end, SessionEnd::Hung { .. }) && edits.is_empty() {
             return Err(baseline::too_slow(&pool.command.line));
         }
+        if note_refusal() {
+            if running == Running::Baseline {
+                let route = slow_routes::of_refusal(refused.get().cloned().flatten());
+                pool.context.notice(route.notice(edits.len()));
+            }
+            return Ok(None);
+        }
         let has_ended = !(is_whole && recording.modules.is_empty());
-        if !matches!(end, SessionEnd::Passed(_)) || !has_ended || note_refusal() {
+        if !matches!(end, SessionEnd::Passed(_)) || !has_ended {
             return Ok(None);
         }
         origin::prove(pool, &worker.copy, &recording.modules)?;

@@ -32,6 +32,17 @@ pub fn of_command(line: &str) -> SlowRoute {
     }
 }
 
+/// `test` has run with edits, before any baseline could show that it may write there.
+pub fn of_refusal(test: Option<String>) -> SlowRoute {
+    let test = test.as_deref().unwrap_or("the suite");
+    SlowRoute {
+        cost: "a confirmation apart from the baseline",
+        cause: format!("{test} writes outside its copy"),
+        next_step: "If it does so without a mutant too, name the place with --allow-write."
+            .to_owned(),
+    }
+}
+
 fn fails(test: Option<String>) -> String {
     test.map_or("the suite does not run".to_owned(), |it| {
         format!("{it} fails")

@@ -1,0 +1,251 @@
+//! A small run on a large Python suite starts with the likeliest tests, and keeps every verdict.
+
+use std::fs;
+
+use crate::pythons::WITH_PLUGINS;
+use crate::support::{Project, Report, Run};
+
+const APP: &str = "\
+def is_adult(age):
+    return age >= 18
+
+
+def double(n):
+    return n * 2
+";
+const TESTS: &str = "\
+from unittest import TestCase
+
+import app
+
+
+class AppTest(TestCase):
+    def test_is_adult(self):
+        self.assertTrue(app.is_adult(30))
+
+    def test_double(self):
+        self.assertEqual(app.double(3), 6)
+";
+/// Its tests share no rare word with the source, so none of them is likely.
+const OTHERS: &str = "\
+import os
+import time
+from unittest import TestCase
+
+import front
+
+
+class Others(TestCase):
+    def test_counted(self):
+        with open(os.environ['XDG_CACHE_HOME'] + '-runs', 'a') as log:
+            log.write('.')
+";
+const MANAGE: &str = "\
+import sys
+from django.conf import settings
+from django.core.management import execute_from_command_line
+settings.configure()
+execute_from_command_line(sys.argv)
+";
+const OPERATORS: &str = "--operators arithmetic,comparison";
+
+/// `later` is the body of a test that reaches the source only through `front`.
+fn project(app: &str, front: &str, later: &str) -> Project {
+    let body = String::from_iter(later.lines().flat_map(|it| ["        ", it, "\n"]));
+    let fillers = (0..70).map(|it| format!("    def test_filler_{it}(self): pass\n"));
+    let others = format!(
+        "{OTHERS}    def test_later(self):\n{body}{}",
+        String::from_iter(fillers)
+    );
+    Project::with(&[
+        ("app.py", app),
+        ("front.py", front),
+        ("test_app.py", TESTS),
+        ("test_others.py", &others),
+        ("site/manage.py", MANAGE),
+    ])
+}
+
+fn fang(project: &Project, command: &str, flags: &str) -> Run {
+    fs::write(project.home.join("cache-runs"), "").unwrap();
+    project.fang(&format!(
+        "run --paths app.py --json --python '{}' --test-command '{command}' \
+         --allow-write '{}' {flags}",
+        WITH_PLUGINS.display(),
+        project.home.join("cache-runs").display()
+    ))
+}
+
+/// With the number of runs of the whole suite.
+fn run(project: &Project, command: &str, flags: &str) -> (Report, usize) {
+    let log = project.home.join("cache-runs");
+    let report = fang(project, command, flags).exits(0).report();
+    (report, fs::read(log).unwrap().len())
+}
+
+/// Also holds the fast engine to the plain one.
+fn check(project: &Project, flags: &str) -> (Report, usize) {
+    let command = "python -m unittest";
+    let (fast, suites) = run(project, command, &format!("--no-cache {flags}"));
+    let plain = format!("--no-cache --engine plain {flags}");
+    fast.agrees_with(&run(project, command, &plain).0);
+    (fast, suites)
+}
+
+#[test]
+fn one_run_of_the_suite_is_both_baseline_and_confirmation() {
+    for (command, jobs, expected) in [
+        ("python -m unittest", 1, 1),
+        ("pytest", 1, 1),
+        ("python site/manage.py test", 1, 1),
+        ("pytest -n 2", 2, 1),
+        // Side by side.
+        ("python -m unittest", 2, 2),
+    ] {
+        let project = project(APP, "", "pass");
+        let (report, suites) = run(&project, command, &format!("{OPERATORS} -j{jobs}"));
+        assert_eq!((report.count("survived"), report.count("killed")), (1, 2));
+        let survivor = report.mutant("return age > 18");
+        assert_eq!(survivor["confirmed"], true);
+        assert_eq!(survivor["why"]["kind"], "never_differed");
+        assert_eq!(suites, expected, "{command}");
+    }
+}
+
+#[test]
+fn an_unlikely_test_still_kills_and_is_likely_in_the_next_run() {
+    let front = "from app import is_adult as admits\n";
+    for command in ["python -m unittest", "pytest -x"] {
+        let project = project(APP, front, "assert front.admits(9 + 9)");
+        let (report, suites) = run(&project, command, &format!("{OPERATORS} -j1"));
+        let killer = report.mutant("return age > 18")["killed_by"].to_string();
+        assert!(killer.contains("test_later"), "{killer}");
+        assert_eq!(suites, 1, "{command}");
+        // Without open mutants, the second worker has no collision to rule out.
+        project.write("app.py", format!("{APP}# changed\n"));
+        let (report, suites) = run(&project, command, &format!("{OPERATORS} -j2"));
+        assert_eq!((report.count("killed"), suites), (3, 1), "{command}");
+    }
+}
+
+#[test]
+fn a_test_that_never_runs_the_edit_kills_through_a_cached_value() {
+    let app = APP.replace(
+        "def is_adult",
+        "import functools\n@functools.cache\ndef is_adult",
+    );
+    let project = project(
+        &app,
+        "from app import is_adult as admits\n",
+        "assert front.admits(18)",
+    );
+    project.replace(
+        "test_app.py",
+        "        self.assertTrue",
+        "        app.is_adult(18)\n        self.assertTrue",
+    );
+    for jobs in [1, 2] {
+        let (report, _) = check(&project, &format!("{OPERATORS} -j{jobs}"));
+        assert_eq!(report.status("return age > 18"), "killed");
+    }
+}
+
+#[test]
+fn coverage_is_that_of_the_unmutated_code() {
+    let app = format!(
+        "{APP}\n\ndef fee(age):\n    if age > 70:\n        return age + 5\n    return age - 1\n\
+         \n\ndef rate(age):\n    if age >= 70:\n        return age * 3\n    return age // 4\n"
+    );
+    let later = "front.a(70)\nfront.b(70)";
+    let project = project(&app, "from app import fee as a, rate as b\n", later);
+    let likely = "    def test_fee_and_rate(self):\n        app.fee(9), app.rate(9)\n";
+    project.write("test_app.py", format!("{TESTS}\n{likely}"));
+    let (report, _) = check(&project, &format!("{OPERATORS} -j1"));
+    // The first run of the suite has `age >= 70` in `fee`, and `age > 70` in `rate`.
+    assert_eq!(report.status("return age - 5"), "unreached");
+    assert_eq!(report.status("return age / 3"), "survived");
+}
+
+#[test]
+fn all_operators_agree_with_the_plain_engine() {
+    let app = format!(
+        "LIMIT = 3\n{APP}\n\ndef label(n, seen):\n    seen.append(n)\n    \
+         return 'few' if n < LIMIT and n else str(-n - 1 * n)\n"
+    );
+    let later = "assert front.a(7, []) == '-14'";
+    let project = project(&app, "from app import label as a\n", later);
+    let likely = "    def test_label(self):\n        app.label(1, [])\n";
+    project.write("test_app.py", format!("{TESTS}\n{likely}"));
+    check(&project, "-j2");
+}
+
+#[test]
+fn a_red_suite_is_an_error_though_the_likely_tests_pass() {
+    let front = "from app import is_adult as admits\n";
+    // The last fails only without the edit that the first run of the suite has.
+    for later in [
+        "assert False",
+        "assert front.admits(1)",
+        "assert not front.admits(9 + 9)",
+    ] {
+        let project = project(APP, front, later);
+        let run = fang(&project, "python -m unittest", &format!("{OPERATORS} -j1"));
+        run.exits(2).says("test_later");
+    }
+}
+
+#[test]
+fn a_likely_test_that_needs_an_unlikely_one_is_put_off() {
+    let project = project(APP, "", "pass");
+    let first = "import front\nfrom unittest import TestCase\n\
+                 class First(TestCase):\n    def test_first(self): front.ready = 1\n";
+    project.write("test_0.py", first);
+    project.replace("test_app.py", "import app\n", "import app\nimport front\n");
+    project.replace(
+        "test_app.py",
+        "app.double(3)",
+        "app.double(3 * front.ready)",
+    );
+    let (report, _) = check(&project, &format!("{OPERATORS} -j1"));
+    assert_eq!((report.count("survived"), report.count("killed")), (1, 2));
+}
+
+#[test]
+fn a_file_that_only_the_run_with_edits_reads_counts_for_the_cache() {
+    let project = project(APP, "from app import is_adult as admits\n", "pass");
+    let (data, literal) = project.shared_path("data");
+    let later = format!(
+        "test_later(self):\n        assert not open({literal}).read() or front.admits(9 + 9)"
+    );
+    project.replace("test_others.py", "test_later(self):\n        pass", &later);
+    for (text, status) in [("", "survived"), ("strict", "killed")] {
+        fs::write(&data, text).unwrap();
+        let (report, _) = run(&project, "python -m unittest", &format!("{OPERATORS} -j1"));
+        assert_eq!(report.status("return age > 18"), status);
+    }
+}
+
+#[test]
+fn a_run_with_edits_is_confined_though_it_stands_for_the_baseline() {
+    let project = project(APP, "from app import is_adult as admits\n", "pass");
+    let (file, literal) = project.shared_path("precious");
+    fs::write(&file, "kept").unwrap();
+    let later = format!("test_later(self):\n        front.admits(9 + 9) or os.remove({literal})");
+    project.replace("test_others.py", "test_later(self):\n        pass", &later);
+    let (report, _) = run(&project, "python -m unittest", &format!("{OPERATORS} -j1"));
+    assert_eq!(report.status("return age > 18"), "ignored");
+    assert_eq!(fs::read_to_string(file).unwrap(), "kept");
+    let notices = report.0["notices"].to_string();
+    assert!(
+        notices.contains("test_later writes outside its copy"),
+        "{notices}"
+    );
+}
+
+#[test]
+fn a_survivor_is_shown_while_the_suite_first_runs() {
+    let project = project(APP, "", "time.sleep(3)");
+    let run = fang(&project, "python -m unittest", &format!("{OPERATORS} -j1")).exits(0);
+    // The suite is too quick for its trials to show one.
+    run.says("not yet confirmed: app.py:2 `>=` to `>`");
+}
