@@ -30,7 +30,7 @@ PARTS: dict[str, Part] = {
 }
 # The short form: small projects, and each peer with its best known flags.
 QUICK = [
-    *("--part=per-mutant", "--part=growth", "--repeats=1", "--limit=240"),
+    *("--part=per-mutant", "--part=workers", "--part=growth", "--repeats=1", "--limit=240"),
     *(f"--project={name}" for name in ("inflection", "isodate", "heck", "strsim", "shlex")),
     *(f"--peer={name}" for name in ("mutmut", "irradiate --tb=no")),
     *(f"--peer={name}" for name in ("cargo-mutants", "cargo-gamma, tuned")),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import signal
 import statistics
 import subprocess
@@ -33,6 +34,8 @@ class Cost:
     own_peak_mb: float
     # At a time limit, so the figures are lower bounds.
     was_stopped: bool
+    # After how many seconds the output first matched a pattern.
+    first_match: float | None = None
 
 
 def run(
@@ -41,6 +44,7 @@ def run(
     variables: Mapping[str, str] | None = None,
     exit_codes: Sequence[int] = (0,),
     limit: float | None = None,
+    pattern: re.Pattern[str] | None = None,
 ) -> Cost:
     environment = {name: value for name, value in os.environ.items() if name not in _UNSET}
     with tempfile.TemporaryFile() as log:
@@ -56,6 +60,10 @@ def run(
         )
         own_peaks, has_ended = [0.0], threading.Event()
         threading.Thread(target=_watch_memory, args=(child.pid, own_peaks, has_ended)).start()
+        matches: list[float] = []
+        if pattern:
+            watched = (log.fileno(), pattern, matches, has_ended)
+            threading.Thread(target=_watch_output, args=watched).start()
         if limit is not None:
             threading.Thread(target=_stop_after, args=(limit, child.pid, has_ended)).start()
         try:
@@ -70,7 +78,18 @@ def run(
             output = log.read().decode(errors="replace")[-2000:]
             raise Failure(f"`{' '.join(map(str, command))}` exited {child.returncode}:\n{output}")
     cpu = usage.ru_utime + usage.ru_stime
-    return Cost(min(wall, limit or wall), cpu, usage.ru_maxrss / 1024, max(own_peaks), was_stopped)
+    memory = (usage.ru_maxrss / 1024, max(own_peaks))
+    first_match = matches[0] - began if matches else None
+    return Cost(min(wall, limit or wall), cpu, *memory, was_stopped, first_match)
+
+
+def _watch_output(
+    log: int, pattern: re.Pattern[str], matches: list[float], has_ended: threading.Event
+) -> None:
+    while not (matches or has_ended.wait(0.05)):
+        with contextlib.suppress(OSError):
+            if pattern.search(os.pread(log, os.fstat(log).st_size, 0).decode(errors="replace")):
+                matches.append(time.perf_counter())
 
 
 def _stop_after(limit: float, group: int, has_ended: threading.Event) -> None:

@@ -8,6 +8,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator
 
+import chart
 from contenders import FANG, Arena, Contender, Run
 from measure import Failure, middle
 from tables import seconds, table, times, wall
@@ -24,7 +25,7 @@ def compare(arenas: list[Arena], peers: dict[bool, list[Contender]], repeats: in
                 with contextlib.suppress(Failure):
                     arena.wholes(contender, 1, count)
     ours: dict[str, Run] = {}
-    ratios: dict[str, list[float]] = defaultdict(list)
+    ratios: dict[str, dict[str, float]] = defaultdict(dict)
 
     def rows() -> Iterator[list[object]]:
         for arena in arenas:
@@ -45,7 +46,7 @@ def compare(arenas: list[Arena], peers: dict[bool, list[Contender]], repeats: in
                     continue
                 ratio = each / _per_mutant(ours.setdefault(name, done))
                 if contender is not FANG:
-                    ratios[contender.name].append(ratio)
+                    ratios[contender.name][name] = ratio
                 costs = [wall(done.cost), seconds(done.cost.cpu)]
                 figures = [f"{1000 * each:.0f} ms", f"{done.cost.peak_mb:.0f} MB", times(ratio)]
                 yield [name, contender.name, len(runs), done.executed, *costs, *figures]
@@ -53,11 +54,17 @@ def compare(arenas: list[Arena], peers: dict[bool, list[Contender]], repeats: in
     head = ["Project", "Tool", "Runs", "Executed", "Wall", "CPU", "Each", "Memory", "Against fang"]
     table("Whole runs", head, rows())
     means = (
-        [peer, len(all), times(statistics.geometric_mean(all))] for peer, all in ratios.items()
+        [peer, len(all), times(statistics.geometric_mean(all.values()))]
+        for peer, all in ratios.items()
     )
     table("Geometric means", ["Peer", "Projects", "Time for each mutant, against fang"], means)
-    head = ["Project", *map(str.capitalize, _PHASES), "Floor", "Mutants at import", "Their time"]
+    head = ["Project", *map(str.capitalize, _PHASES), "Floor", "Trials against it"]
+    head += ["Mutants at import", "Their time"]
     table("Where fang's time goes", head, (_breakdown(*each) for each in ours.items()))
+    bars = [(f"{peer} on {name}", it) for peer, all in ratios.items() for name, it in all.items()]
+    file = arenas[0].project.work / "performance.svg"
+    file.write_text(chart.svg("A peer's time for each mutant, against fang's", bars))
+    print(f"\nThe chart is {file}.")
 
 
 def _per_mutant(done: Run) -> float:
@@ -69,4 +76,5 @@ def _per_mutant(done: Run) -> float:
 def _breakdown(name: str, done: Run) -> list[object]:
     effort = done.timings["effort"]
     spent = [*map(done.seconds_in, _PHASES), effort["floor_seconds"]]
-    return [name, *map(seconds, spent), effort["import_mutants"], seconds(effort["import_seconds"])]
+    at_import = [effort["import_mutants"], seconds(effort["import_seconds"])]
+    return [name, *map(seconds, spent), times(done.seconds_in("trials") / spent[-1]), *at_import]

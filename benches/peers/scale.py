@@ -19,8 +19,12 @@ _IGNORED_FILES = 20_000
 _IGNORED_FILE_BYTES = 25_000
 _FILES_IN_A_FOLDER = 50
 _FUNCTIONS_IN_A_MODULE = 50
-# Modules, and terms in each function, with the flags that keep the number of mutants.
-_SIZES: list[tuple[int, int, list[str]]] = [(20, 1, []), (20, 12, []), (200, 1, ["--sample=5000"])]
+# For what grows: the modules of the smaller project, whether tests assert, and fang's flags.
+_RUNS: dict[str, tuple[int, bool, list[str]]] = {
+    "Mutants": (2, True, []),
+    "Survivors": (1, False, []),
+    "Tests": (10, True, ["--sample=250"]),
+}
 _LINES = 5_000
 
 
@@ -55,8 +59,6 @@ def compare(arenas: list[Arena], _: object, repeats: int) -> None:
     for lender in [it for it in arenas if it.project.spec.is_python][:1]:
         head = ["Repository", "First run", "Later runs", "Fang's own memory"]
         table("A diff of ten lines, with trivial tests", head, _among_files(lender, repeats))
-        head = ["Mutants", "Tests", "Wall", "CPU", "Fang's own memory", "Largest process"]
-        table("Ten times as much", head, (_whole(lender, *size) for size in _SIZES))
 
 
 def growth(arenas: list[Arena], _: object, repeats: int) -> None:
@@ -65,6 +67,8 @@ def growth(arenas: list[Arena], _: object, repeats: int) -> None:
         head = ["File", *(f"{what}, {size}" for what in ("CPU", "Memory") for size in sizes)]
         rows = (_growth_of(lender, shape, repeats) for shape in _SHAPES)
         table("`fang list` on ten times the lines", head, rows)
+        head = ["More", "Mutants", "Tests", "CPU", "Ratio", "Fang's own memory", "Ratio"]
+        table("`fang run` on ten times as much", head, (_run(lender, it, repeats) for it in _RUNS))
 
 
 def _growth_of(lender: Arena, shape: str, repeats: int) -> list[object]:
@@ -96,7 +100,7 @@ def _list(lender: Arena, shape: str, lines: int, repeats: int) -> Cost:
 
 def _among_files(lender: Arena, repeats: int) -> Iterator[list[object]]:
     for name, has_bulk in (("Four files", False), (f"{_FILES:,} files, and 500 MB ignored", True)):
-        arena = _generate(lender, 1, 1)
+        arena = _generate(lender, 1, True)
         project, module = arena.project, arena.project.folder / "m0.py"
         if has_bulk:
             _fill(project.folder / "data", _FILES, 400)
@@ -115,14 +119,20 @@ def _among_files(lender: Arena, repeats: int) -> Iterator[list[object]]:
         yield [name, seconds(runs[0].wall), seconds(later.wall), f"{later.own_peak_mb:.0f} MB"]
 
 
-def _whole(lender: Arena, modules: int, terms: int, flags: list[str]) -> list[object]:
-    def measure() -> Run:
-        return _generate(lender, modules, terms).run(FANG, 2, ["--all", *flags])
+def _run(lender: Arena, growing: str, repeats: int) -> list[object]:
+    fewest, asserts, flags = _RUNS[growing]
 
-    done = lender.median(FANG, f"{modules} modules of {terms}", 1, measure)
-    cost, tests = done.cost, 2 * modules * _FUNCTIONS_IN_A_MODULE
-    memory = [f"{size:.0f} MB" for size in (cost.own_peak_mb, cost.peak_mb)]
-    return [f"{done.executed:,}", f"{tests:,}", seconds(cost.wall), seconds(cost.cpu), *memory]
+    def median(modules: int) -> Run:
+        def measure() -> Run:
+            return _generate(lender, modules, asserts).run(FANG, 2, ["--all", *flags])
+
+        return lender.median(FANG, f"{growing} in {modules} modules", repeats, measure)
+
+    small, large = median(fewest), median(10 * fewest)
+    sizes = [f"{large.executed:,}", f"{20 * fewest * _FUNCTIONS_IN_A_MODULE:,}"]
+    cpu = [seconds(large.cost.cpu), times(large.cost.cpu / small.cost.cpu)]
+    memory = large.cost.own_peak_mb
+    return [growing, *sizes, *cpu, f"{memory:.0f} MB", times(memory / small.cost.own_peak_mb)]
 
 
 class _Generated(Project):
@@ -141,17 +151,17 @@ def _empty_project(lender: Arena) -> Project:
     return project
 
 
-def _generate(lender: Arena, modules: int, terms: int) -> Arena:
+def _generate(lender: Arena, modules: int, asserts: bool) -> Arena:
     project = _empty_project(lender)
     (project.folder / "pytest.ini").write_text("[pytest]\ntestpaths = tests\n")
     (project.folder / ".gitignore").write_text("/build\n")
     for module in range(modules):
         source, tests = "", f"import m{module}\n"
         for number in range(_FUNCTIONS_IN_A_MODULE):
-            source += f"def f{number}(a, b):\n    return a{' + b * 3 - b' * terms}\n"
+            source += f"def f{number}(a, b):\n    return a + b * 3 - b\n"
             for a in (1, 2):
                 tests += f"def test_{number}_{a}():\n"
-                tests += f"    assert m{module}.f{number}({a}, 5) == {a + 10 * terms}\n"
+                tests += f"    {'assert ' * asserts}m{module}.f{number}({a}, 5) == {a + 10}\n"
         (project.folder / f"m{module}.py").write_text(source)
         (project.folder / f"tests/test_m{module}.py").write_text(tests)
     return replace(lender, project=project)

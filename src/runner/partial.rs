@@ -7,21 +7,25 @@ pub trait PartialSuite<'a> {
     /// Knows only the tests that have run, so no request may ask it for the whole suite.
     fn runner(&self) -> Box<dyn TestRunner + 'a>;
 
-    /// Those that were chosen but did not pass, and that the runner therefore does not know.
+    /// Those that have failed without any edit so far. The runner does not know them.
     fn failed_tests(&self) -> Vec<TestId>;
 
-    /// Runs the whole suite once for each group, side by side. The first run is the baseline, once
-    /// the tests that reach its edits have passed without them. `None` if they do not, or if any
-    /// other test fails where no edit explains it.
-    fn complete(self: Box<Self>, request: &SuiteRequest) -> Result<Option<WholeSuite<'a>>>;
+    /// Those of them that have also passed in the same setting.
+    fn flaky_tests(&self) -> Vec<TestId>;
+
+    /// Runs the whole suite once for each group, side by side. The first run is the baseline if it
+    /// is green, reaches every mutant, and the tests that reach its edits also pass without them.
+    /// Otherwise an unmutated run follows. `None` if that is red.
+    fn complete(&self, request: &SuiteRequest) -> Result<Option<WholeSuite<'a>>>;
 }
 
 pub struct SuiteRequest<'a> {
     /// At most one for each worker, and only one where workers share the suite. Any may be empty.
     pub groups: &'a [Vec<&'a Mutant>],
-    /// For each step of a run with edits.
+    /// For each step of a run with edits, and for one that has come near them.
     pub limit: Limit,
-    /// Such a run goes on after this many failed tests.
+    pub limit_near_edits: Limit,
+    /// Any such run but the first goes on after this many failed tests.
     pub tolerated_failures: usize,
 }
 

@@ -120,7 +120,7 @@ fn an_unlikely_test_still_kills_and_is_likely_in_the_next_run() {
         let (report, suites) = run(&project, command, &format!("{OPERATORS} -j1"));
         let killer = report.mutant("return age > 18")["killed_by"].to_string();
         assert!(killer.contains("test_later"), "{killer}");
-        assert_eq!(suites, 1, "{command}");
+        assert_eq!(suites, 2, "{command}");
         // Without open mutants, the second worker has no collision to rule out.
         project.write("app.py", format!("{APP}# changed\n"));
         let (report, suites) = run(&project, command, &format!("{OPERATORS} -j2"));
@@ -167,6 +167,69 @@ fn coverage_is_that_of_the_unmutated_code() {
 }
 
 #[test]
+fn code_that_an_edit_keeps_from_running_is_not_called_unreached() {
+    let app =
+        format!("import functools\n@functools.cache\n{APP}\n\ndef grant(n):\n    return n + 7\n");
+    let front = "from app import is_adult as admits, grant as a\n";
+    let project = project(
+        &app,
+        front,
+        "assert not front.admits(18) or front.a(1) == 8",
+    );
+    let primed = "        app.is_adult(18)\n        self.assertTrue";
+    project.replace("test_app.py", "        self.assertTrue", primed);
+    let (report, _) = check(&project, &format!("{OPERATORS} -j1"));
+    assert_eq!(report.status("return n - 7"), "killed");
+}
+
+#[test]
+fn code_that_a_test_reaches_only_after_others_is_not_called_unreached() {
+    let app = format!(
+        "{APP}\n\nSEEN = []\n\n\ndef greet(n):\n    if SEEN:\n        return n + 7\n    SEEN.append(n)\n"
+    );
+    let front = "from app import is_adult as admits, greet as a\n";
+    let project = project(
+        &app,
+        front,
+        "front.admits(40)\nassert front.a(1) in (None, 8)",
+    );
+    let counted = "    def test_counted(self):\n";
+    project.replace(
+        "test_others.py",
+        counted,
+        &format!("{counted}        front.a(0)\n"),
+    );
+    let (report, _) = check(&project, &format!("{OPERATORS} -j1"));
+    assert_eq!(report.status("return n - 7"), "killed");
+}
+
+#[test]
+fn an_edit_that_hangs_an_unlikely_test_is_a_timeout() {
+    let front = "from app import is_adult as admits\n";
+    let project = project(APP, front, "while not front.admits(9 + 9): pass");
+    for jobs in [1, 2] {
+        let flags = format!("{OPERATORS} --no-cache -j{jobs}");
+        let (report, _) = run(&project, "python -m unittest", &flags);
+        assert_eq!(report.status("return age > 18"), "timeout");
+    }
+}
+
+#[test]
+fn workers_that_collide_in_an_unlikely_test_kill_nothing() {
+    let project = project(APP, "from app import is_adult as admits\n", "pass");
+    let (_, literal) = project.shared_path("cache-runs");
+    let later = format!(
+        "test_later(self):\n        import fcntl\n        with open({literal}) as it:\n            \
+         fcntl.flock(it, fcntl.LOCK_EX | fcntl.LOCK_NB)\n            time.sleep(front.admits(40) * 1.5)"
+    );
+    project.replace("test_others.py", "test_later(self):\n        pass", &later);
+    let (report, _) = run(&project, "python -m unittest", &format!("{OPERATORS} -j2"));
+    assert_eq!(report.status("return age > 18"), "survived");
+    let notices = report.0["notices"].to_string();
+    assert!(notices.contains("fang uses one worker"), "{notices}");
+}
+
+#[test]
 fn all_operators_agree_with_the_plain_engine() {
     let app = format!(
         "LIMIT = 3\n{APP}\n\ndef label(n, seen):\n    seen.append(n)\n    \
@@ -186,11 +249,18 @@ fn a_red_suite_is_an_error_though_the_likely_tests_pass() {
     for later in [
         "assert False",
         "assert front.admits(1)",
+        "assert front.admits(9 + 9) and not hasattr(front, 'spoiled')",
         "assert not front.admits(9 + 9)",
     ] {
         let project = project(APP, front, later);
+        let counted = "    def test_counted(self):\n";
+        project.replace(
+            "test_others.py",
+            counted,
+            &format!("{counted}        front.spoiled = 1\n"),
+        );
         let run = fang(&project, "python -m unittest", &format!("{OPERATORS} -j1"));
-        run.exits(2).says("test_later");
+        run.exits(2).says("FAIL: test_later");
     }
 }
 
@@ -207,6 +277,21 @@ fn a_likely_test_that_needs_an_unlikely_one_is_put_off() {
         "app.double(3 * front.ready)",
     );
     let (report, _) = check(&project, &format!("{OPERATORS} -j1"));
+    assert_eq!((report.count("survived"), report.count("killed")), (1, 2));
+}
+
+#[test]
+fn a_likely_test_that_flakes_is_named() {
+    let project = project(APP, "", "pass");
+    let (_, mark) = project.shared_path("mark");
+    let flake = format!(
+        "    def test_is_adult_too(self):\n        import os\n        \
+         assert os.path.exists({mark}) or os.mkdir({mark})\n"
+    );
+    project.write("test_app.py", format!("{TESTS}\n{flake}"));
+    let (report, _) = run(&project, "python -m unittest", &format!("{OPERATORS} -j1"));
+    let notices = report.0["notices"].to_string();
+    assert!(notices.contains("test_is_adult_too is flaky"), "{notices}");
     assert_eq!((report.count("survived"), report.count("killed")), (1, 2));
 }
 

@@ -25,7 +25,7 @@ const TOLERATED_FAILURES: usize = 25;
 const QUIET_TIME: Duration = Duration::from_secs(2);
 
 /// The judge of the whole suite, which knows what the likeliest tests have shown. `prepare` runs an
-/// ordinary baseline, if no run could stand for one.
+/// ordinary baseline, which looks into a red one.
 pub fn run<'a>(
     suite: Box<dyn PartialSuite<'a> + 'a>,
     pending: &[&PendingMutant<'a>],
@@ -34,9 +34,12 @@ pub fn run<'a>(
     prepare: impl FnOnce() -> Result<Box<dyn TestRunner + 'a>>,
 ) -> Result<Judge<'a>> {
     let partial = Judge::new(suite.runner(), around);
-    // Such a test either needs others, or flakes.
-    (suite.failed_tests().iter()).for_each(|it| partial.flakes.doubt(it));
-    let quiet_time = QUIET_TIME.saturating_sub(partial.runner.baseline().wall);
+    for test in suite.flaky_tests() {
+        partial.flakes.mark_flaky(&test);
+        partial.name_as_flaky(&test);
+    }
+    let known = partial.runner.baseline().wall;
+    let quiet_time = QUIET_TIME.saturating_sub(known);
     std::thread::scope(|scope| {
         let ((_is_running, has_ended), (found, survivors)) =
             (mpsc::channel::<()>(), mpsc::channel());
@@ -52,9 +55,8 @@ pub fn run<'a>(
         let mutants = |group: &Vec<Member<'a>>| group.iter().map(|it| it.mutant).collect();
         let request = SuiteRequest {
             groups: &Vec::from_iter(groups.iter().map(mutants)),
-            limit: partial
-                .timeouts
-                .for_unknown_tests(partial.runner.baseline().wall),
+            limit: partial.timeouts.for_unknown_tests(known, false),
+            limit_near_edits: partial.timeouts.for_unknown_tests(known, true),
             tolerated_failures: TOLERATED_FAILURES,
         };
         let workers = partial.runner.capabilities().workers;
@@ -66,7 +68,12 @@ pub fn run<'a>(
         } else {
             Phase::Confirm
         });
-        let (runner, runs) = match suite.complete(&request)? {
+        let whole = suite.complete(&request)?;
+        // Such a test either needs others, or flakes.
+        (suite.failed_tests().iter()).for_each(|it| flakes.doubt_once(it));
+        // Its processes and copies go before `prepare` makes others.
+        drop(suite);
+        let (runner, runs) = match whole {
             Some(whole) => (whole.runner, whole.runs),
             None => {
                 around.clean_up_after_mutants();
@@ -74,7 +81,7 @@ pub fn run<'a>(
             }
         };
         let mut judge = Judge::new(runner, around);
-        // Workers that collide may have made the likeliest tests fail too.
+        // If workers turn out to collide, that may be why tests failed, so no early result is kept.
         if judge.runner.capabilities().workers >= workers {
             for (group, run) in groups.iter().zip(runs) {
                 run.inspect(|run| judge.note_group(group, run, &mut results));

@@ -95,10 +95,10 @@ impl Judge<'_> {
             None => self.order.guesses(&users.tests, mutant, killers),
         };
         let id = |test: usize| &self.runner.baseline().tests[test].id;
-        tests.retain(|&it| !early.passed.contains(id(it)));
-        if *effects != Effects::NONE {
-            tests.extend(self.readers_of_cached_result(mutant, covering.unwrap_or_default()));
+        if let Some(covering) = covering.filter(|_| *effects != Effects::NONE) {
+            tests.extend(self.readers_of_cached_result(mutant, covering));
         }
+        tests.retain(|&it| !early.passed.contains(id(it)));
         let unsteady = &self.flakes.flaky() | &self.flakes.left_out();
         tests.retain(|&it| !unsteady.contains(id(it)));
         let goes_on_to_suite = covering.is_some()

@@ -12,7 +12,9 @@ const RUNAWAY_FLOOR: Duration = Duration::from_millis(200);
 const RUNAWAY_FACTOR: u32 = 100;
 const TIGHT_CPU: Duration = Duration::from_millis(20);
 const TIGHT_CLOCK: Duration = Duration::from_millis(100);
-const UNKNOWN_TEST: Duration = Duration::from_secs(30);
+/// A slow test is likelier than a hang, unless the test has run mutated code.
+const UNKNOWN_TEST: Duration = Duration::from_secs(120);
+const UNKNOWN_TEST_NEAR_EDITS: Duration = Duration::from_secs(3);
 /// A sleep that ends within this time after the limit is waited for.
 const LONGEST_SLEEP: Duration = Duration::from_secs(30);
 /// A full garbage collection may strike any test, and takes about this part of the start-up.
@@ -92,9 +94,14 @@ impl Timeouts {
     }
 
     /// For tests that have not run yet, where an overrun is no verdict. Some others have taken `known`.
-    pub fn for_unknown_tests(&self, known: Duration) -> Limit {
+    pub fn for_unknown_tests(&self, known: Duration, is_near_edits: bool) -> Limit {
+        let least = if is_near_edits {
+            UNKNOWN_TEST_NEAR_EDITS
+        } else {
+            UNKNOWN_TEST
+        };
         Limit {
-            clock: Some(UNKNOWN_TEST + 10 * known),
+            clock: Some(least + 2 * known),
             total: self.total,
             ..Limit::default()
         }

@@ -51,7 +51,7 @@ fn a_survivor_that_only_later_tests_reach_is_confirmed_later() {
 fn a_later_kill_voids_its_group_s_confirmation() {
     let judged = judge_all(vec![mutant(None), covered_by(&[0, 1, 2], Some(2))]);
     assert_eq!(judged.verdicts[1].killer(), Some("t2"));
-    assert_eq!(judged.log.whole_runs, [vec![0, 1], vec![0]]);
+    assert_eq!(judged.log.whole_runs, [vec![0, 1], vec![], vec![0]]);
 }
 
 #[test]

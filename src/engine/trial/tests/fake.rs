@@ -257,13 +257,18 @@ impl<'a> PartialSuite<'a> for FakeRunner<'a> {
         Vec::new()
     }
 
-    fn complete(self: Box<Self>, request: &SuiteRequest) -> Result<Option<WholeSuite<'a>>> {
-        let runs = request
-            .groups
-            .iter()
-            .map(|it| self.run_group(it, request).map(Some));
-        let runs = runs.collect::<Option<_>>();
-        Ok(runs.map(|runs| WholeSuite { runner: self, runs }))
+    fn flaky_tests(&self) -> Vec<TestId> {
+        Vec::new()
+    }
+
+    fn complete(&self, request: &SuiteRequest) -> Result<Option<WholeSuite<'a>>> {
+        let runs = Vec::from_iter(request.groups.iter().map(|it| self.run_group(it, request)));
+        let is_green = runs[0].is_some() || self.run_group(&[], request).is_some();
+        let runs = is_green.then_some(runs);
+        Ok(runs.map(|runs| WholeSuite {
+            runner: Box::new(Self::new(self.model, self.log)),
+            runs,
+        }))
     }
 }
 
@@ -272,34 +277,24 @@ impl FakeRunner<'_> {
         self.model.engine != Engine::Shell && self.baseline.tests.len() <= self.model.tests.len()
     }
 
-    /// `None` if a test does not end, or fails though it reaches no edit.
+    /// `None` unless it is green.
     fn run_group(&self, group: &[&Mutant], of_suite: &SuiteRequest) -> Option<GroupRun> {
-        let (mut failed, mut left_out) = (BTreeSet::new(), BTreeSet::new());
-        let covering = |it: &Mutant| &self.model.mutants[number(it)].covered_by;
-        let coverage = loop {
-            let request = RunRequest {
-                mutants: group,
-                is_control: false,
-                activation: Activation::Edit,
-                tests: None,
-                left_out: &left_out,
-                limit: &|_| of_suite.limit,
-                attempt: Attempt::First,
-                is_alone: false,
-                rechecks: false,
-            };
-            let result = self.run(0, &request).unwrap();
-            let Outcome::Failed(failure) = result.outcome else {
-                break result.coverage?;
-            };
-            let test = failure.selection?[0];
-            let is_explained = group.iter().any(|it| covering(it).contains(&test));
-            (is_explained && failure.kind == FailureKind::Test).then_some(())?;
-            // Going on after a failure is one run, and is modelled as a further one without that test.
-            self.log.lock().whole_runs.pop();
-            failed.insert(test);
-            left_out.insert(id(test));
+        let request = RunRequest {
+            mutants: group,
+            is_control: false,
+            activation: Activation::Edit,
+            tests: None,
+            left_out: &BTreeSet::new(),
+            limit: &|_| of_suite.limit_near_edits,
+            attempt: Attempt::First,
+            is_alone: false,
+            rechecks: false,
         };
+        let result = self.run(0, &request).unwrap();
+        let coverage = result
+            .coverage
+            .filter(|_| result.outcome == Outcome::Passed)?;
+        let covering = |it: &Mutant| &self.model.mutants[number(it)].covered_by;
         let members = || {
             group
                 .iter()
@@ -313,11 +308,11 @@ impl FakeRunner<'_> {
                     .count()
                     == 1
             };
-            let tests = covering(member).difference(&failed).copied();
+            let tests = covering(member).iter().copied();
             tests.filter(|it| has_run && is_alone(it)).collect()
         };
         Some(GroupRun {
-            failed: failed.iter().map(|&it| id(it).name).collect(),
+            failed: Vec::new(),
             passed_alone: group
                 .iter()
                 .zip(&coverage.executed)

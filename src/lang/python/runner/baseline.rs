@@ -56,7 +56,7 @@ impl Measurements {
         Ok(Some(measured))
     }
 
-    /// Of the tests that are named like these, and pass on all workers at once. `None` if many fail.
+    /// Of the tests that are named like these, on all workers at once. `None` if many fail.
     pub fn take_some(pool: &WorkerPool, probes: &Probes, names: &[String]) -> Result<Option<Self>> {
         let recorder = Recorder {
             pool,
@@ -81,12 +81,7 @@ impl Measurements {
         };
         let results = side_by_side(0..constraints.workers, run_on)?;
         let results = results.into_iter().collect::<Option<Vec<_>>>();
-        let measured = results.and_then(|it| it.into_iter().reduce(Self::join));
-        Ok(measured.map(|measured| {
-            pool.adopt(constraints.clone(), measured.preload.clone());
-            let failed = measured.failed.clone();
-            measured.with_only(|it| !failed.contains(it))
-        }))
+        Ok(results.and_then(|it| it.into_iter().reduce(Self::join)))
     }
 
     pub fn baseline(&self, pool: &WorkerPool) -> Baseline {

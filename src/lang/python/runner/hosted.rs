@@ -4,8 +4,6 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-
 use super::measurements::Measurements;
 use super::paused::ForkPoint;
 use super::pool::WorkerPool;
@@ -28,7 +26,6 @@ pub struct HostedRunner<'a> {
     /// The sites of the baseline. The plain engine has none.
     probes: Arc<Probes<'a>>,
     import_users: HashMap<&'a MutantId, Users>,
-    slow_routes: Mutex<HashMap<MutantId, SlowRoute>>,
     engine: EngineKind,
     baseline: Baseline,
 }
@@ -47,7 +44,6 @@ impl<'a> HostedRunner<'a> {
                 EngineKind::Fast => import_users::find(&pool, &measured, &probes, mutants),
                 EngineKind::Plain => HashMap::new(),
             },
-            slow_routes: Mutex::default(),
             pool,
             measured,
             probes,
@@ -172,7 +168,10 @@ impl<'a> HostedRunner<'a> {
 
     fn note_route(&self, mutant: &Mutant, route: Option<SlowRoute>) {
         if let Some(route) = route {
-            self.slow_routes.lock().insert(mutant.id.clone(), route);
+            self.pool
+                .slow_routes
+                .lock()
+                .insert(mutant.id.clone(), route);
         }
     }
 
@@ -318,7 +317,7 @@ impl TestRunner for HostedRunner<'_> {
     }
 
     fn slow_route(&self, mutant: &Mutant) -> Option<SlowRoute> {
-        self.slow_routes.lock().get(&mutant.id).cloned()
+        self.pool.slow_routes.lock().get(&mutant.id).cloned()
     }
 
     fn activations(&self, mutant: &Mutant) -> &'static [Activation] {

@@ -2,6 +2,7 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
+use std::fs;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -28,6 +29,7 @@ pub struct LikelyTests<'a> {
     probes: Arc<Probes<'a>>,
     mutants: Vec<&'a Mutant>,
     measured: Measurements,
+    flaky: BTreeSet<String>,
 }
 
 impl<'a> LikelyTests<'a> {
@@ -38,12 +40,26 @@ impl<'a> LikelyTests<'a> {
         mutants: &[&'a Mutant],
         names: &[String],
     ) -> Result<Option<Self>> {
-        let measured = Measurements::take_some(&pool, &probes, names)?;
-        Ok(measured.map(|measured| Self {
+        let Some(mut measured) = Measurements::take_some(&pool, &probes, names)? else {
+            return Ok(None);
+        };
+        // A test that needs others fails again, and a flake seldom does.
+        let mut flaky = BTreeSet::new();
+        if !measured.failed.is_empty() {
+            let Some(again) = Measurements::take_some(&pool, &probes, names)? else {
+                return Ok(None);
+            };
+            flaky = &measured.failed ^ &again.failed;
+            measured.failed.extend(again.failed);
+        }
+        pool.adopt(pool.constraints().clone(), measured.preload.clone());
+        let failed = measured.failed.clone();
+        Ok(Some(Self {
             pool: Arc::new(pool),
             probes: Arc::new(probes),
             mutants: mutants.to_vec(),
-            measured,
+            measured: measured.with_only(|it| !failed.contains(it)),
+            flaky,
         }))
     }
 
@@ -63,16 +79,21 @@ impl<'a> LikelyTests<'a> {
         let run = |worker, position: usize, part| {
             let group = &request.groups[position];
             let runs_in_tests = |it: &&Mutant| self.measured.covering(&self.probes, it).is_some();
-            let clones = group.iter().all(runs_in_tests);
+            // Once it is red, the first run can no longer be the baseline.
+            let goes_on = position > 0 && !group.is_empty();
             let config = RunConfig {
                 part,
-                clones,
+                clones: group.iter().all(runs_in_tests),
                 // The likeliest tests may have needed no database, so this run may have to save one.
-                round: (position == 0 && clones).then_some(0),
-                tolerated_failures: request.tolerated_failures * usize::from(!group.is_empty()),
+                round: group.is_empty().then_some(0),
+                tolerated_failures: if goes_on {
+                    request.tolerated_failures
+                } else {
+                    0
+                },
                 ..RunConfig::default()
             };
-            (self.pool).with_worker(worker, |it| self.record(it, group, config, request.limit))
+            (self.pool).with_worker(worker, |it| self.record(it, group, config, request))
         };
         if !self.measured.is_split {
             return side_by_side(0..request.groups.len(), |it| run(it, it, None));
@@ -84,13 +105,13 @@ impl<'a> LikelyTests<'a> {
         ])
     }
 
-    /// `limit` is for a run with edits. `None` unless the run gets to its end, with no refused write.
+    /// `None` unless the run gets to its end, with no refused write.
     fn record(
         &self,
         worker: &mut Worker,
         edits: &[&Mutant],
         config: RunConfig,
-        limit: Limit,
+        request: &SuiteRequest,
     ) -> Result<Option<Measurements>> {
         let (pool, confinement) = (&*self.pool, worker.confinement.clone());
         let running = pool.baseline_on(worker.copy.worker());
@@ -102,9 +123,9 @@ impl<'a> LikelyTests<'a> {
             total: pool.context.settings.testing.baseline_timeout,
             ..Limit::default()
         };
-        let (point, limit) = match edits {
-            [] => (ForkPoint::Probed, unmutated),
-            _ => (ForkPoint::Project, limit),
+        let point = match edits {
+            [] => ForkPoint::Probed,
+            _ => ForkPoint::Project,
         };
         let from = worker.reach_within(point, unmutated)?;
         probes::clear_hits(worker, self.probes.count())?;
@@ -132,8 +153,15 @@ impl<'a> LikelyTests<'a> {
             refused.get().is_some()
         };
         let watch = &mut Watch {
-            // After a refusal, the rest of the run would be wasted.
             limit: &|test| {
+                let limit = match edits {
+                    [] => unmutated,
+                    _ if fs::read(&hits).is_ok_and(|it| it.contains(&1)) => {
+                        request.limit_near_edits
+                    }
+                    _ => request.limit,
+                };
+                // After a refusal, the rest of the run would be wasted.
                 let total = note_refusal().then_some(Duration::ZERO).or(limit.total);
                 *current.borrow_mut() = test.map(str::to_owned);
                 Limit { total, ..limit }
@@ -142,9 +170,11 @@ impl<'a> LikelyTests<'a> {
             stop: &pool.context.stop,
         };
         let end = worker.run(&from, &config, watch)?;
-        let is_whole = config.tests.is_none();
-        if matches!(end, SessionEnd::Hung { .. }) && edits.is_empty() {
-            return Err(baseline::too_slow(&pool.command.line));
+        match &end {
+            _ if !edits.is_empty() => {}
+            SessionEnd::Hung { .. } => return Err(baseline::too_slow(&pool.command.line)),
+            SessionEnd::Failed { test, .. } => pool.note_failure(test),
+            _ => {}
         }
         if note_refusal() {
             if running == Running::Baseline {
@@ -153,7 +183,8 @@ impl<'a> LikelyTests<'a> {
             }
             return Ok(None);
         }
-        let has_ended = !(is_whole && recording.modules.is_empty());
+        // A test may end the process with status 0. Only a whole run that ends by itself lists its modules.
+        let has_ended = config.tests.is_some() || !recording.modules.is_empty();
         if !matches!(end, SessionEnd::Passed(_)) || !has_ended {
             return Ok(None);
         }
@@ -176,50 +207,85 @@ impl<'a> LikelyTests<'a> {
         Some(tests)
     }
 
-    /// The measurements of an unmutated suite, from the first run and from further ones of single tests.
-    fn baseline(
+    /// Runs these tests of `whole` unmutated, on each of the request's workers at once.
+    fn run_again(
         &self,
-        groups: &[Vec<&Mutant>],
+        whole: &Measurements,
+        tests: &BTreeSet<usize>,
+        request: &SuiteRequest,
+    ) -> Result<Option<Measurements>> {
+        if tests.is_empty() {
+            return Ok(Some(Measurements::default()));
+        }
+        let config = RunConfig {
+            tests: Some(tests.iter().map(|&it| &*whole.tests[it].name).collect()),
+            clones: true,
+            round: Some(0),
+            ..RunConfig::default()
+        };
+        let run = |it: &mut Worker| self.record(it, &[], config.clone(), request);
+        let runs = side_by_side(0..request.groups.len(), |it| self.pool.with_worker(it, run))?;
+        let runs = runs.into_iter().collect::<Option<Vec<_>>>();
+        Ok(runs.and_then(|it| it.into_iter().next()))
+    }
+
+    /// The first of `runs`, with the tests that reach its edits measured anew. `None` if it cannot
+    /// stand for the baseline.
+    fn as_baseline(
+        &self,
+        request: &SuiteRequest,
         runs: &[Option<Measurements>],
     ) -> Result<Option<Measurements>> {
-        let Some(mut whole) = runs[0].clone() else {
+        let (Some(mut whole), edits) = (runs[0].clone(), &request.groups[0]) else {
             return Ok(None);
         };
         whole.join_loading(&self.measured);
         whole.start_up = whole.start_up.max(self.measured.start_up);
-        let is_known = |it: &&Mutant| self.measured.covering(&self.probes, it).is_some();
-        let has_spread = |it: &&Mutant| is_known(it) && whole.covering(&self.probes, it).is_none();
-        let mut mutated = match self.tests_of(&whole, &groups[0]) {
-            Some(tests) if !groups[0].iter().any(has_spread) => tests,
-            _ => return Ok(None),
+        let Some(mut mutated) = self.tests_of(&whole, edits) else {
+            return Ok(None);
         };
-        let is_explained = |it: &String| whole.position(it).is_some_and(|it| mutated.contains(&it));
-        if !whole.failed.iter().all(is_explained) {
+        whole.take_over(&self.measured, &mut mutated);
+        // Any other gap in the coverage shows in confirmation, but nothing confirms `unreached`.
+        let may_miss_code = |whole: &Measurements| {
+            let is_unreached = |it: &&Mutant| whole.covering(&self.probes, it) == Some(&[]);
+            !edits.is_empty() && self.mutants.iter().any(is_unreached)
+        };
+        if may_miss_code(&whole) {
             return Ok(None);
         }
-        whole.take_over(&self.measured, &mut mutated);
         // A test that a worker has not passed may collide with its twin on another.
-        let failed = runs[1..].iter().flatten().flat_map(|it| &it.failed);
+        let failed = runs.iter().flatten().flat_map(|it| &it.failed);
         let mut tests = BTreeSet::from_iter(failed.filter_map(|it| whole.position(it)));
         if runs.iter().any(Option::is_none) {
             tests.extend(whole.reach.iter().flat_map(|it| &it.tests));
         }
         tests.retain(|&it| self.measured.position(&whole.tests[it].name).is_none());
-        tests.extend(&mutated);
-        if !tests.is_empty() {
-            let config = RunConfig {
-                tests: Some(tests.iter().map(|&it| &*whole.tests[it].name).collect()),
-                clones: true,
-                ..RunConfig::default()
-            };
-            let run = |it: &mut Worker| self.record(it, &[], config.clone(), Limit::default());
-            let again = side_by_side(0..runs.len(), |it| self.pool.with_worker(it, run))?;
-            match again.into_iter().collect::<Option<Vec<_>>>() {
-                Some(again) => whole.take_over(&again[0], &mut mutated),
-                None => return Ok(None),
-            }
+        let Some(again) = self.run_again(&whole, &(&tests | &mutated), request)? else {
+            return Ok(None);
+        };
+        whole.take_over(&again, &mut mutated);
+        Ok((mutated.is_empty() && !may_miss_code(&whole)).then_some(whole))
+    }
+
+    /// `runs` are those of the request. If the first has edits and will not do, an unmutated one follows.
+    fn baseline(
+        &self,
+        request: &SuiteRequest,
+        runs: &[Option<Measurements>],
+    ) -> Result<Option<Measurements>> {
+        let is_red = |(group, run): (&Vec<_>, &Option<_>)| group.is_empty() && run.is_none();
+        if request.groups.iter().zip(runs).any(is_red) {
+            return Ok(None);
         }
-        Ok(mutated.is_empty().then_some(whole))
+        match self.as_baseline(request, runs)? {
+            None if !request.groups[0].is_empty() => {
+                (self.pool.context.emit)(super::BASELINE);
+                let groups = &vec![Vec::new(); request.groups.len()];
+                let request = SuiteRequest { groups, ..*request };
+                self.baseline(&request, &self.run_groups(&request)?)
+            }
+            whole => Ok(whole),
+        }
     }
 
     fn group_run(&self, whole: &Measurements, group: &[&Mutant], run: &Measurements) -> GroupRun {
@@ -254,16 +320,20 @@ impl<'a> PartialSuite<'a> for LikelyTests<'a> {
     }
 
     fn failed_tests(&self) -> Vec<TestId> {
-        self.measured.failed.iter().map(TestId::named).collect()
+        let failed = self.measured.failed.iter().cloned();
+        failed
+            .chain(self.pool.last_failure())
+            .map(TestId::named)
+            .collect()
     }
 
-    fn complete(self: Box<Self>, request: &SuiteRequest) -> Result<Option<WholeSuite<'a>>> {
+    fn flaky_tests(&self) -> Vec<TestId> {
+        self.flaky.iter().map(TestId::named).collect()
+    }
+
+    fn complete(&self, request: &SuiteRequest) -> Result<Option<WholeSuite<'a>>> {
         let runs = self.run_groups(request)?;
-        let is_red = |(group, run): (&Vec<_>, &Option<_>)| group.is_empty() && run.is_none();
-        if request.groups.iter().zip(&runs).any(is_red) {
-            return Ok(None);
-        }
-        let Some(mut whole) = self.baseline(request.groups, &runs)? else {
+        let Some(mut whole) = self.baseline(request, &runs)? else {
             return Ok(None);
         };
         baseline::fits_own_timeout(&self.pool.context, whole.wall)?;

@@ -1,6 +1,6 @@
 //! What all workers of one package share: the scratch folder, the runtime in it, and the command.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -11,8 +11,8 @@ use super::databases::Databases;
 use super::protocol::{Preload, Setup};
 use super::worker::Worker;
 use crate::lang::python::project::{Environment, TestCommand, may_run_in_parallel};
-use crate::model::{IoContext, Mutant, Result, Source};
-use crate::runner::{Context, RunConstraints};
+use crate::model::{IoContext, Mutant, MutantId, Result, Source};
+use crate::runner::{Context, RunConstraints, SlowRoute};
 use crate::sandbox::{Confinement, Kept, Launch, ProjectCopy, Running, Scratch, Snapshot};
 
 macro_rules! embed {
@@ -62,6 +62,7 @@ pub struct WorkerPool<'a> {
     files_read: Mutex<BTreeSet<PathBuf>>,
     /// The test that has last failed in a baseline.
     last_failure: Mutex<Option<String>>,
+    pub slow_routes: Mutex<HashMap<MutantId, SlowRoute>>,
     snapshot: Arc<Snapshot>,
     workers: Vec<Mutex<Option<Worker>>>,
     pub databases: Databases,
@@ -95,6 +96,7 @@ impl<'a> WorkerPool<'a> {
             preload: Mutex::default(),
             files_read: Mutex::default(),
             last_failure: Mutex::default(),
+            slow_routes: Mutex::default(),
             may_split,
             environment,
             command,

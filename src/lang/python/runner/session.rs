@@ -70,7 +70,8 @@ pub enum SessionEnd {
 }
 
 pub struct Watch<'a> {
-    /// The limit for a test, or with `None` for what comes before, between or after tests.
+    /// The limit for a test, or with `None` for what comes before, between or after tests. It is asked
+    /// again while the step lasts.
     pub limit: &'a dyn Fn(Option<&str>) -> Limit,
     pub observe: &'a mut dyn FnMut(&Message),
     pub stop: &'a Stop,
@@ -150,10 +151,13 @@ impl Session {
                 .receive(Some(Instant::now() + Deadline::LOOK_INTERVAL), watch.stop)?
             {
                 Received::Message(message) => message,
-                Received::TimedOut => match step.overrun(self.pid) {
-                    Some(outcome) => break outcome,
-                    None => continue,
-                },
+                Received::TimedOut => {
+                    step.set_limit((watch.limit)(step.test.as_deref()));
+                    match step.overrun(self.pid) {
+                        Some(outcome) => break outcome,
+                        None => continue,
+                    }
+                }
                 Received::Closed if failure.is_some() => break SessionEnd::Unusable,
                 Received::Closed => match self.exit(parent)? {
                     // A test may end the process with status 0, which only a whole run can judge.
@@ -263,6 +267,12 @@ impl Step {
             starved_before: None,
             deadline: Deadline::new(limit.clock, limit.sleep),
             limit,
+        }
+    }
+
+    fn set_limit(&mut self, limit: Limit) {
+        if limit != self.limit {
+            (self.limit, self.deadline) = (limit, Deadline::new(limit.clock, limit.sleep));
         }
     }
 
