@@ -31,7 +31,7 @@ pub struct SuiteRequest<'a> {
 
 pub struct WholeSuite<'a> {
     pub runner: Box<dyn TestRunner + 'a>,
-    /// For each group. `None` for a run that was cut short.
+    /// For each group. `None` for a run that was cut short, or that shows nothing.
     pub runs: Vec<Option<GroupRun>>,
 }
 

@@ -296,6 +296,47 @@ fn a_likely_test_that_flakes_is_named() {
 }
 
 #[test]
+fn an_edit_that_a_migration_runs_gets_one_though_no_likely_test_needs_a_database() {
+    let project = project(APP, "", "pass");
+    let settings = "configure(INSTALLED_APPS=['shelf'], \
+                    DATABASES={'default': {'ENGINE': 'django.db.backends.sqlite3', 'NAME': 'db'}})";
+    project.replace("site/manage.py", "configure()", settings);
+    project.replace(
+        "site/manage.py",
+        "import sys\n",
+        "import sys\nsys.path.append('.')\n",
+    );
+    project.write("shelf/__init__.py", "");
+    project.write("shelf/migrations/__init__.py", "");
+    let migration = "\
+from django.db import migrations
+import app
+def fill(_, editor):
+    editor.execute(f'CREATE TABLE rules AS SELECT {app.is_adult(18)}')
+class Migration(migrations.Migration):
+    operations = [migrations.RunPython(fill)]
+";
+    project.write("shelf/migrations/0001_first.py", migration);
+    // The second worker comes late, and so finds the first one's database to copy.
+    let test = "\
+import os, time
+from django.db import connection
+from django.test import TestCase
+time.sleep(2 * (os.environ['FANG_WORKER'] == '1'))
+class Stored(TestCase):
+    def test_stored(self):
+        assert connection.cursor().execute('SELECT * FROM rules').fetchone() == (1,)
+";
+    project.write("test_stored.py", test);
+    let (report, _) = run(
+        &project,
+        "python site/manage.py test",
+        &format!("{OPERATORS} -j2"),
+    );
+    assert_eq!(report.status("return age > 18"), "killed");
+}
+
+#[test]
 fn a_file_that_only_the_run_with_edits_reads_counts_for_the_cache() {
     let project = project(APP, "from app import is_adult as admits\n", "pass");
     let (data, literal) = project.shared_path("data");

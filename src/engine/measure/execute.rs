@@ -12,7 +12,7 @@ use crate::engine::trial::{
 };
 use crate::lang::{self, Context, Package};
 use crate::model::{Effects, Error, Event, Explanation, Mutant, Phase, Result, Verdict};
-use crate::runner::{EngineKind, Undetected};
+use crate::runner::Undetected;
 use crate::sandbox;
 use crate::store::Cache;
 
@@ -93,25 +93,19 @@ fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
         (Surroundings::of(context), BTreeMap::new(), Vec::new());
     let (pending, history) = (pending(&plan.sample, cache), history(&plan.sample, cache));
     for ((position, mutants), context) in work.into_iter().zip(&contexts) {
+        let own = Vec::from_iter(pending.iter().filter(|it| it.package == position));
         let (planned, around) = (&plan.packages[position], &around);
-        let (package, pending) = (&*planned.package, pending.iter());
-        let pending = Vec::from_iter(pending.filter(|it| it.package == position));
-        let may_start_early = package.can_narrow_suite()
-            && planned.suite.engine == EngineKind::Fast
-            && context.only_files.is_empty();
-        let likely = may_start_early
-            .then(|| likely::tests(&pending, package.path(), &plan.changed_lines, context));
-        let partial = match likely.filter(|it| !it.is_empty()) {
-            Some(tests) => package.prepare_partly(&mutants, &tests, context),
-            None => Ok(None),
+        let package = &*planned.package;
+        let likely = likely::tests(&own, planned, &plan.changed_lines, context);
+        let partial = match likely.is_empty() {
+            true => Ok(None),
+            false => package.prepare_partly(&mutants, &likely, context),
         };
         let prepared = partial.and_then(|partial| match partial {
             Some(suite) => {
                 let prepare = || Ok(package.prepare(&mutants, context)?.own);
-                Ok((
-                    vec![early::run(suite, &pending, &history, around, prepare)?],
-                    true,
-                ))
+                let judge = early::run(suite, &own, &history, around, prepare)?;
+                Ok((vec![judge], true))
             }
             None => prepare(package, &mutants, context, around),
         });

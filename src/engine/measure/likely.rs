@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 use heck::ToSnakeCase;
 use rayon::prelude::*;
 
+use crate::engine::plan::PlannedPackage;
 use crate::engine::trial::PendingMutant;
 use crate::lang::{self, Context};
 use crate::model::{Item, LineSet, Mutant, Region, Source, separates_words};
+use crate::runner::EngineKind;
 
 /// With more mutants or fewer tests, the baseline is too small a part of the run to be worth it.
 const MOST_MUTANTS: usize = 200;
@@ -32,23 +34,27 @@ struct TestFunction {
 }
 
 /// Names as `Package::prepare_partly` takes them. None if it is better to run all tests at once.
-/// `changed` are the lines of the diff, and `folder` holds the tests.
+/// `changed` are the lines of the diff.
 pub fn tests(
     pending: &[&PendingMutant],
-    folder: &str,
+    planned: &PlannedPackage,
     changed: &BTreeMap<PathBuf, LineSet>,
     context: &Context,
 ) -> Vec<String> {
     let (1..=MOST_MUTANTS, Ok(snapshot)) = (pending.len(), context.snapshot()) else {
         return Vec::new();
     };
-    let ours = lang::of(pending[0].mutant.path()).map(|it| it.name());
+    let is_fast = planned.suite.engine == EngineKind::Fast;
+    if !is_fast || !planned.package.can_narrow_suite() || !context.only_files.is_empty() {
+        return Vec::new();
+    }
+    let folder = planned.package.path();
     let read = |file: &Path| {
         let path = file.strip_prefix(snapshot.project()).ok()?;
         let is_ours = folder == "." || path.starts_with(folder);
         let name = path.to_str().filter(|_| is_ours)?;
         let language =
-            lang::of(name).filter(|it| Some(it.name()) == ours && it.may_hold_tests(name))?;
+            lang::of(name).filter(|it| it.name() == planned.language && it.may_hold_tests(name))?;
         snapshot.root().join(file).is_file().then_some(())?;
         let source = language
             .decode(name, &context.read_source(name).ok()?)

@@ -73,17 +73,21 @@ impl<'a> LikelyTests<'a> {
         ))
     }
 
+    /// Whether no import or migration runs their code.
+    fn run_only_in_tests(&self, mutants: &[&Mutant], measured: &Measurements) -> bool {
+        (mutants.iter()).all(|it| measured.covering(&self.probes, it).is_some())
+    }
+
     /// What each group's run has measured, unless it was cut short.
     fn run_groups(&self, request: &SuiteRequest) -> Result<Vec<Option<Measurements>>> {
         let workers = self.pool.constraints().workers;
         let run = |worker, position: usize, part| {
             let group = &request.groups[position];
-            let runs_in_tests = |it: &&Mutant| self.measured.covering(&self.probes, it).is_some();
             // Once it is red, the first run can no longer be the baseline.
             let goes_on = position > 0 && !group.is_empty();
             let config = RunConfig {
                 part,
-                clones: group.iter().all(runs_in_tests),
+                clones: self.run_only_in_tests(group, &self.measured),
                 // The likeliest tests may have needed no database, so this run may have to save one.
                 round: group.is_empty().then_some(0),
                 tolerated_failures: if goes_on {
@@ -340,7 +344,10 @@ impl<'a> PartialSuite<'a> for LikelyTests<'a> {
         let constraints = self.pool.constraints().clone();
         (self.pool).adopt(constraints, std::mem::take(&mut whole.preload));
         let of_group = |(group, run): (&Vec<&Mutant>, &Option<Measurements>)| {
-            Some(self.group_run(&whole, group, run.as_ref()?))
+            // The run may have had a copy of an unedited migration, which has turned out to run an edit.
+            let [before, now] =
+                [&self.measured, &whole].map(|it| self.run_only_in_tests(group, it));
+            Some(self.group_run(&whole, group, run.as_ref().filter(|_| before == now)?))
         };
         let runs = request.groups.iter().zip(&runs).map(of_group).collect();
         Ok(Some(WholeSuite {
