@@ -362,10 +362,7 @@ fn a_run_with_edits_is_confined_though_it_stands_for_the_baseline() {
     assert_eq!(report.status("return age > 18"), "ignored");
     assert_eq!(fs::read_to_string(file).unwrap(), "kept");
     let notices = report.0["notices"].to_string();
-    assert!(
-        notices.contains("test_later writes outside its copy"),
-        "{notices}"
-    );
+    assert!(notices.contains("/precious, outside its copy"), "{notices}");
 }
 
 #[test]

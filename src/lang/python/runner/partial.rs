@@ -1,6 +1,6 @@
 //! Completes a baseline of the likeliest tests, with one run of the whole suite on each worker.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::fs;
 use std::sync::Arc;
@@ -148,16 +148,13 @@ impl<'a> LikelyTests<'a> {
             recording.note_imports(&self.measured.modules);
             skipped = self.measured.start_up.wall;
         }
-        // The test under way, and the first one with a refused write.
-        let (current, refused) = (RefCell::new(None), OnceCell::new());
-        let note_refusal = || {
-            if confinement.take_refusal().is_some() {
-                refused.get_or_init(|| current.borrow().clone());
-            }
-            refused.get().is_some()
+        let refused = OnceCell::new();
+        let refusal = || match confinement.take_refusal() {
+            Some(it) => Some(refused.get_or_init(|| it)),
+            None => refused.get(),
         };
         let watch = &mut Watch {
-            limit: &|test| {
+            limit: &|_| {
                 let limit = match edits {
                     [] => unmutated,
                     _ if fs::read(&hits).is_ok_and(|it| it.contains(&1)) => {
@@ -166,8 +163,7 @@ impl<'a> LikelyTests<'a> {
                     _ => request.limit,
                 };
                 // After a refusal, the rest of the run would be wasted.
-                let total = note_refusal().then_some(Duration::ZERO).or(limit.total);
-                *current.borrow_mut() = test.map(str::to_owned);
+                let total = refusal().map(|_| Duration::ZERO).or(limit.total);
                 Limit { total, ..limit }
             },
             observe: &mut |message: &Message| recording.observe(message),
@@ -180,9 +176,9 @@ impl<'a> LikelyTests<'a> {
             SessionEnd::Failed { test, .. } => pool.note_failure(test),
             _ => {}
         }
-        if note_refusal() {
+        if let Some(refusal) = refusal() {
             if running == Running::Baseline {
-                let route = slow_routes::of_refusal(refused.get().cloned().flatten());
+                let route = slow_routes::of_refusal(refusal);
                 pool.context.notice(route.notice(edits.len()));
             }
             return Ok(None);

@@ -2,6 +2,7 @@
 
 use super::paused::{ForkPoint, PausedProcesses};
 use crate::runner::SlowRoute;
+use crate::sandbox::Refusal;
 
 const WHOLE_SUITE: &str = "a run of the whole suite on the plain engine";
 const NEW_IMPORT: &str = "a new import of the project";
@@ -32,12 +33,14 @@ pub fn of_command(line: &str) -> SlowRoute {
     }
 }
 
-/// `test` has run with edits, before any baseline could show that it may write there.
-pub fn of_refusal(test: Option<String>) -> SlowRoute {
-    let test = test.as_deref().unwrap_or("the suite");
+/// The suite has run with edits, before any baseline could show that it may write there.
+pub fn of_refusal(Refusal { path }: &Refusal) -> SlowRoute {
+    let place = path
+        .as_ref()
+        .map_or("a file".into(), |it| it.to_string_lossy());
     SlowRoute {
         cost: "a confirmation apart from the baseline",
-        cause: format!("{test} writes outside its copy"),
+        cause: format!("the suite writes to {place}, outside its copy"),
         next_step: "If it does so without a mutant too, name the place with --allow-write."
             .to_owned(),
     }
