@@ -10,6 +10,7 @@ mod pool;
 mod propose;
 pub mod regions;
 mod retest;
+mod test_files;
 mod trial;
 
 use std::path::PathBuf;
@@ -138,7 +139,7 @@ fn pipeline(mode: Mode, settings: &Settings, stop: &Stop, emit: Emit) -> Result<
         notices.for_each(|notice| context.notice(notice));
         let has_work = mode == Mode::Run && (update.is_some() || !plan.packages.is_empty());
         let test_functions = has_work
-            .then(|| assemble::test_functions(&context))
+            .then(|| test_files::count_tests(&context))
             .flatten();
         let (mut cut, mut imported) = (None, Vec::new());
         if mode == Mode::List {

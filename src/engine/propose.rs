@@ -41,7 +41,7 @@ pub fn try_edit(
     let emit = &|event| emit(secrets.event(event));
     let context = Context::new(&settings, scope::copy_root(&settings.project), stop, emit);
     let judged = pool::new(1)?.install(|| judge(proposal, &context));
-    measure::clean_up(&context);
+    Surroundings::of(&context).clean_up();
     let (line, mut verdict) = judged.map_err(|error| secrets.error(error))?;
     secrets.mask_results(vec![&mut verdict], Vec::new());
     Ok((line, verdict))

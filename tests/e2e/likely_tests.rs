@@ -265,6 +265,16 @@ fn a_red_suite_is_an_error_though_the_likely_tests_pass() {
 }
 
 #[test]
+fn a_suite_that_is_red_in_its_order_is_an_error_though_an_edit_ends_the_leak() {
+    let app = format!("{APP}\n\nSEEN = []\n\n\ndef remember(n):\n    SEEN.append(n)\n");
+    let project = project(&app, "from app import SEEN as a\n", "assert not front.a");
+    let likely = "    def test_remember(self):\n        app.remember(1)\n";
+    project.write("test_app.py", format!("{TESTS}\n{likely}"));
+    let run = fang(&project, "python -m unittest", "--operators statement -j1");
+    run.exits(2).says("FAIL: test_later");
+}
+
+#[test]
 fn a_likely_test_that_needs_an_unlikely_one_is_put_off() {
     let project = project(APP, "", "pass");
     let first = "import front\nfrom unittest import TestCase\n\

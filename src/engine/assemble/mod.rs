@@ -1,10 +1,8 @@
 //! Turns a plan and its verdicts into the report.
 
 pub mod advice;
-mod test_count;
 mod test_names;
 
-pub use test_count::test_functions;
 use test_names::TestNames;
 
 use std::time::SystemTime;

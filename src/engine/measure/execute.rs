@@ -13,7 +13,6 @@ use crate::engine::trial::{
 use crate::lang::{self, Context, Package};
 use crate::model::{Effects, Error, Event, Explanation, Mutant, Phase, Result, Verdict};
 use crate::runner::Undetected;
-use crate::sandbox;
 use crate::store::Cache;
 
 /// Gives the verdicts that need no test.
@@ -39,22 +38,12 @@ pub fn screen(plan: &mut Plan, context: &Context) -> Result<()> {
 /// Says whether the run was cut short. Verdicts reached before an error are kept in the plan.
 pub fn run(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<bool> {
     let result = screen(plan, context).and_then(|()| test(plan, cache, context));
-    clean_up(context);
+    Surroundings::of(context).clean_up();
     mask::results(plan, context.settings);
     match result {
         Err(Error::Stopped) => Ok(true),
         result => result.map(|()| false),
     }
-}
-
-/// Ends the processes that the tests left, then undoes their writes to the project.
-pub fn clean_up(context: &Context) {
-    sandbox::sweep_orphans();
-    context
-        .writes
-        .undo()
-        .into_iter()
-        .for_each(|it| context.notice(it));
 }
 
 fn is_open(entry: &PlannedMutant, package: usize) -> bool {

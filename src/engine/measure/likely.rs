@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use heck::ToSnakeCase;
-use rayon::prelude::*;
 
 use crate::engine::plan::PlannedPackage;
+use crate::engine::test_files;
 use crate::engine::trial::PendingMutant;
-use crate::lang::{self, Context};
+use crate::lang::{self, Context, Language};
 use crate::model::{Item, LineSet, Mutant, Region, Source, separates_words};
 use crate::runner::EngineKind;
 
@@ -16,7 +16,7 @@ use crate::runner::EngineKind;
 const MOST_MUTANTS: usize = 200;
 const FEWEST_TESTS: usize = 60;
 /// The chosen tests run again with the whole suite, so they are at most one in so many.
-const SHARE: usize = 12;
+const TESTS_FOR_EACH_CHOSEN: usize = 12;
 /// A test must score this part of the best one's score.
 const LEAST_SCORE: f64 = 0.3;
 /// A word of a mutated line says less than one of its function's name.
@@ -41,28 +41,23 @@ pub fn tests(
     changed: &BTreeMap<PathBuf, LineSet>,
     context: &Context,
 ) -> Vec<String> {
-    let (1..=MOST_MUTANTS, Ok(snapshot)) = (pending.len(), context.snapshot()) else {
-        return Vec::new();
-    };
-    let is_fast = planned.suite.engine == EngineKind::Fast;
-    if !is_fast || !planned.package.can_narrow_suite() || !context.only_files.is_empty() {
+    let can_start_early = (1..=MOST_MUTANTS).contains(&pending.len())
+        && planned.suite.engine == EngineKind::Fast
+        && planned.package.can_narrow_suite()
+        && context.only_files.is_empty();
+    if !can_start_early {
         return Vec::new();
     }
     let folder = planned.package.path();
-    let read = |file: &Path| {
-        let path = file.strip_prefix(snapshot.project()).ok()?;
-        let is_ours = folder == "." || path.starts_with(folder);
-        let name = path.to_str().filter(|_| is_ours)?;
-        let language =
-            lang::of(name).filter(|it| it.name() == planned.language && it.may_hold_tests(name))?;
-        snapshot.root().join(file).is_file().then_some(())?;
-        let source = language
-            .decode(name, &context.read_source(name).ok()?)
-            .ok()?;
-        Some(functions_in(&source, changed.get(path)))
+    let is_ours = |path: &str, language: &dyn Language| {
+        language.name() == planned.language
+            && (folder == "." || Path::new(path).starts_with(folder))
     };
-    let files = Vec::from_iter(snapshot.files());
-    let all: Vec<_> = files.into_par_iter().filter_map(read).flatten().collect();
+    let read = |source: &Source, _: &dyn Language| {
+        functions_in(source, changed.get(Path::new(&source.path)))
+    };
+    let files = test_files::read_each(context, is_ours, read).unwrap_or_default();
+    let all = Vec::from_iter(files.into_iter().flatten());
     if all.len() < FEWEST_TESTS {
         return Vec::new();
     }
@@ -160,7 +155,7 @@ fn likeliest<'t>(tests: &'t [TestFunction], mutants: &[&Mutant]) -> BTreeSet<&'t
         (0..tests.len()).flat_map(|turn| rankings.iter().filter_map(move |it| it.get(turn)));
     let mut chosen = BTreeSet::new();
     for &test in turns {
-        if chosen.len() >= tests.len() / SHARE {
+        if chosen.len() >= tests.len() / TESTS_FOR_EACH_CHOSEN {
             break;
         }
         chosen.insert(&*tests[test].name);
@@ -174,7 +169,8 @@ mod tests {
 
     /// Among so many other tests that three can be chosen.
     fn check(tests: &str, changed: Option<LineSet>, lines: &[&str], expected: &[&str]) {
-        let others = (0..3 * SHARE).map(|it| format!("def test_other_{it}():\n    assert shop\n"));
+        let others = (0..3 * TESTS_FOR_EACH_CHOSEN)
+            .map(|it| format!("def test_other_{it}():\n    assert shop\n"));
         let files = [
             ("tests/test_a.py", tests.to_owned(), changed),
             ("tests/test_b.py", others.collect(), None),

@@ -8,5 +8,5 @@ mod mask;
 mod services;
 
 pub use cached::{digest_surroundings, measure};
-pub use execute::{clean_up, prepare, screen};
+pub use execute::{prepare, screen};
 pub use services::Services;

@@ -15,7 +15,7 @@ use super::results::{Confirmation, EarlyResult};
 use super::reuse::Reused;
 use super::steps::CONFIRMED;
 use super::{Judge, KillHistory, PendingMutant, Surroundings};
-use crate::model::{Error, Mutant, MutantId, Phase, Result};
+use crate::model::{Effects, Error, Mutant, MutantId, Phase, Result};
 use crate::runner::workers::share_out;
 use crate::runner::{Coverage, GroupRun, PartialSuite, SuiteRequest, TestRunner};
 
@@ -35,7 +35,7 @@ pub fn run<'a>(
 ) -> Result<Judge<'a>> {
     let partial = Judge::new(suite.runner(), around);
     for test in suite.flaky_tests() {
-        partial.flakes.mark_flaky(&test);
+        partial.flakes.add_from_baseline(&test);
         partial.name_as_flaky(&test);
     }
     let known = partial.runner.baseline().wall;
@@ -61,7 +61,7 @@ pub fn run<'a>(
         };
         let workers = partial.runner.capabilities().workers;
         let flakes = partial.into_flakes();
-        around.clean_up_after_mutants();
+        around.clean_up();
         let is_unmutated = groups.iter().all(Vec::is_empty);
         around.begin(if is_unmutated {
             Phase::Baseline
@@ -76,7 +76,7 @@ pub fn run<'a>(
         let (runner, runs) = match whole {
             Some(whole) => (whole.runner, whole.runs),
             None => {
-                around.clean_up_after_mutants();
+                around.clean_up();
                 (prepare()?, Vec::new())
             }
         };
@@ -86,7 +86,7 @@ pub fn run<'a>(
             for (group, run) in groups.iter().zip(runs) {
                 run.inspect(|run| judge.note_group(group, run, &mut results));
             }
-            judge.flakes.take_over(flakes);
+            judge.flakes.join(flakes);
             judge.early = results;
         }
         Ok(judge)
@@ -173,13 +173,7 @@ impl<'a> Judge<'a> {
             if !self.around.confirms || !results[&it.mutant.id].has_survived {
                 continue;
             }
-            let member = Member {
-                position,
-                mutant: it.mutant,
-                claim: self.runner.claim(it.mutant),
-                effects: it.effects,
-                if_green: CONFIRMED,
-            };
+            let member = self.member(position, it, CONFIRMED);
             match self.coverage(it.mutant) {
                 Coverage::AtImport(users) if !users.are_all_known => singles.push(vec![member]),
                 _ => shared.add(member),
@@ -192,8 +186,11 @@ impl<'a> Judge<'a> {
             capabilities.workers
         };
         let mut groups = shared.finish();
+        // An edit of long-lived state may undo the very leak that makes the unmutated suite red.
+        let changes_state = |it: &Vec<Member>| it.iter().any(|it| it.effects != Effects::NONE);
+        groups.sort_by_key(changes_state);
         // An unmutated run is the better baseline, so it has a slot unless that would cost a round.
-        if groups.is_empty() || (groups.len() + singles.len()) % slots != 0 {
+        if groups.first().is_none_or(changes_state) || (groups.len() + singles.len()) % slots != 0 {
             groups.insert(0, Vec::new());
         }
         groups.extend(singles);

@@ -24,16 +24,23 @@ struct Known {
 
 impl Flakes {
     pub fn new(constraints: &RunConstraints) -> Self {
-        let named = constraints.flaky.iter().filter(|it| !it.name.is_empty());
-        Self(Mutex::new(Known {
-            doubts: constraints.flaky.iter().map(|it| (it.clone(), 2)).collect(),
-            flaky: named.cloned().collect(),
+        let flakes = Self(Mutex::new(Known {
+            doubts: HashMap::new(),
+            flaky: BTreeSet::new(),
             left_out: Arc::new(constraints.form_checks.clone()),
-        }))
+        }));
+        (constraints.flaky.iter()).for_each(|it| flakes.add_from_baseline(it));
+        flakes
+    }
+
+    /// For a test that has both failed and passed before any trial.
+    pub fn add_from_baseline(&self, test: &TestId) {
+        self.0.lock().doubts.insert(test.clone(), 2);
+        self.mark_flaky(test);
     }
 
     /// Adds what trials on a part of the suite have shown.
-    pub fn take_over(&self, earlier: Self) {
+    pub fn join(&self, earlier: Self) {
         let (known, earlier) = (&mut *self.0.lock(), earlier.0.into_inner());
         for (test, doubts) in earlier.doubts {
             *known.doubts.entry(test).or_default() += doubts;

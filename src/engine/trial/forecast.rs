@@ -15,7 +15,7 @@ const OVERHEAD_SECONDS: f64 = 0.005;
 const RUNS_FOR_A_KILL: f64 = 3.0;
 /// A shorter wait needs no forecast, unless the suite is slow.
 const LONG_WAIT_SECONDS: f64 = 30.0;
-/// After this much measured time of one kind of trial, its own pace replaces the guess.
+/// After this much measured or expected time of one kind of trial, its own pace replaces the guess.
 const TELLING_SECONDS: f64 = 10.0;
 const TELLING_TRIALS: usize = 5;
 /// A forecast is corrected once the whole time is off by this factor.
@@ -133,7 +133,8 @@ impl Forecast {
         let left = self.seconds_left();
         let ratio = self.told.map(|told| (spent + left) / told);
         let is_right = ratio.is_some_and(|it| (1.0 / TOLERANCE..TOLERANCE).contains(&it));
-        if is_right || left < LONG_WAIT_SECONDS {
+        let is_much_sooner = ratio.is_some_and(|it| it < 1.0) && left >= 1.0;
+        if is_right || (left < LONG_WAIT_SECONDS && !is_much_sooner) {
             return None;
         }
         self.told = Some(spent + left);
@@ -145,7 +146,8 @@ impl Forecast {
 
     fn seconds_left(&self) -> f64 {
         let left = |it: &Pace| {
-            let is_telling = it.spent >= TELLING_SECONDS && it.done >= TELLING_TRIALS;
+            let is_telling =
+                it.spent.max(it.expected_done) >= TELLING_SECONDS && it.done >= TELLING_TRIALS;
             match is_telling && it.expected_done > 0.0 {
                 true => it.expected_left * it.spent / it.expected_done,
                 false => it.expected_left,
@@ -170,24 +172,29 @@ mod tests {
     };
 
     /// What is said during 100 trials that were to take a second each.
-    fn told(seconds_each: u64) -> Vec<String> {
+    fn told(seconds_each: f64) -> Vec<String> {
         let mut forecast = Forecast::new(1);
         forecast.expect(&[TRIAL; 100], Duration::from_secs(1));
         let first = forecast.announce();
-        let later = (0..100).map(|_| forecast.correct(TRIAL, Duration::from_secs(seconds_each)));
+        let later =
+            (0..100).map(|_| forecast.correct(TRIAL, Duration::from_secs_f64(seconds_each)));
         first.into_iter().chain(later.flatten()).collect()
     }
 
     #[test]
     fn a_forecast_that_holds_is_given_once() {
-        let lines = told(1);
+        let lines = told(1.0);
         assert_eq!(lines.len(), 1);
         assert!(lines[0].contains("roughly 1m 40s more"), "{lines:?}");
     }
 
     #[test]
     fn a_wrong_forecast_is_corrected_once() {
-        assert_eq!(told(8)[1..], ["At this pace, expect roughly 12m 40s more."]);
+        assert_eq!(
+            told(8.0)[1..],
+            ["At this pace, expect roughly 12m 40s more."]
+        );
+        assert_eq!(told(0.25)[1..], ["At this pace, expect roughly 23s more."]);
     }
 
     #[test]

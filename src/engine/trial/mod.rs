@@ -77,8 +77,9 @@ impl<'a> Surroundings<'a> {
         self.say(self.provisional.lock().add(survivor, is_confirmed));
     }
 
-    /// A baseline must not meet what mutants have left, nor lend its rights to their processes.
-    fn clean_up_after_mutants(&self) {
+    /// Ends the processes that the tests left, then undoes their writes to the project. A baseline
+    /// must not meet what mutants have left, nor lend its rights to their processes.
+    pub fn clean_up(&self) {
         (self.end_orphans)();
         (self.writes.undo().into_iter()).for_each(|it| self.notice(it));
     }

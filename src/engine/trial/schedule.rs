@@ -236,13 +236,7 @@ impl<'a> Schedule<'a> {
         for (suite, judgement) in judgements.iter().enumerate().filter(|_| is_open) {
             if let Judgement::ToConfirm(if_green) = judgement.clone() {
                 let groups = state.unconfirmed.entry((*package, suite)).or_default();
-                groups.add(Member {
-                    position,
-                    mutant,
-                    claim: suites[suite].runner.claim(mutant),
-                    effects: *effects,
-                    if_green,
-                });
+                groups.add(suites[suite].member(position, &self.pending[position], if_green));
             }
         }
         let is_slow = suites.iter().any(|it| it.confirmation_time() >= SLOW_SUITE);
@@ -328,6 +322,21 @@ impl<'a> Schedule<'a> {
 }
 
 impl Judge<'_> {
+    pub(super) fn member<'m>(
+        &self,
+        position: usize,
+        it: &PendingMutant<'m>,
+        if_green: Verdict,
+    ) -> Member<'m> {
+        Member {
+            position,
+            mutant: it.mutant,
+            claim: self.runner.claim(it.mutant),
+            effects: it.effects,
+            if_green,
+        }
+    }
+
     /// Mutants that take one route come together, since any other run ends the reused process.
     pub(super) fn place_in_queue<'m>(&self, it: &PendingMutant<'m>) -> (bool, bool, &'m str, Span) {
         let (mutant, is_apart) = (it.mutant, !self.may_reuse(it.mutant, &it.effects));

@@ -7,9 +7,9 @@ use super::origin;
 use super::paused::ForkPoint;
 use super::pool::WorkerPool;
 use super::probes::Probes;
-use super::protocol::{Message, RunConfig};
+use super::protocol::RunConfig;
 use super::recording::Recording;
-use super::session::{SessionEnd, Watch};
+use super::session::SessionEnd;
 use super::worker::Worker;
 use crate::model::{Error, Result};
 use crate::runner::baseline::{self, BaselineRun, RedRun, SourceText, Timing, WorkerSlot};
@@ -52,12 +52,17 @@ impl Measurements {
                 pool.with_worker(0, |it| recorder.run_flaky(it, &test.name, &constraints))?,
             );
         }
-        pool.adopt(constraints, std::mem::take(&mut measured.preload));
+        pool.adopt(constraints);
+        pool.set_preload(std::mem::take(&mut measured.preload));
         Ok(Some(measured))
     }
 
     /// Of the tests that are named like these, on all workers at once. `None` if many fail.
-    pub fn take_some(pool: &WorkerPool, probes: &Probes, names: &[String]) -> Result<Option<Self>> {
+    pub fn take_of_tests(
+        pool: &WorkerPool,
+        probes: &Probes,
+        names: &[String],
+    ) -> Result<Option<Self>> {
         let recorder = Recorder {
             pool,
             probes,
@@ -198,12 +203,12 @@ impl Recorder<'_> {
         config: RunConfig,
     ) -> Result<(SessionEnd, Recording<'_>, Duration)> {
         let (pool, began) = (self.pool, Instant::now());
-        let limit = &|_: Option<&str>| Limit {
+        let limit = Limit {
             total: pool.context.settings.testing.baseline_timeout,
             ..Limit::default()
         };
         let from = match self.engine {
-            EngineKind::Fast => worker.reach_within(ForkPoint::Project, limit(None))?,
+            EngineKind::Fast => worker.reach_within(ForkPoint::Project, limit)?,
             EngineKind::Plain => ForkPoint::Fresh,
         };
         super::probes::clear_hits(worker, self.probes.count())?;
@@ -217,20 +222,9 @@ impl Recorder<'_> {
                 worker.reformat(&pool.sources)?
             }
         }
-        let hits = worker.hits.clone();
-        let config = RunConfig {
-            hits: Some(&hits),
-            record: true,
-            ..config
-        };
         let mut recording = Recording::new(self.probes, &worker.copy, began);
-        let watch = &mut Watch {
-            limit,
-            observe: &mut |message: &Message| recording.observe(message),
-            stop: &pool.context.stop,
-        };
         let forked = Instant::now();
-        let end = worker.run(&from, &config, watch)?;
+        let end = recording.run(worker, &from, config, &|| limit, &pool.context.stop)?;
         Ok((end, recording, forked.elapsed()))
     }
 }

@@ -73,21 +73,20 @@ impl SiteCoverage {
 impl Measurements {
     /// Adds what another worker saw. Only one of them has run the migration.
     pub fn join(mut self, other: Self) -> Self {
-        for (ours, theirs) in self.reach.iter_mut().zip(&other.reach) {
-            ours.join(theirs);
-        }
         self.failed.extend(other.failed.iter().cloned());
         if self.is_split {
             self.wall += other.wall;
             self.start_up = self.start_up.max(other.start_up);
             self.append(other);
+        } else {
+            self.join_all_but_tests(&other);
         }
         self
     }
 
     /// Adds other tests.
     pub fn append(&mut self, other: Self) {
-        self.join_loading(&other);
+        self.join_all_but_tests(&other);
         let offset = self.tests.len();
         for (ours, theirs) in self.reach.iter_mut().zip(other.reach) {
             ours.tests.extend(theirs.tests.iter().map(|it| it + offset));
@@ -99,7 +98,7 @@ impl Measurements {
     }
 
     /// Adds all that another run has shown, but for its tests.
-    pub fn join_loading(&mut self, other: &Self) {
+    pub fn join_all_but_tests(&mut self, other: &Self) {
         for (ours, theirs) in self.reach.iter_mut().zip(&other.reach) {
             ours.join(theirs);
         }
@@ -110,7 +109,7 @@ impl Measurements {
     }
 
     /// Replaces what is known of those of `tests` that `other` has run, and takes them off the list.
-    pub fn take_over(&mut self, other: &Self, tests: &mut BTreeSet<usize>) {
+    pub fn replace_tests(&mut self, other: &Self, tests: &mut BTreeSet<usize>) {
         let ours = |it: &MeasuredTest| self.position(&it.name).filter(|it| tests.remove(it));
         let positions = Vec::from_iter(other.tests.iter().map(ours));
         let replaced = HashSet::<_>::from_iter(positions.iter().flatten());
@@ -124,7 +123,7 @@ impl Measurements {
                 self.tests[position] = test.clone();
             }
         }
-        self.join_loading(other);
+        self.join_all_but_tests(other);
     }
 
     /// The tests that run the mutant's code. `None` if every test may depend on it.

@@ -11,9 +11,9 @@ use super::measurements::Measurements;
 use super::paused::ForkPoint;
 use super::pool::WorkerPool;
 use super::probes::{self, Probes};
-use super::protocol::{Message, RunConfig};
+use super::protocol::RunConfig;
 use super::recording::Recording;
-use super::session::{SessionEnd, Watch};
+use super::session::SessionEnd;
 use super::worker::Worker;
 use super::{group, import_users, origin, slow_routes};
 use crate::model::{Mutant, Result};
@@ -40,19 +40,20 @@ impl<'a> LikelyTests<'a> {
         mutants: &[&'a Mutant],
         names: &[String],
     ) -> Result<Option<Self>> {
-        let Some(mut measured) = Measurements::take_some(&pool, &probes, names)? else {
+        let Some(mut measured) = Measurements::take_of_tests(&pool, &probes, names)? else {
             return Ok(None);
         };
         // A test that needs others fails again, and a flake seldom does.
         let mut flaky = BTreeSet::new();
         if !measured.failed.is_empty() {
-            let Some(again) = Measurements::take_some(&pool, &probes, names)? else {
+            let Some(again) = Measurements::take_of_tests(&pool, &probes, names)? else {
                 return Ok(None);
             };
             flaky = &measured.failed ^ &again.failed;
             measured.failed.extend(again.failed);
         }
-        pool.adopt(pool.constraints().clone(), measured.preload.clone());
+        pool.adopt(pool.constraints().clone());
+        pool.set_preload(measured.preload.clone());
         let failed = measured.failed.clone();
         Ok(Some(Self {
             pool: Arc::new(pool),
@@ -137,11 +138,6 @@ impl<'a> LikelyTests<'a> {
             worker.edit(&source, edits)?;
         }
         let (hits, began) = (worker.hits.clone(), Instant::now());
-        let config = RunConfig {
-            hits: Some(&hits),
-            record: true,
-            ..config
-        };
         let mut recording = Recording::new(&self.probes, &worker.copy, began);
         let mut skipped = Duration::ZERO;
         if from == ForkPoint::Probed {
@@ -153,23 +149,18 @@ impl<'a> LikelyTests<'a> {
             Some(it) => Some(refused.get_or_init(|| it)),
             None => refused.get(),
         };
-        let watch = &mut Watch {
-            limit: &|_| {
-                let limit = match edits {
-                    [] => unmutated,
-                    _ if fs::read(&hits).is_ok_and(|it| it.contains(&1)) => {
-                        request.limit_near_edits
-                    }
-                    _ => request.limit,
-                };
-                // After a refusal, the rest of the run would be wasted.
-                let total = refusal().map(|_| Duration::ZERO).or(limit.total);
-                Limit { total, ..limit }
-            },
-            observe: &mut |message: &Message| recording.observe(message),
-            stop: &pool.context.stop,
+        let limit = &|| {
+            let limit = match edits {
+                [] => unmutated,
+                _ if fs::read(&hits).is_ok_and(|it| it.contains(&1)) => request.limit_near_edits,
+                _ => request.limit,
+            };
+            // After a refusal, the rest of the run would be wasted.
+            let total = refusal().map(|_| Duration::ZERO).or(limit.total);
+            Limit { total, ..limit }
         };
-        let end = worker.run(&from, &config, watch)?;
+        let is_whole = config.tests.is_none();
+        let end = recording.run(worker, &from, config, limit, &pool.context.stop)?;
         match &end {
             _ if !edits.is_empty() => {}
             SessionEnd::Hung { .. } => return Err(baseline::too_slow(&pool.command.line)),
@@ -184,7 +175,7 @@ impl<'a> LikelyTests<'a> {
             return Ok(None);
         }
         // A test may end the process with status 0. Only a whole run that ends by itself lists its modules.
-        let has_ended = config.tests.is_some() || !recording.modules.is_empty();
+        let has_ended = !is_whole || !recording.modules.is_empty();
         if !matches!(end, SessionEnd::Passed(_)) || !has_ended {
             return Ok(None);
         }
@@ -239,12 +230,12 @@ impl<'a> LikelyTests<'a> {
         let (Some(mut whole), edits) = (runs[0].clone(), &request.groups[0]) else {
             return Ok(None);
         };
-        whole.join_loading(&self.measured);
+        whole.join_all_but_tests(&self.measured);
         whole.start_up = whole.start_up.max(self.measured.start_up);
         let Some(mut mutated) = self.tests_of(&whole, edits) else {
             return Ok(None);
         };
-        whole.take_over(&self.measured, &mut mutated);
+        whole.replace_tests(&self.measured, &mut mutated);
         // Any other gap in the coverage shows in confirmation, but nothing confirms `unreached`.
         let may_miss_code = |whole: &Measurements| {
             let is_unreached = |it: &&Mutant| whole.covering(&self.probes, it) == Some(&[]);
@@ -263,7 +254,7 @@ impl<'a> LikelyTests<'a> {
         let Some(again) = self.run_again(&whole, &(&tests | &mutated), request)? else {
             return Ok(None);
         };
-        whole.take_over(&again, &mut mutated);
+        whole.replace_tests(&again, &mut mutated);
         Ok((mutated.is_empty() && !may_miss_code(&whole)).then_some(whole))
     }
 
@@ -337,8 +328,7 @@ impl<'a> PartialSuite<'a> for LikelyTests<'a> {
             return Ok(None);
         };
         baseline::fits_own_timeout(&self.pool.context, whole.wall)?;
-        let constraints = self.pool.constraints().clone();
-        (self.pool).adopt(constraints, std::mem::take(&mut whole.preload));
+        self.pool.set_preload(std::mem::take(&mut whole.preload));
         let of_group = |(group, run): (&Vec<&Mutant>, &Option<Measurements>)| {
             // The run may have had a copy of an unedited migration, which has turned out to run an edit.
             let [before, now] =

@@ -117,9 +117,12 @@ impl<'a> WorkerPool<'a> {
         Ok(pool)
     }
 
-    /// Takes on what a green baseline has shown.
-    pub fn adopt(&self, constraints: RunConstraints, preload: Preload) {
+    /// Takes on the constraints under which the baseline is green.
+    pub fn adopt(&self, constraints: RunConstraints) {
         self.measured.get_or_init(|| constraints);
+    }
+
+    pub fn set_preload(&self, preload: Preload) {
         *self.preload.lock() = Arc::new(preload);
     }
 

@@ -5,12 +5,15 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::measurements::{MeasuredTest, Measurements, SiteCoverage};
+use super::paused::ForkPoint;
 use super::probes::Probes;
-use super::protocol::{EVERY_TEST, Message, THIS_TEST};
-use super::session::seconds;
+use super::protocol::{EVERY_TEST, Message, RunConfig, THIS_TEST};
+use super::session::{SessionEnd, Watch, seconds};
+use super::worker::Worker;
+use crate::model::Result;
 use crate::runner::baseline::RedRun;
-use crate::runner::{Cost, TestId};
-use crate::sandbox::ProjectCopy;
+use crate::runner::{Cost, Limit, TestId};
+use crate::sandbox::{ProjectCopy, Stop};
 
 pub struct Recording<'a> {
     measured: Measurements,
@@ -56,7 +59,30 @@ impl<'a> Recording<'a> {
         (self.imported).extend(modules.iter().map(|it| self.root.join(it)));
     }
 
-    pub fn observe(&mut self, message: &Message) {
+    /// Records one run, whose sources already hold their probes.
+    pub fn run(
+        &mut self,
+        worker: &mut Worker,
+        from: &ForkPoint,
+        config: RunConfig,
+        limit: &dyn Fn() -> Limit,
+        stop: &Stop,
+    ) -> Result<SessionEnd> {
+        let hits = worker.hits.clone();
+        let config = RunConfig {
+            hits: Some(&hits),
+            record: true,
+            ..config
+        };
+        let watch = &mut Watch {
+            limit: &|_| limit(),
+            observe: &mut |message: &Message| self.observe(message),
+            stop,
+        };
+        worker.run(from, &config, watch)
+    }
+
+    fn observe(&mut self, message: &Message) {
         match message {
             Message::Loading { path } => drop(self.imported.insert(path.clone())),
             Message::Reading { path } => {

@@ -1,0 +1,38 @@
+//! Reads the project's tests from their sources, for the steps that start no test runner.
+
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use crate::lang::{self, Context, Language};
+use crate::model::{Result, Source};
+
+/// What `read` gives for each source that may hold tests, and that `is_wanted` by its path.
+pub fn read_each<T: Send>(
+    context: &Context,
+    is_wanted: impl Fn(&str, &dyn Language) -> bool + Sync,
+    read: impl Fn(&Source, &dyn Language) -> T + Sync,
+) -> Result<Vec<T>> {
+    let snapshot = context.snapshot()?;
+    let read = |file: &Path| {
+        let path = file.strip_prefix(snapshot.project()).ok()?.to_str()?;
+        let language =
+            lang::of(path).filter(|it| it.may_hold_tests(path) && is_wanted(path, *it))?;
+        let is_regular = snapshot.root().join(file).is_file();
+        let bytes = is_regular.then(|| context.read_source(path).ok())??;
+        Some(read(&language.decode(path, &bytes).ok()?, language))
+    };
+    let files = Vec::from_iter(snapshot.files());
+    Ok(files.into_par_iter().filter_map(read).collect())
+}
+
+/// The number of test functions, so that the history can say how many were added.
+pub fn count_tests(context: &Context) -> Option<usize> {
+    let count = |source: &Source, language: &dyn Language| language.count_tests(&source.text);
+    Some(
+        read_each(context, |_, _| true, count)
+            .ok()?
+            .into_iter()
+            .sum(),
+    )
+}
