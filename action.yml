@@ -58,6 +58,9 @@ outputs:
   survivors:
     description: The number of undetected mutants, or empty if there is no report
     value: ${{ steps.run.outputs.survivors }}
+  lost-kills:
+    description: The number of mutants that only the base's tests detected, or empty if there is no report
+    value: ${{ steps.run.outputs.lost-kills }}
   exit-code:
     description: 0 if the gate passed, 1 if it failed, 2 if fang could not measure
     value: ${{ steps.run.outputs.exit-code || '2' }}

@@ -88,6 +88,7 @@ def set_report_outputs(report: dict[str, Any]) -> None:
     workflow.set_output("score", None if report["score"] is None else f"{report['score']:g}")
     workflow.set_output("grade", report["grade"])
     workflow.set_output("survivors", report["counts"]["survived"] + report["counts"]["unreached"])
+    workflow.set_output("lost-kills", len(report.get("lost_kills", [])))
     # The builds are saved once for each set of dependencies, so only after they were made.
     if any(
         mutant["path"].endswith(".rs") and not mutant["cached"] and mutant["status"] != "not_run"

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use super::Mode;
+use super::change::Change;
 use super::plan::Plan;
 use super::plan::exempt::brought;
 use super::regions::Regions;
@@ -67,16 +69,28 @@ impl Choice {
     }
 
     /// Also gives the update that the plan's report is to go through.
-    pub fn plan(self, scope: &mut Scope, context: &Context) -> Result<(Plan, Option<Update>)> {
+    pub fn plan(
+        self,
+        scope: &mut Scope,
+        change: Option<&Change>,
+        mode: Mode,
+        context: &Context,
+    ) -> Result<(Plan, Option<Update>)> {
         let is_held = |mutant: &Mutant| self.regions.hold(&mutant.change.region, &mutant.lines());
         match self.among {
-            Among::Scope => Ok((Plan::make(scope, context, &mut |it| is_held(it))?, None)),
+            Among::Scope => {
+                // Only its verdict makes the check of a function a mutant, so none is listed.
+                let has_checks = change.is_some() && mode == Mode::Run;
+                let is_chosen =
+                    &mut |it: &Mutant| is_held(it) && (has_checks || !it.checks_function());
+                Ok((Plan::make(scope, change, context, is_chosen)?, None))
+            }
             Among::LastRun { mut update, .. } => {
                 Ok((update.plan(scope, context, &is_held)?, Some(*update)))
             }
             Among::Ids(ids) => {
                 let is_named = &mut |it: &Mutant| ids.contains(&it.id) && is_held(it);
-                let mut plan = Plan::make(scope, context, is_named)?;
+                let mut plan = Plan::make(scope, None, context, is_named)?;
                 if let Some(id) = ids.iter().find(|id| plan.mutants().all(|it| it.id != **id)) {
                     return Err(Error::new(
                         format!(

@@ -25,12 +25,15 @@ impl PhaseClock {
         }
     }
 
-    pub fn observe(&self, event: &Event) {
+    /// False for a notice that has been given already, as by another baseline of the same suite.
+    pub fn observe(&self, event: &Event) -> bool {
         match event {
             Event::Phase { phase, .. } => self.seen.lock().phases.push((*phase, Instant::now())),
+            Event::Notice(text) if self.seen.lock().notices.contains(text) => return false,
             Event::Notice(text) => self.seen.lock().notices.push(text.clone()),
             Event::Step(_) | Event::Activity(_) | Event::Aside(_) => {}
         }
+        true
     }
 
     pub fn finish(&self) -> (Timings, Vec<String>) {

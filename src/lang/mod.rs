@@ -13,12 +13,13 @@ use std::path::PathBuf;
 
 use crate::model::{
     Candidate, Check, Effects, Findings, Item, Mutant, Result, SkipMark, Skipped, Source, Span,
-    Verdict,
+    SyntaxTree, Verdict,
 };
 pub use crate::runner::Context;
 use crate::runner::{EngineKind, PartialSuite, TestRunner};
 use crate::scope::ScopedFile;
 use crate::settings::Settings;
+pub use text::text_of;
 
 pub const LANGUAGES: &[&dyn Language] = &[&python::Python, &rust::Rust];
 
@@ -53,6 +54,15 @@ pub trait Language: Sync {
 
     /// The classes and functions of a source, or why it does not parse.
     fn outline(&self, source: &Source) -> std::result::Result<Vec<Item>, String>;
+
+    /// The syntax of a source without its layout, if it parses.
+    fn syntax_tree(&self, source: &Source) -> Option<SyntaxTree>;
+
+    /// The examples in a source's documentation that a test runner may run, without their layout.
+    fn doc_examples(&self, text: &str) -> Vec<String>;
+
+    /// Whether an `Operator::Undo` edit may replace a function's signature too, and not only its body.
+    fn can_undo_signature(&self) -> bool;
 
     /// For each edit of the source, the state beyond one test that it may change.
     fn effects(&self, source: &Source, edits: &[&Candidate]) -> Vec<Effects>;
@@ -106,8 +116,17 @@ pub trait Package: Send + Sync {
     /// For each mutant, the verdict that needs no build or test, if there is one.
     fn screen(&self, mutants: &[&Mutant], context: &Context) -> Result<Vec<Option<Verdict>>>;
 
+    /// Whether a file of tests or fixtures, named relative to the project folder, belongs to its suites.
+    fn is_tested_by(&self, path: &str) -> bool;
+
     /// Where a new test of this mutant belongs, relative to the project folder. `tests` reach it.
     fn test_file(&self, mutant: &Mutant, tests: &[String]) -> String;
+
+    /// Settings whose build should have the code of a mutant that is `not_compiled` for this reason,
+    /// and how they differ, such as "with the feature `a`".
+    fn settings_to_compile(&self, _reason: &str) -> Option<(String, Settings)> {
+        None
+    }
 
     /// Whether it heeds `Context::only_files`, and on its fast engine `prepare_partly`.
     fn can_narrow_suite(&self) -> bool {
@@ -149,7 +168,7 @@ impl dyn Package + '_ {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Suite {
     /// As a user would type it.
     pub command: String,

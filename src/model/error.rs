@@ -23,6 +23,8 @@ pub struct Problem {
     pub next_step: String,
     /// What a test run or compiler printed.
     pub output: Option<String>,
+    /// The cause is that there is no test to run.
+    pub lacks_tests: bool,
 }
 
 impl Error {
@@ -31,7 +33,15 @@ impl Error {
             cause: cause.into(),
             next_step: next_step.into(),
             output: None,
+            lacks_tests: false,
         })
+    }
+
+    pub fn for_lack_of_tests(mut self) -> Self {
+        if let Self::Problem(problem) = &mut self {
+            problem.lacks_tests = true;
+        }
+        self
     }
 
     pub fn with_output(mut self, output: impl Into<String>) -> Self {

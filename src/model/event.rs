@@ -26,6 +26,8 @@ pub enum Phase {
     Explain,
     /// Another tool runs.
     Tool,
+    /// The change's tests are compared with the base's.
+    Compare,
 }
 
 impl Phase {
@@ -38,6 +40,7 @@ impl Phase {
             Self::Confirm => "confirm",
             Self::Explain => "explain",
             Self::Tool => "tool",
+            Self::Compare => "compare",
         }
     }
 }

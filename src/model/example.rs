@@ -30,6 +30,7 @@ pub fn mutant(status: Status, line: u32, code: &str, replacement: &str) -> Mutan
         cached: false,
         confirmed: true,
         killed_by: None,
+        was_killed_by: None,
         detail: None,
         hint: "Add a test in which count equals available.".into(),
         why: None,

@@ -8,6 +8,9 @@ pub struct GateRules {
     /// Reported, and never fails a run.
     pub target_score: Option<f64>,
     pub max_survivors: Option<usize>,
+    /// How many changed functions may get their earlier code back without a test failing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_untested_changes: Option<usize>,
     pub critical_paths: Vec<CriticalPath>,
     /// Each takes its folder's files out of the same rule above it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -39,7 +42,10 @@ impl PackageGate {
         match name {
             GateName::MinScore => self.min_score,
             GateName::MaxSurvivors => self.max_survivors.map(|most| most as f64),
-            GateName::TargetScore | GateName::CriticalPath => None,
+            GateName::TargetScore
+            | GateName::CriticalPath
+            | GateName::LostKills
+            | GateName::MaxUntestedChanges => None,
         }
     }
 }
@@ -83,9 +89,19 @@ pub enum GateName {
     TargetScore,
     MaxSurvivors,
     CriticalPath,
+    /// Comes with any other gate that can fail.
+    LostKills,
+    MaxUntestedChanges,
 }
 
 impl GateRules {
+    pub fn can_fail(&self) -> bool {
+        self.min_score.is_some()
+            || self.max_survivors.or(self.max_untested_changes).is_some()
+            || !self.packages.is_empty()
+            || self.critical_paths.iter().any(|it| !it.warn_only)
+    }
+
     /// Each rule that is set here, and the others from `under`.
     pub fn over(self, under: Self) -> Self {
         let inherited = under.packages.into_iter().filter_map(|it| it.under(&self));
@@ -95,6 +111,7 @@ impl GateRules {
             min_score: self.min_score.or(under.min_score),
             target_score: self.target_score.or(under.target_score),
             max_survivors: self.max_survivors.or(under.max_survivors),
+            max_untested_changes: self.max_untested_changes.or(under.max_untested_changes),
             critical_paths: paths.unwrap_or(under.critical_paths),
             packages,
             min_mutants: self.min_mutants.or(under.min_mutants),
@@ -104,6 +121,21 @@ impl GateRules {
 }
 
 impl Gate {
+    /// For the whole scope, and not judged yet.
+    pub fn demanding(name: GateName, threshold: f64) -> Self {
+        Self {
+            name,
+            glob: None,
+            package: None,
+            threshold,
+            value: None,
+            passed: false,
+            warn_only: name == GateName::TargetScore,
+            waived: false,
+            inconclusive: false,
+        }
+    }
+
     /// The glob or folder that it is for.
     pub fn place(&self) -> Option<&str> {
         self.glob.as_deref().or(self.package.as_deref())

@@ -48,6 +48,8 @@ pub struct RunSummary {
     pub change: Option<f64>,
     /// Survived and unreached.
     pub survivors: usize,
+    #[serde(default)]
+    pub lost_kills: usize,
     /// Test functions gained since the last run of the same scope; negative if some were lost.
     pub tests_added: Option<i64>,
     pub partial: bool,

@@ -38,6 +38,13 @@ impl LineSet {
             .collect()
     }
 
+    pub fn without(&self, other: &Self) -> Self {
+        let starts = other.0.iter().filter_map(|it| it.end().checked_add(1));
+        let ends = other.0.iter().map(|it| it.start().saturating_sub(1));
+        let gaps = [1].into_iter().chain(starts).zip(ends.chain([u32::MAX]));
+        self.intersection(&gaps.map(|(first, last)| first..=last).collect())
+    }
+
     fn touching(&self, lines: &RangeInclusive<u32>) -> impl Iterator<Item = &RangeInclusive<u32>> {
         let first = self.0.partition_point(|range| range.end() < lines.start());
         (self.0[first..].iter()).take_while(|range| range.start() <= lines.end())
@@ -97,6 +104,14 @@ mod tests {
         assert!(lines.touches(&(1..=3)));
         assert!(lines.touches(&(5..=20)));
         assert!(!lines.touches(&(5..=8)));
+    }
+
+    #[test]
+    fn lines_can_be_taken_out() {
+        let lines = LineSet::from_iter([1..=6, 9..=12]);
+        let rest = lines.without(&LineSet::from_iter([1..=2, 5..=9]));
+        assert_eq!(rest.ranges(), [3..=4, 10..=12]);
+        assert!(lines.without(&LineSet::all()).is_empty());
     }
 
     #[test]

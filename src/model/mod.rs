@@ -1,6 +1,7 @@
 //! Plain data that every other module shares. Nothing here touches a disk, clock or process.
 
 mod acceptance;
+mod change;
 mod claims;
 mod counts;
 mod detection;
@@ -23,10 +24,12 @@ mod outline;
 mod region;
 mod report;
 mod source;
+mod syntax;
 mod tree;
 mod verdict;
 
 pub use acceptance::{Acceptance, Anchor};
+pub use change::*;
 pub use claims::Claims;
 pub use counts::Counts;
 pub use detection::{Confidence, DetectedLanguage, DetectedTool, Detection, Recommendation};
@@ -47,5 +50,6 @@ pub use outline::{Extent, Item, likeness, suggestion};
 pub use region::{Level, Region};
 pub use report::*;
 pub use source::{Edit, Encoding, Source, Span, separates_words};
+pub use syntax::{Definition, NodeKind, SyntaxBuilder, SyntaxNode, SyntaxTree};
 pub use tree::TreeDigest;
 pub use verdict::{Status, Verdict};

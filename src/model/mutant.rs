@@ -13,6 +13,8 @@ use super::{Edit, Filter, Operator, Region, Rewrite, Source, Span};
 #[derive(Debug, Default)]
 pub struct Findings {
     pub candidates: Vec<Candidate>,
+    /// The `Operator::Function` edit of each function that has code to run.
+    pub functions: Vec<Candidate>,
     pub declined: Vec<Declined>,
 }
 
@@ -116,6 +118,10 @@ impl Mutant {
 
     pub fn lines(&self) -> RangeInclusive<u32> {
         self.source.lines_of(self.change.span)
+    }
+
+    pub fn checks_function(&self) -> bool {
+        self.change.operator.checks_function()
     }
 
     /// Whether the two edits overlap or lie in one statement.

@@ -6,8 +6,8 @@ use std::ops::RangeInclusive;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Acceptance, Anchor, Counts, Error, Exemption, Gate, GateRules, Import, MutantId, Mutator,
-    Origin, Result, RetestReport, Rewrite, Span, Standing, Status, TreeDigest,
+    Acceptance, Anchor, ChangeReport, Counts, Error, Exemption, Gate, GateRules, Import, MutantId,
+    Mutator, Operator, Origin, Result, RetestReport, Rewrite, Span, Standing, Status, TreeDigest,
 };
 
 pub const REPORT_SCHEMA_VERSION: u32 = 1;
@@ -37,6 +37,15 @@ pub struct Report {
     /// Those that the diff itself brings.
     #[serde(default)]
     pub exemptions: Vec<Exemption>,
+    /// Null unless the scope is a diff.
+    #[serde(default)]
+    pub change: Option<ChangeReport>,
+    /// Mutants that the base's tests detected and the change's do not. They are outside the score.
+    #[serde(default)]
+    pub lost_kills: Vec<MutantReport>,
+    /// The files that those are in, without counts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lost_kill_files: Vec<FileReport>,
     /// What was mutated, in words, such as `changes since origin/main`.
     pub scope: String,
     /// The same for runs that choose their mutants in the same way, whose scores may be compared.
@@ -86,7 +95,8 @@ impl Report {
 
     /// The mutant whose id is `name`, or starts with it.
     pub fn find(&self, name: &str) -> Result<Option<&MutantReport>> {
-        let mut found = self.mutants.iter().filter(|it| it.id.0.starts_with(name));
+        let all = self.mutants.iter().chain(&self.lost_kills);
+        let mut found = all.filter(|it| it.id.0.starts_with(name));
         match (found.next(), found.next()) {
             (Some(first), Some(second)) => Err(Error::new(
                 format!("`{name}` starts the ids of several mutants"),
@@ -213,6 +223,10 @@ pub struct PackageReport {
 impl PackageReport {
     pub const IMPORTED: &str = "imported";
 
+    pub fn order(&self, other: &Self) -> std::cmp::Ordering {
+        (&self.language, &self.path, &self.name).cmp(&(&other.language, &other.path, &other.name))
+    }
+
     /// Two packages may share a name, as a crate and its Python bindings do.
     pub fn holds(&self, file: &FileReport) -> bool {
         (&self.name, &self.path, &self.language)
@@ -239,6 +253,11 @@ pub struct Skipped {
     pub line: Option<u32>,
     pub kind: SkipKind,
     pub reason: String,
+}
+
+impl Skipped {
+    /// Starts the reason for a file that only tests use, as opposed to a bench or an example.
+    pub const TEST_CODE: &str = "test code";
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -280,6 +299,9 @@ pub struct MutantReport {
     /// False for a survivor that the whole suite has not been run against, and without a verdict.
     pub confirmed: bool,
     pub killed_by: Option<String>,
+    /// For a lost kill, the base's test that failed with the edit, if the runner names it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub was_killed_by: Option<String>,
     /// The cause of a crash, of an edit that does not compile or of an error, or why it is ignored.
     pub detail: Option<String>,
     pub hint: String,
@@ -316,6 +338,10 @@ impl MutantReport {
     pub fn is_set_aside_for_a_write(&self) -> bool {
         let detail = self.detail.as_deref().unwrap_or_default();
         self.status == Status::Ignored && detail.starts_with(Self::REFUSED_WRITE)
+    }
+
+    pub fn has_operator(&self, operator: Operator) -> bool {
+        self.operator == Mutator::Own(operator)
     }
 
     /// Why it survived, where that says more than its status does.

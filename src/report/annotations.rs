@@ -1,12 +1,14 @@
 //! Workflow commands that make GitHub Actions mark findings in a pull request.
 
-use super::findings::{Finding, findings};
+use super::findings::{Finding, findings, lost_kills};
 use super::gates::{self, GateResult};
-use super::{exemptions, words};
-use crate::model::{Exemption, Report};
+use super::{change, exemptions, words};
+use crate::model::{Exemption, Report, UndoOutcome};
 
 /// GitHub drops a step's further annotations of a level.
 const MOST_PER_LEVEL: usize = 10;
+/// Of the warnings, so that most are left for findings.
+const MOST_CAVEATS: usize = 3;
 
 pub fn render(report: &Report) -> String {
     let (mut errors, mut warnings) = (Vec::new(), Vec::new());
@@ -21,6 +23,18 @@ pub fn render(report: &Report) -> String {
             GateResult::Pass | GateResult::Met | GateResult::Missed | GateResult::Inconclusive => {}
         }
     }
+    let lost = lost_kills(report)
+        .into_iter()
+        .map(|it| lost_kill(report, &it));
+    match report.gate_rules.can_fail() && !report.gate_rules.advisory {
+        true => errors.extend(lost),
+        false => warnings.extend(lost),
+    }
+    warnings.extend(
+        change::caveats(report)
+            .take(MOST_CAVEATS)
+            .map(|it| summary(&it)),
+    );
     let findings = findings(report);
     let room = MOST_PER_LEVEL.saturating_sub(warnings.len());
     warnings.extend(findings.iter().take(room).map(|f| finding(report, f)));
@@ -30,7 +44,11 @@ pub fn render(report: &Report) -> String {
         words::counted(hidden, "more finding")
     );
     let mut notices = Vec::from_iter((hidden > 0).then(|| summary(&rest)));
-    notices.extend(exemption_notices(report, MOST_PER_LEVEL - notices.len()));
+    let account = change::account_sentence(report).map(|it| summary(&it));
+    let room = MOST_PER_LEVEL - notices.len() - account.iter().len();
+    let exempted = exemption_notices(report, room);
+    let untested = untested_changes(report).take(room - exempted.len());
+    notices.extend(exempted.into_iter().chain(untested).chain(account));
     let mut commands = String::new();
     for (level, annotations) in [
         ("error", errors),
@@ -66,6 +84,27 @@ fn exemption_notices(report: &Report, room: usize) -> Vec<(String, String)> {
         )
     });
     placed.iter().map(in_place).chain(together).collect()
+}
+
+fn lost_kill(report: &Report, finding: &Finding) -> (String, String) {
+    let (lead, file) = (
+        finding.lead,
+        property(&report.repository_path(&finding.lead.path)),
+    );
+    let title = property(&format!("Lost kill {}", lead.id));
+    let properties = format!("file={file},line={},title={title}", lead.first_line());
+    (properties, change::lost_kill_message(lead))
+}
+
+fn untested_changes(report: &Report) -> impl Iterator<Item = (String, String)> {
+    let changes = report.change.iter();
+    changes
+        .flat_map(|it| it.with_outcome(UndoOutcome::Untested))
+        .map(|it| {
+            let file = property(&report.repository_path(&it.path));
+            let properties = format!("file={file},line={},title=Untested change", it.line);
+            (properties, change::function_sentence(it, report))
+        })
 }
 
 fn finding(report: &Report, finding: &Finding) -> (String, String) {

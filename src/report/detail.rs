@@ -18,7 +18,8 @@ pub struct MutantDetail {
 impl MutantDetail {
     pub fn of(report: &Report, id: &str) -> Result<Self> {
         let mutant = report.require(id)?;
-        let file = report.files.iter().find(|file| file.path == mutant.path);
+        let mut files = report.files.iter().chain(&report.lost_kill_files);
+        let file = files.find(|file| file.path == mutant.path);
         let mut packages = report.packages.iter();
         let package = packages.find(|package| file.is_some_and(|file| package.holds(file)));
         Ok(Self {

@@ -71,6 +71,12 @@ pub fn findings(report: &Report) -> Vec<Finding<'_>> {
     findings
 }
 
+/// One for each line, in the order of the source.
+pub fn lost_kills(report: &Report) -> Vec<Finding<'_>> {
+    let lines = (report.lost_kills).chunk_by(|a, b| (&a.path, a.line) == (&b.path, b.line));
+    (lines.map(|it| Finding::of(FindingKind::Line, it.iter().collect()))).collect()
+}
+
 /// Every undetected mutant: first the one that shows each finding, then those folded into them.
 pub fn survivors_by_use(report: &Report) -> Vec<&MutantReport> {
     let findings = findings(report);
@@ -90,6 +96,16 @@ impl<'a> Finding<'a> {
         std::iter::once(self.lead).chain(self.folded.iter().copied())
     }
 
+    /// The headline, with the words that lead on to the edit that is shown.
+    pub fn introduction(&self) -> Option<String> {
+        let rest = if self.folded.is_empty() {
+            ""
+        } else {
+            " One of them:"
+        };
+        Some(self.headline()? + rest)
+    }
+
     /// What is wrong with a whole function, as a sentence of plain text.
     pub fn headline(&self) -> Option<String> {
         let name = self.lead.function.as_deref()?;
@@ -102,7 +118,14 @@ impl<'a> Finding<'a> {
                 .is_some_and(|why| why.kind != WhyKind::Unknown);
             it.status == Status::Survived && (is_observed || !it.reached_by.is_empty())
         };
+        let is_whole = self.lead.has_operator(Operator::Function);
         match self.kind {
+            FindingKind::UncheckedFunction if is_whole => Some(format!(
+                "{name} has changed, and the tests pass even if it fails at once."
+            )),
+            FindingKind::UnreachedFunction if is_whole => {
+                Some(format!("{name} has changed, and no test reaches it."))
+            }
             FindingKind::UncheckedFunction if self.mutants().any(has_run) => Some(format!(
                 "The tests run {name}, but notice none of these {count} edits to it."
             )),
@@ -122,7 +145,10 @@ fn function_kind(mutants: &[&MutantReport]) -> Option<FindingKind> {
     // Another tool may leave out its kills, or not tell unreached code from unchecked.
     let is_function =
         mutants[0].region.contains("::func:") && mutants.iter().all(|it| it.origin.is_none());
-    if !is_function || count(Status::is_undetected) < 2 || count(Status::is_detected) > 0 {
+    let is_whole =
+        |it: &&MutantReport| it.has_operator(Operator::Function) && it.status.is_undetected();
+    let has_enough = count(Status::is_undetected) > 1 || mutants.iter().any(is_whole);
+    if !is_function || !has_enough || count(Status::is_detected) > 0 {
         return None;
     }
     Some(match count(|status| status == Status::Survived) {
@@ -148,7 +174,7 @@ fn rank(mutator: &Mutator) -> u8 {
         return 0;
     };
     match operator {
-        Operator::Body => 0,
+        Operator::Body | Operator::Function | Operator::Undo => 0,
         Operator::Conditional => 1,
         Operator::Comparison | Operator::Boolean => 2,
         Operator::Return | Operator::Statement => 3,

@@ -64,6 +64,10 @@ fn line<'a>(report: &Report, gate: &'a Gate, is_decided: bool) -> GateLine<'a> {
         GateName::MinScore => ("Mutation score".to_owned(), least),
         GateName::TargetScore => ("Target score".to_owned(), format!("target: {threshold}%")),
         GateName::MaxSurvivors => ("Survivors".to_owned(), format!("limit: {threshold}")),
+        GateName::LostKills => ("Lost kills".to_owned(), format!("limit: {threshold}")),
+        GateName::MaxUntestedChanges => {
+            ("Untested changes".to_owned(), format!("limit: {threshold}"))
+        }
         GateName::CriticalPath => (format!("Critical path {}", glob.unwrap_or_default()), least),
     };
     let subject = match &gate.package {
@@ -74,7 +78,10 @@ fn line<'a>(report: &Report, gate: &'a Gate, is_decided: bool) -> GateLine<'a> {
         None => subject,
     };
     let value = match (gate.name, gate.value) {
-        (GateName::MaxSurvivors, Some(count)) => count.to_string(),
+        (
+            GateName::MaxSurvivors | GateName::LostKills | GateName::MaxUntestedChanges,
+            Some(count),
+        ) => count.to_string(),
         (GateName::CriticalPath, _) if counts.in_scope == 0 => "not in scope".to_owned(),
         _ => words::percent(&counts, Some(threshold)),
     };

@@ -2,6 +2,7 @@
 
 pub mod annotations;
 mod badge;
+pub mod change;
 mod detail;
 #[cfg(test)]
 mod example;
@@ -22,6 +23,7 @@ mod words;
 
 pub use detail::MutantDetail;
 pub use findings::survivors_by_use;
+pub use words::edit;
 
 use crate::model::{Report, Result};
 use crate::settings::Format;

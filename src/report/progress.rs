@@ -62,6 +62,7 @@ impl Tally {
             Phase::Baseline => "Running the tests unmutated",
             Phase::Trials => "Testing mutants",
             Phase::Confirm => "Confirming survivors",
+            Phase::Compare => "Comparing the tests with the base's",
             Phase::Tool => "Running another tool",
             Phase::Explain => "Finding out why they survived",
         }

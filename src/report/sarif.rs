@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 use super::findings::{Finding, findings};
 use super::gates::{self, GateLine, GateResult};
 use super::json::document;
-use super::{exemptions, words};
-use crate::model::{Exemption, Location, MutantReport, Report, Result, Status};
+use super::{change, exemptions, words};
+use crate::model::{GateName, Location, MutantReport, Report, Result, Status, UndoOutcome};
 use crate::score;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
@@ -53,6 +53,27 @@ const EXEMPTION: Rule = Rule {
     summary: "The change exempts code from mutation testing, or loosens a gate",
     help: "Review it with the code: what it covers can pass without a test.",
 };
+const LOST_KILL: Rule = Rule {
+    id: "lost-kill",
+    level: "error",
+    summary: "The tests noticed an edit to this code before the change, and no longer do",
+    help: change::LOST_KILL_ADVICE,
+};
+const UNTESTED_CHANGE: Rule = Rule {
+    id: "untested-change",
+    level: "note",
+    summary: "No test fails without the change to this function",
+    help: "Unless the change is a refactoring, add a test that fails with the earlier code.",
+};
+const RULES: [Rule; 7] = [
+    GATE,
+    SURVIVED,
+    UNREACHED,
+    TIMEOUT,
+    EXEMPTION,
+    LOST_KILL,
+    UNTESTED_CHANGE,
+];
 
 pub fn render(report: &Report) -> Result<String> {
     let findings = findings(report);
@@ -66,13 +87,36 @@ pub fn render(report: &Report) -> Result<String> {
         .iter()
         .filter(|m| m.status == Status::Timeout);
     let mutants = undetected.iter().copied().chain(timeouts);
-    let exempted = report.exemptions.iter().map(|it| exemption(report, it));
+    let exempted = report.exemptions.iter().map(|it| {
+        let place = line_location(report, &it.path, it.line.unwrap_or(1));
+        result(&EXEMPTION, &exemptions::sentence(it), place)
+    });
+    let lost = (report.lost_kills.iter())
+        .map(|it| of_mutant(report, &LOST_KILL, it, &change::lost_kill_message(it)));
+    let untested =
+        untested_changes(report).map(|(text, place)| result(&UNTESTED_CHANGE, &text, place));
     let mutants = mutants.map(|m| mutant(report, m));
-    let results: Vec<_> = missed.chain(exempted).chain(mutants).collect();
+    let results = Vec::from_iter(
+        missed
+            .chain(exempted)
+            .chain(lost)
+            .chain(mutants)
+            .chain(untested),
+    );
     let problem = gates::problem(report);
+    let notes = report
+        .notices
+        .iter()
+        .cloned()
+        .chain(change::caveats(report));
+    let notes = Vec::from_iter(
+        notes
+            .chain(change::tests(report))
+            .chain(change::account_sentence(report)),
+    );
     let notification = |level, text| json!({"level": level, "message": message(text)});
     let errors = problem.iter().map(|text| notification("error", text));
-    let notices = report.notices.iter().map(|text| notification("note", text));
+    let notices = notes.iter().map(|text| notification("note", text));
     document(&json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -80,7 +124,7 @@ pub fn render(report: &Report) -> Result<String> {
             "tool": {"driver": {
                 "name": report.tool,
                 "version": report.tool_version,
-                "rules": ([GATE, SURVIVED, UNREACHED, TIMEOUT, EXEMPTION].map(rule)),
+                "rules": RULES.map(rule),
             }},
             "invocations": [{
                 "executionSuccessful": problem.is_none(),
@@ -112,25 +156,41 @@ fn gate(report: &Report, line: &GateLine, undetected: &[&MutantReport]) -> Optio
         }
     };
     let covers = score::covers(report, line.gate);
-    let survivor = undetected.iter().find(|mutant| covers(&mutant.path))?;
-    Some(json!({
-        "ruleId": GATE.id,
-        "level": level,
-        "message": message(&line.sentence()),
-        "locations": [location(report, survivor)],
-    }))
+    let place = match line.gate.name {
+        GateName::LostKills => location(report, report.lost_kills.first()?),
+        GateName::MaxUntestedChanges => untested_changes(report).next()?.1,
+        _ => location(report, undetected.iter().find(|it| covers(&it.path))?),
+    };
+    Some(result(&Rule { level, ..GATE }, &line.sentence(), place))
 }
 
-fn exemption(report: &Report, exemption: &Exemption) -> Value {
+/// Each as its message and its location.
+fn untested_changes(report: &Report) -> impl Iterator<Item = (String, Value)> {
+    let changes = report.change.iter();
+    changes
+        .flat_map(|it| it.with_outcome(UndoOutcome::Untested))
+        .map(|it| {
+            (
+                change::function_sentence(it, report),
+                line_location(report, &it.path, it.line),
+            )
+        })
+}
+
+fn result(rule: &Rule, text: &str, location: Value) -> Value {
     json!({
-        "ruleId": EXEMPTION.id,
-        "level": EXEMPTION.level,
-        "message": message(&exemptions::sentence(exemption)),
-        "locations": [{"physicalLocation": {
-            "artifactLocation": artifact(report, &exemption.path),
-            "region": {"startLine": exemption.line.unwrap_or(1)},
-        }}],
+        "ruleId": rule.id,
+        "level": rule.level,
+        "message": message(text),
+        "locations": [location],
     })
+}
+
+fn line_location(report: &Report, path: &str, line: u32) -> Value {
+    json!({"physicalLocation": {
+        "artifactLocation": artifact(report, path),
+        "region": {"startLine": line},
+    }})
 }
 
 fn artifact(report: &Report, path: &str) -> Value {
@@ -143,13 +203,13 @@ fn mutant(report: &Report, mutant: &MutantReport) -> Value {
         Status::Timeout => TIMEOUT,
         _ => SURVIVED,
     };
-    json!({
-        "ruleId": rule.id,
-        "level": rule.level,
-        "message": message(&words::message(mutant)),
-        "locations": [location(report, mutant)],
-        "partialFingerprints": {"mutantId/v1": mutant.id},
-    })
+    of_mutant(report, &rule, mutant, &words::message(mutant))
+}
+
+fn of_mutant(report: &Report, rule: &Rule, mutant: &MutantReport, text: &str) -> Value {
+    let mut result = result(rule, text, location(report, mutant));
+    result["partialFingerprints"] = json!({"mutantId/v1": mutant.id});
+    result
 }
 
 fn location(report: &Report, mutant: &MutantReport) -> Value {

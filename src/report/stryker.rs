@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
+use super::change::former_killer;
 use super::json::document;
 use crate::model::{MutantReport, Report, Result, Status};
 
@@ -15,14 +16,24 @@ pub fn render(report: &Report) -> Result<String> {
             .or_default()
             .push(describe(mutant));
     }
-    let files = report.files.iter().map(|file| {
-        let content = json!({
-            "language": file.language.to_lowercase(),
-            "source": file.source,
-            "mutants": mutants.remove(&file.path).unwrap_or_default(),
+    // Ignored, since Stryker would score any other status.
+    for lost in &report.lost_kills {
+        let mut described = describe(lost);
+        described["status"] = json!(status(Status::Ignored));
+        described["statusReason"] = json!(format!("Lost kill. {}", former_killer(lost)));
+        mutants.entry(&lost.path).or_default().push(described);
+    }
+    let all = report.lost_kill_files.iter().chain(&report.files);
+    let files = BTreeMap::from_iter(all.map(|it| (&it.path, it)))
+        .into_values()
+        .map(|file| {
+            let content = json!({
+                "language": file.language.to_lowercase(),
+                "source": file.source,
+                "mutants": mutants.remove(&file.path).unwrap_or_default(),
+            });
+            (file.path.clone(), content)
         });
-        (file.path.clone(), content)
-    });
     let killers = report.mutants.iter().filter_map(|m| m.killed_by.as_ref());
     let tests = BTreeSet::from_iter(killers).into_iter();
     let tests: Vec<_> = tests

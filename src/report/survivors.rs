@@ -31,7 +31,7 @@ struct Survivor<'a> {
 
 pub fn render(report: &Report) -> Result<String> {
     let findings = findings(report);
-    let mutants = findings.iter().flat_map(Finding::mutants);
+    let mutants = (findings.iter().flat_map(Finding::mutants)).chain(&report.lost_kills);
     json::document(&Document {
         schema_version: "1.0",
         tool: &report.tool,

@@ -173,19 +173,24 @@ pub fn sides(mutant: &MutantReport) -> [String; 2] {
     }
 }
 
-/// The edit and the test to write, as a few lines of plain text.
-pub fn message(mutant: &MutantReport) -> String {
+/// As two lines of a diff.
+pub fn edit(mutant: &MutantReport) -> String {
     let [before, after] = sides(mutant).map(|code| {
         let lines = Vec::from_iter(code.lines().map(str::trim));
         clipped(&lines.join(" "), 200)
     });
+    format!("- {before}\n+ {after}")
+}
+
+/// The edit and the test to write, as a few lines of plain text.
+pub fn message(mutant: &MutantReport) -> String {
     let fate = match mutant.status {
         Status::Survived => "The tests pass with this edit",
         Status::Unreached => "No test runs this code",
         Status::Timeout => "The tests time out with this edit, which counts as detected",
         _ => "The edit",
     };
-    let mut message = format!("{fate}:\n- {before}\n+ {after}");
+    let mut message = format!("{fate}:\n{}", edit(mutant));
     if mutant.status.is_undetected() {
         message += &format!("\n{}", clipped(&mutant.hint, 400));
     }

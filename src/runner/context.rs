@@ -22,6 +22,9 @@ pub struct Context<'a> {
     /// If not empty, the suite is only these test files, which are relative to the root. Only for
     /// packages that can narrow their suite.
     pub only_files: &'a [PathBuf],
+    /// Set if the snapshot is of the project before a change: the names that the changed files and
+    /// their definitions had. Unlike other text that the change removes, test ids may show them.
+    pub names_at_base: Option<&'a str>,
     root: PathBuf,
     snapshot: Arc<OnceLock<Result<Arc<Snapshot>>>>,
     is_cache_tracked: Arc<OnceLock<bool>>,
@@ -45,6 +48,7 @@ impl<'a> Context<'a> {
             root,
             snapshot: Arc::default(),
             is_cache_tracked: Arc::default(),
+            names_at_base: None,
         }
     }
 
@@ -77,6 +81,31 @@ impl<'a> Context<'a> {
         }
     }
 
+    /// The same run, with its events going elsewhere.
+    pub fn with_emit(&self, emit: &'a (dyn Fn(Event) + Sync)) -> Self {
+        Self {
+            emit,
+            ..self.with_stop(self.stop.clone())
+        }
+    }
+
+    /// The same run, on the project as it was before a change.
+    pub fn at_base(&self, snapshot: Snapshot, names: &'a str) -> Self {
+        Self {
+            snapshot: Arc::new(OnceLock::from(Ok(Arc::new(snapshot)))),
+            names_at_base: Some(names),
+            ..self.with_stop(self.stop.clone())
+        }
+    }
+
+    /// Where to read the content of an absolute path.
+    pub fn source_of(&self, path: &Path) -> PathBuf {
+        match (self.snapshot.get(), path.strip_prefix(&self.root)) {
+            (Some(Ok(snapshot)), Ok(relative)) => snapshot.source_of(relative),
+            _ => path.to_owned(),
+        }
+    }
+
     /// Taken on first use, so that a diff without sources costs nothing.
     pub fn snapshot(&self) -> Result<Arc<Snapshot>> {
         let take = || self.snapshot_of(&self.root);
@@ -90,7 +119,7 @@ impl<'a> Context<'a> {
 
     /// The bytes of a file, named relative to the project folder, or the reason to skip it.
     pub fn read_source(&self, path: &str) -> std::result::Result<Vec<u8>, String> {
-        let path = self.settings.project.join(path);
+        let path = self.source_of(&self.settings.project.join(path));
         if path
             .metadata()
             .is_ok_and(|file| file.len() > LARGEST_SOURCE_MIB << 20)
@@ -117,6 +146,7 @@ impl<'a> Context<'a> {
         };
         self.settings.cache.enabled
             && self.only_files.is_empty()
+            && self.names_at_base.is_none()
             && !*self.is_cache_tracked.get_or_init(is_tracked)
     }
 

@@ -12,6 +12,7 @@ mod kept;
 mod launch;
 mod orphans;
 mod output;
+mod overlay;
 mod paths;
 mod scratch;
 mod service;

@@ -34,7 +34,7 @@ const LEFT_OUT: &[&str] = &[
     "__pycache__",
 ];
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Snapshot {
     root: PathBuf,
     project: PathBuf,
@@ -42,15 +42,17 @@ pub struct Snapshot {
     pub(super) entries: Vec<SnapshotEntry>,
     /// The folders that have a `.git`: the root, and submodules.
     pub(super) repositories: Vec<PathBuf>,
+    /// For files that copies do not take from the root, the absolute path of their content.
+    pub(super) replaced: HashMap<PathBuf, PathBuf>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct SnapshotEntry {
     pub path: PathBuf,
     pub kind: Kind,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) enum Kind {
     Folder,
     File(Original),
@@ -72,6 +74,7 @@ impl Snapshot {
                 .to_owned(),
             entries: Vec::new(),
             repositories: Vec::new(),
+            replaced: HashMap::new(),
         };
         // The next entry is the last.
         let mut pending = snapshot.list(Path::new(""), &excluded)?;
@@ -128,6 +131,12 @@ impl Snapshot {
 
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// The absolute path of the content that copies have at `relative`.
+    pub fn source_of(&self, relative: &Path) -> PathBuf {
+        let replaced = self.replaced.get(relative).cloned();
+        replaced.unwrap_or_else(|| self.root.join(relative))
     }
 
     /// The project folder, relative to the root.
@@ -212,7 +221,7 @@ impl Snapshot {
         let Some(Kind::File(original)) = self.find(relative).map(|entry| &entry.kind) else {
             return false;
         };
-        let now = self.root.join(relative).symlink_metadata();
+        let now = self.source_of(relative).symlink_metadata();
         !now.is_ok_and(|now| Stamp::of(&now) == original.stamp)
     }
 

@@ -2,6 +2,7 @@
 
 use std::cell::LazyCell;
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
@@ -11,6 +12,7 @@ use std::time::Duration;
 
 use git2::{ObjectType, Oid};
 
+use super::before::reverted;
 use super::patch::{self, FileDiff, Line};
 use super::{Lines, listing};
 use crate::model::{Error, IoContext, LineSet, Result};
@@ -29,10 +31,16 @@ pub fn name(file: &Path) -> String {
     }
 }
 
-/// `top` is the repository's folder, or else the project's.
-pub fn changed_lines(file: &Path, project: &Path, top: &Path, stop: &Stop) -> Result<Lines> {
+/// `top` is the repository's folder, or else the project's. `before` gets the earlier files.
+pub fn changed_lines(
+    file: &Path,
+    project: &Path,
+    top: &Path,
+    before: &mut BTreeMap<PathBuf, Vec<u8>>,
+    stop: &Stop,
+) -> Result<Lines> {
     let text = plain_text(read_until_stopped(file, stop)?);
-    let entries = patch::parse_with_deleted(&text).map_err(|why| {
+    let entries = patch::parse(&text).map_err(|why| {
         Error::new(
             format!("{} is not a unified diff: {why}", name(file)),
             "Make one with `git diff --no-color --no-ext-diff REF` or `diff -ruN OLD NEW`.",
@@ -63,6 +71,13 @@ pub fn changed_lines(file: &Path, project: &Path, top: &Path, stop: &Stop) -> Re
                 let detail = format!("it deletes {}, which exists. {BACKWARDS}", path.display());
                 return Err(misfit(file, &detail));
             }
+            // Where no other file shows the prefix, it is git's.
+            let prefix = if is_confirmed { best.prefix } else { 1 };
+            let gone = locate(&entry.name, best.folder, prefix);
+            if let Some(gone) = gone.filter(|it| !entry.is_opaque && !it.exists()) {
+                note_gone(&mut changed, &gone, project);
+                before.insert(gone, reverted(entry, b""));
+            }
             continue;
         }
         let mut fit = &best.fits[index];
@@ -78,6 +93,10 @@ pub fn changed_lines(file: &Path, project: &Path, top: &Path, stop: &Stop) -> Re
             Fit::Matches(path) | Fit::Unchecked(path) => {
                 if let Ok(path) = path.strip_prefix(project) {
                     add(&mut changed, entry, project, path, stop)?;
+                }
+                if let Some((old, text)) = earlier_file(entry, path) {
+                    note_gone(&mut changed, &old, project);
+                    before.entry(old).or_insert(text);
                 }
             }
             _ if entry.is_opaque || is_elsewhere => {}
@@ -99,6 +118,24 @@ pub fn changed_lines(file: &Path, project: &Path, top: &Path, stop: &Stop) -> Re
         }
     }
     Ok(changed)
+}
+
+/// The path and the text that the file at `path` had, unless the entry creates it.
+fn earlier_file(entry: &FileDiff, path: &Path) -> Option<(PathBuf, Vec<u8>)> {
+    let text = fs::read(path).ok().filter(|_| !entry.is_opaque)?;
+    let old = match entry.renamed_from.as_ref().zip(entry.renamed_to.as_ref()) {
+        Some((from, to)) => path.ancestors().nth(to.components().count())?.join(from),
+        None => path.to_owned(),
+    };
+    Some((old, reverted(entry, &text))).filter(|it| !it.1.is_empty())
+}
+
+/// Lists a file of the project that the diff takes lines from, or deletes.
+fn note_gone(changed: &mut Lines, path: &Path, project: &Path) {
+    let inside = path.strip_prefix(project).ok();
+    if let Some(path) = inside.filter(|it| it.iter().all(|part| part != "..")) {
+        changed.entry(path.to_owned()).or_default();
+    }
 }
 
 /// Undoes what shells, terminals and editors do to a diff. Only UTF-16 is decoded. Any other diff
@@ -194,9 +231,6 @@ fn add(
         return Ok(());
     }
     let added = entry.lines.iter().filter(|line| line.is_changed);
-    if added.clone().next().is_none() {
-        return Ok(());
-    }
     let lines = changed.entry(path.to_owned()).or_default();
     *lines = added
         .map(|line| line.number..=line.number)

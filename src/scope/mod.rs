@@ -1,6 +1,7 @@
 //! A git diff and path settings become lines per file.
 
 mod base;
+mod before;
 mod changes;
 mod diff_file;
 mod doctor;
@@ -24,6 +25,7 @@ use base::PullRequest;
 use git::Repository;
 use selection::Selection;
 
+pub use before::Before;
 pub use doctor::diagnose;
 pub use listing::{is_foreign, is_source, marker_in, tracked_files};
 pub use revision::{Revision, base_config};
@@ -35,8 +37,10 @@ pub struct Scope {
     pub files: Vec<ScopedFile>,
     /// Files that were in scope until `--exclude` or a default exclusion took them out.
     pub skipped: Vec<Skipped>,
-    /// Files that the diff deletes, renames or only removes lines from.
+    /// Files that the diff renames or only removes lines from.
     pub without_new_lines: Vec<String>,
+    /// Those of them that are not excluded, each without lines.
+    pub shortened: Vec<ScopedFile>,
     /// Files in scope that lie in an environment or a cache. Those of a diff are tracked.
     pub foreign: Vec<ForeignFile>,
     /// In words, such as `changes since origin/main`.
@@ -62,8 +66,8 @@ pub struct ScopedFile {
 /// The whole change, before anything narrows it.
 #[derive(Debug)]
 pub struct Diff {
-    /// The commit that it starts from. A diff from a file names none.
-    pub start: Option<String>,
+    pub before: Before,
+    /// A deleted file is there too, without lines.
     pub lines: Lines,
 }
 
@@ -119,14 +123,14 @@ fn resolve_in(
     let owner = repository.filter(|found| found.owns_project());
     let mut changed: Option<Lines> = None;
     let mut base = None;
-    let mut words = Vec::new();
+    let (mut words, mut patched) = (Vec::new(), BTreeMap::new());
     for changes in &scope.changes {
         stop.check()?;
         let lines = match changes {
             Changes::File(file) => {
                 words.push(format!("changes in {}", diff_file::name(file)));
                 let top = repository.map_or(project.as_path(), Repository::work_tree);
-                diff_file::changed_lines(file, project, top, stop)?
+                diff_file::changed_lines(file, project, top, &mut patched, stop)?
             }
             Changes::Staged => {
                 words.push("staged changes".to_owned());
@@ -152,10 +156,10 @@ fn resolve_in(
     let staged_on = commit
         .clone()
         .filter(|_| scope.changes.contains(&Changes::Staged));
-    let diff = changed.map(|lines| Diff {
-        start: base.clone().or(staged_on),
-        lines,
-    });
+    let start = base.clone().or(staged_on);
+    let start = start.map(|commit| Revision::open(project, &commit, stop));
+    let before = (start.transpose()?.flatten()).map_or(Before::Patch(patched), Before::Commit);
+    let diff = changed.map(|lines| Diff { before, lines });
     let candidates = match &diff {
         Some(diff) => diff.lines.clone(),
         None if scope.regions.is_empty() => {
@@ -164,6 +168,9 @@ fn resolve_in(
         None => listing::project_files(project, &scope.region_paths(), None, stop)?,
     };
     let without_new_lines = selection.without_lines(&candidates);
+    let whole = |path: &String| (PathBuf::from(path), LineSet::all());
+    let (mut shortened, _) = selection.apply(without_new_lines.iter().map(whole).collect(), true);
+    (shortened.iter_mut()).for_each(|it| it.lines = LineSet::default());
     let foreign = selection.foreign(&candidates);
     let (mut files, mut skipped) = selection.apply(candidates, is_diff);
     // What a patch adds is part of the change, though `git apply` leaves it untracked.
@@ -177,6 +184,7 @@ fn resolve_in(
         files,
         skipped,
         without_new_lines,
+        shortened,
         foreign,
         description: describe(&words, scope),
         is_diff,

@@ -22,6 +22,10 @@ pub struct FileDiff<'a> {
     pub lines: Vec<Line<'a>>,
     pub old_lines: Vec<Line<'a>>,
     pub is_deleted: bool,
+    /// As git spells it, without a prefix.
+    pub renamed_from: Option<PathBuf>,
+    /// The same for the new name.
+    pub renamed_to: Option<PathBuf>,
     /// The start of git's id for the new content.
     pub blob: Option<&'a [u8]>,
 }
@@ -34,14 +38,8 @@ pub struct Line<'a> {
     pub is_changed: bool,
 }
 
-/// The files that exist after the diff. The error says what is wrong with the text.
+/// The error says what is wrong with the text.
 pub fn parse(text: &[u8]) -> Result<Vec<FileDiff<'_>>, String> {
-    let mut entries = parse_with_deleted(text)?;
-    entries.retain(|entry| !entry.is_deleted);
-    Ok(entries)
-}
-
-pub fn parse_with_deleted(text: &[u8]) -> Result<Vec<FileDiff<'_>>, String> {
     let lines = text.split_inclusive(|&byte| byte == b'\n').map(|line| {
         let last = line.iter().rposition(|byte| !b"\r\n".contains(byte));
         &line[..last.map_or(0, |last| last + 1)]
@@ -49,7 +47,7 @@ pub fn parse_with_deleted(text: &[u8]) -> Result<Vec<FileDiff<'_>>, String> {
     let mut parser = Parser {
         lines: lines.collect(),
         read: 0,
-        blob: None,
+        header: FileDiff::default(),
     };
     let mut entries = Vec::new();
     let mut is_diff = text.trim_ascii().is_empty();
@@ -95,8 +93,8 @@ pub fn parse_with_deleted(text: &[u8]) -> Result<Vec<FileDiff<'_>>, String> {
 struct Parser<'a> {
     lines: Vec<&'a [u8]>,
     read: usize,
-    /// From the header of the file that comes next.
-    blob: Option<&'a [u8]>,
+    /// What git's header says of the file that comes next.
+    header: FileDiff<'a>,
 }
 
 impl<'a> Parser<'a> {
@@ -130,20 +128,21 @@ impl<'a> Parser<'a> {
 
     /// Gives an entry only for a file without hunks; any other's follows with its own names.
     fn git_header(&mut self, names: &[u8]) -> Result<Option<FileDiff<'a>>, String> {
-        const FIELDS: [&str; 6] = [
+        const FIELDS: [&str; 5] = [
             "old mode ",
             "new file mode ",
             "similarity index ",
             "dissimilarity index ",
-            "rename from ",
             "copy from ",
         ];
-        let (mut new_name, mut blob) = (None, None);
+        let (mut old_name, mut new_name, mut blob) = (None, None, None);
         let (mut is_deleted, mut has_new_mode) = (false, false);
         loop {
             let renamed = self.next_after(b"rename to ");
             if let Some(name) = renamed.or_else(|| self.next_after(b"copy to ")) {
                 new_name = Some(unquote(name));
+            } else if let Some(name) = self.next_after(b"rename from ") {
+                old_name = Some(unquote(name));
             } else if self.next_after(b"deleted file mode ").is_some() {
                 is_deleted = true;
             } else if self.next_after(b"new mode ").is_some() {
@@ -157,10 +156,17 @@ impl<'a> Parser<'a> {
                 break;
             }
         }
+        let path = |name: Vec<u8>| PathBuf::from(OsString::from_vec(name));
+        let header = FileDiff {
+            renamed_to: new_name.clone().map(path),
+            renamed_from: old_name.map(path),
+            blob,
+            ..FileDiff::default()
+        };
         let after_next = self.lines.get(self.read + 1);
         if self.peek().starts_with(b"--- ") && after_next.is_some_and(|it| it.starts_with(b"+++ "))
         {
-            self.blob = blob;
+            self.header = header;
             return Ok(None);
         }
         let binary = self.next_after(b"Binary files ");
@@ -171,6 +177,10 @@ impl<'a> Parser<'a> {
         {
             let entry = second_name(names, b" ", new_name.as_deref()).map(opaque);
             return Ok(entry.map(|it| FileDiff { is_deleted, ..it }));
+        }
+        if header.renamed_from.is_some() {
+            let name = second_name(names, b" ", new_name.as_deref()).map(path);
+            return Ok(name.map(|name| FileDiff { name, ..header }));
         }
         let is_empty = blob.is_some_and(|id| EMPTY_BLOBS.iter().any(|it| id.starts_with(it)));
         match is_empty || has_new_mode || new_name.is_some() {
@@ -185,8 +195,7 @@ impl<'a> Parser<'a> {
         let mut entry = FileDiff {
             name: OsString::from_vec(name).into(),
             is_deleted,
-            blob: self.blob.take(),
-            ..FileDiff::default()
+            ..std::mem::take(&mut self.header)
         };
         while let Some(header) = self.next_after(b"@@ ") {
             let hunk = hunk_header(header).ok_or_else(|| self.problem("is no hunk header"))?;

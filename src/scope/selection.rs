@@ -84,7 +84,7 @@ impl<'a> Selection<'a> {
     pub fn without_lines(&self, candidates: &Lines) -> Vec<String> {
         let paths = candidates
             .iter()
-            .filter(|(_, lines)| lines.is_empty())
+            .filter(|(path, lines)| lines.is_empty() && self.project.join(path).exists())
             .map(|(path, _)| path);
         paths
             .filter(|path| {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use super::{rounded, score};
+use super::{change, rounded, score};
 use crate::model::{Counts, Error, Gate, GateName, Report, SkipKind};
 
 /// With fewer scored mutants, the part of a run that finished says too little about the rest.
@@ -21,17 +21,7 @@ pub enum Outcome {
 /// Applies the report's rules to its counts.
 pub fn gates(report: &Report) -> Vec<Gate> {
     let rules = &report.gate_rules;
-    let demand = |name, threshold| Gate {
-        name,
-        glob: None,
-        package: None,
-        threshold,
-        value: None,
-        passed: false,
-        warn_only: name == GateName::TargetScore,
-        waived: false,
-        inconclusive: false,
-    };
+    let demand = Gate::demanding;
     let whole = [
         (GateName::MinScore, rules.min_score),
         (
@@ -56,7 +46,8 @@ pub fn gates(report: &Report) -> Vec<Gate> {
     });
     let demands = whole.into_iter().chain(of_packages).flatten();
     let demands = demands.filter(has_files).chain(critical);
-    demands.map(|gate| judged(report, gate)).collect()
+    let judged = demands.map(|gate| judged(report, gate));
+    judged.chain(change::gates(report)).collect()
 }
 
 fn judged(report: &Report, gate: Gate) -> Gate {
@@ -240,6 +231,9 @@ pub fn outcome(report: &Report) -> Outcome {
 pub fn doubt(report: &Report) -> Option<Error> {
     let mut gates = report.gates.iter();
     let gate = gates.find(|gate| gate.inconclusive && !gate.warn_only)?;
+    if let Some(doubt) = change::doubt(gate) {
+        return Some(doubt);
+    }
     let counts = counts_of(report, gate);
     Some(Error::new(
         format!(

@@ -2,8 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::tally;
-use crate::model::{Error, GateRules, Report, Result, ShardReport, TreeDigest};
+use super::{keep_unreached_functions, tally};
+use crate::model::{
+    Counts, Error, FileReport, GateRules, Operator, PackageReport, Report, Result, ShardReport,
+    TreeDigest,
+};
 
 const SAME_RUN: &str =
     "Run every shard with the same fang, commit and flags, changing only the K of --shard K/N.";
@@ -14,13 +17,20 @@ pub fn merge(reports: Vec<(String, Report)>) -> Result<Report> {
     let mut reports: Vec<_> = reports.into_iter().map(|(_, report)| report).collect();
     reports.sort_by_key(|report| report.shard.as_ref().map(|shard| shard.index));
     let mut whole = reports.into_iter().reduce(join).unwrap_or_default();
-    let ids: HashSet<_> = whole.mutants.iter().map(|mutant| &mutant.id).collect();
-    if [ids.len(), whole.mutants.len()] != [shard.total_mutants; 2] {
+    let dealt = whole
+        .mutants
+        .iter()
+        .filter(|it| !it.has_operator(Operator::Function));
+    let (held, ids) = (
+        dealt.clone().count(),
+        HashSet::<_>::from_iter(dealt.map(|it| &it.id)),
+    );
+    if [ids.len(), held] != [shard.total_mutants; 2] {
         return Err(Error::new(
             format!(
                 "the shards should hold {} mutants once each, but hold {}, of which {} differ",
                 shard.total_mutants,
-                whole.mutants.len(),
+                held,
                 ids.len()
             ),
             "Pass the reports as fang wrote them.",
@@ -28,6 +38,7 @@ pub fn merge(reports: Vec<(String, Report)>) -> Result<Report> {
     }
     (whole.shard, whole.retest, whole.history) = (None, None, None);
     whole.gate_rules = binding(&whole.gate_rules);
+    keep_unreached_functions(&mut whole);
     tally(&mut whole);
     whole.reason = whole.reason.filter(|_| whole.score.is_none());
     Ok(whole)
@@ -151,17 +162,50 @@ fn join(mut whole: Report, part: Report) -> Report {
         whole.reason = part.reason;
     }
     whole.timestamp = whole.timestamp.max(part.timestamp);
+    // A shard counts only its own unreached functions as in scope, since only a verdict shows them.
+    let functions = part
+        .mutants
+        .iter()
+        .filter(|it| it.has_operator(Operator::Function));
+    for path in functions.map(|it| &it.path) {
+        whole.counts.in_scope += 1;
+        let theirs = part.files.iter().find(|it| it.path == *path);
+        match (whole.files.binary_search_by(|it| it.path.cmp(path)), theirs) {
+            (Ok(at), _) => whole.files[at].counts.in_scope += 1,
+            (Err(at), Some(file)) => {
+                let counts = Counts::of(1, []);
+                whole.files.insert(
+                    at,
+                    FileReport {
+                        counts,
+                        ..file.clone()
+                    },
+                );
+            }
+            (Err(_), None) => {}
+        }
+    }
     whole.mutants.extend(part.mutants);
+    whole.lost_kills.extend(part.lost_kills);
+    if let Some((ours, theirs)) = whole.change.as_mut().zip(part.change) {
+        ours.functions.extend(theirs.functions);
+    }
     for notice in part.notices {
         if !whole.notices.contains(&notice) {
             whole.notices.push(notice);
         }
     }
-    for (ours, theirs) in whole.packages.iter_mut().zip(part.packages) {
-        if theirs.engine == "plain" {
-            ours.engine = theirs.engine;
+    for theirs in part.packages {
+        let is_it = |it: &&mut PackageReport| {
+            (&it.name, &it.path, &it.language) == (&theirs.name, &theirs.path, &theirs.language)
+        };
+        match whole.packages.iter_mut().find(is_it) {
+            Some(ours) if theirs.engine == "plain" => ours.engine = theirs.engine,
+            Some(_) => {}
+            None => whole.packages.push(theirs),
         }
     }
+    whole.packages.sort_by(PackageReport::order);
     let timings = &mut whole.timings;
     timings.total_seconds = timings.total_seconds.max(part.timings.total_seconds);
     timings.tested_mutants = timings.tested_mutants.max(part.timings.tested_mutants);

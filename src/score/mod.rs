@@ -1,5 +1,6 @@
 //! Score, interval, grade and gates. Pure.
 
+mod change;
 mod gate;
 pub mod history;
 mod merge;
@@ -7,6 +8,7 @@ mod tally;
 #[cfg(test)]
 mod tests;
 
+pub use change::{keep_unreached_functions, take_out};
 pub use gate::{Outcome, counts_of, covers, covers_all, doubt, matcher, outcome};
 pub use merge::merge;
 pub use tally::{retally, tally};

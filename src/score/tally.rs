@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{gate, grade, rounded, score, wilson_interval};
+use super::{change, gate, grade, rounded, score, wilson_interval};
 use crate::model::{Counts, MutantReport, Report};
 
 /// After files have lost or gained mutants: drops what is left empty, and sums up the rest.
@@ -30,6 +30,10 @@ pub fn tally(report: &mut Report) {
         )
     }
     report.mutants.sort_by(|a, b| position(a).cmp(&position(b)));
+    report
+        .lost_kills
+        .sort_by(|a, b| position(a).cmp(&position(b)));
+    change::count_lines(report);
     let mut statuses = HashMap::<_, Vec<_>>::new();
     for mutant in &report.mutants {
         statuses

@@ -23,6 +23,8 @@ use sources::Values;
 /// Reads nothing until there is something to mask.
 pub struct Secrets<'a> {
     settings: &'a Settings,
+    /// Counts as tracked text.
+    earlier_names: &'a str,
     files: OnceLock<Files>,
     public: OnceLock<PublicText>,
     private: OnceLock<PrivateValues>,
@@ -34,10 +36,19 @@ impl<'a> Secrets<'a> {
     pub fn new(settings: &'a Settings) -> Self {
         Self {
             settings,
+            earlier_names: "",
             files: OnceLock::new(),
             public: OnceLock::new(),
             private: OnceLock::new(),
             tracked_values: OnceLock::new(),
+        }
+    }
+
+    /// For the results of tests whose files and functions had these names before a change.
+    pub fn with_earlier_names(self, earlier_names: &'a str) -> Self {
+        Self {
+            earlier_names,
+            ..self
         }
     }
 
@@ -76,7 +87,13 @@ impl<'a> Secrets<'a> {
             further.chain([&mut it.test_command])
         });
         let sources = report.imports.iter_mut().map(|it| &mut it.source);
-        for text in commands.chain(sources).chain(&mut report.notices) {
+        let comparisons = report.change.iter_mut().flat_map(|it| &mut it.tests);
+        let problems = comparisons.flat_map(|it| &mut it.problems);
+        for text in commands
+            .chain(sources)
+            .chain(problems)
+            .chain(&mut report.notices)
+        {
             *text = self.message(text);
         }
         for mutant in report.mutants.iter_mut().filter(|it| it.origin.is_some()) {
@@ -129,7 +146,8 @@ impl<'a> Secrets<'a> {
     }
 
     fn public(&self) -> &PublicText {
-        self.public.get_or_init(|| PublicText::new(self.files()))
+        self.public
+            .get_or_init(|| PublicText::new(self.files(), self.earlier_names))
     }
 
     fn private(&self) -> &PrivateValues {

@@ -42,10 +42,11 @@ struct Index {
 }
 
 impl PublicText {
-    pub fn new(files: &Files) -> Self {
+    pub fn new(files: &Files, more_words: &str) -> Self {
         let names = Vec::from_iter(files.listed.iter().map(|it| it.to_string_lossy())).join("\n");
         let mut index = Index::default();
         index.add(&names);
+        index.add(more_words);
         // Rust's tests and Python's packages may be named after the project's folder.
         index.add(&files.root.file_name().unwrap_or_default().to_string_lossy());
         Self {

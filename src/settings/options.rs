@@ -77,6 +77,9 @@ pub struct FilterOptions {
     /// Only these lines of the one file in --paths; repeatable
     #[arg(long, value_name = "N-M", value_delimiter = ',', value_parser = values::lines)]
     pub lines: Vec<RangeInclusive<u32>>,
+    /// Mutate every line of the diff, even code that was only moved or reformatted
+    #[arg(long)]
+    pub by_lines: bool,
     /// Mutate test code too
     #[arg(long)]
     pub mutate_tests: bool,
@@ -93,6 +96,9 @@ pub struct AmountOptions {
     /// Test a random sample of N mutants
     #[arg(long, value_name = "N", value_parser = values::positive_count)]
     pub sample: Option<usize>,
+    /// Where a diff changes tests, compare them with the base's on at most N mutants [default: 200]
+    #[arg(long, value_name = "N", value_parser = values::count)]
+    pub compare_sample: Option<usize>,
     /// Choose another sample [default: 0]
     #[arg(long, value_name = "N", value_parser = values::seed)]
     pub seed: Option<u64>,
@@ -228,6 +234,9 @@ pub struct GateOptions {
     /// Exit 1 when more than N mutants go undetected
     #[arg(long, value_name = "N", value_parser = values::count)]
     pub max_survivors: Option<usize>,
+    /// Exit 1 when more than N changed functions can get their earlier code back without a test failing
+    #[arg(long, value_name = "N", value_parser = values::count)]
+    pub max_untested_changes: Option<usize>,
     /// Pass a gate that has fewer than N scored mutants
     #[arg(long, value_name = "N", value_parser = values::count)]
     pub min_mutants: Option<usize>,
@@ -242,6 +251,7 @@ impl GateOptions {
             min_score: self.min_score,
             target_score: self.target_score,
             max_survivors: self.max_survivors,
+            max_untested_changes: self.max_untested_changes,
             critical_paths: self.critical_path.clone(),
             packages: Vec::new(),
             min_mutants: self.min_mutants,

@@ -44,6 +44,9 @@ pub struct ScopeSettings {
     pub retest: Option<Retest>,
     pub exclude: Vec<String>,
     pub lines: Option<LineSet>,
+    /// A diff chooses all code on its lines, changed or not.
+    #[serde(skip)]
+    pub by_lines: bool,
 }
 
 impl ScopeSettings {
@@ -84,6 +87,8 @@ pub struct MutationSettings {
 #[derive(Clone, Debug, Default)]
 pub struct Amount {
     pub sample: Option<usize>,
+    /// The most mutants on which changed tests are compared with the base's.
+    pub compare_sample: usize,
     pub seed: u64,
     pub budget: Option<Duration>,
     pub shard: Option<Shard>,

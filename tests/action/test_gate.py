@@ -21,6 +21,7 @@ def test_a_failed_gate_exits_1_after_publishing_everything(github: GitHub) -> No
         "exit-code": "1",
         "grade": report["grade"],
         "survivors": str(len(undetected)),
+        "lost-kills": "0",
     }
     assert all((job.workspace / name).stat().st_size for name in REPORTS)
     assert (job.workspace / "fang-comment.md").read_text() in job.summary
@@ -35,7 +36,8 @@ def test_a_failed_gate_exits_1_after_publishing_everything(github: GitHub) -> No
 
 def test_a_change_with_nothing_to_mutate_passes_without_a_score(github: GitHub) -> None:
     job = github.action(min_score=80, paths="old.py")
-    assert job.outputs == {"exit-code": "0", "score": "", "grade": "", "survivors": "0"}
+    counts = {"survivors": "0", "lost-kills": "0"}
+    assert job.outputs == {"exit-code": "0", "score": "", "grade": "", **counts}
     assert job.code == 0 and job.summary
 
 
@@ -43,7 +45,8 @@ def test_a_red_suite_exits_2_and_its_output_commands_nothing(github: GitHub) -> 
     red = "        self.fail('\\n::error::forged\\n##[error]forged\\n```')\n"
     github.origin.push({"test_fees.py": TESTS + red, "fang-comment.md": "stale"})
     job = github.action(min_score=80, comment=True)
-    assert job.outputs == {"exit-code": "2", "score": "", "grade": "", "survivors": ""}
+    counts = {"survivors": "", "lost-kills": ""}
+    assert job.outputs == {"exit-code": "2", "score": "", "grade": "", **counts}
     assert job.code == 2 and "::error::forged" in job.log
     [annotation] = job.annotations
     assert annotation.startswith("::error title=fang could not measure::")

@@ -66,9 +66,9 @@ fn staged_lines_and_a_piped_diff_are_scopes_too() {
 #[test]
 fn one_changed_line_of_a_statement_gives_only_its_own_mutants() {
     let project = Project::small();
-    project.replace("app.py", "n * 2", "(n\n        * 2\n        + 0)");
+    project.replace("app.py", "n * 2", "(n\n        * 1\n        + 0)");
     project.commit();
-    project.replace("app.py", "* 2\n", "*  2\n");
+    project.replace("app.py", "* 1\n", "*  2\n");
     let report = project.report("run --diff HEAD --operators constant,arithmetic");
     assert_eq!(lines(&report), ["app.py:7"]);
     assert_eq!(report.status("*  3"), "killed");
@@ -102,11 +102,11 @@ fn a_diff_without_mutants_passes_the_gate_and_says_why() {
     assert!(reason().contains("no lines"));
     project.write("README.md", "Words.\n");
     assert!(reason().contains("language"));
-    project.add_test("test_more", "pass");
-    assert!(reason().contains("only tests changed") && reason().contains("fang run --"));
     project.replace("app.py", "def double", "# Twice.\ndef double");
     assert!(reason().contains("nothing to mutate"));
     assert_eq!(project.test_processes(), 0);
+    project.add_test("test_more", "pass");
+    assert!(reason().contains("only tests changed"));
 }
 
 #[test]

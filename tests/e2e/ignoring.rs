@@ -127,9 +127,9 @@ fn a_diff_does_not_override_a_comment() {
     project.replace(
         "app.py",
         "n * 2",
-        "n * 2  # fang: ignore\n\n\ndef next(n):\n    return n + 1",
+        "2 * n  # fang: ignore\n\n\ndef next(n):\n    return n + 1",
     );
     let report = project.report("run --diff main --operators arithmetic");
-    assert_eq!(report.status("return n / 2  # fang: ignore"), "ignored");
+    assert_eq!(report.status("return 2 / n  # fang: ignore"), "ignored");
     assert_eq!(report.status("return n - 1"), "unreached");
 }

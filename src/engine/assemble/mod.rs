@@ -1,18 +1,20 @@
 //! Turns a plan and its verdicts into the report.
 
 pub mod advice;
+pub mod checks;
 mod test_names;
 
 use test_names::TestNames;
 
+use std::collections::HashMap;
 use std::time::SystemTime;
 
 use super::Mode;
 use super::plan::{Plan, PlannedMutant};
 use super::trial::explain;
 use crate::model::{
-    Counts, FileReport, Mutant, MutantReport, Mutator, PackageReport, Report, Rewrite, Site,
-    SkipKind, Status, Timings, Verdict,
+    Counts, FileReport, Mutant, MutantReport, Mutator, Operator, PackageReport, Report, Rewrite,
+    Site, SkipKind, Status, Timings, Verdict,
 };
 use crate::runner::EngineKind;
 use crate::scope::Scope;
@@ -23,24 +25,51 @@ const LONGEST_EXPRESSION: usize = 400;
 
 pub fn report(
     mut plan: Plan,
-    scope: Scope,
+    scope: &Scope,
+    has_change: bool,
     settings: &Settings,
-    mode: Mode,
     cut: Option<Cut>,
-    (mut timings, notices): (Timings, Vec<String>),
 ) -> Report {
-    let is_fresh = |entry: &&PlannedMutant| entry.verdict.is_some() && !entry.cached;
-    timings.tested_mutants = plan.sample.iter().filter(is_fresh).count();
-    timings.effort = plan.effort;
+    let is_fresh =
+        |it: &&PlannedMutant| it.verdict.is_some() && !it.cached && !it.mutant.checks_function();
+    let timings = Timings {
+        tested_mutants: plan.sample.iter().filter(is_fresh).count(),
+        effort: plan.effort,
+        ..Timings::default()
+    };
     let partial = cut.is_some_and(|cut| keep_finished_prefix(&mut plan.sample, cut, settings));
     plan.skipped
         .sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
+    let mutants = mutants(&plan, settings);
+    let (packages, files) = breakdown(&plan);
+    let project_path = settings.project.strip_prefix(&scope.root);
+    Report {
+        partial,
+        interrupted: cut == Some(Cut::Interrupt),
+        counts: in_scope(files.iter().map(|file| file.counts.in_scope).sum()),
+        scope_id: scope_id(scope, settings),
+        scope: scope.description.clone(),
+        project_path: project_path.map_or(String::new(), |path| path.to_string_lossy().into()),
+        commit: scope.commit.clone(),
+        base: scope.base.clone(),
+        change: has_change.then_some(plan.change),
+        shard: plan.shard,
+        timings,
+        packages,
+        skipped: plan.skipped,
+        stale_acceptances: plan.exemptions.stale,
+        mutants,
+        files,
+        ..blank(settings)
+    }
+}
+
+/// The sample by position, and then the ignored ones.
+pub fn mutants(plan: &Plan, settings: &Settings) -> Vec<MutantReport> {
     let mut entries = Vec::from_iter(&plan.sample);
     entries.sort_by_key(|entry| (entry.mutant.path(), entry.mutant.change.span));
     let mut names = TestNames::new(&settings.project);
-    let tested = entries
-        .into_iter()
-        .map(|entry| tested(&plan, entry, &mut names));
+    let tested = entries.into_iter().map(|it| tested(plan, it, &mut names));
     let ignored = plan.ignored.iter().map(|ignored| MutantReport {
         status: Status::Ignored,
         detail: plan.exemptions.reason(ignored).cloned(),
@@ -52,32 +81,7 @@ pub fn report(
             mutant.anchor = plan.exemptions.anchor(&mutant.id).cloned();
         }
     }
-    let (packages, files) = breakdown(&plan);
-    let project_path = settings.project.strip_prefix(&scope.root);
-    let mut report = Report {
-        partial,
-        interrupted: cut == Some(Cut::Interrupt),
-        counts: in_scope(files.iter().map(|file| file.counts.in_scope).sum()),
-        scope_id: scope_id(&scope, settings),
-        scope: scope.description,
-        project_path: project_path.map_or(String::new(), |path| path.to_string_lossy().into()),
-        commit: scope.commit,
-        base: scope.base,
-        shard: plan.shard,
-        timings,
-        notices,
-        packages,
-        skipped: plan.skipped,
-        stale_acceptances: plan.exemptions.stale,
-        mutants,
-        files,
-        ..blank(settings)
-    };
-    score::tally(&mut report);
-    if report.score.is_none() {
-        report.reason = Some(reason(&report, scope.is_diff, mode, cut).to_owned());
-    }
-    report
+    mutants
 }
 
 /// The report of a run that a signal ended before it had a plan.
@@ -149,7 +153,9 @@ pub enum Cut {
 /// Says whether anything is missing.
 fn keep_finished_prefix(sample: &mut [PlannedMutant], cut: Cut, settings: &Settings) -> bool {
     let awaits_confirmation = |entry: &PlannedMutant| {
-        settings.testing.confirm && entry.verdict == Some(Verdict::Survived { confirmed: false })
+        settings.testing.confirm
+            && entry.mutant.change.operator != Operator::Undo
+            && entry.verdict == Some(Verdict::Survived { confirmed: false })
     };
     // An interrupt leaves no time to confirm, so its survivors are shown, marked as unconfirmed.
     let is_unfinished = |entry: &PlannedMutant| {
@@ -168,7 +174,7 @@ fn keep_finished_prefix(sample: &mut [PlannedMutant], cut: Cut, settings: &Setti
 fn tested(plan: &Plan, entry: &PlannedMutant, names: &mut TestNames) -> MutantReport {
     let mut report = mutant(&entry.mutant, entry.verdict.as_ref());
     report.cached = entry.cached;
-    if report.status.is_undetected() {
+    if report.status.is_undetected() && !report.has_operator(Operator::Undo) {
         let unobserved = explain::unobserved(report.status == Status::Survived);
         let explanation = entry.explanation.as_ref().unwrap_or(&unobserved);
         let package = &plan.packages[entry.package].package;
@@ -187,7 +193,7 @@ fn expression(mutant: &Mutant) -> Option<Rewrite> {
         return None;
     };
     let span = mutant.change.span;
-    let holds_the_edit = site.start <= span.start && span.end <= site.end;
+    let holds_the_edit = site.contains(span);
     (holds_the_edit && site.end - site.start <= LONGEST_EXPRESSION).then(|| mutant.rewrite(site))
 }
 
@@ -212,6 +218,7 @@ pub fn mutant(mutant: &Mutant, verdict: Option<&Verdict>) -> MutantReport {
         cached: false,
         confirmed: verdict.is_some_and(Verdict::is_final),
         killed_by: verdict.and_then(Verdict::killer).map(str::to_owned),
+        was_killed_by: None,
         detail: verdict.and_then(Verdict::detail).map(str::to_owned),
         hint: change.hint.clone(),
         why: None,
@@ -230,6 +237,10 @@ fn in_scope(count: usize) -> Counts {
 
 fn breakdown(plan: &Plan) -> (Vec<PackageReport>, Vec<FileReport>) {
     let (mut packages, mut files) = (Vec::new(), Vec::new());
+    let mut checks = HashMap::<_, usize>::new();
+    for mutant in plan.mutants().filter(|it| it.checks_function()) {
+        *checks.entry(mutant.path()).or_default() += 1;
+    }
     for planned in &plan.packages {
         let name = planned.package.name();
         files.extend(planned.files.iter().map(|(source, count)| FileReport {
@@ -238,7 +249,7 @@ fn breakdown(plan: &Plan) -> (Vec<PackageReport>, Vec<FileReport>) {
             package_path: planned.package.path().to_owned(),
             language: planned.language.to_owned(),
             score: None,
-            counts: in_scope(*count),
+            counts: in_scope(count + checks.get(source.path.as_str()).unwrap_or(&0)),
             source: source.text.clone(),
         }));
         packages.push(PackageReport {
@@ -256,14 +267,23 @@ fn breakdown(plan: &Plan) -> (Vec<PackageReport>, Vec<FileReport>) {
             counts: in_scope(planned.files.iter().map(|(_, count)| count).sum()),
         });
     }
+    packages.sort_by(PackageReport::order);
     files.sort_by(|a, b| a.path.cmp(&b.path));
     (packages, files)
 }
 
-fn reason(report: &Report, is_diff: bool, mode: Mode, cut: Option<Cut>) -> &'static str {
+/// Why a report has no score.
+pub fn reason(report: &Report, is_diff: bool, mode: Mode, cut: Option<Cut>) -> &'static str {
     let (counts, skipped) = (&report.counts, &report.skipped);
     let has = |kind| skipped.iter().any(|skipped| skipped.kind == kind);
     let has_sources = has(SkipKind::Filtered) || has(SkipKind::NothingToMutate);
+    let change = report.change.as_ref();
+    let lines = change.map(|it| it.lines).unwrap_or_default();
+    let changes_code = lines.not_measurable + lines.exempted > 0
+        || change.is_some_and(|it| !it.functions.is_empty());
+    let only_moves = lines.moved_or_reformatted > 0 && !changes_code;
+    let only_tests =
+        (lines.tests > 0 || change.is_some_and(|it| it.tests.is_some())) && !changes_code;
     match (counts.in_scope, cut) {
         (1.., _) if mode == Mode::List => "the mutants were only listed",
         (1.., None) if (report.mutants.iter()).any(MutantReport::is_set_aside_for_a_write) => {
@@ -278,6 +298,8 @@ fn reason(report: &Report, is_diff: bool, mode: Mode, cut: Option<Cut>) -> &'sta
         (1.., None) if counts.error > 0 => "fang could not test the mutants",
         (1.., None) => "none of the mutants is compiled here",
         _ if has(SkipKind::Unparsable) => "a source in scope does not parse",
+        _ if only_moves => "the change only moves or reformats code",
+        _ if only_tests => "only tests changed",
         _ if has_sources => "the code in scope has nothing to mutate",
         _ if skipped
             .iter()
@@ -288,9 +310,7 @@ fn reason(report: &Report, is_diff: bool, mode: Mode, cut: Option<Cut>) -> &'sta
         _ if has(SkipKind::Excluded) && has(SkipKind::Test) => {
             "every source in scope is excluded or a test"
         }
-        _ if has(SkipKind::Test) && is_diff => {
-            "only tests changed; `fang run --paths SOURCE` measures them against the code that they cover"
-        }
+        _ if has(SkipKind::Test) && is_diff => "only tests changed",
         _ if has(SkipKind::Test) => "only tests are in scope",
         _ if has(SkipKind::Excluded) => "every source in scope is excluded",
         _ if is_diff && skipped.is_empty() => "the diff adds or changes no lines",

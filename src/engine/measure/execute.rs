@@ -39,7 +39,7 @@ pub fn screen(plan: &mut Plan, context: &Context) -> Result<()> {
 pub fn run(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<bool> {
     let result = screen(plan, context).and_then(|()| test(plan, cache, context));
     Surroundings::of(context).clean_up();
-    mask::results(plan, context.settings);
+    mask::results(plan, context);
     match result {
         Err(Error::Stopped) => Ok(true),
         result => result.map(|()| false),
@@ -51,10 +51,17 @@ fn is_open(entry: &PlannedMutant, package: usize) -> bool {
 }
 
 /// A run that was cut short may have left a cached survivor without its explanation.
-fn needs_tests(entry: &PlannedMutant) -> bool {
+fn needs_tests(entry: &PlannedMutant, plan: &Plan) -> bool {
     let is_unexplained =
-        |verdict: &Verdict| verdict.status().is_undetected() && entry.explanation.is_none();
+        |it: &Verdict| it.status().is_undetected() && needs_explanation(entry, plan);
     entry.verdict.as_ref().is_none_or(is_unexplained)
+}
+
+/// If it is undetected.
+fn needs_explanation(entry: &PlannedMutant, plan: &Plan) -> bool {
+    entry.explanation.is_none()
+        && !entry.mutant.checks_function()
+        && plan.demands.only_tests.is_none()
 }
 
 fn open_mutants(sample: &[PlannedMutant], package: usize) -> Vec<&Mutant> {
@@ -67,7 +74,7 @@ fn open_mutants(sample: &[PlannedMutant], package: usize) -> Vec<&Mutant> {
 
 fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
     let mut work = BTreeMap::<usize, Vec<&Mutant>>::new();
-    for entry in plan.sample.iter().filter(|it| needs_tests(it)) {
+    for entry in plan.sample.iter().filter(|it| needs_tests(it, plan)) {
         work.entry(entry.package).or_default().push(&entry.mutant);
     }
     let packages = Vec::from_iter(work.keys().map(|&at| &*plan.packages[at].package));
@@ -78,14 +85,18 @@ fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
         let skip = skip.join("`, `");
         context.notice(format!("Tests whose name holds `{skip}` are left out."));
     }
-    let (around, mut suites, mut incomplete) =
+    let (mut around, mut suites, mut incomplete) =
         (Surroundings::of(context), BTreeMap::new(), Vec::new());
+    around.demands = plan.demands.clone();
     let (pending, history) = (pending(&plan.sample, cache), history(&plan.sample, cache));
     for ((position, mutants), context) in work.into_iter().zip(&contexts) {
         let own = Vec::from_iter(pending.iter().filter(|it| it.package == position));
         let (planned, around) = (&plan.packages[position], &around);
         let package = &*planned.package;
-        let likely = likely::tests(&own, planned, &plan.changed_lines, context);
+        let likely = match plan.demands.only_tests {
+            None => likely::tests(&own, planned, &plan.changed_lines, context),
+            Some(_) => Vec::new(),
+        };
         let partial = match likely.is_empty() {
             true => Ok(None),
             false => package.prepare_partly(&mutants, &likely, context),
@@ -113,7 +124,7 @@ fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
     let mut fresh = fresh.into_iter();
     let verdict = |it: &PlannedMutant| it.verdict.clone().or_else(|| fresh.next().flatten());
     let verdicts = Vec::from_iter(plan.sample.iter().map(verdict));
-    let explained = result.and_then(|()| explain_all(&plan.sample, &verdicts, &suites, context));
+    let explained = result.and_then(|()| explain_all(plan, &verdicts, &suites, context));
     let facts = |(position, suites): (usize, Vec<Judge>)| {
         let reads = Vec::from_iter(suites.iter().flat_map(|it| it.runner.files_read()));
         let leaves_tests_out =
@@ -207,15 +218,15 @@ fn history<'a>(sample: &'a [PlannedMutant], cache: &Cache) -> KillHistory<'a> {
 
 /// By position in the sample. `verdicts` stand in for the sample's own.
 fn explain_all(
-    sample: &[PlannedMutant],
+    plan: &Plan,
     verdicts: &[Option<Verdict>],
     suites: &BTreeMap<usize, Vec<Judge>>,
     context: &Context,
 ) -> Result<Vec<(usize, Explanation)>> {
     let mut by_package = BTreeMap::<_, (Vec<_>, Vec<_>)>::new();
-    for (position, (entry, verdict)) in sample.iter().zip(verdicts).enumerate() {
+    for (position, (entry, verdict)) in plan.sample.iter().zip(verdicts).enumerate() {
         let is_reached = match verdict {
-            _ if entry.explanation.is_some() => continue,
+            _ if !needs_explanation(entry, plan) => continue,
             Some(Verdict::Survived { .. }) => true,
             Some(Verdict::Unreached) => false,
             _ => continue,

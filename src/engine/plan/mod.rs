@@ -1,30 +1,35 @@
 //! From a scope to the mutants that will run.
 
+mod account;
 pub mod exempt;
+mod find;
 pub mod nested;
 mod sample;
 mod shard;
 mod unmutated;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::lang::{self, Context, LANGUAGES, Package, Suite};
+use super::change::Change;
+use super::trial::Demands;
+use crate::lang::{self, Context, Package, Suite};
 use crate::model::{
-    Effort, Error, Explanation, LineSet, Mutant, Result, ShardReport, SkipKind, Skipped, Source,
-    Verdict,
+    ChangeReport, Effort, Error, Explanation, LineSet, Mutant, Operator, Result, ShardReport,
+    SkipKind, Skipped, Source, Verdict,
 };
-use crate::scope::Scope;
+use crate::scope::{Scope, ScopedFile};
 use crate::store::Inputs;
 use crate::tools;
 use exempt::Exemptions;
+pub use sample::rank;
 
 #[derive(Default)]
 pub struct Plan {
     /// Only those with mutants in scope.
     pub packages: Vec<PlannedPackage>,
-    /// In the order of `sample::rank`.
+    /// In the order of `sample::rank`, and then the edits that check a whole function.
     pub sample: Vec<PlannedMutant>,
     /// In scope, but outside the sample and never run.
     pub ignored: Vec<Mutant>,
@@ -33,6 +38,11 @@ pub struct Plan {
     pub shard: Option<ShardReport>,
     /// Of the whole diff, tests included.
     pub changed_lines: BTreeMap<PathBuf, LineSet>,
+    /// What is known of the diff before any test runs.
+    pub change: ChangeReport,
+    /// By file, the lines that a filter leaves alone.
+    pub filtered: HashMap<String, LineSet>,
+    pub demands: Demands,
     pub effort: Effort,
     /// The files of the repository that the verdicts rest on, relative to its root.
     pub files_read: Vec<PathBuf>,
@@ -48,7 +58,7 @@ pub struct PlannedPackage {
     pub leaves_tests_out: bool,
     /// What its tests have read, if any ran.
     pub files_read: Option<Vec<PathBuf>>,
-    /// Each file that has mutants in scope, and how many.
+    /// Each file that has mutants in scope, and how many, without those that check a whole function.
     pub files: Vec<(Arc<Source>, usize)>,
 }
 
@@ -80,128 +90,91 @@ impl Plan {
     /// `is_chosen` sees every mutant of each file in scope, and narrows the scope further.
     pub fn make(
         scope: &Scope,
+        change: Option<&Change>,
         context: &Context,
         is_chosen: &mut dyn FnMut(&Mutant) -> bool,
     ) -> Result<Self> {
         let settings = context.settings;
-        let mut plan = Self {
-            skipped: scope.skipped.clone(),
-            changed_lines: (scope.diff.as_ref()).map_or_else(BTreeMap::new, |it| it.lines.clone()),
-            exemptions: Exemptions::load(context)?,
-            ..Self::default()
-        };
-        let is_claimed = |path: &str| lang::of(path).is_some();
-        // Without a diff, listing every file that is not a source would only be noise.
-        plan.skipped.retain(|skipped| {
-            scope.is_diff || is_claimed(&skipped.path) || skipped.kind == SkipKind::Unsupported
-        });
-        let unclaimed = scope.files.iter().filter(|file| !is_claimed(&file.path));
-        plan.skipped.extend(
-            unclaimed
-                .filter(|file| scope.is_diff || file.named)
-                .map(|file| Skipped {
-                    path: file.path.clone(),
-                    line: None,
-                    kind: SkipKind::Unsupported,
-                    reason: tools::advice_for(&file.path),
-                }),
-        );
-        plan.skipped
-            .extend(scope.without_new_lines.iter().filter_map(|path| {
-                let language = lang::of(path)?;
-                let kind = if language.is_test(path) {
-                    SkipKind::Test
-                } else {
-                    SkipKind::NothingToMutate
-                };
-                let reason = "no line was added or changed".to_owned();
-                Some(Skipped {
-                    path: path.clone(),
-                    line: None,
-                    kind,
-                    reason,
-                })
-            }));
-        let lines_of: HashMap<_, _> = scope
-            .files
-            .iter()
-            .map(|file| (file.path.as_str(), &file.lines))
-            .collect();
-        let operators = &settings.mutation.operators;
-        let mut discovered_packages = Vec::new();
-        for language in LANGUAGES {
-            let files: Vec<_> = scope
-                .files
-                .iter()
-                .filter(|file| language.claims(&file.path))
-                .cloned()
-                .collect();
-            if files.is_empty() {
-                continue;
-            }
-            let discover = language.discover(&files, context)?;
-            plan.skipped.extend(discover.skipped);
-            for discovered in discover.packages {
-                let mut files = Vec::new();
-                for (source, findings) in discovered.files {
-                    let source = Arc::new(source);
-                    let lines = lines_of[source.path.as_str()];
-                    let mut mutants = Mutant::identify(&source, findings.candidates);
-                    plan.exemptions
-                        .read(*language, &source, &mutants, lines, context);
-                    mutants.retain(|mutant| is_chosen(mutant) && lines.touches(&mutant.lines()));
-                    let proposed = mutants.len();
-                    mutants
-                        .retain(|m| operators.is_empty() || operators.contains(&m.change.operator));
-                    let narrowed = mutants.len() < proposed;
-                    plan.skipped.extend(unmutated::explain(
-                        &source,
-                        lines,
-                        &mutants,
-                        &findings.declined,
-                        narrowed,
-                    ));
-                    files.extend((!mutants.is_empty()).then_some((source, mutants.len())));
-                    let is_exempt = |mutant: &mut _| plan.exemptions.reason(mutant).is_some();
-                    plan.ignored.extend(mutants.extract_if(.., is_exempt));
-                    let package = discovered_packages.len();
-                    let entry = |mutant| PlannedMutant {
-                        mutant,
-                        package,
-                        verdict: None,
-                        cached: false,
-                        explanation: None,
-                    };
-                    plan.sample.extend(mutants.into_iter().map(entry));
-                }
-                if !files.is_empty() {
-                    discovered_packages.push((discovered.package, language.name(), files));
-                }
-            }
+        let mut plan = Self::find(&files_of(scope, change), change, context, is_chosen)?;
+        // A file that has only lost lines is listed once, for that.
+        let shortened = HashSet::<_>::from_iter(scope.shortened.iter().map(|it| &it.path));
+        let mut found = std::mem::take(&mut plan.skipped);
+        found.retain(|it| !shortened.contains(&it.path) || it.kind == SkipKind::Unparsable);
+        plan.skipped = [skipped_in(scope), found].concat();
+        plan.changed_lines =
+            (scope.diff.as_ref()).map_or_else(BTreeMap::new, |it| it.lines.clone());
+        if let Some(change) = change {
+            plan.change.stretches = account::stretches(change, scope, &plan, context);
         }
-        let count = discovered_packages.len();
-        for (package, language, files) in discovered_packages {
-            let suite = package.suite(&package.context(context));
-            let suite = suite.map_err(|it| blamed(it, count, &*package, language, &files))?;
-            plan.packages.push(PlannedPackage {
-                package,
-                language,
-                suite,
-                leaves_tests_out: false,
-                files_read: None,
-                files,
-            });
-        }
+        plan.find_suites(context)?;
         plan.exemptions.find_stale(context);
-        plan.sample
-            .sort_by_cached_key(|entry| sample::rank(settings.amount.seed, &entry.mutant.id));
-        plan.sample
-            .truncate(settings.amount.sample.unwrap_or(usize::MAX));
-        plan.shard = (settings.amount.shard)
+        let amount = &settings.amount;
+        plan.sample.sort_by_cached_key(|it| {
+            (
+                it.mutant.checks_function(),
+                rank(amount.seed, &it.mutant.id),
+            )
+        });
+        let mut taken = HashMap::<_, usize>::new();
+        plan.sample.retain(|PlannedMutant { mutant, .. }| {
+            let sort = Some(mutant.change.operator).filter(|it| it.checks_function());
+            let taken = taken.entry(sort).or_default();
+            *taken += 1;
+            let is_gated =
+                sort == Some(Operator::Undo) && settings.gates.max_untested_changes.is_some();
+            is_gated || amount.sample.is_none_or(|most| *taken <= most)
+        });
+        plan.shard = (amount.shard)
             .map(|own| shard::keep(&mut plan, own, context))
             .transpose()?;
         Ok(plan)
     }
+
+    /// For a plan that `find` has given.
+    pub fn find_suites(&mut self, context: &Context) -> Result<()> {
+        for position in 0..self.packages.len() {
+            let package = &self.packages[position].package;
+            let suite = package.suite(&package.context(context));
+            self.packages[position].suite = suite.map_err(|it| self.blame(position, it))?;
+        }
+        Ok(())
+    }
+}
+
+/// A function that has only lost lines has changed too.
+pub fn files_of(scope: &Scope, change: Option<&Change>) -> Vec<ScopedFile> {
+    let shortened = scope.shortened.iter().filter(|_| change.is_some());
+    scope.files.iter().chain(shortened).cloned().collect()
+}
+
+/// The files in scope that no language is asked about.
+fn skipped_in(scope: &Scope) -> Vec<Skipped> {
+    let is_claimed = |path: &str| lang::of(path).is_some();
+    let skip = |path: &String, kind, reason| Skipped {
+        path: path.clone(),
+        line: None,
+        kind,
+        reason,
+    };
+    // Without a diff, listing every file that is not a source would only be noise.
+    let excluded = scope.skipped.iter().filter(|skipped| {
+        scope.is_diff || is_claimed(&skipped.path) || skipped.kind == SkipKind::Unsupported
+    });
+    let unclaimed = (scope.files.iter())
+        .filter(|file| !is_claimed(&file.path) && (scope.is_diff || file.named))
+        .map(|it| skip(&it.path, SkipKind::Unsupported, tools::advice_for(&it.path)));
+    let shortened = scope.without_new_lines.iter().filter_map(|path| {
+        let kind = match lang::of(path)?.is_test(path) {
+            true => SkipKind::Test,
+            false => SkipKind::NothingToMutate,
+        };
+        Some(skip(path, kind, "no line was added or changed".to_owned()))
+    });
+    excluded
+        .cloned()
+        .chain(unclaimed)
+        .chain(shortened)
+        .collect()
 }
 
 /// Names the package at fault, and the way to measure the others without it.

@@ -6,14 +6,14 @@ use crate::model::{Declined, LineSet, Mutant, SkipKind, Skipped, Source};
 
 /// One entry for each stretch of `lines` without a mutant. `narrowed` says that `--operators`
 /// dropped some of the file's.
-pub fn explain(
+pub fn explain<'a>(
     source: &Source,
     lines: &LineSet,
-    mutants: &[Mutant],
+    mutants: impl IntoIterator<Item = &'a Mutant>,
     declined: &[Declined],
     narrowed: bool,
 ) -> Vec<Skipped> {
-    let mutated: LineSet = mutants.iter().map(Mutant::lines).collect();
+    let mutated: LineSet = mutants.into_iter().map(Mutant::lines).collect();
     let barren = lines
         .ranges()
         .iter()

@@ -1,7 +1,7 @@
 //! The part of a finished run that lies in some regions.
 
 use super::{Regions, in_source, near_paths, pool};
-use crate::model::{Encoding, Error, Extent, Level, Region, Report, Result, Source};
+use crate::model::{Encoding, Error, Extent, Level, MutantReport, Region, Report, Result, Source};
 use crate::score;
 use crate::tools::ScopeFilter;
 
@@ -12,8 +12,8 @@ pub fn narrow(mut report: Report, regions: &[Region]) -> Result<Report> {
     }
     let names = Vec::from_iter(regions.iter().map(Region::to_string));
     report.scope = format!("{}, narrowed to {}", report.scope, names.join(", "));
-    // Both speak of the whole run.
-    (report.retest, report.history) = (None, None);
+    // These speak of the whole run.
+    (report.retest, report.history, report.change) = (None, None, None);
     if !report.imports.is_empty() {
         pool::new(1)?.install(|| ScopeFilter::of_regions(regions).apply(&mut report))?;
         return Ok(report);
@@ -21,13 +21,15 @@ pub fn narrow(mut report: Report, regions: &[Region]) -> Result<Report> {
     let resolve = || regions.iter().map(|it| in_report(it, &report)).collect();
     let extents: Result<Vec<_>> = pool::new(1)?.install(resolve);
     let chosen = Regions(extents?);
-    report.mutants.retain(|mutant| {
+    let is_held = |mutant: &MutantReport| {
         let place = Region {
             path: mutant.path.clone(),
             ..mutant.region.parse().unwrap_or_default()
         };
         chosen.hold(&place, &mutant.lines())
-    });
+    };
+    report.mutants.retain(is_held);
+    report.lost_kills.retain(is_held);
     let is_whole = |path: &str| {
         let mut regions = regions.iter();
         regions.any(|region| region.level() == Level::File && region.path == path)

@@ -15,8 +15,8 @@ use super::assemble::{self, advice};
 use super::plan::Plan;
 use crate::lang::Context;
 use crate::model::{
-    Error, FileReport, LineSet, Mutant, MutantId, MutantReport, Report, Result, RetestReport,
-    RunKind, SkipKind, Status,
+    ChangeReport, Error, FileReport, LineSet, Mutant, MutantId, MutantReport, Report, Result,
+    RetestReport, RunKind, SkipKind, Status, UndoOutcome,
 };
 use crate::sandbox::Stop;
 use crate::scope::{Scope, ScopedFile};
@@ -105,13 +105,13 @@ impl Update {
         let known: HashSet<_> = self.last.mutants.iter().map(|mutant| &mutant.id).collect();
         let unedited = wanted.filter(|mutant| !self.edited.contains_key(&mutant.path));
         let mut missing: HashSet<_> = unedited.map(|mutant| &mutant.id).collect();
-        let mut plan = Plan::make(scope, context, &mut |mutant| {
+        let mut plan = Plan::make(scope, None, context, &mut |mutant| {
             missing.remove(&mutant.id);
             match self.edited.get_mut(mutant.path()) {
                 Some(edit) if known.contains(&mutant.id) => {
                     edit.moved.insert(mutant.id.clone(), mutant.clone());
                 }
-                Some(edit) if edit.has_changed_at(mutant) => {
+                Some(edit) if edit.has_changed_at(mutant) && !mutant.checks_function() => {
                     edit.added += 1;
                     return true;
                 }
@@ -263,6 +263,8 @@ impl Update {
             seed: last.seed,
             shard: last.shard,
             imports: last.imports,
+            change: last.change.map(without_untested),
+            lost_kills: last.lost_kills,
             packages: last.packages,
             skipped: last.skipped,
             files: last.files,
@@ -275,6 +277,15 @@ impl Update {
         whole.reason = (whole.score.is_none()).then(|| last.reason.unwrap_or_else(reason));
         whole
     }
+}
+
+/// A new test may fail without a change, and only a run of the diff has the earlier code to try.
+fn without_untested(mut change: ChangeReport) -> ChangeReport {
+    let functions = change.functions.iter_mut();
+    for function in functions.filter(|it| it.outcome == UndoOutcome::Untested) {
+        function.outcome = UndoOutcome::NotRun;
+    }
+    change
 }
 
 /// A mutant of the last run with its verdict, where it is now. `None` if it is gone.

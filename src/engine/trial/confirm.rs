@@ -37,8 +37,11 @@ struct Group<'a> {
 impl<'a> Groups<'a> {
     pub fn add(&mut self, member: Member<'a>) {
         let (path, claim, effects) = (member.mutant.path(), member.claim, member.effects);
-        let has_room =
-            |it: &Group| !it.effects.may_interfere(&effects) && it.claims.is_free(path, claim);
+        let has_room = |it: &Group| {
+            !(member.mutant.checks_function() || it.members[0].mutant.checks_function())
+                && !it.effects.may_interfere(&effects)
+                && it.claims.is_free(path, claim)
+        };
         let index = self.0.iter().position(has_room).unwrap_or(self.0.len());
         if index == self.0.len() {
             self.0.push(Group::default());

@@ -170,7 +170,8 @@ impl<'a> Judge<'a> {
         }
         let (mut shared, mut singles) = (Groups::default(), Vec::new());
         for (position, it) in pending.iter().enumerate() {
-            if !self.around.confirms || !results[&it.mutant.id].has_survived {
+            let may_group = self.around.confirms && !it.mutant.checks_function();
+            if !may_group || !results[&it.mutant.id].has_survived {
                 continue;
             }
             let member = self.member(position, it, CONFIRMED);

@@ -26,19 +26,33 @@ pub use schedule::{PendingMutant, Schedule};
 pub use workers::Workers;
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::model::{Event, Mutant, Phase};
+use crate::model::{Event, Mutant, Operator, Phase};
 use crate::runner::{Context, IdleProcesses};
 use crate::sandbox::{self, Stop, WritePolicy};
 use provisional::Provisional;
+
+/// How much of a verdict a plan needs.
+#[derive(Clone, Default)]
+pub struct Demands {
+    /// Each undone change that survives needs a run of the whole suite to itself.
+    pub confirms_undos: bool,
+    /// Where tests can be chosen, only these meet the mutants. Survivors stay unconfirmed and unexplained.
+    pub only_tests: Option<TestFilter>,
+}
+
+/// Takes a test's name as its runner spells it.
+pub type TestFilter = Arc<dyn Fn(&str) -> bool + Send + Sync>;
 
 /// What judging needs of the run around it.
 pub struct Surroundings<'a> {
     pub workers: Workers,
     /// Whether survivors of their covering tests go on to the whole suite.
     pub confirms: bool,
+    pub demands: Demands,
     pub stop: &'a Stop,
     pub writes: &'a WritePolicy,
     pub idle: &'a IdleProcesses,
@@ -55,6 +69,7 @@ impl<'a> Surroundings<'a> {
         Self {
             workers: Workers::new(testing.jobs),
             confirms: testing.confirm,
+            demands: Demands::default(),
             stop: &context.stop,
             writes: &context.writes,
             idle: &context.idle,
@@ -63,6 +78,12 @@ impl<'a> Surroundings<'a> {
             notices: Mutex::default(),
             provisional: Mutex::default(),
         }
+    }
+
+    fn must_confirm(&self, survivor: &Mutant) -> bool {
+        self.confirms
+            && self.demands.only_tests.is_none()
+            && (self.demands.confirms_undos || survivor.change.operator != Operator::Undo)
     }
 
     fn begin(&self, phase: Phase) {
@@ -74,7 +95,9 @@ impl<'a> Surroundings<'a> {
     }
 
     fn show_survivor(&self, survivor: &Mutant, is_confirmed: bool) {
-        self.say(self.provisional.lock().add(survivor, is_confirmed));
+        if !survivor.checks_function() {
+            self.say(self.provisional.lock().add(survivor, is_confirmed));
+        }
     }
 
     /// Ends the processes that the tests left, then undoes their writes to the project. A baseline

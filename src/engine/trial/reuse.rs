@@ -26,7 +26,10 @@ impl Judge<'_> {
     /// An edit of long-lived state, such as a dropped `clear()`, would meet what earlier trials have
     /// left, and leave more. And only the whole suite clears a survivor of such a process.
     pub(super) fn may_reuse(&self, mutant: &Mutant, effects: &Effects) -> bool {
-        *effects == Effects::NONE && self.around.confirms && self.runner.can_reuse(mutant)
+        *effects == Effects::NONE
+            && self.around.confirms
+            && !mutant.checks_function()
+            && self.runner.can_reuse(mutant)
     }
 
     /// `tests` are the likeliest killer first.

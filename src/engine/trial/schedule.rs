@@ -232,7 +232,7 @@ impl<'a> Schedule<'a> {
                 .forecast
                 .correct(self.estimates[position], began.elapsed()),
         );
-        let is_open = self.around.confirms && !is_settled(&judgements);
+        let is_open = self.around.must_confirm(mutant) && !is_settled(&judgements);
         for (suite, judgement) in judgements.iter().enumerate().filter(|_| is_open) {
             if let Judgement::ToConfirm(if_green) = judgement.clone() {
                 let groups = state.unconfirmed.entry((*package, suite)).or_default();

@@ -88,6 +88,7 @@ impl Judge<'_> {
             }
             Coverage::Unknown => None,
         };
+        let covering = self.among_chosen(covering);
         let covering = covering.as_deref();
         let mut tests = match covering {
             _ if self.runner.activations(mutant) == [Activation::Edit] => Vec::new(),
@@ -103,6 +104,7 @@ impl Judge<'_> {
         tests.retain(|&it| !unsteady.contains(id(it)));
         let goes_on_to_suite = covering.is_some()
             && early.confirmation == Confirmation::None
+            && self.around.must_confirm(mutant)
             && self.is_most_of_suite(&tests);
         if goes_on_to_suite {
             self.order.keep_guesses(&mut tests);
@@ -151,11 +153,21 @@ impl Judge<'_> {
         }
     }
 
+    /// As `Demands::only_tests`. `None` is any test.
+    fn among_chosen(&self, covering: Option<Vec<usize>>) -> Option<Vec<usize>> {
+        let Some(is_chosen) = &self.around.demands.only_tests else {
+            return covering;
+        };
+        let all = &self.runner.baseline().tests;
+        let mut tests = covering.unwrap_or_else(|| (0..all.len()).collect());
+        tests.retain(|&it| is_chosen(&all[it].id.name));
+        Some(tests)
+    }
+
     /// Whether these tests and a confirmation would run most of the suite twice.
     fn is_most_of_suite(&self, tests: &[usize]) -> bool {
         let most = self.runner.baseline().wall.mul_f64(LARGEST_SHARE);
-        self.around.confirms
-            && !self.runner.capabilities().isolates_tests
+        !self.runner.capabilities().isolates_tests
             && self.usual_cost(Some(tests)).wall >= most.max(LONG_TRIAL)
     }
 

@@ -14,12 +14,15 @@ mod project;
 pub mod properties;
 mod runner;
 mod screen;
+mod syntax_tree;
 mod uses;
 
 use std::collections::BTreeMap;
 
 use super::{Commentary, Context, Discovery, Language};
-use crate::model::{Candidate, Check, Effects, Item, Result, SkipKind, SkipMark, Skipped, Source};
+use crate::model::{
+    Candidate, Check, Effects, Item, Result, SkipKind, SkipMark, Skipped, Source, SyntaxTree,
+};
 use crate::scope::ScopedFile;
 use package::PythonPackage;
 use project::layout;
@@ -114,6 +117,18 @@ impl Language for Python {
 
     fn outline(&self, source: &Source) -> std::result::Result<Vec<Item>, String> {
         mutate::items(source).map_err(|error| error.reason)
+    }
+
+    fn syntax_tree(&self, source: &Source) -> Option<SyntaxTree> {
+        syntax_tree::syntax_tree(source).ok()
+    }
+
+    fn doc_examples(&self, text: &str) -> Vec<String> {
+        syntax_tree::doc_examples(text)
+    }
+
+    fn can_undo_signature(&self) -> bool {
+        true
     }
 
     fn effects(&self, source: &Source, edits: &[&Candidate]) -> Vec<Effects> {

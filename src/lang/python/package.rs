@@ -1,7 +1,7 @@
 //! One Python package behind the language seam.
 
 use super::outline::Outlines;
-use super::project::layout::Layout;
+use super::project::layout::{self, Layout};
 use super::project::{Environment, TestHomes, TestSuite, Variants, dependants};
 use super::{runner, screen};
 use crate::lang::{Context, DiscoveredPackage, Package, Runners, Suite};
@@ -134,6 +134,20 @@ impl Package for PythonPackage {
     fn screen(&self, mutants: &[&Mutant], context: &Context) -> Result<Vec<Option<Verdict>>> {
         let interpreter = &self.own.environment()?.interpreter;
         screen::screen(mutants, &self.outlines, interpreter, &context.stop)
+    }
+
+    fn is_tested_by(&self, path: &str) -> bool {
+        self.suites().filter(|it| it.has_tests()).any(|suite| {
+            let inside = match suite.path.as_str() {
+                "." => Some(path),
+                folder => path
+                    .strip_prefix(folder)
+                    .and_then(|it| it.strip_prefix('/')),
+            };
+            // A test file below the folder may be another package's.
+            let is_test_file = layout::is_python(path) && layout::is_test(path);
+            inside.is_some_and(|path| !is_test_file || suite.files.iter().any(|it| it == path))
+        })
     }
 
     fn test_file(&self, mutant: &Mutant, tests: &[String]) -> String {

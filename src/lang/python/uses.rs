@@ -4,10 +4,10 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use ruff_python_ast::statement_visitor::{self, StatementVisitor};
-use ruff_python_ast::{ModModule, Stmt, StmtFunctionDef};
+use ruff_python_ast::{ModModule, Stmt};
 use ruff_text_size::Ranged;
 
-use super::mutate::span;
+use super::mutate::{first_site_of, span};
 use crate::model::{Edit, Site, Span, separates_words};
 
 /// Past this many definitions, every function of the file counts as a user.
@@ -227,27 +227,6 @@ impl<'a> StatementVisitor<'a> for Definitions<'a> {
             self.add(span(statement), names, Kind::Statement);
         }
     }
-}
-
-/// A site that executes in every call.
-fn first_site_of(function: &StmtFunctionDef) -> Option<Site> {
-    fn of_block(block: &[Stmt]) -> Option<Site> {
-        block.iter().find_map(|statement| {
-            let first = match statement {
-                Stmt::Expr(it) if it.value.is_string_literal_expr() => return None,
-                Stmt::FunctionDef(_) | Stmt::ClassDef(_) => return None,
-                Stmt::Try(it) => return of_block(&it.body),
-                Stmt::If(it) => &it.test,
-                Stmt::While(it) => &it.test,
-                Stmt::For(it) => &it.iter,
-                Stmt::Match(it) => &it.subject,
-                Stmt::With(it) => &it.items.first()?.context_expr,
-                _ => return Some(Site::Statement(span(statement))),
-            };
-            Some(Site::Expression(span(first)))
-        })
-    }
-    of_block(&function.body)
 }
 
 #[cfg(test)]

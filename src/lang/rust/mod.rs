@@ -6,6 +6,7 @@ mod comments;
 mod discover;
 mod effects;
 mod fast;
+mod features;
 mod mutate;
 mod output;
 mod package;
@@ -15,11 +16,14 @@ pub mod properties;
 mod runtime;
 mod skip_marks;
 mod syntax;
+mod syntax_tree;
 mod test_home;
 mod toolchain;
 
 use super::{Commentary, Context, Discovery, Language};
-use crate::model::{Candidate, Check, Effects, Encoding, Health, Item, Result, SkipMark, Source};
+use crate::model::{
+    Candidate, Check, Effects, Encoding, Health, Item, Result, SkipMark, Source, SyntaxTree,
+};
 use crate::scope::ScopedFile;
 use discover::{MANIFEST, Workspace};
 
@@ -65,6 +69,18 @@ impl Language for Rust {
 
     fn outline(&self, source: &Source) -> std::result::Result<Vec<Item>, String> {
         mutate::items(source).map_err(|error| error.reason)
+    }
+
+    fn syntax_tree(&self, source: &Source) -> Option<SyntaxTree> {
+        syntax_tree::syntax_tree(source).ok()
+    }
+
+    fn doc_examples(&self, text: &str) -> Vec<String> {
+        syntax_tree::doc_examples(text)
+    }
+
+    fn can_undo_signature(&self) -> bool {
+        false
     }
 
     fn effects(&self, source: &Source, edits: &[&Candidate]) -> Vec<Effects> {

@@ -11,9 +11,9 @@ use super::discover::{self, SortedWorkspace, Workspace};
 use super::fast::{Fast, IfFit, SchemataBuild, own_builds};
 use super::mutate::{Flow, Placement};
 use super::plain::Cargo;
-use super::{test_home, toolchain};
+use super::{features, test_home, toolchain};
 use crate::lang::{Context, DiscoveredPackage, Package, Runners, Suite};
-use crate::model::{Error, Findings, Mutant, Result, Span, Verdict};
+use crate::model::{Error, Findings, Mutant, Operator, Result, Span, Verdict};
 use crate::runner::{EngineKind, SlowRoute, TestRunner};
 use crate::settings::{Engine, Nested, Settings};
 
@@ -35,6 +35,8 @@ struct MemberPackage {
     path: String,
     /// By the path, span and replacement of a mutant.
     placements: HashMap<(String, Span, String), Placement>,
+    /// For the edits of a whole function, by the path and the span of its body.
+    bodies: HashMap<(String, Span), Placement>,
     outer_users: OnceLock<Result<Vec<OuterUser>>>,
 }
 
@@ -58,12 +60,16 @@ pub fn all_of(sorted: SortedWorkspace) -> Vec<DiscoveredPackage> {
     });
     let mut packages = Vec::new();
     for (index, found_in_files) in sorted.files {
-        let (mut placements, mut files) = (HashMap::new(), Vec::new());
+        let (mut placements, mut bodies, mut files) = (HashMap::new(), HashMap::new(), Vec::new());
         for (source, found) in found_in_files {
             let mut findings = Findings {
-                candidates: Vec::new(),
                 declined: found.declined,
+                ..Findings::default()
             };
+            for (change, placement) in found.functions {
+                bodies.insert((source.path.clone(), change.span), placement);
+                findings.functions.push(change);
+            }
             for (change, placement) in found.proposals {
                 let key = (source.path.clone(), change.span, change.replacement.clone());
                 placements.insert(key, placement);
@@ -76,6 +82,7 @@ pub fn all_of(sorted: SortedWorkspace) -> Vec<DiscoveredPackage> {
             shared: Arc::clone(&shared),
             index,
             placements,
+            bodies,
             outer_users: OnceLock::new(),
         };
         let package = Box::new(member);
@@ -118,15 +125,19 @@ impl MemberPackage {
 
     fn subjects(&self, mutants: &[&Mutant]) -> Vec<PlacedMutant> {
         let subject = |mutant: &&Mutant| {
-            let change = &mutant.change;
-            let key = (
-                mutant.path().to_owned(),
-                change.span,
-                change.replacement.clone(),
-            );
+            let (change, path) = (&mutant.change, mutant.path().to_owned());
+            let mut placement = match mutant.checks_function() {
+                true => self.bodies.get(&(path, change.span)),
+                false => (self.placements).get(&(path, change.span, change.replacement.clone())),
+            }?
+            .clone();
+            // Two bodies cannot define one hidden type.
+            if change.operator == Operator::Undo && placement.body.is_none() {
+                placement.slots.clear();
+            }
             Some(PlacedMutant {
                 mutant: (*mutant).clone(),
-                placement: self.placements.get(&key)?.clone(),
+                placement,
                 member: self.index,
             })
         };
@@ -271,6 +282,21 @@ impl Package for MemberPackage {
     fn screen(&self, mutants: &[&Mutant], _: &Context) -> Result<Vec<Option<Verdict>>> {
         self.shared.screened.lock().extend(self.subjects(mutants));
         Ok(vec![None; mutants.len()])
+    }
+
+    fn settings_to_compile(&self, reason: &str) -> Option<(String, Settings)> {
+        features::settings_for(reason, &self.shared.workspace, self.index)
+    }
+
+    fn is_tested_by(&self, path: &str) -> bool {
+        let workspace = &self.shared.workspace;
+        let file = workspace.settings.project.join(path);
+        let holders =
+            (0..workspace.members.len()).filter(|&it| file.starts_with(workspace.folder(it)));
+        match holders.max_by_key(|&it| workspace.folder(it)) {
+            Some(member) => self.testers().contains(&member),
+            None => file.starts_with(&workspace.root),
+        }
     }
 
     fn test_file(&self, mutant: &Mutant, tests: &[String]) -> String {

@@ -128,6 +128,7 @@ impl<'a> Cargo<'a> {
             format!("`{}` finds no tests", self.selection.command()),
             "Write a test, or give the command that runs them with --test-command.",
         )
+        .for_lack_of_tests()
     }
 
     /// Like `execute`, but with only the test target that cargo's `flag` names, if there is one.

@@ -3,8 +3,10 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::model::{Counts, Gate, Grade, Interval, MutantReport, Report, SkipKind, Status};
-use crate::report;
+use crate::model::{
+    Counts, Gate, Grade, Interval, MutantId, MutantReport, Report, SkipKind, Status,
+};
+use crate::report::{self, change};
 use crate::score::{self, Outcome};
 
 pub const PAGE_SIZE: usize = 20;
@@ -31,8 +33,24 @@ pub struct Score {
     gates: Vec<Gate>,
     /// What the diff itself adds that lets code pass untested. Tell the user of each.
     exemptions: Vec<String>,
+    /// The first edits that the tests noticed before the diff and no longer do. Each fails a gate.
+    lost_kills: Vec<LostKill>,
+    total_lost_kills: usize,
+    /// For a diff: whether a test fails without each function's change, what changed tests gain or
+    /// lose, and what became of its lines.
+    diff_findings: Vec<String>,
     /// What to know before trusting the score.
     notices: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct LostKill {
+    id: MutantId,
+    path: String,
+    line: u32,
+    /// As two lines of a diff.
+    edit: String,
+    was_killed_by: Option<String>,
 }
 
 impl Score {
@@ -49,7 +67,19 @@ impl Score {
         let notices = (problem.into_iter())
             .chain(failure.and_then(|mutant| mutant.detail.clone()))
             .chain(unparsable.map(|it| format!("{} is not mutated: {}", it.path, it.reason)))
+            .chain(change::caveats(report))
             .chain(report.notices.iter().cloned());
+        let lost = report.lost_kills.iter().take(PAGE_SIZE).map(|it| LostKill {
+            id: it.id.clone(),
+            path: it.path.clone(),
+            line: it.first_line(),
+            edit: report::edit(it),
+            was_killed_by: it.was_killed_by.clone().map(clipped),
+        });
+        let functions = change::functions(report).into_iter().take(PAGE_SIZE);
+        let findings = (functions.map(|it| change::function_sentence(it, report)))
+            .chain(change::tests(report))
+            .chain(change::account_sentence(report));
         Self {
             run: report.history.as_ref().map(|standing| standing.run.number),
             scope: report.scope.clone(),
@@ -61,6 +91,9 @@ impl Score {
             counts: report.counts,
             gates: report.gates.clone(),
             exemptions: report::exemptions::sentences(report),
+            lost_kills: lost.collect(),
+            total_lost_kills: report.lost_kills.len(),
+            diff_findings: findings.collect(),
             notices: notices.take(MOST_NOTICES).map(clipped).collect(),
         }
     }

@@ -13,7 +13,7 @@ use askama::Template;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 
-use super::words;
+use super::{change, findings, words};
 use crate::model::Report;
 use summary::Summary;
 
@@ -49,7 +49,7 @@ struct Page<'a> {
 }
 
 pub fn render(report: &Report) -> String {
-    let findings = super::findings::findings(report);
+    let findings = findings::findings(report);
     let page = Page {
         report,
         summary: Summary::of(report),

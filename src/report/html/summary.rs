@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use super::statuses::{self, Group, Tally};
 use crate::model::{Counts, GateName, Grade, Report, SkipKind};
-use crate::report::exemptions;
 use crate::report::gates::{self, GateLine, GateResult};
 use crate::report::words::{self, counted};
+use crate::report::{change, exemptions};
 use crate::score;
 
 pub struct Summary {
@@ -79,6 +79,8 @@ fn gate(line: &GateLine) -> GateView {
     let threshold = line.gate.threshold;
     let demand = match line.gate.name {
         GateName::MaxSurvivors => format!("At most {threshold} missed"),
+        GateName::LostKills => "No lost kill".to_owned(),
+        GateName::MaxUntestedChanges => format!("At most {threshold} untested changes"),
         GateName::MinScore => format!("Score of at least {threshold}%"),
         GateName::TargetScore => format!("Target of {threshold}%"),
         GateName::CriticalPath => {
@@ -122,6 +124,15 @@ fn caveats(report: &Report) -> Vec<Caveat> {
         let files = counted(unparsable, "file");
         let text = format!("fang could not parse {files} in scope. The Run tab gives the cause.");
         add("Not mutated:", "bad", text);
+    }
+    for text in change::not_compiled(report) {
+        add("Not compiled:", "warn", format!("{text}."));
+    }
+    for text in change::comparison_problems(report) {
+        add("Not compared:", "warn", format!("{text}."));
+    }
+    if let tests @ [_, ..] = &change::tests(report)[..] {
+        add("Tests:", "none", tests.join(" "));
     }
     for import in &report.imports {
         add(

@@ -1,5 +1,6 @@
 //! Markdown for a pull request comment or a job summary.
 
+mod change;
 mod rounds;
 mod text;
 
@@ -28,19 +29,22 @@ pub fn render(report: &Report) -> String {
     page.add(&warnings(report));
     page.add(&gate_table(report));
     page.add(&exemption_list(report));
+    page.add(&change::tests(report));
+    page.add(&change::functions(report));
     page.add(&weakest_files(report));
     page.add(&rounds::rounds(report));
     page.add(&rounds::now_detected(report));
     let findings = findings(report);
     let (open, folded) = findings.split_at(findings.len().min(OPEN_FINDINGS));
     let mut shown = 0;
+    let gap = |it: &Finding| finding(report, it, &advice(it.lead));
     if !open.is_empty() {
         page.add("### What the tests would not notice");
-        shown += page.add_while_fitting(open.iter().map(|f| finding(report, f)));
+        shown += page.add_while_fitting(open.iter().map(gap));
     }
     if !folded.is_empty() {
         let title = words::counted(folded.len(), "more finding");
-        shown += page.fold(&title, folded.iter().map(|f| finding(report, f)));
+        shown += page.fold(&title, folded.iter().map(gap));
     }
     if report.counts.ignored > 0 {
         let ignored = report
@@ -57,7 +61,8 @@ pub fn render(report: &Report) -> String {
     if shown < findings.len() {
         page.0 += &format!("There is no room here for {hidden}; the HTML report has all.\n\n");
     }
-    page.0 + &footer(report)
+    let account = super::change::account_sentence(report).map(|it| it + "\n\n");
+    page.0 + &account.unwrap_or_default() + &footer(report)
 }
 
 struct Page(String);
@@ -148,6 +153,12 @@ fn warnings(report: &Report) -> String {
     notes.extend(next_step.map(|step| ("Next", step)));
     notes.extend(words::cut_short(report).map(|cause| ("Partial", cause.to_owned())));
     notes.extend(gates::leniency(report).map(|note| ("Note", note)));
+    let left_out = super::change::not_compiled(report)
+        .into_iter()
+        .take(MOST_ITEMS);
+    notes.extend(left_out.map(|it| ("Not compiled", it)));
+    let problems = super::change::comparison_problems(report).into_iter();
+    notes.extend(problems.take(MOST_ITEMS).map(|it| ("Not compared", it)));
     let unparsable = report
         .skipped
         .iter()
@@ -246,7 +257,8 @@ fn place(report: &Report, mutant: &MutantReport) -> String {
     code(&mutant.place(&report.repository_path(&mutant.path)))
 }
 
-fn finding(report: &Report, finding: &Finding) -> String {
+/// `advice` is Markdown.
+fn finding(report: &Report, finding: &Finding, advice: &str) -> String {
     let lead = finding.lead;
     let mut title = format!("**{}**", place(report, lead));
     if let Some(function) = &lead.function {
@@ -256,23 +268,27 @@ fn finding(report: &Report, finding: &Finding) -> String {
     if !lead.confirmed && lead.origin.is_none() {
         title += " · unconfirmed";
     }
-    match (finding.headline(), finding.folded.len()) {
-        (Some(headline), _) => title += &format!("\n\n{} One of them:", prose(&headline)),
+    match (finding.introduction(), finding.folded.len()) {
+        (Some(headline), _) => title += &format!("\n\n{}", prose(&headline)),
         (None, 0) => {}
         (None, more) => title += &format!(" · and {more} more on this line"),
     }
     let [before, after] = words::sides(lead);
-    let why = lead.evidence().map(|it| format!("<br>Why: {}", prose(it)));
     format!(
-        "{title}\n{}\n↳ {}{}",
+        "{title}\n{}\n↳ {advice}",
         match lead.replacement {
             Some(_) => text::diff(&before, &after),
             None if before.is_empty() => String::new(),
             None => format!("\n{}\n", code(&before)),
         },
-        prose(&lead.hint),
-        why.unwrap_or_default()
     )
+}
+
+fn advice(mutant: &MutantReport) -> String {
+    let why = mutant
+        .evidence()
+        .map(|it| format!("<br>Why: {}", prose(it)));
+    prose(&mutant.hint) + &why.unwrap_or_default()
 }
 
 /// A reviewer should see what a change exempts from the gate.

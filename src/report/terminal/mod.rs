@@ -1,8 +1,9 @@
 //! Text for people at a terminal or reading a log.
 
-mod change;
 mod checks;
 mod detail;
+mod diff;
+mod edit;
 mod exemptions;
 mod gate;
 mod history;
@@ -49,10 +50,13 @@ pub fn report(report: &Report, view: &View) -> String {
         let shown = report.retest.as_ref().filter(|_| view.only_retested);
         let shown = shown.map(|retest| retest::only_retested(report, retest));
         mutants::undetected(&mut page, shown.as_ref().unwrap_or(report), view);
+        diff::write_lost_kills(&mut page, report, view);
+        diff::write_functions(&mut page, report, view);
         retest::write_detected(&mut page, report, view);
         mutants::unusual(&mut page, report, view);
         skipped::write(&mut page, report, view);
         summary::write(&mut page, report, view);
+        diff::write_rows(&mut page, report);
         page.gap();
     }
     exemptions::write(&mut page, report);

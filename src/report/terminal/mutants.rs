@@ -1,10 +1,11 @@
 //! The mutants that deserve a look, one block each.
 
-use super::change::Change;
+use super::edit::Change;
 use super::page::Page;
 use super::theme::{BOLD, CYAN, DIM, PLAIN, RED, YELLOW};
 use super::{View, words};
 use crate::model::{MutantReport, Report, Status};
+use crate::report::change::former_killer;
 use crate::report::findings::{Finding, FindingKind, findings};
 
 pub const DEFAULT_LIMIT: usize = 20;
@@ -29,7 +30,7 @@ pub fn undetected(page: &mut Page, report: &Report, view: &View) {
         };
         page.heading(&format!("{title} ({count})"), meaning);
         for finding in shown {
-            write_finding(page, finding, view);
+            write_finding(page, finding, view, write_mutant);
         }
     }
     if let Some(hidden @ [_, ..]) = findings.get(most..) {
@@ -50,12 +51,17 @@ fn section_of(finding: &Finding) -> (&'static str, &'static str) {
     }
 }
 
-fn write_finding(page: &mut Page, finding: &Finding, view: &View) {
+pub fn write_finding(
+    page: &mut Page,
+    finding: &Finding,
+    view: &View,
+    write: fn(&mut Page, &MutantReport, Option<String>),
+) {
     let theme = page.theme;
-    write_mutant(page, finding.lead, finding.headline());
+    write(page, finding.lead, finding.introduction());
     if view.is_verbose() {
         for mutant in &finding.folded {
-            write_mutant(page, mutant, None);
+            write(page, mutant, None);
         }
     } else if !finding.folded.is_empty() && finding.kind == FindingKind::Line {
         let rest = format!(
@@ -164,10 +170,7 @@ fn write_mutant(page: &mut Page, mutant: &MutantReport, headline: Option<String>
     let theme = page.theme;
     write_title(page, mutant);
     if let Some(headline) = headline {
-        page.wrapped(
-            INDENT,
-            theme.paint(YELLOW, format!("{headline} One of them:")),
-        );
+        page.wrapped(INDENT, theme.paint(YELLOW, headline));
     }
     match mutant.replacement {
         Some(_) => Change::of(mutant).write(page, INDENT),
@@ -178,6 +181,14 @@ fn write_mutant(page: &mut Page, mutant: &MutantReport, headline: Option<String>
     } else if let Some(detail) = &mutant.detail {
         page.quote(INDENT, detail, MOST_DETAIL_LINES);
     }
+}
+
+pub fn write_lost_kill(page: &mut Page, mutant: &MutantReport, _: Option<String>) {
+    write_title(page, mutant);
+    Change::of(mutant).write(page, INDENT);
+    let arrow = page.theme.paint(CYAN, page.theme.glyph("↳", ">"));
+    let text = page.theme.paint(PLAIN, former_killer(mutant));
+    page.wrapped(&format!("{INDENT}{arrow} "), text);
 }
 
 fn write_advice(page: &mut Page, mutant: &MutantReport) {

@@ -1,6 +1,6 @@
 //! What `fang list` prints: the mutants by file and line, then how they would be tested and gated.
 
-use super::change::Change;
+use super::edit::Change;
 use super::page::Page;
 use super::theme::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Theme, YELLOW, columns};
 use super::{View, exemptions, skipped, summary, words};
@@ -28,6 +28,18 @@ pub fn plan(report: &Report, view: &View) -> String {
                     .map(|reason| view.theme.paint(BOLD, reason)),
             );
         }
+        let left_out = report
+            .change
+            .iter()
+            .map(|it| it.mutants_left_out)
+            .filter(|&it| it > 0);
+        let describe = |it| {
+            format!(
+                "{} in moved or reformatted code",
+                words::counted(it, "mutant")
+            )
+        };
+        page.row("Left out", left_out.map(describe));
         skipped::write_row(&mut page, report, view);
         summary::write_runners(&mut page, &report.packages);
         let gates = gates(&report.gate_rules).into_iter();
@@ -136,6 +148,10 @@ fn gates(rules: &GateRules) -> Vec<String> {
         rules
             .max_survivors
             .map(|most| format!("at most {}", words::counted(most, "survivor"))),
+    );
+    let untested = rules.max_untested_changes;
+    gates.extend(
+        untested.map(|most| format!("at most {}", words::counted(most, "untested change"))),
     );
     for package in &rules.packages {
         let least = package.min_score.map(|least| format!("at least {least}%"));

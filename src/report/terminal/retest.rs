@@ -1,6 +1,6 @@
 //! What a retest changed, and where the loop stands.
 
-use super::change::Change;
+use super::edit::Change;
 use super::page::Page;
 use super::theme::{GREEN, PLAIN, YELLOW};
 use super::{View, mutants, words};

@@ -6,6 +6,7 @@ use super::page::Page;
 use super::theme::{BOLD, DIM, GREEN, PLAIN, RED, Theme, YELLOW, columns};
 use super::{View, retest, skipped, words};
 use crate::model::{Grade, PackageReport, Report, Status};
+use crate::report::change;
 use crate::score;
 
 const WIDEST_RULE: usize = 72;
@@ -17,6 +18,11 @@ pub fn write(page: &mut Page, report: &Report, view: &View) {
     write_rule(page);
     write_score(page, report);
     write_counts(page, report);
+    let left_out = change::not_compiled(report).into_iter();
+    page.rows(
+        "Uncompiled",
+        Vec::from_iter(left_out.map(|it| page.theme.paint(YELLOW, it))),
+    );
     retest::write_rows(page, report);
     if report.packages.len() > 1 {
         write_packages(page, &report.packages);

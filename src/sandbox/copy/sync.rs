@@ -136,7 +136,7 @@ impl ProjectCopy {
     /// Says whether the file had to be written.
     pub(super) fn ensure_file(&mut self, relative: &Path, original: Original) -> io::Result<bool> {
         let file = self.root.join(relative);
-        let source = self.snapshot.root().join(relative);
+        let source = self.snapshot.source_of(relative);
         if let Ok(found) = file.symlink_metadata() {
             if self.is_intact(relative, original, &found) {
                 return Ok(false);

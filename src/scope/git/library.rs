@@ -155,6 +155,18 @@ impl Library {
             {
                 changed.insert(inside.to_owned(), lines);
             }
+            if let Some(path) = delta.old_file().path()
+                && matches!(delta.status(), Delta::Deleted | Delta::Renamed)
+                && let Ok(inside) = path.strip_prefix(&self.location.prefix)
+                && self
+                    .location
+                    .work_tree
+                    .join(path)
+                    .symlink_metadata()
+                    .is_err()
+            {
+                changed.entry(inside.to_owned()).or_default();
+            }
         }
         Ok(changed)
     }

@@ -46,7 +46,8 @@ const PATCH_OPTIONS: &[&str] = &[
     "--ignore-submodules",
     "--find-renames",
     "-l10000",
-    "--diff-filter=AMRT",
+    "--irreversible-delete",
+    "--diff-filter=ADMRT",
 ];
 
 #[derive(Clone)]
@@ -228,7 +229,17 @@ impl Program {
                 "Update git, or choose the files with `--paths`.",
             )
         })?;
-        Ok(entries.into_iter().map(|e| (e.name, e.hunks)).collect())
+        let mut files = Vec::new();
+        for entry in entries {
+            let old = entry.renamed_from.as_deref();
+            let is_gone = |it: &&Path| self.location.project().join(it).symlink_metadata().is_err();
+            let gone = old
+                .or(entry.is_deleted.then_some(&entry.name))
+                .filter(is_gone);
+            files.extend(gone.map(|it| (it.to_owned(), Vec::new())));
+            files.extend((!entry.is_deleted).then_some((entry.name, entry.hunks)));
+        }
+        Ok(files)
     }
 
     /// Works with a copy of the index and a temporary object store in front of the real one,

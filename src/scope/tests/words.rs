@@ -172,7 +172,7 @@ fn a_diff_is_read_or_refused_by_its_line() {
     ];
     insta::assert_snapshot!(cases.map(read).concat());
     let deletion = patch::parse(b"--- a\n+++ /dev/null\n@@ -1 +0,0 @@\n-x");
-    assert!(deletion.unwrap().is_empty());
+    assert!(deletion.unwrap()[0].is_deleted);
 }
 
 #[test]

@@ -14,6 +14,7 @@ const STRICTER_WINS: &[&str] = &[
     "advisory",
     "critical_path",
     "max_survivors",
+    "max_untested_changes",
     "min_mutants",
     "min_score",
 ];

@@ -6,7 +6,7 @@ pub use super::build::is_for_rustc;
 use super::build::{builds_less, cargo_args, command_args, rustc_args};
 use crate::model::CriticalPath;
 use crate::settings::Options;
-use crate::settings::resolve::DEFAULT_MAX_MEMORY;
+use crate::settings::resolve::{DEFAULT_COMPARE_SAMPLE, DEFAULT_MAX_MEMORY};
 
 /// Whether going from the first options to the second can turn a failed gate into a passed one.
 type Loosens = fn(&Options, &Options) -> bool;
@@ -25,11 +25,14 @@ const GATE_AND_SCOPE: &[(&str, Loosens)] = &[
     ("exclude", |a, b| excludes_more(&a.filters.exclude, &b.filters.exclude)),
     ("operators", |a, b| narrows(&a.filters.operators, &b.filters.operators, PartialEq::eq)),
     ("lines", |a, b| narrows(&a.filters.lines, &b.filters.lines, PartialEq::eq)),
+    // Turned on, it pads the score with code that is tested already.
+    ("by_lines", |_, _| true),
     // Turned on, it pads the score with edits that break the tests themselves.
     ("mutate_tests", |_, _| true),
     ("no_filter", |a, b| gains(&b.filters.no_filter, &a.filters.no_filter)),
     ("skip_calls", |a, b| gains(&a.filters.skip_calls, &b.filters.skip_calls)),
     ("sample", |a, b| caps_lower(a.amount.sample, b.amount.sample)),
+    ("compare_sample", |a, b| compare_sample(b) < compare_sample(a)),
     ("seed", |a, b| a.amount.seed.unwrap_or(0) != b.amount.seed.unwrap_or(0)),
     ("budget", |a, b| caps_lower(a.amount.budget, b.amount.budget)),
     ("shard", |_, b| b.amount.shard.is_some()),
@@ -44,6 +47,7 @@ const GATE_AND_SCOPE: &[(&str, Loosens)] = &[
     ("target_score", |_, _| false),
     ("critical_path", |a, b| demands_less(&a.gate.critical_path, &b.gate.critical_path)),
     ("max_survivors", |a, b| caps_lower(b.gate.max_survivors, a.gate.max_survivors)),
+    ("max_untested_changes", |a, b| caps_lower(b.gate.max_untested_changes, a.gate.max_untested_changes)),
     ("min_mutants", |a, b| b.gate.min_mutants.unwrap_or(0) > a.gate.min_mutants.unwrap_or(0)),
     ("advisory", |_, b| b.gate.advisory),
 ];
@@ -92,6 +96,10 @@ fn lies_in(path: &str, folder: &str) -> bool {
 /// `None` is no cap.
 fn caps_lower<T: PartialOrd>(before: Option<T>, after: Option<T>) -> bool {
     after.is_some_and(|after| before.is_none_or(|before| after < before))
+}
+
+fn compare_sample(options: &Options) -> usize {
+    (options.amount.compare_sample).unwrap_or(DEFAULT_COMPARE_SAMPLE)
 }
 
 fn memory_cap(options: &Options) -> Option<u64> {
@@ -192,6 +200,8 @@ mod tests {
             ("no_filter", r#""logging""#, "null"),
             ("skip_calls", "null", r#""*""#),
             ("sample", "9", "8"),
+            ("compare_sample", "null", "0"),
+            ("max_untested_changes", "0", "null"),
             ("budget", "null", r#""1m""#),
             ("shard", "null", r#""1/9""#),
             ("tool", r#""auto""#, "null"),

@@ -19,6 +19,7 @@ use super::{
 use crate::model::{Error, LineSet, Result};
 
 pub const DEFAULT_MAX_MEMORY: ByteSize = ByteSize::gib(4);
+pub const DEFAULT_COMPARE_SAMPLE: usize = 200;
 
 pub fn resolve(
     flags: &Options,
@@ -88,6 +89,7 @@ impl Layers<'_> {
             retest,
             exclude: self.list(|o| &o.filters.exclude),
             lines: None,
+            by_lines: self.switch(|o| o.filters.by_lines),
         };
         let lists = [&scope.paths, &scope.region_paths(), &scope.config_paths];
         let named = lists.into_iter().find(|paths| !paths.is_empty());
@@ -145,6 +147,8 @@ impl Layers<'_> {
     fn amount(&self) -> Amount {
         Amount {
             sample: self.value(|o| o.amount.sample),
+            compare_sample: (self.value(|o| o.amount.compare_sample))
+                .unwrap_or(DEFAULT_COMPARE_SAMPLE),
             seed: self.value(|o| o.amount.seed).unwrap_or(0),
             budget: self.value(|o| o.amount.budget),
             shard: self.value(|o| o.amount.shard),

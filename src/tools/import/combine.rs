@@ -58,6 +58,8 @@ fn join(whole: &mut Report, part: Report) {
     whole.timings.total_seconds += part.timings.total_seconds;
     whole.notices.extend(part.notices);
     whole.exemptions.extend(part.exemptions);
+    whole.lost_kills.extend(part.lost_kills);
+    whole.change = whole.change.take().or(part.change);
     whole.imports.extend(part.imports);
     whole.skipped.extend(part.skipped);
     let newer: HashSet<_> = part.mutants.iter().map(|mutant| &mutant.id).collect();

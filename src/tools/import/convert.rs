@@ -285,6 +285,7 @@ impl File {
             cached: false,
             confirmed: false,
             killed_by: outcome.killed_by.clone().filter(|_| status.is_detected()),
+            was_killed_by: None,
             detail: detail.map(|text| text[..text.floor_char_boundary(LONGEST_DETAIL)].to_owned()),
             hint: hint(outcome, &spot),
             why: why.map(|(kind, detail)| Why { kind, detail }),

@@ -36,20 +36,24 @@ impl Exemptions {
         Ok(loaded)
     }
 
-    /// `mutants` are those of the whole file, and `lines` its part of the scope.
+    /// `mutants` are those of the whole file, and `lines` its part of the scope. `functions` are the
+    /// lines of its changed functions.
     pub fn read(
         &mut self,
         language: &dyn Language,
         source: &Source,
         mutants: &[Mutant],
-        lines: &LineSet,
+        [lines, functions]: [&LineSet; 2],
         context: &Context,
     ) {
         let path = &source.path;
         self.read.insert(path.clone());
         // An anchor depends on twins in its own function, so other functions can be passed over.
         let function = |mutant: &Mutant| mutant.change.region.item_name();
-        let in_scope = mutants.iter().filter(|it| lines.touches(&it.lines()));
+        let is_in_scope = |it: &Mutant| {
+            lines.touches(&it.lines()) || (it.checks_function() && functions.touches(&it.lines()))
+        };
+        let in_scope = mutants.iter().filter(|it| is_in_scope(it));
         let mut wanted: HashSet<_> = in_scope.map(function).collect();
         wanted.extend(self.accepted_functions.remove(path).into_iter().flatten());
         let anchored = Vec::from_iter(mutants.iter().filter(|it| wanted.contains(&function(it))));
@@ -58,7 +62,7 @@ impl Exemptions {
                 self.reasons
                     .insert(mutant.id.clone(), format!("accepted: {reason}"));
             }
-            if lines.touches(&mutant.lines()) {
+            if is_in_scope(mutant) {
                 self.anchors.insert(mutant.id.clone(), anchor);
             }
         }

@@ -62,6 +62,7 @@ fn judge_early(
     let around = Surroundings {
         workers: Workers::new(workers),
         confirms: true,
+        demands: Default::default(),
         idle: &Default::default(),
         end_orphans: || {},
         notices: Mutex::default(),

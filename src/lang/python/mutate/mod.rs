@@ -8,6 +8,7 @@ mod decode;
 #[cfg(test)]
 mod examples;
 mod filters;
+mod functions;
 mod items;
 mod operators;
 mod parse;
@@ -19,6 +20,7 @@ mod walk;
 
 pub use decode::decode;
 pub use filters::is_logging_call;
+pub use functions::first_site_of;
 pub use items::{count_tests, items};
 pub use parse::{parse, parse_leniently};
 pub use position::span;

@@ -8,7 +8,7 @@ use super::code::Code;
 use super::position::{Position, Step, span};
 use super::site::Probing;
 use super::syntax::blocks;
-use super::{filters, operators};
+use super::{filters, functions, operators};
 use crate::model::{Candidate, Declined, Findings, Region, Source, Span};
 use crate::settings::MutationSettings;
 
@@ -81,6 +81,10 @@ impl<'a> SourceOrderVisitor<'a> for Walker<'a> {
         };
         if let Some(region) = region_inside(self.region(), node) {
             self.regions.push(region);
+        }
+        if let (Some(function), None) = (node.stmt_function_def(), self.context.declined) {
+            let edit = functions::failing_body(function, self.region());
+            self.findings.functions.extend(edit);
         }
         for proposal in operators::propose(position) {
             self.record(proposal);

@@ -215,4 +215,5 @@ fn no_tests(folder: &Path) -> Error {
         format!("no tests were found in {}", folder.display()),
         "Add a test_*.py file, or say where the tests are with --tests or --test-command.",
     )
+    .for_lack_of_tests()
 }

@@ -58,7 +58,8 @@ impl BareCommand<'_> {
                 format!("`{}` found no tests", self.command()),
                 "Say where the tests are with --tests or --test-command.",
             );
-            return Err(error.with_output(self.output(worker, &finished)));
+            let output = self.output(worker, &finished);
+            return Err(error.for_lack_of_tests().with_output(output));
         }
         Ok(finished)
     }

@@ -23,7 +23,8 @@ pub struct FileWithCopies<'s> {
 impl PlacedMutant {
     /// The statements to copy. What a replaced body declares would still be there beside a copy.
     pub(super) fn body_to_copy(&self) -> Option<Span> {
-        let is_body = self.mutant.change.operator == Operator::Body;
+        let is_body =
+            self.mutant.change.operator == Operator::Body || self.mutant.checks_function();
         self.placement.body.filter(|_| !is_body)
     }
 }

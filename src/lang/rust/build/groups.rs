@@ -46,7 +46,8 @@ impl PlacedMutant {
             Operator::Constant => !original.ends_with(['"', '#']),
             // The signature hides a type, which only the body defines.
             Operator::Body if self.placement.body.is_none() => true,
-            Operator::Body => {
+            Operator::Function => false,
+            Operator::Body | Operator::Undo => {
                 let mut words = original.split(separates_words);
                 words.any(|it| matches!(it, "impl" | "export_name" | "macro_export" | "no_mangle"))
             }

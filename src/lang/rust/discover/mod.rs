@@ -111,7 +111,7 @@ fn sort_file(
         });
     }
     let sorted = &mut workspaces[index];
-    let Some((member, cfg)) = sorted.locate(&path, nearest) else {
+    let Some((member, cfg)) = sorted.locate(&path, nearest, context) else {
         return Ok(Err(match holds_as_test(nearest) {
             true => skip(SkipKind::Test, "test, bench or example code"),
             false => sorted.trees.values().find_map(ModuleTree::gap).map_or_else(
@@ -131,7 +131,7 @@ fn sort_file(
         return Ok(Err(skip(SkipKind::Test, "a fuzz target")));
     }
     if cfg.is_test_only() && !with_tests && !file.named {
-        return Ok(Err(skip(SkipKind::Test, "test code")));
+        return Ok(Err(skip(SkipKind::Test, Skipped::TEST_CODE)));
     }
     let wanted = &context.settings.cargo.packages;
     let name = &sorted.workspace.members[member].name;
@@ -151,14 +151,19 @@ fn sort_file(
 
 impl SortedWorkspace {
     /// The member that compiles the file, and under which condition; `None` for support code.
-    fn locate(&mut self, file: &Path, nearest: &Path) -> Option<(usize, Option<Cfg>)> {
+    fn locate(
+        &mut self,
+        file: &Path,
+        nearest: &Path,
+        context: &Context,
+    ) -> Option<(usize, Option<Cfg>)> {
         let mut members: Vec<_> = self.workspace.members.iter().enumerate().collect();
         members.sort_by_key(|(_, member)| workspace::folder_of(member) != nearest);
         members.into_iter().find_map(|(index, member)| {
             let tree = self
                 .trees
                 .entry(index)
-                .or_insert_with(|| ModuleTree::of(member));
+                .or_insert_with(|| ModuleTree::of(member, context));
             Some((index, tree.place_of(file)?))
         })
     }
@@ -183,7 +188,7 @@ fn mutate_file(
     let with_tests = settings.mutate_tests || module_cfg.is_test_only();
     let mut found = mutate::find(&source, package, settings, with_tests)
         .map_err(|error| Skip(SkipKind::Unparsable, error.line, error.reason))?;
-    for (_, placement) in &mut found.proposals {
+    for (_, placement) in found.proposals.iter_mut().chain(&mut found.functions) {
         placement.cfg = module_cfg.clone().and(placement.cfg.clone());
     }
     Ok((source, found))

@@ -9,6 +9,7 @@ use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
 
 use super::normalize;
+use crate::lang::Context;
 use crate::lang::rust::cfg::{Cfg, unfold};
 use crate::lang::rust::mutate::Defaults;
 use crate::lang::rust::syntax::with_file;
@@ -35,13 +36,13 @@ struct Declared {
 }
 
 impl ModuleTree {
-    pub fn of(package: &Package) -> Self {
+    pub fn of(package: &Package, context: &Context) -> Self {
         let mut tree = Self::default();
         for target in &package.targets {
             let file = normalize(target.src_path.as_std_path());
             if is_support(target) {
                 let mut own = Self::default();
-                own.add(Declared::at(file, Cfg::ALWAYS), 0);
+                own.add(Declared::at(file, Cfg::ALWAYS), 0, context);
                 tree.support.extend(own.routes.into_keys());
                 continue;
             }
@@ -51,7 +52,7 @@ impl ModuleTree {
                 .filter(|it| !it.contains('/'));
             let test = target.is_test().then(|| Cfg::Set("test".to_owned()));
             let cfg = Cfg::All(features.map(|it| Cfg::feature(it)).chain(test).collect());
-            tree.add(Declared::at(file, cfg), 0);
+            tree.add(Declared::at(file, cfg), 0, context);
         }
         tree
     }
@@ -76,8 +77,8 @@ impl ModuleTree {
         Some(format!("may be a module of {name}, which does not parse"))
     }
 
-    fn add(&mut self, module: Declared, depth: usize) {
-        let Some(text) = read_text(&module.file) else {
+    fn add(&mut self, module: Declared, depth: usize, context: &Context) {
+        let Some(text) = read_text(&context.source_of(&module.file)) else {
             return;
         };
         let file_folder = module.file.parent().unwrap_or(&module.file);
@@ -106,7 +107,7 @@ impl ModuleTree {
         routes.push(reader.cfg);
         self.included.extend(reader.included);
         for declared in reader.found {
-            self.add(declared, depth + 1);
+            self.add(declared, depth + 1, context);
         }
     }
 }

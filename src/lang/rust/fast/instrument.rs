@@ -10,10 +10,10 @@ use super::assertions::message_arguments;
 use super::observers::{Observers, mark_text, next, tap_text};
 use super::shared_memory::{Size, Switch};
 use crate::lang::rust::build::PlacedMutant;
-use crate::lang::rust::mutate::{Constant, Flow, Mark, Role, Shape, Slot};
+use crate::lang::rust::mutate::{Constant, FAILURE, Flow, Mark, Role, Shape, Slot};
 use crate::lang::rust::runtime::CRATE;
 use crate::lang::rust::syntax::on_one_line;
-use crate::model::{Mutant, Source, Span};
+use crate::model::{Mutant, Operator, Source, Span};
 
 pub struct InstrumentedFile {
     pub source: Arc<Source>,
@@ -294,7 +294,11 @@ pub fn instrument(
 fn arm_code(&Chosen { subject, slot, .. }: &Chosen, probe: Option<usize>) -> Option<String> {
     let (text, change) = (&subject.mutant.source.text, &subject.mutant.change);
     match slot.shape {
-        Shape::Body => Some(format!("return {}", change.replacement)),
+        Shape::Body => Some(match change.operator {
+            Operator::Function => FAILURE.to_owned(),
+            Operator::Undo => format!("return {{ {} }}", on_one_line(&change.replacement)?),
+            _ => format!("return {}", change.replacement),
+        }),
         Shape::Items => Some(format!(
             "return {CRATE}::Items::replaced({})",
             change.replacement

@@ -35,7 +35,7 @@ impl NoSwitch {
             // No check takes such an edit, since it has no time limit and a constant may never end.
             _ if placement.has_twin() => Self::CompileTime,
             _ if !placement.slots.is_empty() => Self::Rejected,
-            Operator::Body if !is_const_fn => Self::OpaqueResult,
+            Operator::Body | Operator::Undo if !is_const_fn => Self::OpaqueResult,
             _ => Self::CompileTime,
         }
     }

@@ -29,6 +29,7 @@ impl Finder<'_> {
         let result = signature.output.to_token_stream().to_string();
         let hidden_types = result.matches("impl ").count();
         self.here.body = (hidden_types == 0 && !self.here.is_const).then_some(span);
+        self.fail_body(span, hidden_types > 0);
         let shape = match fitting.is_opaque {
             false => Some(Shape::Body),
             // A `return` would give its value without the wrapper.

@@ -7,6 +7,7 @@ mod control;
 mod defaults;
 mod filters;
 mod finder;
+mod functions;
 mod guards;
 mod items;
 mod literals;
@@ -21,6 +22,7 @@ mod walk;
 pub use constants::Constant;
 pub use defaults::Defaults;
 pub use filters::macro_filter;
+pub use functions::FAILURE;
 pub use items::{count_tests, items};
 pub use observed::{Guard, Mark, Method, ProbeSpec, Role, Tap};
 
@@ -32,6 +34,8 @@ use crate::settings::MutationSettings;
 #[derive(Debug, Default)]
 pub struct Found {
     pub proposals: Vec<(Candidate, Placement)>,
+    /// As `Findings::functions`.
+    pub functions: Vec<(Candidate, Placement)>,
     pub declined: Vec<Declined>,
     pub flow: Flow,
 }

@@ -9,8 +9,7 @@ use syn::parse::{ParseStream, Parser};
 use syn::{Attribute, File};
 
 use crate::model::Span;
-pub use extent::Node;
-use extent::printed;
+pub use extent::{Node, printed};
 
 #[derive(Debug)]
 pub struct Unparsable {
@@ -41,7 +40,7 @@ fn parse(text: &str) -> Result<File, Unparsable> {
 }
 
 /// Spaces keep every offset where it was.
-fn blank_shebang(text: &str) -> String {
+pub fn blank_shebang(text: &str) -> String {
     let rest = text.strip_prefix("#!");
     if rest.is_none_or(|rest| rest.trim_start().starts_with('[')) {
         return text.to_owned();

@@ -1,6 +1,6 @@
 //! Before and after.
 
-use super::super::change::Change;
+use super::super::edit::Change;
 use super::*;
 
 fn shown(code: &str, replacement: &str, theme: Theme) -> String {

@@ -171,6 +171,7 @@ fn text_from_the_project_cannot_steer_the_terminal() {
         .map(|kind| skipped(&hostile(), kind, &hostile()))
         .into();
     let failure = Problem {
+        lacks_tests: false,
         cause: hostile(),
         next_step: hostile(),
         output: Some(hostile()),
@@ -207,6 +208,7 @@ fn an_error_is_cause_then_the_tail_of_the_output_then_next_step() {
         .map(|n| format!("\x1b[31mline {n}\x1b[0m\r\n"))
         .collect();
     let failure = Problem {
+        lacks_tests: false,
         cause: "2 tests fail".into(),
         next_step: "Fix them.".into(),
         output: Some(output),

@@ -18,10 +18,8 @@ pub fn find(scope: &Scope, settings: &Settings, stop: &Stop) -> Result<Vec<Exemp
     let Some(diff) = &scope.diff else {
         return Ok(Vec::new());
     };
-    let start = diff.start.as_ref();
-    let start = start.map(|commit| Revision::open(&settings.project, commit, stop));
     let change = Change {
-        start: start.transpose()?.flatten(),
+        start: diff.before.commit(),
         diff,
         scope,
         settings,
@@ -50,7 +48,7 @@ pub fn find_in(changes: Vec<Changes>, settings: &Settings, stop: &Stop) -> Resul
 
 struct Change<'a> {
     /// `None` for a diff from a file.
-    start: Option<Revision>,
+    start: Option<&'a Revision>,
     diff: &'a Diff,
     scope: &'a Scope,
     settings: &'a Settings,

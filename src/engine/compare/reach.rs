@@ -1,0 +1,183 @@
+//! Finds the functions that some tests run, with one baseline for each package.
+
+use std::collections::{BTreeSet, HashMap};
+
+use crate::engine::change::{Origin, TestSelection, words};
+use crate::engine::measure::{self, Services};
+use crate::engine::plan::PlannedPackage;
+use crate::engine::side_run;
+use crate::engine::trial::{Judge, Surroundings};
+use crate::lang::Context;
+use crate::model::{Mutant, Operator, Result, Span};
+use crate::runner::{Coverage, EngineKind};
+use crate::scope::ScopedFile;
+
+/// For code that the changed tests name. Other weights are shares, up to 1.
+const NAMED: f64 = 1.0;
+
+/// What the changed tests reach of one package.
+#[derive(Default)]
+pub struct Reach {
+    /// By file, in order.
+    functions: HashMap<String, Vec<Function>>,
+    /// For the words of the changed tests and of the functions that they run, the highest weight.
+    mentions: HashMap<String, f64>,
+}
+
+struct Function {
+    body: Span,
+    /// The share of the tests that run it which have changed, and more if those name it.
+    weight: Option<f64>,
+    changed_tests: Vec<String>,
+}
+
+/// One for each package that the changed tests belong to.
+pub fn find(
+    files: &[ScopedFile],
+    tests: &TestSelection,
+    context: &Context,
+) -> Result<Vec<Result<Reach>>> {
+    let plan = side_run::plan(files, None, context, &mut |_| true)?;
+    let mut related = Vec::new();
+    for (position, planned) in plan.packages.iter().enumerate() {
+        let package = &*planned.package;
+        let own = plan.sample.iter().filter(|it| it.package == position);
+        let probes = Vec::from_iter(own.map(|it| &it.mutant).filter(|it| it.checks_function()));
+        if tests.paths.iter().any(|it| package.is_tested_by(it)) {
+            // Packages that share a build must all have asked for it before the first one starts.
+            let screened = package.screen(&probes, &package.context(context));
+            related.push(screened.map(|_| (planned, probes)));
+        }
+    }
+    let measure = |found: Result<(_, Vec<_>)>| {
+        let (planned, probes) = found?;
+        Reach::of(planned, &probes, tests, context)
+    };
+    Ok(related.into_iter().map(measure).collect())
+}
+
+impl Reach {
+    fn of(
+        planned: &PlannedPackage,
+        probes: &[&Mutant],
+        tests: &TestSelection,
+        context: &Context,
+    ) -> Result<Self> {
+        let mut reach = Self {
+            functions: planned
+                .files
+                .iter()
+                .map(|it| (it.0.path.clone(), Vec::new()))
+                .collect(),
+            mentions: (tests.words.union(&tests.words_of_examples))
+                .map(|it| (it.clone(), NAMED))
+                .collect(),
+        };
+        if probes.is_empty() {
+            return Ok(reach);
+        }
+        let (package, context) = (&*planned.package, &planned.package.context(context));
+        package.suite(context)?;
+        let _services = Services::for_packages([package], context)?;
+        let around = Surroundings::of(context);
+        let added = measure::prepare(package, probes, context, &around).map(|(suites, _)| {
+            probes.iter().for_each(|it| reach.add(it, &suites, tests));
+        });
+        around.clean_up();
+        added.map(|()| reach)
+    }
+
+    fn add(&mut self, probe: &Mutant, suites: &[Judge], changed: &TestSelection) {
+        let (mut tests, mut is_known) = (BTreeSet::new(), true);
+        for runner in suites.iter().map(|it| &it.runner) {
+            let positions = match runner.coverage(probe) {
+                Coverage::Tests(tests) => tests,
+                Coverage::AtImport(users) => users.tests.to_vec(),
+                Coverage::Unknown => {
+                    is_known = false;
+                    continue;
+                }
+                Coverage::ReadAsText | Coverage::NotCompiled(_) | Coverage::Unviable(_) => continue,
+            };
+            tests.extend(
+                positions
+                    .iter()
+                    .map(|&it| &runner.baseline().tests[it].id.name),
+            );
+        }
+        let changed_tests = Vec::from_iter(
+            tests
+                .iter()
+                .filter(|it| changed.holds(it))
+                .map(|it| (*it).clone()),
+        );
+        let name = own_name(probe);
+        let is_named = changed.words.contains(name);
+        let share = changed_tests.len() as f64 / tests.len().max(1) as f64;
+        let has_coverage = suites[0].runner.capabilities().engine == EngineKind::Fast;
+        let weight = match (is_known, changed_tests.is_empty()) {
+            _ if changed.words_of_examples.contains(name) => Some(NAMED + share),
+            (_, false) => Some(share + if is_named { NAMED } else { 0.0 }),
+            (false, true) if has_coverage => self.mentions.get(name).copied(),
+            (false, true) => Some(if is_named { NAMED } else { 0.0 }),
+            (true, true) => None,
+        };
+        for word in words(probe.original()).filter(|_| !changed_tests.is_empty()) {
+            let known = self.mentions.entry(word.to_owned()).or_default();
+            *known = known.max(share);
+        }
+        let function = Function {
+            body: probe.change.span,
+            weight,
+            changed_tests,
+        };
+        (self.functions.entry(probe.path().to_owned()).or_default()).push(function);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.mentions.is_empty()
+            && self
+                .functions
+                .values()
+                .flatten()
+                .all(|it| it.weight.is_none())
+    }
+
+    pub fn has_file(&self, path: &str) -> bool {
+        self.functions.contains_key(path)
+    }
+
+    /// How likely the changed tests are to be all that detect a mutant at `place`, if they reach it.
+    /// Code outside function bodies counts as reached if its name is mentioned.
+    pub fn weight(&self, (path, span): &Origin, mutant: &Mutant) -> Option<f64> {
+        let functions = self.functions.get(path)?;
+        let earlier = &functions[..functions.partition_point(|it| it.body.start < span.end)];
+        let replaces_body = mutant.checks_function() || mutant.change.operator == Operator::Body;
+        // The node of a replaced body is a block, which may have braces or a docstring too.
+        let is_body = |it: &&Function| replaces_body && span.contains(it.body);
+        match (earlier.iter().find(is_body))
+            .or(earlier.iter().rev().find(|it| it.body.contains(*span)))
+        {
+            Some(function) => function.weight,
+            None => self.mentions.get(own_name(mutant)).copied(),
+        }
+    }
+
+    /// Those that run the function which is at `place`.
+    pub fn changed_tests_in(&self, (path, span): &Origin) -> impl Iterator<Item = &str> {
+        let mut functions = self.functions.get(path).into_iter().flatten();
+        let function = functions.find(|it| span.contains(it.body));
+        function
+            .into_iter()
+            .flat_map(|it| &it.changed_tests)
+            .map(String::as_str)
+    }
+}
+
+/// Of the function or constant, or else the first word of the statement.
+fn own_name(mutant: &Mutant) -> &str {
+    let function = mutant.change.region.function.as_deref();
+    let name = function.and_then(|it| it.rsplit('.').next());
+    let first_word = || words(mutant.source.slice(mutant.change.statement)).next();
+    name.or_else(first_word).unwrap_or_default()
+}

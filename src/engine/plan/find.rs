@@ -1,0 +1,169 @@
+//! Finds the mutants of some files, and keeps those that the scope chooses.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
+
+use super::exempt::Exemptions;
+use super::{Plan, PlannedMutant, PlannedPackage, unmutated};
+use crate::engine::change::Change;
+use crate::lang::{Context, LANGUAGES, Language, Suite};
+use crate::model::{Findings, LineSet, Mutant, Operator, Result, Site, Source};
+use crate::scope::ScopedFile;
+
+struct Finder<'a> {
+    plan: Plan,
+    change: Option<&'a Change>,
+    context: &'a Context<'a>,
+    is_chosen: &'a mut dyn FnMut(&Mutant) -> bool,
+}
+
+impl Plan {
+    /// A plan whose packages lack their suites, and whose sample is everything. Without a `change`,
+    /// `is_chosen` alone decides on the edits that check a whole function.
+    pub fn find(
+        files: &[ScopedFile],
+        change: Option<&Change>,
+        context: &Context,
+        is_chosen: &mut dyn FnMut(&Mutant) -> bool,
+    ) -> Result<Self> {
+        let mut finder = Finder {
+            plan: Self {
+                exemptions: Exemptions::load(context)?,
+                ..Self::default()
+            },
+            change,
+            context,
+            is_chosen,
+        };
+        // Unchanged tests have passed with the earlier code, so those that run it are enough.
+        finder.plan.demands.confirms_undos = context.settings.gates.max_untested_changes.is_some()
+            || change.is_some_and(Change::touches_tests);
+        let lines_of = HashMap::<_, _>::from_iter(files.iter().map(|it| (&it.path, &it.lines)));
+        for &language in LANGUAGES {
+            let own = Vec::from_iter(files.iter().filter(|it| language.claims(&it.path)).cloned());
+            if own.is_empty() {
+                continue;
+            }
+            let discovery = language.discover(&own, context)?;
+            finder.plan.skipped.extend(discovery.skipped);
+            for discovered in discovery.packages {
+                let files = discovered
+                    .files
+                    .into_iter()
+                    .filter_map(|(source, findings)| {
+                        let (lines, source) = (lines_of[&source.path], Arc::new(source));
+                        let count = finder.add(language, &source, findings, lines)?;
+                        Some((source, count))
+                    });
+                let files = Vec::from_iter(files);
+                if !files.is_empty() {
+                    finder.plan.packages.push(PlannedPackage {
+                        package: discovered.package,
+                        language: language.name(),
+                        suite: Suite::default(),
+                        leaves_tests_out: false,
+                        files_read: None,
+                        files,
+                    });
+                }
+            }
+        }
+        Ok(finder.plan)
+    }
+}
+
+impl Finder<'_> {
+    /// For the package that is added next. Gives the file's count, unless it adds nothing.
+    fn add(
+        &mut self,
+        language: &dyn Language,
+        source: &Arc<Source>,
+        findings: Findings,
+        lines: &LineSet,
+    ) -> Option<usize> {
+        let settings = self.context.settings;
+        let mut mutants =
+            Mutant::identify(source, [findings.candidates, findings.functions].concat());
+        let is_changed = |it: &&Mutant| {
+            let wanted = settings.scope.lines.as_ref();
+            it.checks_function()
+                && self
+                    .change
+                    .is_some_and(|change| change.changes_function(it, lines, wanted))
+        };
+        let changed = mutants.iter().filter(is_changed).map(Mutant::lines);
+        let changed = LineSet::from_iter(changed);
+        (self.plan.exemptions).read(language, source, &mutants, [lines, &changed], self.context);
+        let mut functions = Vec::from_iter(mutants.extract_if(.., |it| it.checks_function()));
+        mutants.retain(|it| (self.is_chosen)(it) && lines.touches(&it.lines()));
+        let by_syntax = self.change.filter(|_| !settings.scope.by_lines);
+        let is_unchanged = |it: &mut Mutant| by_syntax.is_some_and(|change| !change.holds(it));
+        let unchanged = Vec::from_iter(mutants.extract_if(.., is_unchanged));
+        self.plan.change.mutants_left_out += unchanged.len();
+        let (proposed, operators) = (mutants.len(), &settings.mutation.operators);
+        mutants.retain(|it| operators.is_empty() || operators.contains(&it.change.operator));
+        let (declined, narrowed) = (&findings.declined, mutants.len() < proposed);
+        let accounted = mutants.iter().chain(&unchanged);
+        (self.plan.skipped).extend(unmutated::explain(
+            source, lines, accounted, declined, narrowed,
+        ));
+        let filtered = declined.iter().map(|it| source.lines_of(it.span)).collect();
+        self.plan.filtered.insert(source.path.clone(), filtered);
+        functions.retain(|it| operators.is_empty() && (self.is_chosen)(it));
+        let mut checks = match self.change {
+            Some(change) => self.checks(change, functions, &mutants, lines),
+            None => functions,
+        };
+        let exemptions = &self.plan.exemptions;
+        let count = Some(mutants.len()).filter(|&it| it + checks.len() > 0);
+        mutants.append(&mut checks);
+        (self.plan.ignored).extend(mutants.extract_if(.., |it| exemptions.reason(it).is_some()));
+        let package = self.plan.packages.len();
+        self.plan
+            .sample
+            .extend(mutants.into_iter().map(|mutant| PlannedMutant {
+                mutant,
+                package,
+                verdict: None,
+                cached: false,
+                explanation: None,
+            }));
+        count
+    }
+
+    /// For the changed ones of `functions`: the edit that undoes the change, and the one that shows
+    /// whether a test gets there, where none of `mutants` would.
+    fn checks(
+        &mut self,
+        change: &Change,
+        functions: Vec<Mutant>,
+        mutants: &[Mutant],
+        lines: &LineSet,
+    ) -> Vec<Mutant> {
+        let wanted = self.context.settings.scope.lines.as_ref();
+        // A replaced body often does not compile, which only a build shows.
+        let (bodies, others): (Vec<_>, Vec<_>) = mutants
+            .iter()
+            .partition(|it| it.change.operator == Operator::Body);
+        let bodies = HashSet::<_>::from_iter(bodies.iter().map(|it| it.change.span));
+        let starts = BTreeSet::from_iter(others.iter().map(|it| it.change.span.start));
+        let mut checks = Vec::new();
+        for body in functions
+            .into_iter()
+            .filter(|it| change.changes_function(it, lines, wanted))
+        {
+            let span = body.change.span;
+            let is_exempt = self.plan.exemptions.reason(&body).is_some();
+            if let Some((function, undo)) = change.undo(&body).filter(|_| !is_exempt) {
+                self.plan.change.functions.push(function);
+                checks.extend(undo);
+            }
+            let has_mutants = starts.range(span.start..span.end).next().is_some()
+                || (bodies.contains(&span) && (is_exempt || body.change.site == Site::Unknown));
+            if change.changes_body(&body) && !has_mutants {
+                checks.push(body);
+            }
+        }
+        checks
+    }
+}

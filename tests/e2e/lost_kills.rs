@@ -1,0 +1,236 @@
+//! A change to the tests is compared with the base's tests.
+
+use std::fs;
+
+use serde_json::Value;
+
+use crate::changes::{BANK, BANK_TESTS, bank, green_crate};
+use crate::support::Project;
+
+const GATED: &str = "run --diff HEAD --min-score 80";
+
+fn lost(project: &Project, line: &str, code: i32) -> Vec<Value> {
+    let report = project.fang(&format!("{line} --json")).exits(code).report();
+    report.0["lost_kills"].as_array().unwrap().clone()
+}
+
+fn without_the_limit_test() -> Project {
+    let project = bank();
+    project.write(
+        "test_bank.py",
+        &BANK_TESTS[..BANK_TESTS.find("def test_limit").unwrap()],
+    );
+    project
+}
+
+#[test]
+fn a_lost_kill_names_its_test_and_fails_any_gate_in_every_format() {
+    let project = without_the_limit_test();
+    let before = project.files();
+    let files = ["markdown", "sarif", "stryker-json", "report"];
+    let flags = String::from_iter(files.map(|it| format!(" --{it} ../{it}")));
+    let run = project.fang(&format!(
+        "{GATED} --min-mutants 99 --github-annotations --survivors-json ../list{flags}"
+    ));
+    let run = (run
+        .exits(1)
+        .says("`test_bank.py::test_limit` failed with this edit"))
+    .says("::error file=bank.py,line=2,title=Lost kill")
+    .says("Lost kills: 3 (limit: 0) — FAIL");
+    assert!(
+        !run.stdout.contains("legacy"),
+        "an old gap is not this change's"
+    );
+    for file in files {
+        let text = fs::read_to_string(project.home.join(file)).unwrap();
+        assert!(text.contains("test_bank.py::test_limit"), "{file}");
+    }
+    assert!(
+        fs::read_to_string(project.home.join("list"))
+            .unwrap()
+            .contains("amount >= balance")
+    );
+    assert_eq!(project.files(), before);
+    assert_eq!(lost(&project, "run --diff HEAD", 0).len(), 3);
+    assert_eq!(
+        lost(
+            &project,
+            "run --diff HEAD --max-survivors 9 --engine plain",
+            1
+        )
+        .len(),
+        3
+    );
+}
+
+#[test]
+fn accepting_a_lost_kill_or_restoring_its_check_settles_it() {
+    let project = without_the_limit_test();
+    let ids = Vec::from_iter(
+        lost(&project, GATED, 1)
+            .iter()
+            .map(|it| it["id"].as_str().unwrap().to_owned()),
+    );
+    project
+        .fang(&format!("show {}", ids[0]))
+        .exits(0)
+        .says("return balance - amount");
+    project
+        .fang(&format!("accept {} --reason 'checked elsewhere'", ids[0]))
+        .exits(0);
+    assert_eq!(lost(&project, GATED, 1).len(), 2);
+    assert_eq!(lost(&project, "run --survivors --min-score 80", 1).len(), 2);
+    project.write("test_bank.py", BANK_TESTS);
+    assert!(lost(&project, "run --survivors --min-score 80", 0).is_empty());
+}
+
+#[test]
+fn renaming_moving_and_splitting_tests_loses_nothing() {
+    let project = without_the_limit_test();
+    let split = BANK_TESTS
+        .replace("test_ok", "test_some")
+        .replace("    with p", "def test_more():\n    with p");
+    project.write("test_other.py", split);
+    project
+        .fang(GATED)
+        .exits(0)
+        .says("The changed tests lose no kill");
+}
+
+#[test]
+fn a_test_file_that_is_deleted_or_renamed_away_loses_its_kills() {
+    let project = bank();
+    project.git(&["mv", "test_bank.py", "checks_test_bank.txt"]);
+    let count = lost(&project, GATED, 1).len();
+    assert!(count > 3);
+    project.write("../renamed.diff", project.git(&["diff", "HEAD"]));
+    project.git(&["rm", "-qf", "checks_test_bank.txt"]);
+    project.write("../deleted.diff", project.git(&["diff", "HEAD"]));
+    assert_eq!(
+        lost(
+            &project,
+            "run --diff-file ../deleted.diff --min-score 80",
+            1
+        )
+        .len(),
+        count
+    );
+    project.write("checks_test_bank.txt", BANK_TESTS);
+    assert_eq!(
+        lost(
+            &project,
+            "run --diff-file ../renamed.diff --min-score 80",
+            1
+        )
+        .len(),
+        count
+    );
+}
+
+#[test]
+fn a_weakened_fixture_loses_kills_in_code_that_has_moved() {
+    let test = "from pathlib import Path\nfrom bank import withdraw\ndef test_rows():\n    \
+        for row in Path('tests/rows.txt').read_text().splitlines():\n        \
+        a, b, c = map(int, row.split())\n        assert withdraw(a, b) == c\n";
+    let project = Project::with(&[
+        ("bank.py", BANK),
+        ("tests/test_rows.py", test),
+        ("tests/rows.txt", "5 2 3\n5 5 0\n"),
+    ]);
+    project.commit();
+    project.write("tests/rows.txt", "5 2 3\n");
+    project.write("money.py", BANK.replace(" > ", ">"));
+    project.write("bank.py", "from money import withdraw\n");
+    let lost = lost(&project, GATED, 1);
+    assert_eq!(
+        Vec::from_iter(lost.iter().map(|it| (&it["path"], &it["replacement"]))),
+        [(&"money.py".into(), &">=".into())]
+    );
+}
+
+#[test]
+fn a_guard_that_goes_with_its_test_is_shown() {
+    let project = without_the_limit_test();
+    project.replace(
+        "bank.py",
+        "    if amount > balance:\n        raise ValueError('too much')\n",
+        "",
+    );
+    (project.fang(GATED).exits(0))
+        .says("withdraw: no test fails without this change")
+        .says("the change also removes `test_limit`, which ran it");
+}
+
+#[test]
+fn a_change_that_only_adds_tests_says_what_they_newly_kill() {
+    let project = without_the_limit_test();
+    project.commit();
+    project.write("test_bank.py", BANK_TESTS);
+    (project.fang(GATED).exits(0))
+        .says("`test_bank.py::test_limit` newly kills 3 mutants, at bank.py:2, bank.py:3");
+}
+
+#[test]
+fn base_tests_that_cannot_run_are_reported_and_a_sample_bounds_the_work() {
+    let project = without_the_limit_test();
+    (project
+        .fang(&format!("{GATED} --compare-sample 1 --advisory"))
+        .exits(0))
+    .says("among 1 of 7 mutants");
+    project.write(
+        "test_bank.py",
+        format!("{BANK_TESTS}def test_red():\n    assert False\n"),
+    );
+    project.commit();
+    project.write("test_bank.py", BANK_TESTS);
+    project
+        .fang(GATED)
+        .exits(0)
+        .says("the base's tests cannot run in a copy");
+}
+
+#[test]
+fn a_crate_loses_kills_with_its_only_test() {
+    let project = green_crate();
+    project.replace(
+        "src/lib.rs",
+        "#[test]\nfn pings() { assert_eq!(ping(1), 8); }\n",
+        "",
+    );
+    let lost = lost(&project, GATED, 1);
+    assert!(
+        lost.iter()
+            .all(|it| it["was_killed_by"] == "pings" && it["status"] == "unreached")
+    );
+}
+
+#[test]
+fn shards_of_a_change_merge_into_the_unsharded_run() {
+    let project = without_the_limit_test();
+    project.replace("bank.py", "balance - amount", "balance - abs(amount)");
+    project.replace("bank.py", "a*2", "a*3");
+    project.write("more.py", "def a(x):\n    y = x\ndef b(x):\n    z = x\n");
+    let line = format!("{GATED} --no-cache --max-untested-changes 0");
+    let whole = project.fang(&format!("{line} --json")).exits(1).report();
+    for k in 1..=3 {
+        project.report(&format!(
+            "{line} --advisory --shard {k}/3 --json-out ../{k}.json"
+        ));
+    }
+    let merged = project
+        .fang("merge ../2.json ../3.json ../1.json --json")
+        .exits(1)
+        .report();
+    assert_eq!(whole.0["change"]["functions"].as_array().unwrap().len(), 2);
+    for key in [
+        "change",
+        "lost_kills",
+        "gates",
+        "counts",
+        "files",
+        "packages",
+    ] {
+        assert_eq!(merged.0[key], whole.0[key], "{key}");
+    }
+    merged.agrees_with(&whole);
+}
