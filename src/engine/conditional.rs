@@ -6,12 +6,12 @@ use super::change::Change;
 use super::plan::Plan;
 use super::side_run;
 use crate::lang::Context;
-use crate::model::{Error, MutantId, Report, Result, Verdict};
+use crate::model::{Error, MutantId, MutantReport, Result, Verdict};
 use crate::scope::ScopedFile;
 use crate::settings::Settings;
 
 /// Each is a build and a baseline of its own.
-const MOST_BUILDS: usize = 8;
+pub const MOST_BUILDS: usize = 8;
 
 pub struct Build {
     /// Such as "with `--features a`".
@@ -48,12 +48,12 @@ pub fn builds(plan: &Plan) -> Vec<Build> {
         .collect()
 }
 
-/// Gives the report's mutants the verdicts of these builds, where those build and pass.
+/// Gives `reports` the verdicts of these builds, where those build and pass.
 pub fn measure(
     builds: Vec<Build>,
     files: &[ScopedFile],
     change: Option<&Change>,
-    report: &mut Report,
+    reports: &mut [MutantReport],
     context: &Context,
 ) -> Result<()> {
     for build in &builds {
@@ -83,11 +83,7 @@ pub fn measure(
         }
         let results = side_run::results(plan, context).into_iter();
         let mut results = HashMap::<_, _>::from_iter(results.map(|it| (it.id.clone(), it)));
-        for mutant in report
-            .mutants
-            .iter_mut()
-            .filter(|it| mutants.contains(&it.id))
-        {
+        for mutant in reports.iter_mut().filter(|it| mutants.contains(&it.id)) {
             if let Some(result) = results.remove(&mutant.id) {
                 *mutant = result;
             }

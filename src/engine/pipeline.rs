@@ -1,6 +1,6 @@
 //! The steps of a run, in order.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::assemble::{self, Cut};
 use super::change::Change;
@@ -69,6 +69,11 @@ fn own_report(
         .flatten();
     let deadline = settings.amount.budget.and_then(|it| began.checked_add(it));
     let timed = &context.with_stop(stop.with_deadline(deadline));
+    // Otherwise a large change would never have its tests compared.
+    let shares = |_: &Duration| change.is_some_and(|it| compare::is_ahead(it, settings));
+    let own_share = settings.amount.budget.filter(shares).map(|it| it / 2);
+    let own_deadline = own_share.map_or(deadline, |it| began.checked_add(it));
+    let for_score = &context.with_stop(stop.with_deadline(own_deadline));
     let (mut is_cut, mut imported) = (false, Vec::new());
     if mode == Mode::List {
         measure::screen(&mut plan, &context)?;
@@ -78,7 +83,7 @@ fn own_report(
         imported = delegate::run(&errands, &scope, timed)?;
         is_cut = match &mut update {
             Some(update) => update.measure(&mut plan, timed)?,
-            None => measure::measure(&mut plan, timed)?,
+            None => measure::measure(&mut plan, for_score)?,
         };
     }
     let cause = || stop.signal().map_or(Cut::Budget, |_| Cut::Interrupt);
@@ -95,7 +100,7 @@ fn own_report(
     report.tests_digest = tests_digest;
     if mode == Mode::Run {
         let files = plan::files_of(&scope, change);
-        let built = conditional::measure(builds, &files, change, &mut report, timed);
+        let built = conditional::measure(builds, &files, change, &mut report.mutants, timed);
         note_cut(built, &mut report)?;
         if let Some(update) = update {
             report = update.apply(report);

@@ -6,7 +6,7 @@ use super::change::Change;
 use super::plan::Plan;
 use super::{assemble, measure};
 use crate::lang::Context;
-use crate::model::{Error, LineSet, Mutant, MutantId, MutantReport, Result};
+use crate::model::{Error, LineSet, Mutant, MutantId, MutantReport, Result, Verdict};
 use crate::scope::ScopedFile;
 
 /// As `Plan::find`, without the notices, which the run has given for its own scope.
@@ -44,6 +44,17 @@ pub fn test(plan: &mut Plan, context: &Context) -> Result<()> {
     match measure::measure(plan, context)? {
         true => Err(Error::Stopped),
         false => Ok(()),
+    }
+}
+
+/// Without any test, nothing is reached.
+pub fn test_even_without_tests(plan: &mut Plan, context: &Context) -> Result<()> {
+    match test(plan, context) {
+        Err(Error::Problem(problem)) if problem.lacks_tests => {
+            (plan.sample.iter_mut()).for_each(|it| it.verdict = Some(Verdict::Unreached));
+            Ok(())
+        }
+        result => result,
     }
 }
 

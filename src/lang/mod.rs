@@ -61,6 +61,9 @@ pub trait Language: Sync {
     /// The examples in a source's documentation that a test runner may run, without their layout.
     fn doc_examples(&self, text: &str) -> Vec<String>;
 
+    /// What a file of this name says on which tests run, without its layout. `None` if no such file does.
+    fn test_settings(&self, name: &str, text: &str) -> Option<String>;
+
     /// Whether an `Operator::Undo` edit may replace a function's signature too, and not only its body.
     fn can_undo_signature(&self) -> bool;
 

@@ -13,8 +13,10 @@ use super::{Edit, Filter, Operator, Region, Rewrite, Source, Span};
 #[derive(Debug, Default)]
 pub struct Findings {
     pub candidates: Vec<Candidate>,
-    /// The `Operator::Function` edit of each function that has code to run.
+    /// The `Operator::Function` edit of each function.
     pub functions: Vec<Candidate>,
+    /// The spans of those whose body is not meant to run, or does nothing.
+    pub stubs: Vec<Span>,
     pub declined: Vec<Declined>,
 }
 

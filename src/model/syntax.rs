@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::{LineSet, Source, Span};
 
-/// Comments, type hints and the spelling of literals are no part of it.
+/// Comments, type hints and the spelling of leaves are no part of it.
 #[derive(Debug)]
 pub struct SyntaxTree {
     /// Each before those that it holds. The first is the file.
@@ -18,7 +18,7 @@ pub struct SyntaxNode {
     pub span: Span,
     pub kind: NodeKind,
     pub parent: usize,
-    /// In order, without members.
+    /// In order, but imports last, and without members.
     pub children: Vec<usize>,
     /// A definition directly in a file, class or module. Its place and its name are no part of any digest.
     pub is_member: bool,
@@ -45,6 +45,8 @@ pub struct Definition {
     pub name: String,
     /// Its body is its last block.
     pub is_function: bool,
+    /// It decides which of several functions of one name a call runs, as an `impl` block does.
+    pub is_class: bool,
     /// Marked in the source as test code.
     pub is_test: bool,
 }
@@ -117,7 +119,7 @@ pub struct SyntaxBuilder<'a> {
     tokens: Vec<(Span, bool)>,
     nodes: Vec<SyntaxNode>,
     open: Vec<OpenNode>,
-    literals: Vec<Span>,
+    leaves: Vec<Span>,
 }
 
 struct OpenNode {
@@ -134,7 +136,7 @@ impl<'a> SyntaxBuilder<'a> {
             tokens: tokens.into_iter().map(|it| (it, true)).collect(),
             nodes: Vec::new(),
             open: Vec::new(),
-            literals: Vec::new(),
+            leaves: Vec::new(),
         };
         let file = NodeKind::Definition(Definition::default());
         builder.open(Span::new(0, source.text.len()), file, ());
@@ -142,11 +144,8 @@ impl<'a> SyntaxBuilder<'a> {
     }
 
     /// `shape` is what the node's tokens do not say, such as its type.
-    pub fn open(&mut self, span: Span, mut kind: NodeKind, shape: impl Hash) {
+    pub fn open(&mut self, span: Span, kind: NodeKind, shape: impl Hash) {
         let may_be_member = self.open.last().is_none_or(|it| it.holds_members);
-        if kind == NodeKind::Import && !may_be_member {
-            kind = NodeKind::Statement;
-        }
         let mut node = SyntaxNode {
             span,
             parent: self.open.last().map_or(0, |it| it.index),
@@ -172,12 +171,27 @@ impl<'a> SyntaxBuilder<'a> {
 
     /// A node that stands for `value`, however it is spelled.
     pub fn literal(&mut self, span: Span, value: impl Hash) {
+        self.leaf(span, NodeKind::Part, value);
+    }
+
+    fn leaf(&mut self, span: Span, kind: NodeKind, value: impl Hash) {
         let index = self.nodes.len();
-        self.open(span, NodeKind::Part, value);
+        self.open(span, kind, value);
         self.skip(span);
         self.close();
         self.nodes[index].size = 1;
-        self.literals.push(span);
+        self.leaves.push(span);
+    }
+
+    /// Tools sort imports, and the names after the first two words of each.
+    pub fn import(&mut self, span: Span) {
+        let tokens = self.tokens[self.tokens_in(span)].iter();
+        let texts = tokens.map(|it| self.source.slice(it.0));
+        let mut words =
+            Vec::from_iter(texts.filter(|it| *it == "*" || it.contains(char::is_alphanumeric)));
+        let fixed = words.len().min(2);
+        words[fixed..].sort_unstable();
+        self.leaf(span, NodeKind::Import, words);
     }
 
     /// Drops the tokens in `span`. The node that holds them must still be open.
@@ -195,6 +209,7 @@ impl<'a> SyntaxBuilder<'a> {
         shape.hash(&mut label);
         shape.hash(&mut digest);
         let (mut from, mut size, mut children) = (span.start, 0, Vec::new());
+        let mut imports = Vec::new();
         for next in inner.iter().copied().map(Some).chain([None]) {
             let until = next.map_or(span.end, |it| self.nodes[it].span.start);
             let own = self.tokens[self.tokens_in(Span::new(from, until))].iter();
@@ -208,12 +223,19 @@ impl<'a> SyntaxBuilder<'a> {
             }
             if let Some((at, child)) = next.map(|it| (it, &self.nodes[it])) {
                 from = child.span.end;
-                if !child.is_member {
+                if child.kind == NodeKind::Import {
+                    imports.push((child.digest, at));
+                } else if !child.is_member {
                     child.digest.hash(&mut digest);
                     size += if child.is_block() { 0 } else { child.size };
                     children.push(at);
                 }
             }
+        }
+        imports.sort_unstable();
+        for (import, at) in imports {
+            import.hash(&mut digest);
+            children.push(at);
         }
         let node = &mut self.nodes[index];
         (node.label, node.digest) = (label.finish(), digest.finish());
@@ -225,7 +247,7 @@ impl<'a> SyntaxBuilder<'a> {
         let source = self.source;
         let is_word = |it: &Span| source.slice(*it).contains(char::is_alphanumeric);
         let words = self.tokens.iter().filter(|it| it.1).map(|it| it.0);
-        let code = words.filter(is_word).chain(self.literals);
+        let code = words.filter(is_word).chain(self.leaves);
         SyntaxTree {
             code_lines: code.map(|it| source.lines_of(it)).collect(),
             nodes: self.nodes,

@@ -169,7 +169,7 @@ pub fn tests(report: &Report) -> Vec<String> {
     if !tests.removed.is_empty() {
         let names = listed(tests.removed.iter().map(|it| format!("`{}`", it.name)));
         sentences.push(format!(
-            "The change removes {}: {names}.",
+            "The change removes or renames {}: {names}.",
             counted(tests.removed.len(), "test")
         ));
     }

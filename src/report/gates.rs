@@ -82,6 +82,7 @@ fn line<'a>(report: &Report, gate: &'a Gate, is_decided: bool) -> GateLine<'a> {
             GateName::MaxSurvivors | GateName::LostKills | GateName::MaxUntestedChanges,
             Some(count),
         ) => count.to_string(),
+        (GateName::LostKills, None) => "n/a".to_owned(),
         (GateName::CriticalPath, _) if counts.in_scope == 0 => "not in scope".to_owned(),
         _ => words::percent(&counts, Some(threshold)),
     };

@@ -9,7 +9,7 @@ use super::patch::FileDiff;
 use crate::model::Result;
 
 pub enum Before {
-    Commit(Revision),
+    Commit(Box<Revision>),
     /// By absolute path, the files that a diff from a file changes or deletes. It adds the others.
     Patch(BTreeMap<PathBuf, Vec<u8>>),
 }

@@ -158,7 +158,8 @@ fn resolve_in(
         .filter(|_| scope.changes.contains(&Changes::Staged));
     let start = base.clone().or(staged_on);
     let start = start.map(|commit| Revision::open(project, &commit, stop));
-    let before = (start.transpose()?.flatten()).map_or(Before::Patch(patched), Before::Commit);
+    let before = (start.transpose()?.flatten())
+        .map_or(Before::Patch(patched), |it| Before::Commit(it.into()));
     let diff = changed.map(|lines| Diff { before, lines });
     let candidates = match &diff {
         Some(diff) => diff.lines.clone(),

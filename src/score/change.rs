@@ -72,11 +72,14 @@ pub fn gates(report: &Report) -> impl Iterator<Item = Gate> {
         .and_then(|it| it.tests.as_ref())
         .filter(|it| !it.only_adds);
     let lost = report.lost_kills.len();
-    // Beside a score, a comparison that the budget cuts short is a smaller sample.
-    let is_cut = tests.is_some_and(|it| it.partial) && report.counts.scored() == 0;
+    let is_cut = tests.is_some_and(|it| it.partial);
     let has_lost_kills_gate = rules.can_fail() && (tests.is_some() || lost > 0);
-    let lost_kills =
-        has_lost_kills_gate.then(|| at_most(GateName::LostKills, 0, lost, is_cut.into()));
+    let is_unknown =
+        lost == 0 && tests.is_some_and(|it| it.compared == 0 && !it.problems.is_empty());
+    let lost_kills = has_lost_kills_gate.then(|| Gate {
+        value: (!is_unknown || is_cut).then_some(lost as f64),
+        ..at_most(GateName::LostKills, 0, lost, is_cut.into())
+    });
     let count = |outcome| change.map_or(0, |it| it.with_outcome(outcome).count());
     let untested = rules.max_untested_changes.map(|most| {
         let [untested, open] = [UndoOutcome::Untested, UndoOutcome::NotRun].map(count);

@@ -118,6 +118,23 @@ fn a_new_test_counts_for_a_fix_to_code_that_only_an_earlier_test_runs() {
 }
 
 #[test]
+fn a_function_that_is_emptied_or_only_gets_another_default_has_changed() {
+    let project = bank();
+    let added = "def guard(a):\n    assert a\ndef pick(how=min):\n    chosen = how\n";
+    project.write("more.py", added);
+    project.commit();
+    project.write(
+        "more.py",
+        added.replace("assert a", "pass").replace("min", "max"),
+    );
+    let run = project.fang("run --diff HEAD --max-survivors 0").exits(1);
+    run.says("guard has changed, and")
+        .says("pick has changed, and");
+    let narrow = project.fang("run --diff HEAD --operators call --max-untested-changes 0");
+    narrow.exits(1).says("Untested changes: 2 ");
+}
+
+#[test]
 fn a_removed_secret_is_in_no_report() {
     let project = bank();
     project.replace("bank.py", "'too much'", "'hunter2hunter2'");
@@ -229,7 +246,7 @@ fn every_line_of_code_is_accounted_for() {
     );
     project.write(
         "test_bank.py",
-        format!("{BANK_TESTS}def test_more():\n    pass\n"),
+        format!("{BANK_TESTS}def test_more():\n    assert True\n"),
     );
     project.write("ui.go", "package ui\n\nvar a = 1\n");
     assert_eq!(

@@ -149,6 +149,60 @@ fn a_weakened_fixture_loses_kills_in_code_that_has_moved() {
 }
 
 #[test]
+fn a_test_that_is_turned_off_or_weakened_from_elsewhere_loses_its_kills() {
+    let shared =
+        "import pytest\ndef check(a, b):\n    assert a == b\ndef test_nothing():\n    pass\n";
+    let tests = "import pytest, m\nfrom test_shared import check\n@pytest.fixture\ndef test_cases():\n    \
+        return [(1, 3)]\ndef test_m(test_cases):\n    for a, b in test_cases:\n        check(m.ALL[0] + a, b)\n";
+    let code = "BASE = 2\nALL = [BASE]\ndef f(): return ALL\n";
+    for (path, text) in [
+        ("conftest.py", "collect_ignore = ['test_m.py']\n".to_owned()),
+        (
+            "pyproject.toml",
+            "[tool.pytest.ini_options]\naddopts = '--ignore=test_m.py'\n".to_owned(),
+        ),
+        ("test_shared.py", shared.replace("assert a == b", "pass")),
+        ("test_m.py", tests.replace("(1, 3)", "")),
+    ] {
+        let project = Project::with(&[
+            ("m.py", code),
+            ("test_shared.py", shared),
+            ("test_m.py", tests),
+        ]);
+        project.commit();
+        project.write(path, text);
+        assert!(
+            lost(&project, GATED, 1).iter().any(|it| it["line"] == 1),
+            "{path}"
+        );
+    }
+}
+
+#[test]
+fn tests_behind_a_feature_are_compared_and_retested_with_it() {
+    let project = green_crate();
+    let gated = "#[cfg(feature = \"extra\")]\npub fn fee() -> bool { true }\n\
+        #[cfg(feature = \"extra\")]\n#[test]\nfn fees() { assert!(fee()); }\npub fn ping";
+    project.replace("src/lib.rs", "pub fn ping", gated);
+    project.commit();
+    project.replace("src/lib.rs", "assert!(fee());", "fee();");
+    assert_eq!(lost(&project, GATED, 1)[0]["was_killed_by"], "fees");
+    project.fang("run --survivors --min-score 80").exits(1);
+    project.replace("src/lib.rs", "{ fee(); }", "{ assert!(fee()); }");
+    project.fang("run --survivors --min-score 80").exits(0);
+}
+
+#[test]
+fn a_comparison_that_the_budget_cuts_short_decides_nothing() {
+    let project = without_the_limit_test();
+    project.write("conftest.py", "import time\ntime.sleep(60)\n");
+    project.git(&["add", "conftest.py"]);
+    project.git(&["commit", "-qm", "slow"]);
+    let run = project.fang(&format!("{GATED} --budget 2s")).exits(2);
+    run.says("Raise --budget, or lower --compare-sample.");
+}
+
+#[test]
 fn a_guard_that_goes_with_its_test_is_shown() {
     let project = without_the_limit_test();
     project.replace(

@@ -12,8 +12,9 @@ struct Member<'a> {
     tree: &'a SyntaxTree,
     node: &'a SyntaxNode,
     full_name: String,
-    /// Members pair up only within one of these: the language, test code or not, function or not.
-    sort: (&'static str, bool, bool),
+    /// Members pair up only within one of these: the language, test code or not, function or
+    /// not, and the class. In another class the same code answers other calls.
+    sort: (&'static str, bool, bool, &'a str),
 }
 
 /// What two members must share: their file, a name and their digest, each if it is `Some`.
@@ -28,7 +29,7 @@ const PASSES: [Pass; 6] = [
     |it| (it.id.node > 0).then_some((None, Some(&it.full_name), Some(it.node.digest))),
     // Edited.
     |it| Some((Some(it.id.file), Some(&it.full_name), None)),
-    // Moved to another class or module.
+    // Moved to another module.
     |it| (it.id.node > 0).then_some((None, Some(it.node.name()), Some(it.node.digest))),
     // Renamed.
     |it| (it.id.node > 0).then_some((None, None, Some(it.node.digest))),
@@ -91,10 +92,16 @@ fn members(files: &[ChangedFile], side: fn(&ChangedFile) -> &Option<Version>) ->
                 file.language.name(),
                 file.is_test(tree, at),
                 node.is_function(),
+                class_of(tree, node),
             ),
         }));
     }
     members
+}
+
+fn class_of<'a>(tree: &'a SyntaxTree, node: &SyntaxNode) -> &'a str {
+    let parent = tree.nodes[node.parent].definition();
+    parent.filter(|it| it.is_class).map_or("", |it| &it.name)
 }
 
 fn aligner<'a>(old: &Member<'a>, new: &Member<'a>, matches: &'a mut [Vec<Match>]) -> Aligner<'a> {

@@ -5,16 +5,18 @@ mod definitions;
 mod fixtures;
 mod lines;
 mod test_edits;
+mod test_units;
 #[cfg(test)]
 mod tests;
 mod undo;
 
 use std::collections::{BTreeMap, HashSet};
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
 use crate::lang::{self, Context, Language};
-use crate::model::{LineSet, Mutant, Result, Source, Span, SyntaxTree, separates_words};
+use crate::model::{LineSet, Mutant, NodeKind, Result, Source, Span, SyntaxTree, separates_words};
 use crate::scope::{self, Scope};
 pub use fixtures::is_fixture;
 pub use test_edits::{TestEdits, TestSelection, names_in};
@@ -23,7 +25,7 @@ pub struct Change {
     files: Vec<ChangedFile>,
     /// Positions in `files`.
     positions: BTreeMap<String, usize>,
-    /// Each with whether the base has it.
+    /// Each with whether it may bear on the base's tests.
     fixtures: Vec<(String, bool)>,
     /// The names of the functions that no changed file defines any more.
     removed_functions: HashSet<String>,
@@ -46,6 +48,7 @@ struct Version {
     tree: SyntaxTree,
     /// The names that the file imports, defines or assigns at its top level.
     bound: HashSet<String>,
+    words: OnceLock<[HashSet<String>; 2]>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -96,9 +99,9 @@ impl Change {
         };
         let files = sources.into_par_iter().map(read).collect::<Result<_>>()?;
         let mut change = Self::of(files);
-        for path in diff.lines.keys().filter(|it| is_fixture(it)) {
-            let before = diff.before.read(&context.settings.project.join(path))?;
-            (change.fixtures).push((path.to_string_lossy().into(), before.is_some()));
+        for path in diff.lines.keys() {
+            let is_old = fixtures::state(path, diff, context)?;
+            (change.fixtures).extend(is_old.map(|it| (path.to_string_lossy().into(), it)));
         }
         Ok(Some(change))
     }
@@ -239,6 +242,7 @@ impl ChangedFile {
                 source,
                 tree,
                 bound,
+                words: OnceLock::new(),
             })
         };
         let (old, new) = (read(old), read(new));
@@ -262,6 +266,21 @@ impl ChangedFile {
 }
 
 impl Version {
+    fn words_of_imports_and_all(&self) -> &[HashSet<String>; 2] {
+        self.words.get_or_init(|| {
+            let imports = self
+                .tree
+                .nodes
+                .iter()
+                .filter(|it| it.kind == NodeKind::Import);
+            let imported = imports.flat_map(|it| words(self.source.slice(it.span)));
+            [
+                imported.map(str::to_owned).collect(),
+                words(&self.source.text).map(str::to_owned).collect(),
+            ]
+        })
+    }
+
     fn text(&self, node: usize) -> &str {
         self.source.slice(self.tree.nodes[node].span)
     }

@@ -1,9 +1,11 @@
 //! Which tests a change adds, edits or deletes.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
-use super::{Change, ChangedFile, NodeId, State, Version, words};
-use crate::model::{NodeKind, RemovedTest, SyntaxNode, SyntaxTree};
+use super::test_units::Unit;
+use super::{Change, ChangedFile, State, Version, words};
+use crate::model::{NodeKind, RemovedTest, SyntaxTree};
 
 #[derive(Default)]
 pub struct TestEdits {
@@ -24,17 +26,10 @@ pub struct TestSelection {
     /// Of changed examples in documentation, whose tests are not known by name.
     pub words_of_examples: HashSet<String>,
     names: HashSet<String>,
-    /// The files all of whose tests are among `names`.
-    whole_files: HashSet<String>,
-    is_any: bool,
-}
-
-/// A definition of test code, or a statement of a file, class or module of it.
-#[derive(Clone, Copy)]
-struct Unit<'a> {
-    id: NodeId,
-    file: &'a ChangedFile,
-    version: &'a Version,
+    /// For each file with a changed helper, the words by which other files would name that.
+    pub helpers: HashMap<String, HashSet<String>>,
+    /// Any test may depend on what has changed.
+    pub is_any: bool,
 }
 
 impl TestSelection {
@@ -44,7 +39,12 @@ impl TestSelection {
 
     /// `test` is as its runner names it.
     pub fn holds(&self, test: &str) -> bool {
-        self.is_any || names_in(test).any(|it| self.names.contains(it))
+        self.is_any || self.names(test)
+    }
+
+    /// Whether the test, or something in its own file, has changed.
+    pub fn names(&self, test: &str) -> bool {
+        names_in(test).any(|it| self.names.contains(it))
     }
 
     /// For a file of data, which any test may read.
@@ -61,14 +61,33 @@ impl TestSelection {
         self.words.extend(owned());
         if unit.is_case() {
             self.names.insert(unit.node().name().to_owned());
-        } else if unit.is_macro_call() {
-            self.names.extend(owned());
-        } else if self.whole_files.insert(path.clone()) {
-            let all = (0..unit.version.tree.nodes.len()).map(|it| unit.at(it));
-            let tests = Vec::from_iter(all.filter(|it| it.is_case() || it.is_macro_call()));
-            self.is_any |= tests.is_empty();
-            tests.into_iter().for_each(|it| self.add(it));
+            return;
         }
+        if unit.is_macro_call() {
+            return self.names.extend(owned());
+        }
+        let module = module_name(path).to_owned();
+        if !self.helpers.contains_key(path) {
+            let all = Vec::from_iter((0..unit.version.tree.nodes.len()).map(|it| unit.at(it)));
+            let tests = Vec::from_iter(all.iter().filter(|it| it.is_case() || it.is_macro_call()));
+            self.is_any |= tests.is_empty();
+            tests.into_iter().for_each(|&it| self.add(it));
+            // Tests that are inherited, generated or in another file go by the names around them.
+            let holders = all
+                .iter()
+                .map(|it| it.node())
+                .filter(|it| !it.is_function());
+            self.names.extend(
+                holders
+                    .map(|it| it.name().to_owned())
+                    .chain([module.clone()]),
+            );
+        }
+        let is_public = unit.words().next() == Some("pub");
+        let names = [module]
+            .into_iter()
+            .chain(is_public.then(|| unit.node().name().to_owned()));
+        self.helpers.entry(path.clone()).or_default().extend(names);
     }
 
     fn add_examples(&mut self, these: &[(String, &str)], others: &[(String, &str)]) {
@@ -78,6 +97,17 @@ impl TestSelection {
             (self.words_of_examples).extend(words(example).map(str::to_owned));
         }
     }
+}
+
+fn module_name(path: &str) -> &str {
+    let path = Path::new(path);
+    let name = match path.file_stem() {
+        Some(stem) if stem == "mod" || stem == "__init__" => {
+            path.parent().and_then(Path::file_name)
+        }
+        stem => stem,
+    };
+    name.and_then(|it| it.to_str()).unwrap_or_default()
 }
 
 /// Those of a test, its class and its file, without its parameters.
@@ -116,6 +146,15 @@ impl Change {
             }
         }
         edits.sort_additions(&additions, &old);
+        // An attribute of a whole file, such as `#![cfg(windows)]`, can turn off its tests.
+        for unit in old.iter().filter(|it| it.is_case()) {
+            let label = |it: &Option<Version>| it.as_ref().map(|it| it.tree.nodes[0].label);
+            if label(&unit.file.old) != label(&unit.file.new)
+                && unit.file.language.is_test(&unit.file.path)
+            {
+                edits.edited.add(*unit);
+            }
+        }
         for (path, is_old) in &self.fixtures {
             match is_old {
                 true => edits.edited.add_fixture(path),
@@ -163,37 +202,6 @@ impl Change {
             changed.map(move |at| (file, tree, at))
         })
     }
-
-    fn units(
-        &self,
-        helpers: &HashSet<&str>,
-        side: fn(&ChangedFile) -> &Option<Version>,
-    ) -> Vec<Unit<'_>> {
-        let mut units = Vec::new();
-        for (position, file) in self.files.iter().enumerate() {
-            let Some(version @ Version { tree, .. }) = side(file) else {
-                continue;
-            };
-            let is_unit = |it: &SyntaxNode| {
-                let parent = &tree.nodes[it.parent];
-                parent.is_member
-                    && !parent.is_function()
-                    && it.kind != NodeKind::Part
-                    && !it.is_block()
-            };
-            let is_test = |at| helpers.contains(file.path.as_str()) || file.is_test(tree, at);
-            let nodes = (1..tree.nodes.len()).filter(|&at| is_unit(&tree.nodes[at]) && is_test(at));
-            units.extend(nodes.map(|node| Unit {
-                id: NodeId {
-                    file: position,
-                    node,
-                },
-                file,
-                version,
-            }));
-        }
-        units
-    }
 }
 
 impl TestEdits {
@@ -216,103 +224,23 @@ impl TestEdits {
         });
         let new_holders =
             HashSet::<_>::from_iter(holders.filter(|it| it.earlier().is_none()).map(|it| it.id));
-        for &unit in additions
-            .iter()
-            .filter(|it| it.node().kind != NodeKind::Import)
-        {
-            let name = unit.node().definition().map(|it| it.name.as_str());
-            let is_shadow = name.is_some_and(|it| !it.is_empty())
-                && taken.contains(&(unit.id.file, unit.full_name()));
+        for &unit in additions {
+            if unit.node().kind == NodeKind::Import {
+                if unit.rebinds_name() {
+                    self.edited.add(unit);
+                }
+                continue;
+            }
+            let is_shadow =
+                !unit.node().name().is_empty() && taken.contains(&(unit.id.file, unit.full_name()));
             let mut around = unit.version.tree.ancestors(unit.id.node);
             let serves_new_tests = around.any(|it| new_holders.contains(&unit.at(it).id))
-                || name
-                    .or(unit.words().next())
-                    .is_some_and(|it| used.contains(it));
+                || unit.defined_name().is_some_and(|it| used.contains(it));
             if is_shadow || !(serves_new_tests || unit.is_macro_call()) {
                 self.edited.add(unit);
             } else if unit.is_case() || unit.is_macro_call() {
                 self.added.add(unit);
             }
         }
-    }
-}
-
-impl<'a> Unit<'a> {
-    fn at(self, node: usize) -> Self {
-        let id = NodeId { node, ..self.id };
-        Self { id, ..self }
-    }
-
-    fn node(self) -> &'a SyntaxNode {
-        &self.version.tree.nodes[self.id.node]
-    }
-
-    fn full_name(self) -> String {
-        self.version.tree.full_name(self.id.node)
-    }
-
-    fn words(self) -> impl Iterator<Item = &'a str> {
-        words(self.version.text(self.id.node))
-    }
-
-    fn is_case(self) -> bool {
-        self.node().is_function()
-            && self
-                .file
-                .language
-                .count_tests(self.version.text(self.id.node))
-                > 0
-    }
-
-    /// It may define tests.
-    fn is_macro_call(self) -> bool {
-        self.id.node > 0
-            && self
-                .node()
-                .definition()
-                .is_some_and(|it| it.name.is_empty())
-    }
-
-    /// Of a new unit.
-    fn origin(self) -> Option<NodeId> {
-        self.file.matches[self.id.node].origin
-    }
-
-    /// Only under the same name in the same file, since elsewhere a test may not be collected.
-    fn earlier(self) -> Option<Self> {
-        let earlier = Self {
-            id: self.origin().filter(|it| it.file == self.id.file)?,
-            version: self.file.old.as_ref()?,
-            ..self
-        };
-        (earlier.full_name() == self.full_name()).then_some(earlier)
-    }
-
-    /// The statements of a class or a module are units of their own.
-    fn is_like(self, earlier: Self) -> bool {
-        let head = |unit: Self| {
-            let children = unit.node().children.iter().map(|&it| unit.at(it).node());
-            let parts = children.filter(|it| it.kind == NodeKind::Part || it.is_block());
-            (unit.node().label, Vec::from_iter(parts.map(|it| it.digest)))
-        };
-        match self.node().is_member {
-            true => head(self) == head(earlier),
-            false => self.file.matches[self.id.node].state == State::Same,
-        }
-    }
-
-    /// An old import that others now cover, or whose name is no longer used.
-    fn is_idle_import(self) -> bool {
-        let is_idle = |new: &Version| {
-            let imports =
-                (0..new.tree.nodes.len()).filter(|&it| new.tree.nodes[it].kind == NodeKind::Import);
-            let imported = HashSet::<_>::from_iter(imports.flat_map(|it| words(new.text(it))));
-            self.words().all(|it| imported.contains(it))
-                || !self
-                    .words()
-                    .last()
-                    .is_some_and(|name| words(&new.source.text).any(|it| it == name))
-        };
-        self.node().kind == NodeKind::Import && self.file.new.as_ref().is_none_or(is_idle)
     }
 }

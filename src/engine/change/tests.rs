@@ -64,6 +64,31 @@ fn layout_quotes_comments_and_type_hints_are_no_change() {
 }
 
 #[test]
+fn sorted_imports_bare_type_hints_and_lint_attributes_leave_a_function_as_it_was() {
+    for (path, old, new) in [
+        (
+            "m.py",
+            "def f():\n import b\n from a import d, c\n del (e, f)\n pass\n g()",
+            "def f():\n from a import c, d\n import b\n y: int\n del e, f\n g()",
+        ),
+        (
+            "m.rs",
+            "fn f() { use b::{d, c}; use a::e; let x = g(); }",
+            "#[must_use] fn f() { use a::e; use b::{c, d}; #[allow(unused)] let x = g(); }",
+        ),
+    ] {
+        let change = change(&[(path, old, new)]);
+        assert!(
+            change.files[0]
+                .matches
+                .iter()
+                .all(|it| it.state == State::Same),
+            "{path}"
+        );
+    }
+}
+
+#[test]
 fn every_token_that_can_change_behaviour_counts() {
     for (old, new) in [
         ("a[1:]", "a[:1]"),
@@ -99,7 +124,14 @@ fn moved_code_is_no_change_but_a_copy_is() {
         ""
     );
     assert_eq!(held(&[("a.py", &both, &both), ("b.py", "", g)]), "2");
-    assert_eq!(python(f, "class A:\n def renamed():\n  return 1\n"), "");
+    assert_eq!(python(f, &f.replace("f()", "renamed()")), "");
+    assert_eq!(
+        python(
+            "class A:\n def f(s): return 1\nclass B: pass",
+            "class A: pass\nclass B:\n def f(s): return 1"
+        ),
+        "1"
+    );
     assert_eq!(held(&[("tests/helper.py", f, ""), ("b.py", "", f)]), "1");
     let module = "mod m { impl A { pub fn f() -> u64 { 1 } } const C: i64 = 2; }";
     assert_eq!(
@@ -269,6 +301,18 @@ fn whatever_can_weaken_a_test_counts_as_an_edit_of_it() {
     assert_eq!(check(&format!("{old}pytestmark = skip\n")), "ab/");
     assert_eq!(check(&format!("{old}def test_a(): pass\n")), "a/");
     assert_eq!(check(""), "ab/");
+    assert_eq!(check(&format!("{old}from lax import f\n")), "ab/");
+    assert_eq!(
+        check(&format!(
+            "{old}pytest.skip()\ndef test_c(): pytest.fail()\n"
+        )),
+        "ab/c"
+    );
+    let case = "#[test]\nfn test_a() {}";
+    assert_eq!(
+        test_edits(&[("tests/m.rs", case, &format!("#![cfg(any())]\n{case}"))]),
+        "a/"
+    );
     assert_eq!(
         test_edits(&[(
             "conftest.py",

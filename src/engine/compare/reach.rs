@@ -1,19 +1,22 @@
 //! Finds the functions that some tests run, with one baseline for each package.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::engine::change::{Origin, TestSelection, words};
 use crate::engine::measure::{self, Services};
 use crate::engine::plan::PlannedPackage;
 use crate::engine::side_run;
 use crate::engine::trial::{Judge, Surroundings};
-use crate::lang::Context;
-use crate::model::{Mutant, Operator, Result, Span};
+use crate::lang::{self, Context, Package};
+use crate::model::{Mutant, NodeKind, Operator, Result, Span, SyntaxTree};
 use crate::runner::{Coverage, EngineKind};
 use crate::scope::ScopedFile;
+use crate::settings::Settings;
 
-/// For code that the changed tests name. Other weights are shares, up to 1.
-const NAMED: f64 = 1.0;
+/// Added for code that the changed tests name. Other weights are shares, up to 1.
+const NAMED: f64 = 0.25;
+/// What a test counts that only may depend on a change, beside one that has changed.
+const DEPENDENT: f64 = 0.01;
 
 /// What the changed tests reach of one package.
 #[derive(Default)]
@@ -22,6 +25,10 @@ pub struct Reach {
     functions: HashMap<String, Vec<Function>>,
     /// For the words of the changed tests and of the functions that they run, the highest weight.
     mentions: HashMap<String, f64>,
+    /// Any test may have changed, so any constant may be one that it reads.
+    is_any: bool,
+    /// Settings that compile the functions which the changed tests name and the build has left out.
+    pub other_builds: BTreeMap<String, Settings>,
 }
 
 struct Function {
@@ -72,19 +79,79 @@ impl Reach {
             mentions: (tests.words.union(&tests.words_of_examples))
                 .map(|it| (it.clone(), NAMED))
                 .collect(),
+            is_any: tests.is_any,
+            other_builds: BTreeMap::new(),
         };
-        if probes.is_empty() {
-            return Ok(reach);
+        if !probes.is_empty() {
+            reach.measure(&*planned.package, probes, tests, context)?;
         }
-        let (package, context) = (&*planned.package, &planned.package.context(context));
+        reach.follow_constants(planned);
+        Ok(reach)
+    }
+
+    fn measure(
+        &mut self,
+        package: &dyn Package,
+        probes: &[&Mutant],
+        tests: &TestSelection,
+        context: &Context,
+    ) -> Result<()> {
+        let context = &package.context(context);
         package.suite(context)?;
         let _services = Services::for_packages([package], context)?;
         let around = Surroundings::of(context);
         let added = measure::prepare(package, probes, context, &around).map(|(suites, _)| {
-            probes.iter().for_each(|it| reach.add(it, &suites, tests));
+            for probe in probes {
+                self.add(probe, &suites, tests);
+                if let Coverage::NotCompiled(reason) = suites[0].runner.coverage(probe)
+                    && tests.words.contains(own_name(probe))
+                {
+                    self.other_builds
+                        .extend(package.settings_to_compile(&reason));
+                }
+            }
         });
         around.clean_up();
-        added.map(|()| reach)
+        added
+    }
+
+    /// What a mentioned constant is made of counts as mentioned too.
+    fn follow_constants(&mut self, planned: &PlannedPackage) {
+        let mut parts = HashMap::<_, Vec<_>>::new();
+        for (source, _) in &planned.files {
+            let tree = lang::of(&source.path).and_then(|it| it.syntax_tree(source));
+            let Some(SyntaxTree { nodes, .. }) = &tree else {
+                continue;
+            };
+            for node in nodes.iter().skip(1) {
+                let (parent, text) = (&nodes[node.parent], source.slice(node.span));
+                let name = match &node.kind {
+                    NodeKind::Statement if parent.is_member && !parent.is_function() => {
+                        words(text).next()
+                    }
+                    NodeKind::Definition(it)
+                        if !it.is_function && !it.is_class && !node.children.is_empty() =>
+                    {
+                        Some(&*it.name)
+                    }
+                    _ => None,
+                };
+                name.inspect(|it| parts.entry((*it).to_owned()).or_default().push(text));
+            }
+        }
+        let mut pending = Vec::from_iter(self.mentions.clone());
+        pending.sort_by(|a, b| a.1.total_cmp(&b.1));
+        while let Some((name, weight)) = pending.pop() {
+            for word in parts.remove(&name).into_iter().flatten().flat_map(words) {
+                self.mention(word, weight);
+                pending.push((word.to_owned(), weight));
+            }
+        }
+    }
+
+    fn mention(&mut self, word: &str, weight: f64) {
+        let known = self.mentions.entry(word.to_owned()).or_default();
+        *known = known.max(weight);
     }
 
     fn add(&mut self, probe: &Mutant, suites: &[Judge], changed: &TestSelection) {
@@ -113,7 +180,9 @@ impl Reach {
         );
         let name = own_name(probe);
         let is_named = changed.words.contains(name);
-        let share = changed_tests.len() as f64 / tests.len().max(1) as f64;
+        let own = changed_tests.iter().filter(|it| changed.names(it)).count() as f64;
+        let others = if changed.is_any { DEPENDENT } else { 0.0 };
+        let share = (own + others) / tests.len().max(1) as f64;
         let has_coverage = suites[0].runner.capabilities().engine == EngineKind::Fast;
         let weight = match (is_known, changed_tests.is_empty()) {
             _ if changed.words_of_examples.contains(name) => Some(NAMED + share),
@@ -123,8 +192,7 @@ impl Reach {
             (true, true) => None,
         };
         for word in words(probe.original()).filter(|_| !changed_tests.is_empty()) {
-            let known = self.mentions.entry(word.to_owned()).or_default();
-            *known = known.max(share);
+            self.mention(word, share);
         }
         let function = Function {
             body: probe.change.span,
@@ -134,13 +202,11 @@ impl Reach {
         (self.functions.entry(probe.path().to_owned()).or_default()).push(function);
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.mentions.is_empty()
-            && self
-                .functions
-                .values()
-                .flatten()
-                .all(|it| it.weight.is_none())
+    pub fn has_functions(&self) -> bool {
+        self.functions
+            .values()
+            .flatten()
+            .any(|it| it.weight.is_some())
     }
 
     pub fn has_file(&self, path: &str) -> bool {
@@ -159,7 +225,7 @@ impl Reach {
             .or(earlier.iter().rev().find(|it| it.body.contains(*span)))
         {
             Some(function) => function.weight,
-            None => self.mentions.get(own_name(mutant)).copied(),
+            None => (self.mentions.get(own_name(mutant)).copied()).or(self.is_any.then_some(0.0)),
         }
     }
 

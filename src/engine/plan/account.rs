@@ -123,9 +123,10 @@ fn by_statement<'m>(mutants: &[&'m Mutant]) -> Vec<(LineSet, Vec<&'m Mutant>)> {
         .iter()
         .filter(|it| !replaces_body(it) || !others.contains(&it.change.region))
     {
-        let lines = mutant
-            .source
-            .lines_of(mutant.change.statement.cover(mutant.change.span));
+        let lines = mutant.source.lines_of(match replaces_body(mutant) {
+            true => mutant.change.span,
+            false => mutant.change.statement.cover(mutant.change.span),
+        });
         let key = (lines.end() - lines.start(), *lines.start());
         statements.entry(key).or_default().push(mutant);
     }

@@ -109,7 +109,12 @@ impl Finder<'_> {
         ));
         let filtered = declined.iter().map(|it| source.lines_of(it.span)).collect();
         self.plan.filtered.insert(source.path.clone(), filtered);
-        functions.retain(|it| operators.is_empty() && (self.is_chosen)(it));
+        let has_checks = operators.is_empty() || settings.gates.max_untested_changes.is_some();
+        functions.retain(|it| has_checks && (self.is_chosen)(it));
+        // A stub matters only if it had other code before.
+        let stubs = HashSet::<_>::from_iter(findings.stubs);
+        let was_emptied = |it: &Mutant| self.change.is_some_and(|change| change.undo(it).is_some());
+        functions.retain(|it| !stubs.contains(&it.change.span) || was_emptied(it));
         let mut checks = match self.change {
             Some(change) => self.checks(change, functions, &mutants, lines),
             None => functions,
@@ -154,13 +159,15 @@ impl Finder<'_> {
         {
             let span = body.change.span;
             let is_exempt = self.plan.exemptions.reason(&body).is_some();
-            if let Some((function, undo)) = change.undo(&body).filter(|_| !is_exempt) {
+            let undo = change.undo(&body);
+            let has_changed = undo.is_some() || change.changes_body(&body);
+            if let Some((function, undo)) = undo.filter(|_| !is_exempt) {
                 self.plan.change.functions.push(function);
                 checks.extend(undo);
             }
             let has_mutants = starts.range(span.start..span.end).next().is_some()
                 || (bodies.contains(&span) && (is_exempt || body.change.site == Site::Unknown));
-            if change.changes_body(&body) && !has_mutants {
+            if has_changed && !has_mutants && self.context.settings.mutation.operators.is_empty() {
                 checks.push(body);
             }
         }

@@ -38,9 +38,9 @@ impl<'a> Groups<'a> {
     pub fn add(&mut self, member: Member<'a>) {
         let (path, claim, effects) = (member.mutant.path(), member.claim, member.effects);
         let has_room = |it: &Group| {
-            !(member.mutant.checks_function() || it.members[0].mutant.checks_function())
-                && !it.effects.may_interfere(&effects)
-                && it.claims.is_free(path, claim)
+            let is_alone =
+                member.mutant.checks_function() || it.members[0].mutant.checks_function();
+            !is_alone && !it.effects.may_interfere(&effects) && it.claims.is_free(path, claim)
         };
         let index = self.0.iter().position(has_room).unwrap_or(self.0.len());
         if index == self.0.len() {

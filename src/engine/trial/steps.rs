@@ -81,6 +81,13 @@ impl Judge<'_> {
                 return Ok(Judgement::Final(Verdict::Unreached));
             }
             Coverage::Tests(tests) => Some(tests),
+            // No confirmation will follow to find a test that reads a constant directly.
+            Coverage::AtImport(_)
+                if self.around.demands.only_tests.is_some()
+                    && mutant.change.region.function.is_none() =>
+            {
+                None
+            }
             Coverage::AtImport(it) if self.may_group(&it) => Some(it.tests.to_vec()),
             Coverage::AtImport(it) => {
                 users = it;

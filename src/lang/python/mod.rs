@@ -127,6 +127,10 @@ impl Language for Python {
         syntax_tree::doc_examples(text)
     }
 
+    fn test_settings(&self, name: &str, text: &str) -> Option<String> {
+        project::test_settings(name, text)
+    }
+
     fn can_undo_signature(&self) -> bool {
         true
     }

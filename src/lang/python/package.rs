@@ -1,7 +1,9 @@
 //! One Python package behind the language seam.
 
+use std::path::Path;
+
 use super::outline::Outlines;
-use super::project::layout::{self, Layout};
+use super::project::layout::{self, Layout, PackageFolders};
 use super::project::{Environment, TestHomes, TestSuite, Variants, dependants};
 use super::{runner, screen};
 use crate::lang::{Context, DiscoveredPackage, Package, Runners, Suite};
@@ -18,6 +20,7 @@ pub struct PythonPackage {
     dependants: Vec<TestSuite>,
     outlines: Outlines,
     test_homes: TestHomes,
+    folders: PackageFolders,
 }
 
 impl PythonPackage {
@@ -78,6 +81,7 @@ impl PythonPackage {
             name,
             path,
             test_homes: TestHomes::among(&own.files),
+            folders: layout.package_folders(),
             own,
             dependants,
             outlines: Outlines::default(),
@@ -136,17 +140,12 @@ impl Package for PythonPackage {
         screen::screen(mutants, &self.outlines, interpreter, &context.stop)
     }
 
+    /// A `conftest.py` or a config serves the folders below it too.
     fn is_tested_by(&self, path: &str) -> bool {
+        let (package, folder) = (self.folders.package_of(path), Path::new(path).parent());
         self.suites().filter(|it| it.has_tests()).any(|suite| {
-            let inside = match suite.path.as_str() {
-                "." => Some(path),
-                folder => path
-                    .strip_prefix(folder)
-                    .and_then(|it| it.strip_prefix('/')),
-            };
-            // A test file below the folder may be another package's.
-            let is_test_file = layout::is_python(path) && layout::is_test(path);
-            inside.is_some_and(|path| !is_test_file || suite.files.iter().any(|it| it == path))
+            let is_above = folder.is_some_and(|it| Path::new(&suite.path).starts_with(it));
+            suite.path == package || (is_above && !layout::is_pytest_module(path))
         })
     }
 

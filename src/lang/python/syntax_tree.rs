@@ -53,7 +53,13 @@ impl<'a> Reader<'a> {
     fn statements(&mut self, body: &'a [Stmt]) {
         for statement in body {
             match statement {
-                Stmt::Expr(it) if it.value.is_string_literal_expr() => self.builder.skip(span(it)),
+                Stmt::Expr(it) if it.value.is_literal_expr() => self.builder.skip(span(it)),
+                Stmt::Pass(it) => self.builder.skip(span(it)),
+                Stmt::Import(_) | Stmt::ImportFrom(_) => self.builder.import(span(statement)),
+                // In a class, such a line declares a field.
+                Stmt::AnnAssign(it) if it.value.is_none() && !self.is_in_class() => {
+                    self.builder.skip(span(it))
+                }
                 _ => self.visit_stmt(statement),
             }
         }
@@ -63,11 +69,16 @@ impl<'a> Reader<'a> {
         self.around.last().map(|it| it.0)
     }
 
+    fn is_in_class(&self) -> bool {
+        self.parent().is_some_and(|it| it.is_stmt_class_def())
+    }
+
     fn definition(&mut self, name: &Identifier, is_function: bool) -> NodeKind {
         self.builder.skip(span(name));
         NodeKind::Definition(Definition {
             name: name.to_string(),
             is_function,
+            is_class: !is_function,
             is_test: false,
         })
     }
@@ -89,7 +100,6 @@ impl<'a> Reader<'a> {
         Some(match node {
             AnyNodeRef::StmtFunctionDef(it) => self.definition(&it.name, true),
             AnyNodeRef::StmtClassDef(it) => self.definition(&it.name, false),
-            AnyNodeRef::StmtImport(_) | AnyNodeRef::StmtImportFrom(_) => NodeKind::Import,
             AnyNodeRef::TypeParams(_) => return None,
             AnyNodeRef::Arguments(it) if it.is_empty() => return None,
             AnyNodeRef::Identifier(_) if self.parent().is_some_and(is_definition) => return None,
@@ -126,6 +136,12 @@ impl<'a> SourceOrderVisitor<'a> for Reader<'a> {
     }
 
     fn visit_expr(&mut self, expr: &'a Expr) {
+        // Formatters take the parentheses off `del (a, b)`.
+        if let Expr::Tuple(targets) = expr
+            && targets.ctx.is_del()
+        {
+            return targets.iter().for_each(|it| self.visit_expr(it));
+        }
         match expr.is_literal_expr() || expr.is_f_string_expr() || expr.is_t_string_expr() {
             true => self.builder.literal(span(expr), ComparableExpr::from(expr)),
             false => walk_expr(self, expr),
@@ -140,7 +156,7 @@ impl<'a> SourceOrderVisitor<'a> for Reader<'a> {
         let Some((first, last)) = body.first().zip(body.last()) else {
             return;
         };
-        if self.parent().is_some_and(|it| it.is_stmt_class_def()) {
+        if self.is_in_class() {
             return self.statements(body);
         }
         let before = self.tokens.before(first.start()).iter().rev();

@@ -79,6 +79,10 @@ impl Language for Rust {
         syntax_tree::doc_examples(text)
     }
 
+    fn test_settings(&self, name: &str, text: &str) -> Option<String> {
+        (name == MANIFEST).then(|| discover::test_settings(text))
+    }
+
     fn can_undo_signature(&self) -> bool {
         false
     }

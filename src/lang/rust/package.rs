@@ -64,6 +64,7 @@ pub fn all_of(sorted: SortedWorkspace) -> Vec<DiscoveredPackage> {
         for (source, found) in found_in_files {
             let mut findings = Findings {
                 declined: found.declined,
+                stubs: found.stubs,
                 ..Findings::default()
             };
             for (change, placement) in found.functions {

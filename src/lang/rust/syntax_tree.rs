@@ -12,6 +12,11 @@ use super::syntax::{
 };
 use crate::model::{Definition, NodeKind, Source, Span, SyntaxBuilder, SyntaxTree};
 
+/// Attributes that only linters and formatters heed.
+const FOR_TOOLS: [&str; 8] = [
+    "allow", "clippy", "deny", "expect", "forbid", "must_use", "rustfmt", "warn",
+];
+
 pub fn syntax_tree(source: &Source) -> Result<SyntaxTree, Unparsable> {
     with_file(&source.text, |file| {
         let mut tokens = Vec::new();
@@ -21,6 +26,7 @@ pub fn syntax_tree(source: &Source) -> Result<SyntaxTree, Unparsable> {
             source,
             without_last_commas(tokens, source),
         ));
+        file.attrs.iter().for_each(|it| reader.visit_attribute(it));
         file.items.iter().for_each(|it| reader.visit_item(it));
         reader.0.finish()
     })
@@ -71,25 +77,34 @@ fn without_last_commas(tokens: Vec<Span>, source: &Source) -> Vec<Span> {
 
 struct Reader<'a>(SyntaxBuilder<'a>);
 
+#[derive(PartialEq)]
+enum Sort {
+    Function,
+    Class,
+    Other,
+}
+
 impl Reader<'_> {
-    fn define(&mut self, span: Span, name: String, attributes: &[Attribute], is_function: bool) {
+    fn define(&mut self, span: Span, name: String, attributes: &[Attribute], sort: Sort) {
         let definition = Definition {
             name,
-            is_function,
+            is_function: sort == Sort::Function,
+            is_class: sort == Sort::Class,
             is_test: marks_test(attributes),
         };
         self.0.open(span, NodeKind::Definition(definition), ());
+        attributes.iter().for_each(|it| self.visit_attribute(it));
     }
 
     /// Leaves the definition open.
     fn define_named(&mut self, span: Span, name: &Ident, attributes: &[Attribute]) {
         self.0.skip(bytes(name.span()));
-        self.define(span, name.to_string(), attributes, false);
+        self.define(span, name.to_string(), attributes, Sort::Other);
     }
 
     fn function(&mut self, span: Span, attributes: &[Attribute], sig: &Signature, body: &Block) {
         self.0.skip(bytes(sig.ident.span()));
-        self.define(span, sig.ident.to_string(), attributes, true);
+        self.define(span, sig.ident.to_string(), attributes, Sort::Function);
         self.0.open(span_of(sig), NodeKind::Part, ());
         self.0.close();
         self.visit_block(body);
@@ -133,25 +148,26 @@ impl<'ast> Visit<'ast> for Reader<'_> {
     fn visit_item(&mut self, item: &'ast Item) {
         let span = span_of(item);
         match item {
+            Item::Use(it) if it.attrs.is_empty() => return self.0.import(span),
             Item::Fn(it) => self.function(span, &it.attrs, &it.sig, &it.block),
             Item::Use(_) | Item::ExternCrate(_) => self.0.open(span, NodeKind::Import, ()),
             Item::Const(it) => self.define_named(span, &it.ident, &it.attrs),
             Item::Static(it) => self.define_named(span, &it.ident, &it.attrs),
             Item::Mod(it) => self.define_named(span, &it.ident, &it.attrs),
-            Item::Trait(it) => self.define_named(span, &it.ident, &it.attrs),
+            Item::Trait(it) => self.define(span, it.ident.to_string(), &it.attrs, Sort::Class),
             Item::Struct(it) => self.define_named(span, &it.ident, &it.attrs),
             Item::Enum(it) => self.define_named(span, &it.ident, &it.attrs),
             Item::Type(it) => self.define_named(span, &it.ident, &it.attrs),
             Item::Impl(it) => {
                 let of_trait = it.trait_.iter().map(|it| format!("@{}", last_name(&it.0)));
                 let name = type_name(&it.self_ty) + &String::from_iter(of_trait);
-                self.define(span, name, &it.attrs, false);
+                self.define(span, name, &it.attrs, Sort::Class);
             }
             Item::Macro(it) => {
                 let name = it.ident.as_ref().map(Ident::to_string);
-                self.define(span, name.unwrap_or_default(), &it.attrs, false);
+                self.define(span, name.unwrap_or_default(), &it.attrs, Sort::Other);
             }
-            _ => self.define(span, String::new(), &[], false),
+            _ => self.define(span, String::new(), &[], Sort::Other),
         }
         if !matches!(item, Item::Fn(_)) {
             visit::visit_item(self, item);
@@ -166,7 +182,7 @@ impl<'ast> Visit<'ast> for Reader<'_> {
                 self.define_named(span_of(item), &it.ident, &it.attrs);
                 self.visit_expr(&it.expr);
             }
-            _ => self.define(span_of(item), String::new(), &[], false),
+            _ => self.define(span_of(item), String::new(), &[], Sort::Other),
         }
         self.0.close();
     }
@@ -177,7 +193,7 @@ impl<'ast> Visit<'ast> for Reader<'_> {
         {
             self.function(span_of(item), &it.attrs, &it.sig, body);
         } else {
-            self.define(span_of(item), String::new(), &[], false);
+            self.define(span_of(item), String::new(), &[], Sort::Other);
             visit::visit_trait_item(self, item);
         }
         self.0.close();
@@ -238,7 +254,13 @@ impl<'ast> Visit<'ast> for Reader<'_> {
         self.0.close();
     }
 
-    // The tokens say all about these, and a doc comment has none.
-    fn visit_attribute(&mut self, _: &'ast Attribute) {}
+    fn visit_attribute(&mut self, attribute: &'ast Attribute) {
+        let first = attribute.path().segments.first();
+        if first.is_some_and(|first| FOR_TOOLS.iter().any(|it| first.ident == it)) {
+            self.0.skip(printed(attribute));
+        }
+    }
+
+    // The tokens say all about it.
     fn visit_type(&mut self, _: &'ast syn::Type) {}
 }

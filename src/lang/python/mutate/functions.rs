@@ -7,16 +7,13 @@ use super::position::span;
 use super::syntax::last_name;
 use crate::model::{Candidate, Operator, Region, Site};
 
-/// `None` for a stub, whose code is not meant to run.
-pub fn failing_body(function: &StmtFunctionDef, region: &Region) -> Option<Candidate> {
+/// With whether the function is a stub.
+pub fn failing_body(function: &StmtFunctionDef, region: &Region) -> Option<(Candidate, bool)> {
     let is_text = |it: &&Stmt| matches!(it, Stmt::Expr(it) if it.value.is_string_literal_expr());
-    let first = function.body.iter().find(|it| !is_text(it))?;
     let last = function.body.last()?;
-    if is_stub(first) && first.range() == last.range() {
-        return None;
-    }
+    let first = function.body.iter().find(|it| !is_text(it)).unwrap_or(last);
     let body = span(first.range().cover(last.range()));
-    Some(Candidate {
+    let edit = Candidate {
         span: body,
         replacement: "raise AssertionError".to_owned(),
         operator: Operator::Function,
@@ -27,14 +24,15 @@ pub fn failing_body(function: &StmtFunctionDef, region: &Region) -> Option<Candi
             "Add a test that calls `{}` and checks what it does.",
             region.item_name()?
         ),
-    })
+    };
+    Some((edit, first.range() == last.range() && is_stub(first)))
 }
 
 fn is_stub(statement: &Stmt) -> bool {
     let raised = |it: &'_ Expr| last_name(it.as_call_expr().map_or(it, |it| &it.func)).to_owned();
     match statement {
         Stmt::Pass(_) => true,
-        Stmt::Expr(it) => it.value.is_ellipsis_literal_expr(),
+        Stmt::Expr(it) => it.value.is_literal_expr(),
         Stmt::Raise(it) => it.exc.as_deref().map(raised).as_deref() == Some("NotImplementedError"),
         _ => false,
     }

@@ -1,7 +1,7 @@
 //! The classes and functions of a Python file.
 
 use ruff_python_ast::AnyNodeRef;
-use ruff_python_ast::token::{Token, TokenKind};
+use ruff_python_ast::token::TokenKind;
 use ruff_python_ast::visitor::source_order::{SourceOrderVisitor, TraversalSignal};
 use ruff_text_size::Ranged;
 
@@ -23,11 +23,23 @@ pub fn items(source: &Source) -> Result<Vec<Item>, Unparsable> {
 
 /// Goes by tokens, so `text` may be a method that is cut out of its class.
 pub fn count_tests(text: &str) -> usize {
-    let is_test = |pair: &&[Token]| {
-        pair[0].kind() == TokenKind::Def && text[pair[1].range()].starts_with("test")
+    let Some(parsed) = parse::parse_leniently(text) else {
+        return 0;
     };
-    let parsed = parse::parse_leniently(text);
-    parsed.map_or(0, |it| it.tokens().windows(2).filter(is_test).count())
+    let (mut count, mut is_decorator, mut is_fixture) = (0, false, false);
+    for pair in parsed.tokens().windows(2) {
+        match pair[0].kind() {
+            TokenKind::At | TokenKind::Newline => is_decorator = pair[0].kind() == TokenKind::At,
+            TokenKind::Name => is_fixture |= is_decorator && &text[pair[0].range()] == "fixture",
+            TokenKind::Def => {
+                let is_test =
+                    !std::mem::take(&mut is_fixture) && text[pair[1].range()].starts_with("test");
+                count += usize::from(is_test);
+            }
+            _ => {}
+        }
+    }
+    count
 }
 
 struct Outliner {
@@ -77,6 +89,10 @@ mod tests {
         let text =
             "def test_a(): pass\nclass T:\n async def testB(s): pass\n def helper(s): pass\n";
         assert_eq!(count_tests(text), 2);
+        assert_eq!(
+            count_tests("@pytest.fixture()\ndef test_db(): pass\ndef test_a(): pass"),
+            1
+        );
         assert_eq!(count_tests("@mark\n    def  test_a(s):\n        pass"), 1);
         assert_eq!(count_tests("SCRIPT = '''\ndef test_a(): pass\n'''"), 0);
     }

@@ -82,9 +82,11 @@ impl<'a> SourceOrderVisitor<'a> for Walker<'a> {
         if let Some(region) = region_inside(self.region(), node) {
             self.regions.push(region);
         }
-        if let (Some(function), None) = (node.stmt_function_def(), self.context.declined) {
-            let edit = functions::failing_body(function, self.region());
-            self.findings.functions.extend(edit);
+        if let (Some(function), None) = (node.stmt_function_def(), self.context.declined)
+            && let Some((edit, is_stub)) = functions::failing_body(function, self.region())
+        {
+            self.findings.stubs.extend(is_stub.then_some(edit.span));
+            self.findings.functions.push(edit);
         }
         for proposal in operators::propose(position) {
             self.record(proposal);

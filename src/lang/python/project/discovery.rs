@@ -66,6 +66,20 @@ pub fn runner(
     ))
 }
 
+/// As `Language::test_settings`: the lines of pytest's sections.
+pub fn test_settings(name: &str, text: &str) -> Option<String> {
+    let is_config = |it: &&(&str, &str)| it.0 == name && !name.ends_with(".py");
+    let (_, mark) = PYTEST_CONFIGS.iter().find(is_config)?;
+    let mut is_inside = false;
+    let lines = text.lines().map(str::trim).filter(|line| {
+        if line.starts_with('[') {
+            is_inside = line.starts_with(mark);
+        }
+        is_inside && !line.is_empty() && !line.starts_with('#')
+    });
+    Some(Vec::from_iter(lines).join("\n"))
+}
+
 /// Names the files with tests that the runner which fang chose does not run.
 pub fn warn_of_overlooked(
     folder: &Path,

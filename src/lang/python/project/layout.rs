@@ -193,6 +193,10 @@ impl Layout {
         nearest(&self.packages, path)
     }
 
+    pub fn package_folders(&self) -> PackageFolders {
+        PackageFolders(self.packages.clone())
+    }
+
     pub fn project_of(&self, path: &str) -> String {
         nearest(&self.projects, path)
     }
@@ -232,6 +236,15 @@ impl Layout {
             .filter(|test| self.package_of(test) == package);
         own.map(|test| test.strip_prefix(&prefix).unwrap_or(test).to_owned())
             .collect()
+    }
+}
+
+/// Of a layout, what tells the package of any path, also of one that is not there.
+pub struct PackageFolders(BTreeSet<String>);
+
+impl PackageFolders {
+    pub fn package_of(&self, path: &str) -> String {
+        nearest(&self.0, path)
     }
 }
 

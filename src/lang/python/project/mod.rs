@@ -16,7 +16,7 @@ mod test_home;
 #[cfg(any(test, fuzzing))]
 pub use command::parse as parse_command;
 pub use command::{Runner, RunnerKind, TestCommand};
-pub use discovery::may_run_in_parallel;
+pub use discovery::{may_run_in_parallel, test_settings};
 pub use environment::Environment;
 pub use interpreter::{Interpreter, Variants};
 pub use redirect::Redirection;

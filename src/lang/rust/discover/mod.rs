@@ -194,6 +194,25 @@ fn mutate_file(
     Ok((source, found))
 }
 
+/// As `Language::test_settings`, of a manifest.
+pub fn test_settings(text: &str) -> String {
+    let manifest: toml::Table = text.parse().unwrap_or_default();
+    let keys = [
+        ("package", "autotests"),
+        ("lib", "test"),
+        ("lib", "doctest"),
+        ("lib", "harness"),
+    ];
+    let switches = keys.map(|(table, key)| manifest.get(table).and_then(|it| it.get(key)));
+    let binaries = manifest
+        .get("bin")
+        .and_then(toml::Value::as_array)
+        .into_iter()
+        .flatten();
+    let binaries = Vec::from_iter(binaries.filter_map(|it| it.get("test")));
+    format!("{:?}", (switches, binaries, manifest.get("test")))
+}
+
 pub fn is_generated(text: &str) -> bool {
     let head = text.lines().take(5).map(str::to_lowercase);
     let mut comments = head.filter(|line| line.starts_with("//") || line.starts_with("/*"));

@@ -23,7 +23,9 @@ impl Finder<'_> {
         }
         self.here.body = None;
         let (Some(first), Some(last)) = (body.stmts.first(), body.stmts.last()) else {
-            return;
+            let end = span_of(body).end - 1;
+            self.here.body = (!self.here.is_const).then_some(Span::new(end, end));
+            return self.fail_body(Span::new(end, end), false);
         };
         let span = Span::new(span_of(first).start, span_of(last).end);
         let result = signature.output.to_token_stream().to_string();

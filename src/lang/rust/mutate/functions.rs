@@ -11,9 +11,11 @@ impl Finder<'_> {
     /// `body` covers the statements. Where they define a hidden type, they stay.
     pub fn fail_body(&mut self, body: Span, has_hidden_type: bool) {
         let code = self.source.slice(body);
-        if self.here.declining.is_some() || STUBS.iter().any(|it| code.starts_with(it)) {
+        if self.here.declining.is_some() {
             return;
         }
+        let is_stub = code.is_empty() || STUBS.iter().any(|it| code.starts_with(it));
+        self.found.stubs.extend(is_stub.then_some(body));
         let slot = (!self.here.is_const).then_some(Slot {
             span: body,
             shape: Shape::Body,

@@ -36,6 +36,7 @@ pub struct Found {
     pub proposals: Vec<(Candidate, Placement)>,
     /// As `Findings::functions`.
     pub functions: Vec<(Candidate, Placement)>,
+    pub stubs: Vec<Span>,
     pub declined: Vec<Declined>,
     pub flow: Flow,
 }

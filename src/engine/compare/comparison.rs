@@ -1,0 +1,307 @@
+//! The steps of one comparison.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::Path;
+use std::sync::Arc;
+
+use super::reach::{self, Reach};
+use super::retest::retest;
+use super::sources;
+use crate::engine::change::{Change, Origin, TestEdits, TestSelection, names_in};
+use crate::engine::plan::{Plan, PlannedMutant, rank};
+use crate::engine::trial::TestFilter;
+use crate::engine::{conditional, side_run};
+use crate::lang::Context;
+use crate::model::{
+    Error, Mutant, MutantId, MutantReport, Operator, Result, TestComparison, Verdict,
+};
+use crate::scope::{Diff, ScopedFile};
+use crate::settings::Settings;
+
+/// Tells apart the mutants of one version by their place in the base.
+type Key = (Origin, Operator, usize);
+
+pub struct Comparison<'a> {
+    change: &'a Change,
+    diff: &'a Diff,
+    edits: &'a TestEdits,
+    /// The sources that the run's paths allow.
+    files: Vec<ScopedFile>,
+    now: &'a Context<'a>,
+    base: &'a Context<'a>,
+    /// The mutants that an earlier build has had.
+    seen: HashSet<MutantId>,
+    pub result: TestComparison,
+    pub lost: Vec<MutantReport>,
+}
+
+impl<'a> Comparison<'a> {
+    pub fn new(
+        change: &'a Change,
+        diff: &'a Diff,
+        edits: &'a TestEdits,
+        [now, base]: [&'a Context<'a>; 2],
+    ) -> Self {
+        Self {
+            result: TestComparison {
+                only_adds: edits.edited.is_empty(),
+                removed: edits.removed.clone(),
+                ..TestComparison::default()
+            },
+            lost: Vec::new(),
+            files: Vec::new(),
+            seen: HashSet::new(),
+            change,
+            diff,
+            edits,
+            now,
+            base,
+        }
+    }
+
+    fn selection(&self) -> &TestSelection {
+        match self.result.only_adds {
+            true => &self.edits.added,
+            false => &self.edits.edited,
+        }
+    }
+
+    /// In either version. An example in documentation may be any test.
+    fn changed_tests(&self) -> TestFilter {
+        let both = [self.edits.edited.clone(), self.edits.added.clone()];
+        Arc::new(move |test| {
+            both.iter()
+                .any(|it| it.holds(test) || !it.words_of_examples.is_empty())
+        })
+    }
+
+    pub fn run(&mut self) -> Result<()> {
+        self.files = sources::nearest(self.selection(), self.now)?;
+        let builds = self.run_build()?;
+        for settings in builds.values().take(conditional::MOST_BUILDS) {
+            let (now, base) = (
+                &self.now.with_settings(settings),
+                &self.base.with_settings(settings),
+            );
+            let mut other = Comparison {
+                files: self.files.clone(),
+                result: std::mem::take(&mut self.result),
+                seen: std::mem::take(&mut self.seen),
+                lost: Vec::new(),
+                now,
+                base,
+                ..*self
+            };
+            let compared = other.run_build();
+            (self.result, self.seen) = (other.result, other.seen);
+            self.lost.extend(other.lost);
+            self.unless_broken(compared)?;
+        }
+        Ok(())
+    }
+
+    /// Gives the further builds that would hold more of the code.
+    fn run_build(&mut self) -> Result<BTreeMap<String, Settings>> {
+        let (files, context) = match self.result.only_adds {
+            true => (self.files.clone(), self.now),
+            false => (
+                self.at_base(self.files.iter().map(|it| it.path.as_str())),
+                self.base,
+            ),
+        };
+        let mut reached = Vec::new();
+        for found in reach::find(&files, self.selection(), context)? {
+            reached.extend(self.unless_broken(found)?);
+        }
+        self.note_what_removed_tests_reached(&reached);
+        let sharing = reached.iter().filter(|it| it.has_functions()).count();
+        let most = self
+            .now
+            .settings
+            .amount
+            .compare_sample
+            .div_ceil(sharing.max(1));
+        for reach in &reached {
+            let (mut plan, keys) = self.sample(reach, most)?;
+            let count = plan.sample.len();
+            if count == 0 {
+                continue;
+            }
+            side_run::test_even_without_tests(&mut plan, self.now)?;
+            let results = side_run::results(plan, self.now);
+            let compared = match self.result.only_adds {
+                true => self.find_new_kills(results, &keys)?,
+                false => self.find_lost_kills(results, &keys)?,
+            };
+            self.result.compared += if compared { count } else { 0 };
+        }
+        Ok(reached.into_iter().flat_map(|it| it.other_builds).collect())
+    }
+
+    /// With the sources that code may have moved out of.
+    fn at_base<'p>(&'p self, paths: impl Iterator<Item = &'p str>) -> Vec<ScopedFile> {
+        let mut files = side_run::whole_files(paths.chain(self.change.earlier_sources()));
+        let named =
+            HashSet::<_>::from_iter(self.files.iter().filter(|it| it.named).map(|it| &it.path));
+        files
+            .iter_mut()
+            .for_each(|it| it.named = named.contains(&it.path));
+        files
+    }
+
+    /// A suite that cannot run is noted, and the others are still compared.
+    fn unless_broken<T>(&mut self, result: Result<T>) -> Result<Option<T>> {
+        match result {
+            Err(Error::Problem(problem)) => {
+                if !problem.lacks_tests && !self.result.problems.contains(&problem.cause) {
+                    self.result.problems.push(problem.cause);
+                }
+                Ok(None)
+            }
+            result => result.map(Some),
+        }
+    }
+
+    fn note_what_removed_tests_reached(&mut self, reached: &[Reach]) {
+        for (function, origin) in self.change.edited_functions() {
+            let tests = reached.iter().flat_map(|it| it.changed_tests_in(&origin));
+            let names = HashSet::<_>::from_iter(tests.flat_map(names_in));
+            for removed in &mut self.result.removed {
+                if removed
+                    .name
+                    .rsplit('.')
+                    .next()
+                    .is_some_and(|it| names.contains(it))
+                    && !removed.reached.contains(&function)
+                {
+                    removed.reached.push(function.clone());
+                }
+            }
+        }
+    }
+
+    /// First the mutants of code that few other tests reach.
+    fn sample(&mut self, reach: &Reach, most: usize) -> Result<(Plan, HashMap<MutantId, Key>)> {
+        let (mut keys, mut weights, mut counter) =
+            (HashMap::new(), HashMap::new(), Counter::default());
+        let is_in_score = |it: &Mutant| {
+            let lines = self.diff.lines.get(Path::new(it.path()));
+            self.now.settings.scope.by_lines
+                && lines.is_some_and(|lines| lines.touches(&it.lines()))
+        };
+        let mut choose = |mutant: &Mutant| {
+            let key = counter.key(self.change.origin(mutant)?, mutant);
+            let own = (mutant.path().to_owned(), mutant.change.span);
+            let place = if self.result.only_adds { &own } else { &key.0 };
+            let weight = reach
+                .weight(place, mutant)
+                .filter(|_| !is_in_score(mutant))?;
+            weights.insert(mutant.id.clone(), weight);
+            keys.insert(mutant.id.clone(), key);
+            Some(())
+        };
+        let is_near = |it: &&ScopedFile| {
+            reach.has_file(&it.path) || self.diff.lines.contains_key(Path::new(&it.path))
+        };
+        let files = Vec::from_iter(self.files.iter().filter(is_near).cloned());
+        let mut plan = side_run::plan(&files, None, self.now, &mut |it| choose(it).is_some())?;
+        let usual = plan.mutants().filter(|it| !it.checks_function());
+        let has_mutants = HashSet::<_>::from_iter(usual.map(|it| it.change.region.clone()));
+        let is_needed =
+            |it: &Mutant| !it.checks_function() || !has_mutants.contains(&it.change.region);
+        plan.sample
+            .retain(|it| is_needed(&it.mutant) && self.seen.insert(it.mutant.id.clone()));
+        plan.ignored.clear();
+        let seed = self.now.settings.amount.seed;
+        plan.sample
+            .sort_by_cached_key(|it| rank(seed, &it.mutant.id));
+        let weight = |it: &PlannedMutant| weights[&it.mutant.id];
+        plan.sample.sort_by(|a, b| weight(b).total_cmp(&weight(a)));
+        self.result.candidates += plan.sample.len();
+        plan.sample.truncate(most);
+        plan.demands.only_tests = Some(self.changed_tests());
+        Ok((plan, keys))
+    }
+
+    /// Says whether the base's tests could run.
+    fn find_lost_kills(
+        &mut self,
+        mut mutants: Vec<MutantReport>,
+        keys: &HashMap<MutantId, Key>,
+    ) -> Result<bool> {
+        mutants.retain(|it| it.status.is_undetected());
+        let verdicts = self.verdicts_at_base(&mutants, keys);
+        let Some(verdicts) = self.unless_broken(verdicts)? else {
+            return Ok(false);
+        };
+        mutants.retain_mut(|it| {
+            let verdict = verdicts
+                .get(&keys[&it.id])
+                .filter(|it| it.status().is_detected());
+            it.was_killed_by = verdict.and_then(Verdict::killer).map(str::to_owned);
+            verdict.is_some()
+        });
+        // Another test may detect them.
+        if mutants.iter().any(|it| !it.confirmed) {
+            mutants = retest(&mutants, self.now)?;
+        }
+        self.lost.append(&mut mutants);
+        Ok(true)
+    }
+
+    fn find_new_kills(
+        &mut self,
+        mut mutants: Vec<MutantReport>,
+        keys: &HashMap<MutantId, Key>,
+    ) -> Result<bool> {
+        mutants.retain(|it| it.status.is_detected());
+        let verdicts = self.verdicts_at_base(&mutants, keys);
+        let Some(verdicts) = self.unless_broken(verdicts)? else {
+            return Ok(false);
+        };
+        mutants.retain(|it| {
+            verdicts
+                .get(&keys[&it.id])
+                .is_some_and(|it| it.status().is_undetected())
+        });
+        self.result.new_kills.append(&mut mutants);
+        Ok(true)
+    }
+
+    fn verdicts_at_base(
+        &self,
+        mutants: &[MutantReport],
+        keys: &HashMap<MutantId, Key>,
+    ) -> Result<HashMap<Key, Verdict>> {
+        let wanted = HashSet::<_>::from_iter(mutants.iter().map(|it| &keys[&it.id]));
+        let files = side_run::whole_files(wanted.iter().map(|((path, _), ..)| path.as_str()));
+        let (mut found, mut counter) = (HashMap::new(), Counter::default());
+        let mut plan = side_run::plan(&files, None, self.base, &mut |mutant| {
+            let key = self
+                .change
+                .base_key(mutant)
+                .map(|it| counter.key(it, mutant));
+            let key = key.filter(|it| wanted.contains(it));
+            key.map(|key| found.insert(mutant.id.clone(), key))
+                .is_some()
+        })?;
+        // That no earlier test detects a mutant takes them all to show.
+        plan.demands.only_tests = (!self.result.only_adds).then(|| self.changed_tests());
+        side_run::test_even_without_tests(&mut plan, self.base)?;
+        let verdict = |it: PlannedMutant| Some((found.remove(&it.mutant.id)?, it.verdict?));
+        Ok(plan.sample.into_iter().filter_map(verdict).collect())
+    }
+}
+
+/// Numbers the mutants of one operator in one node, which both versions find in the same order.
+#[derive(Default)]
+struct Counter(HashMap<(Origin, Operator), usize>);
+
+impl Counter {
+    fn key(&mut self, origin: Origin, mutant: &Mutant) -> Key {
+        let operator = mutant.change.operator;
+        let count = self.0.entry((origin.clone(), operator)).or_default();
+        *count += 1;
+        (origin, operator, *count)
+    }
+}
