@@ -14,16 +14,9 @@ pub fn account(report: &Report) -> Vec<String> {
         return Vec::new();
     };
     let lines = change.lines;
-    let left_out = match change.mutants_left_out {
-        0 => String::new(),
-        count => format!(" ({} left out)", counted(count, "mutant")),
-    };
     let always = [
         format!("{} measured", counted(lines.measured, "line")),
-        format!(
-            "{} moved or reformatted{left_out}",
-            lines.moved_or_reformatted
-        ),
+        format!("{} moved or reformatted", lines.moved_or_reformatted),
         format!("{} exempted", lines.exempted),
         format!("{} not measurable", lines.not_measurable),
     ];
@@ -31,7 +24,10 @@ pub fn account(report: &Report) -> Vec<String> {
     let others = others
         .filter(|it| it.0 > 0)
         .map(|(count, what)| format!("{count} {what}"));
-    always.into_iter().chain(others).collect()
+    let left_out = Some(change.mutants_left_out).filter(|&it| it > 0);
+    let left_out =
+        left_out.map(|it| format!("{} of unchanged code left out", counted(it, "mutant")));
+    always.into_iter().chain(others).chain(left_out).collect()
 }
 
 pub fn account_sentence(report: &Report) -> Option<String> {

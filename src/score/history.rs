@@ -88,7 +88,7 @@ pub fn standing(runs: &[KeptRun]) -> Option<Standing> {
 fn advice(run: &RunSummary, rounds: &[RunSummary]) -> LoopAdvice {
     let own_round = rounds.last().filter(|round| round.number == run.number);
     let (stop, reason) = match (run.survivors, own_round.and_then(|round| round.change)) {
-        (0, _) if run.lost_kills > 0 => (false, "the change's tests have lost kills".to_owned()),
+        _ if run.lost_kills > 0 => (false, "the change's tests have lost kills".to_owned()),
         (0, _) if run.partial || run.counts.error > 0 => {
             (false, "some mutants have no verdict yet".to_owned())
         }

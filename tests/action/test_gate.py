@@ -41,6 +41,19 @@ def test_a_change_with_nothing_to_mutate_passes_without_a_score(github: GitHub) 
     assert job.code == 0 and job.summary
 
 
+def test_a_pull_request_that_weakens_a_test_fails(github: GitHub) -> None:
+    origin = github.origin
+    origin.git("switch", "main")
+    origin.git("merge", "--no-edit", "feature")
+    origin.git("branch", "--force", "feature")
+    origin.push({"test_fees.py": TESTS.replace("self.assertEqual", "print")})
+    job = github.action(min_score=80)
+    assert (job.code, job.outputs["score"]) == (1, "")
+    assert int(job.outputs["lost-kills"]) > 0
+    assert any(it.startswith("::error file=fees.py") for it in job.annotations)
+    assert "test_large_orders_ship_free" in job.summary
+
+
 def test_a_red_suite_exits_2_and_its_output_commands_nothing(github: GitHub) -> None:
     red = "        self.fail('\\n::error::forged\\n##[error]forged\\n```')\n"
     github.origin.push({"test_fees.py": TESTS + red, "fang-comment.md": "stale"})

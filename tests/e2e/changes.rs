@@ -68,7 +68,8 @@ fn moved_and_reformatted_code_is_left_out_of_every_kind_of_diff() {
             .fang(&format!("run {scope} --min-score 80"))
             .exits(0))
         .says("the change only moves or reformats code")
-        .says("2 moved or reformatted (4 mutants left out)");
+        .says("2 moved or reformatted")
+        .says("4 mutants of unchanged code left out");
     }
     let by_lines = project.fang("run --diff HEAD --by-lines --min-score 80 --json");
     assert_eq!(by_lines.exits(1).report().count("unreached"), 4);

@@ -14,7 +14,7 @@ fn lost(project: &Project, line: &str, code: i32) -> Vec<Value> {
     report.0["lost_kills"].as_array().unwrap().clone()
 }
 
-fn without_the_limit_test() -> Project {
+pub fn without_the_limit_test() -> Project {
     let project = bank();
     project.write(
         "test_bank.py",

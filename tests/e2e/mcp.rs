@@ -45,6 +45,15 @@ fn every_tool_answers_and_the_server_outlives_bad_calls() {
     play(&project, "tools.py", &[]);
 }
 
+#[test]
+fn the_loop_goes_on_until_lost_kills_are_back() {
+    play(
+        &crate::lost_kills::without_the_limit_test(),
+        "lost_kills.py",
+        &[],
+    );
+}
+
 /// The mutant `age >= 17` sticks, with a child that ignores SIGTERM. Gives the lock that both hold.
 fn sticking() -> (Project, String) {
     let project = Project::small();

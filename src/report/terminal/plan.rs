@@ -33,12 +33,7 @@ pub fn plan(report: &Report, view: &View) -> String {
             .iter()
             .map(|it| it.mutants_left_out)
             .filter(|&it| it > 0);
-        let describe = |it| {
-            format!(
-                "{} in moved or reformatted code",
-                words::counted(it, "mutant")
-            )
-        };
+        let describe = |it| format!("{} of unchanged code", words::counted(it, "mutant"));
         page.row("Left out", left_out.map(describe));
         skipped::write_row(&mut page, report, view);
         summary::write_runners(&mut page, &report.packages);
