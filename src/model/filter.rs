@@ -26,15 +26,23 @@ pub enum Filter {
     DunderAll,
     Logging,
     SkipCalls,
+    SkipKeywords,
     /// The wording of exception and panic messages.
     ErrorMessages,
     DjangoSettings,
-    /// Django's `help_text` and `verbose_name`.
+    /// Help texts and labels that a framework shows.
     DisplayText,
+    PlatformChecks,
+    /// Abstract methods and those of protocols.
+    Stubs,
+    AssertNever,
+    /// Code marked `pragma: no cover`.
+    NoCover,
     DebugAssertions,
     CapacityHints,
     /// Items marked `#[mutants::skip]`.
     SkipAttribute,
+    Xtask,
 }
 
 impl Filter {
@@ -48,12 +56,18 @@ impl Filter {
             Self::DunderAll => "dunder_all",
             Self::Logging => "logging",
             Self::SkipCalls => "skip_calls",
+            Self::SkipKeywords => "skip_keywords",
             Self::ErrorMessages => "error_messages",
             Self::DjangoSettings => "django_settings",
             Self::DisplayText => "display_text",
+            Self::PlatformChecks => "platform_checks",
+            Self::Stubs => "stubs",
+            Self::AssertNever => "assert_never",
+            Self::NoCover => "no_cover",
             Self::DebugAssertions => "debug_assertions",
             Self::CapacityHints => "capacity_hints",
             Self::SkipAttribute => "skip_attribute",
+            Self::Xtask => "xtask",
         }
     }
 }

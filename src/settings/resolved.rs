@@ -81,6 +81,7 @@ pub struct MutationSettings {
     pub disabled_filters: BTreeSet<Filter>,
     /// Dotted names, with `*` wildcards, of calls to leave alone.
     pub skip_calls: Vec<String>,
+    pub skip_keywords: Vec<String>,
     pub mutate_tests: bool,
 }
 

@@ -133,3 +133,19 @@ fn a_diff_does_not_override_a_comment() {
     assert_eq!(report.status("return 2 / n  # fang: ignore"), "ignored");
     assert_eq!(report.status("return n - 1"), "unreached");
 }
+
+#[test]
+fn uncovered_code_is_ignored_unless_its_filter_is_off() {
+    let project = Project::small();
+    let source =
+        "def f(a):\n    if a:  # pragma: no cover\n        return a + a\n    return a * a\n";
+    project.write("app.py", source);
+    let report = project.report("list --paths app.py");
+    assert_eq!(
+        report.mutant("return a - a")["detail"],
+        "marked `pragma: no cover`"
+    );
+    assert_ne!(report.status("return a / a"), "ignored");
+    let unfiltered = project.report("list --paths app.py --no-filter no_cover");
+    assert_eq!(unfiltered.count("ignored"), 0);
+}

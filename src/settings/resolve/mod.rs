@@ -140,6 +140,7 @@ impl Layers<'_> {
             operators: self.list(|o| &o.filters.operators),
             disabled_filters: self.list(|o| &o.filters.no_filter),
             skip_calls: self.list(|o| &o.filters.skip_calls),
+            skip_keywords: self.list(|o| &o.filters.skip_keywords),
             mutate_tests: self.switch(|o| o.filters.mutate_tests),
         }
     }

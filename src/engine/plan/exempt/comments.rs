@@ -5,7 +5,8 @@ use std::ops::RangeInclusive;
 
 use super::directive::{self, Directive, Extent};
 use crate::lang::Language;
-use crate::model::{Mutant, Source, Span};
+use crate::model::{Filter, Mutant, Source, Span};
+use crate::settings::MutationSettings;
 
 #[derive(Default)]
 pub struct Directives {
@@ -51,13 +52,19 @@ impl<'a> MutantsByLine<'a> {
         let beside = self.by_last_line.get(&rule.line);
         let beside = beside.filter(|_| rule.directive.extent == Extent::Line);
         let operators = &rule.directive.operators;
+        // A function that only begins with uncovered code still needs a test.
+        let within = within.filter(|it| {
+            rule.directive.extent != Extent::Clause
+                || !it.checks_function()
+                || rule.lines.contains(it.lines().end())
+        });
         (within.chain(beside.into_iter().flatten().copied()))
             .filter(|it| operators.is_empty() || operators.contains(&it.change.operator))
     }
 }
 
 impl Directives {
-    pub fn of(source: &Source, language: &dyn Language) -> Self {
+    pub fn of(source: &Source, language: &dyn Language, settings: &MutationSettings) -> Self {
         let mut found = Self::default();
         if !directive::may_occur_in(&source.text) {
             return found;
@@ -79,6 +86,12 @@ impl Directives {
                 Extent::Line if directive.is_pragma => (line, directive, line..=line),
                 Extent::Line => (line, directive, code..=code),
                 Extent::Block => (line, directive, blocks.at(code)),
+                Extent::Clause
+                    if code != line || settings.disabled_filters.contains(&Filter::NoCover) =>
+                {
+                    continue;
+                }
+                Extent::Clause => (line, directive, blocks.at(line)),
                 Extent::Start => {
                     open.push((line, directive));
                     continue;
@@ -163,7 +176,11 @@ mod tests {
     fn check(path: &str, text: &str, mistaken_lines: &[u32]) {
         let mutants = Mutant::examples(path, text);
         let source = &mutants[0].source;
-        let found = Directives::of(source, lang::of(path).unwrap());
+        let found = Directives::of(
+            source,
+            lang::of(path).unwrap(),
+            &MutationSettings::default(),
+        );
         let by_line = MutantsByLine::new(&mutants);
         let covered = Vec::from_iter(found.rules.iter().flat_map(|it| by_line.covered_by(it)));
         for mutant in &mutants {
@@ -225,6 +242,24 @@ else:  # fang: ignore-block
 table = [
     yes + 1,
 ]
+no + 1";
+        check("m.py", text, &[]);
+    }
+
+    #[test]
+    fn no_cover_takes_the_statement_or_clause_beside_it() {
+        let text = "\
+if yes + 1:  # pragma: no cover
+    yes + 1
+else:
+    no + 1
+# pragma: no cover
+no + 1
+f(yes + 1,
+  yes + 1)  # noqa  #PRAGMA NO COVER
+no + 1  # pragma: no branch
+def g():  # pragma: nocover
+    return yes + 1
 no + 1";
         check("m.py", text, &[]);
     }

@@ -10,7 +10,7 @@ pub struct Directive {
     /// Empty for all of them.
     pub operators: Vec<Operator>,
     pub reason: String,
-    /// `pragma: no mutate`, which other tools read too.
+    /// `pragma: no mutate` or `pragma: no cover`, which other tools read too.
     pub is_pragma: bool,
 }
 
@@ -18,13 +18,16 @@ pub struct Directive {
 pub enum Extent {
     Line,
     Block,
+    /// The block beside the comment and none below it, as coverage.py reads `pragma: no cover`.
+    Clause,
     Start,
     End,
 }
 
 /// Whether a file is worth reading for directives.
 pub fn may_occur_in(text: &str) -> bool {
-    text.contains("no mutate") || text.to_ascii_lowercase().contains("fang")
+    let text = text.to_ascii_lowercase();
+    text.contains("pragma") || text.contains("fang")
 }
 
 /// `None` for an ordinary comment, and what is wrong for a mistyped directive.
@@ -41,7 +44,8 @@ pub fn parse(comment: &str) -> Option<Result<Directive, String>> {
             .trim_start_matches(['#', '/', '*', '!'])
             .trim()
     });
-    parts.find_map(|part| own(part).or_else(|| pragma(part)))
+    let marked = (parts.clone()).find_map(|part| own(part).or_else(|| pragma(part)));
+    marked.or_else(|| parts.find_map(no_cover).map(Ok))
 }
 
 fn own(text: &str) -> Option<Result<Directive, String>> {
@@ -93,6 +97,16 @@ fn pragma(text: &str) -> Option<Result<Directive, String>> {
         reason: reason(rest, "pragma: no mutate"),
         is_pragma: true,
     }))
+}
+
+fn no_cover(text: &str) -> Option<Directive> {
+    let letters = text.replace([' ', '\t', ':'], "").to_ascii_lowercase();
+    letters.starts_with("pragmanocover").then(|| Directive {
+        extent: Extent::Clause,
+        operators: Vec::new(),
+        reason: "marked `pragma: no cover`".to_owned(),
+        is_pragma: true,
+    })
 }
 
 fn first_word(text: &str) -> (&str, &str) {

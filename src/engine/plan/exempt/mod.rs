@@ -69,7 +69,7 @@ impl Exemptions {
         let Directives {
             rules,
             mut mistakes,
-        } = Directives::of(source, language);
+        } = Directives::of(source, language, &context.settings.mutation);
         let by_line = MutantsByLine::new(mutants);
         for rule in rules {
             let mut covered = by_line.covered_by(&rule).peekable();
@@ -107,7 +107,7 @@ impl Exemptions {
                 more => format!(", and {more} more"),
             };
             context.notice(format!(
-                "Stale in {ACCEPTED_FILE}: `{}` of {}{more}. The code has changed; `fang accept --prune` removes such entries.",
+                "Stale in {ACCEPTED_FILE}: `{}` of {}{more}. The code has changed, or fang no longer makes that mutant; `fang accept --prune` removes such entries.",
                 anchor.statement, anchor.path
             ));
         }

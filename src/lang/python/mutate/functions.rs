@@ -28,7 +28,7 @@ pub fn failing_body(function: &StmtFunctionDef, region: &Region) -> Option<(Cand
     Some((edit, first.range() == last.range() && is_stub(first)))
 }
 
-fn is_stub(statement: &Stmt) -> bool {
+pub fn is_stub(statement: &Stmt) -> bool {
     let raised = |it: &'_ Expr| last_name(it.as_call_expr().map_or(it, |it| &it.func)).to_owned();
     match statement {
         Stmt::Pass(_) => true,

@@ -5,6 +5,7 @@ use ruff_python_ast::{AnyNodeRef, Expr, ModModule};
 use ruff_text_size::Ranged;
 
 use super::code::Code;
+use super::filters::Filters;
 use super::position::{Position, Step, span};
 use super::site::Probing;
 use super::syntax::blocks;
@@ -20,7 +21,7 @@ pub fn walk<'a>(
 ) -> Findings {
     let mut walker = Walker {
         code,
-        settings,
+        filters: Filters::new(module, settings),
         entering: None,
         steps: vec![Step {
             node: module.into(),
@@ -53,7 +54,7 @@ struct Context {
 
 struct Walker<'a> {
     code: Code<'a>,
-    settings: &'a MutationSettings,
+    filters: Filters<'a>,
     /// The expression that `enter_node` is about to see as an untyped node.
     entering: Option<&'a Expr>,
     steps: Vec<Step<'a>>,
@@ -75,9 +76,7 @@ impl<'a> SourceOrderVisitor<'a> for Walker<'a> {
         self.context = Context {
             statement: statement_at(position).unwrap_or(outer.statement),
             probing: outer.probing.descend(position),
-            declined: outer
-                .declined
-                .or_else(|| filters::decline(position, self.settings)),
+            declined: outer.declined.or_else(|| self.filters.decline(position)),
         };
         if let Some(region) = region_inside(self.region(), node) {
             self.regions.push(region);

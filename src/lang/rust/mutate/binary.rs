@@ -6,6 +6,7 @@ use syn::{BinOp, Expr, ExprBinary, ExprRange, ExprUnary, Lit, RangeLimits, UnOp}
 
 use super::control::binds_names;
 use super::finder::{Change, Finder, quote};
+use super::same_value::number;
 use super::{Mark, Method};
 use crate::lang::rust::syntax::{span_of, split_attributes};
 use crate::model::{Never, Operator, Span};
@@ -108,13 +109,16 @@ impl Finder<'_> {
         self.operand(&binary.right, Some(precedence(old) + 1));
     }
 
-    /// Joining strings has no opposite, and the opposite of `* 1` or `+ 0` is the same.
+    /// Joining strings has no opposite, and the opposite of `* 1`, `* -1` or `+ 0` is the same.
     fn is_pointless(&self, binary: &ExprBinary) -> bool {
-        let right = self.text(&binary.right);
+        let magnitude = match &*binary.right {
+            Expr::Unary(it) if matches!(it.op, UnOp::Neg(_)) => number(&it.expr),
+            right => number(right),
+        };
         match self.text(&binary.op).trim_end_matches('=') {
             "+" if is_text(&binary.left) || is_text(&binary.right) => true,
-            "+" | "-" | "<<" | ">>" => matches!(right, "0" | "0.0"),
-            "*" | "/" => matches!(right, "1" | "1.0"),
+            "+" | "-" | "<<" | ">>" => magnitude == Some(0.0),
+            "*" | "/" => magnitude == Some(1.0),
             _ => false,
         }
     }

@@ -3,7 +3,7 @@
 use syn::visit::{self, Visit};
 use syn::{Expr, ExprCall, ExprMethodCall, ExprStruct};
 
-use super::filters::takes_message;
+use super::filters::{takes_help, takes_message};
 use super::finder::{Change, Finder, quote};
 use crate::lang::rust::syntax::{bytes, span_of};
 use crate::model::{Filter, Operator, Span};
@@ -77,6 +77,8 @@ impl Finder<'_> {
         for argument in &call.args {
             if takes_message(&name) {
                 self.decline(Filter::ErrorMessages, span_of(argument));
+            } else if self.names_clap && takes_help(&name) {
+                self.decline(Filter::DisplayText, span_of(argument));
             }
             self.visit_expr(argument);
         }

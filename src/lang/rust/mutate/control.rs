@@ -6,7 +6,6 @@ use syn::{Arm, BinOp, Block, Expr, ExprIf, ExprMatch, ExprReturn, Pat, Signature
 use syn::{ReturnType, Type, TypeParamBound};
 
 use super::finder::{Change, Finder, quote};
-use super::values::is_same_value;
 use super::{Mark, Method, Shape, Slot, macros};
 use crate::lang::rust::syntax::{last_name, span_of, split_attributes};
 use crate::model::{Never, Operator, Span};
@@ -49,9 +48,12 @@ impl Finder<'_> {
             {
                 finder.decline(filter, span);
             }
-            let stated = finder.source.slice(span).trim_start_matches("return ");
-            let stated = stated.trim_end_matches(';');
-            for value in fitting.values.iter().filter(|value| !is_same_value(value, stated)) {
+            for value in &fitting.values {
+                if matches!(&body.stmts[..], [Stmt::Expr(only, end)]
+                    if (end.is_none() || matches!(only, Expr::Return(_))) && finder.is_same_value(value, only))
+                {
+                    continue;
+                }
                 let (text, hint) = match value.as_str() {
                     "()" => ("", format!("Add a test that fails if {subject} does nothing.")),
                     value => (
@@ -75,7 +77,7 @@ impl Finder<'_> {
     pub fn early_return(&mut self, exit: &ExprReturn) {
         let Some(value) = &exit.expr else { return };
         let mut others = self.here.returns.iter();
-        let other = others.find(|other| !is_same_value(other, self.text(value)) && *other != "()");
+        let other = others.find(|other| !self.is_same_value(other, value) && *other != "()");
         // The `constant` operator already changes a literal.
         if let (Some(other), false) = (other, matches!(**value, Expr::Lit(_))) {
             let (subject, result) = (self.subject(), self.quote(value));

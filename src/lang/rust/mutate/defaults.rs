@@ -1,7 +1,8 @@
 //! Which named types are known to have no `Default`.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
+use syn::punctuated::Punctuated;
 use syn::visit::{self, Visit};
 
 use crate::lang::rust::syntax::last_name;
@@ -41,6 +42,8 @@ const STANDARD_WITHOUT: &[&str] = &[
 pub struct Defaults {
     declared: HashSet<String>,
     with_default: HashSet<String>,
+    /// Whether every type of the name has the standard library's derived `Default`.
+    derived: HashMap<String, bool>,
 }
 
 impl Defaults {
@@ -62,6 +65,10 @@ impl Defaults {
         self.declared.contains(name)
     }
 
+    pub fn derives_default(&self, name: &str) -> bool {
+        self.derived.get(name) == Some(&true)
+    }
+
     fn declare(&mut self, name: &syn::Ident, attributes: &[syn::Attribute]) {
         self.declared.insert(name.to_string());
         let derives_default = |attribute: &syn::Attribute| match &attribute.meta {
@@ -71,6 +78,13 @@ impl Defaults {
         if attributes.iter().any(derives_default) {
             self.with_default.insert(name.to_string());
         }
+        let is_derived = (attributes.iter().filter(|it| it.path().is_ident("derive")))
+            .flat_map(|it| {
+                it.parse_args_with(Punctuated::<syn::Path, syn::Token![,]>::parse_terminated)
+            })
+            .flatten()
+            .any(|it| it.is_ident("Default"));
+        *self.derived.entry(name.to_string()).or_insert(true) &= is_derived;
     }
 }
 

@@ -25,6 +25,29 @@ pub fn takes_message(method: &str) -> bool {
     )
 }
 
+/// The methods of clap's builders whose argument is only shown in the help.
+pub fn takes_help(method: &str) -> bool {
+    matches!(
+        method,
+        "about"
+            | "after_help"
+            | "after_long_help"
+            | "before_help"
+            | "help"
+            | "help_heading"
+            | "long_about"
+            | "long_help"
+            | "next_help_heading"
+            | "override_usage"
+            | "value_name"
+    )
+}
+
+/// By convention, that package holds a workspace's own build and release scripts.
+pub fn is_in_xtask(path: &str) -> bool {
+    path.starts_with("xtask/src/") || path.contains("/xtask/src/")
+}
+
 fn is_capacity_hint(name: &str) -> bool {
     matches!(
         name,

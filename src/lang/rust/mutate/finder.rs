@@ -17,6 +17,7 @@ pub struct Finder<'a> {
     pub with_tests: bool,
     pub types: Types<'a>,
     pub here: Here,
+    pub names_clap: bool,
     pub found: Found,
     /// The bare names that are read at run time, where a switch could stand instead.
     pub evaluated: HashSet<Span>,
@@ -99,6 +100,7 @@ impl<'a> Finder<'a> {
                 is_term: false,
                 unfinished_range: None,
             },
+            names_clap: source.text.contains("clap::"),
             found: Found::default(),
             evaluated: HashSet::new(),
             seen: HashSet::new(),

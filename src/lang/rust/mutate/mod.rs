@@ -14,6 +14,7 @@ mod literals;
 mod macros;
 mod observed;
 mod probe_spec;
+mod same_value;
 #[cfg(test)]
 mod tests;
 mod values;

@@ -6,9 +6,9 @@ use syn::visit::{self, Visit};
 use syn::{GenericArgument, PathArguments, ReturnType, Signature, Type, TypeParamBound};
 
 use super::Defaults;
-use crate::lang::rust::syntax::last_name;
+use crate::lang::rust::syntax::{last_name, type_name};
 
-const DEFAULT: &str = "Default::default()";
+pub const DEFAULT: &str = "Default::default()";
 /// Aliases may refer to each other.
 const DEEPEST_TYPE: usize = 8;
 
@@ -52,6 +52,21 @@ impl<'a> Types<'a> {
     /// Whether the file defines or imports this name.
     pub fn names_function(&self, name: &str) -> bool {
         self.functions.contains(name)
+    }
+
+    /// Whether the package has a type of this name, which is then not the standard library's.
+    pub fn declares(&self, name: &str) -> bool {
+        self.own.declares(name) || self.package.declares(name)
+    }
+
+    /// Whether this names a struct of the file whose default is that of each of its fields.
+    pub fn derives_default(&self, path: &syn::Path) -> bool {
+        let name = match (path.get_ident(), &self.owner.self_type) {
+            (Some(name), Some(owner)) if name == "Self" => type_name(owner),
+            (Some(name), _) => name.to_string(),
+            (None, _) => return false,
+        };
+        self.own.derives_default(&name)
     }
 
     pub fn enter_impl(&mut self, block: &syn::ItemImpl) -> Owner {
@@ -208,19 +223,6 @@ impl<'ast> Visit<'ast> for Types<'_> {
     fn visit_use_name(&mut self, name: &'ast syn::UseName) {
         self.functions.insert(name.ident.to_string());
     }
-}
-
-/// Whether `code` is `value`, or plainly another way to write it.
-pub fn is_same_value(value: &str, code: &str) -> bool {
-    let is_empty = |code: &str| {
-        let owner = code
-            .strip_suffix("::default()")
-            .or(code.strip_suffix("::new()"));
-        owner.is_some_and(|owner| !owner.contains(['(', ' '])) || code == "vec![]"
-    };
-    // A type's own `new` need not be its default, but those of `Vec` and `String` are.
-    value == code
-        || (is_empty(value) && is_empty(code) && !(value == DEFAULT && code.ends_with("new()")))
 }
 
 fn parameters(generics: &syn::Generics) -> Vec<String> {

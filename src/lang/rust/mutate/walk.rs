@@ -3,6 +3,7 @@
 use syn::visit::{self, Visit};
 use syn::{Attribute, Block, Expr, ImplItem, Item, Signature, Stmt, TraitItem};
 
+use super::filters::is_in_xtask;
 use super::finder::Finder;
 use super::guards::{let_else_condition, may_leave};
 use super::{Mark, Shape, Slot};
@@ -14,6 +15,9 @@ use crate::model::{Filter, Never, Span};
 impl Finder<'_> {
     pub fn file(&mut self, file: &syn::File) {
         self.under(&file.attrs, self.here.item, |finder| {
+            if is_in_xtask(&finder.source.path) {
+                finder.decline(Filter::Xtask, finder.here.item);
+            }
             file.items.iter().for_each(|item| finder.visit_item(item));
         });
     }

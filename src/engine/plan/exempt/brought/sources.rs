@@ -9,6 +9,7 @@ use crate::engine::plan::exempt::comments::Directives;
 use crate::engine::plan::exempt::directive::Extent;
 use crate::lang::{self, Context, LANGUAGES, Language};
 use crate::model::{Exemption, ExemptionKind, LineSet, Operator, Result, SkipMark, Source};
+use crate::settings::MutationSettings;
 
 pub fn newly_marked(change: &Change) -> Result<Vec<Exemption>> {
     let (scope, settings) = (change.scope, change.settings);
@@ -30,8 +31,10 @@ pub fn newly_marked(change: &Change) -> Result<Vec<Exemption>> {
         let Some(language) = language_of(path).filter(|it| is_mutable(it, path)) else {
             continue;
         };
-        let marks_in =
-            |bytes: &[u8]| Some(Marks::of(&language.decode(path, bytes).ok()?, language));
+        let marks_in = |bytes: &[u8]| {
+            let source = language.decode(path, bytes).ok()?;
+            Some(Marks::of(&source, language, &settings.mutation))
+        };
         let now = context.read_source(path).ok().and_then(|it| marks_in(&it));
         let Some(now) = now.filter(|it| it.file.is_some() || !it.stretches.is_empty()) else {
             continue;
@@ -73,7 +76,7 @@ struct Stretch {
 }
 
 impl Marks {
-    fn of(source: &Source, language: &dyn Language) -> Self {
+    fn of(source: &Source, language: &dyn Language, settings: &MutationSettings) -> Self {
         let text = Vec::from_iter(source.text.lines().map(str::trim));
         let lines_in = |range: RangeInclusive<u32>| {
             let lines = range.filter_map(|it| Some((it, *text.get(it as usize - 1)?)));
@@ -98,10 +101,10 @@ impl Marks {
         if !language.claims(&source.path) {
             return marks;
         }
-        for rule in Directives::of(source, language).rules {
+        for rule in Directives::of(source, language, settings).rules {
             let end = match rule.directive.extent {
                 Extent::Start => *rule.lines.end(),
-                Extent::Line | Extent::Block | Extent::End => rule.line,
+                Extent::Line | Extent::Block | Extent::Clause | Extent::End => rule.line,
             };
             marks.stretches.push(Stretch {
                 marks: [rule.line, end],
@@ -176,7 +179,10 @@ mod tests {
     fn check(path: &str, before: &str, after: &str, expected: &[&str]) {
         let language = language_of(path).unwrap();
         let [before, after] = [before, after].map(|text| text.replace('|', "\n") + "\n");
-        let marks = |it: &str| Marks::of(&language.decode(path, it.as_bytes()).unwrap(), language);
+        let marks = |it: &str| {
+            let source = language.decode(path, it.as_bytes()).unwrap();
+            Marks::of(&source, language, &MutationSettings::default())
+        };
         let found = marks(&after).beyond(marks(&before), &changed_lines(&before, &after), path);
         assert_eq!(Vec::from_iter(found.iter().map(|it| &it.detail)), expected);
     }
@@ -185,6 +191,12 @@ mod tests {
     fn a_comment_that_is_added_or_widened_is_new() {
         let line = "a + b  # fang: ignore -- x";
         check("m.py", "a + b", line, &["ignores line 1: x"]);
+        check(
+            "m.py",
+            "a + b",
+            "a + b  # pragma: no cover",
+            &["ignores line 1: marked `pragma: no cover`"],
+        );
         check(
             "m.py",
             line,

@@ -40,6 +40,17 @@ fn is_logger(name: &str) -> bool {
     name.ends_with("logger") || matches!(name.rsplit('_').next(), Some("log" | "logging"))
 }
 
+/// A type checker proves that no such call is reached.
+pub fn is_assert_never(position: Position) -> bool {
+    let value = match position.node {
+        AnyNodeRef::StmtExpr(it) => Some(&*it.value),
+        AnyNodeRef::StmtReturn(it) => it.value.as_deref(),
+        _ => None,
+    };
+    let call = value.and_then(Expr::as_call_expr);
+    call.is_some_and(|it| last_name(&it.func) == "assert_never")
+}
+
 pub fn is_skipped(position: Position, patterns: &[String]) -> bool {
     !patterns.is_empty()
         && covers(position, &|callee| {

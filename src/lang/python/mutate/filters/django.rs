@@ -1,26 +1,10 @@
-//! Django's settings, and the words that it only shows to people.
+//! Django's settings.
 
 use std::path::Path;
 
-use ruff_python_ast::AnyNodeRef;
-
-use super::{Position, assigns_to};
 use crate::lang::python::mutate::Summary;
 
-const DISPLAY_NAMES: &[&str] = &["help_text", "verbose_name", "verbose_name_plural"];
 const SETTINGS: &[&str] = &["DATABASES", "INSTALLED_APPS", "MIDDLEWARE", "ROOT_URLCONF"];
-
-pub fn is_display_text(position: Position) -> bool {
-    match position.node {
-        AnyNodeRef::Keyword(keyword) => {
-            (keyword.arg.as_ref()).is_some_and(|name| DISPLAY_NAMES.contains(&name.as_str()))
-        }
-        _ => {
-            position.parent().node.is_stmt_class_def()
-                && DISPLAY_NAMES.iter().any(|name| assigns_to(position, name))
-        }
-    }
-}
 
 /// It sets one of Django's main settings, or it is named so and builds on a neighbour.
 pub fn is_settings_module(path: &str, text: &str) -> bool {

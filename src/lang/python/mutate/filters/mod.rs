@@ -1,14 +1,17 @@
 //! Recognises code that nobody should write a test for. A filter covers a node and all inside it.
 
 mod calls;
+mod display;
 mod django;
 mod guards;
 mod messages;
+mod platform;
+mod stubs;
 #[cfg(test)]
 mod tests;
 mod typing;
 
-use ruff_python_ast::{AnyNodeRef, Expr};
+use ruff_python_ast::{AnyNodeRef, Expr, ModModule};
 
 use super::position::{Position, span};
 use super::syntax::{assigned, dotted_name, last_name};
@@ -16,31 +19,56 @@ use crate::model::{Declined, Filter, Source, Span};
 use crate::settings::MutationSettings;
 pub use calls::is_logging_call;
 
-pub fn decline(position: Position, settings: &MutationSettings) -> Option<Declined> {
-    type Covers<'a> = &'a dyn Fn(Position) -> bool;
-    let filters: [(Filter, Covers); 10] = [
-        (Filter::Docstrings, &|it| {
-            it.is_docstring() || assigns_to(it, "__doc__")
-        }),
-        (Filter::Annotations, &typing::is_type),
-        (Filter::Overloads, &is_overload),
-        (Filter::TypeChecking, &guards::is_type_checking),
-        (Filter::MainGuard, &guards::is_main),
-        (Filter::DunderAll, &changes_dunder_all),
-        (Filter::Logging, &calls::is_logging),
-        (Filter::SkipCalls, &|it| {
-            calls::is_skipped(it, &settings.skip_calls)
-        }),
-        (Filter::ErrorMessages, &messages::is_message),
-        (Filter::DisplayText, &django::is_display_text),
-    ];
-    let (filter, _) = filters
-        .into_iter()
-        .find(|(filter, covers)| !settings.disabled_filters.contains(filter) && covers(position))?;
-    Some(Declined {
-        span: span(position),
-        filter,
-    })
+/// The filters, as they apply in one file.
+pub struct Filters<'a> {
+    settings: &'a MutationSettings,
+    imports_framework: bool,
+}
+
+impl<'a> Filters<'a> {
+    pub fn new(module: &ModModule, settings: &'a MutationSettings) -> Self {
+        Self {
+            settings,
+            imports_framework: display::imports_framework(&module.body),
+        }
+    }
+
+    pub fn decline(&self, position: Position) -> Option<Declined> {
+        type Covers<'a> = &'a dyn Fn(Position) -> bool;
+        let settings = self.settings;
+        let filters: [(Filter, Covers); 14] = [
+            (Filter::Docstrings, &|it| {
+                it.is_docstring() || assigns_to(it, "__doc__")
+            }),
+            (Filter::Annotations, &typing::is_type),
+            (Filter::Overloads, &is_overload),
+            (Filter::Stubs, &stubs::is_declaration),
+            (Filter::TypeChecking, &guards::is_type_checking),
+            (Filter::MainGuard, &guards::is_main),
+            (Filter::PlatformChecks, &platform::is_check),
+            (Filter::AssertNever, &calls::is_assert_never),
+            (Filter::DunderAll, &changes_dunder_all),
+            (Filter::Logging, &calls::is_logging),
+            (Filter::SkipCalls, &|it| {
+                calls::is_skipped(it, &settings.skip_calls)
+            }),
+            (Filter::SkipKeywords, &|it| {
+                keyword_name(it)
+                    .is_some_and(|name| settings.skip_keywords.iter().any(|it| it == name))
+            }),
+            (Filter::ErrorMessages, &messages::is_message),
+            (Filter::DisplayText, &|it| {
+                display::is_shown(it, self.imports_framework)
+            }),
+        ];
+        let (filter, _) = filters.into_iter().find(|(filter, covers)| {
+            !settings.disabled_filters.contains(filter) && covers(position)
+        })?;
+        Some(Declined {
+            span: span(position),
+            filter,
+        })
+    }
 }
 
 /// The filter that covers a whole file, if any does.
@@ -56,6 +84,10 @@ pub fn decline_file(source: &Source, settings: &MutationSettings) -> Option<Decl
 
 fn assigns_to(position: Position, name: &str) -> bool {
     matches!(assigned(position.node), [target] if last_name(target) == name)
+}
+
+fn keyword_name(position: Position<'_>) -> Option<&str> {
+    Some(position.node.keyword()?.arg.as_ref()?.as_str())
 }
 
 fn is_overload(position: Position) -> bool {

@@ -7,6 +7,7 @@ use crate::settings::MutationSettings;
 fn settings() -> MutationSettings {
     MutationSettings {
         skip_calls: vec!["print".into(), "*.metrics.*".into()],
+        skip_keywords: vec!["label".into()],
         ..MutationSettings::default()
     }
 }
@@ -170,6 +171,79 @@ fn what_django_only_displays() {
         &["7"],
     );
     check_kept("help_text = 'a'");
+}
+
+#[test]
+fn help_texts_go_but_the_same_keywords_as_data_stay() {
+    check(
+        DisplayText,
+        "x = p.add_argument('-n', help='a', metavar='N')",
+        &["'-n'"],
+    );
+    check(
+        DisplayText,
+        "@app.get('/a', summary='b', tags=['c'])\ndef f(): ...",
+        &["'/a'"],
+    );
+    check(
+        DisplayText,
+        "try: from pydantic.v1 import Field\nexcept A: pass\nx = Field(7, description='a')",
+        &["7"],
+    );
+    check_kept("from .pydantic import Field\nx = Field(description='a')");
+    check_kept("import pydantic\nx = Product(description='a', title='b')");
+    check_kept("x = posts.get(title='a')");
+    check_kept("@app.get(path, version=2)\ndef f(): ...");
+}
+
+#[test]
+fn skip_keywords_match_whole_names() {
+    check(SkipKeywords, "x = f(1, label='a' + b)", &["1"]);
+    check_kept("label = f(labels='a')");
+}
+
+#[test]
+fn a_platform_check_goes_but_its_branches_and_other_conditions_stay() {
+    check(
+        PlatformChecks,
+        "if sys.version_info >= (3, 11): a = 1\nelse: a = 2",
+        &["1", "2"],
+    );
+    for text in [
+        "NEW = sys.version_info[:2] > (3, 9) and not sys.platform.startswith('win')",
+        "UNIX = os.name in {'posix'} or platform.system().lower() == 'darwin'",
+    ] {
+        check(PlatformChecks, text, &[]);
+    }
+    check(
+        PlatformChecks,
+        "x = os.name == 'nt' and a > b",
+        &["and", ">", ">"],
+    );
+    check_kept("x = sys.version_info >= wanted");
+    check_kept("x = order.platform == 'web'");
+}
+
+#[test]
+fn only_stubs_of_abstract_methods_and_protocols() {
+    check(
+        Stubs,
+        "@abc.abstractmethod\ndef f(a=1): raise NotImplementedError",
+        &[],
+    );
+    check(
+        Stubs,
+        "class A(Protocol[T]):\n def f(a=1): ...\n def g(a=2): b = a",
+        &["2"],
+    );
+    check_kept("@abstractmethod\ndef f(a): a.close()");
+    check_kept("class A:\n def f(a): raise NotImplementedError");
+}
+
+#[test]
+fn assert_never() {
+    check(AssertNever, "typing.assert_never(a)\nb = 1", &["1"]);
+    check(AssertNever, "def f(a): return assert_never(a)", &[]);
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod comparison;
 mod conditional;
 mod constant;
 mod constant_hint;
+mod equivalents;
 mod mapping_keys;
 mod returns;
 mod statement;
@@ -51,6 +52,7 @@ pub fn propose(position: Position) -> Vec<Proposal> {
         propose(position, &mut proposer);
     }
     proposals.retain(|proposal| !mapping_keys::repeats_a_key(position, proposal));
+    proposals.retain(|proposal| !equivalents::changes_nothing(position, proposal));
     proposals
 }
 

@@ -114,7 +114,12 @@ fn new_text_does_not_fuse_with_its_neighbours() {
 #[test]
 fn arithmetic_that_could_not_compile_or_would_not_differ_is_left_alone() {
     check(Operator::Arithmetic, r#"name + "s" + rest"#, &[]);
-    check(Operator::Arithmetic, "(a * 1, b + 0)", &[]);
+    check(
+        Operator::Arithmetic,
+        "(a * 1, b + 0, c * 1f32, d - 0_u8)",
+        &[],
+    );
+    check(Operator::Arithmetic, "a * -1.0", &["a * 1.0"]);
     check(Operator::Arithmetic, "a += -b", &["a -= -b", "a += b"]);
 }
 
@@ -273,6 +278,68 @@ fn each_filter_declines_until_it_is_switched_off() {
         Filter::SkipAttribute,
         "#[cfg_attr(test, mutants::skip)] fn g() { h() }",
     );
+}
+
+#[test]
+fn help_is_left_alone_only_where_clap_is_used() {
+    check_declined(Filter::DisplayText, r#"clap::Arg::new(a).help("text")"#);
+    check(Operator::Constant, r#"a.help("text")"#, &[r#"a.help("")"#]);
+}
+
+#[test]
+fn the_xtask_package_is_left_alone() {
+    let has_mutants = |path| {
+        let source = Source::from_text(path, "fn f() -> u8 { 7 }");
+        let found = find(&source, &Defaults::default(), &Default::default(), false);
+        !found.unwrap().proposals.is_empty()
+    };
+    assert!(!has_mutants("xtask/src/main.rs"));
+    assert!(has_mutants("src/xtask/mod.rs"));
+}
+
+#[test]
+fn no_body_is_replaced_by_another_spelling_of_itself() {
+    let has_edit = |items: &str, value: &str| {
+        let mut texts = edited(items, Operator::Body).into_iter();
+        texts.any(|it| it.contains(&format!("{{ {value} }}")))
+    };
+    let bag = "#[derive(Debug, Default)] struct B { a: Vec<u8>, b: u8 }";
+    for (items, value, is_made) in [
+        (
+            r#"fn f() -> String { "".to_string() }"#,
+            "String::new()",
+            false,
+        ),
+        ("fn f() -> f64 { return 0f64; }", "0.0", false),
+        (
+            "fn f() -> Result<Vec<u8>> { Ok(vec![]) }",
+            "Ok(Vec::new())",
+            false,
+        ),
+        (
+            "fn f() -> HashMap<A, B> { HashMap::new() }",
+            "Default::default()",
+            false,
+        ),
+        ("fn f() -> Uuid { Uuid::new() }", "Default::default()", true),
+        (
+            &format!("{bag} fn f() -> B {{ B {{ a: Vec::new(), b: 0 }} }}"),
+            "Default::default()",
+            false,
+        ),
+        (
+            &format!("{bag} fn f() -> B {{ B {{ a: Vec::new(), b: 1 }} }}"),
+            "Default::default()",
+            true,
+        ),
+        (
+            "#[derive(SmartDefault)] struct B { b: u8 } fn f() -> B { B { b: 0 } }",
+            "Default::default()",
+            true,
+        ),
+    ] {
+        assert_eq!(has_edit(items, value), is_made, "{items}");
+    }
 }
 
 #[test]

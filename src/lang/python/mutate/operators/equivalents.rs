@@ -1,0 +1,132 @@
+//! Edits that the standard library's definitions make equal to the original.
+
+use ruff_python_ast::{Expr, ExprCall, Keyword};
+
+use super::super::syntax::{dotted_name, last_name};
+use super::{Position, Proposal};
+use crate::model::Operator;
+
+/// A function, its keyword, and the default as it is written. A leading dot marks a method.
+const DEFAULTS: &[(&str, &str, &str)] = &[
+    ("enumerate", "start", "0"),
+    ("sum", "start", "0"),
+    ("int", "base", "10"),
+    ("open", "mode", "r"),
+    ("print", "sep", " "),
+    ("print", "end", "\n"),
+    ("dataclass", "eq", "True"),
+    ("dataclass", "init", "True"),
+    ("dataclass", "repr", "True"),
+    ("field", "compare", "True"),
+    ("field", "init", "True"),
+    ("field", "repr", "True"),
+    (".decode", "encoding", "utf-8"),
+    (".decode", "errors", "strict"),
+    (".encode", "encoding", "utf-8"),
+    (".encode", "errors", "strict"),
+];
+
+pub fn changes_nothing(position: Position, proposal: &Proposal) -> bool {
+    match (proposal.operator, position.node.keyword()) {
+        (Operator::Call, Some(keyword)) => is_default(position, keyword),
+        (Operator::Constant, None) => is_unused_split_limit(position),
+        _ => false,
+    }
+}
+
+fn is_default(position: Position, keyword: &Keyword) -> bool {
+    let call = position.parent().parent().node.expr_call();
+    let (Some(call), Some(name)) = (call, &keyword.arg) else {
+        return false;
+    };
+    let is_callee = |function: &str| match function.strip_prefix('.') {
+        Some(method) => call.func.is_attribute_expr() && last_name(&call.func) == method,
+        None => matches!(dotted_name(&call.func)[..], [it] | ["dataclasses", it] if it == function),
+    };
+    let has_value = |default: &str| match &keyword.value {
+        Expr::StringLiteral(text) => text.value == *default,
+        value => value.is_literal_expr() && position.code.text(value) == default,
+    };
+    (DEFAULTS.iter()).any(|it| name.as_str() == it.1 && is_callee(it.0) && has_value(it.2))
+}
+
+/// A higher limit gives `a.split(b, 1)[0]` and `a.rsplit(b, 1)[-1]` the same piece.
+fn is_unused_split_limit(position: Position) -> bool {
+    let Some(limit) = position.node.expr_number_literal() else {
+        return false;
+    };
+    let mut outer = position
+        .ancestors()
+        .filter(|it| !it.node.is_keyword() && !it.node.is_arguments());
+    let call = outer.next().and_then(|it| it.node.expr_call());
+    let item = outer.next().and_then(|it| it.node.expr_subscript());
+    let (Some(call), Some(item)) = (call, item) else {
+        return false;
+    };
+    let piece = (last_name(&call.func), position.code.text(&*item.slice));
+    matches!(piece, ("split", "0") | ("rsplit", "-1"))
+        && limit.value.as_int().is_some_and(|it| *it != 0)
+        && position.is_some(split_limit(call))
+}
+
+fn split_limit(call: &ExprCall) -> Option<&Expr> {
+    let method = call.func.as_attribute_expr()?;
+    let separator = call.arguments.args.first();
+    // The second argument of `np.split` or `torch.split` is a size, and the first is no literal.
+    let splits_text = separator.is_some_and(|it| {
+        it.is_string_literal_expr() || it.is_bytes_literal_expr() || it.is_none_literal_expr()
+    });
+    let by_position = call
+        .arguments
+        .args
+        .get(1)
+        .filter(|_| splits_text && last_name(&method.value) != "re");
+    let by_name = call.arguments.find_keyword("maxsplit").map(|it| &it.value);
+    by_name.or(by_position)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::lang::python::mutate::examples::check;
+    use crate::model::Operator::{Call, Constant};
+
+    #[test]
+    fn a_keyword_that_repeats_its_default_is_not_dropped() {
+        for text in [
+            "enumerate(a, start=0)",
+            "a.encode(encoding='utf-8')",
+            "dataclasses.field(repr=True)",
+        ] {
+            check(Call, text, &[]);
+        }
+        check(Call, "enumerate(a, start=1)", &["enumerate(a)"]);
+        check(Call, "rows.sum(start=0)", &["rows.sum()"]);
+        check(Call, "open(a, encoding='utf-8')", &["open(a)"]);
+    }
+
+    #[test]
+    fn a_split_limit_stays_where_the_piece_does_not_depend_on_it() {
+        check(Constant, "a.split(None, 1)[0]", &["a.split(None, 1)[1]"]);
+        check(
+            Constant,
+            "a.rsplit(b, maxsplit=1)[-1]",
+            &["a.rsplit(b, maxsplit=1)[-2]"],
+        );
+        check(Constant, "a.split(None, 1)[b]", &["a.split(None, 2)[b]"]);
+        check(
+            Constant,
+            "a.rsplit(None, 1)[0]",
+            &["a.rsplit(None, 2)[0]", "a.rsplit(None, 1)[1]"],
+        );
+        check(
+            Constant,
+            "a.split(None, 0)[0]",
+            &["a.split(None, 1)[0]", "a.split(None, 0)[1]"],
+        );
+        check(
+            Constant,
+            "np.split(a, 2)[0]",
+            &["np.split(a, 3)[0]", "np.split(a, 2)[1]"],
+        );
+    }
+}
