@@ -8,12 +8,15 @@ use crate::model::{ChangedFunction, MutantReport, Report, Status, TestComparison
 const MOST_NAMES: usize = 5;
 const LONGEST_NAME: usize = 120;
 
-/// Such as `12 lines measured` and `3 exempted`. Empty unless the scope is a diff.
+/// Such as `12 lines measured` and `3 exempted`. Empty unless the scope is a diff that adds code.
 pub fn account(report: &Report) -> Vec<String> {
     let Some(change) = &report.change else {
         return Vec::new();
     };
     let lines = change.lines;
+    if lines == Default::default() {
+        return Vec::new();
+    }
     let always = [
         format!("{} measured", counted(lines.measured, "line")),
         format!("{} moved or reformatted", lines.moved_or_reformatted),
