@@ -59,6 +59,8 @@ pub struct Untaken {
     /// The code, such as `count > available`, `except KeyError` or `Some(item)`.
     pub condition: String,
     pub never: Never,
+    /// For a pattern, the expression that it is matched with.
+    pub subject: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -193,7 +193,7 @@ def same(word):
             "went from a string of 4 characters",
             "went from a number to another number",
             "closest: word=a string of 14 characters",
-            "`word` went from 'good morning' to None in test_app.py::test_all",
+            "`word` went from `'good morning'` to None in test_app.py::test_all",
         ] {
             assert_says(&report, "/why/detail", text);
         }
@@ -205,7 +205,7 @@ def same(word):
 
     fs::remove_dir_all(project.root.join(".git")).unwrap();
     let without_git = measure(&project, "--no-cache");
-    assert_says(&without_git, "/why/detail", "from 'good morning' to None");
+    assert_says(&without_git, "/why/detail", "from `'good morning'` to None");
     assert_says(&without_git, "/why/detail", "a string of 12 bytes");
 }
 

@@ -42,6 +42,21 @@ fn each_rust_survivor_has_its_evidence_and_a_home_for_its_test() {
 }
 
 #[test]
+fn an_unreached_arm_names_what_is_matched_and_the_file_of_the_tests_that_come_close() {
+    let project = Project::copy_of("tests/fixtures/why/rust");
+    project.write("src/tests.rs", "#[test]\nfn unit() {}\n");
+    let library = fs::read_to_string(project.root.join("src/lib.rs")).unwrap();
+    project.write("src/lib.rs", format!("{library}#[cfg(test)]\nmod tests;\n"));
+    let report = project.report("run --paths src/lib.rs --lines 24");
+    let hint = report.mutant("None => 40 - 2,")["hint"].as_str().unwrap();
+    assert!(
+        hint.starts_with("Add a test in which `found` matches `None`"),
+        "{hint}"
+    );
+    assert!(hint.ends_with("in tests/stock.rs."), "{hint}");
+}
+
+#[test]
 fn the_hint_names_a_test_and_its_file_and_is_cached_with_its_evidence() {
     let project = Project::small();
     for cached in [false, true] {

@@ -64,10 +64,22 @@ fn unreached(mutant: &Mutant, untaken: Option<&Untaken>) -> (Why, String) {
         Never::Entered => "entered",
         Never::Passed => "run to its end",
     };
-    let detail = format!("no test runs this code: {condition}{ON_LINE}{line} was never {state}");
+    let (missed, wanted) = match untaken.subject.as_deref().map(code) {
+        Some(subject) => (
+            format!("{subject} never matched {condition}{ON_LINE}{line}"),
+            format!("{subject} matches {condition}"),
+        ),
+        None => (
+            format!("{condition}{ON_LINE}{line} was never {state}"),
+            format!("{condition} is {state}"),
+        ),
+    };
     (
-        why(WhyKind::Unreached, detail),
-        format!("Add a test in which {condition} is {state}, and check what follows."),
+        why(
+            WhyKind::Unreached,
+            format!("no test runs this code: {missed}"),
+        ),
+        format!("Add a test in which {wanted}, and check what follows."),
     )
 }
 
@@ -96,7 +108,9 @@ fn never_differed(
         let operands = closest
             .iter()
             .map(|(operand, value)| match one_line(operand) {
-                operand if operand.contains(' ') => format!("({operand})={value}"),
+                operand if operand.contains(' ') || is_phrase(value) => {
+                    format!("{} was {}", code(&operand), shown(value))
+                }
                 operand => format!("{operand}={value}"),
             });
         detail += &format!("; closest: {}", Vec::from_iter(operands).join(", "));
@@ -121,15 +135,17 @@ fn not_asserted(
     let original = code(&observed.original);
     let change = match difference {
         Difference::Skipped => format!("{original} was skipped"),
-        Difference::Value { from, to } => match (from, to) {
-            (Some(from), Some(to)) if *from == observed.original => {
-                format!("the value went from {from} to {to}")
+        Difference::Value { from, to } => {
+            match (from.as_deref().map(shown), to.as_deref().map(shown)) {
+                (Some(from), Some(to)) if from == shown(&observed.original) => {
+                    format!("the value went from {from} to {to}")
+                }
+                (Some(from), Some(to)) => format!("{original} went from {from} to {to}"),
+                (Some(from), None) => format!("{original} was no longer {from}"),
+                (None, Some(to)) => format!("{original} became {to}"),
+                (None, None) => format!("{original} changed"),
             }
-            (Some(from), Some(to)) => format!("{original} went from {from} to {to}"),
-            (Some(from), None) => format!("{original} was no longer {from}"),
-            (None, Some(to)) => format!("{original} became {to}"),
-            (None, None) => format!("{original} changed"),
-        },
+        }
     };
     let place = match tests.split_at(tests.len().min(MOST_TESTS_NAMED)) {
         ([], _) => String::new(),
@@ -151,6 +167,18 @@ fn not_asserted(
     };
     let detail = format!("{change}{place}, and nothing checked");
     (why(WhyKind::NotAsserted, detail), hint)
+}
+
+/// Whether the value is a string with a space in it, which must be marked to stay in one piece.
+fn is_phrase(value: &str) -> bool {
+    value.contains(' ') && value.ends_with(['\'', '"'])
+}
+
+fn shown(value: &str) -> String {
+    match is_phrase(value) && !value.contains('`') {
+        true => format!("`{value}`"),
+        false => value.to_owned(),
+    }
 }
 
 fn code(text: &str) -> String {
@@ -224,6 +252,24 @@ mod tests {
     }
 
     #[test]
+    fn code_and_strings_with_spaces_are_marked_as_code() {
+        check(
+            Evidence::NeverDiffered {
+                observed: observed(),
+                evaluations: 1,
+                closest: vec![
+                    ("a == 1".into(), "False".into()),
+                    ("b".into(), "\"x @y\"".into()),
+                ],
+            },
+            &[],
+            "1 evaluation; closest: `a == 1` was False, `b` was `\"x @y\"`",
+            "Add a test with an input for which `a + b` and `a - b` differ. \
+             Name it `test_price_list_add_edge_case`, in t.py.",
+        );
+    }
+
+    #[test]
     fn a_moved_mutant_names_no_stale_line() {
         let stale = why(
             WhyKind::Unreached,
@@ -238,6 +284,7 @@ mod tests {
             line: 7,
             condition: "b > 9".into(),
             never: Never::True,
+            subject: None,
         });
         check(
             Evidence::Unreached { untaken },

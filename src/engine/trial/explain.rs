@@ -127,6 +127,7 @@ mod tests {
                 line,
                 condition: "a".into(),
                 never: Never::True,
+                subject: None,
             }),
         };
         assert_eq!(join(&behind(1), &behind(1)), behind(1));

@@ -17,6 +17,8 @@ const LOOK_BACK: usize = 100;
 pub struct Guard {
     pub condition: Span,
     pub never: Never,
+    /// What a pattern is matched with.
+    pub subject: Option<Span>,
     pub evaluated: Site,
     pub passed: Site,
 }
@@ -72,7 +74,10 @@ pub fn guards(module: &ModModule, mutant: &Mutant) -> Vec<Guard> {
                         .as_ref()
                         .map_or(case.pattern.end(), |it| it.end());
                     let header = Span::new(span_of(case).start, end.into());
-                    entered(header, at(&choice.subject), &case.body)
+                    Guard {
+                        subject: Some(span_of(&*choice.subject)),
+                        ..entered(header, at(&choice.subject), &case.body)
+                    }
                 }))
             }
             AnyNodeRef::StmtTry(attempt) => {
@@ -143,6 +148,7 @@ fn of_filters(clauses: &[Comprehension], element: &Expr, edit: Span) -> Vec<Guar
         None => Guard {
             condition: span_of(clause),
             never: Never::Entered,
+            subject: None,
             evaluated: at(&clause.iter),
             passed: at(element),
         },
@@ -154,6 +160,7 @@ fn of_try(attempt: &StmtTry, edit: Span) -> Option<Guard> {
         return Some(Guard {
             condition: Span::new(span_of(attempt).start, span_of(attempt.body.last()?).end),
             never: Never::Passed,
+            subject: None,
             evaluated: entry(&attempt.body),
             passed: entry(&attempt.orelse),
         });
@@ -187,6 +194,7 @@ fn early_exits(block: &[Stmt], edit: Span) -> Vec<Guard> {
                 Some(Guard {
                     condition: span_of(&block[position]),
                     never: Never::Passed,
+                    subject: None,
                     evaluated: entry(&block[position..]),
                     passed: passed(),
                 })
@@ -208,6 +216,7 @@ fn test(condition: &Expr, never: Never, passed: Site) -> Guard {
     Guard {
         condition: span_of(condition),
         never,
+        subject: None,
         evaluated: at(condition),
         passed,
     }
@@ -217,6 +226,7 @@ fn entered(header: Span, evaluated: Site, body: &[Stmt]) -> Guard {
     Guard {
         condition: header,
         never: Never::Entered,
+        subject: None,
         evaluated,
         passed: entry(body),
     }

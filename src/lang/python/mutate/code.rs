@@ -46,6 +46,10 @@ impl<'a> Code<'a> {
             .unwrap_or(TextRange::new(left.end(), right.start()))
     }
 
+    pub fn is_called(self, name: impl Ranged) -> bool {
+        self.text[name.end().to_usize()..].starts_with('(')
+    }
+
     pub fn is_in_parentheses(self, node: impl Ranged) -> bool {
         self.token_before(node.start()).map(Token::kind) == Some(TokenKind::Lpar)
             && self.tokens_from(node.end()).next().map(Token::kind) == Some(TokenKind::Rpar)

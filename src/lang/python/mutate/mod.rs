@@ -5,6 +5,7 @@
 
 mod code;
 mod decode;
+mod defaults;
 #[cfg(test)]
 mod examples;
 mod filters;

@@ -5,6 +5,7 @@ use ruff_python_ast::{AnyNodeRef, Expr, ModModule};
 use ruff_text_size::Ranged;
 
 use super::code::Code;
+use super::defaults::Defaults;
 use super::filters::Filters;
 use super::position::{Position, Step, span};
 use super::site::Probing;
@@ -22,6 +23,7 @@ pub fn walk<'a>(
     let mut walker = Walker {
         code,
         filters: Filters::new(module, settings),
+        defaults: Defaults::of(module, code),
         entering: None,
         steps: vec![Step {
             node: module.into(),
@@ -55,6 +57,7 @@ struct Context {
 struct Walker<'a> {
     code: Code<'a>,
     filters: Filters<'a>,
+    defaults: Defaults<'a>,
     /// The expression that `enter_node` is about to see as an untyped node.
     entering: Option<&'a Expr>,
     steps: Vec<Step<'a>>,
@@ -87,8 +90,10 @@ impl<'a> SourceOrderVisitor<'a> for Walker<'a> {
             self.findings.stubs.extend(is_stub.then_some(edit.span));
             self.findings.functions.push(edit);
         }
-        for proposal in operators::propose(position) {
-            self.record(proposal);
+        if !self.defaults.are_repeated_by(position) {
+            for proposal in operators::propose(position) {
+                self.record(proposal);
+            }
         }
         self.steps.push(step);
         TraversalSignal::Traverse

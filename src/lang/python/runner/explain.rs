@@ -301,6 +301,7 @@ fn unreached(measured: &Measurements, probed: &Probes, mutant: &Mutant) -> Expla
             line: mutant.source.line_at(guard.condition.start),
             condition: mutant.source.slice(guard.condition).to_owned(),
             never: guard.never,
+            subject: guard.subject.map(|it| mutant.source.slice(it).to_owned()),
         });
     Explanation {
         evidence: Evidence::Unreached { untaken },

@@ -6,6 +6,7 @@ use super::Fast;
 use super::baseline::Test;
 use super::observation::{Operands, Value};
 use super::observer::{Comparison, Observer, Target};
+use super::shared_memory::Switch;
 use super::switched::batches;
 use crate::lang::rust::build::PlacedMutant;
 use crate::lang::rust::mutate::{Guard, Method, ProbeSpec, Role};
@@ -40,10 +41,10 @@ impl Fast<'_> {
     ) -> Result<Explanation> {
         let subject = self.subject(asked.mutant);
         if !asked.is_reached {
-            let untaken = subject.and_then(|it| self.untaken(it));
+            let (untaken, tests) = subject.and_then(|it| self.untaken(it)).unzip();
             return Ok(Explanation {
                 evidence: Evidence::Unreached { untaken },
-                tests: Vec::new(),
+                tests: self.names(&tests.unwrap_or_default()),
             });
         }
         let Some((subject, placed)) = subject.zip(self.schemata.place(&asked.mutant.id)) else {
@@ -126,16 +127,17 @@ impl Fast<'_> {
         })
     }
 
-    /// The nearest guard at which tests arrive, if none of them passes it.
-    fn untaken(&self, subject: &PlacedMutant) -> Option<Untaken> {
+    /// The nearest guard at which tests arrive, with those tests, if none of them passes it.
+    fn untaken(&self, subject: &PlacedMutant) -> Option<(Untaken, Vec<&Test>)> {
         let source = &subject.mutant.source;
         let marks = self.schemata.marks.get(&source.path)?;
         for guard in Guard::chain(&marks.guards, subject.placement.guard) {
-            if *marks.has_run.get(&guard.entry)? {
+            if marks.sites.get(&guard.entry)?.1 {
                 return None;
             }
-            if *marks.has_run.get(&guard.arrival)? {
-                return Some(guard.untaken(source));
+            if let &(site, true) = marks.sites.get(&guard.arrival)? {
+                let tests = self.switched.covering_tests(Switch { site, arm: 0 });
+                return Some((guard.untaken(source), tests));
             }
         }
         None

@@ -37,8 +37,8 @@ pub struct SchemataBuild {
 
 pub struct Marks {
     pub guards: Vec<Guard>,
-    /// For each mark that the build has, whether the baseline executed it.
-    pub has_run: HashMap<Mark, bool>,
+    /// For each mark that the build has, its site and whether the baseline executed it.
+    pub sites: HashMap<Mark, (usize, bool)>,
 }
 
 impl SchemataBuild {
@@ -122,10 +122,10 @@ impl SchemataBuild {
                 |site: usize| strays.contains_key(&site) || !reach.by_site[site].is_empty();
             let marks = Marks {
                 guards: flows[&file.source.path].guards.clone(),
-                has_run: file
+                sites: file
                     .marks
                     .iter()
-                    .map(|(&mark, &site)| (mark, has_run(site)))
+                    .map(|(&mark, &site)| (mark, (site, has_run(site))))
                     .collect(),
             };
             (file.source.path.clone(), marks)

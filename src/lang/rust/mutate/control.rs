@@ -139,18 +139,18 @@ impl Finder<'_> {
     }
 
     pub fn choice(&mut self, choice: &ExprMatch, span: Span) {
-        self.here.statement = span_of(&choice.expr);
+        let subject = span_of(&choice.expr);
+        self.here.statement = subject;
         self.visit_expr(&choice.expr);
         let has_fallback = choice.arms.last().is_some_and(is_fallback);
         for (index, arm) in choice.arms.iter().enumerate() {
             self.under(&arm.attrs, span_of(arm), |finder| {
                 finder.here.statement = span_of(&arm.pat);
                 let before = finder.here.last_mark;
-                finder.pass_guard(
-                    span_of(&arm.pat),
-                    Never::Entered,
-                    Mark::Around(span_of(&arm.body)),
-                );
+                let body = Mark::Around(span_of(&arm.body));
+                if let Some(guard) = finder.pass_guard(span_of(&arm.pat), Never::Entered, body) {
+                    guard.subject = Some(subject);
+                }
                 // The guard runs before the arm is entered.
                 let entry = std::mem::replace(&mut finder.here.last_mark, before);
                 if has_fallback && index + 1 < choice.arms.len() {

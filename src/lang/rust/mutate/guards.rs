@@ -10,12 +10,10 @@ use crate::model::{Never, Span};
 
 impl Finder<'_> {
     /// Until the end of the enclosing `nested`, code runs only past this condition.
-    pub fn pass_guard(&mut self, condition: Span, never: Never, entry: Mark) {
+    pub fn pass_guard(&mut self, condition: Span, never: Never, entry: Mark) -> Option<&mut Guard> {
         let here = &mut self.here;
         let is_run = !here.is_const && here.promoted.is_none();
-        let Some(arrival) = here.last_mark.filter(|_| is_run) else {
-            return;
-        };
+        let arrival = here.last_mark.filter(|_| is_run)?;
         here.last_mark = Some(entry);
         self.found.flow.guards.push(Guard {
             outer: here.guard.replace(self.found.flow.guards.len()),
@@ -23,7 +21,9 @@ impl Finder<'_> {
             entry,
             condition,
             never,
+            subject: None,
         });
+        self.found.flow.guards.last_mut()
     }
 
     /// Visits code that runs only past a condition.

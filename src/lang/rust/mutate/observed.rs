@@ -20,6 +20,8 @@ pub struct Guard {
     pub entry: Mark,
     pub condition: Span,
     pub never: Never,
+    /// What a pattern is matched with.
+    pub subject: Option<Span>,
 }
 
 impl Guard {
@@ -34,6 +36,7 @@ impl Guard {
             line: *source.lines_of(self.condition).start(),
             condition: source.slice(self.condition).to_owned(),
             never: self.never,
+            subject: self.subject.map(|it| source.slice(it).to_owned()),
         }
     }
 }

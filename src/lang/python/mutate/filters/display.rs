@@ -1,9 +1,11 @@
 //! The words that a framework only shows to people: help texts, labels and API documentation.
 
-use ruff_python_ast::Stmt;
+use std::collections::HashSet;
+
+use ruff_python_ast::{Alias, Stmt};
 
 use super::super::syntax::blocks;
-use super::{Position, assigns_to, keyword_name, last_name};
+use super::{Position, assigns_to, dotted_name, keyword_name, last_name};
 
 /// Django's names mean nothing else, wherever they stand.
 const DJANGO: &[&str] = &["help_text", "verbose_name", "verbose_name_plural"];
@@ -14,7 +16,7 @@ const KEYWORDS: &str = "description epilog example examples help metavar options
     usage version";
 
 const PARSER_METHODS: &str =
-    "add_argument add_argument_group add_option add_parser add_subparsers ArgumentParser";
+    "add_argument add_argument_group add_parser add_subparsers ArgumentParser";
 
 const DECORATORS: &str =
     "api_route argument callback command delete get group head option options patch post put";
@@ -25,7 +27,8 @@ const CLASSES: &str =
 
 const FRAMEWORKS: &str = "click fastapi pydantic rich_click sqlmodel typer";
 
-pub fn is_shown(position: Position, imports_framework: bool) -> bool {
+/// `imported` are the file's names for parts of the frameworks.
+pub fn is_shown(position: Position, imported: &HashSet<String>) -> bool {
     let Some(keyword) = keyword_name(position) else {
         return position.parent().node.is_stmt_class_def()
             && DJANGO.iter().any(|name| assigns_to(position, name));
@@ -34,30 +37,48 @@ pub fn is_shown(position: Position, imports_framework: bool) -> bool {
         return true;
     }
     let outer = position.parent().parent();
-    let Some(callee) = outer.node.expr_call().map(|it| last_name(&it.func)) else {
+    let Some(call) = outer.node.expr_call() else {
         return false;
     };
+    let callee = last_name(&call.func);
     // A route's `version` may choose which handler answers.
     let is_shown = lists(KEYWORDS, keyword)
         && (keyword != "version" || matches!(callee, "FastAPI" | "add_argument"));
     is_shown
         && (lists(PARSER_METHODS, callee)
             || (lists(DECORATORS, callee) && outer.parent().node.is_decorator())
-            || (lists(CLASSES, callee) && imports_framework))
+            || (lists(CLASSES, callee) && imported.contains(dotted_name(&call.func)[0])))
 }
 
-pub fn imports_framework(block: &[Stmt]) -> bool {
-    let is_framework = |module: &str| {
-        module
-            .split('.')
-            .next()
-            .is_some_and(|it| lists(FRAMEWORKS, it))
-    };
-    block.iter().any(|statement| match statement {
-        Stmt::Import(it) => it.names.iter().any(|it| is_framework(&it.name)),
-        Stmt::ImportFrom(it) => it.level == 0 && it.module.iter().any(|it| is_framework(it)),
-        _ => blocks(statement.into()).into_iter().any(imports_framework),
-    })
+/// The names that imports of the frameworks bind.
+pub fn framework_names(block: &[Stmt]) -> HashSet<String> {
+    let root = |module: &str| module.split('.').next().unwrap_or_default().to_owned();
+    let is_framework = |module: &str| lists(FRAMEWORKS, &root(module));
+    let bound = |alias: &Alias| root(alias.asname.as_ref().unwrap_or(&alias.name));
+    let mut names = HashSet::new();
+    for statement in block {
+        match statement {
+            Stmt::Import(it) => {
+                names.extend(
+                    it.names
+                        .iter()
+                        .filter(|it| is_framework(&it.name))
+                        .map(bound),
+                );
+            }
+            Stmt::ImportFrom(it)
+                if it.level == 0 && it.module.iter().any(|it| is_framework(it)) =>
+            {
+                names.extend(it.names.iter().map(bound));
+            }
+            _ => names.extend(
+                blocks(statement.into())
+                    .into_iter()
+                    .flat_map(framework_names),
+            ),
+        }
+    }
+    names
 }
 
 fn lists(names: &str, name: &str) -> bool {

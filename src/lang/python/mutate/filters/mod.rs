@@ -11,6 +11,8 @@ mod stubs;
 mod tests;
 mod typing;
 
+use std::collections::HashSet;
+
 use ruff_python_ast::{AnyNodeRef, Expr, ModModule};
 
 use super::position::{Position, span};
@@ -22,14 +24,14 @@ pub use calls::is_logging_call;
 /// The filters, as they apply in one file.
 pub struct Filters<'a> {
     settings: &'a MutationSettings,
-    imports_framework: bool,
+    framework_names: HashSet<String>,
 }
 
 impl<'a> Filters<'a> {
     pub fn new(module: &ModModule, settings: &'a MutationSettings) -> Self {
         Self {
             settings,
-            imports_framework: display::imports_framework(&module.body),
+            framework_names: display::framework_names(&module.body),
         }
     }
 
@@ -58,7 +60,7 @@ impl<'a> Filters<'a> {
             }),
             (Filter::ErrorMessages, &messages::is_message),
             (Filter::DisplayText, &|it| {
-                display::is_shown(it, self.imports_framework)
+                display::is_shown(it, &self.framework_names)
             }),
         ];
         let (filter, _) = filters.into_iter().find(|(filter, covers)| {

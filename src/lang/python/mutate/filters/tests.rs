@@ -192,6 +192,12 @@ fn help_texts_go_but_the_same_keywords_as_data_stay() {
     );
     check_kept("from .pydantic import Field\nx = Field(description='a')");
     check_kept("import pydantic\nx = Product(description='a', title='b')");
+    check(
+        DisplayText,
+        "import typer as t\nx = t.Option(7, help='a')",
+        &["7"],
+    );
+    check_kept("from pydantic import BaseModel\nx = File(title='a')");
     check_kept("x = posts.get(title='a')");
     check_kept("@app.get(path, version=2)\ndef f(): ...");
 }
