@@ -113,7 +113,7 @@ def hello(name):
     let tests = "from app import hello\n\n\ndef test_hello():\n    assert hello('a') == 'a'\n";
     let project = project(app, tests);
     project.write("marks.py", "def option(**_):\n    return lambda it: it\n");
-    let report = run(&project, "");
+    let report = run(&project, "--no-filter display_text");
     assert!(report.count("survived") >= 6);
     let mut survivors = report
         .mutants()

@@ -1,7 +1,8 @@
-"""Checks a diff that deletes `test_limit`, and retests once the test is back."""
+"""Checks a diff that deletes `test_limit`, retests once the test is back, and checks a new line."""
 
 import asyncio
 import subprocess
+from pathlib import Path
 
 from client import call, connect
 
@@ -11,7 +12,6 @@ async def main():
         checked = await call(client, "fang_check_diff")
         lost = checked["lost_kills"]
         assert [it["was_killed_by"] for it in lost] == ["test_bank.py::test_limit"] * 3
-        assert checked["diff_findings"][-1].startswith("The change: 0 lines measured")
         assert "withdraw" in (await call(client, "fang_explain_mutant", id=lost[0]["id"]))["region"]
 
         retested = await call(client, "fang_retest")
@@ -19,6 +19,11 @@ async def main():
         subprocess.run(["git", "checkout", "test_bank.py"], check=True)
         retested = await call(client, "fang_retest")
         assert (retested["total_lost_kills"], retested["advice"]["stop"]) == (0, True)
+
+        source = Path("bank.py")
+        source.write_text(source.read_text() + "LIMIT = 1\n")
+        checked = await call(client, "fang_check_diff")
+        assert checked["diff_findings"][-1].startswith("The change: 1 line measured")
 
 
 asyncio.run(main())
