@@ -66,14 +66,12 @@ impl Finder<'_> {
         let Expr::Path(function) = &*call.func else {
             return false;
         };
-        let Some(owner) = function.path.segments.iter().nth_back(1) else {
-            return false;
-        };
-        let owner = owner.ident.to_string();
-        let is_standard =
-            EMPTY_WHEN_NEW.split(' ').any(|it| it == owner) && !self.types.declares(&owner);
+        let owner = function.path.segments.iter().nth_back(1);
+        let is_standard = owner.map(|it| it.ident.to_string()).is_some_and(|owner| {
+            EMPTY_WHEN_NEW.split(' ').any(|it| it == owner) && !self.types.declares(&owner)
+        });
         match (last_name(&function.path).as_str(), call.args.first()) {
-            ("default", None) => true,
+            ("default", None) => owner.is_some() || function.qself.is_some(),
             ("new", None) => is_standard,
             ("from", Some(text)) => is_standard && is_empty_text(text),
             _ => false,

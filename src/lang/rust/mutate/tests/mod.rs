@@ -310,6 +310,11 @@ fn no_body_is_replaced_by_another_spelling_of_itself() {
             "String::new()",
             false,
         ),
+        (
+            "fn f() -> B { <B>::default() }",
+            "Default::default()",
+            false,
+        ),
         ("fn f() -> f64 { return 0f64; }", "0.0", false),
         (
             "fn f() -> Result<Vec<u8>> { Ok(vec![]) }",
