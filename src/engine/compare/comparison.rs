@@ -128,12 +128,24 @@ impl<'a> Comparison<'a> {
                 continue;
             }
             side_run::test_even_without_tests(&mut plan, self.now)?;
-            let results = side_run::results(plan, self.now);
-            let compared = match self.result.only_adds {
-                true => self.find_new_kills(results, &keys)?,
-                false => self.find_lost_kills(results, &keys)?,
+            let mut mutants = side_run::results(plan, self.now);
+            mutants.retain(|it| match self.result.only_adds {
+                true => it.status.is_detected(),
+                false => it.status.is_undetected(),
+            });
+            let verdicts = self.verdicts_at_base(&mutants, &keys);
+            let Some(verdicts) = self.unless_broken(verdicts)? else {
+                continue;
             };
-            self.result.compared += if compared { count } else { 0 };
+            let at_base = |it: &MutantReport| verdicts.get(&keys[&it.id]);
+            match self.result.only_adds {
+                true => {
+                    mutants.retain(|it| at_base(it).is_some_and(|it| it.status().is_undetected()));
+                    self.result.new_kills.append(&mut mutants);
+                }
+                false => self.add_lost_kills(mutants, at_base)?,
+            }
+            self.result.compared += count;
         }
         Ok(reached.into_iter().flat_map(|it| it.other_builds).collect())
     }
@@ -223,21 +235,14 @@ impl<'a> Comparison<'a> {
         Ok((plan, keys))
     }
 
-    /// Says whether the base's tests could run.
-    fn find_lost_kills(
+    /// `mutants` pass the changed tests as they are now.
+    fn add_lost_kills<'v>(
         &mut self,
         mut mutants: Vec<MutantReport>,
-        keys: &HashMap<MutantId, Key>,
-    ) -> Result<bool> {
-        mutants.retain(|it| it.status.is_undetected());
-        let verdicts = self.verdicts_at_base(&mutants, keys);
-        let Some(verdicts) = self.unless_broken(verdicts)? else {
-            return Ok(false);
-        };
+        at_base: impl Fn(&MutantReport) -> Option<&'v Verdict>,
+    ) -> Result<()> {
         mutants.retain_mut(|it| {
-            let verdict = verdicts
-                .get(&keys[&it.id])
-                .filter(|it| it.status().is_detected());
+            let verdict = at_base(it).filter(|it| it.status().is_detected());
             it.was_killed_by = verdict.and_then(Verdict::killer).map(str::to_owned);
             verdict.is_some()
         });
@@ -246,26 +251,7 @@ impl<'a> Comparison<'a> {
             mutants = retest(&mutants, self.now)?;
         }
         self.lost.append(&mut mutants);
-        Ok(true)
-    }
-
-    fn find_new_kills(
-        &mut self,
-        mut mutants: Vec<MutantReport>,
-        keys: &HashMap<MutantId, Key>,
-    ) -> Result<bool> {
-        mutants.retain(|it| it.status.is_detected());
-        let verdicts = self.verdicts_at_base(&mutants, keys);
-        let Some(verdicts) = self.unless_broken(verdicts)? else {
-            return Ok(false);
-        };
-        mutants.retain(|it| {
-            verdicts
-                .get(&keys[&it.id])
-                .is_some_and(|it| it.status().is_undetected())
-        });
-        self.result.new_kills.append(&mut mutants);
-        Ok(true)
+        Ok(())
     }
 
     fn verdicts_at_base(

@@ -90,10 +90,8 @@ impl<'a> SourceOrderVisitor<'a> for Walker<'a> {
             self.findings.stubs.extend(is_stub.then_some(edit.span));
             self.findings.functions.push(edit);
         }
-        if !self.defaults.are_repeated_by(position) {
-            for proposal in operators::propose(position) {
-                self.record(proposal);
-            }
+        for proposal in operators::propose(position, &self.defaults) {
+            self.record(proposal);
         }
         self.steps.push(step);
         TraversalSignal::Traverse

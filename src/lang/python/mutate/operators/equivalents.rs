@@ -1,9 +1,9 @@
-//! Edits that the standard library's definitions make equal to the original.
+//! Edits that a function's definition makes equal to the original.
 
 use ruff_python_ast::{Expr, ExprCall, Keyword};
 
 use super::super::syntax::{dotted_name, last_name};
-use super::{Position, Proposal};
+use super::{Defaults, Position, Proposal};
 use crate::model::Operator;
 
 /// A function, its keyword, and the default as it is written. A leading dot marks a method.
@@ -26,15 +26,17 @@ const DEFAULTS: &[(&str, &str, &str)] = &[
     (".encode", "errors", "strict"),
 ];
 
-pub fn changes_nothing(position: Position, proposal: &Proposal) -> bool {
+pub fn changes_nothing(position: Position, proposal: &Proposal, own: &Defaults) -> bool {
     match (proposal.operator, position.node.keyword()) {
-        (Operator::Call, Some(keyword)) => is_default(position, keyword),
+        (Operator::Call, Some(keyword)) => {
+            is_standard_default(position, keyword) || own.are_repeated_by(position)
+        }
         (Operator::Constant, None) => is_unused_split_limit(position),
         _ => false,
     }
 }
 
-fn is_default(position: Position, keyword: &Keyword) -> bool {
+fn is_standard_default(position: Position, keyword: &Keyword) -> bool {
     let call = position.parent().parent().node.expr_call();
     let (Some(call), Some(name)) = (call, &keyword.arg) else {
         return false;

@@ -17,6 +17,7 @@ mod tests;
 
 use ruff_text_size::{Ranged, TextRange};
 
+use super::defaults::Defaults;
 use super::position::Position;
 use crate::model::Operator;
 
@@ -29,7 +30,7 @@ pub struct Proposal {
     pub operand: Option<TextRange>,
 }
 
-pub fn propose(position: Position) -> Vec<Proposal> {
+pub fn propose(position: Position, defaults: &Defaults) -> Vec<Proposal> {
     type Propose = fn(Position, &mut Proposer);
     const OPERATORS: [(Operator, Propose); 9] = [
         (Operator::Comparison, comparison::propose),
@@ -52,7 +53,7 @@ pub fn propose(position: Position) -> Vec<Proposal> {
         propose(position, &mut proposer);
     }
     proposals.retain(|proposal| !mapping_keys::repeats_a_key(position, proposal));
-    proposals.retain(|proposal| !equivalents::changes_nothing(position, proposal));
+    proposals.retain(|proposal| !equivalents::changes_nothing(position, proposal, defaults));
     proposals
 }
 
