@@ -105,6 +105,7 @@ impl Proposal {
             span,
             replacement,
             operator: Operator::Statement,
+            subsumed_by: None,
             region: Region::file(&source.path),
             statement: span,
             site: Site::Unknown,

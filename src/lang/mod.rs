@@ -4,6 +4,7 @@ mod command_line;
 mod effect_graph;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
+mod numbers;
 mod python;
 mod rust;
 mod text;

@@ -39,6 +39,15 @@ pub struct Candidate {
     pub site: Site,
     /// One sentence that says which test to write.
     pub hint: String,
+    /// The operator whose subtler edits of the same code ask more of the tests than this one does.
+    pub subsumed_by: Option<Operator>,
+}
+
+impl Candidate {
+    /// Whether the hint names the input that shows the edit, and not just what to assert.
+    pub fn names_an_input(&self) -> bool {
+        self.hint.starts_with("Add a test in which")
+    }
 }
 
 /// The code whose execution shows that a test reached a mutant. Until it runs, the edit has no
@@ -169,6 +178,7 @@ impl Mutant {
                 statement: source.whole_lines(span),
                 site: Site::Expression(source.whole_lines(span)),
                 hint: String::new(),
+                subsumed_by: None,
             }
         };
         Self::identify(&source, text.match_indices('+').map(candidate).collect())

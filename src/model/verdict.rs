@@ -24,6 +24,8 @@ pub enum Verdict {
     NotCompiled {
         detail: String,
     },
+    /// The edit compiles to the same code.
+    Equivalent,
     /// The tests failed after fang had kept the mutant from writing outside its copy.
     Refused {
         detail: String,
@@ -59,7 +61,7 @@ impl Verdict {
             Self::Unreached => Status::Unreached,
             Self::Unviable { .. } => Status::Unviable,
             Self::NotCompiled { .. } => Status::NotCompiled,
-            Self::Refused { .. } => Status::Ignored,
+            Self::Equivalent | Self::Refused { .. } => Status::Ignored,
             Self::Error { .. } => Status::Error,
         }
     }
@@ -78,6 +80,7 @@ impl Verdict {
             | Self::NotCompiled { detail }
             | Self::Refused { detail }
             | Self::Error { detail } => Some(detail),
+            Self::Equivalent => Some("equivalent: it compiles to the same code"),
             Self::Killed { .. } | Self::Timeout | Self::Survived { .. } | Self::Unreached => None,
         }
     }

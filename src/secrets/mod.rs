@@ -126,7 +126,10 @@ impl<'a> Secrets<'a> {
                 }
                 // Its detail is a `cfg` of the source.
                 Verdict::NotCompiled { .. } => {}
-                Verdict::Timeout | Verdict::Survived { .. } | Verdict::Unreached => {}
+                Verdict::Timeout
+                | Verdict::Survived { .. }
+                | Verdict::Unreached
+                | Verdict::Equivalent => {}
             }
         }
         for explanation in explanations {

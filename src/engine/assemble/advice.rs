@@ -40,7 +40,7 @@ pub fn advise(
             mutant.change.hint.clone(),
         ),
     };
-    let name = names.propose(mutant, why.kind, &file);
+    let name = names.propose(mutant, &missing, &file);
     Advice {
         hint: format!("{missing} Name it `{name}`, in {file}."),
         why,
@@ -115,12 +115,19 @@ fn never_differed(
             });
         detail += &format!("; closest: {}", Vec::from_iter(operands).join(", "));
     }
-    // These operators' own hints name the missing input; the others' ask for an assertion.
     let hint = match mutant.change.operator {
+        // The observed code is a later statement, which may ignore whatever the edit changes.
+        _ if !observed.original.contains(mutant.original()) => {
+            format!("Add a test in which {original} depends on the value that this line computes.")
+        }
+        _ if mutant.change.names_an_input() => mutant.change.hint.clone(),
         Operator::Comparison | Operator::Boolean | Operator::Conditional => {
             mutant.change.hint.clone()
         }
-        _ if mutant.change.hint.starts_with("Add a test in which") => mutant.change.hint.clone(),
+        // The operator's own hint would ask for an assertion.
+        _ if observed.mutated == "the default" => {
+            format!("Add a test in which {original} differs from its default.")
+        }
         _ => format!("Add a test with an input for which {original} and {mutated} differ."),
     };
     (why(WhyKind::NeverDiffered, detail), hint)
@@ -160,10 +167,11 @@ fn not_asserted(
             mutant.change.hint.clone()
         }
         (Operator::Return | Operator::Statement | Operator::Body, _) => mutant.change.hint.clone(),
-        (_, Some(test)) => {
-            format!("Add a test with the input of {test} that checks what depends on {original}.")
-        }
-        (_, None) => format!("Add a test that checks what depends on {original}."),
+        // Later code may hide the difference for this input, which no assertion could mend.
+        (_, Some(test)) => format!(
+            "Make the outcome of a test depend on {original}: assert more in {test}, or change its input if that hides the difference."
+        ),
+        (_, None) => format!("Add a test whose outcome depends on {original}."),
     };
     let detail = format!("{change}{place}, and nothing checked");
     (why(WhyKind::NotAsserted, detail), hint)
@@ -230,7 +238,7 @@ mod tests {
             &["t1"],
             "4 evaluations; closest: a=3, b=0",
             "Add a test with an input for which `a + b` and `a - b` differ. \
-             Name it `test_price_list_add_edge_case`, in t.py.",
+             Name it `test_price_list_add_checks_b_a_minus_b`, in t.py.",
         );
     }
 
@@ -246,8 +254,8 @@ mod tests {
             },
             &["t1", "t2", "t3"],
             "`a + b` went from 5 to 1 in t1, t2 and others, and nothing checked",
-            "Add a test with the input of t1 that checks what depends on `a + b`. \
-             Name it `test_price_list_add_effect`, in t.py.",
+            "Make the outcome of a test depend on `a + b`: assert more in t1, or change its input if \
+             that hides the difference. Name it `test_price_list_add_checks_b`, in t.py.",
         );
     }
 
@@ -265,7 +273,7 @@ mod tests {
             &[],
             "1 evaluation; closest: `a == 1` was False, `b` was `\"x @y\"`",
             "Add a test with an input for which `a + b` and `a - b` differ. \
-             Name it `test_price_list_add_edge_case`, in t.py.",
+             Name it `test_price_list_add_checks_b_a_minus_b`, in t.py.",
         );
     }
 
@@ -291,7 +299,7 @@ mod tests {
             &[],
             "no test runs this code: `b > 9` on line 7 was never true",
             "Add a test in which `b > 9` is true, and check what follows. \
-             Name it `test_price_list_add_untested_path`, in t.py.",
+             Name it `test_price_list_add_when_b_above_9_is_true`, in t.py.",
         );
     }
 }

@@ -23,6 +23,7 @@ fn mutant(path: &str, text: &str, span: Span) -> Mutant {
         span,
         replacement: String::new(),
         operator: Operator::Function,
+        subsumed_by: None,
         region: Region::file(path),
         statement: span,
         site: Site::Unknown,
@@ -61,6 +62,19 @@ fn layout_quotes_comments_and_type_hints_are_no_change() {
     let old = "match a { A => g(1,2), B => { return (3) } } h(|x| x+4); v![5, 6]";
     let new = "match a {\n A => {\n g(\n1,\n2,\n)\n }\n /// Doc\n B => return 3,\n}\n h(|x| { x + 4 }); // why\n v![5, 6,]";
     assert_eq!(rust(old, new), "");
+}
+
+#[test]
+fn what_an_annotation_sets_at_run_time_is_code() {
+    for (form, held) in [
+        ("class A:\n n: Annotated[Literal[1], Field(gt=@)]", "5"),
+        ("def f(n: list[conint(gt=@)] | None = 1): pass", "5"),
+        ("def f() -> 'Annotated[int, Gt(@)]': pass", "5"),
+        ("def f(n: Annotated[Literal[@], A]): pass", ""),
+    ] {
+        let [old, new] = ["0", "5"].map(|it| form.replace('@', it));
+        assert_eq!(python(&old, &new).replace('1', ""), held, "{form}");
+    }
 }
 
 #[test]

@@ -56,6 +56,7 @@ impl Change {
             span: edit.span,
             replacement: edit.text.clone(),
             operator: Operator::Undo,
+            subsumed_by: None,
             statement: edit.span,
             site: if undoes_all {
                 Site::Unknown

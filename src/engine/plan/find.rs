@@ -95,13 +95,17 @@ impl Finder<'_> {
         let changed = LineSet::from_iter(changed);
         (self.plan.exemptions).read(language, source, &mutants, [lines, &changed], self.context);
         let mut functions = Vec::from_iter(mutants.extract_if(.., |it| it.checks_function()));
+        let operators = &settings.mutation.operators;
+        let is_on = |it: Operator| operators.is_empty() || operators.contains(&it);
+        // Only now, so that a subsumed mutant keeps its accepted entry, and its twins their ids.
+        mutants.retain(|it| !it.change.subsumed_by.is_some_and(is_on));
         mutants.retain(|it| (self.is_chosen)(it) && lines.touches(&it.lines()));
         let by_syntax = self.change.filter(|_| !settings.scope.by_lines);
         let is_unchanged = |it: &mut Mutant| by_syntax.is_some_and(|change| !change.holds(it));
         let unchanged = Vec::from_iter(mutants.extract_if(.., is_unchanged));
         self.plan.change.mutants_left_out += unchanged.len();
-        let (proposed, operators) = (mutants.len(), &settings.mutation.operators);
-        mutants.retain(|it| operators.is_empty() || operators.contains(&it.change.operator));
+        let proposed = mutants.len();
+        mutants.retain(|it| is_on(it.change.operator));
         let (declined, narrowed) = (&findings.declined, mutants.len() < proposed);
         let accounted = mutants.iter().chain(&unchanged);
         (self.plan.skipped).extend(unmutated::explain(

@@ -1,4 +1,4 @@
-//! Finds the mutants that the project's interpreter does not compile.
+//! Finds the mutants that the project's interpreter does not compile, or compiles to the same code.
 //!
 //! A unit can be a whole table, so edits that lie far apart in it are compiled together. No operator
 //! removes a binding, a `yield` or one of two brackets, so no edit can mend what a distant one breaks.
@@ -13,6 +13,9 @@ use crate::sandbox::Stop;
 
 /// In bytes, between two edits that are compiled together.
 const LEAST_GAP: usize = 80;
+
+/// In bytes. To compare its code, a unit is compiled once for each edit.
+const LONGEST_COMPARED_UNIT: usize = 4000;
 
 /// Positions in the list of all mutants, in the order of their edits.
 type Group = Vec<usize>;
@@ -61,6 +64,16 @@ pub fn screen(
     let mut verdicts = vec![None; mutants.len()];
     for (&position, refusal) in positions.zip(compile(&files)?) {
         verdicts[position] = refusal.map(|it| Verdict::Unviable { detail: it.reason });
+    }
+    let is_open = |&it: &usize| verdicts[it].is_none() && !mutants[it].checks_function();
+    let mut units = batches(mutants, (0..mutants.len()).filter(is_open), |it| {
+        outlines.enclosing(it)
+    });
+    units.retain(|it| it.span.end - it.span.start <= LONGEST_COMPARED_UNIT);
+    let variants = Vec::from_iter(units.iter().map(|unit| unit.variants(mutants)));
+    let positions = units.iter().flat_map(|unit| unit.groups.iter().flatten());
+    for (&position, is_same) in positions.zip(interpreter.gives_same_code(&variants, stop)?) {
+        verdicts[position] = is_same.then_some(Verdict::Equivalent);
     }
     Ok(verdicts)
 }
@@ -137,13 +150,27 @@ mod tests {
         Mutant::examples("m.py", &format!("class A:\n    T = [\n{rows}    ]\n"))
     }
 
-    /// The positions of the unviable ones.
-    fn unviable(mutants: &[Mutant]) -> Vec<usize> {
+    fn verdicts(mutants: &[Mutant]) -> Vec<Option<Verdict>> {
         let stop = Stop::default();
         let python = Interpreter::describe(Path::new("python3"), Path::new("."), &[], &stop);
         let mutants = Vec::from_iter(mutants);
-        let verdicts = screen(&mutants, &Outlines::default(), &python.unwrap(), &stop).unwrap();
+        screen(&mutants, &Outlines::default(), &python.unwrap(), &stop).unwrap()
+    }
+
+    /// The positions of the unviable ones.
+    fn unviable(mutants: &[Mutant]) -> Vec<usize> {
+        let verdicts = verdicts(mutants);
         Vec::from_iter((0..mutants.len()).filter(|&it| verdicts[it].is_some()))
+    }
+
+    #[test]
+    fn an_edit_that_compiles_to_the_same_code_is_equivalent() {
+        let text = "A = 2 + 0\nB = 2 + 1\nC = 0.0 + -0.0\ndef f(a):\n return a + 1\n a + 2\n";
+        let same = verdicts(&Mutant::examples("m.py", text)).into_iter();
+        let same = Vec::from_iter(same.map(|it| it == Some(Verdict::Equivalent)));
+        assert_eq!(same, [true, false, true, false, true]);
+        let unless_optimised = Mutant::examples("m.py", "if not __debug__: a + b\n");
+        assert_eq!(verdicts(&unless_optimised), [None]);
     }
 
     #[test]

@@ -6,7 +6,7 @@ use ruff_python_ast::visitor::source_order::{SourceOrderVisitor, TraversalSignal
 use ruff_python_ast::{AnyNodeRef, Expr, Identifier, NodeKind as Shape, Stmt};
 use ruff_text_size::{Ranged, TextRange};
 
-use super::mutate::{Unparsable, parse, span};
+use super::mutate::{Unparsable, last_name, parse, span};
 use crate::model::{Definition, NodeKind, Source, SyntaxBuilder, SyntaxTree};
 
 pub fn syntax_tree(source: &Source) -> Result<SyntaxTree, Unparsable> {
@@ -83,17 +83,17 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// With the colon in front of it.
-    fn skip_annotation(&mut self, annotated: impl Ranged, annotation: &Expr) {
-        let range = TextRange::new(annotated.end(), annotation.end());
+    /// The colon in front of an annotation.
+    fn skip_colon(&mut self, annotated: impl Ranged, annotation: &Expr) {
+        let range = TextRange::new(annotated.end(), annotation.start());
         self.builder.skip(span(range));
     }
 
     fn kind_of(&mut self, node: AnyNodeRef<'a>) -> Option<NodeKind> {
         match node {
-            AnyNodeRef::StmtAnnAssign(it) => self.skip_annotation(&*it.target, &it.annotation),
+            AnyNodeRef::StmtAnnAssign(it) => self.skip_colon(&*it.target, &it.annotation),
             AnyNodeRef::Parameter(it) => {
-                (it.annotation.iter()).for_each(|hint| self.skip_annotation(&it.name, hint));
+                (it.annotation.iter()).for_each(|hint| self.skip_colon(&it.name, hint));
             }
             _ => {}
         }
@@ -106,6 +106,30 @@ impl<'a> Reader<'a> {
             _ if node.is_statement() => NodeKind::Statement,
             _ => NodeKind::Part,
         })
+    }
+}
+
+/// The parts of an annotation that libraries act on at run time: calls, and what `Annotated` adds to a type.
+#[derive(Default)]
+struct Metadata<'a>(Vec<&'a Expr>);
+
+impl<'a> SourceOrderVisitor<'a> for Metadata<'a> {
+    fn visit_expr(&mut self, expr: &'a Expr) {
+        match expr {
+            Expr::Subscript(it)
+                if last_name(&it.value) == "Annotated"
+                    && let Expr::Tuple(parts) = &*it.slice
+                    && let [kind, metadata @ ..] = &parts.elts[..] =>
+            {
+                self.visit_expr(kind);
+                self.0.extend(metadata);
+            }
+            Expr::Call(_) => self.0.push(expr),
+            Expr::StringLiteral(it) if it.value.to_str().contains("Annotated[") => {
+                self.0.push(expr)
+            }
+            _ => walk_expr(self, expr),
+        }
     }
 }
 
@@ -149,7 +173,14 @@ impl<'a> SourceOrderVisitor<'a> for Reader<'a> {
     }
 
     fn visit_annotation(&mut self, expr: &'a Expr) {
-        self.builder.skip(span(expr));
+        let (mut metadata, mut done) = (Metadata::default(), expr.start());
+        metadata.visit_expr(expr);
+        for part in metadata.0 {
+            self.builder.skip(span(TextRange::new(done, part.start())));
+            self.visit_expr(part);
+            done = part.end();
+        }
+        self.builder.skip(span(TextRange::new(done, expr.end())));
     }
 
     fn visit_body(&mut self, body: &'a [Stmt]) {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::mutate::{self, Defaults};
+use super::mutate::{self, Declarations};
 use super::{comments, syntax};
 use crate::model::{Edit, Encoding, Source};
 use crate::settings::MutationSettings;
@@ -12,7 +12,7 @@ pub fn check(bytes: &[u8]) -> Option<usize> {
     let source = Source::decode("lib.rs", bytes, Encoding::utf8_of(bytes))?;
     let found = mutate::find(
         &source,
-        &Defaults::default(),
+        &Declarations::default(),
         &MutationSettings::default(),
         false,
     )

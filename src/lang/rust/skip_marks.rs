@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::discover::{MANIFEST, is_generated};
-use super::mutate::{self, Defaults};
+use super::mutate::{self, Declarations};
 use crate::model::{Filter, SkipMark, Source};
 use crate::settings::MutationSettings;
 
@@ -21,7 +21,7 @@ pub fn find(source: &Source) -> Vec<SkipMark> {
     }
     let found = mutate::find(
         source,
-        &Defaults::default(),
+        &Declarations::default(),
         &MutationSettings::default(),
         false,
     );

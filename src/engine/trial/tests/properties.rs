@@ -113,9 +113,10 @@ fn check(model: &Model, may_abstain: bool) -> Result<(), TestCaseError> {
             Verdict::Killed { .. } | Verdict::Crashed { .. } | Verdict::Timeout => {
                 model.is_detected(number)
             }
-            Verdict::Unviable { .. } | Verdict::NotCompiled { .. } | Verdict::Refused { .. } => {
-                false
-            }
+            Verdict::Unviable { .. }
+            | Verdict::NotCompiled { .. }
+            | Verdict::Refused { .. }
+            | Verdict::Equivalent => false,
         };
         prop_assert!(is_right, "mutant {number} is {verdict:?}");
     }

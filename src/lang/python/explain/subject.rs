@@ -3,14 +3,28 @@
 //! That is the widest run of operators around the edit. Its operands are captured as the tests
 //! evaluate them, so that the mutated value can be worked out without running anything twice.
 
-use ruff_python_ast::{AnyNodeRef, Expr, ExprCall, ExprRef, ModModule, UnaryOp};
+use ruff_python_ast::{AnyNodeRef, Expr, ExprCall, ExprRef, ModModule, Stmt, UnaryOp};
 
-use super::{ancestors, span_of};
-use crate::model::{Difference, Edit, Evidence, Mutant, Operator, Rewrite, Site, Source, Span};
+use super::{ancestors, position_of, span_of};
+use crate::lang::python::mutate::{blocks, is_query_link};
+use crate::model::{
+    Difference, Edit, Evidence, Mutant, Operator, Rewrite, Site, Source, Span, separates_words,
+};
 
 /// Calls whose result the runtime can work out, and which often hide a change in an argument.
 const SEEN_THROUGH: &[&str] = &[
-    "abs", "get", "len", "max", "min", "round", "rsplit", "split",
+    "abs",
+    "fullmatch",
+    "get",
+    "isinstance",
+    "len",
+    "match",
+    "max",
+    "min",
+    "round",
+    "rsplit",
+    "search",
+    "split",
 ];
 const LONGEST_LITERAL: usize = 40;
 /// Of the code around an edit. Each mutant repeats it, and it can be a whole table.
@@ -38,6 +52,8 @@ pub struct Watched {
     /// With `_fang_0` and so on in place of the operands.
     pub template: Rewrite,
     pub operands: Vec<Capture>,
+    /// The last operand, if it is a variable's value, which an earlier statement computes with the edit.
+    pub starts_early: bool,
     /// False for an augmented assignment, whose result the runtime cannot see.
     pub is_result: bool,
     /// The edit also drops a call, so an equal value does not show that nothing changed.
@@ -102,6 +118,9 @@ pub fn subject(module: &ModModule, mutant: &Mutant) -> Observable {
     if operator == Operator::Statement {
         return match mutant.original() {
             "break" | "continue" => Observable::Unknown("the edit changes where a loop goes on"),
+            _ if matches!(mutant.change.site, Site::Expression(_)) => {
+                Observable::Unknown("what a decorator or a context manager does is not observed")
+            }
             _ => Observable::Certain(mutant.rewrite(edit), Difference::Skipped),
         };
     }
@@ -130,7 +149,17 @@ pub fn subject(module: &ModModule, mutant: &Mutant) -> Observable {
         return Observable::Unknown("the expression around the edit is too long to watch");
     }
     let is_condition = is_condition(&nodes[top..]);
-    if top == 0 && operator == Operator::Constant && !is_condition {
+    let is_bare = top == 0 && !is_condition;
+    let is_in_text = nodes[0].is_expr_string_literal() && edit != whole;
+    if is_bare
+        && mutant.change.names_an_input()
+        && (is_in_text || operator == Operator::Conditional)
+    {
+        return Observable::Unknown(
+            "only what uses this value could tell whether the edit matters",
+        );
+    }
+    if is_bare && operator == Operator::Constant {
         if matches!(nodes.get(1), Some(AnyNodeRef::ParameterWithDefault(_))) {
             return Observable::Unknown("it is not known whether any call uses this default");
         }
@@ -145,17 +174,84 @@ pub fn subject(module: &ModModule, mutant: &Mutant) -> Observable {
     if let Some(expr) = nodes[top].as_expr_ref() {
         collect_operands(expr, is_condition, edit, &mut operands);
     }
-    Observable::Expression(Watched {
+    let watched = Watched {
         whole: Capture {
             span: whole,
             is_condition,
         },
         observed: mutant.rewrite(whole),
-        template: template(mutant, whole, &operands),
+        template: template(&mutant.source, mutant.edit(), whole, &operands, 0),
         operands,
+        starts_early: false,
         is_result: true,
         drops_effects: operator == Operator::Return
             && (nodes[top].as_expr_ref()).is_some_and(may_have_effects),
+    };
+    let later = through_variable(module, &mutant.source, &nodes[top..], &watched);
+    Observable::Expression(later.unwrap_or(watched))
+}
+
+/// For `name = value`, where only the next statement reads `name`: what that statement makes of it.
+fn through_variable(
+    module: &ModModule,
+    source: &Source,
+    nodes: &[AnyNodeRef],
+    value: &Watched,
+) -> Option<Watched> {
+    let [_, AnyNodeRef::StmtAssign(assign), holder, ..] = nodes else {
+        return None;
+    };
+    let [Expr::Name(name)] = &assign.targets[..] else {
+        return None;
+    };
+    let function = span_of(*nodes.iter().find(|it| it.is_stmt_function_def())?);
+    let text = Some(source.slice(function)).filter(|it| it.len() <= MOST_CONTEXT_BYTES)?;
+    let offset_of = |word: &str| function.start + word.as_ptr() as usize - text.as_ptr() as usize;
+    let mentions = text
+        .split(separates_words)
+        .filter(|it| *it == name.id.as_str());
+    let [_, read] = Vec::from_iter(mentions.map(offset_of))[..] else {
+        return None;
+    };
+    let read = Span::new(read, read + name.id.len());
+    let user = ancestors(module, read);
+    let top = widest(&user, read);
+    let is_next = |block: &[Stmt]| {
+        position_of(block, span_of(*assign)).map(|it| it + 1) == position_of(block, read)
+    };
+    let block = blocks(*holder)
+        .into_iter()
+        .find(|it| position_of(it, read).is_some());
+    let is_whole = matches!(
+        user.get(top + 1)?,
+        AnyNodeRef::StmtReturn(_) | AnyNodeRef::StmtAssign(_) | AnyNodeRef::StmtIf(_)
+    );
+    let is_direct = user.get(top + 2).is_some_and(|it| it.ptr_eq(*holder));
+    if top == 0 || !user[0].is_expr_name() || !is_whole || !is_direct || !block.is_some_and(is_next)
+    {
+        return None;
+    }
+    let (span, is_condition) = (span_of(user[top]), is_condition(&user[top..]));
+    let mut operands = Vec::new();
+    collect_operands(user[top].as_expr_ref()?, is_condition, read, &mut operands);
+    operands.retain(|it| it.span != read);
+    let inlined = |value: &str| Edit {
+        span: read,
+        text: format!("({value})"),
+    };
+    let with =
+        |code: &str| template(source, inlined(code), span, &operands, value.operands.len()).mutated;
+    let count = value.operands.len() + operands.len();
+    Some(Watched {
+        whole: Capture { span, is_condition },
+        observed: template(source, inlined(&value.observed.mutated), span, &[], 0),
+        template: Rewrite {
+            original: with(&format!("_fang_{count}")),
+            mutated: with(&value.template.mutated),
+        },
+        operands: [&value.operands[..], &operands, &[value.whole]].concat(),
+        starts_early: true,
+        ..*value
     })
 }
 
@@ -178,7 +274,8 @@ fn augmented(mutant: &Mutant, statement: Span, value: &Expr) -> Observable {
         span: span_of(value),
         is_condition: false,
     };
-    let Rewrite { original, mutated } = template(mutant, statement, &[operand]);
+    let Rewrite { original, mutated } =
+        template(&mutant.source, mutant.edit(), statement, &[operand], 0);
     // `x += y` computes what `x + y` does, for the types that the runtime works with.
     let binary = |text: String| {
         let (target, value) = text.rsplit_once('=').unwrap_or_default();
@@ -192,6 +289,7 @@ fn augmented(mutant: &Mutant, statement: Span, value: &Expr) -> Observable {
             mutated: binary(mutated),
         },
         operands: vec![operand],
+        starts_early: false,
         is_result: false,
         drops_effects: false,
     })
@@ -207,6 +305,10 @@ fn of_call(mutant: &Mutant, call: &ExprCall) -> Option<Observable> {
         ));
     }
     let (edit, keywords) = (mutant.change.span, &call.arguments.keywords);
+    if !span_of(&call.arguments).contains(edit) {
+        let reason = "the rows that a query gives are not observed";
+        return is_query_link(callee_name(call)).then_some(Observable::Unknown(reason));
+    }
     let keyword = keywords.get(keywords.partition_point(|it| span_of(it).start < edit.start));
     let keyword = keyword.filter(|it| edit.contains(span_of(*it)))?;
     Some(Observable::Keyword {
@@ -343,16 +445,23 @@ fn collect_operands(expr: ExprRef, is_condition: bool, edit: Span, found: &mut V
     }
 }
 
-fn template(mutant: &Mutant, whole: Span, operands: &[Capture]) -> Rewrite {
-    let text = mutant.source.slice(whole);
+/// The operands are numbered from `first`.
+fn template(
+    source: &Source,
+    edit: Edit,
+    whole: Span,
+    operands: &[Capture],
+    first: usize,
+) -> Rewrite {
+    let text = source.slice(whole);
     let inside = |span: Span| Span::new(span.start - whole.start, span.end - whole.start);
-    let names = operands.iter().enumerate().map(|(number, operand)| Edit {
+    let names = (first..).zip(operands).map(|(number, operand)| Edit {
         span: inside(operand.span),
         text: format!(" _fang_{number} "),
     });
     let edit = Edit {
-        span: inside(mutant.change.span),
-        ..mutant.edit()
+        span: inside(edit.span),
+        ..edit
     };
     let untouched = names.clone().filter(|name| !name.span.overlaps(edit.span));
     Rewrite {

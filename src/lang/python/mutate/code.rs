@@ -55,6 +55,25 @@ impl<'a> Code<'a> {
             && self.tokens_from(node.end()).next().map(Token::kind) == Some(TokenKind::Rpar)
     }
 
+    /// An item of a list with one of its commas, reaching onto no other item's line.
+    pub fn with_comma(self, item: impl Ranged) -> TextRange {
+        let on_one_line = |start: TextSize, end: TextSize| !self.between(start, end).contains('\n');
+        let mut after = self.tokens_from(item.end());
+        if let Some(comma) = after.next().filter(|it| it.kind() == TokenKind::Comma) {
+            let next = after.next().map(Ranged::start);
+            let end = next.filter(|&next| on_one_line(comma.end(), next));
+            return TextRange::new(item.start(), end.unwrap_or(comma.end()));
+        }
+        match self.token_before(item.start()) {
+            Some(comma)
+                if comma.kind() == TokenKind::Comma && on_one_line(comma.end(), item.start()) =>
+            {
+                comma.range().cover(item.range())
+            }
+            _ => item.range(),
+        }
+    }
+
     /// `replacement`, with a space on either side where it would fuse with a neighbouring token.
     pub fn spaced(self, range: TextRange, replacement: &str) -> String {
         let before = self.text[..range.start().to_usize()].chars().next_back();

@@ -25,7 +25,8 @@ pub fn find_unfiltered(text: &str) -> (Source, Findings) {
 
 fn of_operator(operator: Operator, text: &str) -> (Source, Vec<Candidate>) {
     let (source, mut findings) = find(text);
-    findings.candidates.retain(|it| it.operator == operator);
+    let is_made = |it: &Candidate| it.operator == operator && it.subsumed_by != Some(operator);
+    findings.candidates.retain(is_made);
     (source, findings.candidates)
 }
 

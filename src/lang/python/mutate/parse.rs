@@ -137,7 +137,7 @@ mod tests {
     #[test]
     fn long_chains_and_large_tables_are_mutated_in_full() {
         assert_eq!(count("a + ".repeat(1900) + "a").unwrap(), 1900);
-        assert_eq!(count("a and b and ".repeat(5000) + "a").unwrap(), 10_000);
+        assert_eq!(count("a and b and ".repeat(5000) + "a").unwrap(), 20_001);
         let table = format!("TABLE = {{{}}}", "'key': 1, ".repeat(50_000));
         assert_eq!(count(table).unwrap(), 100_000);
     }
@@ -145,6 +145,6 @@ mod tests {
     #[test]
     fn the_newest_syntax_is_accepted() {
         let text = "def f[T = int](a):\n try: t'{a + a}'\n except A, B: f'{f'{a - a}'}'";
-        assert_eq!(count(text.into()).unwrap(), 2);
+        assert_eq!(count(text.into()).unwrap(), 4);
     }
 }

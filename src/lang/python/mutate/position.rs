@@ -1,7 +1,7 @@
 //! A node of the syntax tree, together with everything around it.
 
 use ruff_python_ast::helpers::any_over_expr;
-use ruff_python_ast::{AnyNodeRef, Expr, Stmt};
+use ruff_python_ast::{AnyNodeRef, Expr, ExprCall, Stmt};
 use ruff_text_size::{Ranged, TextRange};
 
 use super::code::Code;
@@ -87,6 +87,19 @@ impl<'a> Position<'a> {
             AnyNodeRef::Comprehension(clause) => self.start() >= clause.iter.end(),
             _ => false,
         }
+    }
+
+    /// Whether only the truth of this expression is used.
+    pub fn is_tested(self) -> bool {
+        let parent = self.parent();
+        self.is_condition() || (parent.node.is_expr_bool_op() && parent.is_tested())
+    }
+
+    /// The call that this is an argument of, by position or by name.
+    pub fn call(self) -> Option<&'a ExprCall> {
+        let mut outer = self.ancestors().skip_while(|it| it.node.is_keyword());
+        outer.next().filter(|it| it.node.is_arguments())?;
+        outer.next()?.node.expr_call()
     }
 
     /// Whether this is the root of an annotation, of type parameters, or of a `type` statement.

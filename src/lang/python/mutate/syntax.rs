@@ -29,6 +29,21 @@ pub fn last_name(expr: &Expr) -> &str {
     }
 }
 
+pub fn is_constant_name(name: &str) -> bool {
+    name.len() > 1 && name.starts_with(char::is_uppercase) && !name.contains(char::is_lowercase)
+}
+
+/// Whether `name` is one of the space-separated `names`.
+pub fn lists(names: &str, name: &str) -> bool {
+    names.split(' ').any(|it| it == name)
+}
+
+/// The words of a name in any style, in lower case.
+pub fn words_of(name: &str) -> Vec<String> {
+    let snake_case = heck::ToSnakeCase::to_snake_case(name);
+    snake_case.split('_').map(str::to_owned).collect()
+}
+
 pub fn without_await(expr: &Expr) -> &Expr {
     expr.as_await_expr().map_or(expr, |waited| &waited.value)
 }

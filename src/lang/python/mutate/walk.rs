@@ -7,11 +7,12 @@ use ruff_text_size::Ranged;
 use super::code::Code;
 use super::defaults::Defaults;
 use super::filters::Filters;
+use super::names::Names;
 use super::position::{Position, Step, span};
 use super::site::Probing;
 use super::syntax::blocks;
 use super::{filters, functions, operators};
-use crate::model::{Candidate, Declined, Findings, Region, Source, Span};
+use crate::model::{Candidate, Declined, Filter, Findings, Region, Source, Span};
 use crate::settings::MutationSettings;
 
 pub fn walk<'a>(
@@ -24,6 +25,7 @@ pub fn walk<'a>(
         code,
         filters: Filters::new(module, settings),
         defaults: Defaults::of(module, code),
+        names: Names::of(module),
         entering: None,
         steps: vec![Step {
             node: module.into(),
@@ -58,6 +60,7 @@ struct Walker<'a> {
     code: Code<'a>,
     filters: Filters<'a>,
     defaults: Defaults<'a>,
+    names: Names<'a>,
     /// The expression that `enter_node` is about to see as an untyped node.
     entering: Option<&'a Expr>,
     steps: Vec<Step<'a>>,
@@ -90,9 +93,20 @@ impl<'a> SourceOrderVisitor<'a> for Walker<'a> {
             self.findings.stubs.extend(is_stub.then_some(edit.span));
             self.findings.functions.push(edit);
         }
-        for proposal in operators::propose(position, &self.defaults) {
-            self.record(proposal);
+        let mut proposals = operators::propose(position, &self.defaults, &self.names);
+        if let Some(declined) = self.context.declined {
+            if !proposals.is_empty() && self.findings.declined.last() != Some(&declined) {
+                self.findings.declined.push(declined);
+            }
+            // Libraries such as pydantic enforce the bounds that they find in an annotation.
+            let may_bound =
+                declined.filter == Filter::Annotations && self.filters.decline(position).is_none();
+            proposals = match may_bound {
+                true => operators::propose_in_annotation(position, &self.names),
+                false => Vec::new(),
+            };
         }
+        proposals.into_iter().for_each(|it| self.record(it));
         self.steps.push(step);
         TraversalSignal::Traverse
     }
@@ -123,16 +137,8 @@ impl Walker<'_> {
 
     fn record(&mut self, proposal: operators::Proposal) {
         let Context {
-            statement,
-            probing,
-            declined,
+            statement, probing, ..
         } = self.context;
-        if declined.is_some() {
-            if self.findings.declined.last() != declined.as_ref() {
-                self.findings.declined.extend(declined);
-            }
-            return;
-        }
         let operand_site = proposal.operand.map(|it| probing.of_operand(it));
         self.findings.candidates.push(Candidate {
             span: span(proposal.range),
@@ -142,6 +148,7 @@ impl Walker<'_> {
             statement,
             site: operand_site.unwrap_or(probing.site),
             hint: proposal.hint,
+            subsumed_by: proposal.subsumed_by,
         });
     }
 }

@@ -12,6 +12,7 @@ use crate::model::{Error, Result};
 use crate::sandbox::{Launch, Stop};
 
 const DESCRIBE: &str = include_str!("../runtime/describe.py");
+const SAME_CODE: &str = include_str!("../runtime/same_code.py");
 const COMPILE_CHECK: &str = include_str!("../runtime/compile_check.py");
 const OLDEST: [u32; 2] = [3, 9];
 const DESCRIBE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -133,12 +134,26 @@ impl Interpreter {
 
     /// One answer for each variant of each source.
     pub fn compile(&self, sources: &[Variants], stop: &Stop) -> Result<Vec<Option<Refusal>>> {
+        self.ask_of_each(COMPILE_CHECK, sources, stop)
+    }
+
+    /// For each variant, which must be one edit, whether it compiles to what its source does.
+    pub fn gives_same_code(&self, sources: &[Variants], stop: &Stop) -> Result<Vec<bool>> {
+        self.ask_of_each(SAME_CODE, sources, stop)
+    }
+
+    fn ask_of_each<T: DeserializeOwned>(
+        &self,
+        script: &str,
+        sources: &[Variants],
+        stop: &Stop,
+    ) -> Result<Vec<T>> {
         if sources.is_empty() {
             return Ok(Vec::new());
         }
         let input = serde_json::to_vec(sources).unwrap_or_default();
         let launch = Launch::new(&self.executable)
-            .args(["-ISB", "-c", COMPILE_CHECK])
+            .args(["-ISB", "-c", script])
             .input(input);
         answer(&self.executable, launch, None, stop)
     }

@@ -225,14 +225,25 @@ fn wraps(number: usize, question: &Question) -> Vec<Wrap> {
             subject: Observable::Expression(watched),
             ..
         } => {
+            let (own, begin) = (
+                number.to_string(),
+                format!("__fang_observer__.begin({number})"),
+            );
+            let early = watched.starts_early.then(|| watched.operands.len() - 1);
             let whole = call(
-                format!("end(__fang_observer__.begin({number})"),
+                format!("end({}", early.map_or(&begin, |_| &own)),
                 watched.whole,
             );
-            let operands = watched.operands.iter().enumerate();
-            let operands =
-                operands.map(|(at, operand)| call(format!("see({number},{at}"), *operand));
-            [whole].into_iter().chain(operands).collect()
+            let mut operands = Vec::from_iter(watched.operands.iter().enumerate());
+            operands.rotate_right(usize::from(early.is_some()));
+            let see = |(at, operand): (usize, &Capture)| {
+                let subject = if early == Some(at) { &begin } else { &own };
+                call(format!("see({subject},{at}"), *operand)
+            };
+            [whole]
+                .into_iter()
+                .chain(operands.into_iter().map(see))
+                .collect()
         }
         Question::Survived {
             subject:

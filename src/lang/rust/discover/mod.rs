@@ -15,7 +15,7 @@ pub use selection::{Selection, flag_of};
 pub use workspace::Workspace;
 
 use super::cfg::Cfg;
-use super::mutate::{self, Defaults, Found};
+use super::mutate::{self, Declarations, Found};
 use crate::lang::Context;
 use crate::model::{Encoding, Error, Result, SkipKind, Skipped, Source};
 use crate::sandbox::push_folded;
@@ -142,7 +142,7 @@ fn sort_file(
         )));
     }
     let tree = &sorted.trees[&member];
-    let mut mutated = mutate_file(file, &cfg, &tree.defaults, context);
+    let mut mutated = mutate_file(file, &cfg, &tree.declarations, context);
     if let (Ok((_, found)), true) = (&mut mutated, tree.is_included(&path)) {
         found.switch_no_constants();
     }
@@ -172,7 +172,7 @@ impl SortedWorkspace {
 fn mutate_file(
     file: &ScopedFile,
     module_cfg: &Cfg,
-    package: &Defaults,
+    package: &Declarations,
     context: &Context,
 ) -> std::result::Result<(Source, Found), Skip> {
     let unreadable = |reason: &str| skip(SkipKind::Unparsable, reason);

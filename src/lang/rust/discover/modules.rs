@@ -11,7 +11,7 @@ use syn::visit::{self, Visit};
 use super::normalize;
 use crate::lang::Context;
 use crate::lang::rust::cfg::{Cfg, unfold};
-use crate::lang::rust::mutate::Defaults;
+use crate::lang::rust::mutate::Declarations;
 use crate::lang::rust::syntax::with_file;
 use crate::lang::text::read_text;
 
@@ -20,7 +20,7 @@ const DEEPEST_MODULE: usize = 64;
 
 #[derive(Default)]
 pub struct ModuleTree {
-    pub defaults: Defaults,
+    pub declarations: Declarations,
     /// For each file, the condition of each way in which it is declared.
     routes: HashMap<PathBuf, Vec<Cfg>>,
     support: Vec<PathBuf>,
@@ -94,7 +94,7 @@ impl ModuleTree {
             reader.cfg = reader.cfg.clone().and(Cfg::of(&file.attrs));
             reader.visit_file(file);
             if !reader.cfg.is_test_only() {
-                self.defaults.learn(file);
+                self.declarations.learn(file);
             }
         });
         if read.is_err() && !module.cfg.is_test_only() {

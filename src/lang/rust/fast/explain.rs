@@ -67,7 +67,9 @@ impl Fast<'_> {
         };
         let observed = subject.mutant.rewrite(probe_spec.code);
         let difference = match (probe_spec.method, placed.probe) {
-            (Method::Skips, _) if placed.is_in_first_slot => Difference::Skipped,
+            (Method::Skips, _) | (Method::Overwrites, None) if placed.is_in_first_slot => {
+                Difference::Skipped
+            }
             (Method::Differs, _) if placed.is_in_first_slot => Difference::Value {
                 from: literal(&observed.original),
                 to: literal(&observed.mutated),

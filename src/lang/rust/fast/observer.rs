@@ -141,6 +141,13 @@ impl<'a> Observer<'a> {
                 require(hits.copied().unwrap_or(0) == seen.evaluations, UNSEEN)?;
                 Ok(Comparison::same(seen))
             }
+            (Method::Overwrites, _) => {
+                let mut changes = seen.distinct.iter().map(|it| it.shown());
+                Ok(match changes.all(|it| it.as_deref() == Some("false")) {
+                    true => Comparison::same(seen),
+                    false => Comparison::Differs(Difference::Skipped),
+                })
+            }
             (Method::Boundary(when_equal), Some(closest)) if closest.distance == 0.0 => {
                 Ok(Comparison::from_to(
                     Some(when_equal.to_string()),

@@ -73,5 +73,9 @@ pub fn tap_text(role: Role, probe: usize) -> (String, &'static str) {
         Role::End => moved(AS_RIGHT),
         Role::Returned | Role::Value => moved(AS_VALUE),
         Role::Assigned => (format!("*{CRATE}::Assigned({probe}, &mut ("), ")).1"),
+        Role::Overwritten => (
+            format!("*{CRATE}::Overwritten::new({probe}, &mut ("),
+            ")).place",
+        ),
     }
 }

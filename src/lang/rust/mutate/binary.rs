@@ -4,7 +4,6 @@ use quote::ToTokens;
 use syn::visit::{self, Visit};
 use syn::{BinOp, Expr, ExprBinary, ExprRange, ExprUnary, Lit, RangeLimits, UnOp};
 
-use super::control::binds_names;
 use super::finder::{Change, Finder, quote};
 use super::same_value::number;
 use super::{Mark, Method};
@@ -84,10 +83,20 @@ impl Finder<'_> {
                     {
                         probe_spec.method = Method::Boundary(old.ends_with('='));
                     }
+                    finder.here.subsumed_by = loses_operands(binary).then_some(Operator::Boolean);
                     finder.propose(span, change);
                 });
             }
         }
+        if loses_operands(binary) {
+            self.drop_operands(binary, span);
+        }
+        let (left, right) = (span_of(&binary.left), span_of(&binary.right));
+        self.here.compared = match (operator, &*binary.left) {
+            (Operator::Comparison, Expr::Lit(_)) => Some((left, right, matches!(old, "==" | "!="))),
+            (Operator::Comparison, _) => Some((right, left, matches!(old, "==" | "!="))),
+            _ => None,
+        };
         self.here.bound = match old {
             "<" | ">=" => Some(span_of(&binary.right)),
             ">" | "<=" => Some(span_of(&binary.left)),
@@ -107,6 +116,42 @@ impl Finder<'_> {
             );
         }
         self.operand(&binary.right, Some(precedence(old) + 1));
+    }
+
+    /// A test that notices a missing operand also notices the other operator.
+    fn drop_operands(&mut self, binary: &ExprBinary, span: Span) {
+        let (left, right) = (span_of(&binary.left), span_of(&binary.right));
+        let decides = matches!(binary.op, BinOp::Or(_));
+        let (first, second) = (self.quote(&binary.left), self.quote(&binary.right));
+        // An operator that starts a line keeps the edit on that line.
+        let gap = Span::new(left.end, span_of(&binary.op).start);
+        let start = if self.source.slice(gap).contains('\n') {
+            gap.end
+        } else {
+            gap.start
+        };
+        let mut drop = |dropped: Span, case: String| {
+            let change = Change {
+                operator: Operator::Boolean,
+                span: dropped,
+                text: String::new(),
+                hint: format!("Add a test in which {case}, and check the outcome."),
+            };
+            self.propose(span, change);
+        };
+        let previous = match &*binary.left {
+            // The operands of a longer chain are dropped one by one.
+            Expr::Binary(chain) if chain.op == binary.op => &chain.right,
+            _ => {
+                let case = format!("{first} is {decides} and that alone decides the condition");
+                drop(Span::new(left.start, right.start), case);
+                &binary.left
+            }
+        };
+        if *previous != binary.right {
+            let case = format!("{first} is {} and {second} is {decides}", !decides);
+            drop(Span::new(start, right.end), case);
+        }
     }
 
     /// Joining strings has no opposite, and the opposite of `* 1`, `* -1` or `+ 0` is the same.
@@ -185,12 +230,23 @@ impl Finder<'_> {
             Operator::Boolean => {
                 format!("Add a test in which only one of {left} and {right} is true.")
             }
-            _ if precedence(old) == 0 => {
-                format!("Add a test that checks the value of {left} after {whole}.")
+            _ => {
+                let case = match (old.trim_end_matches('='), &*binary.right) {
+                    ("+" | "-", Expr::Lit(_)) => None,
+                    ("*" | "/" | "<<" | ">>", Expr::Lit(_)) => Some(format!("{left} is not zero")),
+                    ("+" | "-" | "<<" | ">>", _) => Some(format!("{right} is not zero")),
+                    ("*" | "/", _) => Some(format!("{right} is neither 0 nor 1")),
+                    ("%", _) => Some(format!("{left} is above {right}")),
+                    ("^", _) => Some(format!("{left} and {right} share a bit")),
+                    _ => Some(format!("{left} and {right} differ")),
+                };
+                match case {
+                    Some(case) => format!(
+                        "Add a test in which {case}, and check a result that depends on {whole}."
+                    ),
+                    None => format!("Add a test that checks a result that depends on {whole}."),
+                }
             }
-            _ => format!(
-                "Add a test that checks the result of {whole}, with values for which `{new}` gives another."
-            ),
         }
     }
 
@@ -247,6 +303,26 @@ impl Finder<'_> {
             hint: format!("Add a test that shows that {whole} {verb} {end}."),
         })
     }
+}
+
+/// A `let` in a condition cannot be moved or replaced, since the branch uses its names.
+pub fn binds_names(condition: &Expr) -> bool {
+    match condition {
+        Expr::Let(_) => true,
+        Expr::Binary(it) if matches!(it.op, BinOp::And(_)) => {
+            binds_names(&it.right) || binds_names(&it.left)
+        }
+        _ => false,
+    }
+}
+
+/// Beside a `cfg!`, one operand never matters in a given build.
+pub fn loses_operands(binary: &ExprBinary) -> bool {
+    let is_fixed =
+        |it: &Expr| binds_names(it) || matches!(it, Expr::Macro(it) if it.mac.path.is_ident("cfg"));
+    matches!(binary.op, BinOp::And(_) | BinOp::Or(_))
+        && !is_fixed(&binary.left)
+        && !is_fixed(&binary.right)
 }
 
 fn is_comparison(expression: &Expr) -> bool {

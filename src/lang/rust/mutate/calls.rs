@@ -5,75 +5,83 @@ use syn::{Expr, ExprCall, ExprMethodCall, ExprStruct};
 
 use super::filters::{takes_help, takes_message};
 use super::finder::{Change, Finder, quote};
+use super::links::filter_of_items;
 use crate::lang::rust::syntax::{bytes, span_of};
 use crate::model::{Filter, Operator, Span};
 
+/// Two names, and the case that tells them apart.
+type Pair = (&'static str, &'static str, &'static str);
+
 /// Each may stand for the other, and gives the same type.
-const OPPOSITES: &[(&str, &str)] = &[
-    ("all", "any"),
-    ("ceil", "floor"),
-    ("checked_add", "checked_sub"),
-    ("ends_with", "starts_with"),
-    ("is_ascii_lowercase", "is_ascii_uppercase"),
-    ("is_err", "is_ok"),
-    ("is_lowercase", "is_uppercase"),
-    ("is_negative", "is_positive"),
-    ("is_none", "is_some"),
-    ("max", "min"),
-    ("max_by", "min_by"),
-    ("max_by_key", "min_by_key"),
-    ("pop_back", "pop_front"),
-    ("push_back", "push_front"),
-    ("rsplit_once", "split_once"),
-    ("saturating_add", "saturating_sub"),
-    ("strip_prefix", "strip_suffix"),
-    ("to_ascii_lowercase", "to_ascii_uppercase"),
-    ("trim_end", "trim_start"),
-    ("trim_end_matches", "trim_start_matches"),
-    ("wrapping_add", "wrapping_sub"),
+const OPPOSITES: &[Pair] = &[
+    ("all", "any", "some items pass and others do not"),
+    ("ceil", "floor", "the number is not whole"),
+    ("checked_add", "checked_sub", NOT_ZERO),
+    ("ends_with", "starts_with", ONE_END),
+    ("is_ascii_lowercase", "is_ascii_uppercase", LETTERS),
+    ("is_err", "is_ok", ""),
+    ("is_lowercase", "is_uppercase", LETTERS),
+    ("is_negative", "is_positive", "the number is not zero"),
+    ("is_none", "is_some", ""),
+    ("max", "min", DIFFERENT),
+    ("max_by", "min_by", DIFFERENT),
+    ("max_by_key", "min_by_key", DIFFERENT),
+    ("pop_back", "pop_front", SEVERAL),
+    ("push_back", "push_front", SEVERAL),
+    ("rsplit_once", "split_once", "the separator occurs twice"),
+    ("saturating_add", "saturating_sub", NOT_ZERO),
+    ("strip_prefix", "strip_suffix", ONE_END),
+    ("to_ascii_lowercase", "to_ascii_uppercase", LETTERS),
+    ("trim_end", "trim_start", "there is something to trim"),
+    (
+        "trim_end_matches",
+        "trim_start_matches",
+        "there is something to trim",
+    ),
+    ("wrapping_add", "wrapping_sub", NOT_ZERO),
 ];
 
 /// Opposites that give different types, at least for some receivers.
-const RETYPED_OPPOSITES: &[(&str, &str)] = &[
-    ("skip_while", "take_while"),
-    ("to_lowercase", "to_uppercase"),
+const RETYPED_OPPOSITES: &[Pair] = &[
+    ("skip_while", "take_while", SEVERAL),
+    ("to_lowercase", "to_uppercase", LETTERS),
 ];
 
-fn opposite(name: &str, pairs: &[(&'static str, &'static str)]) -> Option<&'static str> {
-    let both_ways = pairs.iter().flat_map(|&(a, b)| [(a, b), (b, a)]);
+const DIFFERENT: &str = "the values differ";
+const LETTERS: &str = "the text has letters";
+const NOT_ZERO: &str = "the argument is not zero";
+const ONE_END: &str = "only one end matches";
+const SEVERAL: &str = "there are several items";
+
+fn opposite(name: &str, pairs: &[Pair]) -> Option<(&'static str, &'static str)> {
+    let mut both_ways = pairs
+        .iter()
+        .flat_map(|&(a, b, case)| [(a, b, case), (b, a, case)]);
     both_ways
-        .into_iter()
-        .find(|(from, _)| *from == name)
-        .map(|(_, to)| to)
+        .find(|it| it.0 == name)
+        .map(|(_, to, case)| (to, case))
 }
 
 impl Finder<'_> {
     pub fn method_call(&mut self, call: &ExprMethodCall, span: Span) {
         let name = call.method.to_string();
         let (at, whole) = (bytes(call.method.span()), quote(self.source.slice(span)));
-        let receiver = self.quote(&call.receiver);
-        let drop_call = |need: &str| Change {
-            operator: Operator::Call,
-            span: Span::new(span_of(&call.dot_token).start, span.end),
-            text: String::new(),
-            hint: format!("Add a test in which {need}."),
-        };
-        match (name.as_str(), call.args.len()) {
-            ("rev", 0) => {
-                self.propose_retyped(drop_call(&format!("the order of {receiver} matters")))
-            }
-            ("abs", 0) => self.propose(span, drop_call(&format!("{receiver} is negative"))),
-            // Iterators have a `last` but no `first`, so this swap goes one way.
-            ("first", 0) => self.propose(span, rename(at, "last", &whole)),
-            _ => {
-                if let Some(other) = opposite(&name, OPPOSITES) {
-                    self.propose(span, rename(at, other, &whole));
-                } else if let Some(other) = opposite(&name, RETYPED_OPPOSITES) {
-                    self.propose_retyped(rename(at, other, &whole));
-                }
-            }
+        // Iterators have a `last` but no `first`, so that swap goes one way.
+        let last = (name == "first" && call.args.is_empty()).then_some(("last", SEVERAL));
+        if let Some(other) = last.or(opposite(&name, OPPOSITES)) {
+            self.propose(span, rename(at, other, &whole));
+        } else if let Some(other) = opposite(&name, RETYPED_OPPOSITES) {
+            self.propose_retyped(rename(at, other, &whole));
         }
+        self.link(call, span);
+        self.note_unread_argument(call);
         self.visit_expr(&call.receiver);
+        if let Some((closure, keeps)) = filter_of_items(call) {
+            return self.nested(|finder| {
+                finder.enter_closure(closure);
+                finder.force(&closure.body, &[keeps]);
+            });
+        }
         for argument in &call.args {
             if takes_message(&name) {
                 self.decline(Filter::ErrorMessages, span_of(argument));
@@ -88,7 +96,7 @@ impl Finder<'_> {
         if let Expr::Path(function) = &*call.func
             && let Some(last) = function.path.segments.last()
             && let Some(other) = opposite(&last.ident.to_string(), OPPOSITES)
-            && (function.path.segments.len() > 1 || self.types.names_function(other))
+            && (function.path.segments.len() > 1 || self.types.names_function(other.0))
         {
             let whole = quote(self.source.slice(span));
             self.propose(span, rename(bytes(last.ident.span()), other, &whole));
@@ -112,11 +120,6 @@ impl Finder<'_> {
     }
 }
 
-fn rename(name: Span, other: &str, call: &str) -> Change {
-    Change {
-        operator: Operator::Call,
-        span: name,
-        text: other.to_owned(),
-        hint: format!("Add a test in which {call} gives another result than `{other}` would."),
-    }
+fn rename(name: Span, (other, case): (&str, &str), call: &str) -> Change {
+    Change::of_call(name, other, case, call)
 }

@@ -2,11 +2,12 @@
 
 use quote::ToTokens;
 use syn::visit::Visit;
-use syn::{Arm, BinOp, Block, Expr, ExprIf, ExprMatch, ExprReturn, Pat, Signature, Stmt};
+use syn::{BinOp, Block, Expr, ExprAssign, ExprIf, ExprReturn, Signature, Stmt};
 use syn::{ReturnType, Type, TypeParamBound};
 
+use super::binary::{binds_names, loses_operands};
 use super::finder::{Change, Finder, quote};
-use super::{Mark, Method, Shape, Slot, macros};
+use super::{Method, Role, Shape, Slot, macros};
 use crate::lang::rust::syntax::{last_name, span_of, split_attributes};
 use crate::model::{Never, Operator, Span};
 
@@ -93,7 +94,10 @@ impl Finder<'_> {
         self.visit_expr(value);
     }
 
-    pub fn branch(&mut self, branch: &ExprIf) {
+    pub fn branch(&mut self, branch: &ExprIf, span: Span) {
+        if binds_names(&branch.cond) {
+            self.never_match(branch, span);
+        }
         self.condition(&branch.cond, &[true, false]);
         let (condition, then) = (span_of(&branch.cond), &branch.then_branch);
         self.behind_guard(condition, Never::True, span_of(then), |it| {
@@ -108,8 +112,15 @@ impl Finder<'_> {
 
     pub fn condition(&mut self, condition: &Expr, forced: &[bool]) {
         self.nested(|finder| {
+            finder.here.statement = span_of(condition);
+            finder.force(condition, forced);
+        });
+    }
+
+    /// Visits a condition, and replaces it by each of `forced`.
+    pub fn force(&mut self, condition: &Expr, forced: &[bool]) {
+        self.nested(|finder| {
             let span = span_of(condition);
-            finder.here.statement = span;
             if binds_names(condition) {
                 return finder.visit_expr(condition);
             }
@@ -131,88 +142,16 @@ impl Finder<'_> {
                             !value
                         ),
                     };
-                    finder.propose_in(vec![Slot { span, shape }], change);
+                    // A test that notices `a && b` without `b` also notices `true`.
+                    let is_subsumed = matches!(condition, Expr::Binary(it)
+                        if loses_operands(it) && *value == matches!(it.op, BinOp::And(_)));
+                    finder.subsumed(is_subsumed.then_some(Operator::Boolean), |finder| {
+                        finder.propose_in(vec![Slot { span, shape }], change);
+                    });
                 }
             });
             finder.standalone(condition, shape);
         });
-    }
-
-    pub fn choice(&mut self, choice: &ExprMatch, span: Span) {
-        let subject = span_of(&choice.expr);
-        self.here.statement = subject;
-        self.visit_expr(&choice.expr);
-        let has_fallback = choice.arms.last().is_some_and(is_fallback);
-        for (index, arm) in choice.arms.iter().enumerate() {
-            self.under(&arm.attrs, span_of(arm), |finder| {
-                finder.here.statement = span_of(&arm.pat);
-                let before = finder.here.last_mark;
-                let body = Mark::Around(span_of(&arm.body));
-                if let Some(guard) = finder.pass_guard(span_of(&arm.pat), Never::Entered, body) {
-                    guard.subject = Some(subject);
-                }
-                // The guard runs before the arm is entered.
-                let entry = std::mem::replace(&mut finder.here.last_mark, before);
-                if has_fallback && index + 1 < choice.arms.len() {
-                    finder.nested(|finder| finder.drop_arm(arm, &choice.expr));
-                    finder.range_patterns(&arm.pat, span);
-                }
-                finder.guard(&arm.pat);
-                finder.here.last_mark = entry;
-                finder.here.statement = span_of(&arm.body);
-                let shape = arm.comma.map_or(Shape::Block, |_| Shape::Value);
-                finder.standalone(&arm.body, shape);
-            });
-        }
-    }
-
-    pub fn guard(&mut self, pattern: &Pat) {
-        if let Pat::Guard(guarded) = pattern {
-            self.condition(&guarded.guard, &[true, false]);
-        }
-    }
-
-    /// `holder` is the `match` or `matches!`, which has somewhere else for a value to go.
-    pub fn range_patterns(&mut self, pattern: &Pat, holder: Span) {
-        match pattern {
-            Pat::Range(range) => {
-                if let Some(change) = self.move_range_end(range) {
-                    self.propose(holder, change);
-                }
-            }
-            Pat::Or(it) => it
-                .cases
-                .iter()
-                .for_each(|case| self.range_patterns(case, holder)),
-            Pat::TupleStruct(it) => it
-                .elems
-                .iter()
-                .for_each(|it| self.range_patterns(it, holder)),
-            Pat::Guard(it) => self.range_patterns(&it.pat, holder),
-            _ => {}
-        }
-    }
-
-    /// An arm with a guard is already dropped by a guard of `false`.
-    fn drop_arm(&mut self, arm: &Arm, subject: &Expr) {
-        if matches!(arm.pat, Pat::Guard(_)) {
-            return;
-        }
-        let (subject, pattern) = (self.quote(subject), self.quote(&arm.pat));
-        let change = Change {
-            operator: Operator::Conditional,
-            span: span_of(arm),
-            text: String::new(),
-            hint: format!(
-                "Add a test in which {subject} matches {pattern}, and check the outcome."
-            ),
-        };
-        let slot = Slot {
-            span: span_of(&arm.pat),
-            shape: Shape::Arm,
-        };
-        self.observe(change.span, Method::Skips, &[]);
-        self.propose_in(vec![slot], change);
     }
 
     pub fn jump(&mut self, jump: &Expr, span: Span) {
@@ -238,7 +177,15 @@ impl Finder<'_> {
     }
 
     pub fn drop_statement(&mut self, statement: &Stmt, expression: &Expr) {
-        if !is_droppable(expression) {
+        let is_own = match expression {
+            Expr::Assign(it) => self.here.locals.has_a_value(self.text(&it.left)),
+            Expr::Macro(it) => {
+                let name = last_name(&it.mac.path);
+                self.types.declared(|it| it.is_effect(&name)) == Some(true)
+            }
+            _ => false,
+        };
+        if !is_droppable(expression) && !is_own {
             return;
         }
         self.nested(|finder| {
@@ -246,17 +193,46 @@ impl Finder<'_> {
             if let Some(filter) = finder.filter_of_statement(statement) {
                 finder.decline(filter, split_attributes(expression).1);
             }
-            let code = quote(finder.source.slice(split_attributes(expression).1));
+            finder.observe(span, Method::Skips, &[]);
+            let hint = match expression {
+                Expr::Assign(assignment) => finder.assignment(assignment),
+                _ => {
+                    let code = quote(finder.source.slice(split_attributes(expression).1));
+                    format!("Add a test that fails without the effect of {code}.")
+                }
+            };
             let change = Change {
                 operator: Operator::Statement,
                 span,
                 text: String::new(),
-                hint: format!("Add a test that fails without the effect of {code}."),
+                hint,
             };
             let shape = Shape::Statement;
-            finder.observe(span, Method::Skips, &[]);
             finder.propose_in(vec![Slot { span, shape }], change);
         });
+    }
+
+    /// Watches whether the place held that value already, and gives the hint.
+    pub fn assignment(&mut self, assignment: &ExprAssign) -> String {
+        let is_plain = match (&*assignment.left, &*assignment.right) {
+            (_, Expr::Lit(_)) => true,
+            // A variable may have been moved out of, and then cannot be borrowed.
+            (Expr::Path(_), _) => false,
+            (_, Expr::Path(_) | Expr::Field(_)) => true,
+            _ => false,
+        };
+        if is_plain && !self.here.locals.is_unsafe {
+            let place = split_attributes(&assignment.left).1;
+            self.observe(
+                self.here.statement,
+                Method::Overwrites,
+                &[(place, Role::Overwritten)],
+            );
+        }
+        let (place, value) = (self.quote(&assignment.left), self.quote(&assignment.right));
+        format!(
+            "Add a test in which {place} differs from {value} beforehand, and check a result that depends on it."
+        )
     }
 }
 
@@ -275,29 +251,7 @@ fn is_plain_iterator(result: &ReturnType) -> bool {
     traits.all(|path| TRAITS_OF_ITEMS.split(' ').any(|it| it == last_name(path)))
 }
 
-/// A `let` in a condition cannot be moved or replaced, since the branch uses its names.
-pub fn binds_names(condition: &Expr) -> bool {
-    match condition {
-        Expr::Let(_) => true,
-        Expr::Binary(it) if matches!(it.op, BinOp::And(_)) => {
-            binds_names(&it.right) || binds_names(&it.left)
-        }
-        _ => false,
-    }
-}
-
-fn is_fallback(arm: &Arm) -> bool {
-    arm.attrs.is_empty()
-        && match &arm.pat {
-            Pat::Wild(_) => true,
-            Pat::Ident(it) => {
-                it.subpat.is_none() && !it.ident.to_string().starts_with(char::is_uppercase)
-            }
-            _ => false,
-        }
-}
-
-/// A call, or an assignment to something other than a variable, which may be its only one.
+/// A call, or an assignment to something other than a variable.
 pub fn is_droppable(expression: &Expr) -> bool {
     match expression {
         Expr::Call(_) | Expr::MethodCall(_) => true,

@@ -1,7 +1,9 @@
 //! The state of a walk over one file, and the one door through which operators propose.
 
 use std::collections::HashSet;
+use std::rc::Rc;
 
+use super::locals::Locals;
 use super::values::Types;
 use super::{Found, Mark, Placement, ProbeSpec, Shape, Slot, constants};
 use crate::lang::rust::cfg::Cfg;
@@ -19,6 +21,8 @@ pub struct Finder<'a> {
     pub here: Here,
     pub names_clap: bool,
     pub found: Found,
+    /// The fills of buffers that are overwritten before anything reads them.
+    pub unread: HashSet<Span>,
     /// The bare names that are read at run time, where a switch could stand instead.
     pub evaluated: HashSet<Span>,
     /// Each edit so far, without the text that it leaves as it was.
@@ -39,7 +43,10 @@ pub struct Here {
     pub promoted: Option<Span>,
     /// An operand for which one more would repeat the edit that moves its boundary.
     pub bound: Option<Span>,
+    /// A literal that is compared, with the other operand and whether the two must be equal.
+    pub compared: Option<(Span, Span, bool)>,
     pub cfg: Cfg,
+    pub locals: Rc<Locals>,
     pub is_const: bool,
     /// Whether the innermost loop is a `loop`, whose type a new `break` would change.
     pub in_bare_loop: bool,
@@ -51,6 +58,7 @@ pub struct Here {
     pub last_mark: Option<Mark>,
     /// For the edits proposed next.
     pub probe_spec: Option<ProbeSpec>,
+    pub subsumed_by: Option<Operator>,
     /// Whether the next expression is a term of what `probe_spec` watches.
     pub is_term: bool,
     /// The range of a `for` that may be left before the range ends.
@@ -63,6 +71,23 @@ pub struct Change {
     pub span: Span,
     pub text: String,
     pub hint: String,
+}
+
+impl Change {
+    /// `case` is empty if any input shows the edit.
+    pub fn of_call(span: Span, text: &str, case: &str, call: &str) -> Self {
+        Self {
+            operator: Operator::Call,
+            span,
+            text: text.to_owned(),
+            hint: match case {
+                "" => format!("Add a test whose outcome depends on {call}."),
+                _ => format!(
+                    "Add a test in which {case}, and check a result that depends on {call}."
+                ),
+            },
+        }
+    }
 }
 
 impl<'a> Finder<'a> {
@@ -89,6 +114,9 @@ impl<'a> Finder<'a> {
                 whole: None,
                 promoted: None,
                 bound: None,
+                compared: None,
+                locals: Rc::default(),
+                subsumed_by: None,
                 cfg: Cfg::ALWAYS,
                 is_const: true,
                 in_bare_loop: false,
@@ -102,6 +130,7 @@ impl<'a> Finder<'a> {
             },
             names_clap: source.text.contains("clap::"),
             found: Found::default(),
+            unread: HashSet::new(),
             evaluated: HashSet::new(),
             seen: HashSet::new(),
         }
@@ -126,6 +155,21 @@ impl<'a> Finder<'a> {
         let outer = self.here.clone();
         visit(self);
         self.here = outer;
+    }
+
+    /// What `visit` proposes is subsumed by the edits of this operator, if there is one.
+    pub fn subsumed(&mut self, by: Option<Operator>, visit: impl FnOnce(&mut Self)) {
+        let outer = std::mem::replace(&mut self.here.subsumed_by, by);
+        visit(self);
+        self.here.subsumed_by = outer;
+    }
+
+    /// Whether `visit` finds nothing to edit, not even in filtered code.
+    pub fn finds_nothing(&mut self, visit: impl FnOnce(&mut Self)) -> bool {
+        let count = |it: &Self| it.found.proposals.len() + it.found.declined.len();
+        let before = count(self);
+        visit(self);
+        count(self) == before
     }
 
     /// Until the end of the enclosing `nested`, proposals are recorded as declined.
@@ -192,6 +236,7 @@ impl<'a> Finder<'a> {
                 .unwrap_or(span),
             site,
             hint: change.hint,
+            subsumed_by: self.here.subsumed_by,
         };
         // A tap would break up what must stay in one piece, as a switch would.
         let fits = |it: &ProbeSpec| {
@@ -253,7 +298,9 @@ impl<'a> Finder<'a> {
 
 pub fn quote(code: &str) -> String {
     let mut line = String::new();
-    for part in code.lines().map(str::trim) {
+    // The code can be a whole table, and each of its mutants quotes it.
+    let start = &code[..code.floor_char_boundary(20 * LONGEST_QUOTE)];
+    for part in start.lines().map(str::trim) {
         if !line.is_empty() && !line.ends_with(['(', '[']) && !part.starts_with(['.', ')', ']']) {
             line.push(' ');
         }

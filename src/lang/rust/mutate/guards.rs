@@ -44,6 +44,9 @@ impl Finder<'_> {
     pub fn statements(&mut self, block: &Block) {
         self.nested(|finder| {
             let mut exit = None;
+            for pair in block.stmts.windows(2) {
+                finder.note_unread_fill(&pair[0], &pair[1]);
+            }
             for statement in &block.stmts {
                 let start = Mark::Before(span_of(statement).start);
                 if let Some((condition, never)) = exit {

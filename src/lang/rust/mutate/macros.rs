@@ -77,7 +77,7 @@ impl Finder<'_> {
         };
         if let Ok((subject, pattern, guard)) = call.parse_body_with(parts) {
             self.visit_expr(&subject);
-            self.range_patterns(&pattern, span);
+            self.narrow_pattern(&pattern, &subject, span);
             if let Some(guard) = guard {
                 self.condition(&guard, &[true, false]);
             }
@@ -86,7 +86,7 @@ impl Finder<'_> {
 }
 
 /// Both `a, b, c` and `value; count`.
-fn elements(input: ParseStream) -> syn::Result<Vec<Expr>> {
+pub fn elements(input: ParseStream) -> syn::Result<Vec<Expr>> {
     let mut values = Vec::new();
     while !input.is_empty() {
         values.push(input.parse()?);

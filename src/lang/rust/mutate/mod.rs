@@ -1,18 +1,23 @@
 //! Finds Rust mutants. Pure.
 
 mod binary;
+mod buffers;
 mod calls;
 mod constants;
 mod control;
+mod declarations;
 mod defaults;
 mod filters;
 mod finder;
 mod functions;
 mod guards;
 mod items;
+mod links;
 mod literals;
+mod locals;
 mod macros;
 mod observed;
+mod patterns;
 mod probe_spec;
 mod same_value;
 #[cfg(test)]
@@ -21,7 +26,7 @@ mod values;
 mod walk;
 
 pub use constants::Constant;
-pub use defaults::Defaults;
+pub use declarations::Declarations;
 pub use filters::macro_filter;
 pub use functions::FAILURE;
 pub use items::{count_tests, items};
@@ -111,7 +116,7 @@ pub enum Shape {
 /// `with_tests` lifts the rule that test code is left alone.
 pub fn find(
     source: &Source,
-    package: &Defaults,
+    package: &Declarations,
     settings: &MutationSettings,
     with_tests: bool,
 ) -> Result<Found, Unparsable> {

@@ -56,6 +56,8 @@ pub struct ProbeSpec {
 pub enum Method {
     /// Wherever the code ran, the edit skips it.
     Skips,
+    /// The edit skips an assignment, which matters if the place held another value.
+    Overwrites,
     /// Wherever the code ran, the edit gives another value.
     Differs,
     /// The edit always gives its replacement, a literal, so only the original needs watching.
@@ -86,6 +88,8 @@ pub enum Role {
     End,
     /// The place that a compound assignment changes.
     Assigned,
+    /// The place that a plain assignment sets. The value is whether that changed it.
+    Overwritten,
     /// Something that the function returns.
     Returned,
     Value,

@@ -64,8 +64,8 @@ impl Finder<'_> {
             Expr::MethodCall(call) if SEEN_THROUGH.iter().any(|name| call.method == name) => {
                 self.observe_sum(span, is_term)
             }
-            Expr::Lit(_) | Expr::Call(_) | Expr::MethodCall(_) if is_term => {}
-            Expr::Lit(_) => self.observe(span, Method::Differs, &[]),
+            Expr::Lit(_) | Expr::Path(_) | Expr::Call(_) | Expr::MethodCall(_) if is_term => {}
+            Expr::Lit(_) | Expr::Path(_) => self.observe(span, Method::Differs, &[]),
             Expr::Call(_) | Expr::MethodCall(_) => self.observe(span, Method::Compare, &[value]),
             Expr::Macro(call) if last_name(&call.mac.path) == "matches" => {
                 self.observe(span, Method::Compare, &[value]);

@@ -2,11 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
+use quote::ToTokens;
 use syn::visit::{self, Visit};
-use syn::{GenericArgument, PathArguments, ReturnType, Signature, Type, TypeParamBound};
+use syn::{ReturnType, Signature, Type, TypeParamBound};
 
-use super::Defaults;
-use crate::lang::rust::syntax::{last_name, type_name};
+use super::Declarations;
+use crate::lang::rust::syntax::{first_argument, is_literal, last_name, type_arguments, type_name};
 
 pub const DEFAULT: &str = "Default::default()";
 /// Aliases may refer to each other.
@@ -14,8 +15,8 @@ const DEEPEST_TYPE: usize = 8;
 
 pub struct Types<'a> {
     /// Of this file alone.
-    own: Defaults,
-    package: &'a Defaults,
+    own: Declarations,
+    package: &'a Declarations,
     aliases: HashMap<String, Type>,
     functions: HashSet<String>,
     owner: Owner,
@@ -36,9 +37,9 @@ pub struct Fitting {
 }
 
 impl<'a> Types<'a> {
-    pub fn declared_in(file: &syn::File, package: &'a Defaults) -> Self {
+    pub fn declared_in(file: &syn::File, package: &'a Declarations) -> Self {
         let mut types = Self {
-            own: Defaults::default(),
+            own: Declarations::default(),
             package,
             aliases: HashMap::new(),
             functions: HashSet::new(),
@@ -56,7 +57,34 @@ impl<'a> Types<'a> {
 
     /// Whether the package has a type of this name, which is then not the standard library's.
     pub fn declares(&self, name: &str) -> bool {
-        self.own.declares(name) || self.package.declares(name)
+        self.own.defaults.declares(name) || self.package.defaults.declares(name)
+    }
+
+    /// What the file says, or else its package.
+    pub fn declared<'s, T>(&'s self, ask: impl Fn(&'s Declarations) -> Option<T>) -> Option<T> {
+        ask(&self.own).or_else(|| ask(self.package))
+    }
+
+    /// The variant that follows this one in its enum, if neither has fields.
+    pub fn sibling(&self, path: &syn::Path) -> Option<&str> {
+        let owner = match path.segments.iter().nth_back(1)?.ident.to_string() {
+            name if name == "Self" => type_name(self.owner.self_type.as_ref()?),
+            name => name,
+        };
+        let name = last_name(path);
+        match (
+            self.declared(|it| it.unit_variants(&owner)),
+            owner.as_str(),
+            name.as_str(),
+        ) {
+            (Some(variants @ [_, _, ..]), ..) => {
+                let position = variants.iter().position(|it| *it == name)?;
+                Some(&variants[(position + 1) % variants.len()])
+            }
+            (None, "Ordering", "Less") => Some("Greater"),
+            (None, "Ordering", "Equal" | "Greater") => Some("Less"),
+            _ => None,
+        }
     }
 
     /// Whether this names a struct of the file whose default is that of each of its fields.
@@ -66,7 +94,7 @@ impl<'a> Types<'a> {
             (Some(name), _) => name.to_string(),
             (None, _) => return false,
         };
-        self.own.derives_default(&name)
+        self.own.defaults.derives_default(&name)
     }
 
     pub fn enter_impl(&mut self, block: &syn::ItemImpl) -> Owner {
@@ -104,7 +132,12 @@ impl<'a> Types<'a> {
         let mut values = self.values(result, &parameters(&signature.generics), 0);
         // In `default` itself that call would only recurse, and a `const fn` cannot make it.
         if signature.ident == "default" || signature.constness.is_some() {
-            values.retain(|value| !value.contains(DEFAULT) && !value.contains(".into()"));
+            values.retain(|value| {
+                !value.contains(DEFAULT)
+                    && !value.contains(".into()")
+                    && !value.contains("from([")
+                    && !value.contains("leak(")
+            });
         }
         Fitting {
             values,
@@ -129,8 +162,25 @@ impl<'a> Types<'a> {
                 (Type::Slice(_), None) => list(&["&[]"]),
                 (Type::Slice(_), Some(_)) => list(&["&mut []"]),
                 (Type::Path(it), None) if it.path.is_ident("str") => list(&["\"\"", "\"fang\""]),
-                _ => Vec::new(),
+                (target, mutability) => {
+                    let values = inner(target)
+                        .into_iter()
+                        .filter(|it| is_literal(it))
+                        .take(2);
+                    Vec::from_iter(values.map(|value| match mutability {
+                        Some(_) => format!("Box::leak(Box::new({value}))"),
+                        None => format!("&{value}"),
+                    }))
+                }
             },
+            Type::Array(it) => {
+                let length = it.len.to_token_stream().to_string();
+                let values = inner(&it.elem)
+                    .into_iter()
+                    .filter(|it| is_literal(it))
+                    .take(2);
+                Vec::from_iter(values.map(|value| format!("[{value}; {length}]")))
+            }
             Type::ImplTrait(it) => {
                 let iterates = |bound: &TypeParamBound| match bound {
                     TypeParamBound::Trait(it) => last_name(&it.path).ends_with("Iterator"),
@@ -177,17 +227,32 @@ impl<'a> Types<'a> {
         let default = || {
             list(
                 self.package
-                    .may_have_default(&self.own, &name)
+                    .defaults
+                    .may_have_default(&self.own.defaults, &name)
                     .then_some(DEFAULT)
                     .as_slice(),
             )
         };
-        if names.len() == 1 && self.own.declares(&name) {
+        if names.len() == 1 && self.own.defaults.declares(&name) {
             return default();
         }
         if names.len() == 1 && first_argument(path).is_none() && self.aliases.contains_key(&name) {
             return of(self.aliases.get(&name));
         }
+        // A collection with one item tells whether a test looks further than at its length.
+        let item = || {
+            let plain = |of| {
+                inner(of)
+                    .into_iter()
+                    .find(|it| is_literal(it) || it.ends_with(".into()"))
+            };
+            let arguments = type_arguments(path).take(if name.ends_with("Map") { 2 } else { 1 });
+            match &arguments.map(plain).collect::<Option<Vec<_>>>()?[..] {
+                [key, value] => Some(format!("({key}, {value})")),
+                parts => parts.first().cloned(),
+            }
+        };
+        let holds_text = first_argument(path).is_some_and(|it| type_name(it) == "str");
         match name.as_str() {
             "bool" => list(&["false", "true"]),
             "u8" | "u16" | "u32" | "u64" | "u128" | "usize" => list(&["0", "1"]),
@@ -195,14 +260,30 @@ impl<'a> Types<'a> {
             "f32" | "f64" => list(&["0.0", "1.0", "-1.0"]),
             "char" => list(&["'x'"]),
             "String" => vec![format!("{written}::new()"), "\"fang\".into()".to_owned()],
-            "Vec" => vec![format!("{written}::new()")],
+            "Vec" => Vec::from_iter(
+                [format!("{written}::new()")]
+                    .into_iter()
+                    .chain(item().map(|it| format!("{written}::from([{it}])"))),
+            ),
+            "BTreeMap" | "BTreeSet" | "HashMap" | "HashSet" | "VecDeque" => {
+                let one = item().map(|it| format!("[{it}].into()"));
+                Vec::from_iter(default().into_iter().chain(one))
+            }
+            "Cow" if holds_text => list(&[DEFAULT, "\"fang\".into()"]),
+            "Box" | "Rc" | "Arc" if holds_text => list(&["\"\".into()", "\"fang\".into()"]),
+            "Poll" => wrapped(&format!("{written}::Ready"), 2),
             "Option" => [list(&["None"]), wrapped("Some", 2)].concat(),
             "Box" | "Rc" | "Arc" => wrapped(&format!("{written}::new"), 2),
             "Ordering" => ["Equal", "Less"]
                 .map(|it| format!("{written}::{it}"))
                 .into(),
             "Result" if first_argument(path).is_none() => list(&["Ok(())"]),
-            _ if name.ends_with("Result") => wrapped("Ok", 3),
+            _ if name.ends_with("Result")
+                || self.own.is_result_alias(&name)
+                || self.package.is_result_alias(&name) =>
+            {
+                wrapped("Ok", 3)
+            }
             _ => default(),
         }
     }
@@ -230,16 +311,6 @@ fn parameters(generics: &syn::Generics) -> Vec<String> {
         .type_params()
         .map(|it| it.ident.to_string())
         .collect()
-}
-
-fn first_argument(path: &syn::Path) -> Option<&Type> {
-    let PathArguments::AngleBracketed(list) = &path.segments.last()?.arguments else {
-        return None;
-    };
-    list.args.iter().find_map(|argument| match argument {
-        GenericArgument::Type(it) => Some(it),
-        _ => None,
-    })
 }
 
 fn list(values: &[&str]) -> Vec<String> {

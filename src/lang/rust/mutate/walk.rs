@@ -1,11 +1,14 @@
 //! Walks items, statements and expressions, and keeps track of what surrounds each.
 
+use std::rc::Rc;
+
 use syn::visit::{self, Visit};
 use syn::{Attribute, Block, Expr, ImplItem, Item, Signature, Stmt, TraitItem};
 
 use super::filters::is_in_xtask;
 use super::finder::Finder;
 use super::guards::{let_else_condition, may_leave};
+use super::locals::Locals;
 use super::{Mark, Shape, Slot};
 use crate::lang::rust::cfg::{Cfg, marks_skip, marks_test};
 use crate::lang::rust::syntax::type_name;
@@ -55,6 +58,12 @@ impl Finder<'_> {
         self.visit_block(body);
     }
 
+    pub fn enter_closure(&mut self, closure: &syn::ExprClosure) {
+        self.here.is_const = false;
+        self.here.last_mark = Some(Mark::Around(span_of(&closure.body)));
+        self.here.returns.clear();
+    }
+
     fn enter(&mut self, span: Span, is_const: bool) {
         let here = &mut self.here;
         (here.item, here.statement, here.is_const) = (span, span, is_const);
@@ -73,6 +82,7 @@ impl Finder<'_> {
         if signature.ident == "size_hint" {
             self.decline(Filter::CapacityHints, span);
         }
+        self.here.locals = Rc::new(Locals::of(signature, body));
         self.replace_body(signature, body);
         self.visit_block(body);
     }
@@ -177,9 +187,7 @@ impl<'ast> Visit<'ast> for Finder<'_> {
                         if let Some(((_, block), condition)) =
                             init.diverge.as_ref().zip(let_else_condition(local))
                         {
-                            finder.behind_guard(condition, Never::False, span_of(block), |it| {
-                                it.visit_expr(block)
-                            });
+                            finder.let_else(&local.pat, &init.expr, block, condition);
                         }
                     }
                 }
@@ -241,7 +249,7 @@ impl Finder<'_> {
             Expr::Call(call) => self.call(call, span),
             Expr::Struct(value) => self.struct_value(value, span),
             Expr::Macro(call) => self.macro_call(&call.mac, span),
-            Expr::If(branch) => self.branch(branch),
+            Expr::If(branch) => self.branch(branch, span),
             Expr::Match(choice) => self.choice(choice, span),
             Expr::Return(exit) => self.early_return(exit),
             Expr::Break(_) | Expr::Continue(_) => self.jump(expression, span),
@@ -264,9 +272,7 @@ impl Finder<'_> {
             }
             Expr::Loop(it) => self.loop_body(&it.body, true),
             Expr::Closure(closure) => {
-                self.here.is_const = false;
-                self.here.last_mark = Some(Mark::Around(span_of(&closure.body)));
-                self.here.returns.clear();
+                self.enter_closure(closure);
                 self.standalone(&closure.body, Shape::Value);
             }
             Expr::Async(it) => {
@@ -282,9 +288,12 @@ impl Finder<'_> {
                 self.here.promoted.get_or_insert(span);
                 self.visit_expr(&cast.expr);
             }
+            Expr::Assign(it) => self.assign(it),
             Expr::Repeat(repeat) => self.visit_expr(&repeat.expr),
-            Expr::Path(_) if !self.here.is_const && self.here.promoted.is_none() => {
-                self.evaluated.insert(span);
+            Expr::Path(it) if !self.here.is_const => {
+                self.evaluated
+                    .extend(Some(span).filter(|_| self.here.promoted.is_none()));
+                self.variant(&it.path, span);
             }
             Expr::Reference(reference) => {
                 if is_constant(&reference.expr) {

@@ -32,6 +32,6 @@ pub const SOURCES: &[(&str, &str)] = &[
         "fang_runtime.rs",
         "#![no_std]\nmod items;\nmod layout;\nmod probes;\nmod switches;\npub use items::Items;\n\
          #[cfg(all(target_os = \"linux\", target_env = \"gnu\"))]\nmod server;\n\
-         pub use probes::{Assigned, peek, see};\npub use switches::{mark, site, tick};\n",
+         pub use probes::{Assigned, Overwritten, peek, see};\npub use switches::{mark, site, tick};\n",
     ),
 ];

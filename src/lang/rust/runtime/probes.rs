@@ -40,6 +40,41 @@ impl<T: ?Sized> Drop for Assigned<'_, T> {
     }
 }
 
+/// Lends a place to an assignment, and notes whether that changed it.
+pub struct Overwritten<'a, T> {
+    pub place: &'a mut T,
+    probe: usize,
+    before: Value,
+}
+
+impl<'a, T> Overwritten<'a, T> {
+    pub fn new(probe: usize, place: &'a mut T) -> Self {
+        let before = value_of(place);
+        Self {
+            place,
+            probe,
+            before,
+        }
+    }
+}
+
+impl<T> Drop for Overwritten<'_, T> {
+    fn drop(&mut self) {
+        let has_changed = self.before[0] == OPAQUE || self.before != value_of(self.place);
+        peek(self.probe, AS_VALUE, &has_changed);
+    }
+}
+
+fn value_of<T>(value: &T) -> Value {
+    // SAFETY: the name is that of the value's type.
+    unsafe {
+        match MAY_BE_OBSERVED {
+            true => read(type_name::<T>(), (value as *const T).cast()),
+            false => [OPAQUE, 0, 0],
+        }
+    }
+}
+
 /// # Safety
 /// `at` must point to a value of the type that has this name.
 #[inline(never)]
@@ -245,5 +280,7 @@ mod tests {
         let mut total = see(0, AS_VALUE, 1);
         *Assigned(0, &mut total).1 += *peek(0, AS_LEFT, &2);
         assert_eq!(total, 3);
+        *Overwritten::new(0, &mut total).place = 4;
+        assert_eq!(total, 4);
     }
 }

@@ -6,7 +6,7 @@ mod extent;
 use proc_macro2::{TokenStream, TokenTree};
 
 use syn::parse::{ParseStream, Parser};
-use syn::{Attribute, File};
+use syn::{Attribute, File, GenericArgument, PathArguments, Type};
 
 use crate::model::Span;
 pub use extent::{Node, printed};
@@ -87,6 +87,25 @@ pub fn last_name(path: &syn::Path) -> String {
     last.map(|last| last.ident.to_string()).unwrap_or_default()
 }
 
+pub fn first_argument(path: &syn::Path) -> Option<&Type> {
+    type_arguments(path).next()
+}
+
+pub fn type_arguments(path: &syn::Path) -> impl Iterator<Item = &Type> {
+    let lists = path
+        .segments
+        .last()
+        .into_iter()
+        .filter_map(|it| match &it.arguments {
+            PathArguments::AngleBracketed(list) => Some(&list.args),
+            _ => None,
+        });
+    lists.flatten().filter_map(|argument| match argument {
+        GenericArgument::Type(it) => Some(it),
+        _ => None,
+    })
+}
+
 /// The same code on one line, so that a copy of it moves no other line.
 pub fn on_one_line(code: &str) -> Option<String> {
     if !code.contains('\n') {
@@ -115,10 +134,10 @@ fn escape_line_breaks(tokens: TokenStream) -> TokenStream {
 }
 
 /// The type as a reader would name it, without references or generic arguments.
-pub fn type_name(of: &syn::Type) -> String {
+pub fn type_name(of: &Type) -> String {
     match of {
-        syn::Type::Path(it) => last_name(&it.path),
-        syn::Type::Reference(it) => type_name(&it.elem),
+        Type::Path(it) => last_name(&it.path),
+        Type::Reference(it) => type_name(&it.elem),
         other => quote::ToTokens::to_token_stream(other)
             .to_string()
             .replace(' ', "")

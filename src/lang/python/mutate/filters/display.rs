@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use ruff_python_ast::{Alias, Stmt};
 
-use super::super::syntax::blocks;
+use super::super::syntax::{blocks, lists};
 use super::{Position, assigns_to, dotted_name, keyword_name, last_name};
 
 /// Django's names mean nothing else, wherever they stand.
@@ -79,8 +79,4 @@ pub fn framework_names(block: &[Stmt]) -> HashSet<String> {
         }
     }
     names
-}
-
-fn lists(names: &str, name: &str) -> bool {
-    names.split(' ').any(|it| it == name)
 }

@@ -20,6 +20,7 @@ use super::syntax::{assigned, dotted_name, last_name};
 use crate::model::{Declined, Filter, Source, Span};
 use crate::settings::MutationSettings;
 pub use calls::is_logging_call;
+pub use platform::only_checks as is_platform_check;
 
 /// The filters, as they apply in one file.
 pub struct Filters<'a> {

@@ -8,7 +8,7 @@ pub fn is_check(position: Position) -> bool {
     position.expr.is_some_and(only_checks)
 }
 
-fn only_checks(expr: &Expr) -> bool {
+pub fn only_checks(expr: &Expr) -> bool {
     match expr {
         Expr::BoolOp(it) => it.values.iter().all(only_checks),
         Expr::UnaryOp(it) => it.op == UnaryOp::Not && only_checks(&it.operand),

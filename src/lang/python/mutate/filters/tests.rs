@@ -187,7 +187,7 @@ fn help_texts_go_but_the_same_keywords_as_data_stay() {
     );
     check(
         DisplayText,
-        "try: from pydantic.v1 import Field\nexcept A: pass\nx = Field(7, description='a')",
+        "try: from pydantic.v1 import Field\nexcept ImportError: pass\nx = Field(7, description='a')",
         &["7"],
     );
     check_kept("from .pydantic import Field\nx = Field(description='a')");

@@ -1,8 +1,7 @@
-//! Calls a function's opposite, leaves a clean-up call out, or drops a keyword argument.
+//! Calls a function's opposite, or drops a keyword argument.
 
-use ruff_python_ast::token::TokenKind;
-use ruff_python_ast::{AnyNodeRef, Expr, ExprCall, Keyword, OperatorPrecedence};
-use ruff_text_size::{Ranged, TextRange, TextSize};
+use ruff_python_ast::{AnyNodeRef, Expr, ExprCall, Keyword};
+use ruff_text_size::Ranged;
 
 use super::super::syntax::last_name;
 use super::{Position, Proposer};
@@ -42,23 +41,14 @@ const ONE_WAY_METHODS: &[Pair] = &[
 
 pub fn propose(position: Position, out: &mut Proposer) {
     match position.node {
-        AnyNodeRef::ExprCall(call) => {
-            swap_name(position, call, out);
-            // As a statement, the call is dropped whole.
-            if !position.parent().node.is_stmt_expr() {
-                leave_out(position, call, out);
-            }
-        }
+        AnyNodeRef::ExprCall(call) => swap_name(position, call, out),
         AnyNodeRef::Keyword(keyword) => drop_keyword(position, keyword, out),
         _ => {}
     }
 }
 
-fn hint(position: Position, case: &str) -> String {
-    format!(
-        "Assert on a result that depends on `{}`, in a case where {case}.",
-        position.excerpt()
-    )
+pub fn hint(call: &str, case: &str) -> String {
+    format!("Add a test in which {case}, and assert on a result that depends on `{call}`.")
 }
 
 fn swap_name(position: Position, call: &ExprCall, out: &mut Proposer) {
@@ -77,6 +67,7 @@ fn swap_name(position: Position, call: &ExprCall, out: &mut Proposer) {
         }
         Expr::Attribute(method) => {
             let swap = match (last_name(&method.value), name) {
+                ("re", "match" | "search") if is_anchored(call) => None,
                 ("re", "match") => Some(("search", "the pattern matches only later in the text")),
                 ("re", "search") => Some(("match", "the pattern matches only later in the text")),
                 ("np" | "numpy", "any" | "all") => either(&QUANTIFIERS),
@@ -94,66 +85,23 @@ fn swap_name(position: Position, call: &ExprCall, out: &mut Proposer) {
         _ => return,
     };
     if let Some((new, case)) = swap {
-        out.replace(token, new, hint(position, case));
+        out.replace(token, new, hint(&position.excerpt(), case));
     }
 }
 
-/// Uses the input of a call that only tidies or copies it.
-fn leave_out(position: Position, call: &ExprCall, out: &mut Proposer) {
-    let code = position.code;
-    let case = match last_name(&call.func) {
-        "abs" => "the number is negative",
-        "round" => "the number needs rounding",
-        "strip" => "there is something to strip",
-        "casefold" => "the text has capitals",
-        "copy" | "deepcopy" => "the copy or the original is changed later",
-        _ => return,
-    };
-    if !call.arguments.keywords.is_empty()
-        || !call.arguments.args.iter().all(|it| position.can_remove(it))
-    {
-        return;
-    }
-    let receiver = call.func.as_attribute_expr().map(|method| &*method.value);
-    match (
-        receiver.filter(|it| last_name(it) != "copy"),
-        &*call.arguments.args,
-    ) {
-        (Some(receiver), arguments) => {
-            let is_method = arguments.is_empty() || last_name(&call.func) == "strip";
-            let dot = code
-                .tokens_from(receiver.end())
-                .find(|it| it.kind() == TokenKind::Dot);
-            if let Some(last) = dot.and_then(|dot| code.token_before(dot.start()))
-                && is_method
-                && !receiver.is_literal_expr()
-                && call.func.start() == call.start()
-            {
-                out.replace(
-                    TextRange::new(last.end(), position.end()),
-                    "",
-                    hint(position, case),
-                );
-            }
-        }
-        (None, [input, ..]) if !input.is_starred_expr() && !input.is_literal_expr() => {
-            let text = code.text(input);
-            let stands_alone = input.precedence() >= OperatorPrecedence::CallAttribute
-                && !input.is_generator_expr()
-                && !text.contains('\n');
-            let new = if stands_alone {
-                text.to_owned()
-            } else {
-                format!("({text})")
-            };
-            out.replace(position, &new, hint(position, case));
-        }
-        (None, _) => {}
-    }
+/// Whether the pattern can match only at the start, where searching and matching agree.
+fn is_anchored(call: &ExprCall) -> bool {
+    let pattern = call
+        .arguments
+        .args
+        .first()
+        .and_then(Expr::as_string_literal_expr);
+    let pattern = pattern.map_or("", |it| it.value.to_str());
+    call.arguments.len() == 2 && pattern.starts_with('^') && !pattern.contains('|')
 }
 
 fn drop_keyword(position: Position, keyword: &Keyword, out: &mut Proposer) {
-    let Some(call) = position.parent().parent().node.expr_call() else {
+    let Some(call) = position.call() else {
         return;
     };
     // These are usually the default; where `False` is not, `constant` tries `True`.
@@ -166,27 +114,7 @@ fn drop_keyword(position: Position, keyword: &Keyword, out: &mut Proposer) {
     }
     let (argument, callee) = (position.excerpt(), position.code.excerpt(&*call.func));
     let hint = format!("Add a test that fails unless `{argument}` is passed to `{callee}()`.");
-    out.replace(with_comma(position), "", hint);
-}
-
-/// An argument with one of its commas, reaching onto no other argument's line.
-fn with_comma(argument: Position) -> TextRange {
-    let code = argument.code;
-    let on_one_line = |start: TextSize, end: TextSize| !code.between(start, end).contains('\n');
-    let mut after = code.tokens_from(argument.end());
-    if let Some(comma) = after.next().filter(|it| it.kind() == TokenKind::Comma) {
-        let next = after.next().map(Ranged::start);
-        let end = next.filter(|&next| on_one_line(comma.end(), next));
-        return TextRange::new(argument.start(), end.unwrap_or(comma.end()));
-    }
-    match code.token_before(argument.start()) {
-        Some(comma)
-            if comma.kind() == TokenKind::Comma && on_one_line(comma.end(), argument.start()) =>
-        {
-            comma.range().cover(argument.range())
-        }
-        _ => argument.range(),
-    }
+    out.replace(position.code.with_comma(position), "", hint);
 }
 
 #[cfg(test)]
@@ -205,18 +133,16 @@ mod tests {
 
     #[test]
     fn swaps_that_change_nothing_or_cannot_work_are_left_out() {
-        for text in ["a.split(b)", "a.append(b)", "rows.all()", "floor(a)"] {
+        check(Call, "re.search('^a|b', c)", &["re.match('^a|b', c)"]);
+        for text in [
+            "re.search('^a', b)",
+            "a.split(b)",
+            "a.append(b)",
+            "rows.all()",
+            "floor(a)",
+        ] {
             check(Call, text, &[]);
         }
-    }
-
-    #[test]
-    fn a_call_that_tidies_or_copies_is_left_out() {
-        check(Call, "x = abs(a - b) * c", &["x = (a - b) * c"]);
-        check(Call, "x = round(a, b)", &["x = a"]);
-        check(Call, "x = copy.deepcopy(a)", &["x = a"]);
-        check(Call, "x = (a or b) \\\n .strip()", &["x = (a or b)"]);
-        check(Call, "x = shutil.copy(a, b)", &[]);
     }
 
     #[test]
@@ -235,7 +161,7 @@ mod tests {
     #[test]
     fn hints_give_the_case_that_shows_the_change() {
         let hints = [
-            "Assert on a result that depends on `max(a, key=b)`, in a case where the values differ.",
+            "Add a test in which the values differ, and assert on a result that depends on `max(a, key=b)`.",
             "Add a test that fails unless `key=b` is passed to `max()`.",
         ];
         check_hints(Call, "max(a, key=b)", &hints);

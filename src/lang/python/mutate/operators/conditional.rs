@@ -1,9 +1,10 @@
 //! Forces a condition to one outcome.
 
-use ruff_python_ast::{AnyNodeRef, Expr, UnaryOp};
+use ruff_python_ast::{AnyNodeRef, BoolOp, Expr, UnaryOp};
 
 use super::comparison::case_in_words;
 use super::{Position, Proposer};
+use crate::model::Operator;
 
 pub fn propose(position: Position, out: &mut Proposer) {
     let Some(test) = position
@@ -33,16 +34,23 @@ pub fn propose(position: Position, out: &mut Proposer) {
         }
         _ => ("on what the branch does", "that the branch is skipped"),
     };
+    // A test that notices `a and b` without `b` also notices `True`.
+    let by_operands = |op| {
+        let chain = test.as_bool_op_expr().filter(|it| it.op == op);
+        chain.map(|_| Operator::Boolean)
+    };
     out.replace(
         position,
         "True",
         format!("Add a test in which {fails}, and assert {if_always}."),
-    );
+    )
+    .subsumed_by = by_operands(BoolOp::And);
     out.replace(
         position,
         "False",
         format!("Add a test in which {holds}, and assert {if_never}."),
-    );
+    )
+    .subsumed_by = by_operands(BoolOp::Or);
 }
 
 /// The end of "a test in which ...", for one outcome of a test.

@@ -1,9 +1,12 @@
-//! Changes numbers and truth values.
+//! Changes numbers, truth values and the members of enums.
 
-use ruff_python_ast::{AnyNodeRef, CmpOp, Number, Singleton};
+use ruff_python_ast::{AnyNodeRef, CmpOp, ExprAttribute, Number, Singleton};
 
+use super::super::syntax::last_name;
 use super::constant_hint::{compared_with, hint};
-use super::{Position, Proposer};
+use super::{Position, Proposer, members};
+use crate::lang::numbers::doubled_fraction;
+use crate::model::Operator;
 
 pub fn propose(position: Position, out: &mut Proposer) {
     let flipped = |value: bool| if value { "False" } else { "True" }.to_owned();
@@ -12,10 +15,28 @@ pub fn propose(position: Position, out: &mut Proposer) {
         AnyNodeRef::PatternMatchSingleton(pattern) if pattern.value != Singleton::None => {
             flipped(pattern.value == Singleton::True)
         }
-        AnyNodeRef::ExprNumberLiteral(literal) => other_number(position, &literal.value),
+        AnyNodeRef::ExprNumberLiteral(literal) => {
+            let fraction = literal.value.as_float().copied().and_then(doubled_fraction);
+            let next = other_number(position, &literal.value);
+            out.replace(position, &next, hint(position, &next))
+                .subsumed_by = fraction.map(|_| Operator::Constant);
+            let Some(fraction) = fraction else { return };
+            fraction.to_string()
+        }
+        AnyNodeRef::ExprAttribute(member) => return swap_member(position, member, out),
         _ => return,
     };
     out.replace(position, &new, hint(position, &new));
+}
+
+fn swap_member(position: Position, member: &ExprAttribute, out: &mut Proposer) {
+    let class = last_name(&member.value);
+    if let Some(sibling) = out.names.sibling(class, &member.attr)
+        && member.ctx.is_load()
+        && !members::is_member(position)
+    {
+        out.replace(&member.attr, sibling, hint(position, sibling));
+    }
 }
 
 fn other_number(position: Position, number: &Number) -> String {
@@ -63,7 +84,7 @@ mod tests {
 
     #[test]
     fn numbers_grow_by_one_in_their_own_notation() {
-        let pairs = "0 1,1_000 1001,0xfe 0xff,0xFE 0xFF,0o7 0o10,0b1 0b10,0.14 1.14,.5 1.5,1e3 1001.0,2j 3.0j";
+        let pairs = "0 1,1_000 1001,0xfe 0xff,0xFE 0xFF,0o7 0o10,0b1 0b10,2.14 3.14,0.001 0.002,1e-9 1.000000001,.5 1.5,1e3 1001.0,2j 3.0j";
         for (old, new) in pairs.split(',').filter_map(|pair| pair.split_once(' ')) {
             check(Constant, old, &[new]);
         }
@@ -88,6 +109,24 @@ mod tests {
         check(Constant, "while 1: pass", &["while 0: pass"]);
         let case = |pattern: &str| format!("match a:\n case {pattern} | None: pass");
         check(Constant, &case("False"), &[&case("True")]);
+    }
+
+    #[test]
+    fn a_member_becomes_the_next_of_its_enum_or_of_those_in_the_file() {
+        let text =
+            |member| format!("class A(Enum):\n on = a()\n off = b()\n same = on\nx = A.{member}");
+        check(Constant, &text("on"), &[&text("off")]);
+        check(Constant, &text("same"), &[]);
+        check(
+            Constant,
+            "f(B.ON, B.OFF, C.ON)",
+            &["f(B.OFF, B.OFF, C.ON)", "f(B.ON, B.ON, C.ON)"],
+        );
+        check(
+            Constant,
+            "B.ON = os.O_EXCL | os.O_SYNC; a in (B.ON, B.OFF)",
+            &[],
+        );
     }
 
     #[test]

@@ -1,8 +1,10 @@
 //! Changes the text of strings, bytes and f-strings. Quotes and prefixes stay as they are, which
 //! keeps a string inside an f-string valid before Python 3.12.
 
-use ruff_python_ast::{AnyNodeRef, InterpolatedStringElement, StringFlags};
-use ruff_text_size::Ranged;
+use std::ops::Range;
+
+use ruff_python_ast::{AnyNodeRef, InterpolatedStringElement, StringFlags, StringLiteral};
+use ruff_text_size::{Ranged, TextRange, TextSize};
 
 use super::super::code::shorten;
 use super::{Position, Proposer, constant_hint};
@@ -20,6 +22,20 @@ pub fn propose(position: Position, out: &mut Proposer) {
         }
         _ => {}
     }
+}
+
+/// The text between the quotes of one piece of a string, as the source spells it.
+pub fn content(piece: &StringLiteral) -> TextRange {
+    let (flags, range) = (piece.flags, piece.range());
+    range
+        .add_start(flags.opener_len())
+        .sub_end(flags.closer_len())
+}
+
+/// Where `part` of the text in `whole` stands in the file.
+pub fn within(whole: TextRange, part: Range<usize>) -> TextRange {
+    let at = |offset| whole.start() + TextSize::try_from(offset).unwrap_or_default();
+    TextRange::new(at(part.start), at(part.end))
 }
 
 fn marker(old: &str) -> &'static str {
@@ -46,7 +62,8 @@ fn replace_piece(position: Position, flags: impl StringFlags, out: &mut Proposer
             position.excerpt()
         )
     };
-    out.replace_verbatim(position, new, hint);
+    let subtler = out.proposals.iter().map(|it| it.operator).next();
+    out.replace_verbatim(position, new, hint).subsumed_by = subtler;
 }
 
 fn has_placeholder(text: &str) -> bool {

@@ -6,6 +6,7 @@ import re
 import sys
 from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
+from enum import EnumMeta
 from fractions import Fraction
 from types import GetSetDescriptorType, MemberDescriptorType, ModuleType
 from typing import Any
@@ -83,6 +84,8 @@ def attribute(owner: object, name: str) -> Any:
         return getattr(owner, name)
     if kind is ModuleType:
         found = vars(owner).get(name, _ABSENT)
+    elif kind is EnumMeta:
+        found = vars(owner)["_member_map_"].get(name, _ABSENT)
     elif isinstance(owner, type) and kind is type:
         found = _inherited(owner, name)
     elif _inherited(kind, "__getattribute__") is object.__getattribute__:

@@ -176,7 +176,9 @@ class Observer:
             (texts[at], inert.shown(value)) for at, value in sorted(evaluation.operands.items())
         ]
         operands = [
-            (text, value) for text, value in shown if value and len(text) <= _LONGEST_OPERAND
+            (text, value)
+            for text, value in dict.fromkeys(shown)
+            if value and len(text) <= _LONGEST_OPERAND
         ]
         if gap is not None:
             subject.gap = gap

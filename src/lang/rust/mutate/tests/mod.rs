@@ -1,3 +1,4 @@
+mod everyday_bugs;
 mod names;
 mod placements;
 mod proposals;
@@ -7,19 +8,28 @@ use crate::model::{Edit, Filter, Operator};
 
 fn found(text: &str, settings: &MutationSettings) -> (Source, Found) {
     let source = Source::from_text("lib.rs", text);
-    let found = find(&source, &Defaults::default(), settings, false).unwrap();
+    let found = find(&source, &Declarations::default(), settings, false).unwrap();
     (source, found)
 }
 
-/// The whole text after each edit of one operator. Every edit of any operator must parse.
+/// The whole text after each edit of one operator that no other of it subsumes.
 fn edited(text: &str, operator: Operator) -> Vec<String> {
+    edited_where(text, operator, |subsumed_by| subsumed_by != Some(operator))
+}
+
+/// Every edit of any operator must parse.
+fn edited_where(
+    text: &str,
+    operator: Operator,
+    is_made: impl Fn(Option<Operator>) -> bool,
+) -> Vec<String> {
     let (source, found) = found(text, &MutationSettings::default());
     let mut texts = Vec::new();
     for (change, _) in found.proposals {
         let (span, text) = (change.span, change.replacement);
         let after = source.edited(vec![Edit { span, text }]);
         assert!(syntax::with_file(&after, |_| ()).is_ok(), "{after}");
-        texts.extend((change.operator == operator).then_some(after));
+        texts.extend((change.operator == operator && is_made(change.subsumed_by)).then_some(after));
     }
     texts
 }
@@ -77,21 +87,15 @@ fn a_range_gains_or_loses_its_end() {
 
 #[test]
 fn a_new_operator_never_regroups_its_neighbours() {
-    check(
-        Operator::Boolean,
-        "a && b && c",
-        &["a && b || c", "(a || b) && c"],
-    );
-    check(
-        Operator::Boolean,
-        "a || b || c",
-        &["(a || b) && c", "a && b || c"],
-    );
-    check(
-        Operator::Boolean,
-        "a || b && c",
-        &["a && (b && c)", "a || (b || c)"],
-    );
+    for (code, expected) in [
+        ("a && b && c", ["a && b || c", "(a || b) && c"]),
+        ("a || b || c", ["(a || b) && c", "a && b || c"]),
+        ("a || b && c", ["a && (b && c)", "a || (b || c)"]),
+    ] {
+        let wrap = |code: &str| format!("fn f() {{ {code} }}");
+        let swaps = edited_where(&wrap(code), Operator::Boolean, |by| by.is_some());
+        assert_eq!(swaps, expected.map(wrap));
+    }
     check(
         Operator::Arithmetic,
         "a ^ b & c",
@@ -127,7 +131,7 @@ fn arithmetic_that_could_not_compile_or_would_not_differ_is_left_alone() {
 fn constants_stay_in_their_base_and_type() {
     check(Operator::Constant, "0x0f_u8", &["0x10u8"]);
     check(Operator::Constant, "255", &["254"]);
-    check(Operator::Constant, "0.1f32", &["1.1f32"]);
+    check(Operator::Constant, "0.1f32", &["0.2f32"]);
     check(
         Operator::Constant,
         r#"(" ", "")"#,
@@ -157,10 +161,10 @@ fn conditions_and_guards_are_forced_unless_they_bind_names() {
     check(Operator::Boolean, "if let A = a && b && c {}", &[]);
     check(
         Operator::Conditional,
-        "match a { A if b => x, B => y }",
+        "match a { A if b => 1, B => 2 }",
         &[
-            "match a { A if true => x, B => y }",
-            "match a { A if false => x, B => y }",
+            "match a { A if true => 1, B => 2 }",
+            "match a { A if false => 1, B => 2 }",
         ],
     );
 }
@@ -174,7 +178,7 @@ fn an_arm_is_dropped_only_where_another_takes_over() {
     );
     check(
         Operator::Conditional,
-        "match a { Some(b) => x, None => y }",
+        "match a { Some(b) => 1, None => 2 }",
         &[],
     );
 }
@@ -248,7 +252,7 @@ fn a_body_is_kept_where_no_value_is_known_to_fit() {
 #[test]
 fn another_spelling_of_the_same_value_is_no_mutant() {
     check_body("fn f() -> Other { Other::default() }", &[]);
-    check_body("fn f() -> Vec<u8> { vec![] }", &[]);
+    check_body("fn f() -> Vec<T> { vec![] }", &[]);
 }
 
 #[test]
@@ -290,7 +294,12 @@ fn help_is_left_alone_only_where_clap_is_used() {
 fn the_xtask_package_is_left_alone() {
     let has_mutants = |path| {
         let source = Source::from_text(path, "fn f() -> u8 { 7 }");
-        let found = find(&source, &Defaults::default(), &Default::default(), false);
+        let found = find(
+            &source,
+            &Declarations::default(),
+            &Default::default(),
+            false,
+        );
         !found.unwrap().proposals.is_empty()
     };
     assert!(!has_mutants("xtask/src/main.rs"));
@@ -419,7 +428,7 @@ fn deep_nesting_is_mutated_or_refused_and_never_overflows() {
                 );
                 find(
                     &Source::from_text("lib.rs", &text),
-                    &Defaults::default(),
+                    &Declarations::default(),
                     &Default::default(),
                     false,
                 )

@@ -22,8 +22,8 @@ fn each_comparison_and_junction_has_its_counterparts() {
     check(Operator::Comparison, "a > b", &["a >= b", "a <= b"]);
     check(Operator::Comparison, "a >= b", &["a > b", "a < b"]);
     check(Operator::Comparison, "a != b", &["a == b"]);
-    check(Operator::Boolean, "a && b", &["a || b"]);
-    check(Operator::Boolean, "a || b", &["a && b"]);
+    check(Operator::Boolean, "cfg!(a) && b", &["cfg!(a) || b"]);
+    check(Operator::Boolean, "a || cfg!(b)", &["a && cfg!(b)"]);
 }
 
 #[test]
@@ -53,7 +53,7 @@ fn a_constant_is_one_less_only_where_one_more_might_not_fit() {
         );
     }
     let cases =
-        "63 64, 510 511, 0x0fu8 0x10u8, 0o7 0o10, 0b1 0b10, 0.1 1.1, 2f32 3f32, 1.5f32 2.5f32,
+        "63 64, 510 511, 0x0fu8 0x10u8, 0o7 0o10, 0b1 0b10, 0.6 1.6, 0.001 0.002, 2f32 3f32, 1.5f32 2.5f32,
         1e6 0.0, 999999.0 1000000.0, true false, false true";
     for (old, new) in pairs(cases) {
         check(Operator::Constant, old, &[new]);
@@ -73,7 +73,15 @@ fn each_type_has_the_values_that_fit_it() {
         ("(bool,)", "(false,)"),
         ("(bool, u8)", "(false, 0)"),
         ("String", r#"String::new() | "fang".into()"#),
-        ("vec::Vec<u8>", "vec::Vec::new()"),
+        ("vec::Vec<u8>", "vec::Vec::new() | vec::Vec::from([0])"),
+        (
+            "HashMap<String, bool>",
+            r#"Default::default() | [("fang".into(), false)].into()"#,
+        ),
+        ("[u8; N]", "[0; N] | [1; N]"),
+        ("&bool", "&false | &true"),
+        ("&mut char", "Box::leak(Box::new('x'))"),
+        ("Box<str>", r#""".into() | "fang".into()"#),
         ("Option<i8>", "None | Some(0) | Some(1)"),
         ("Arc<i8>", "Arc::new(0) | Arc::new(1)"),
         (
@@ -98,7 +106,7 @@ fn each_type_has_the_values_that_fit_it() {
 fn types_that_are_known_to_lack_a_default_get_none() {
     let kinds = "Bytes CharIndices Chars Child Command ControlFlow File Instant IpAddr JoinHandle
         Layout Lines MutexGuard NonNull Pin Poll RangeInclusive Receiver Ref RefMut Sender SocketAddr
-        SystemTime TcpListener TcpStream NonZeroU8 ParseError &u8 <A>::B";
+        SystemTime TcpListener TcpStream NonZeroU8 ParseError &T <A>::B";
     for kind in kinds
         .split_whitespace()
         .chain(["impl Send", "impl 'static + Send", "&mut str"])
@@ -129,6 +137,10 @@ fn a_type_is_looked_up_in_its_file_and_its_block() {
         ("struct S; impl Clone for S {} fn f() -> S { BODY }", &[]),
         ("struct S; impl S {} fn f() -> S { BODY }", &[]),
         ("type A = char; fn f() -> A { BODY }", &["'x'"]),
+        (
+            "type A<T> = Result<T, E>; fn f() -> A<char> { BODY }",
+            &["Ok('x')"],
+        ),
         ("type A = char; fn f() -> m::A { BODY }", default),
         (
             "type Result<T> = R<T, E>; fn f() -> Result<char> { BODY }",
