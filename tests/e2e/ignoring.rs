@@ -135,6 +135,21 @@ fn a_diff_does_not_override_a_comment() {
 }
 
 #[test]
+fn a_function_that_only_begins_with_uncovered_code_still_needs_a_test() {
+    let project = Project::small();
+    project.commit();
+    project.write(
+        "extra.py",
+        "def f(a):\n    import os  # pragma: no cover\n    b = a\n",
+    );
+    let report = project
+        .fang("run --diff HEAD --min-score 50 --json")
+        .exits(1)
+        .report();
+    assert_eq!(report.count("unreached"), 1);
+}
+
+#[test]
 fn uncovered_code_is_ignored_unless_its_filter_is_off() {
     let project = Project::small();
     let source =

@@ -68,11 +68,11 @@ fn rust_edits_that_undo_each_other_are_confirmed_apart() {
 #[test]
 fn a_longer_sleep_that_ends_is_no_timeout() {
     let app =
-        "import time\n\ndef retry(times):\n    for _ in range(times):\n        time.sleep(0.001)\n";
+        "import time\n\ndef retry(times):\n    for _ in range(times):\n        time.sleep(0)\n";
     let test = "import app\n\ndef test_retry():\n    app.retry(5)\n";
     let project = Project::with(&[("app.py", app), ("test_app.py", test)]);
     let report = project.report("run --all --no-confirm --operators constant");
-    assert_eq!(report.status("time.sleep(1.001)"), "survived");
+    assert_eq!(report.status("time.sleep(1)"), "survived");
 
     let project = tiny(&[
         "pub fn pause(n: u64) {\nstd::thread::sleep(std::time::Duration::from_secs(n - n))\n}\n\

@@ -16,6 +16,7 @@ mod database_servers;
 mod databases;
 mod detection;
 mod diffs;
+mod everyday_bugs;
 mod exemptions;
 mod formats;
 mod gates;

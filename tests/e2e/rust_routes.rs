@@ -107,7 +107,7 @@ fn an_edit_that_does_not_compile_is_found_without_halving_its_group() {
     assert_eq!(report.status("const LAST: usize = 3;"), "unviable");
     assert_eq!(
         (report.count("unviable"), report.count("unreached")),
-        (2, 64)
+        (2, 65)
     );
     // The statements and the constants each take all edits, the culprit and the others. One more
     // shows that the package builds without edits.
@@ -122,7 +122,7 @@ fn edits_that_overlap_are_compiled_in_one_build() {
     }\n";
     let project = tiny(&[code, SUM, TEST]);
     let (report, checks) = count_checks(&project, "");
-    assert_eq!((report.count("unreached"), checks), (13, 1));
+    assert_eq!((report.count("unreached"), checks), (14, 1));
 }
 
 #[test]

@@ -42,6 +42,29 @@ fn run(project: &Project, flags: &str) -> Report {
         .report()
 }
 
+#[test]
+fn a_test_that_watches_imports_keeps_the_fast_engine() {
+    let tests = "\
+import subprocess, sys
+
+WATCH = '''
+import builtins
+real = builtins.__import__
+def watch(name, scope=None, *rest):
+    scope and scope['__name__']
+    return real(name, scope, *rest)
+builtins.__import__ = watch
+import app
+assert app.double(3) == 6
+'''
+
+def test_imports():
+    subprocess.run([sys.executable, '-c', WATCH], check=True)
+";
+    let report = run(&project("def double(a):\n    return a * 2\n", tests), "");
+    assert_eq!(report.0["packages"][0]["engine"], "fast");
+}
+
 /// Of the lines that were noted since the last call, those with each start.
 fn notes(project: &Project, starts: [&str; 2]) -> [Vec<String>; 2] {
     let log = project.home.join("cache-log");

@@ -36,7 +36,7 @@ fn each_rust_survivor_has_its_evidence_and_a_home_for_its_test() {
     let report = check_evidence(&Project::copy_of("tests/fixtures/why/rust"), "");
     let hint = report.mutant("if count >= available {")["hint"].to_string();
     assert!(
-        hint.contains("`test_take_at_the_boundary`, in tests/stock.rs."),
+        hint.contains("`test_take_when_count_equals_available`, in tests/stock.rs."),
         "{hint}"
     );
 }
@@ -66,7 +66,7 @@ fn the_hint_names_a_test_and_its_file_and_is_cached_with_its_evidence() {
         assert_eq!(boundary["why"]["detail"], "1 evaluation; closest: age=30");
         assert_eq!(
             boundary["hint"],
-            "Add a test in which `age` equals `18`. Name it `test_is_adult_at_the_boundary`, in tests.py."
+            "Add a test in which `age` equals `18`. Name it `test_is_adult_when_age_equals_18`, in tests.py."
         );
     }
 }

@@ -267,7 +267,8 @@ pub fn wrapped(
 fn header(hits: &Path, start: &str) -> String {
     let hits = literal::string(&hits.to_string_lossy());
     let code = format!("{INSTALLER}\ninstall({hits})\n{start}");
-    format!("exec({}, {{}})", literal::string(&code))
+    // A hook on `__import__` may ask for the importer's name.
+    format!("exec({}, {{'__name__': '_fang'}})", literal::string(&code))
 }
 
 /// In the order in which insertions at one offset must stand. Of equal wraps, the first is outside.

@@ -179,6 +179,11 @@ impl Finder<'_> {
     pub fn drop_statement(&mut self, statement: &Stmt, expression: &Expr) {
         let is_own = match expression {
             Expr::Assign(it) => self.here.locals.has_a_value(self.text(&it.left)),
+            // Without its step, a loop would never end, which says nothing about the tests.
+            Expr::Binary(it) => {
+                matches!(it.op, BinOp::AddAssign(_) | BinOp::SubAssign(_))
+                    && !self.here.in_open_loop
+            }
             Expr::Macro(it) => {
                 let name = last_name(&it.mac.path);
                 self.types.declared(|it| it.is_effect(&name)) == Some(true)

@@ -50,6 +50,8 @@ pub struct Here {
     pub is_const: bool,
     /// Whether the innermost loop is a `loop`, whose type a new `break` would change.
     pub in_bare_loop: bool,
+    /// Whether some `loop` or `while` holds the code.
+    pub in_open_loop: bool,
     /// Values that fit what a `return` here returns.
     pub returns: Vec<String>,
     pub declining: Option<Declined>,
@@ -120,6 +122,7 @@ impl<'a> Finder<'a> {
                 cfg: Cfg::ALWAYS,
                 is_const: true,
                 in_bare_loop: false,
+                in_open_loop: false,
                 returns: Vec::new(),
                 declining: None,
                 guard: None,

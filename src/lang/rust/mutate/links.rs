@@ -27,6 +27,7 @@ impl Finder<'_> {
             )),
             ("abs", []) => self.propose(span, change(link, "", &format!("{receiver} is negative"))),
             _ if self.here.is_const => {}
+            ("round", []) => self.propose(span, change(link, "", "the number is to be rounded up")),
             ("trim", []) => {
                 let change = change(link, "", &format!("{receiver} has spaces around it"));
                 // A method of `str` is also one of `String`.

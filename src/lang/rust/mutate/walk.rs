@@ -55,6 +55,7 @@ impl Finder<'_> {
             self.found.flow.loops.push(first.start);
         }
         self.here.in_bare_loop = is_bare;
+        self.here.in_open_loop |= is_bare;
         self.visit_block(body);
     }
 
@@ -260,6 +261,7 @@ impl Finder<'_> {
                     Never::True,
                     Mark::Around(span_of(&it.body)),
                 );
+                self.here.in_open_loop = true;
                 self.loop_body(&it.body, false);
             }
             Expr::ForLoop(it) => {

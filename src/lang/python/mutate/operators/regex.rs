@@ -1,4 +1,4 @@
-//! Drops the anchors of a regular expression, and changes its quantifiers.
+//! Drops the anchors and lookarounds of a regular expression, and changes its quantifiers.
 
 use std::ops::Range;
 
@@ -26,7 +26,12 @@ pub fn propose(position: Position, out: &mut Proposer) {
     };
     let (whole, range) = (position.parent(), content(piece));
     let text = position.code.text(range);
-    let Some(anchors) = use_as_pattern(whole, text, out) else {
+    let by_its_look =
+        (piece.flags.prefix().is_raw() && looks_like_a_pattern(text)).then_some(Anchors {
+            start: false,
+            end: false,
+        });
+    let Some(anchors) = use_as_pattern(whole, text, out).or(by_its_look) else {
         return;
     };
     // Elsewhere a backslash may be the string's, and not the pattern's.
@@ -60,7 +65,18 @@ pub fn propose(position: Position, out: &mut Proposer) {
             "other text follows a match of the pattern".to_owned(),
         );
     }
-    for (atom, quantifier) in quantifiers(text).into_iter().take(MOST_QUANTIFIERS) {
+    let Parts {
+        quantifiers,
+        lookarounds,
+    } = parts(text);
+    for group in lookarounds {
+        let case = format!(
+            "only `{}` keeps the pattern from matching",
+            shorten(&text[group.clone()])
+        );
+        replace(group, "", case);
+    }
+    for (atom, quantifier) in quantifiers.into_iter().take(MOST_QUANTIFIERS) {
         let what = shorten(&text[atom..quantifier.start]);
         let (new, case) = match &text[quantifier.clone()] {
             "+" => (
@@ -112,8 +128,20 @@ fn use_as_pattern(string: Position, text: &str, out: &Proposer) -> Option<Anchor
     })
 }
 
-/// Each with the start of what it repeats. Those of `.` are left out, since any text fits them.
-fn quantifiers(pattern: &str) -> Vec<(usize, Range<usize>)> {
+/// For a pattern in a table, which other code compiles.
+fn looks_like_a_pattern(text: &str) -> bool {
+    let signs = r"(?: (?= (?! (?< (?P< \d+ \d* \d{ \s+ \s* \w+ \w*";
+    signs.split(' ').any(|it| text.contains(it))
+}
+
+struct Parts {
+    /// Each with the start of what it repeats. Those of `.` are left out, since any text fits them.
+    quantifiers: Vec<(usize, Range<usize>)>,
+    lookarounds: Vec<Range<usize>>,
+}
+
+fn parts(pattern: &str) -> Parts {
+    let mut lookarounds = Vec::new();
     let (mut found, mut groups, mut atom) = (Vec::new(), Vec::new(), None);
     let mut at = 0;
     while let Some(letter) = pattern[at..].chars().next() {
@@ -129,7 +157,15 @@ fn quantifiers(pattern: &str) -> Vec<(usize, Range<usize>)> {
                 groups.push(at);
                 atom = None;
             }
-            ')' => atom = groups.pop(),
+            ')' => {
+                atom = groups.pop();
+                let looks = |start: &usize| {
+                    ["(?=", "(?!", "(?<=", "(?<!"]
+                        .iter()
+                        .any(|it| pattern[*start..].starts_with(it))
+                };
+                lookarounds.extend(atom.filter(looks).map(|start| start..at + 1));
+            }
             '|' | '^' | '$' | '.' => atom = None,
             '#' if pattern.contains('\n') => {
                 (length, atom) = (rest.find('\n').unwrap_or(rest.len()), None)
@@ -140,7 +176,10 @@ fn quantifiers(pattern: &str) -> Vec<(usize, Range<usize>)> {
         }
         at += length;
     }
-    found
+    Parts {
+        quantifiers: found,
+        lookarounds,
+    }
 }
 
 /// Of a leading `{2}`, `{2,}` or `{2,5}`.
@@ -188,6 +227,12 @@ mod tests {
     }
 
     #[test]
+    fn a_pattern_in_a_table_is_known_by_its_look() {
+        check_in("RULES = [r'@']", r"^\w*(?!a)", &[r"^\w+(?!a)", r"^\w*"]);
+        check_in("PATHS = [r'@']", r"C:\data\*", &["XX"]);
+    }
+
+    #[test]
     fn quantifiers_change_but_not_what_only_looks_like_one() {
         let code = "re.match(r'@', a)";
         check_in(
@@ -196,7 +241,7 @@ mod tests {
             &[r"\d+é+?(?:b)?", r"\d{5}é*?(?:b)?", r"\d{5}é+?(?:b)"],
         );
         check_in(code, r"[]*\]+]*a{2,}", &[r"[]*\]+]+a{2,}", r"[]*\]+]*a*"]);
-        check_in(code, r"\+.*a{b(?=c)[", &["XX"]);
+        check_in(code, r"\+.*a{b(?:c)[", &["XX"]);
         check_in("re.match(r'''@''', a)", "a # why?\nb", &["XX"]);
     }
 }

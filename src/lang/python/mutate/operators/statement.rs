@@ -1,6 +1,6 @@
-//! Drops statements that act without binding a name, and swaps `break` with `continue`.
+//! Drops statements that act without binding a new name, and swaps `break` with `continue`.
 
-use ruff_python_ast::{AnyNodeRef, Expr, Stmt, StmtAssign, StmtRaise};
+use ruff_python_ast::{AnyNodeRef, Expr, Operator, Stmt, StmtAssign, StmtRaise};
 use ruff_text_size::{Ranged, TextRange};
 
 use super::super::syntax::{assigned, last_name, without_await};
@@ -56,6 +56,15 @@ fn droppable(position: Position<'_>) -> Option<(Vec<&Expr>, String)> {
             Some((parts.collect(), raise_hint(position, raise)))
         }
         AnyNodeRef::StmtAssign(assign) => assignment(&*assign.value),
+        // Something else has bound the name, or this would fail.
+        AnyNodeRef::StmtAugAssign(assign) if assign.target.is_name_expr() => {
+            let is_step = matches!(assign.op, Operator::Add | Operator::Sub);
+            let hint = format!(
+                "Assert on a result that depends on `{}`.",
+                position.excerpt()
+            );
+            (is_step && !may_end_a_loop(position)).then(|| (vec![&*assign.value], hint))
+        }
         AnyNodeRef::StmtAugAssign(assign) => assignment(&*assign.value),
         AnyNodeRef::StmtAnnAssign(assign) => assignment(assign.value.as_deref()?),
         AnyNodeRef::StmtDelete(delete) if delete.targets.iter().all(binds_no_name) => {
@@ -79,6 +88,14 @@ fn droppable(position: Position<'_>) -> Option<(Vec<&Expr>, String)> {
         }
         _ => None,
     }
+}
+
+/// A loop that never ends says nothing about the tests.
+fn may_end_a_loop(step: Position) -> bool {
+    let mut outer = step
+        .ancestors()
+        .take_while(|it| !it.node.is_stmt_function_def());
+    outer.any(|it| it.node.is_stmt_while())
 }
 
 /// Without its last binding a name would stop being local, even in runs that never come here.
@@ -177,6 +194,7 @@ mod tests {
             "raise",
             "a.b = c",
             "a[b] += c",
+            "a -= b",
             "a.b: int = c",
             "a.b, a.c = d",
             "del a[b]",
@@ -189,7 +207,7 @@ mod tests {
     fn bindings_and_yields_stay() {
         for text in [
             "a = b",
-            "a += b",
+            "while a: a += b",
             "a.b, c = d",
             "del a",
             "f(a := b)",

@@ -108,6 +108,7 @@ fn a_link_of_a_chain_loses_its_effect() {
         ],
     );
     check(Call, "repeat(a).take(n)", &[]);
+    check(Call, "a.round()", &["a"]);
     check(Call, "a.trim().len()", &["a.len()"]);
     check(Call, "a.clamp(b, c)", &["a.min(c)", "a.max(b)"]);
     check(Call, "a.min(b)", &["a.max(b)", "a"]);
@@ -135,6 +136,11 @@ fn a_builder_loses_each_call_that_hands_it_on() {
 #[test]
 fn a_variable_loses_an_assignment_only_if_it_has_a_value_without() {
     check(Statement, "let mut a = b; a = c;", &["let mut a = b; "]);
+    check(
+        Statement,
+        "a += b; while c { a -= b; }",
+        &[" while c { a -= b; }"],
+    );
     check(Statement, "let mut a; a = c; { let mut a = b; }", &[]);
 }
 
