@@ -3,7 +3,7 @@
 use super::test_names::TestNames;
 use crate::model::{
     Difference, Evidence, Explanation, Mutant, Never, Operator, Rewrite, SuggestedTest, Untaken,
-    Why, WhyKind,
+    Why, WhyKind, separates_words,
 };
 
 const MOST_TESTS_NAMED: usize = 2;
@@ -159,13 +159,14 @@ fn not_asserted(
         (named, []) => format!(" in {}", named.join(" and ")),
         (named, _) => format!(" in {} and others", named.join(", ")),
     };
+    let path = observed.original.strip_suffix(mutant.original());
+    let is_bare = path.is_some_and(|it| {
+        it.chars()
+            .all(|it| ".:".contains(it) || !separates_words(it))
+    });
     let hint = match (mutant.change.operator, tests.first()) {
-        // The operator knows what a bare literal is used for.
-        _ if observed.original == mutant.original()
-            && mutant.change.operator == Operator::Constant =>
-        {
-            mutant.change.hint.clone()
-        }
+        // The operator knows what a bare literal or variant is used for.
+        (Operator::Constant, _) if is_bare => mutant.change.hint.clone(),
         (Operator::Return | Operator::Statement | Operator::Body, _) => mutant.change.hint.clone(),
         // Later code may hide the difference for this input, which no assertion could mend.
         (_, Some(test)) => format!(

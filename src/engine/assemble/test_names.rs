@@ -19,7 +19,7 @@ const SIGNS: [(&str, &str); 8] = [
     ("!=", " differs from "),
     (" < ", " below "),
     (" > ", " above "),
-    ("!", " not "),
+    (" !", " not "),
     ("-", " minus "),
 ];
 
@@ -95,9 +95,13 @@ fn topic(hint: &str, subject: &str) -> String {
         }
         None => ("checks", Vec::from_iter(hint.split('`').skip(1).step_by(2))),
     };
-    let is_subject = |code: &str| code.len() > 2 && subject.ends_with(&code.to_snake_case());
+    let is_subject = |code: &str| {
+        (first == "checks" || code.ends_with("()"))
+            && code.len() > 2
+            && subject.ends_with(&code.to_snake_case())
+    };
     let text = Vec::from_iter(pieces.into_iter().filter(|it| !is_subject(it))).join("`");
-    let text = format!(" {text}").replace(" a ", " ");
+    let text = format!(" {text}").replace(" a ", " ").replace('`', " ");
     let text = (SIGNS.iter()).fold(text, |text, (sign, word)| text.replace(sign, word));
     let text = text.to_snake_case();
     let is_telling = |word: &&str| word.is_ascii() && !FILLERS.split(' ').any(|it| it == *word);
