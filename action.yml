@@ -74,6 +74,7 @@ runs:
       shell: bash
       env:
         FANG_ACTION_REPOSITORY: ${{ github.action_repository }}
+        FANG_ACTION_REF: ${{ github.action_ref }}
       run: python3 -BE "$GITHUB_ACTION_PATH/.github/action/install.py"
 
     - name: Restore an earlier build of fang

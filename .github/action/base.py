@@ -23,12 +23,16 @@ def prepare(project: Path, wanted: str) -> str:
             "git finds no commit in the project folder, so there is no diff. Install git before "
             "actions/checkout and list the workspace in `safe.directory`, or set `args: --all`."
         )
-    if wanted:
-        return clone.reach(wanted)
     target = os.environ.get("GITHUB_BASE_REF")
-    if target and head == os.environ["GITHUB_SHA"]:
-        return base_of_merge_commit(clone, target)
-    return clone.reach(f"origin/{target}" if target else base_of_event())
+    if wanted:
+        base = clone.reach(wanted)
+    elif target and head == os.environ["GITHUB_SHA"]:
+        base = base_of_merge_commit(clone, target)
+    else:
+        base = clone.reach(f"origin/{target}" if target else base_of_event())
+    if tip := clone.commit(base):
+        clone.reach_submodules(clone.git("merge-base", tip, head).stdout.strip() or tip)
+    return base
 
 
 def for_config(project: Path, wanted: str, diff: str) -> str:
@@ -116,6 +120,21 @@ class Clone:
                 break
             self.ask_origin("fetch", "--no-tags", f"--depth={depth}", "origin", *self.boundary())
         return revision
+
+    def reach_submodules(self, start: str) -> None:
+        """Fetch the commit that each moved submodule was at. fang names any that stays missing."""
+        top = Path(self.git("rev-parse", "--show-toplevel").stdout.rstrip("\n"))
+        fields = self.git("diff-tree", "-r", "-z", start, "HEAD").stdout.split("\0")
+        for change, path in zip(fields[::2], fields[1::2]):
+            old_mode, _, old, *_ = change.split()
+            if old_mode == ":160000" and (top / path / ".git").exists():
+                inner = Clone(top / path)
+                if not inner.commit(old):
+                    depth = ["--depth=1"] if inner.boundary() else []
+                    inner.git(
+                        "fetch", "--no-tags", "--no-recurse-submodules", *depth, "origin", old
+                    )
+                inner.reach_submodules(old)
 
     def fetch_name(self, name: str) -> str | None:
         """Fetch a commit, branch or tag, if origin has it."""

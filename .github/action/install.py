@@ -57,6 +57,10 @@ def download(fang: Path) -> bool:
     repository = workflow.given("repository")
     if not repository:
         return False
+    # A commit or a branch may hold other code than the release, whose files can also be replaced.
+    if not f"v{version()}.".startswith(workflow.given("ref") + "."):
+        print("The action is not used by a version's tag, so fang is built from its source")
+        return False
     release = f"{os.environ['GITHUB_SERVER_URL']}/{repository}/releases/download/v{version()}"
     name = f"fang-{target()}.tar.gz"
     try:

@@ -1,7 +1,9 @@
 # Splits a pull request's mutants over three machines. Copy to .github/workflows/ and replace OWNER.
 name: Mutation testing
 
-on: pull_request
+on:
+  pull_request:
+  merge_group: # a merge queue waits for each required check
 
 permissions:
   contents: read

@@ -25,6 +25,7 @@ ROOT = Path(__file__).resolve().parents[2]
 ACTION = "OWNER/fang@v0.1.0"
 CHECKOUT = {"uses": "actions/checkout@v6"}
 OUTPUT = re.compile(r"(\S+)<<(\w+)\n(.*?)\n\2\n", re.DOTALL)
+VERSION = re.findall(r'^version = "(.+)"$', (ROOT / "Cargo.toml").read_text(), re.MULTILINE)[0]
 
 
 def load(path: str) -> Any:
@@ -46,6 +47,7 @@ class GitHub:
     server: Server
     event_name: str = "pull_request"
     ref: str = "refs/pull/7/merge"
+    action_ref: str = f"v{VERSION}"
     event: dict[str, Any] = field(default_factory=dict)
     caches: dict[str, tuple[str, Path]] = field(default_factory=dict)
     artifacts: dict[str, dict[str, bytes]] = field(default_factory=dict)
@@ -176,7 +178,8 @@ class Job:
         assert inputs.keys() <= action["inputs"].keys()
         for name, declared in action["inputs"].items():
             inputs.setdefault(name, render(declared.get("default"), self.contexts))
-        github = {**self.contexts["github"], "action_repository": "OWNER/fang"}
+        own = {"action_repository": "OWNER/fang", "action_ref": self.github.action_ref}
+        github = {**self.contexts["github"], **own}
         contexts = {**self.contexts, "github": github, "inputs": inputs, "steps": {}}
         self.env["GITHUB_ACTION_PATH"] = str(ROOT)
         self.run(action["runs"]["steps"], contexts)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import pytest
-from origin import UNTESTED, git
+from origin import UNTESTED, Origin, git
 from runner import CHECKOUT, GitHub, Job, use
 
 
@@ -65,6 +65,23 @@ def test_a_merge_is_compared_with_the_commit_before_it(github: GitHub, event: st
         github.ref, github.event = "refs/heads/queue", {"merge_group": {"base_sha": before}}
     github.origin.git("update-ref", github.ref, "refs/pull/7/merge")
     check(github, {"fees.py"})
+
+
+def test_the_earlier_commit_of_a_bumped_submodule_is_fetched(github: GitHub) -> None:
+    origin, library = github.origin, Origin(github.root / "library")
+    allowed = ("-c", "protocol.file.allow=always")
+    origin.git("switch", "main")
+    origin.git(*allowed, "submodule", "add", "-b", "main", library.path.as_uri(), "lib")
+    origin.commit("main", {})
+    origin.git("switch", "feature")
+    origin.git("merge", "--message=update", "main")
+    library.commit("main", {"bumped.py": UNTESTED})
+    origin.git(*allowed, "submodule", "update", "--remote")
+    origin.push({})
+    submodules = {"run": f"git {' '.join(allowed)} submodule update --init --depth=1"}
+    action = use(json="fang.json", args="--operators arithmetic")
+    job = Job(github).run([CHECKOUT, submodules, action])
+    assert job.code == 0 and job.mutated() == {"fees.py", "lib/bumped.py"}
 
 
 def test_a_checkout_of_the_target_branch_does_not_pass_as_an_empty_change(github: GitHub) -> None:

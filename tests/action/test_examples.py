@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
+import pytest
 from runner import CHECKOUT, GitHub, Job, load
 
 REPORTS = {"fang-report.html", "fang-badge.svg", "fang-comment.md"}
@@ -29,6 +30,17 @@ def check_shards(github: GitHub) -> Job:
 def test_the_single_job_uploads_its_reports_after_a_failed_gate(github: GitHub) -> None:
     [job] = github.workflow(load("examples/ci/github.yml")["jobs"])
     assert job.code == 1 and github.artifacts["fang"].keys() == REPORTS
+
+
+@pytest.mark.parametrize("example", ["github", "github-matrix"])
+def test_the_gate_holds_in_a_merge_queue(github: GitHub, example: str) -> None:
+    workflow = load(f"examples/ci/{example}.yml")
+    # YAML reads the key `on` as true.
+    assert "merge_group" in workflow[True]
+    github.event_name, github.ref = "merge_group", "refs/heads/queue"
+    github.event = {"merge_group": {"base_sha": github.origin.git("rev-parse", "main")}}
+    github.origin.git("update-ref", github.ref, "refs/pull/7/merge")
+    assert github.workflow(workflow["jobs"])[-1].code == 1 and not github.server.comments
 
 
 def test_the_github_matrix_equals_one_run_and_misses_no_shard(github: GitHub) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+import pytest
 from runner import CHECKOUT, ROOT, GitHub, Job, use, write_program
 
 
@@ -14,6 +15,14 @@ def test_the_release_of_its_own_version_wins_over_another_fang(
     job = Job(github).run([CHECKOUT, use(diff="HEAD"), {"run": "fang --version"}])
     assert job.code == 0 and job.log.endswith(f"fang {release.rpartition('/v')[2]}\n")
     assert f"GET {release}/SHA256SUMS" in github.server.requests
+
+
+@pytest.mark.parametrize("ref", ["0f" * 20, "main", "v0.1.01"])
+def test_any_other_ref_is_built_from_its_own_source(github: GitHub, release: str, ref: str) -> None:
+    github.action_ref = ref
+    write_program(github.programs / "cargo", "exit 1")
+    job = github.action()
+    assert "could not build" in job.summary and not github.server.requests
 
 
 def test_an_archive_that_fails_its_checksum_is_not_unpacked(github: GitHub, release: str) -> None:
