@@ -16,6 +16,9 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
     .remove(b'_');
 
+/// GitHub refuses a run with more.
+const MOST_RESULTS: usize = 25_000;
+
 struct Rule {
     id: &'static str,
     level: &'static str,
@@ -96,18 +99,27 @@ pub fn render(report: &Report) -> Result<String> {
     let untested =
         untested_changes(report).map(|(text, place)| result(&UNTESTED_CHANGE, &text, place));
     let mutants = mutants.map(|m| mutant(report, m));
-    let results = Vec::from_iter(
+    let mut results = Vec::from_iter(
         missed
             .chain(exempted)
             .chain(lost)
             .chain(mutants)
             .chain(untested),
     );
+    let total = results.len();
+    results.truncate(MOST_RESULTS);
+    let cut = (total > MOST_RESULTS).then(|| {
+        format!(
+            "Only the first {MOST_RESULTS} of {total} results are here, since GitHub takes no more. \
+             The JSON report has them all."
+        )
+    });
     let problem = gates::problem(report);
     let notes = report
         .notices
         .iter()
         .cloned()
+        .chain(cut)
         .chain(change::caveats(report));
     let notes = Vec::from_iter(
         notes

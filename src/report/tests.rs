@@ -180,6 +180,25 @@ fn sarif_ranks_a_failed_gate_survivors_and_timeouts() {
 }
 
 #[test]
+fn sarif_keeps_to_githubs_limit_and_drops_the_least_urgent_results() {
+    let mut report = typical(&gated());
+    let timeout = report
+        .mutants
+        .iter()
+        .find(|it| it.status == Status::Timeout);
+    report
+        .mutants
+        .extend(vec![timeout.unwrap().clone(); 25_000]);
+    let run = &document(Format::Sarif, &report)["runs"][0];
+    let results = run["results"].as_array().unwrap();
+    assert_eq!(
+        (results.len(), &results[3]["level"]),
+        (25_000, &json!("warning"))
+    );
+    assert!(run["invocations"].to_string().contains("25000 of 25005"));
+}
+
+#[test]
 fn a_sarif_message_holds_no_link_and_no_placeholder() {
     let sarif = document(Format::Sarif, &hostile());
     let message = sarif["runs"][0]["results"][1]["message"]["text"].as_str();
