@@ -6,6 +6,8 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::time::Instant;
 
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::Errno;
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -69,20 +71,26 @@ impl Channel {
                 let Some(wait) = stop.next_wait(limit)? else {
                     return Ok(Received::TimedOut);
                 };
-                self.socket
-                    .get_ref()
-                    .set_read_timeout(Some(wait))
-                    .map_err(broken)?;
+                // macOS refuses to set a timeout on a socket whose peer has closed.
+                let mut polled = [PollFd::new(self.socket.get_ref(), PollFlags::IN)];
+                match poll(&mut polled, Timespec::try_from(wait).ok().as_ref()) {
+                    Ok(0) | Err(Errno::INTR) => continue,
+                    Ok(_) => {}
+                    Err(error) => return Err(broken(error.into())),
+                }
             }
-            match self.socket.read_until(b'\n', &mut self.line) {
-                Ok(0) => return Ok(Received::Closed),
-                Ok(_) => {}
+            // Reading on to the end of the line could block.
+            let mut arrived = match self.socket.fill_buf() {
+                Ok([]) => return Ok(Received::Closed),
+                Ok(arrived) => arrived,
                 Err(error) if error.kind() == ErrorKind::ConnectionReset => {
                     return Ok(Received::Closed);
                 }
-                Err(error) if error.kind() == ErrorKind::WouldBlock => {}
+                Err(error) if error.kind() == ErrorKind::Interrupted => continue,
                 Err(error) => return Err(broken(error)),
-            }
+            };
+            let taken = arrived.read_until(b'\n', &mut self.line).map_err(broken)?;
+            self.socket.consume(taken);
         }
         let message = serde_json::from_slice(&self.line).map_err(|error| broken(error.into()));
         self.line.clear();
@@ -95,4 +103,35 @@ fn broken(error: io::Error) -> Error {
         format!("lost contact with a test process: {error}"),
         "Run again; if it recurs, use --engine plain.",
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn half_a_line_times_out_and_what_a_closed_peer_has_sent_still_arrives() {
+        let (mut channel, far_end) = Channel::pair().unwrap();
+        let mut peer = UnixStream::from(far_end);
+        let mut receive = || {
+            let limit = Instant::now() + Duration::from_millis(200);
+            format!(
+                "{:?}",
+                channel
+                    .receive::<u32>(Some(limit), &Stop::default())
+                    .unwrap()
+            )
+        };
+        peer.write_all(b"1").unwrap();
+        assert_eq!(receive(), "TimedOut");
+        peer.write_all(b"2\n3\n").unwrap();
+        peer.shutdown(std::net::Shutdown::Both).unwrap();
+        assert_eq!(
+            [(); 3].map(|()| receive()),
+            ["Message(12)", "Message(3)", "Closed"]
+        );
+        assert_eq!(channel.socket.get_ref().read_timeout().unwrap(), None);
+    }
 }
