@@ -200,6 +200,56 @@ fn infection_gets_the_diff_and_a_config_that_asks_for_its_log() {
 }
 
 #[test]
+fn infection_gets_only_its_sources() {
+    let project = changed("infection", "src/Cart.php", "total >= 50");
+    project.write("bin/tool.php", "<?php echo 1 + 2;");
+    let script = "[ $1 = --version ] && echo Infection version 0.35.0 && exit\n\
+                  printf ' [OK] No source file found for the\\n      filter applied to the configured sources.'";
+    let notes = stand_in(&project, "vendor/bin/infection", script);
+    let skipped = |scope: &str| {
+        let report = project.report(&format!("run {scope} --tool infection --min-score 80"));
+        let skipped = report.0["skipped"].as_array().unwrap().iter();
+        skipped
+            .filter(|it| it["reason"] == "infection leaves it out by its config")
+            .count()
+    };
+    assert_eq!((skipped("--paths bin"), notes.exists()), (1, false));
+    assert_eq!(skipped("--paths bin --paths src/Cart.php"), 2);
+    assert!(
+        fs::read_to_string(notes)
+            .unwrap()
+            .ends_with("--with-uncovered ./src/Cart.php\n")
+    );
+}
+
+#[test]
+#[ignore = "needs Go, which tests/services/run installs"]
+fn a_go_mutant_that_does_not_build_is_no_kill() {
+    let project = changed("go-mutesting", "cart.go", "c.Total >= 50");
+    let report = fs::read(project.root.join("report.json")).unwrap();
+    let report: serde_json::Value = serde_json::from_slice(&report).unwrap();
+    let verdict = |at: usize| report["killed"][at]["processOutput"].as_str().unwrap();
+    // As go-mutesting does it, for two of the kills in its report.
+    let script = format!(
+        "cp util.go old; echo 'var _ = missing' >> util.go; go test -vet=off; mv old util.go\n\
+         printf %s '{}'\n\
+         cp cart.go old; sed 's/+=/-=/' old > cart.go; go test -vet=off; mv old cart.go\n\
+         printf %s '{}'\ntouch report.json",
+        verdict(0),
+        verdict(1)
+    );
+    stand_in(&project, "vendor/bin/go-mutesting", &script);
+    // Go takes a folder of this name for its own.
+    let found = project.report("run --all --tool go-mutesting --env GOFLAGS='-mod=mod -vet=off'");
+    let [kills, skips] =
+        ["killedCount", "skippedCount"].map(|it| report["stats"][it].as_u64().unwrap());
+    assert_eq!(
+        [found.count("killed"), found.count("unviable")],
+        [kills - 1, skips + 1]
+    );
+}
+
+#[test]
 fn go_mutesting_edits_only_a_copy_and_needs_a_green_suite() {
     let project = changed("go-mutesting", "cart.go", "c.Total >= 50");
     let script =

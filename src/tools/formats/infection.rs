@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use serde::Deserialize;
 
+use super::go_mutesting_text::build_failure;
 use super::{Format, Hunk, Input, Outcome, Reading, ReportedLocation, Results, Shape};
 use crate::model::{Counts, Status};
 
@@ -157,6 +158,11 @@ fn read_go(input: &Input) -> Reading {
     let (mut results, stats, mut totals) = Log::read(input)?;
     results.are_reprints_faithful = true;
     totals.unviable += stats.skipped_count as usize;
-    let results = results.totalling(totals, stats.total_mutants_count as usize)?;
+    let mut results = results.totalling(totals, stats.total_mutants_count as usize)?;
+    for outcome in &mut results.outcomes {
+        if outcome.detail.as_deref().and_then(build_failure).is_some() {
+            outcome.status = Status::Unviable;
+        }
+    }
     Ok(results.scoring("score", Some(100.0 * stats.msi)))
 }

@@ -16,6 +16,7 @@ mod results;
 mod stryker;
 mod yaml;
 
+pub use go_mutesting_text::build_failures;
 pub use hunk::{Hunk, without_spaces};
 pub use input::{Input, Shape};
 pub use mutmut3::{folder_of as mutmut_folder_of, pattern as mutmut_pattern};
