@@ -83,14 +83,14 @@ impl Choice {
                 let has_checks = change.is_some() && mode == Mode::Run;
                 let is_chosen =
                     &mut |it: &Mutant| is_held(it) && (has_checks || !it.checks_function());
-                Ok((Plan::make(scope, change, context, is_chosen)?, None))
+                Ok((Plan::make(scope, change, mode, context, is_chosen)?, None))
             }
             Among::LastRun { mut update, .. } => {
                 Ok((update.plan(scope, context, &is_held)?, Some(*update)))
             }
             Among::Ids(ids) => {
                 let is_named = &mut |it: &Mutant| ids.contains(&it.id) && is_held(it);
-                let mut plan = Plan::make(scope, None, context, is_named)?;
+                let mut plan = Plan::make(scope, None, mode, context, is_named)?;
                 if let Some(id) = ids.iter().find(|id| plan.mutants().all(|it| it.id != **id)) {
                     return Err(Error::new(
                         format!(

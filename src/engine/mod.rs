@@ -15,6 +15,7 @@ mod propose;
 pub mod regions;
 mod retest;
 mod side_run;
+mod skipped_tests;
 mod test_files;
 mod trial;
 
@@ -109,8 +110,10 @@ pub fn doctor(settings: &Settings, stop: &Stop) -> Diagnosis {
         );
         checks.push(Check::failed("sources", Health::Warning, &error));
     }
-    let checks = scope::diagnose(settings, stop)
-        .into_iter()
+    let unheeded = tools::ForeignConfig::unheeded(settings).into_iter();
+    let checks = unheeded
+        .map(|it| Check::failed("config", Health::Warning, &it.into()))
+        .chain(scope::diagnose(settings, stop))
         .chain(checks)
         .collect();
     Diagnosis { checks, detection }

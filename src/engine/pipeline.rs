@@ -7,12 +7,16 @@ use super::change::Change;
 use super::choice::Choice;
 use super::clock::PhaseClock;
 use super::plan::{self, nested};
-use super::{Emit, Mode, compare, conditional, delegate, gated, measure, pool, retest, test_files};
+use super::{
+    Emit, Mode, compare, conditional, delegate, gated, measure, pool, retest, skipped_tests,
+    test_files,
+};
 use crate::lang::Context;
 use crate::model::{Error, Event, Phase, Report, Result, Timings};
 use crate::sandbox::Stop;
 use crate::scope::Scope;
 use crate::settings::{Nested, Settings, ToolChoice};
+use crate::tools::ForeignConfig;
 
 pub fn run(mode: Mode, settings: &Settings, stop: &Stop, emit: Emit) -> Result<Report> {
     let began = Instant::now();
@@ -62,6 +66,8 @@ fn own_report(
     let configs = nested::above(mutated.map(|(source, _)| source.path.as_str()), settings)?;
     let notices = settings.overrides.config.base_notice().into_iter();
     let notices = notices.chain(configs.iter().flat_map(Nested::notices));
+    let unheeded = ForeignConfig::unheeded(settings).into_iter();
+    let notices = notices.chain(unheeded.map(|it| format!("{}. {}", it.cause, it.next_step)));
     notices.for_each(|notice| context.notice(notice));
     let has_work = mode == Mode::Run && (update.is_some() || !plan.packages.is_empty());
     let test_functions = has_work
@@ -95,7 +101,9 @@ fn own_report(
         .into_iter()
         .filter(|_| is_of_a_change)
         .collect();
+    let skipped = skipped_tests::announce(&plan, &context);
     let mut report = assemble::report(plan, &scope, change.is_some(), settings, cut);
+    skipped_tests::name_in_findings(&skipped, &mut report.mutants, &context)?;
     (report.test_functions, report.exemptions) = (test_functions, exemptions);
     report.tests_digest = tests_digest;
     if mode == Mode::Run {

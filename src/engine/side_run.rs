@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::change::Change;
 use super::plan::Plan;
-use super::{assemble, measure};
+use super::{Mode, assemble, measure};
 use crate::lang::Context;
 use crate::model::{Error, LineSet, Mutant, MutantId, MutantReport, Result, Verdict};
 use crate::scope::ScopedFile;
@@ -40,7 +40,7 @@ pub fn whole_files<'a>(paths: impl Iterator<Item = &'a str>) -> Vec<ScopedFile> 
 
 /// A run that is cut short is `Error::Stopped`.
 pub fn test(plan: &mut Plan, context: &Context) -> Result<()> {
-    plan.find_suites(context)?;
+    plan.find_suites(Mode::Run, context)?;
     match measure::measure(plan, context)? {
         true => Err(Error::Stopped),
         false => Ok(()),

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use crate::lang::{self, Context, Language};
+use crate::lang::{self, Context, Language, TestFiles};
 use crate::model::{Result, Source};
 
 /// What `read` gives for each source that may hold tests, and that `is_wanted` by its path.
@@ -13,11 +13,11 @@ pub fn read_each<T: Send>(
     is_wanted: impl Fn(&str, &dyn Language) -> bool + Sync,
     read: impl Fn(&Source, &dyn Language) -> T + Sync,
 ) -> Result<Vec<T>> {
-    let snapshot = context.snapshot()?;
+    let (snapshot, tests) = (context.snapshot()?, TestFiles::of(context));
     let read = |file: &Path| {
         let path = file.strip_prefix(snapshot.project()).ok()?.to_str()?;
-        let language =
-            lang::of(path).filter(|it| it.may_hold_tests(path) && is_wanted(path, *it))?;
+        let language = lang::of(path).filter(|it| is_wanted(path, *it))?;
+        (language.keeps_tests_in_sources() || tests.holds(path)).then_some(())?;
         let is_regular = snapshot.root().join(file).is_file();
         let bytes = is_regular.then(|| context.read_source(path).ok())??;
         Some(read(&language.decode(path, &bytes).ok()?, language))

@@ -7,6 +7,7 @@ pub mod fuzz;
 mod numbers;
 mod python;
 mod rust;
+mod test_files;
 mod text;
 
 use std::collections::BTreeSet;
@@ -20,7 +21,8 @@ pub use crate::runner::Context;
 use crate::runner::{EngineKind, PartialSuite, TestRunner};
 use crate::scope::ScopedFile;
 use crate::settings::Settings;
-pub use text::text_of;
+pub use test_files::{IsTest, ReadFile, TestFiles};
+pub use text::{ini_section, text_of};
 
 pub const LANGUAGES: &[&dyn Language] = &[&python::Python, &rust::Rust];
 
@@ -37,6 +39,9 @@ pub trait Language: Sync {
 
     /// Whether a claimed file holds only tests, going by its path alone.
     fn is_test(&self, path: &str) -> bool;
+
+    /// The same, but by the test runner's configuration and by content too.
+    fn test_files<'a>(&self, read: ReadFile<'a>) -> IsTest<'a>;
 
     /// Names of the files that make a folder a package.
     fn manifests(&self) -> &'static [&'static str];
@@ -71,10 +76,10 @@ pub trait Language: Sync {
     /// For each edit of the source, the state beyond one test that it may change.
     fn effects(&self, source: &Source, edits: &[&Candidate]) -> Vec<Effects>;
 
-    /// Whether a claimed file may define tests, going by its path alone.
-    fn may_hold_tests(&self, path: &str) -> bool;
+    /// Whether any claimed file may define tests.
+    fn keeps_tests_in_sources(&self) -> bool;
 
-    /// How many test functions such a file defines.
+    /// How many test functions a file defines.
     fn count_tests(&self, text: &str) -> usize;
 
     /// What `fang doctor` says of this language; nothing where the project does not use it.

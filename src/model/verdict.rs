@@ -30,6 +30,8 @@ pub enum Verdict {
     Refused {
         detail: String,
     },
+    /// The runner has collected tests from the mutant's file.
+    TestCode,
     /// Fang's own failure.
     Error {
         detail: String,
@@ -61,7 +63,7 @@ impl Verdict {
             Self::Unreached => Status::Unreached,
             Self::Unviable { .. } => Status::Unviable,
             Self::NotCompiled { .. } => Status::NotCompiled,
-            Self::Equivalent | Self::Refused { .. } => Status::Ignored,
+            Self::Equivalent | Self::Refused { .. } | Self::TestCode => Status::Ignored,
             Self::Error { .. } => Status::Error,
         }
     }
@@ -81,6 +83,7 @@ impl Verdict {
             | Self::Refused { detail }
             | Self::Error { detail } => Some(detail),
             Self::Equivalent => Some("equivalent: it compiles to the same code"),
+            Self::TestCode => Some("tests are collected from this file"),
             Self::Killed { .. } | Self::Timeout | Self::Survived { .. } | Self::Unreached => None,
         }
     }

@@ -19,7 +19,8 @@ pub use request::{Activation, Attempt, Limit, RunRequest};
 pub use result::{Failure, FailureKind, GroupCoverage, Outcome, RunResult};
 pub use shell::{CommandHost, CommandRun, Content, Execution, ShellRunner};
 pub use suite::{
-    Baseline, Capabilities, Cost, Coverage, EngineKind, RunConstraints, Test, TestId, Users,
+    Baseline, Capabilities, Collected, Cost, Coverage, EngineKind, RunConstraints, Test, TestId,
+    Users,
 };
 
 use crate::model::{Explanation, Mutant, Result, Span};
@@ -29,6 +30,10 @@ pub trait TestRunner: Send + Sync {
     fn capabilities(&self) -> Capabilities;
 
     fn baseline(&self) -> &Baseline;
+
+    fn collected(&self) -> Collected {
+        Collected::default()
+    }
 
     fn coverage(&self, mutant: &Mutant) -> Coverage;
 

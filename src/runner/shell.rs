@@ -9,8 +9,8 @@ use parking_lot::Mutex;
 
 use super::baseline::{self, BaselineRun, RedRun, SourceText, Timing, WorkerSlot};
 use super::{
-    Activation, Baseline, Capabilities, Context, Cost, Coverage, FailureKind, Limit, Outcome,
-    RunRequest, RunResult, TestId, TestRunner,
+    Activation, Baseline, Capabilities, Collected, Context, Cost, Coverage, FailureKind, Limit,
+    Outcome, RunRequest, RunResult, TestId, TestRunner,
 };
 use crate::model::{Error, Mutant, Result};
 use crate::sandbox::Refusal;
@@ -25,6 +25,11 @@ pub trait CommandHost: Send + Sync {
     /// Why the build leaves the mutant's code out, if it does.
     fn not_compiled(&self, _mutant: &Mutant) -> Option<String> {
         None
+    }
+
+    /// As in `TestRunner`.
+    fn collected(&self) -> Collected {
+        Collected::default()
     }
 
     /// As in `TestRunner`.
@@ -178,8 +183,8 @@ impl<Host: CommandHost> ShellRunner<Host> {
 fn is_red(host: &impl CommandHost) -> Error {
     Error::new(
         format!("the tests fail without any mutant (`{}`)", host.command()),
-        "Make them pass first. If they pass for you, check --test-command, --max-memory and the \
-         toolchain that `fang doctor` shows.",
+        "Make them pass first, or leave a failing test out with --skip-test NAME. If they pass \
+         for you, check --test-command, --max-memory and the toolchain that `fang doctor` shows.",
     )
 }
 
@@ -204,6 +209,10 @@ impl<Host: CommandHost> TestRunner for ShellRunner<Host> {
 
     fn baseline(&self) -> &Baseline {
         &self.baseline
+    }
+
+    fn collected(&self) -> Collected {
+        self.host.collected()
     }
 
     fn coverage(&self, mutant: &Mutant) -> Coverage {

@@ -1,8 +1,11 @@
 //! What a runner knows of its suite once the baseline has run.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
+
+use crate::model::SkippedTest;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum EngineKind {
@@ -35,6 +38,16 @@ pub struct Baseline {
     pub constraints: RunConstraints,
     /// The user's limit on each run of this suite.
     pub timeout: Option<Duration>,
+}
+
+/// What a baseline has shown of the suite's make-up, as far as its runner tells.
+#[derive(Clone, Debug, Default)]
+pub struct Collected {
+    pub skipped: BTreeSet<SkippedTest>,
+    /// Whether there are skipped tests, and no others.
+    pub are_all_skipped: bool,
+    /// The files that tests were taken from, doctests aside. Relative to the repository's root.
+    pub files: BTreeSet<PathBuf>,
 }
 
 /// What every run after the baseline must keep to.

@@ -13,7 +13,7 @@ mod words;
 use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
-use crate::model::{Diagnosis, Error, Event, Explanation, Report, Result, Verdict};
+use crate::model::{Diagnosis, Error, Event, Explanation, Report, Result, SkippedTest, Verdict};
 use crate::settings::Settings;
 use files::Files;
 use private::PrivateValues;
@@ -129,7 +129,8 @@ impl<'a> Secrets<'a> {
                 Verdict::Timeout
                 | Verdict::Survived { .. }
                 | Verdict::Unreached
-                | Verdict::Equivalent => {}
+                | Verdict::Equivalent
+                | Verdict::TestCode => {}
             }
         }
         for explanation in explanations {
@@ -142,6 +143,11 @@ impl<'a> Secrets<'a> {
             let known = masked.entry(std::mem::take(id));
             id.clone_from(known.or_insert_with_key(|id| self.test_id(id)));
         }
+    }
+
+    pub fn mask_skipped(&self, test: &mut SkippedTest) {
+        test.name = self.test_id(&test.name);
+        test.reason = self.output(&test.reason);
     }
 
     fn files(&self) -> &Files {

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::folder::{self, Locked};
-use crate::model::{Explanation, IoContext, MutantId, Result, Verdict};
+use crate::model::{Explanation, IoContext, MutantId, Result, SkippedTest, Verdict};
 
 const FILE: &str = "cache.json";
 const VERSION: u32 = 2;
@@ -69,6 +69,9 @@ pub struct Inputs {
     pub files: BTreeSet<PathBuf>,
     /// Variables that usually count for nothing, but that these files name.
     pub variables: BTreeSet<String>,
+    /// No input, but a run that takes every verdict from the cache must still name them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub skipped_tests: Vec<SkippedTest>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

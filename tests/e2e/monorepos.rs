@@ -89,3 +89,29 @@ fn hooks_keep_their_own_variables_and_an_empty_list_clears_an_outer_one() {
         1
     );
 }
+
+#[test]
+fn tests_that_reach_a_package_without_an_import_line_count() {
+    let project = monorepo();
+    project.write("api/checks/test_api.py", "raise SystemExit('it ran')");
+    project.write("core/cli.py", "import sys\nprint(int(sys.argv[1]) - 2)\n");
+    let child = "import glob, subprocess, sys\ndef test_cli():\n    \
+                 assert subprocess.check_output([sys.executable, *glob.glob('*/cli*'), '9']) == b'7\\n'\n";
+    project.write("tests/test_cli.py", child);
+    project.write(
+        "web/pyproject.toml",
+        "[tool.pytest.ini_options]\npythonpath = ['../core']\n",
+    );
+    project.write("web/web.py", "");
+    let loads = "from importlib import import_module\ndef test_web():\n    \
+                 assert import_module('core').double(3) == 6\n";
+    project.write("web/test_web.py", loads);
+    let report = project.report("run --paths core --operators arithmetic");
+    let killers =
+        ["print(int(sys.argv[1]) + 2)", "return n / 2"].map(|it| &report.mutant(it)["killed_by"]);
+    assert_eq!(
+        killers,
+        ["tests/test_cli.py::test_cli", "test_web.py::test_web"]
+    );
+    assert_eq!(report.0["notices"], serde_json::json!([]));
+}

@@ -198,20 +198,6 @@ fn tests_that_put_the_project_on_their_path_load_the_copy() {
 }
 
 #[test]
-fn tests_that_the_chosen_runner_passes_over_are_named() {
-    let project = Project::small();
-    project.write("pytest.ini", "[pytest]\n");
-    project.write(
-        "test_more.py",
-        "import app\ndef test():\n    app.double(1)\n",
-    );
-    project
-        .fang("run --all")
-        .exits(0)
-        .says("passes over tests in tests.py");
-}
-
-#[test]
 fn a_regular_install_is_shadowed_by_the_copy() {
     check_installed("src/pkg/__init__.py", &[]);
 }

@@ -11,11 +11,12 @@ mod tests;
 mod undo;
 
 use std::collections::{BTreeMap, HashSet};
-use std::sync::OnceLock;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
-use crate::lang::{self, Context, Language};
+use crate::lang::{self, Context, Language, TestFiles};
 use crate::model::{LineSet, Mutant, NodeKind, Result, Source, Span, SyntaxTree, separates_words};
 use crate::scope::{self, Scope};
 pub use fixtures::is_fixture;
@@ -34,6 +35,8 @@ pub struct Change {
 struct ChangedFile {
     path: String,
     language: &'static dyn Language,
+    /// Whether it has nothing but tests and their helpers.
+    is_for_tests: bool,
     /// Each is `None` if there is no such file, or it does not parse.
     old: Option<Version>,
     new: Option<Version>,
@@ -89,13 +92,20 @@ impl Change {
         let paths = diff.lines.keys().filter_map(|it| it.to_str());
         let paths = paths.filter(|it| !foreign.contains(it));
         let sources = Vec::from_iter(paths.filter_map(|it| Some((it, lang::of(it)?))));
+        // A file that is gone is judged by what it held.
+        let tests = TestFiles::new(Arc::new(|path| {
+            let is_changed = |_: &&str| diff.lines.contains_key(Path::new(path));
+            let before = |it| diff.before.read(&context.settings.project.join(it)).ok()?;
+            (context.read_source(path).ok())
+                .or_else(|| Some(path).filter(is_changed).and_then(before))
+        }));
         let read = |(path, language): (&str, _)| {
             context.stop.check()?;
             let file = context.settings.project.join(path);
             let is_regular = file.symlink_metadata().is_ok_and(|it| it.is_file());
             let new = is_regular.then(|| context.read_source(path).ok()).flatten();
             let old = diff.before.read(&file)?;
-            Ok(ChangedFile::of(path, language, old, new))
+            Ok(ChangedFile::of(path, language, tests.holds(path), old, new))
         };
         let files = sources.into_par_iter().map(read).collect::<Result<_>>()?;
         let mut change = Self::of(files);
@@ -231,6 +241,7 @@ impl ChangedFile {
     fn of(
         path: &str,
         language: &'static dyn Language,
+        is_for_tests: bool,
         old: Option<Vec<u8>>,
         new: Option<Vec<u8>>,
     ) -> Self {
@@ -250,6 +261,7 @@ impl ChangedFile {
         Self {
             path: path.to_owned(),
             language,
+            is_for_tests,
             added: both.map_or_else(LineSet::all, |(old, new)| {
                 scope::changed_lines(&old.source.text, &new.source.text)
             }),
@@ -261,7 +273,7 @@ impl ChangedFile {
 
     /// `tree` is of either version.
     fn is_test(&self, tree: &SyntaxTree, node: usize) -> bool {
-        self.language.is_test(&self.path) || tree.is_test(node)
+        self.is_for_tests || tree.is_test(node)
     }
 }
 

@@ -149,9 +149,7 @@ impl Change {
         // An attribute of a whole file, such as `#![cfg(windows)]`, can turn off its tests.
         for unit in old.iter().filter(|it| it.is_case()) {
             let label = |it: &Option<Version>| it.as_ref().map(|it| it.tree.nodes[0].label);
-            if label(&unit.file.old) != label(&unit.file.new)
-                && unit.file.language.is_test(&unit.file.path)
-            {
+            if label(&unit.file.old) != label(&unit.file.new) && unit.file.is_for_tests {
                 edits.edited.add(*unit);
             }
         }

@@ -8,7 +8,14 @@ use crate::model::{Candidate, Operator, Region, Site};
 fn change(files: &[(&str, &str, &str)]) -> Change {
     let bytes = |text: &str| (!text.is_empty()).then(|| text.as_bytes().to_vec());
     let file = |&(path, old, new): &(&str, &str, &str)| {
-        let file = ChangedFile::of(path, lang::of(path).unwrap(), bytes(old), bytes(new));
+        let language = lang::of(path).unwrap();
+        let file = ChangedFile::of(
+            path,
+            language,
+            language.is_test(path),
+            bytes(old),
+            bytes(new),
+        );
         assert_eq!(
             [file.old.is_none(), file.new.is_none()],
             [old, new].map(str::is_empty)

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::engine::change::{TestSelection, words};
 use crate::engine::test_files;
-use crate::lang::{self, Context, Language};
+use crate::lang::{self, Context, Language, TestFiles};
 use crate::model::{Result, Source};
 use crate::scope::{self, ScopedFile};
 use crate::settings::{ScopeSettings, Settings};
@@ -24,7 +24,8 @@ pub fn nearest(tests: &TestSelection, context: &Context) -> Result<Vec<ScopedFil
         ..settings.clone()
     };
     let mut files = scope::resolve(&whole, &context.stop)?.files;
-    files.retain(|it| lang::of(&it.path).is_some_and(|language| !language.is_test(&it.path)));
+    let test_files = TestFiles::of(context);
+    files.retain(|it| lang::of(&it.path).is_some() && !test_files.holds(&it.path));
     let TestSelection { paths, words, .. } = tests;
     files.sort_by_cached_key(|file| {
         let path = Path::new(&file.path);
@@ -50,10 +51,11 @@ pub fn has_shared_helper(tests: &TestSelection, context: &Context) -> Result<boo
     if tests.helpers.is_empty() {
         return Ok(false);
     }
+    let test_files = TestFiles::of(context);
     let uses_one = |source: &Source, language: &dyn Language| {
         let others = tests.helpers.iter().filter(|it| *it.0 != source.path);
         let names = HashSet::<_>::from_iter(others.flat_map(|it| it.1).map(String::as_str));
-        (language.is_test(&source.path) || language.count_tests(&source.text) > 0)
+        (test_files.holds(&source.path) || language.count_tests(&source.text) > 0)
             && words(&source.text).any(|it| names.contains(it))
     };
     Ok(test_files::read_each(context, |_, _| true, uses_one)?.contains(&true))

@@ -8,7 +8,7 @@ use super::{execute, key};
 use crate::engine::plan::Plan;
 use crate::inputs::{self, Digester, Files, variables};
 use crate::lang::{self, Context};
-use crate::model::{Error, Result, Source};
+use crate::model::{Error, Result, Source, Verdict};
 use crate::settings::Retest;
 use crate::store::{Cache, CacheEntry, CacheUpdate, Inputs, Key, Known};
 
@@ -107,6 +107,10 @@ fn look_up(
             || files.digest(inputs, &plan.packages[entry.package].suite.inputs) == found.inputs;
         let is_unchanged = are_unchanged.entry((entry.package, &found.inputs));
         is_unchanged.or_insert_with(check).then_some(())?;
+        let skipped = &mut plan.packages[entry.package].skipped_tests;
+        if skipped.is_empty() {
+            skipped.clone_from(&inputs.skipped_tests);
+        }
         entry.verdict = Some(found.known.verdict.clone());
         (entry.explanation, entry.cached) = (found.known.explanation.clone(), true);
         used.entry(found.inputs.clone())
@@ -166,14 +170,18 @@ fn save(
     let mut digests = Vec::new();
     for (inputs, planned) in fresh.into_iter().zip(&plan.packages) {
         // Without any test, a verdict rests on its source alone.
-        let inputs = inputs.unwrap_or_default();
+        let inputs = inputs.map_or_else(Inputs::default, |inputs| Inputs {
+            skipped_tests: planned.skipped_tests.clone(),
+            ..inputs
+        });
         let digest = files.digest(&inputs, &planned.suite.inputs);
         update.inputs.insert(digest.clone(), inputs);
         digests.push(digest);
     }
     for (entry, (key, hit)) in plan.sample.iter().zip(keys) {
         let is_in_doubt = plan.packages[entry.package].leaves_tests_out;
-        let verdict = entry.verdict.clone();
+        // A run that names the file scores it.
+        let verdict = entry.verdict.clone().filter(|it| *it != Verdict::TestCode);
         let Some(verdict) = verdict.filter(|it| !(is_in_doubt && it.status().is_undetected()))
         else {
             continue;

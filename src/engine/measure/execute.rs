@@ -7,12 +7,13 @@ use rayon::prelude::*;
 use super::services::Services;
 use super::{likely, mask};
 use crate::engine::plan::{Plan, PlannedMutant};
+use crate::engine::skipped_tests;
 use crate::engine::trial::{
     Judge, KillHistory, PendingMutant, Schedule, Surroundings, early, explain,
 };
 use crate::lang::{self, Context, Package};
 use crate::model::{Effects, Error, Event, Explanation, Mutant, Phase, Result, Verdict};
-use crate::runner::Undetected;
+use crate::runner::{Collected, Undetected};
 use crate::store::Cache;
 
 /// Gives the verdicts that need no test.
@@ -114,6 +115,8 @@ fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
         {
             context.notice(notice);
         }
+        let prepared =
+            prepared.and_then(|it| skipped_tests::refuse_all(&it.0, context).map(|()| it));
         let (own, is_complete) = prepared.map_err(|error| plan.blame(position, error))?;
         incomplete.extend((!is_complete).then_some(position));
         suites.insert(position, own);
@@ -123,7 +126,12 @@ fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
     let (fresh, effort) = schedule.finish();
     let mut fresh = fresh.into_iter();
     let verdict = |it: &PlannedMutant| it.verdict.clone().or_else(|| fresh.next().flatten());
-    let verdicts = Vec::from_iter(plan.sample.iter().map(verdict));
+    let mut verdicts = Vec::from_iter(plan.sample.iter().map(verdict));
+    let collected = suites
+        .iter()
+        .flat_map(|(&position, own)| own.iter().map(move |it| (position, it.runner.collected())));
+    let collected = Vec::from_iter(collected);
+    set_aside_test_code(plan, &mut verdicts, &collected, context)?;
     let explained = result.and_then(|()| explain_all(plan, &verdicts, &suites, context));
     let facts = |(position, suites): (usize, Vec<Judge>)| {
         let reads = Vec::from_iter(suites.iter().flat_map(|it| it.runner.files_read()));
@@ -146,9 +154,37 @@ fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
         let planned = &mut plan.packages[position];
         planned.suite.engine = engine;
         (planned.leaves_tests_out, planned.files_read) = (leaves_tests_out, Some(files_read));
+        let own = collected.iter().filter(|it| it.0 == position);
+        planned.skipped_tests = own.flat_map(|it| it.1.skipped.clone()).collect();
     }
     for (position, explanation) in explained? {
         plan.sample[position].explanation = Some(explanation);
+    }
+    Ok(())
+}
+
+/// Mutants of a test would be killed by that test. Only the baseline shows which files have some.
+fn set_aside_test_code(
+    plan: &Plan,
+    verdicts: &mut [Option<Verdict>],
+    collected: &[(usize, Collected)],
+    context: &Context,
+) -> Result<()> {
+    let (snapshot, mut found) = (context.snapshot()?, BTreeSet::new());
+    let files = collected.iter().flat_map(|it| &it.1.files);
+    let files = files.filter_map(|it| it.strip_prefix(snapshot.project()).ok()?.to_str());
+    let files = BTreeSet::from_iter(files.filter(|it| !plan.named.contains(*it)));
+    for (entry, verdict) in plan.sample.iter().zip(verdicts) {
+        if let Some(path) = files.get(entry.mutant.path()) {
+            *verdict = Some(Verdict::TestCode);
+            found.insert(path);
+        }
+    }
+    for path in found {
+        context.notice(format!(
+            "Tests are collected from {path}, so its mutants are ignored. --exclude saves their \
+             time, and --mutate-tests scores them."
+        ));
     }
     Ok(())
 }
@@ -168,7 +204,7 @@ pub fn prepare<'a>(
             Ok(runner) => suites.push(Judge::new(runner, around)),
             Err(Error::Stopped) => return Err(Error::Stopped),
             Err(Error::Problem(problem)) => context.notice(format!(
-                "The package in `{folder}` uses {}, but its tests are left out: {}. Mutants that \
+                "Further tests in `{folder}` may run {}, but are left out: {}. Mutants that \
                  only they would kill survive.",
                 package.name(),
                 problem.cause

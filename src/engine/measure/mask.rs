@@ -12,5 +12,11 @@ pub fn results(plan: &mut Plan, context: &Context) {
         explanations.extend(&mut entry.explanation);
     }
     let names = context.names_at_base.unwrap_or_default();
-    (Secrets::new(context.settings).with_earlier_names(names)).mask_results(verdicts, explanations);
+    let secrets = Secrets::new(context.settings).with_earlier_names(names);
+    secrets.mask_results(verdicts, explanations);
+    let tested = plan
+        .packages
+        .iter_mut()
+        .filter(|it| it.files_read.is_some());
+    (tested.flat_map(|it| &mut it.skipped_tests)).for_each(|it| secrets.mask_skipped(it));
 }

@@ -26,9 +26,11 @@ impl Plan {
         context: &Context,
         is_chosen: &mut dyn FnMut(&Mutant) -> bool,
     ) -> Result<Self> {
+        let named = (files.iter()).filter(|it| it.named || context.settings.mutation.mutate_tests);
         let mut finder = Finder {
             plan: Self {
                 exemptions: Exemptions::load(context)?,
+                named: named.map(|it| it.path.clone()).collect(),
                 ..Self::default()
             },
             change,
@@ -63,6 +65,7 @@ impl Plan {
                         suite: Suite::default(),
                         leaves_tests_out: false,
                         files_read: None,
+                        skipped_tests: Vec::new(),
                         files,
                     });
                 }

@@ -12,12 +12,13 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::Mode;
 use super::change::Change;
 use super::trial::Demands;
-use crate::lang::{self, Context, Package, Suite};
+use crate::lang::{self, Context, Package, Suite, TestFiles};
 use crate::model::{
     ChangeReport, Effort, Error, Explanation, LineSet, Mutant, Operator, Result, ShardReport,
-    SkipKind, Skipped, Source, Verdict,
+    SkipKind, Skipped, SkippedTest, Source, Verdict,
 };
 use crate::scope::{Scope, ScopedFile};
 use crate::store::Inputs;
@@ -42,6 +43,8 @@ pub struct Plan {
     pub change: ChangeReport,
     /// By file, the lines that a filter leaves alone.
     pub filtered: HashMap<String, LineSet>,
+    /// The files that are mutated even if they hold tests.
+    pub named: HashSet<String>,
     pub demands: Demands,
     pub effort: Effort,
     /// The files of the repository that the verdicts rest on, relative to its root.
@@ -58,6 +61,7 @@ pub struct PlannedPackage {
     pub leaves_tests_out: bool,
     /// What its tests have read, if any ran.
     pub files_read: Option<Vec<PathBuf>>,
+    pub skipped_tests: Vec<SkippedTest>,
     /// Each file that has mutants in scope, and how many, without those that check a whole function.
     pub files: Vec<(Arc<Source>, usize)>,
 }
@@ -88,9 +92,10 @@ impl Plan {
     }
 
     /// `is_chosen` sees every mutant of each file in scope, and narrows the scope further.
-    pub fn make(
+    pub(super) fn make(
         scope: &Scope,
         change: Option<&Change>,
+        mode: Mode,
         context: &Context,
         is_chosen: &mut dyn FnMut(&Mutant) -> bool,
     ) -> Result<Self> {
@@ -100,13 +105,13 @@ impl Plan {
         let shortened = HashSet::<_>::from_iter(scope.shortened.iter().map(|it| &it.path));
         let mut found = std::mem::take(&mut plan.skipped);
         found.retain(|it| !shortened.contains(&it.path) || it.kind == SkipKind::Unparsable);
-        plan.skipped = [skipped_in(scope), found].concat();
+        plan.skipped = [skipped_in(scope, &TestFiles::of(context)), found].concat();
         plan.changed_lines =
             (scope.diff.as_ref()).map_or_else(BTreeMap::new, |it| it.lines.clone());
         if let Some(change) = change {
             plan.change.stretches = account::stretches(change, scope, &plan, context);
         }
-        plan.find_suites(context)?;
+        plan.find_suites(mode, context)?;
         plan.exemptions.find_stale(context);
         let amount = &settings.amount;
         plan.sample.sort_by_cached_key(|it| {
@@ -131,10 +136,19 @@ impl Plan {
     }
 
     /// For a plan that `find` has given.
-    pub fn find_suites(&mut self, context: &Context) -> Result<()> {
+    pub(super) fn find_suites(&mut self, mode: Mode, context: &Context) -> Result<()> {
         for position in 0..self.packages.len() {
             let package = &self.packages[position].package;
-            let suite = package.suite(&package.context(context));
+            let suite = match package.suite(&package.context(context)) {
+                Err(Error::Problem(it)) if it.lacks_tests && mode == Mode::List => {
+                    context.notice(format!("A run would stop: {}. {}", it.cause, it.next_step));
+                    Ok(Suite {
+                        command: "none found".to_owned(),
+                        ..Suite::default()
+                    })
+                }
+                suite => suite,
+            };
             self.packages[position].suite = suite.map_err(|it| self.blame(position, it))?;
         }
         Ok(())
@@ -148,7 +162,7 @@ pub fn files_of(scope: &Scope, change: Option<&Change>) -> Vec<ScopedFile> {
 }
 
 /// The files in scope that no language is asked about.
-fn skipped_in(scope: &Scope) -> Vec<Skipped> {
+fn skipped_in(scope: &Scope, tests: &TestFiles) -> Vec<Skipped> {
     let is_claimed = |path: &str| lang::of(path).is_some();
     let skip = |path: &String, kind, reason| Skipped {
         path: path.clone(),
@@ -164,7 +178,8 @@ fn skipped_in(scope: &Scope) -> Vec<Skipped> {
         .filter(|file| !is_claimed(&file.path) && (scope.is_diff || file.named))
         .map(|it| skip(&it.path, SkipKind::Unsupported, tools::advice_for(&it.path)));
     let shortened = scope.without_new_lines.iter().filter_map(|path| {
-        let kind = match lang::of(path)?.is_test(path) {
+        lang::of(path)?;
+        let kind = match tests.holds(path) {
             true => SkipKind::Test,
             false => SkipKind::NothingToMutate,
         };

@@ -105,7 +105,7 @@ impl Update {
         let known: HashSet<_> = self.last.mutants.iter().map(|mutant| &mutant.id).collect();
         let unedited = wanted.filter(|mutant| !self.edited.contains_key(&mutant.path));
         let mut missing: HashSet<_> = unedited.map(|mutant| &mutant.id).collect();
-        let mut plan = Plan::make(scope, None, context, &mut |mutant| {
+        let mut plan = Plan::make(scope, None, super::Mode::Run, context, &mut |mutant| {
             missing.remove(&mutant.id);
             match self.edited.get_mut(mutant.path()) {
                 Some(edit) if known.contains(&mutant.id) => {

@@ -154,13 +154,15 @@ fn state(
     context: &Context,
 ) -> Result<SuiteState> {
     let snapshot = context.snapshot()?;
+    let tests = lang::TestFiles::new(std::sync::Arc::new(|it| {
+        fs::read(snapshot.root().join(it)).ok()
+    }));
     let is_watched = |file: &&Path| {
         let name = file.to_str().unwrap_or_default();
         let is_settings = file
             .extension()
             .is_some_and(|end| SETTINGS.iter().any(|it| end == *it));
-        (is_settings || lang::of(name).is_some_and(|it| it.is_test(name)))
-            && file.ancestors().any(|above| folders.contains(above))
+        (is_settings || tests.holds(name)) && file.ancestors().any(|above| folders.contains(above))
     };
     files.extend(snapshot.files().filter(is_watched).map(Path::to_owned));
     let read = |file: PathBuf| {

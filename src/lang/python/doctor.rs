@@ -1,13 +1,13 @@
 //! What `fang doctor` says of a project's Python packages.
 
-use super::project::TestSuite;
 use super::project::layout::Layout;
+use super::project::{TestFiles, TestSuite, twins};
 use crate::lang::Context;
 use crate::model::{Check, Health};
 
 pub fn diagnose(context: &Context) -> Vec<Check> {
     let layout = match context.snapshot() {
-        Ok(snapshot) => Layout::of(&snapshot, context.settings),
+        Ok(snapshot) => Layout::of(&snapshot, &TestFiles::of(context), context.settings),
         Err(error) => return vec![Check::failed("python", Health::Broken, &error)],
     };
     let mut checks = Vec::new();
@@ -35,13 +35,16 @@ pub fn diagnose(context: &Context) -> Vec<Check> {
                 } else {
                     "plain"
                 };
-                Check::ok(
-                    &subject("tests"),
-                    format!("{} ({engine} engine)", command.line),
-                )
+                let second = suite.second(context);
+                let second = second.iter().flat_map(|it| it.command(context));
+                let lines = Vec::from_iter([command].into_iter().chain(second).map(|it| &*it.line));
+                let detail = format!("{} ({engine} engine)", lines.join(", then "));
+                Check::ok(&subject("tests"), detail)
             }
             Err(error) => Check::failed(&subject("tests"), Health::Broken, &error),
         });
+        let twin = twins::foresee(&sources, environment, &context.settings.project);
+        checks.extend(twin.map(|it| Check::failed(&subject("imports"), Health::Warning, &it)));
     }
     checks
 }

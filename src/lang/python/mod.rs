@@ -19,13 +19,13 @@ mod uses;
 
 use std::collections::BTreeMap;
 
-use super::{Commentary, Context, Discovery, Language};
+use super::{Commentary, Context, Discovery, IsTest, Language, ReadFile};
 use crate::model::{
     Candidate, Check, Effects, Item, Result, SkipKind, SkipMark, Skipped, Source, SyntaxTree,
 };
 use crate::scope::ScopedFile;
 use package::PythonPackage;
-use project::layout;
+use project::{TestFiles, file_names, layout};
 
 pub struct Python;
 
@@ -35,11 +35,16 @@ impl Language for Python {
     }
 
     fn claims(&self, path: &str) -> bool {
-        layout::is_python(path)
+        file_names::is_python(path)
     }
 
     fn is_test(&self, path: &str) -> bool {
-        layout::is_test(path)
+        file_names::is_test(path)
+    }
+
+    fn test_files<'a>(&self, read: ReadFile<'a>) -> IsTest<'a> {
+        let tests = TestFiles::new(read);
+        Box::new(move |path| tests.holds(path))
     }
 
     fn manifests(&self) -> &'static [&'static str] {
@@ -49,7 +54,7 @@ impl Language for Python {
     fn discover(&self, files: &[ScopedFile], context: &Context) -> Result<Discovery> {
         let settings = context.settings;
         let mut discover = Discovery::default();
-        let mut found = Vec::new();
+        let (mut found, tests) = (Vec::new(), TestFiles::of(context));
         for file in files {
             context.stop.check()?;
             let skip = |kind, line, reason: String| Skipped {
@@ -67,7 +72,7 @@ impl Language for Python {
                     continue;
                 }
             };
-            if let Some((kind, reason)) = layout::left_alone(file, &bytes, settings) {
+            if let Some((kind, reason)) = layout::left_alone(file, &bytes, &tests, settings) {
                 discover.skipped.push(skip(kind, None, reason.to_owned()));
                 continue;
             }
@@ -86,7 +91,7 @@ impl Language for Python {
         if found.is_empty() {
             return Ok(discover);
         }
-        let layout = layout::Layout::of(&*context.snapshot()?, settings);
+        let layout = layout::Layout::of(&*context.snapshot()?, &tests, settings);
         let mut by_package = BTreeMap::<String, Vec<_>>::new();
         for (source, findings) in found {
             let package = layout.package_of(&source.path);
@@ -139,8 +144,8 @@ impl Language for Python {
         effects::effects(source, edits)
     }
 
-    fn may_hold_tests(&self, path: &str) -> bool {
-        layout::is_test(path)
+    fn keeps_tests_in_sources(&self) -> bool {
+        false
     }
 
     fn count_tests(&self, text: &str) -> usize {

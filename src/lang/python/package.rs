@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use super::outline::Outlines;
-use super::project::layout::{self, Layout, PackageFolders};
+use super::project::file_names::is_pytest_module;
+use super::project::layout::{Layout, PackageFolders};
 use super::project::{Environment, TestHomes, TestSuite, Variants, dependants};
 use super::{runner, screen};
 use crate::lang::{Context, DiscoveredPackage, Package, Runners, Suite};
@@ -16,7 +17,7 @@ pub struct PythonPackage {
     path: String,
     /// For a package without tests, those of its first dependant.
     own: TestSuite,
-    /// Of the packages that import this one.
+    /// Its tests that need another runner, and those of the packages that may run its code.
     dependants: Vec<TestSuite>,
     outlines: Outlines,
     test_homes: TestHomes,
@@ -47,6 +48,12 @@ impl PythonPackage {
         if !own.has_tests() && !dependants.is_empty() {
             own = dependants.remove(0);
         }
+        let apart = |it: TestSuite| it.without_inner_packages(layout);
+        let dependants = own
+            .second(context)
+            .into_iter()
+            .chain(dependants.into_iter().map(apart));
+        let dependants = Vec::from_iter(dependants);
         if let Ok(Environment { interpreter, .. }) = own.environment() {
             let texts = Vec::from_iter(files.iter().map(|it| Variants::unedited(&it.0.text)));
             let mut refusals = interpreter.compile(&texts, &context.stop)?.into_iter();
@@ -145,7 +152,7 @@ impl Package for PythonPackage {
         let (package, folder) = (self.folders.package_of(path), Path::new(path).parent());
         self.suites().filter(|it| it.has_tests()).any(|suite| {
             let is_above = folder.is_some_and(|it| Path::new(&suite.path).starts_with(it));
-            suite.path == package || (is_above && !layout::is_pytest_module(path))
+            suite.path == package || (is_above && !is_pytest_module(path))
         })
     }
 

@@ -20,7 +20,7 @@ mod syntax_tree;
 mod test_home;
 mod toolchain;
 
-use super::{Commentary, Context, Discovery, Language};
+use super::{Commentary, Context, Discovery, IsTest, Language, ReadFile};
 use crate::model::{
     Candidate, Check, Effects, Encoding, Health, Item, Result, SkipMark, Source, SyntaxTree,
 };
@@ -41,6 +41,10 @@ impl Language for Rust {
     fn is_test(&self, path: &str) -> bool {
         path.split('/')
             .any(|part| matches!(part, "tests" | "tests.rs"))
+    }
+
+    fn test_files<'a>(&self, _: ReadFile<'a>) -> IsTest<'a> {
+        Box::new(|path| Self.is_test(path))
     }
 
     fn manifests(&self) -> &'static [&'static str] {
@@ -91,7 +95,7 @@ impl Language for Rust {
         effects::effects(source, edits)
     }
 
-    fn may_hold_tests(&self, _: &str) -> bool {
+    fn keeps_tests_in_sources(&self) -> bool {
         true
     }
 

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use crate::model::SkippedTest;
 use crate::runner::{FailureKind, TestId};
 use crate::sandbox::{Exit, Finished};
 
+pub const NEXTEST_SHOWS_SKIPS: [(&str, &str); 1] = [("NEXTEST_FINAL_STATUS_LEVEL", "skip")];
 const NEXTEST_TESTS_FAILED: Exit = Exit::Code(100);
 /// The shim prints this before a test program, with the package and the program's file.
 const ANNOUNCEMENT: &str = "fang-running ";
@@ -103,6 +105,32 @@ pub fn passed_tests(stdout: &str, group: &str) -> BTreeSet<TestId> {
         tests.extend(passed.map(|(name, _)| test_id(&group, name)));
     }
     tests
+}
+
+/// The tests that the harness has ignored. A doctest with `ignore` is an illustration, and no test.
+pub fn ignored_tests(stdout: &str) -> impl Iterator<Item = SkippedTest> {
+    stdout.lines().filter_map(|line| {
+        let (name, rest) = line.strip_prefix("test ")?.split_once(" ... ignored")?;
+        (!name.contains("(line ")).then(|| SkippedTest {
+            name: name.trim_end_matches(" - should panic").to_owned(),
+            reason: rest.trim_start_matches(", ").to_owned(),
+        })
+    })
+}
+
+/// From lines such as `SKIP [  ] (───) shop::it cart::adds`, which `NEXTEST_SHOWS_SKIPS` asks for.
+pub fn skipped_by_nextest(stderr: &str) -> impl Iterator<Item = SkippedTest> {
+    stderr.lines().filter_map(|line| {
+        let name = line
+            .trim_start()
+            .strip_prefix("SKIP [")?
+            .split_whitespace()
+            .last()?;
+        Some(SkippedTest {
+            name: name.to_owned(),
+            reason: "ignored, or filtered out by nextest".to_owned(),
+        })
+    })
 }
 
 /// Whether a test program, or cargo with `--no-fail-fast`, failed in none but `excused` tests.

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use super::build::{BuildRoot, PlacedMutant};
 use super::discover::{self, SortedWorkspace, Workspace};
-use super::fast::{Fast, IfFit, SchemataBuild, own_builds};
+use super::fast::{Fast, GroupBuild, SchemataBuild, own_builds};
 use super::mutate::{Flow, Placement};
 use super::plain::Cargo;
 use super::{features, test_home, toolchain};
@@ -26,7 +26,7 @@ struct Shared {
     screened: Mutex<Vec<PlacedMutant>>,
     toolchain: OnceLock<Result<String>>,
     build_root: OnceLock<Result<BuildRoot>>,
-    schemata: OnceLock<IfFit<SchemataBuild>>,
+    schemata: OnceLock<Result<Vec<GroupBuild>>>,
 }
 
 struct MemberPackage {
@@ -226,11 +226,15 @@ impl MemberPackage {
                     .filter(|it| !known.contains(&it.mutant.id))
                     .cloned(),
             );
-            SchemataBuild::build(build_root, &screened, &shared.flows, context)
+            SchemataBuild::for_each_group(build_root, &screened, &shared.flows, context)
         });
-        match schemata.as_ref().map_err(Clone::clone)? {
-            Ok(schemata) => Ok(Box::new(Fast::new(schemata, plain)?)),
-            Err(route) => {
+        let groups = schemata.as_ref().map_err(Clone::clone)?;
+        // A package that only lacks explanations may have come too late for a group.
+        let own = groups.iter().find(|it| it.0.contains(&self.index));
+        match own.or(groups.first()).map(|it| &it.1) {
+            None => Ok(Box::new(plain.into_runner(mutants.len())?)),
+            Some(Ok(schemata)) => Ok(Box::new(Fast::new(schemata, plain)?)),
+            Some(Err(route)) => {
                 // If the project itself is at fault, this reports it.
                 let plain = plain.into_runner(mutants.len())?;
                 self.announce(route, mutants, context);

@@ -12,12 +12,14 @@ use super::build::{
 };
 use super::discover::Selection;
 use super::output;
-use crate::model::{Edit, Error, Event, Mutant, MutantId, Phase, Result, Source, Span};
+use crate::model::{
+    Edit, Error, Event, Mutant, MutantId, Phase, Result, SkippedTest, Source, Span,
+};
 use crate::runner::baseline::{SourceText, Timing};
 use crate::runner::workers::side_by_side;
 use crate::runner::{
-    Baseline, CommandHost, CommandRun, Content, Context, Cost, Execution, Failure, FailureKind,
-    Outcome, ShellRunner, TestId,
+    Baseline, Collected, CommandHost, CommandRun, Content, Context, Cost, Execution, Failure,
+    FailureKind, Outcome, ShellRunner, TestId,
 };
 use crate::sandbox::{Exit, Finished, Launch, Running};
 
@@ -44,6 +46,7 @@ pub struct Cargo<'a> {
     /// The first unedited build for each choice of targets.
     first_builds: Mutex<HashMap<Vec<String>, FirstBuild>>,
     has_run_a_test: AtomicBool,
+    skipped: Mutex<BTreeSet<SkippedTest>>,
 }
 
 #[derive(Clone, Copy)]
@@ -75,6 +78,7 @@ impl<'a> Cargo<'a> {
             not_compiled: HashMap::new(),
             first_builds: Mutex::default(),
             has_run_a_test: AtomicBool::new(false),
+            skipped: Mutex::default(),
             build_root,
             member,
             subjects,
@@ -106,7 +110,8 @@ impl<'a> Cargo<'a> {
         begin(Phase::Baseline);
         let runner = ShellRunner::start(self, workers, context)?;
         let host = runner.host();
-        match host.has_run_a_test.load(Relaxed) || build_root.workspace.members.len() > 1 {
+        let has_tests = host.has_run_a_test.load(Relaxed) || !host.skipped.lock().is_empty();
+        match has_tests || build_root.workspace.members.len() > 1 {
             true => Ok(runner),
             false => Err(host.no_tests()),
         }
@@ -333,6 +338,11 @@ impl<'a> Cargo<'a> {
             .memory_cap(cap);
         let finished = launch.run((run.limit)(run.usual).deadline(), &self.context.stop)?;
         dir.copy.end_orphans();
+        if let Content::Baseline(_) = run.content {
+            let (output, mut skipped) = (finished.output(), self.skipped.lock());
+            skipped
+                .extend(output::ignored_tests(&output).chain(output::skipped_by_nextest(&output)));
+        }
         let mut outcome = self.outcome(&finished, &excused)?;
         if let (Outcome::Failed(failure), Content::Baseline(_), Some(_)) =
             (&mut outcome, run.content, self.custom_command())
@@ -401,7 +411,7 @@ impl<'a> Cargo<'a> {
                 let flags = carry_on.then_some("--no-fail-fast");
                 let cargo = dir.cargo(self.selection.run_args(targets, flags.as_slice()));
                 if self.selection.is_nextest() {
-                    cargo
+                    cargo.envs(output::NEXTEST_SHOWS_SKIPS.to_vec())
                 } else {
                     cargo.env("FANG_ANNOUNCE", "1")
                 }
@@ -444,6 +454,15 @@ impl CommandHost for Cargo<'_> {
 
     fn execute(&self, worker: usize, run: &CommandRun) -> Result<Execution> {
         self.execute_target(worker, run, None)
+    }
+
+    fn collected(&self) -> Collected {
+        let skipped = self.skipped.lock().clone();
+        Collected {
+            are_all_skipped: !skipped.is_empty() && !self.has_run_a_test.load(Relaxed),
+            skipped,
+            ..Collected::default()
+        }
     }
 
     fn not_compiled(&self, mutant: &Mutant) -> Option<String> {

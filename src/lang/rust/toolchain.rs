@@ -1,6 +1,6 @@
 //! Starts the programs of the Rust toolchain.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::lang::Context;
 use crate::model::{Error, Result};
@@ -18,6 +18,32 @@ pub fn compiler_version(folder: &Path, context: &Context) -> Result<String> {
         return Err(Error::new("rustc does not run", next_step).with_output(finished.output()));
     }
     Ok(String::from_utf8_lossy(&finished.stdout).into_owned())
+}
+
+/// The toolchain that `rustup override set` has tied to `folder`, and so not to its copies.
+pub fn directory_override(folder: &Path, context: &Context) -> Result<Option<String>> {
+    if std::env::var_os("RUSTUP_TOOLCHAIN").is_some() || which::which("rustup").is_err() {
+        return Ok(None);
+    }
+    let ask = Launch::new("rustup").args(["show", "active-toolchain"]);
+    let finished = ask.cwd(folder).run(None, &context.stop)?;
+    let answer = String::from_utf8_lossy(&finished.stdout);
+    let name = answer.split_whitespace().next().map(str::to_owned);
+    Ok(name.filter(|_| answer.contains("directory override")))
+}
+
+/// What cargo would put in front of rustc in `folder`.
+pub fn rustc_wrapper(folder: &Path, context: &Context) -> Option<PathBuf> {
+    let mut variables = context.settings.services.variables(0).into_iter();
+    match variables.rfind(|(name, _)| name == "RUSTC_WRAPPER") {
+        Some((_, wrapper)) => Some(wrapper).filter(|it| !it.is_empty()).map(PathBuf::from),
+        None => {
+            cargo_config2::Config::load_with_cwd(folder)
+                .ok()?
+                .build
+                .rustc_wrapper
+        }
+    }
 }
 
 /// Runs a program of the Rust toolchain, which may not be installed.

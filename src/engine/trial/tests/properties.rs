@@ -116,7 +116,8 @@ fn check(model: &Model, may_abstain: bool) -> Result<(), TestCaseError> {
             Verdict::Unviable { .. }
             | Verdict::NotCompiled { .. }
             | Verdict::Refused { .. }
-            | Verdict::Equivalent => false,
+            | Verdict::Equivalent
+            | Verdict::TestCode => false,
         };
         prop_assert!(is_right, "mutant {number} is {verdict:?}");
     }

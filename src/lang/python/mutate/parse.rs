@@ -1,9 +1,9 @@
 //! Turns text into a syntax tree that is safe to walk recursively.
 
-use ruff_python_ast::token::TokenKind;
+use ruff_python_ast::token::{Token, TokenKind};
 use ruff_python_ast::visitor::source_order::{SourceOrderVisitor, TraversalSignal};
 use ruff_python_ast::{AnyNodeRef, ModModule, PySourceType};
-use ruff_python_parser::{Mode, Parsed, lexer, parse_unchecked_source};
+use ruff_python_parser::{Mode, ParseError, Parsed, lexer, parse_unchecked_source};
 use ruff_text_size::Ranged;
 
 use super::Unparsable;
@@ -29,7 +29,15 @@ pub fn parse(source: &Source) -> Result<Parsed<ModModule>, Unparsable> {
         return Err(refuse(Some(offset), reason.into()));
     }
     let parsed = parse_within_limits(text).map_err(|(offset, reason)| refuse(offset, reason))?;
-    match parsed.errors().first() {
+    // Ruff's parser wants an exception in `raise; a`, and carries on with an empty name for it.
+    let is_after_bare_raise = |error: &&ParseError| {
+        let tokens: &[Token] = parsed.tokens();
+        let at = tokens.partition_point(|it| it.start() < error.location.start());
+        let (before, after) = tokens.split_at(at);
+        let kinds = [before.last(), after.first()].map(|it| it.map(Token::kind));
+        kinds == [Some(TokenKind::Raise), Some(TokenKind::Semi)]
+    };
+    match parsed.errors().iter().find(|it| !is_after_bare_raise(it)) {
         Some(error) => Err(refuse(
             Some(error.location.start().to_usize()),
             format!("does not parse: {}", error.error),
@@ -140,6 +148,14 @@ mod tests {
         assert_eq!(count("a and b and ".repeat(5000) + "a").unwrap(), 20_001);
         let table = format!("TABLE = {{{}}}", "'key': 1, ".repeat(50_000));
         assert_eq!(count(table).unwrap(), 100_000);
+    }
+
+    #[test]
+    fn a_bare_raise_may_have_a_semicolon() {
+        let counts = ["raise\n a - b", "raise; a - b", "raise ;\n a - b"]
+            .map(|body| count(format!("try: a\nexcept E:\n {body}\n")).unwrap());
+        assert!(counts[0] > 0 && counts == [counts[0]; 3], "{counts:?}");
+        check_refused("raise;;", Some(1), "does not parse");
     }
 
     #[test]

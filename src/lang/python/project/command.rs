@@ -181,6 +181,15 @@ fn owned(words: &[&str]) -> Vec<String> {
     words.iter().map(|&word| word.to_owned()).collect()
 }
 
+impl From<Runner> for TestCommand {
+    fn from(runner: Runner) -> Self {
+        Self {
+            line: format!("python {}", command_line::quoted(runner.words())),
+            runner: Some(runner),
+        }
+    }
+}
+
 impl Runner {
     pub fn module(kind: RunnerKind, args: Vec<String>) -> Self {
         Self {

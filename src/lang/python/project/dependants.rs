@@ -3,13 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::layout::{Layout, is_test};
+use ruff_python_ast::token::TokenKind;
+use ruff_text_size::Ranged;
+
+use super::layout::{Layout, is_build_script};
 use super::manifest::Manifest;
-use crate::lang::python::mutate::Summary;
+use crate::lang::python::mutate::{Summary, parse_leniently};
 use crate::lang::text::read_text;
 
-/// The packages that import the code of `sources` or declare a dependency on it, directly or
-/// through others. Going by names alone may find too many, which costs only time.
+/// The packages that import, name or depend on the code of `sources`, directly or through others,
+/// and then those above it or with nothing but tests. Their baselines show what they really run, so
+/// finding too many costs only time.
 pub fn of(package: &str, sources: &[String], layout: &Layout, root: &Path) -> Vec<String> {
     if !layout.has_several_packages() {
         return Vec::new();
@@ -18,7 +22,7 @@ pub fn of(package: &str, sources: &[String], layout: &Layout, root: &Path) -> Ve
     let mut pending = BTreeSet::from_iter(sources.iter().map(|it| layout.project_of(it)));
     let uses = |project: &str, files| {
         (
-            imported_names(files, root),
+            names_used(files, root),
             Manifest::read(&root.join(project)).requirements,
         )
     };
@@ -26,22 +30,30 @@ pub fn of(package: &str, sources: &[String], layout: &Layout, root: &Path) -> Ve
         .filter(|(project, _)| !pending.contains(*project))
         .map(|(project, files)| (project, uses(project, files)))
         .collect();
-    let mut packages = BTreeSet::new();
+    let mut users = BTreeSet::new();
     while let Some(used) = pending.pop_first() {
-        let sources = files.get(&used).into_iter().flatten();
-        let sources = Vec::from_iter(sources.filter(|it| !is_test(it)).cloned());
-        let modules = importable_names(&Vec::from_iter(files.keys()), &sources);
-        let name = Manifest::read(&root.join(&used)).name;
-        let users = unvisited.extract_if(.., |_, (imports, requirements)| {
-            !imports.is_disjoint(&modules) || name.iter().any(|it| requirements.contains(it))
+        let sources = files.get(&used).map_or(&[][..], |[sources, _]| sources);
+        let Manifest { name, scripts, .. } = Manifest::read(&root.join(&used));
+        let mut names = importable_names(&Vec::from_iter(files.keys()), sources);
+        names.extend(scripts);
+        let found = unvisited.extract_if(.., |_, (named, requirements)| {
+            !named.is_disjoint(&names) || name.iter().any(|it| requirements.contains(it))
         });
-        pending.extend(users.map(|(user, _)| user.clone()));
-        packages.insert(layout.package_of(&used));
+        pending.extend(found.map(|(user, _)| user.clone()));
+        users.insert(layout.package_of(&used));
     }
-    packages.into_iter().filter(|it| it != package).collect()
+    let may_run_it = |project: &&String| {
+        let is_above = *project == "." || Path::new(package).starts_with(project);
+        is_above || files[*project][0].iter().all(|it| is_build_script(it))
+    };
+    let others = unvisited.into_keys().filter(may_run_it);
+    let others = &BTreeSet::from_iter(others.map(|it| layout.package_of(it))) - &users;
+    let all = users.into_iter().chain(others);
+    all.filter(|it| it != package).collect()
 }
 
-/// The first names of the imports that lead to one of `sources`, from any of the `projects` around it.
+/// The first names of the imports and paths that lead to one of `sources`, from any of the
+/// `projects` around it.
 fn importable_names(projects: &[&String], sources: &[String]) -> BTreeSet<String> {
     let first_name = |path: &str| {
         let first = path.split('/').next().unwrap_or_default();
@@ -57,10 +69,33 @@ fn importable_names(projects: &[&String], sources: &[String]) -> BTreeSet<String
     names.filter(|name| name != "setup").collect()
 }
 
-fn imported_names(files: &[String], project: &Path) -> BTreeSet<String> {
+/// What the files import, and the words in the strings of the tests, which may name a module to
+/// load or a script to start.
+fn names_used([sources, tests]: &[Vec<String>; 2], project: &Path) -> BTreeSet<String> {
     let mut names = BTreeSet::new();
-    for text in files.iter().filter_map(|it| read_text(&project.join(it))) {
-        names.extend(Summary::of(&text).imported_packages().map(str::to_owned));
+    for (files, are_tests) in [(sources, false), (tests, true)] {
+        for text in files.iter().filter_map(|it| read_text(&project.join(it))) {
+            names.extend(Summary::of(&text).imported_packages().map(str::to_owned));
+            names.extend(
+                are_tests
+                    .then(|| words_in_strings(&text))
+                    .into_iter()
+                    .flatten(),
+            );
+        }
     }
     names
+}
+
+/// Docstrings are prose, and would name every package.
+fn words_in_strings(text: &str) -> Vec<String> {
+    let parsed = parse_leniently(text);
+    let tokens = parsed.iter().flat_map(|it| it.tokens().iter());
+    let strings =
+        tokens.filter(|it| matches!(it.kind(), TokenKind::String | TokenKind::FStringMiddle));
+    let strings = strings.map(|it| &text[it.range()]);
+    let is_between = |it: char| !it.is_alphanumeric() && it != '_' && it != '-';
+    (strings.filter(|it| !it.ends_with("\"\"\"") && !it.ends_with("'''")))
+        .flat_map(|it| it.split(is_between).map(str::to_owned))
+        .collect()
 }

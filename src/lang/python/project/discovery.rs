@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use super::file_names::{is_pytest_module, is_unittest_module};
 use super::interpreter::Interpreter;
-use super::layout::{is_pytest_module, is_unittest_module};
+use super::pytest_config::PytestConfig;
 use super::{Runner, RunnerKind};
 use crate::lang::Context;
 use crate::lang::python::mutate::Summary;
@@ -41,7 +42,12 @@ pub fn runner(
         return Err(no_tests(folder));
     }
     // pytest can only test a Django project that it is set up for.
-    if folder.join("manage.py").exists() && !is_configured {
+    let is_for_pytest_alone = || {
+        let is_for_pytest = |file: &String| needs_pytest(folder, file);
+        let has_cases = |file: &&String| !is_for_pytest(file) || holds(file, "TestCase");
+        python.has_pytest && test_files.iter().any(is_for_pytest) && !modules.iter().any(has_cases)
+    };
+    if folder.join("manage.py").exists() && !is_configured && !is_for_pytest_alone() {
         return Ok(Runner::module(
             RunnerKind::Django,
             chosen.iter().map(|path| label(path)).collect(),
@@ -58,7 +64,7 @@ pub fn runner(
         return Ok(Runner::module(RunnerKind::Pytest, args));
     }
     if needs_pytest {
-        return Err(pytest_missing(python));
+        return Err(pytest_missing(python, folder));
     }
     Ok(Runner::module(
         RunnerKind::Unittest,
@@ -80,35 +86,37 @@ pub fn test_settings(name: &str, text: &str) -> Option<String> {
     Some(Vec::from_iter(lines).join("\n"))
 }
 
-/// Names the files with tests that the runner which fang chose does not run.
-pub fn warn_of_overlooked(
+/// Runs the tests that `first`, which fang chose, passes over.
+pub fn second_runner(
     folder: &Path,
     test_files: &[String],
-    runner: &Runner,
+    first: &Runner,
+    python: &Interpreter,
     context: &Context,
-) {
-    let mut overlooked = match runner.kind {
-        RunnerKind::Pytest => overlooked_by_pytest(folder, test_files),
-        RunnerKind::Unittest | RunnerKind::Django => {
-            Vec::from_iter(test_files.iter().filter(|file| needs_pytest(folder, file)))
+) -> Option<Runner> {
+    if first.kind != RunnerKind::Pytest {
+        let is_missed = |file: &&String| is_pytest_module(file) && needs_pytest(folder, file);
+        let files = Vec::from_iter(test_files.iter().filter(is_missed).cloned());
+        if let Some(file) = files.first().filter(|_| !python.has_pytest) {
+            context.notice(format!(
+                "`python {}` passes over tests in {file}, so mutants that only they would kill \
+                 survive. Install pytest, and fang runs them too.",
+                first.words().join(" ")
+            ));
         }
-    };
-    let sets_patterns =
-        |file: &str| read(folder, file).is_some_and(|all| all.contains("python_files"));
-    if !runner.args.is_empty() || PYTEST_CONFIGS.iter().any(|(file, _)| sets_patterns(file)) {
-        overlooked.retain(|file| runner.kind != RunnerKind::Pytest || loads_tests(folder, file));
+        let can_run = python.has_pytest && !files.is_empty();
+        return can_run.then(|| Runner::module(RunnerKind::Pytest, files));
     }
-    if let [first, more @ ..] = overlooked.as_slice() {
-        let more = match more.len() {
-            0 => String::new(),
-            count => format!(" and {count} more"),
-        };
-        context.notice(format!(
-            "`python {}` passes over tests in {first}{more}, so mutants that only they would kill \
-             survive. Choose another runner with --test-command.",
-            runner.words().join(" ")
-        ));
-    }
+    let config = PytestConfig::find(|name| std::fs::read(folder.join(name)).ok());
+    let config = config.unwrap_or_default();
+    let has_patterns = config.sets_file_patterns() || first.args.iter().any(|it| it == "-o");
+    let mut files = overlooked_by_pytest(folder, test_files);
+    files.retain(|file| config.searches(file) && (!has_patterns || loads_tests(folder, file)));
+    let files = Some(files).filter(|it| !it.is_empty())?.into_iter();
+    Some(match folder.join("manage.py").exists() {
+        true => Runner::module(RunnerKind::Django, files.map(|it| label(it)).collect()),
+        false => Runner::module(RunnerKind::Unittest, files.cloned().collect()),
+    })
 }
 
 /// Whether the project seems to run its tests in parallel. Only the runner knows for sure.
@@ -213,14 +221,29 @@ fn unittest_args(folder: &Path, modules: &[&String], chosen: &[String]) -> Resul
     })
 }
 
-pub fn pytest_missing(python: &Interpreter) -> Error {
+pub fn pytest_missing(python: &Interpreter, folder: &Path) -> Error {
     let executable = python.executable.display();
-    Error::new(
-        format!("the tests need pytest, which {executable} does not have"),
-        format!(
+    // They may be stale, or meant for another job, so the choice is the user's.
+    let made = [".tox", ".nox"].map(|it| folder.join(it).read_dir());
+    let made = made
+        .into_iter()
+        .flatten()
+        .flatten()
+        .flatten()
+        .map(|it| it.path());
+    let next_step = match made.filter(|it| it.join("bin/pytest").exists()).max() {
+        Some(environment) => format!(
+            "Name an environment that has it, as with `--python {}`.",
+            environment.join("bin/python").display()
+        ),
+        None => format!(
             "Activate the project's environment, name it with --python, or run \
              `{executable} -m pip install pytest`."
         ),
+    };
+    Error::new(
+        format!("the tests need pytest, which {executable} does not have"),
+        next_step,
     )
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::command::{self, Call, Wanted};
 use super::interpreter::{self, Interpreter};
 use super::redirect::{Imports, Redirection};
-use super::{RunnerKind, TestCommand, discovery};
+use super::{Runner, RunnerKind, TestCommand, discovery};
 use crate::lang::Context;
 use crate::lang::command_line::quoted;
 use crate::model::{Error, Result};
@@ -57,7 +57,11 @@ impl Environment {
             .collect();
         let program = match (&settings.testing.python, wanted) {
             (Some(python), _) => python.clone(),
-            (None, Wanted::Any) => interpreter::locate(&upwards)?,
+            (None, Wanted::Any) => interpreter::locate(&upwards, || {
+                // Poetry keeps its environments outside the project.
+                let is_locked = upwards.iter().any(|it| it.join("poetry.lock").is_file());
+                is_locked.then(|| poetry_python(&upwards, context).ok())?
+            })?,
             (None, Wanted::Program(path)) if path.contains('/') => folder.join(path),
             (None, Wanted::Program(name)) => name.into(),
             (None, Wanted::Uv) => uv_python(&upwards)?,
@@ -91,15 +95,8 @@ impl Environment {
         let Some(line) = &testing.command else {
             let mut runner =
                 discovery::runner(&self.folder, test_files, chosen, &self.interpreter)?;
-            if chosen.is_empty() {
-                discovery::warn_of_overlooked(&self.folder, test_files, &runner, context);
-            }
             runner.args.extend(testing.args.iter().cloned());
-            let line = format!("python {}", quoted(runner.words()));
-            return Ok(TestCommand {
-                line,
-                runner: Some(runner),
-            });
+            return Ok(runner.into());
         };
         let chosen = &[&chosen[..], &testing.args].concat();
         let mut runner = self.call.as_ref().map(|call| call.runner.clone());
@@ -119,7 +116,7 @@ impl Environment {
         if runner_call.kind == RunnerKind::Pytest && !self.interpreter.has_pytest {
             // A `pytest` on PATH may belong to another interpreter; the shell can still run it.
             if runner_call.cwd_on_path || which::which("pytest").is_err() {
-                return Err(discovery::pytest_missing(&self.interpreter));
+                return Err(discovery::pytest_missing(&self.interpreter, &self.folder));
             }
             runner = None;
         }
@@ -128,6 +125,21 @@ impl Environment {
             line: line.trim_end().to_owned(),
             runner,
         })
+    }
+
+    /// For the tests that `first` passes over, unless the user has said what to run.
+    pub fn second_command(
+        &self,
+        test_files: &[String],
+        first: &TestCommand,
+        context: &Context,
+    ) -> Option<TestCommand> {
+        let testing = &context.settings.testing;
+        let is_chosen = testing.command.is_some() || testing.tests.len() + testing.args.len() > 0;
+        let first = first.runner.as_ref().filter(|_| !is_chosen)?;
+        let test_files = &self.as_seen_by_tests(&self.home, test_files);
+        discovery::second_runner(&self.folder, test_files, first, &self.interpreter, context)
+            .map(Runner::into)
     }
 
     /// Makes paths that are relative to `base` relative to the working folder. Ids stay as they are.

@@ -59,8 +59,9 @@ pub struct Refusal {
     pub reason: String,
 }
 
-/// The active environment's interpreter, else that of a `.venv` in one of `folders`, else PATH's.
-pub fn locate(folders: &[&Path]) -> Result<PathBuf> {
+/// The active environment's interpreter, else that of a `.venv` in one of `folders`, else the
+/// one that `managed` finds, else PATH's.
+pub fn locate(folders: &[&Path], managed: impl FnOnce() -> Option<PathBuf>) -> Result<PathBuf> {
     let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
     // Conda activates `base` in every shell, so that one says nothing about the project.
     let is_conda_base = variable("CONDA_DEFAULT_ENV").is_some_and(|name| name == "base");
@@ -73,6 +74,7 @@ pub fn locate(folders: &[&Path]) -> Result<PathBuf> {
         .iter()
         .flat_map(|folder| [folder.join(".venv"), folder.join("venv")]);
     in_environments(active.chain(local))
+        .or_else(managed)
         .or_else(|| {
             ["python3", "python"]
                 .into_iter()

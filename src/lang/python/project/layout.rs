@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use super::TestFiles;
+use super::file_names::{file_name, is_python, is_test};
 use crate::lang::python::mutate::Summary;
 use crate::lang::text::text_of;
 use crate::model::{SkipKind, SkipMark, Source};
@@ -32,38 +34,15 @@ const MIGRATION_FOLDERS: &[&str] = &["alembic", "migrations", "versions"];
 const MIGRATION: &str = "a database migration";
 const GENERATED: &str = "generated code";
 
-pub fn is_python(path: &str) -> bool {
-    path.ends_with(".py")
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
-/// A file that pytest collects by default.
-pub fn is_pytest_module(path: &str) -> bool {
-    let name = file_name(path);
-    name.starts_with("test_") || name.ends_with("_test.py")
-}
-
-/// A file that unittest discovers by default.
-pub fn is_unittest_module(path: &str) -> bool {
-    file_name(path).starts_with("test")
-}
-
-/// Tests and their helpers.
-pub fn is_test(path: &str) -> bool {
-    is_pytest_module(path)
-        || matches!(file_name(path), "conftest.py" | "tests.py" | "test.py")
-        || path
-            .split('/')
-            .any(|folder| matches!(folder, "tests" | "test"))
+pub fn is_build_script(path: &str) -> bool {
+    TOOL_SCRIPTS.iter().any(|it| Path::new(path).ends_with(it))
 }
 
 /// Why a file in scope is not mutated, if it is not.
 pub fn left_alone(
     file: &ScopedFile,
     bytes: &[u8],
+    tests: &TestFiles,
     settings: &Settings,
 ) -> Option<(SkipKind, &'static str)> {
     let path = Path::new(&file.path);
@@ -72,7 +51,7 @@ pub fn left_alone(
     let is_named_test = settings.testing.tests.contains(&file.path);
     if file.named {
         None
-    } else if is_test(&file.path) || is_named_test {
+    } else if tests.holds(&file.path) || is_named_test {
         let reason = "test code; --mutate-tests includes it";
         (!settings.mutation.mutate_tests).then_some((SkipKind::Test, reason))
     } else if is_migration(path, &text) {
@@ -80,13 +59,13 @@ pub fn left_alone(
     } else if is_generated(&file.path, &text) {
         Some((SkipKind::Excluded, GENERATED))
     } else {
-        let is_tool_script = TOOL_SCRIPTS.iter().any(|script| path.ends_with(script));
         let is_module = settings
             .project
             .join(path)
             .with_file_name("__init__.py")
             .exists();
-        (is_tool_script && !is_module).then_some((SkipKind::Excluded, "a build or tool script"))
+        (is_build_script(&file.path) && !is_module)
+            .then_some((SkipKind::Excluded, "a build or tool script"))
     }
 }
 
@@ -137,13 +116,13 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn of(snapshot: &Snapshot, settings: &Settings) -> Self {
+    pub fn of(snapshot: &Snapshot, tests: &TestFiles, settings: &Settings) -> Self {
         let inside = snapshot
             .files()
             .filter_map(|path| path.strip_prefix(snapshot.project()).ok());
         let files: Vec<_> = inside.filter_map(Path::to_str).collect();
         // Tests that the user names are run from the project folder, for all its sources.
-        let mut layout = Self::of_files(&files, settings.testing.working_dir.is_some());
+        let mut layout = Self::of_files(&files, tests, settings.testing.working_dir.is_some());
         let may_configure = |(folder, name): &(&str, &str)| {
             [CONFIG_FILE, "pyproject.toml"].contains(name) && !is_test(folder)
         };
@@ -160,12 +139,12 @@ impl Layout {
         layout
     }
 
-    fn of_files(files: &[&str], has_one_suite: bool) -> Self {
+    fn of_files(files: &[&str], known: &TestFiles, has_one_suite: bool) -> Self {
         let python = files
             .iter()
             .filter(|path| is_python(path))
             .map(|path| (*path).to_owned());
-        let (tests, sources): (Vec<_>, Vec<_>) = python.partition(|path| is_test(path));
+        let (tests, sources): (Vec<_>, Vec<_>) = python.partition(|path| known.holds(path));
         let modules = files
             .iter()
             .filter_map(|path| path.strip_suffix("/__init__.py"));
@@ -217,14 +196,23 @@ impl Layout {
         packages
     }
 
-    /// Each folder that has a manifest or a config, with its sources and tests.
-    pub fn files_by_project(&self) -> BTreeMap<String, Vec<String>> {
-        let mut projects = BTreeMap::<_, Vec<_>>::new();
-        for file in self.sources.iter().chain(&self.tests) {
-            let files = projects.entry(self.project_of(file)).or_default();
-            files.push(file.clone());
+    /// Each folder that has a manifest or a config, with its sources and its tests.
+    pub fn files_by_project(&self) -> BTreeMap<String, [Vec<String>; 2]> {
+        let mut projects = BTreeMap::<_, [Vec<_>; 2]>::new();
+        for (kind, files) in [&self.sources, &self.tests].into_iter().enumerate() {
+            for file in files {
+                projects.entry(self.project_of(file)).or_default()[kind].push(file.clone());
+            }
         }
         projects
+    }
+
+    /// The packages inside this one, relative to its folder.
+    pub fn packages_below(&self, package: &str) -> impl Iterator<Item = &str> {
+        self.packages.iter().filter_map(move |it| match package {
+            "." => Some(it.as_str()),
+            _ => it.strip_prefix(package)?.strip_prefix('/'),
+        })
     }
 
     /// Relative to the package's folder.
@@ -259,6 +247,10 @@ mod tests {
     use super::*;
     use crate::model::LineSet;
 
+    fn by_name() -> TestFiles<'static> {
+        TestFiles::new(std::sync::Arc::new(|_| None))
+    }
+
     fn reason(path: &str, text: &str, named: bool) -> Option<&'static str> {
         let file = ScopedFile {
             path: path.into(),
@@ -269,7 +261,7 @@ mod tests {
             project: "/nowhere".into(),
             ..Settings::default()
         };
-        left_alone(&file, text.as_bytes(), &settings).map(|(_, reason)| reason)
+        left_alone(&file, text.as_bytes(), &by_name(), &settings).map(|(_, reason)| reason)
     }
 
     #[test]
@@ -328,11 +320,14 @@ mod tests {
             "lib/util.py",
             "tests/test_util.py",
         ];
-        let layout = Layout::of_files(&files, false);
+        let layout = Layout::of_files(&files, &by_name(), false);
         assert_eq!(layout.package_of("api/app.py"), "api");
         assert_eq!(layout.package_of("lib/util.py"), ".");
         assert_eq!(layout.tests_of("api"), ["tests/test_app.py"]);
         assert_eq!(layout.tests_of("."), ["tests/test_util.py"]);
-        assert_eq!(Layout::of_files(&files, true).package_of("api/app.py"), ".");
+        assert_eq!(
+            Layout::of_files(&files, &by_name(), true).package_of("api/app.py"),
+            "."
+        );
     }
 }

@@ -1,4 +1,4 @@
-//! The names in a `pyproject.toml`: the package's own, and those that it depends on.
+//! The names in a `pyproject.toml`: the package's own, its commands, and those that it depends on.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -22,6 +22,8 @@ const POETRY_TABLES: &[&str] = &["dependencies", "dev-dependencies"];
 pub struct Manifest {
     pub name: Option<String>,
     pub requirements: BTreeSet<String>,
+    /// The commands that it installs, as they are spelt.
+    pub scripts: Vec<String>,
 }
 
 impl Manifest {
@@ -49,7 +51,14 @@ impl Manifest {
             requirements.extend(tables.flat_map(Table::keys).map(|name| name_in(name)));
         }
         let name = find("project.name").or_else(|| find("tool.poetry.name"));
+        let scripts = ["project.scripts", "tool.poetry.scripts"].map(|it| find(it)?.as_table());
         Self {
+            scripts: scripts
+                .into_iter()
+                .flatten()
+                .flat_map(Table::keys)
+                .cloned()
+                .collect(),
             name: name.and_then(Value::as_str).map(name_in),
             requirements,
         }

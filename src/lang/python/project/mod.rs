@@ -4,14 +4,18 @@ mod command;
 pub mod dependants;
 mod discovery;
 mod environment;
+pub mod file_names;
 mod interpreter;
 pub mod layout;
 mod manifest;
 mod overlay;
 mod programs;
+mod pytest_config;
 mod redirect;
 mod suite;
+mod test_files;
 mod test_home;
+pub mod twins;
 
 #[cfg(any(test, fuzzing))]
 pub use command::parse as parse_command;
@@ -21,4 +25,5 @@ pub use environment::Environment;
 pub use interpreter::{Interpreter, Variants};
 pub use redirect::Redirection;
 pub use suite::TestSuite;
+pub use test_files::TestFiles;
 pub use test_home::TestHomes;

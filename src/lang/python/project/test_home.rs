@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::layout::{is_pytest_module, is_unittest_module};
+use super::file_names::{is_pytest_module, is_unittest_module};
 
 /// A package's test modules. Paths are relative to the package's folder.
 #[derive(Default)]
@@ -20,7 +20,12 @@ pub struct TestHomes {
 impl TestHomes {
     pub fn among(test_files: &[String]) -> Self {
         let is_module = |file: &&String| is_pytest_module(file) || is_unittest_module(file);
-        let modules = Vec::from_iter(test_files.iter().filter(is_module).cloned());
+        let mut modules = Vec::from_iter(test_files.iter().filter(is_module).cloned());
+        if modules.is_empty() {
+            // The project names its tests in a way of its own.
+            let is_set_up = |it: &&String| it.ends_with("conftest.py") || it.ends_with("__.py");
+            modules.extend(test_files.iter().filter(|it| !is_set_up(it)).cloned());
+        }
         let topmost = modules.iter().min_by_key(|file| file.matches('/').count());
         let mut homes = Self {
             topmost: topmost.cloned(),
@@ -56,7 +61,14 @@ impl TestHomes {
             (Some(file), _) | (None, [file]) => file.clone(),
             (None, _) => {
                 let sibling = self.topmost.as_deref().unwrap_or("tests/any");
-                let file = Path::new(sibling).with_file_name(own_name);
+                let sibling = Path::new(sibling);
+                let name = sibling.file_name().unwrap_or_default().to_string_lossy();
+                let file = sibling.with_file_name(match name.rsplit_once('_') {
+                    Some((_, end @ ("spec.py" | "test.py" | "tests.py"))) => {
+                        format!("{}_{end}", subject.trim_start_matches('_'))
+                    }
+                    _ => own_name,
+                });
                 file.display().to_string()
             }
         }

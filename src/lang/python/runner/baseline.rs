@@ -1,5 +1,6 @@
 //! Runs the unmutated suite, and measures it.
 
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use super::measurements::{MeasuredTest, Measurements};
@@ -14,7 +15,7 @@ use super::worker::Worker;
 use crate::model::{Error, Result};
 use crate::runner::baseline::{self, BaselineRun, RedRun, SourceText, Timing, WorkerSlot};
 use crate::runner::workers::side_by_side;
-use crate::runner::{self, Baseline, EngineKind, Limit, RunConstraints, TestId};
+use crate::runner::{self, Baseline, Collected, EngineKind, Limit, RunConstraints, TestId};
 
 /// Takes the measurements of one run.
 struct Recorder<'a> {
@@ -89,6 +90,16 @@ impl Measurements {
         Ok(results.and_then(|it| it.into_iter().reduce(Self::join)))
     }
 
+    pub fn collected(&self) -> Collected {
+        let skipped = HashSet::<_>::from_iter(self.skipped.iter().map(|it| &it.name));
+        Collected {
+            are_all_skipped: !skipped.is_empty()
+                && self.tests.iter().all(|it| skipped.contains(&it.name)),
+            skipped: self.skipped.clone(),
+            files: self.test_files.clone(),
+        }
+    }
+
     pub fn baseline(&self, pool: &WorkerPool) -> Baseline {
         let test = |test: &MeasuredTest| runner::Test {
             id: TestId::named(&test.name),
@@ -135,6 +146,8 @@ impl Recorder<'_> {
         let _trust = worker.confinement.trust(pool.baseline_on(slot.worker));
         let (end, recording, wall) = self.record(worker, slot.text, config)?;
         match end {
+            SessionEnd::Passed(_) | SessionEnd::Died { .. }
+                if recording.has_only_skipped_files() => {}
             SessionEnd::Passed(_) if recording.collected > left_out.len() => {}
             SessionEnd::Passed(_) if !constraints.form_checks.is_empty() => {}
             SessionEnd::Passed(_) if !left_out.is_empty() => {

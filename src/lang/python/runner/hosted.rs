@@ -15,8 +15,8 @@ use super::{explain, group, import_users, reload, reuse, slow_routes};
 use crate::model::{Explanation, Mutant, MutantId, Result, Span};
 use crate::runner::workers::side_by_side;
 use crate::runner::{
-    Activation, Attempt, Baseline, Capabilities, Cost, Coverage, EngineKind, Failure, FailureKind,
-    Outcome, RunRequest, RunResult, SlowRoute, TestId, TestRunner, Undetected, Users,
+    Activation, Attempt, Baseline, Capabilities, Collected, Cost, Coverage, EngineKind, Failure,
+    FailureKind, Outcome, RunRequest, RunResult, SlowRoute, TestId, TestRunner, Undetected, Users,
 };
 use crate::sandbox::Exit;
 
@@ -279,6 +279,10 @@ impl TestRunner for HostedRunner<'_> {
             splits_suite: self.measured.is_split,
             isolates_tests: false,
         }
+    }
+
+    fn collected(&self) -> Collected {
+        self.measured.collected()
     }
 
     fn baseline(&self) -> &Baseline {

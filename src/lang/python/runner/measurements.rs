@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::probes::Probes;
 use super::protocol::Preload;
-use crate::model::Mutant;
+use crate::model::{Mutant, SkippedTest};
 use crate::runner::Cost;
 
 #[derive(Clone, Debug, Default)]
@@ -32,6 +32,9 @@ pub struct Measurements {
     pub modules: BTreeSet<PathBuf>,
     /// The tests that have failed in a run that goes on after a failure.
     pub failed: BTreeSet<String>,
+    pub skipped: BTreeSet<SkippedTest>,
+    /// As `Collected::files`.
+    pub test_files: BTreeSet<PathBuf>,
 }
 
 #[derive(Clone, Debug)]
@@ -106,6 +109,8 @@ impl Measurements {
         (self.run_before_import).extend(other.run_before_import.iter().cloned());
         self.read_as_text.extend(other.read_as_text.iter().cloned());
         self.modules.extend(other.modules.iter().cloned());
+        self.skipped.extend(other.skipped.iter().cloned());
+        self.test_files.extend(other.test_files.iter().cloned());
     }
 
     /// Replaces what is known of those of `tests` that `other` has run, and takes them off the list.

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::pool::WorkerPool;
+use crate::lang::python::project::twins;
 use crate::model::{Error, Result};
 use crate::sandbox::ProjectCopy;
 
@@ -34,6 +35,18 @@ pub fn prove(pool: &WorkerPool, copy: &ProjectCopy, modules: &[PathBuf]) -> Resu
                 "Install the project with `pip install -e .`, and remove any absolute path to it \
                  from the tests and their configuration.",
             ));
+        }
+        let of_same_module = modules
+            .iter()
+            .filter(|module| !is_copy_loaded && module.file_prefix() == original.file_prefix());
+        let in_project = |module: &PathBuf| match module.strip_prefix(copy.root()) {
+            Ok(inner) => pool.original_root().join(inner),
+            Err(_) => module.clone(),
+        };
+        let project = &pool.context.settings.project;
+        let is_twin = |it: &PathBuf| twins::is_built_from(it, &original, project);
+        if let Some(twin) = of_same_module.map(in_project).find(is_twin) {
+            return Err(twins::shadows(&twin, path, project));
         }
     }
     Ok(())

@@ -192,6 +192,15 @@ pub enum Message {
         source: Option<PathBuf>,
         cpu: f64,
     },
+    /// A test, a class or a file. Only in a recorded run.
+    Skipped {
+        name: String,
+        reason: String,
+    },
+    /// Those that tests were collected from, doctests aside. Only in a recorded run.
+    TestFiles {
+        paths: Vec<PathBuf>,
+    },
     /// What runs from here to the next test belongs to neither, as the set-up of a class does.
     Between {
         cpu: f64,

@@ -10,7 +10,7 @@ use super::probes::Probes;
 use super::protocol::{EVERY_TEST, Message, RunConfig, THIS_TEST};
 use super::session::{SessionEnd, Watch, seconds};
 use super::worker::Worker;
-use crate::model::Result;
+use crate::model::{Result, SkippedTest};
 use crate::runner::baseline::RedRun;
 use crate::runner::{Cost, Limit, TestId};
 use crate::sandbox::{ProjectCopy, Stop};
@@ -104,6 +104,14 @@ impl<'a> Recording<'a> {
                 self.measured.modules = paths.iter().filter_map(|it| self.relative(it)).collect();
                 self.measured.preload.modules.clone_from(late);
             }
+            Message::Skipped { name, reason } => {
+                let (name, reason) = (name.clone(), reason.clone());
+                self.measured.skipped.insert(SkippedTest { name, reason });
+            }
+            Message::TestFiles { paths } => {
+                self.measured.test_files =
+                    paths.iter().filter_map(|it| self.relative(it)).collect();
+            }
             Message::Tolerated { name } => drop(self.measured.failed.insert(name.clone())),
             Message::Finished { cpu } => self.end_step(seconds(*cpu)),
             Message::Test {
@@ -188,6 +196,11 @@ impl<'a> Recording<'a> {
             None => &mut self.measured.start_up,
         };
         *cost = cost.max(spent);
+    }
+
+    /// pytest then fails, for lack of tests.
+    pub fn has_only_skipped_files(&self) -> bool {
+        self.is_collected && self.collected == 0 && !self.measured.skipped.is_empty()
     }
 
     pub fn red_run(self, test: String) -> RedRun {

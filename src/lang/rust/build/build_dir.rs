@@ -1,7 +1,7 @@
 //! A kept copy of the project with a target folder of its own.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
@@ -11,11 +11,14 @@ use std::time::SystemTime;
 use crate::lang::Context;
 use crate::lang::rust::discover::Workspace;
 use crate::model::{Edit, IoContext, Mutant, Result};
-use crate::sandbox::{self, Confinement, Launch, PrivateHome, ProjectCopy, Snapshot};
+use crate::sandbox::{self, Confinement, Launch, PrivateHome, ProjectCopy, Scratch, Snapshot};
 
 const COMPILE_SHIM: &str = "fang-compile";
 const DOC_SHIM: &str = "fang-doc";
 const RUN_SHIM: &str = "fang-run";
+const WRAP_SHIM: &str = "fang-wrap";
+/// A file with the folders of the members in the copy.
+const MEMBERS: &str = "members";
 /// A file that is there once a build has written into the copy.
 const GENERATES: &str = "generates";
 
@@ -50,9 +53,27 @@ pub(super) struct Blueprint<'a> {
     pub snapshot: &'a Arc<Snapshot>,
     pub shim: PathBuf,
     pub has_runner: bool,
+    pub wrapper: Option<&'a Path>,
+    /// Set if rustup would choose another in the copy.
+    pub toolchain: Option<&'a str>,
     /// What a build needs of the files around the project.
     pub neighbours: &'a dyn Fn() -> Vec<PathBuf>,
     pub confine: &'a dyn Fn(&PrivateHome) -> Confinement,
+}
+
+impl Blueprint<'_> {
+    fn compiler_variables(&self) -> Vec<(&'static str, OsString)> {
+        let wrappers = self.wrapper.into_iter().flat_map(|wrapper| {
+            // One path for all build directories, since a build script may be rerun if it changes.
+            let shim = self.shim.with_file_name(WRAP_SHIM);
+            [
+                ("RUSTC_WRAPPER", shim.into()),
+                ("FANG_WRAPPER", wrapper.into()),
+            ]
+        });
+        let toolchain = self.toolchain.map(|it| ("RUSTUP_TOOLCHAIN", it.into()));
+        wrappers.chain(toolchain).collect()
+    }
 }
 
 pub struct BuildDir {
@@ -67,6 +88,8 @@ pub struct BuildDir {
     home: PathBuf,
     memory_cap: Option<u64>,
     variables: Vec<(String, String)>,
+    /// These come last, since they stand in for some of the user's.
+    compiler_variables: Vec<(&'static str, OsString)>,
     /// The files that `write` has last put there.
     written: Option<Vec<(String, Vec<u8>)>>,
 }
@@ -98,6 +121,7 @@ impl BuildDir {
                 context.settings.services.variables(worker),
             ]
             .concat(),
+            compiler_variables: blueprint.compiler_variables(),
             written: None,
             may_be_damaged: false,
             is_new,
@@ -131,6 +155,23 @@ impl BuildDir {
         for role in [COMPILE_SHIM, DOC_SHIM, RUN_SHIM] {
             link(&blueprint.shim, &self.home.join(role))?;
         }
+        link(&blueprint.shim, &blueprint.shim.with_file_name(WRAP_SHIM))?;
+        let members = (0..blueprint.workspace.members.len()).filter_map(|it| {
+            let folder = self.copy.counterpart(blueprint.workspace.folder(it));
+            Some(
+                folder
+                    .canonicalize()
+                    .ok()?
+                    .into_os_string()
+                    .into_encoded_bytes(),
+            )
+        });
+        fs::write(self.home.join(MEMBERS), Vec::from_iter(members).join(&0))?;
+        // Cargo remembers that it could not ask rustc for its version, even once the cause is gone.
+        let answers = self.target().join(".rustc_info.json");
+        if fs::read_to_string(&answers).is_ok_and(|it| it.contains(r#""success":false"#)) {
+            fs::remove_file(answers)?;
+        }
         // Scripts and tests may look for programs in the usual place.
         fs::create_dir_all(self.target())?;
         link(&self.target(), &self.root.join("target"))?;
@@ -147,6 +188,12 @@ impl BuildDir {
     /// The folder that holds all build directories.
     pub(super) fn fangs_folder(&self) -> &Path {
         self.home.parent().unwrap_or(&self.home)
+    }
+
+    /// An empty folder of its own, which ends with the run.
+    pub fn scratch_folder(&self, name: &str, scratch: &Scratch) -> Result<PathBuf> {
+        let own = self.home.file_name().unwrap_or_default().display();
+        scratch.empty_folder(&format!("{name}-of-{own}"))
     }
 
     pub fn target(&self) -> PathBuf {
@@ -285,6 +332,9 @@ impl BuildDir {
             .env("CARGO_PROFILE_TEST_DEBUG", "0")
             .envs(USUAL_OUTPUT.to_vec())
             .env("RUSTC_WORKSPACE_WRAPPER", self.home.join(COMPILE_SHIM))
+            .env("FANG_MEMBERS", self.home.join(MEMBERS))
+            .env_remove("FANG_WRAPPER")
+            .envs(self.compiler_variables.clone())
             .env("RUSTDOC", self.home.join(DOC_SHIM))
             .env("FANG_RUSTDOC", rustdoc)
             .env("FANG_MEMORY_CAP", cap.unwrap_or_default())

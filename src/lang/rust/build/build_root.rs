@@ -12,7 +12,7 @@ use super::seed;
 use crate::lang::Context;
 use crate::lang::rust::discover::{Workspace, cargo_home, inputs_of};
 use crate::lang::rust::runtime;
-use crate::lang::rust::toolchain::{run_tool, rustc};
+use crate::lang::rust::toolchain::{directory_override, run_tool, rustc, rustc_wrapper};
 use crate::model::{Error, IoContext, Result};
 use crate::sandbox::{Confinement, Kept, Launch, PrivateHome, Scratch, Snapshot};
 
@@ -29,6 +29,8 @@ pub struct BuildRoot {
     /// Whether the user has cargo start tests through a runner, which leaves no room for fang's.
     pub has_runner: bool,
     pub scratch: Scratch,
+    wrapper: Option<PathBuf>,
+    toolchain_override: Option<String>,
     pub(super) snapshot: Arc<Snapshot>,
     home: PathBuf,
     /// For each worker, where it makes real edits, and where the plain engine runs controls.
@@ -54,6 +56,8 @@ impl BuildRoot {
         let build_root = Self {
             workspace: Arc::clone(workspace),
             has_runner: has_runner(&workspace.root, toolchain, context)?,
+            wrapper: rustc_wrapper(&workspace.root, context),
+            toolchain_override: directory_override(&workspace.root, context)?,
             home: kept.as_ref().map_or(scratch.path(), Kept::path).to_owned(),
             control_dirs: build_dirs.clone().map(|_| Mutex::default()).collect(),
             build_dirs: build_dirs.map(|_| Mutex::default()).collect(),
@@ -115,10 +119,22 @@ impl BuildRoot {
             snapshot: &self.snapshot,
             shim: self.tools().join("shim"),
             has_runner: self.has_runner,
+            wrapper: self.wrapper.as_deref(),
+            toolchain: self.toolchain_override.as_deref(),
             neighbours: &|| self.neighbours(),
             confine: &|home| self.confinement(home, context),
         };
-        BuildDir::open(&blueprint, &self.home.join(name), worker, context)
+        let build_dir = BuildDir::open(&blueprint, &self.home.join(name), worker, context)?;
+        for (from, to) in self
+            .seed
+            .get()
+            .into_iter()
+            .flatten()
+            .zip(build_dir.products())
+        {
+            seed::fill(from, &to).or_cannot("copy a build to", &to)?;
+        }
+        Ok(build_dir)
     }
 
     /// Runs `work` in the build directory in which `worker` makes real edits.
@@ -159,17 +175,7 @@ impl BuildRoot {
         let build_dir = match &mut *slot {
             Some(build_dir) => build_dir,
             None => {
-                let build_dir = self.new_build_dir(&format!("{name}-{worker}"), worker, context)?;
-                for (from, to) in self
-                    .seed
-                    .get()
-                    .into_iter()
-                    .flatten()
-                    .zip(build_dir.products())
-                {
-                    seed::fill(from, &to).or_cannot("copy a build to", &to)?;
-                }
-                slot.insert(build_dir)
+                slot.insert(self.new_build_dir(&format!("{name}-{worker}"), worker, context)?)
             }
         };
         work(build_dir)

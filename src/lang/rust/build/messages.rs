@@ -159,7 +159,8 @@ pub fn is_breakdown(output: &str) -> bool {
 pub fn breakdown(output: String) -> Error {
     Error::new(
         "a build broke off for a reason other than its code",
-        "Check the free disk space and memory, or lower --jobs.",
+        "Mend the cause that the output names. If it names none, check the free disk space and \
+         memory, or lower --jobs.",
     )
     .with_output(output)
 }

@@ -20,14 +20,10 @@ impl Workspace {
     pub fn select(&self, members: &BTreeSet<usize>, settings: &Settings) -> Selection {
         let chosen: Vec<_> = members.iter().map(|&index| &self.members[index]).collect();
         let (cargo, testing) = (&settings.cargo, &settings.testing);
-        let mut call = self.call.clone().unwrap_or_else(|| {
-            let named = chosen.iter().filter(|_| self.members.len() > 1);
-            let flag = |it: &&Package| ["-p".to_owned(), format!("{}@{}", it.name, it.version)];
-            Call {
-                build: named.flat_map(flag).collect(),
-                nextest: (testing.command.is_none() && self.uses_nextest()).then(Vec::new),
-                ..Call::default()
-            }
+        let mut call = self.call.clone().unwrap_or_else(|| Call {
+            build: self.package_flags(&chosen),
+            nextest: (testing.command.is_none() && self.uses_nextest()).then(Vec::new),
+            ..Call::default()
         });
         call.build.extend(self.feature_flags(&chosen, cargo));
         let args = Vec::from_iter(cargo.args.iter().map(String::as_str));
@@ -43,6 +39,25 @@ impl Workspace {
         call.harness
             .extend(skips.flat_map(|it| ["--skip".to_owned(), it.clone()]));
         Selection(call)
+    }
+
+    /// The part of a selection that decides features, and differs between members.
+    pub fn choice_of_crates(&self, members: &BTreeSet<usize>, settings: &Settings) -> Vec<String> {
+        let chosen: Vec<_> = members.iter().map(|&index| &self.members[index]).collect();
+        match self.call {
+            Some(_) => Vec::new(),
+            None => [
+                self.package_flags(&chosen),
+                self.feature_flags(&chosen, &settings.cargo),
+            ]
+            .concat(),
+        }
+    }
+
+    fn package_flags(&self, chosen: &[&Package]) -> Vec<String> {
+        let named = chosen.iter().filter(|_| self.members.len() > 1);
+        let flag = |it: &&Package| ["-p".to_owned(), format!("{}@{}", it.name, it.version)];
+        named.flat_map(flag).collect()
     }
 
     fn uses_nextest(&self) -> bool {

@@ -13,7 +13,7 @@ use super::{IfFit, own_builds};
 use crate::lang::rust::build::BuildRoot;
 use crate::lang::rust::output;
 use crate::lang::rust::plain::unmutated_bytes;
-use crate::model::Result;
+use crate::model::{Result, SkippedTest};
 use crate::runner::baseline::{self, BaselineRun, RedRun, SourceText, Timing, WorkerSlot};
 use crate::runner::workers::share_out;
 use crate::runner::{Context, RunConstraints, SlowRoute, TestId};
@@ -27,6 +27,8 @@ pub struct SiteCoverage {
     /// How often a whole program executes a site, where its tests one by one do so just as often.
     pub usual_hits: HashMap<(usize, usize), u64>,
     pub has_tests: bool,
+    /// By program.
+    pub ignored: Vec<Vec<SkippedTest>>,
     /// About what starting a test program takes.
     pub start_up: Duration,
     pub constraints: RunConstraints,
@@ -149,6 +151,9 @@ impl SiteCoverage {
             by_site: vec![Vec::new(); sites],
             usual_hits: HashMap::new(),
             has_tests: !wholes.iter().all(passes_nothing),
+            ignored: (wholes.iter())
+                .map(|it| output::ignored_tests(&it.stdout()).collect())
+                .collect(),
             start_up: runs.map(|run| run.finished.wall).min().unwrap_or_default(),
             constraints,
             turns: recorder

@@ -83,11 +83,12 @@ impl TestLauncher {
         build_root: &BuildRoot,
         context: &Context,
     ) -> Result<Self> {
-        let folder = build_root.scratch.empty_folder("shared-memory")?;
+        let folder = build_dir.scratch_folder("shared-memory", &build_root.scratch)?;
         let workers = context.settings.testing.jobs.max(1);
         let worker = |number: usize| {
-            let home =
-                PrivateHome::new(build_root.scratch.empty_folder(&format!("home-{number}"))?);
+            let home = PrivateHome::new(
+                build_dir.scratch_folder(&format!("home-{number}"), &build_root.scratch)?,
+            );
             let confinement = build_root.confinement(&home, context);
             Ok(Worker {
                 shared_memory: SharedMemory::create(folder.join(number.to_string()), size)?,

@@ -3,6 +3,7 @@
 mod assertions;
 mod baseline;
 mod blame;
+mod build_groups;
 mod edited;
 mod explain;
 mod instrument;
@@ -21,7 +22,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 
 pub use routes::own_builds;
-pub use schemata::SchemataBuild;
+pub use schemata::{GroupBuild, SchemataBuild};
 #[cfg(test)]
 pub use {
     observation::Value,
@@ -32,8 +33,8 @@ use super::build::{Checker, PlacedMutant, relevant_reads};
 use super::plain::Cargo;
 use crate::model::{Event, Explanation, Mutant, MutantId, Result};
 use crate::runner::{
-    Activation, Baseline, Capabilities, CommandHost, Coverage, EngineKind, GroupCoverage,
-    RunRequest, RunResult, SlowRoute, TestRunner, Undetected,
+    Activation, Baseline, Capabilities, Collected, CommandHost, Coverage, EngineKind,
+    GroupCoverage, RunRequest, RunResult, SlowRoute, TestRunner, Undetected,
 };
 use edited::PlainBaselines;
 use routes::NoSwitch;
@@ -61,10 +62,11 @@ pub struct Fast<'a> {
 impl<'a> Fast<'a> {
     pub fn new(schemata: &'a SchemataBuild, mut plain: Cargo<'a>) -> Result<Self> {
         let (build_root, context) = (plain.build_root, plain.context);
-        if schemata.has_no_tests() && build_root.workspace.members.len() == 1 {
+        let switched = SwitchedTests::new(schemata, build_root, plain.member, context);
+        let has_tests = schemata.reach.has_tests || switched.collected().are_all_skipped;
+        if !has_tests && build_root.workspace.members.len() == 1 {
             return Err(plain.no_tests());
         }
-        let switched = SwitchedTests::new(schemata, build_root, plain.member, context);
         let baseline = switched.baseline();
         plain.left_out = baseline.constraints.left_out();
         let ids = plain.subjects.iter().map(|it| it.mutant.id.clone());
@@ -174,6 +176,10 @@ impl TestRunner for Fast<'_> {
 
     fn baseline(&self) -> &Baseline {
         &self.baseline
+    }
+
+    fn collected(&self) -> Collected {
+        self.switched.collected()
     }
 
     fn coverage(&self, mutant: &Mutant) -> Coverage {

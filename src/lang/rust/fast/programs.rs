@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 
 use super::{IfFit, own_builds};
 use crate::lang::Context;
-use crate::lang::rust::build::BuildRoot;
-use crate::lang::rust::output::{failure_heading, result_line};
-use crate::model::{Event, IoContext};
+use crate::lang::rust::output::{
+    NEXTEST_SHOWS_SKIPS, failure_heading, result_line, skipped_by_nextest,
+};
+use crate::model::{Event, IoContext, SkippedTest};
 use crate::sandbox::Launch;
 
 const MARK: &str = "fang-captured ";
@@ -42,21 +43,20 @@ pub enum Kind {
     OneTest,
 }
 
-/// `cargo` runs the suite, and does not stop at a failure.
+/// `cargo` runs the suite, and does not stop at a failure. Also gives the tests that nextest skips.
 pub fn capture(
     cargo: Launch,
     is_nextest: bool,
-    build_root: &BuildRoot,
+    folder: &Path,
     context: &Context,
-) -> IfFit<Vec<Program>> {
+) -> IfFit<(Vec<Program>, Vec<SkippedTest>)> {
     let activity = if is_nextest {
         "listing tests"
     } else {
         "building doctests"
     };
     (context.emit)(Event::Activity(activity.to_owned()));
-    let folder = build_root.scratch.empty_folder("programs")?;
-    let cargo = cargo.env("FANG_CAPTURE", &folder);
+    let cargo = (cargo.env("FANG_CAPTURE", folder)).envs(NEXTEST_SHOWS_SKIPS.to_vec());
     let finished = cargo.keep_all_stdout().run(None, &context.stop)?;
     let stdout = String::from_utf8_lossy(&finished.stdout);
     let mut transcript = match Transcript::read(&stdout) {
@@ -68,7 +68,7 @@ pub fn capture(
             )));
         }
     };
-    let listing = fs::read_dir(&folder).or_cannot("list", &folder)?.flatten();
+    let listing = fs::read_dir(folder).or_cannot("list", folder)?.flatten();
     let mut records: Vec<PathBuf> = listing.map(|entry| entry.path()).collect();
     records.retain(|path| path.extension().is_some_and(|it| it == "launch"));
     records.sort();
@@ -91,7 +91,8 @@ pub fn capture(
         transcript.gap(&stderr, targets)
     };
     let next_step = "Check --cargo-arg and cargo's config for what changes how tests start.";
-    Ok(gap.map_or(Ok(programs), |cause| Err(own_builds(cause, next_step))))
+    let found = (programs, skipped_by_nextest(&stderr).collect());
+    Ok(gap.map_or(Ok(found), |cause| Err(own_builds(cause, next_step))))
 }
 
 /// From the line `Starting 3 tests across 2 binaries`.

@@ -1,4 +1,4 @@
-//! The one instrumented build of a workspace, which its packages share.
+//! An instrumented build, which the packages of a workspace share as far as their features agree.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
@@ -10,14 +10,14 @@ use super::instrument::{Chosen, InstrumentedFile, Placed, instrument};
 use super::launcher::TestLauncher;
 use super::routes::{NoSwitch, own_builds};
 use super::shared_memory::{RunConfig, SharedMemory, Size};
-use super::{IfFit, Switch, programs};
+use super::{IfFit, Switch, build_groups, programs};
 use crate::lang::rust::build::{BuildDir, BuildRoot, Built, CfgLog, PlacedMutant};
 use crate::lang::rust::discover::Selection;
 use crate::lang::rust::mutate::{Flow, Guard, Mark};
 use crate::lang::rust::plain::REFORMATTING;
 use crate::lang::rust::runtime;
-use crate::model::{Edit, Event, MutantId, Phase, Result, Span};
-use crate::runner::Context;
+use crate::model::{Edit, Event, MutantId, Phase, Result, SkippedTest, Span};
+use crate::runner::{Context, SlowRoute};
 use crate::sandbox::{Exit, Launch, Running};
 
 /// Errors that point at no switch this often have some other cause.
@@ -31,6 +31,7 @@ pub struct SchemataBuild {
     pub(super) no_switch: HashMap<MutantId, NoSwitch>,
     /// By file.
     pub(super) marks: HashMap<String, Marks>,
+    pub(super) skipped_by_nextest: Vec<SkippedTest>,
     pub(super) began: Instant,
     places: HashMap<MutantId, Placed>,
 }
@@ -41,9 +42,47 @@ pub struct Marks {
     pub sites: HashMap<Mark, (usize, bool)>,
 }
 
+/// Some members, and their build or why the fast engine cannot test them.
+pub type GroupBuild = (
+    BTreeSet<usize>,
+    std::result::Result<SchemataBuild, SlowRoute>,
+);
+
 impl SchemataBuild {
-    pub fn build(
+    pub fn for_each_group(
         build_root: &BuildRoot,
+        subjects: &[PlacedMutant],
+        flows: &HashMap<String, Flow>,
+        context: &Context,
+    ) -> Result<Vec<GroupBuild>> {
+        let members = subjects.iter().map(|it| it.member).collect();
+        let first_dir = build_root.new_build_dir("switches", 0, context)?;
+        let groups = build_groups::of(members, &build_root.workspace, &first_dir, context)?;
+        if groups.len() > 1 {
+            context.notice(format!(
+                "The mutated packages need {} builds, because their tests use different features of \
+                 the same crates. If you test them together, say so with --test-command 'cargo test \
+                 --workspace'.",
+                groups.len()
+            ));
+        }
+        let mut first_dir = Some(first_dir);
+        let build = |(number, members): (usize, BTreeSet<usize>)| {
+            let open = || build_root.new_build_dir(&format!("switches-{number}"), 0, context);
+            let build_dir = first_dir.take().map_or_else(open, Ok)?;
+            let own = subjects.iter().filter(|it| members.contains(&it.member));
+            let own = Vec::from_iter(own.cloned());
+            Ok((
+                members,
+                Self::build(build_root, build_dir, &own, flows, context)?,
+            ))
+        };
+        groups.into_iter().enumerate().map(build).collect()
+    }
+
+    fn build(
+        build_root: &BuildRoot,
+        build_dir: BuildDir,
         subjects: &[PlacedMutant],
         flows: &HashMap<String, Flow>,
         context: &Context,
@@ -61,7 +100,7 @@ impl SchemataBuild {
         let members: BTreeSet<_> = subjects.iter().map(|it| it.member).collect();
         let testers = BTreeSet::from_iter(members.iter().flat_map(|&it| workspace.testers_of(it)));
         let mut builder = Builder {
-            build_dir: build_root.new_build_dir("switches", 0, context)?,
+            build_dir,
             selection: workspace.select(&testers, context.settings),
             log: CfgLog::start(build_root, 0, subjects)?,
             slots: vec![0; subjects.len()],
@@ -92,8 +131,11 @@ impl SchemataBuild {
         }
         let selection = &builder.selection;
         let cargo = builder.cargo(selection.run_args(selection.targets(), &["--no-fail-fast"]));
-        let mut programs =
-            match programs::capture(cargo, selection.is_nextest(), build_root, context)? {
+        let folder = builder
+            .build_dir
+            .scratch_folder("programs", &build_root.scratch)?;
+        let (mut programs, skipped_by_nextest) =
+            match programs::capture(cargo, selection.is_nextest(), &folder, context)? {
                 Ok(programs) => programs,
                 Err(reason) => return Ok(Err(reason)),
             };
@@ -155,6 +197,7 @@ impl SchemataBuild {
             places,
             no_switch,
             marks: files.iter().map(marks).collect(),
+            skipped_by_nextest,
             began,
             launcher,
             reach,
@@ -168,10 +211,6 @@ impl SchemataBuild {
 
     pub(super) fn place(&self, id: &MutantId) -> Option<&Placed> {
         self.places.get(id)
-    }
-
-    pub(super) fn has_no_tests(&self) -> bool {
-        !self.reach.has_tests
     }
 }
 

@@ -17,8 +17,8 @@ use crate::lang::rust::discover::flag_of;
 use crate::lang::rust::output;
 use crate::model::Result;
 use crate::runner::{
-    self, Attempt, Baseline, Context, Cost, Failure, FailureKind, Limit, Outcome, RunRequest,
-    RunResult, TestId,
+    self, Attempt, Baseline, Collected, Context, Cost, Failure, FailureKind, Limit, Outcome,
+    RunRequest, RunResult, TestId,
 };
 use crate::sandbox::{Exit, Running};
 
@@ -93,6 +93,19 @@ impl<'a> SwitchedTests<'a> {
             wall: self.whole_programs().map(|test| test.wall).sum(),
             constraints,
             timeout: self.context.settings.testing.timeout,
+        }
+    }
+
+    pub fn collected(&self) -> Collected {
+        let reach = &self.schemata.reach;
+        let ignored = reach.ignored.iter().zip(&self.is_relevant);
+        let ignored = ignored.filter(|it| *it.1).flat_map(|it| it.0);
+        let skipped =
+            BTreeSet::from_iter(ignored.chain(&self.schemata.skipped_by_nextest).cloned());
+        Collected {
+            are_all_skipped: !skipped.is_empty() && !reach.has_tests,
+            skipped,
+            ..Collected::default()
         }
     }
 

@@ -12,6 +12,7 @@ use std::path::Path;
 use std::process::{self, Command, ExitCode, Stdio};
 use std::time::{SystemTime, UNIX_EPOCH};
 
+const COMPILE_ROLE: &str = "fang-compile";
 const RLIMIT_DATA: c_int = 2;
 /// This lint is always reported, since it shows an endless constant.
 const SLOW_CONSTANT: &str = "long_running_const_eval";
@@ -32,7 +33,10 @@ fn main() -> ExitCode {
     let args: Vec<OsString> = args.collect();
     let outcome = match (Path::new(&role).file_name(), args.split_first()) {
         (Some(role), _) if role == "fang-doc" => Err(rustdoc(&args).exec()),
-        (Some(role), Some((real, args))) if role == "fang-compile" => compile(real, args),
+        (Some(role), Some((real, args))) if role == COMPILE_ROLE => compile(real, args),
+        (Some(role), Some((next, args))) if role == "fang-wrap" => {
+            Err(wrap(next).args(args).exec())
+        }
         (_, Some((program, args))) => match env::var_os("FANG_CAPTURE") {
             // Nextest first asks each program for its tests.
             Some(folder) if args.iter().all(|arg| arg != "--list") => {
@@ -48,9 +52,49 @@ fn main() -> ExitCode {
     })
 }
 
+/// Stands in for the user's `RUSTC_WRAPPER`, which must see rustc itself and all of its arguments.
+fn wrap(next: &OsString) -> Command {
+    match Path::new(next).ends_with(COMPILE_ROLE) {
+        true => Command::new(next),
+        false => behind(env::var_os("FANG_WRAPPER"), next),
+    }
+}
+
+/// sccache may compile in a server, which no limit or confinement of a mutant would reach.
+fn compiler(rustc: &OsString) -> Command {
+    let is_sccache = |it: &OsString| Path::new(it).ends_with("sccache");
+    behind(
+        env::var_os("FANG_WRAPPER").filter(|it| !is_sccache(it)),
+        rustc,
+    )
+}
+
+fn behind(wrapper: Option<OsString>, rustc: &OsString) -> Command {
+    let mut command = Command::new(wrapper.as_ref().unwrap_or(rustc));
+    command.args(wrapper.map(|_| rustc));
+    command
+}
+
+/// A cargo that a test starts, as trybuild does, has this shim for a workspace of its own.
+fn is_member() -> io::Result<bool> {
+    let (Some(list), Some(folder)) = (
+        env::var_os("FANG_MEMBERS"),
+        env::var_os("CARGO_MANIFEST_DIR"),
+    ) else {
+        return Ok(false);
+    };
+    let folder = fs::canonicalize(folder).unwrap_or_default();
+    let members = fs::read(list)?;
+    let mut members = members.split(|&byte| byte == 0);
+    Ok(members.any(|it| it == folder.as_os_str().as_bytes()))
+}
+
 /// No lint fails the build with switches. Other builds fail on those that rustc denies by default.
 fn compile(rustc: &OsString, args: &[OsString]) -> io::Result<ExitCode> {
     limit_memory(None);
+    if !is_member()? {
+        return Err(compiler(rustc).args(args).exec());
+    }
     let is_crate = env::var("CARGO_CRATE_NAME").is_ok_and(|it| !it.starts_with("build_script_"));
     let log = env::var_os("FANG_CFG_LOG").filter(|_| is_crate);
     if let (Some(log), Some(package)) = (log, env::var_os("CARGO_PKG_NAME")) {
@@ -62,7 +106,7 @@ fn compile(rustc: &OsString, args: &[OsString]) -> io::Result<ExitCode> {
         Some(_) => without_incremental(args),
         None => args.to_vec(),
     };
-    let mut command = Command::new(rustc);
+    let mut command = compiler(rustc);
     command.arg(format!("--force-warn={SLOW_CONSTANT}"));
     let has_flag = |flag: &str| {
         args.iter()

@@ -4,6 +4,7 @@ mod accepted;
 mod config;
 mod folders;
 mod sources;
+mod test_files;
 
 use std::fs;
 use std::path::Path;
@@ -28,6 +29,7 @@ pub fn find(scope: &Scope, settings: &Settings, stop: &Stop) -> Result<Vec<Exemp
     let mut found = config::loosened(&change)?;
     found.extend(folders::newly_foreign(&change));
     found.extend(sources::newly_marked(&change)?);
+    found.extend(test_files::newly_counted(&change));
     found.extend(accepted::new_entries(&change)?);
     found.sort();
     found.dedup();

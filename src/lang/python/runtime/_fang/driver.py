@@ -201,13 +201,25 @@ class Driver:
         """A test's name, equal in every worker, even where a parameter holds a path."""
         return printable(test_id.replace(self.setup["root"], self.setup["original_root"]))
 
+    def is_skipped(self, test_id: str) -> bool:
+        """Whether `--skip-test` leaves it out."""
+        return any(text in self.name(test_id) for text in self.setup["skip"])
+
+    def note_test_files(self, sources: Iterable[object]) -> None:
+        if self.recorder:
+            paths = [printable(realpath(str(it))) for it in set(sources) if it]
+            self._wire.send("test_files", paths=paths)
+
+    def report_skip(self, test_id: str, reason: str) -> None:
+        if self.recorder:
+            reason = self.name(reason.strip().partition("\n")[0])
+            self._wire.send("skipped", name=self.name(test_id), reason=reason)
+
     def select(self, tests: Iterable[tuple[str, Test]]) -> list[Test] | None:
         """To be called once all tests are collected. None means all of them, as they are."""
         self._is_collected = True
         by_name = self._by_name = {}
-        skip = self.setup["skip"]
-        named = [(self.name(test_id), test) for test_id, test in tests]
-        named = [(name, test) for name, test in named if not any(text in name for text in skip)]
+        named = [(self.name(it), test) for it, test in tests if not self.is_skipped(it)]
         for name, test in named:
             by_name.setdefault(name, []).append(test)
         if "django.db" in sys.modules:
@@ -230,7 +242,7 @@ class Driver:
             if part and unit_of:
                 left_out.update(selection.of_other_parts(wanted, unit_of, *part))
             kept = [test for name, test in named if name not in left_out]
-            return kept if left_out or skip else None
+            return kept if left_out or self.setup["skip"] else None
         names = selection.with_renamed_cases(self.config["tests"], by_name)
         if names is None:
             self._give_up()

@@ -118,10 +118,28 @@ class Plugin:
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
             self._driver.report_broken(f"{report.longrepr} while collecting {report.nodeid}")
+        elif report.skipped:
+            self._driver.report_skip(report.nodeid, _skip_reason(report))
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(
+        self, config: pytest.Config, items: list[pytest.Item]
+    ) -> None:
+        """As `--deselect` does it, so that other plugins expect nothing of these tests."""
+        if deselected := [it for it in items if self._driver.is_skipped(it.nodeid)]:
+            items[:] = [it for it in items if not self._driver.is_skipped(it.nodeid)]
+            config.hook.pytest_deselected(items=deselected)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> None:
         items = self._driver.select((item.nodeid, item) for item in session.items)
+        # Doctests, and the checks that linters' plugins add, come from sources.
+        functions = (it for it in session.items if isinstance(it, pytest.Function))
+        self._driver.note_test_files(map(_path, functions))
+        is_a_part = items is not None and len(items) < len(session.items)
+        if self._driver.setup["only_files"] or is_a_part:
+            # syrupy would fail the run for the snapshots of the other tests.
+            session.config.option.warn_unused_snapshots = True
         if items is not None:
             session.items = items
         if self._driver.recorder:
@@ -172,6 +190,9 @@ class Plugin:
         if report.failed:
             name = report.longrepr if isinstance(report.longrepr, str) else ""
             self._driver.report_failure(report.nodeid, name)
+        # An expected failure has run, and so has the test around a skipped subtest.
+        elif report.skipped and not hasattr(report, "wasxfail") and not hasattr(report, "context"):
+            self._driver.report_skip(report.nodeid, _skip_reason(report))
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         session.config.pluginmanager.register(pytest_savings.Memory(session))
@@ -225,6 +246,11 @@ def _pose_as_xdist_worker(count: object) -> None:
     os.environ["PYTEST_XDIST_WORKER_COUNT"] = str(count if type(count) is int else os.cpu_count())
     for module in filter(None, map(sys.modules.get, ("xdist", "xdist.plugin"))):
         vars(module)["get_xdist_worker_id"] = lambda _: name
+
+
+def _skip_reason(report: Any) -> str:
+    reason = str(report.longrepr[2]) if isinstance(report.longrepr, tuple) else ""
+    return reason.removeprefix("Skipped").removeprefix(": ")
 
 
 def _path(node: Any) -> object:

@@ -36,6 +36,7 @@ def select(driver: Driver, suite: Any, loader: unittest.TestLoader) -> Any:
     if driver.setup["only_files"]:
         suite = unittest.TestSuite(it for it in _cases(suite) if not driver.is_left_out(_path(it)))
     selected = driver.select((case.id(), case) for case in _cases(suite))
+    driver.note_test_files(map(_path, _cases(suite)))
     return suite if selected is None else unittest.TestSuite(selected)
 
 
@@ -117,6 +118,12 @@ class ReportingResult(unittest.TextTestResult):
     def addSubTest(self, test: unittest.TestCase, subtest: unittest.TestCase, err: Any) -> None:
         if err is not None:
             self._fail(test, err)
+
+    def addSkip(self, test: unittest.TestCase, reason: str) -> None:
+        # The test around a skipped subtest runs.
+        if not hasattr(test, "test_case"):
+            self.fang.report_skip(test.id(), str(reason))
+        super().addSkip(test, reason)
 
     def addUnexpectedSuccess(self, test: unittest.TestCase) -> None:
         self._fail(test, None)
