@@ -201,10 +201,7 @@ fn without_an_active_environment_poetrys_is_used_and_toxs_is_named() {
                 .env("PATH", path),
         )
     };
-    doctor()
-        .exits(2)
-        .says("--python")
-        .says(".tox/py311/bin/python");
+    doctor().exits(2).says("--python .tox/NAME/bin/python");
     project.write("poetry.lock", "");
     doctor().exits(0).says("python -m pytest");
 }

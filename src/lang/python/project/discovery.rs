@@ -223,22 +223,25 @@ fn unittest_args(folder: &Path, modules: &[&String], chosen: &[String]) -> Resul
 
 pub fn pytest_missing(python: &Interpreter, folder: &Path) -> Error {
     let executable = python.executable.display();
-    // They may be stale, or meant for another job, so the choice is the user's.
-    let made = [".tox", ".nox"].map(|it| folder.join(it).read_dir());
-    let made = made
-        .into_iter()
-        .flatten()
-        .flatten()
-        .flatten()
-        .map(|it| it.path());
-    let next_step = match made.filter(|it| it.join("bin/pytest").exists()).max() {
-        Some(environment) => format!(
-            "Name an environment that has it, as with `--python {}`.",
-            environment.join("bin/python").display()
-        ),
+    let has_one = |name: &&str| {
+        let mut environments = folder.join(name).read_dir().into_iter().flatten().flatten();
+        environments.any(|it| it.path().join("bin/pytest").exists())
+    };
+    // uv's environments have no pip.
+    let config = python
+        .executable
+        .ancestors()
+        .nth(2)
+        .and_then(|it| read(it, "pyvenv.cfg"));
+    let install = match config.is_some_and(|it| it.lines().any(|line| line.starts_with("uv ="))) {
+        true => format!("uv pip install --python {executable} pytest"),
+        false => format!("{executable} -m pip install pytest"),
+    };
+    // Those of tox and nox may be stale, or meant for another job, so the choice is the user's.
+    let next_step = match [".tox", ".nox"].into_iter().find(has_one) {
+        Some(name) => format!("Choose an environment with `--python {name}/NAME/bin/python`."),
         None => format!(
-            "Activate the project's environment, name it with --python, or run \
-             `{executable} -m pip install pytest`."
+            "Activate the project's environment, name it with --python, or run `{install}`."
         ),
     };
     Error::new(
