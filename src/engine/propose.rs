@@ -105,7 +105,7 @@ impl Proposal {
             span,
             replacement,
             operator: Operator::Statement,
-            subsumed_by: None,
+            redundancy: None,
             region: Region::file(&source.path),
             statement: span,
             site: Site::Unknown,

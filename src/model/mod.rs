@@ -45,7 +45,7 @@ pub use gate::{CriticalPath, Gate, GateName, GateRules, PackageGate};
 pub use history::{KeptRun, LoopAdvice, RetestReport, RunKind, RunSummary, Standing};
 pub use import::{Import, Mutator, Origin, OwnScore};
 pub use lines::{LineSet, line_range};
-pub use mutant::{Candidate, Declined, Findings, Mutant, MutantId, Site};
+pub use mutant::{Candidate, Declined, Findings, Mutant, MutantId, Redundancy, Site};
 pub use operator::Operator;
 pub use outline::{Extent, Item, likeness, suggestion};
 pub use region::{Level, Region};

@@ -39,8 +39,16 @@ pub struct Candidate {
     pub site: Site,
     /// One sentence that says which test to write.
     pub hint: String,
-    /// The operator whose subtler edits of the same code ask more of the tests than this one does.
-    pub subsumed_by: Option<Operator>,
+    pub redundancy: Option<Redundancy>,
+}
+
+/// Why an edit need not run. It is still named, so that it keeps its accepted entry, and its twins their ids.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Redundancy {
+    /// This operator's subtler edits of the same code ask more of the tests.
+    SubsumedBy(Operator),
+    /// The syntax shows that it changes nothing.
+    Equivalent,
 }
 
 impl Candidate {
@@ -178,7 +186,7 @@ impl Mutant {
                 statement: source.whole_lines(span),
                 site: Site::Expression(source.whole_lines(span)),
                 hint: String::new(),
-                subsumed_by: None,
+                redundancy: None,
             }
         };
         Self::identify(&source, text.match_indices('+').map(candidate).collect())

@@ -62,6 +62,42 @@ fn a_changed_bound_in_an_annotation_fails_the_gate() {
 }
 
 #[test]
+fn a_subsumed_edit_runs_where_no_subtler_one_is_in_the_diff() {
+    let project = Project::small();
+    project.write(
+        "query.py",
+        "QUERY = '''\n  SELECT price\n  FROM items\n  WHERE active = 1\n'''\n",
+    );
+    project.commit();
+    project.replace("query.py", "price", "cost");
+    let report = project
+        .fang("run --diff HEAD --min-score 50 --json")
+        .exits(1)
+        .report();
+    assert_eq!(report.mutants()[0]["replacement"], "'''XX'''");
+}
+
+#[test]
+fn an_equivalent_edit_leaves_its_twin_the_same_id_and_entry() {
+    let project = Project::small();
+    project.write(
+        "app.py",
+        "def f(s):\n    return re.match('^a', s), re.match('b', s)\n",
+    );
+    let report = project.report("list --all --operators call");
+    let [twin] = report.mutants() else {
+        panic!("{:?}", report.mutants())
+    };
+    let entry = r#"{"path":"app.py","function":"f","statement":"return re.match('^a', s), re.match('b', s)","original":"match","replacement":"search","occurrence":"2 of 2","reason":"same"}"#;
+    project.write(".fang-accepted.jsonl", entry);
+    let report = project.report("list --all --operators call");
+    assert_eq!(
+        (&report.mutants()[0]["id"], report.count("ignored")),
+        (&twin["id"], 1)
+    );
+}
+
+#[test]
 fn a_subsumed_edit_keeps_its_accepted_entry_and_runs_without_the_subtler_ones() {
     let project = Project::small();
     project.write("app.py", "def f(a, b):\n    return 1 if a and b else 2\n");

@@ -30,7 +30,7 @@ fn mutant(path: &str, text: &str, span: Span) -> Mutant {
         span,
         replacement: String::new(),
         operator: Operator::Function,
-        subsumed_by: None,
+        redundancy: None,
         region: Region::file(path),
         statement: span,
         site: Site::Unknown,

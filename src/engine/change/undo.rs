@@ -56,7 +56,7 @@ impl Change {
             span: edit.span,
             replacement: edit.text.clone(),
             operator: Operator::Undo,
-            subsumed_by: None,
+            redundancy: None,
             statement: edit.span,
             site: if undoes_all {
                 Site::Unknown

@@ -4,10 +4,10 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::exempt::Exemptions;
-use super::{Plan, PlannedMutant, PlannedPackage, unmutated};
+use super::{Plan, PlannedMutant, PlannedPackage, subsumed, unmutated};
 use crate::engine::change::Change;
 use crate::lang::{Context, LANGUAGES, Language, Suite};
-use crate::model::{Findings, LineSet, Mutant, Operator, Result, Site, Source};
+use crate::model::{Findings, LineSet, Mutant, Operator, Redundancy, Result, Site, Source};
 use crate::scope::ScopedFile;
 
 struct Finder<'a> {
@@ -99,17 +99,17 @@ impl Finder<'_> {
         (self.plan.exemptions).read(language, source, &mutants, [lines, &changed], self.context);
         let mut functions = Vec::from_iter(mutants.extract_if(.., |it| it.checks_function()));
         let operators = &settings.mutation.operators;
-        let is_on = |it: Operator| operators.is_empty() || operators.contains(&it);
-        // Only now, so that a subsumed mutant keeps its accepted entry, and its twins their ids.
-        mutants.retain(|it| !it.change.subsumed_by.is_some_and(is_on));
+        mutants.retain(|it| it.change.redundancy != Some(Redundancy::Equivalent));
         mutants.retain(|it| (self.is_chosen)(it) && lines.touches(&it.lines()));
         let by_syntax = self.change.filter(|_| !settings.scope.by_lines);
         let is_unchanged = |it: &mut Mutant| by_syntax.is_some_and(|change| !change.holds(it));
-        let unchanged = Vec::from_iter(mutants.extract_if(.., is_unchanged));
+        let mut unchanged = Vec::from_iter(mutants.extract_if(.., is_unchanged));
+        subsumed::drop_from(&mut unchanged);
         self.plan.change.mutants_left_out += unchanged.len();
         let proposed = mutants.len();
-        mutants.retain(|it| is_on(it.change.operator));
+        mutants.retain(|it| operators.is_empty() || operators.contains(&it.change.operator));
         let (declined, narrowed) = (&findings.declined, mutants.len() < proposed);
+        subsumed::drop_from(&mut mutants);
         let accounted = mutants.iter().chain(&unchanged);
         (self.plan.skipped).extend(unmutated::explain(
             source, lines, accounted, declined, narrowed,

@@ -6,6 +6,7 @@ mod find;
 pub mod nested;
 mod sample;
 mod shard;
+mod subsumed;
 mod unmutated;
 
 use std::collections::{BTreeMap, HashMap, HashSet};

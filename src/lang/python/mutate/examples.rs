@@ -1,12 +1,13 @@
 //! Helpers that the tests of operators and filters share.
 
 use super::find_mutants;
-use crate::model::{Candidate, Edit, Filter, Findings, Operator, Source};
+use crate::model::{Candidate, Edit, Filter, Findings, Operator, Redundancy, Source};
 use crate::settings::MutationSettings;
 
 pub fn find_with(text: &str, settings: &MutationSettings) -> (Source, Findings) {
     let source = Source::from_text("m.py", text);
-    let findings = find_mutants(&source, settings).unwrap();
+    let mut findings = find_mutants(&source, settings).unwrap();
+    (findings.candidates).retain(|it| it.redundancy != Some(Redundancy::Equivalent));
     (source, findings)
 }
 
@@ -25,7 +26,9 @@ pub fn find_unfiltered(text: &str) -> (Source, Findings) {
 
 fn of_operator(operator: Operator, text: &str) -> (Source, Vec<Candidate>) {
     let (source, mut findings) = find(text);
-    let is_made = |it: &Candidate| it.operator == operator && it.subsumed_by != Some(operator);
+    let is_made = |it: &Candidate| {
+        it.operator == operator && it.redundancy != Some(Redundancy::SubsumedBy(operator))
+    };
     findings.candidates.retain(is_made);
     (source, findings.candidates)
 }

@@ -17,7 +17,7 @@ pub fn failing_body(function: &StmtFunctionDef, region: &Region) -> Option<(Cand
         span: body,
         replacement: "raise AssertionError".to_owned(),
         operator: Operator::Function,
-        subsumed_by: None,
+        redundancy: None,
         region: region.clone(),
         statement: body,
         site: first_site_of(function).unwrap_or(Site::Unknown),

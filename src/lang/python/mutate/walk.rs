@@ -148,7 +148,7 @@ impl Walker<'_> {
             statement,
             site: operand_site.unwrap_or(probing.site),
             hint: proposal.hint,
-            subsumed_by: proposal.subsumed_by,
+            redundancy: proposal.redundancy,
         });
     }
 }

@@ -8,7 +8,7 @@ use super::finder::{Change, Finder, quote};
 use super::same_value::number;
 use super::{Mark, Method};
 use crate::lang::rust::syntax::{span_of, split_attributes};
-use crate::model::{Never, Operator, Span};
+use crate::model::{Never, Operator, Redundancy, Span};
 
 fn swaps(operator: &str) -> (Operator, &'static [&'static str]) {
     use Operator::{Arithmetic, Boolean, Comparison};
@@ -83,7 +83,8 @@ impl Finder<'_> {
                     {
                         probe_spec.method = Method::Boundary(old.ends_with('='));
                     }
-                    finder.here.subsumed_by = loses_operands(binary).then_some(Operator::Boolean);
+                    finder.here.redundancy =
+                        loses_operands(binary).then_some(Redundancy::SubsumedBy(Operator::Boolean));
                     finder.propose(span, change);
                 });
             }

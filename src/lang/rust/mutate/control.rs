@@ -7,9 +7,10 @@ use syn::{ReturnType, Type, TypeParamBound};
 
 use super::binary::{binds_names, loses_operands};
 use super::finder::{Change, Finder, quote};
+use super::same_value::number;
 use super::{Method, Role, Shape, Slot, macros};
 use crate::lang::rust::syntax::{last_name, span_of, split_attributes};
-use crate::model::{Never, Operator, Span};
+use crate::model::{Never, Operator, Redundancy, Span};
 
 /// What the runtime's `Items` is, if the iterator in it is.
 const TRAITS_OF_ITEMS: &str =
@@ -145,9 +146,12 @@ impl Finder<'_> {
                     // A test that notices `a && b` without `b` also notices `true`.
                     let is_subsumed = matches!(condition, Expr::Binary(it)
                         if loses_operands(it) && *value == matches!(it.op, BinOp::And(_)));
-                    finder.subsumed(is_subsumed.then_some(Operator::Boolean), |finder| {
-                        finder.propose_in(vec![Slot { span, shape }], change);
-                    });
+                    finder.redundant(
+                        is_subsumed.then_some(Redundancy::SubsumedBy(Operator::Boolean)),
+                        |finder| {
+                            finder.propose_in(vec![Slot { span, shape }], change);
+                        },
+                    );
                 }
             });
             finder.standalone(condition, shape);
@@ -183,6 +187,7 @@ impl Finder<'_> {
             Expr::Binary(it) => {
                 matches!(it.op, BinOp::AddAssign(_) | BinOp::SubAssign(_))
                     && !self.here.in_open_loop
+                    && number(&it.right) != Some(0.0)
             }
             Expr::Macro(it) => {
                 let name = last_name(&it.mac.path);

@@ -8,7 +8,7 @@ use super::values::Types;
 use super::{Found, Mark, Placement, ProbeSpec, Shape, Slot, constants};
 use crate::lang::rust::cfg::Cfg;
 use crate::lang::rust::syntax::{Node, span_of};
-use crate::model::{Candidate, Declined, Filter, Operator, Region, Site, Source, Span};
+use crate::model::{Candidate, Declined, Filter, Operator, Redundancy, Region, Site, Source, Span};
 use crate::settings::MutationSettings;
 
 const LONGEST_QUOTE: usize = 60;
@@ -60,7 +60,7 @@ pub struct Here {
     pub last_mark: Option<Mark>,
     /// For the edits proposed next.
     pub probe_spec: Option<ProbeSpec>,
-    pub subsumed_by: Option<Operator>,
+    pub redundancy: Option<Redundancy>,
     /// Whether the next expression is a term of what `probe_spec` watches.
     pub is_term: bool,
     /// The range of a `for` that may be left before the range ends.
@@ -118,7 +118,7 @@ impl<'a> Finder<'a> {
                 bound: None,
                 compared: None,
                 locals: Rc::default(),
-                subsumed_by: None,
+                redundancy: None,
                 cfg: Cfg::ALWAYS,
                 is_const: true,
                 in_bare_loop: false,
@@ -160,11 +160,11 @@ impl<'a> Finder<'a> {
         self.here = outer;
     }
 
-    /// What `visit` proposes is subsumed by the edits of this operator, if there is one.
-    pub fn subsumed(&mut self, by: Option<Operator>, visit: impl FnOnce(&mut Self)) {
-        let outer = std::mem::replace(&mut self.here.subsumed_by, by);
+    /// Marks what `visit` proposes.
+    pub fn redundant(&mut self, why: Option<Redundancy>, visit: impl FnOnce(&mut Self)) {
+        let outer = std::mem::replace(&mut self.here.redundancy, why);
         visit(self);
-        self.here.subsumed_by = outer;
+        self.here.redundancy = outer;
     }
 
     /// Whether `visit` finds nothing to edit, not even in filtered code.
@@ -239,7 +239,7 @@ impl<'a> Finder<'a> {
                 .unwrap_or(span),
             site,
             hint: change.hint,
-            subsumed_by: self.here.subsumed_by,
+            redundancy: self.here.redundancy,
         };
         // A tap would break up what must stay in one piece, as a switch would.
         let fits = |it: &ProbeSpec| {

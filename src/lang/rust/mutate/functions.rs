@@ -27,7 +27,7 @@ impl Finder<'_> {
                 false => FAILURE.to_owned(),
             },
             operator: Operator::Function,
-            subsumed_by: None,
+            redundancy: None,
             region: self.here.region.clone(),
             statement: body,
             site: slot.map_or(Site::Unknown, |_| Site::Statement(body)),

@@ -9,8 +9,9 @@ use super::same_value::number;
 use crate::lang::rust::syntax::{bytes, span_of};
 use crate::model::Span;
 
-/// Methods of builders in the standard library and in HTTP clients.
-const BUILDERS: &str = "arg args current_dir env env_remove envs header timeout";
+/// Methods of builders in the standard library and in HTTP clients. A command keeps its folder and
+/// its environment, which may be what keeps it from the user's data.
+const BUILDERS: &str = "arg args header timeout";
 
 impl Finder<'_> {
     pub fn link(&mut self, call: &ExprMethodCall, span: Span) {
@@ -65,7 +66,10 @@ impl Finder<'_> {
                 self.propose(span, change(link, "", &case));
             }
             ("saturating_sub", [other]) => {
-                let case = format!("{receiver} is below {}", self.quote(*other));
+                let case = format!(
+                    "subtracting {} from {receiver} would overflow",
+                    self.quote(*other)
+                );
                 self.propose(
                     span,
                     change(bytes(call.method.span()), "wrapping_sub", &case),

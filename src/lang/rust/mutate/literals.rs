@@ -6,7 +6,7 @@ use syn::{Expr, ExprAssign, ExprLit, Lit, LitFloat, LitInt};
 use super::finder::{Change, Finder, quote};
 use crate::lang::numbers::doubled_fraction;
 use crate::lang::rust::syntax::bytes;
-use crate::model::{Operator, Span};
+use crate::model::{Operator, Redundancy, Span};
 
 impl Finder<'_> {
     pub fn literal(&mut self, literal: &Lit) {
@@ -15,7 +15,6 @@ impl Finder<'_> {
         // Each edit of a table that the compiler evaluates would need a build of its own.
         let is_in_table = self.here.is_const && self.here.item != span;
         let text = match literal {
-            _ if self.unread.contains(&span) => None,
             Lit::Bool(flag) => Some((!flag.value).to_string()),
             Lit::Int(number) => next_integer(number, written, is_bound),
             Lit::Float(number) => return self.float(number, span),
@@ -38,8 +37,11 @@ impl Finder<'_> {
             }),
             _ => None,
         };
-        text.into_iter()
-            .for_each(|text| self.change_value(span, span, text));
+        let is_unread = self.unread.contains(&span);
+        self.redundant(is_unread.then_some(Redundancy::Equivalent), |finder| {
+            text.into_iter()
+                .for_each(|text| finder.change_value(span, span, text));
+        });
     }
 
     fn float(&mut self, number: &LitFloat, span: Span) {
@@ -52,9 +54,10 @@ impl Finder<'_> {
             if value < 1e6 { value + 1.0 } else { 0.0 },
             doubled_fraction(value),
         );
-        self.subsumed(fraction.map(|_| Operator::Constant), |it| {
-            it.change_value(span, span, written(next))
-        });
+        self.redundant(
+            fraction.map(|_| Redundancy::SubsumedBy(Operator::Constant)),
+            |it| it.change_value(span, span, written(next)),
+        );
         fraction
             .into_iter()
             .for_each(|it| self.change_value(span, span, written(it)));
@@ -102,9 +105,11 @@ impl Finder<'_> {
         let hint = match self.here.compared.filter(|it| it.0 == value) {
             Some((_, other, must_equal)) => {
                 // Of two limits, only one passes just one of the two comparisons.
-                let is_step =
-                    !must_equal && part == value && !text.contains(['.', '"']) && text != "'x'";
-                let input = if is_step { quote(&text) } else { old };
+                let grows = size(&text) > size(self.source.slice(part));
+                let is_new = !must_equal
+                    && size(&text).is_some()
+                    && grows != (self.here.bound == Some(value));
+                let input = if is_new { quote(&text) } else { old };
                 let other = quote(self.source.slice(other));
                 format!("Add a test in which {other} is exactly {input}, and check the outcome.")
             }
@@ -123,6 +128,17 @@ impl Finder<'_> {
             hint,
         };
         self.propose(value, change);
+    }
+}
+
+/// Of a number, character or byte.
+fn size(literal: &str) -> Option<f64> {
+    match syn::parse_str(literal).ok()? {
+        Lit::Int(it) => it.base10_parse().ok(),
+        Lit::Float(it) => it.base10_parse().ok(),
+        Lit::Char(it) => Some(u32::from(it.value()).into()),
+        Lit::Byte(it) => Some(it.value().into()),
+        _ => None,
     }
 }
 

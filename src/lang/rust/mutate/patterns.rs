@@ -6,7 +6,7 @@ use syn::{Arm, Expr, ExprIf, ExprMatch, Pat, PatIdent, PatOr};
 use super::finder::{Change, Finder};
 use super::{Mark, Method, Shape, Slot};
 use crate::lang::rust::syntax::span_of;
-use crate::model::{Never, Operator, Span};
+use crate::model::{Never, Operator, Redundancy, Span};
 
 /// A longer list is a table, and nobody tests each of its rows.
 const MOST_ALTERNATIVES: usize = 8;
@@ -35,7 +35,7 @@ impl<'a> Finder<'a> {
                 if has_fallback && index + 1 < choice.arms.len() {
                     let is_split = matches!(&arm.pat, Pat::Or(it) if is_short(it, span) && !finder.here.is_const);
                     finder.nested(|finder| {
-                        finder.here.subsumed_by = is_split.then_some(Operator::Conditional);
+                        finder.here.redundancy = is_split.then_some(Redundancy::SubsumedBy(Operator::Conditional));
                         finder.drop_arm(arm, &choice.expr);
                     });
                     finder.narrow_pattern(&arm.pat, &choice.expr, span);

@@ -41,7 +41,7 @@ fn counterpart(op: Operator, right: &Expr) -> Option<Operator> {
     (neutral.is_none() || magnitude(right) != neutral).then_some(new)
 }
 
-fn magnitude(expr: &Expr) -> Option<f64> {
+pub fn magnitude(expr: &Expr) -> Option<f64> {
     match expr {
         Expr::UnaryOp(unary) if unary.op == UnaryOp::USub => magnitude(&unary.operand),
         Expr::NumberLiteral(literal) => match &literal.value {

@@ -6,7 +6,7 @@ use ruff_text_size::{Ranged, TextRange};
 use super::super::filters::is_platform_check;
 use super::conditional::case_where;
 use super::{Position, Proposer};
-use crate::model::Operator;
+use crate::model::{Operator, Redundancy};
 
 pub fn propose(position: Position, out: &mut Proposer) {
     match position.node {
@@ -121,7 +121,7 @@ fn swap(position: Position, chain: &ExprBoolOp, is_subsumed: bool, out: &mut Pro
         let token = position.code.operator_between(left, right);
         let proposal = out.replace(token, new, hint);
         proposal.operand = Some(first_to_matter.range());
-        proposal.subsumed_by = is_subsumed.then_some(Operator::Boolean);
+        proposal.redundancy = is_subsumed.then_some(Redundancy::SubsumedBy(Operator::Boolean));
     }
 }
 

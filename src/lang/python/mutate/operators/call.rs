@@ -67,7 +67,6 @@ fn swap_name(position: Position, call: &ExprCall, out: &mut Proposer) {
         }
         Expr::Attribute(method) => {
             let swap = match (last_name(&method.value), name) {
-                ("re", "match" | "search") if is_anchored(call) => None,
                 ("re", "match") => Some(("search", "the pattern matches only later in the text")),
                 ("re", "search") => Some(("match", "the pattern matches only later in the text")),
                 ("np" | "numpy", "any" | "all") => either(&QUANTIFIERS),
@@ -87,17 +86,6 @@ fn swap_name(position: Position, call: &ExprCall, out: &mut Proposer) {
     if let Some((new, case)) = swap {
         out.replace(token, new, hint(&position.excerpt(), case));
     }
-}
-
-/// Whether the pattern can match only at the start, where searching and matching agree.
-fn is_anchored(call: &ExprCall) -> bool {
-    let pattern = call
-        .arguments
-        .args
-        .first()
-        .and_then(Expr::as_string_literal_expr);
-    let pattern = pattern.map_or("", |it| it.value.to_str());
-    call.arguments.len() == 2 && pattern.starts_with('^') && !pattern.contains('|')
 }
 
 fn drop_keyword(position: Position, keyword: &Keyword, out: &mut Proposer) {

@@ -4,7 +4,7 @@ use ruff_python_ast::{AnyNodeRef, BoolOp, Expr, UnaryOp};
 
 use super::comparison::case_in_words;
 use super::{Position, Proposer};
-use crate::model::Operator;
+use crate::model::{Operator, Redundancy};
 
 pub fn propose(position: Position, out: &mut Proposer) {
     let Some(test) = position
@@ -37,20 +37,20 @@ pub fn propose(position: Position, out: &mut Proposer) {
     // A test that notices `a and b` without `b` also notices `True`.
     let by_operands = |op| {
         let chain = test.as_bool_op_expr().filter(|it| it.op == op);
-        chain.map(|_| Operator::Boolean)
+        chain.map(|_| Redundancy::SubsumedBy(Operator::Boolean))
     };
     out.replace(
         position,
         "True",
         format!("Add a test in which {fails}, and assert {if_always}."),
     )
-    .subsumed_by = by_operands(BoolOp::And);
+    .redundancy = by_operands(BoolOp::And);
     out.replace(
         position,
         "False",
         format!("Add a test in which {holds}, and assert {if_never}."),
     )
-    .subsumed_by = by_operands(BoolOp::Or);
+    .redundancy = by_operands(BoolOp::Or);
 }
 
 /// The end of "a test in which ...", for one outcome of a test.

@@ -6,7 +6,7 @@ use super::super::syntax::last_name;
 use super::constant_hint::{compared_with, hint};
 use super::{Position, Proposer, members};
 use crate::lang::numbers::doubled_fraction;
-use crate::model::Operator;
+use crate::model::{Operator, Redundancy};
 
 pub fn propose(position: Position, out: &mut Proposer) {
     let flipped = |value: bool| if value { "False" } else { "True" }.to_owned();
@@ -19,7 +19,7 @@ pub fn propose(position: Position, out: &mut Proposer) {
             let fraction = literal.value.as_float().copied().and_then(doubled_fraction);
             let next = other_number(position, &literal.value);
             out.replace(position, &next, hint(position, &next))
-                .subsumed_by = fraction.map(|_| Operator::Constant);
+                .redundancy = fraction.map(|_| Redundancy::SubsumedBy(Operator::Constant));
             let Some(fraction) = fraction else { return };
             fraction.to_string()
         }

@@ -1,6 +1,7 @@
 //! Edits that a function's definition makes equal to the original.
 
 use ruff_python_ast::{Expr, ExprCall, Keyword};
+use ruff_text_size::Ranged;
 
 use super::super::syntax::{dotted_name, last_name};
 use super::{Defaults, Position, Proposal};
@@ -31,9 +32,31 @@ pub fn changes_nothing(position: Position, proposal: &Proposal, own: &Defaults) 
         (Operator::Call, Some(keyword)) => {
             is_standard_default(position, keyword) || own.are_repeated_by(position)
         }
+        (Operator::Call, None) => {
+            let is_renamed = |it: &&ExprCall| it.func.range().contains_range(proposal.range);
+            position
+                .node
+                .expr_call()
+                .filter(is_renamed)
+                .is_some_and(is_anchored)
+        }
         (Operator::Constant, None) => is_unused_split_limit(position),
         _ => false,
     }
+}
+
+/// Whether the pattern can match only at the start, where searching and matching agree.
+fn is_anchored(call: &ExprCall) -> bool {
+    let pattern = call
+        .arguments
+        .args
+        .first()
+        .and_then(Expr::as_string_literal_expr);
+    let pattern = pattern.map_or("", |it| it.value.to_str());
+    matches!(dotted_name(&call.func)[..], ["re", "match" | "search"])
+        && call.arguments.len() == 2
+        && pattern.starts_with('^')
+        && !pattern.contains('|')
 }
 
 fn is_standard_default(position: Position, keyword: &Keyword) -> bool {

@@ -6,6 +6,7 @@ use ruff_text_size::{Ranged, TextRange};
 
 use super::super::syntax::{dotted_name, last_name, lists, without_await};
 use super::call::hint;
+use super::queries::may_feed_a_write;
 use super::{Position, Proposer};
 
 /// Names, and the case in which such a call matters.
@@ -107,8 +108,7 @@ fn link(position: Position, call: &ExprCall, out: &mut Proposer) -> Option<()> {
     };
     let is_own = matches!(dotted_name(&call.func)[..], ["self" | "cls" | "super", _]);
     let is_module = out.names.is_module(object) || object == "path" && name == "expanduser";
-    if is_other_call || is_own || is_module || (is_query_link(name) && writes_rows(position, call))
-    {
+    if is_other_call || is_own || is_module || (is_query_link(name) && may_feed_a_write(position)) {
         return None;
     }
     let (dropped, dot) = method_part(position, call)?;
@@ -128,16 +128,6 @@ fn link(position: Position, call: &ExprCall, out: &mut Proposer) -> Option<()> {
         .excerpt(TextRange::new(dot.start(), dropped.end()));
     out.replace(TextRange::new(start, dropped.end()), new, hint(&link, case));
     Some(())
-}
-
-/// Without its condition, such a query would change rows that are not the tests' own.
-fn writes_rows(position: Position, call: &ExprCall) -> bool {
-    let chain = position
-        .ancestors()
-        .take_while(|it| it.node.is_expr_attribute() || it.node.is_expr_call());
-    let later = chain.filter_map(|it| it.expr).map(last_name);
-    let mut names = dotted_name(&call.func).into_iter().chain(later);
-    names.any(|it| lists("adelete aupdate delete update", it))
 }
 
 fn function(position: Position, call: &ExprCall, out: &mut Proposer) -> Option<()> {
@@ -268,6 +258,8 @@ mod tests {
             "f(delete(A).where(a))",
             "x = q.filter(a).limit(b).delete()",
             "q = q.update().where(a)",
+            "def f():\n q = q.where(a)\n q.delete()",
+            "f(delete(A).where(a.in_(select(b).where(c))))",
         ] {
             check(Call, text, &[]);
         }

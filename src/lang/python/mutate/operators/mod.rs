@@ -13,6 +13,7 @@ mod equivalents;
 mod leave_out;
 mod mapping_keys;
 mod members;
+mod queries;
 mod regex;
 mod returns;
 mod sql;
@@ -28,7 +29,7 @@ use ruff_text_size::{Ranged, TextRange};
 use super::defaults::Defaults;
 use super::names::Names;
 use super::position::Position;
-use crate::model::Operator;
+use crate::model::{Operator, Redundancy};
 pub use leave_out::is_query_link;
 
 pub struct Proposal {
@@ -38,7 +39,7 @@ pub struct Proposal {
     pub hint: String,
     /// An operand of the node that has to run before the edit can matter.
     pub operand: Option<TextRange>,
-    pub subsumed_by: Option<Operator>,
+    pub redundancy: Option<Redundancy>,
 }
 
 type Propose = fn(Position, &mut Proposer);
@@ -66,7 +67,11 @@ const OPERATORS: &[(Operator, Propose)] = &[
 pub fn propose(position: Position, defaults: &Defaults, names: &Names) -> Vec<Proposal> {
     let mut proposals = ask(OPERATORS, position, names);
     proposals.retain(|proposal| !mapping_keys::repeats_a_key(position, proposal));
-    proposals.retain(|proposal| !equivalents::changes_nothing(position, proposal, defaults));
+    for proposal in &mut proposals {
+        if equivalents::changes_nothing(position, proposal, defaults) {
+            proposal.redundancy = Some(Redundancy::Equivalent);
+        }
+    }
     proposals
 }
 
@@ -114,7 +119,7 @@ impl Proposer<'_, '_> {
             operator: self.operator,
             hint,
             operand: None,
-            subsumed_by: None,
+            redundancy: None,
         })
     }
 }

@@ -7,7 +7,7 @@ use ruff_text_size::Ranged;
 
 use super::super::code::shorten;
 use super::super::syntax::{assigned, dotted_name, last_name, lists};
-use super::strings::{content, within};
+use super::strings::{content, replace_within};
 use super::{Position, Proposer};
 
 const SEARCHES: &str = "findall finditer search split sub subn";
@@ -40,7 +40,7 @@ pub fn propose(position: Position, out: &mut Proposer) {
     }
     let mut replace = |part: Range<usize>, new: &str, case: String| {
         let hint = format!("Add a test in which {case}, and assert on the outcome.");
-        out.replace_verbatim(within(range, part), new.to_owned(), hint);
+        replace_within(range, part, new.to_owned(), hint, out);
     };
     if anchors.start
         && piece.start() == whole.start()
@@ -164,7 +164,16 @@ fn parts(pattern: &str) -> Parts {
                         .iter()
                         .any(|it| pattern[*start..].starts_with(it))
                 };
-                lookarounds.extend(atom.filter(looks).map(|start| start..at + 1));
+                if let Some(start) = atom.filter(looks) {
+                    let group = &pattern[start..at];
+                    // A lookbehind has a fixed width, and a group may be referred to by its number.
+                    if group.starts_with("(?<") {
+                        found.truncate(found.partition_point(|it: &(usize, _)| it.0 < start));
+                    }
+                    let has_groups = group.matches('(').count()
+                        > group.matches("(?").count() + group.matches("\\(").count();
+                    lookarounds.extend((!has_groups).then_some(start..at + 1));
+                }
             }
             '|' | '^' | '$' | '.' => atom = None,
             '#' if pattern.contains('\n') => {
@@ -230,6 +239,12 @@ mod tests {
     fn a_pattern_in_a_table_is_known_by_its_look() {
         check_in("RULES = [r'@']", r"^\w*(?!a)", &[r"^\w+(?!a)", r"^\w*"]);
         check_in("PATHS = [r'@']", r"C:\data\*", &["XX"]);
+    }
+
+    #[test]
+    fn no_edit_breaks_the_pattern_or_its_string() {
+        check_in("re.match(r'@', a)", r"(?<=a{3})(?=(b))\1", &[r"(?=(b))\1"]);
+        check_in(r#"re.match("""@""", a)"#, r#"a"$"#, &["XX"]);
     }
 
     #[test]

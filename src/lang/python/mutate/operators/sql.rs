@@ -6,9 +6,9 @@ use ruff_python_ast::AnyNodeRef;
 
 use super::super::code::shorten;
 use super::super::syntax::lists;
-use super::strings::{content, within};
+use super::queries::{may_feed_a_write, mentions_a_write};
+use super::strings::{content, replace_within};
 use super::{Position, Proposer};
-use crate::model::separates_words;
 
 const CLAUSES: &str =
     "except fetch for group having intersect limit offset order returning union where window ;";
@@ -46,14 +46,13 @@ pub fn propose(position: Position, out: &mut Proposer) {
         .map(|it| it.1.len())
         .sum();
     let (text, own) = (String::from_iter(texts.map(|it| it.1)), content(piece));
+    if !mentions_a_write(&text) && may_feed_a_write(position) {
+        return;
+    }
     for (part, new, case) in edits(&text) {
         if part.start >= before && part.end <= before + own.len().to_usize() {
             let hint = format!("Add a test in which {case}, and assert on the rows.");
-            out.replace_verbatim(
-                within(own, part.start - before..part.end - before),
-                new,
-                hint,
-            );
+            replace_within(own, part.start - before..part.end - before, new, hint, out);
         }
     }
 }
@@ -66,9 +65,7 @@ fn edits(text: &str) -> Vec<(Range<usize>, String, String)> {
     if !has("from") && !has("set") {
         return edits;
     }
-    // No edit may change more rows than the tests do, since the database may hold others.
-    let lowercase = text.to_ascii_lowercase();
-    let writes = (lowercase.split(separates_words)).any(|it| lists("delete insert update", it));
+    let writes = mentions_a_write(text);
     for (index, (word, range)) in words.iter().enumerate() {
         if !lists("distinct having limit order where", word) {
             continue;
@@ -228,6 +225,15 @@ mod tests {
             &["DELETE FROM t WHERE 1 = 0 AND a = ?"],
         );
         check_text("WITH d AS (DELETE FROM t) SELECT a FROM d LIMIT 1", &["XX"]);
+    }
+
+    #[test]
+    fn a_query_beside_a_write_keeps_its_conditions() {
+        check(
+            Constant,
+            "delete(a, 'select a from t where b')",
+            &["delete(a, 'XX')"],
+        );
     }
 
     #[test]

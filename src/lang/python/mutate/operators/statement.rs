@@ -58,7 +58,8 @@ fn droppable(position: Position<'_>) -> Option<(Vec<&Expr>, String)> {
         AnyNodeRef::StmtAssign(assign) => assignment(&*assign.value),
         // Something else has bound the name, or this would fail.
         AnyNodeRef::StmtAugAssign(assign) if assign.target.is_name_expr() => {
-            let is_step = matches!(assign.op, Operator::Add | Operator::Sub);
+            let is_step = matches!(assign.op, Operator::Add | Operator::Sub)
+                && super::arithmetic::magnitude(&assign.value) != Some(0.0);
             let hint = format!(
                 "Assert on a result that depends on `{}`.",
                 position.excerpt()

@@ -8,6 +8,7 @@ use ruff_text_size::{Ranged, TextRange, TextSize};
 
 use super::super::code::shorten;
 use super::{Position, Proposer, constant_hint};
+use crate::model::Redundancy;
 
 pub fn propose(position: Position, out: &mut Proposer) {
     match position.node {
@@ -32,10 +33,19 @@ pub fn content(piece: &StringLiteral) -> TextRange {
         .sub_end(flags.closer_len())
 }
 
-/// Where `part` of the text in `whole` stands in the file.
-pub fn within(whole: TextRange, part: Range<usize>) -> TextRange {
-    let at = |offset| whole.start() + TextSize::try_from(offset).unwrap_or_default();
-    TextRange::new(at(part.start), at(part.end))
+/// Replaces `part` of a string's `content`, unless that would leave a quote beside the closing ones.
+pub fn replace_within(
+    content: TextRange,
+    part: Range<usize>,
+    new: String,
+    hint: String,
+    out: &mut Proposer,
+) {
+    let text = out.position.code.text(content);
+    if !new.is_empty() || part.end < text.len() || !text[..part.start].ends_with(['"', '\'']) {
+        let at = |offset| content.start() + TextSize::try_from(offset).unwrap_or_default();
+        out.replace_verbatim(TextRange::new(at(part.start), at(part.end)), new, hint);
+    }
 }
 
 fn marker(old: &str) -> &'static str {
@@ -62,8 +72,12 @@ fn replace_piece(position: Position, flags: impl StringFlags, out: &mut Proposer
             position.excerpt()
         )
     };
-    let subtler = out.proposals.iter().map(|it| it.operator).next();
-    out.replace_verbatim(position, new, hint).subsumed_by = subtler;
+    let subtler = out
+        .proposals
+        .iter()
+        .map(|it| Redundancy::SubsumedBy(it.operator))
+        .next();
+    out.replace_verbatim(position, new, hint).redundancy = subtler;
 }
 
 fn has_placeholder(text: &str) -> bool {

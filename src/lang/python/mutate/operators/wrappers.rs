@@ -17,6 +17,9 @@ const DEFINING: &str = "abstractmethod api_route argument asynccontextmanager ca
 const TRANSPARENT: &str = "cache cached deprecated doc docs docstring grad instrument jit log logged \
     measure memoize memoized metrics njit profile span time timed timer timing trace traced tracer";
 
+/// With one of these, it may be what keeps a test from real data or a real service.
+const ISOLATING: &str = "chdir cwd dry fake isolated mock patch sandbox stub";
+
 pub fn propose(position: Position, out: &mut Proposer) {
     let Some(wrapper) = position.expr else {
         return;
@@ -45,7 +48,9 @@ pub fn propose(position: Position, out: &mut Proposer) {
         _ => return,
     };
     let mut words = dotted_name(wrapper).into_iter().flat_map(words_of);
-    if !words.any(|it| lists(TRANSPARENT, &it)) && position.can_remove(wrapper) {
+    if !words.any(|it| lists(TRANSPARENT, &it) || lists(ISOLATING, &it))
+        && position.can_remove(wrapper)
+    {
         out.replace(position, &new, hint);
     }
 }
@@ -75,6 +80,7 @@ mod tests {
             "app.get(a)",
             "functools.lru_cache(a)",
             "wraps(g)",
+            "mock_aws",
         ] {
             check(Statement, &text(decorator), &[]);
         }

@@ -176,6 +176,30 @@ fn letters_and_bytes_change() {
 }
 
 #[test]
+fn a_changed_limit_asks_for_the_value_that_only_one_of_the_two_passes() {
+    for (code, input) in [
+        ("a > 1.5", "2.5"),
+        ("a < 1.5", "1.5"),
+        ("a <= 255", "255"),
+        ("9 > a", "8"),
+        ("a > ' '", "'x'"),
+        ("a == 3", "3"),
+    ] {
+        let (_, found) = found(&format!("fn f() {{ {code} }}"), &Default::default());
+        let (change, _) = found
+            .proposals
+            .iter()
+            .find(|it| it.0.operator == Constant)
+            .unwrap();
+        assert!(
+            change.hint.contains(&format!("exactly `{input}`")),
+            "{code}: {}",
+            change.hint
+        );
+    }
+}
+
+#[test]
 fn the_fill_of_a_buffer_stays_only_if_it_is_surely_overwritten() {
     for next in [
         "r.read_exact(&mut a).ok()?;",

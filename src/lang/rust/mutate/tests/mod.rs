@@ -4,7 +4,7 @@ mod placements;
 mod proposals;
 
 use super::*;
-use crate::model::{Edit, Filter, Operator};
+use crate::model::{Edit, Filter, Operator, Redundancy};
 
 fn found(text: &str, settings: &MutationSettings) -> (Source, Found) {
     let source = Source::from_text("lib.rs", text);
@@ -14,14 +14,20 @@ fn found(text: &str, settings: &MutationSettings) -> (Source, Found) {
 
 /// The whole text after each edit of one operator that no other of it subsumes.
 fn edited(text: &str, operator: Operator) -> Vec<String> {
-    edited_where(text, operator, |subsumed_by| subsumed_by != Some(operator))
+    edited_where(text, operator, |redundancy| {
+        ![
+            Some(Redundancy::SubsumedBy(operator)),
+            Some(Redundancy::Equivalent),
+        ]
+        .contains(&redundancy)
+    })
 }
 
 /// Every edit of any operator must parse.
 fn edited_where(
     text: &str,
     operator: Operator,
-    is_made: impl Fn(Option<Operator>) -> bool,
+    is_made: impl Fn(Option<Redundancy>) -> bool,
 ) -> Vec<String> {
     let (source, found) = found(text, &MutationSettings::default());
     let mut texts = Vec::new();
@@ -29,7 +35,7 @@ fn edited_where(
         let (span, text) = (change.span, change.replacement);
         let after = source.edited(vec![Edit { span, text }]);
         assert!(syntax::with_file(&after, |_| ()).is_ok(), "{after}");
-        texts.extend((change.operator == operator && is_made(change.subsumed_by)).then_some(after));
+        texts.extend((change.operator == operator && is_made(change.redundancy)).then_some(after));
     }
     texts
 }
