@@ -1,6 +1,6 @@
 //! What the fuzz targets in `fuzz/` call. Each must return, whatever the bytes.
 
-pub use crate::lang::fuzz::{python, rust, test_command};
+pub use crate::lang::fuzz::{python, rust, test_command, typescript};
 
 pub fn diff(bytes: &[u8]) {
     crate::scope::fuzz(bytes);
@@ -62,7 +62,7 @@ mod tests {
 
         #[test]
         fn no_parser_panics_on_a_jumble(pieces in prop::collection::vec(prop::sample::select(PIECES), 0..12)) {
-            for target in [diff, config, directive, python, rust, test_command] {
+            for target in [diff, config, directive, python, rust, test_command, typescript] {
                 target(pieces.concat().as_bytes());
             }
         }

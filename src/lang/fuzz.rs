@@ -1,6 +1,6 @@
 //! Feeds arbitrary bytes to each language's readers.
 
-use super::{python, rust};
+use super::{python, rust, typescript};
 
 pub fn python(bytes: &[u8]) {
     python::properties::check(bytes);
@@ -8,6 +8,10 @@ pub fn python(bytes: &[u8]) {
 
 pub fn rust(bytes: &[u8]) {
     rust::properties::check(bytes);
+}
+
+pub fn typescript(bytes: &[u8]) {
+    typescript::properties::check(bytes);
 }
 
 pub fn test_command(bytes: &[u8]) {

@@ -4,11 +4,15 @@ mod command_line;
 mod effect_graph;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
+mod generated;
 mod numbers;
 mod python;
+mod regex;
 mod rust;
 mod test_files;
 mod text;
+mod typescript;
+mod words;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -24,7 +28,7 @@ use crate::settings::Settings;
 pub use test_files::{IsTest, ReadFile, TestFiles};
 pub use text::{ini_section, text_of};
 
-pub const LANGUAGES: &[&dyn Language] = &[&python::Python, &rust::Rust];
+pub const LANGUAGES: &[&dyn Language] = &[&python::Python, &rust::Rust, &typescript::TypeScript];
 
 /// The language that claims a file.
 pub fn of(path: &str) -> Option<&'static dyn Language> {
@@ -81,6 +85,11 @@ pub trait Language: Sync {
 
     /// How many test functions a file defines.
     fn count_tests(&self, text: &str) -> usize;
+
+    /// A name such as `test_total_when_cart_is_empty`, as the language's test runners would have it.
+    fn spell_test_name(&self, name: String) -> String {
+        name
+    }
 
     /// What `fang doctor` says of this language; nothing where the project does not use it.
     fn diagnose(&self, context: &Context) -> Vec<Check>;

@@ -106,6 +106,11 @@ impl ProjectCopy {
         &self.root
     }
 
+    /// The worker's `TMPDIR`.
+    pub fn temp(&self) -> &Path {
+        &self.temp
+    }
+
     pub fn worker(&self) -> usize {
         self.worker
     }

@@ -10,6 +10,7 @@ mod group;
 mod home;
 mod kept;
 mod launch;
+mod node_modules;
 mod orphans;
 mod output;
 mod overlay;

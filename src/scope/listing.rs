@@ -35,8 +35,11 @@ const FOREIGN_MARKERS: &[&str] = &[
 
 /// Whether it is in a language that fang mutates, for the modules that come before the languages.
 pub fn is_source(file: &Path) -> bool {
+    let ends = [
+        "cjs", "cts", "js", "jsx", "mjs", "mts", "py", "rs", "ts", "tsx",
+    ];
     file.extension()
-        .is_some_and(|end| end == "py" || end == "rs")
+        .is_some_and(|end| ends.iter().any(|it| end == *it))
 }
 
 pub fn is_foreign(folder: &Path) -> bool {

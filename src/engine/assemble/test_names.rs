@@ -6,6 +6,7 @@ use std::path::Path;
 
 use heck::ToSnakeCase;
 
+use crate::lang;
 use crate::model::{Mutant, separates_words};
 
 /// Of the hint's words, after the name of the function.
@@ -70,6 +71,7 @@ impl<'a> TestNames<'a> {
         let name = names
             .find(|it| taken.insert(it.clone()))
             .unwrap_or_default();
+        let name = lang::of(file).map_or(name.clone(), |it| it.spell_test_name(name));
         self.proposed.insert(key, name.clone());
         name
     }

@@ -60,7 +60,9 @@ impl TestSelection {
         self.paths.insert(path.clone());
         self.words.extend(owned());
         if unit.is_case() {
-            self.names.insert(unit.node().name().to_owned());
+            // A title has several words, and any of them finds the test.
+            let name = words(unit.node().name()).max_by_key(|it| it.len());
+            self.names.extend(name.map(str::to_owned));
             return;
         }
         if unit.is_macro_call() {
@@ -112,7 +114,12 @@ fn module_name(path: &str) -> &str {
 
 /// Those of a test, its class and its file, without its parameters.
 pub fn names_in(test: &str) -> impl Iterator<Item = &str> {
-    words(test.split('[').next().unwrap_or(test))
+    let has_parameters = test.ends_with(']') && !test.contains(" > ");
+    words(
+        test.split(|it| it == '[' && has_parameters)
+            .next()
+            .unwrap_or(test),
+    )
 }
 
 impl Change {

@@ -142,6 +142,9 @@ impl Judge<'_> {
                 let try_member = |member: &Member| {
                     Ok(match self.try_only(thread, member.mutant, &tests)? {
                         Conclusion::Detected(detection) => Some(Judgement::Detected(detection)),
+                        Conclusion::SetAside(it @ Verdict::Unviable { .. }) => {
+                            Some(Judgement::Final(it))
+                        }
                         _ => None,
                     })
                 };

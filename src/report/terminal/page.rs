@@ -1,6 +1,6 @@
 //! Lays out painted text in lines that fit.
 
-use textwrap::{Options, WordSplitter};
+use textwrap::{Options, WordSeparator, WordSplitter, WrapAlgorithm};
 
 use super::theme::{BOLD, DIM, Theme, columns};
 
@@ -49,6 +49,8 @@ impl Page {
             .initial_indent(lead)
             .subsequent_indent(&indent)
             .break_words(false)
+            .word_separator(WordSeparator::AsciiSpace)
+            .wrap_algorithm(WrapAlgorithm::FirstFit)
             .word_splitter(WordSplitter::NoHyphenation);
         for line in textwrap::wrap(painted, options) {
             self.line(line);

@@ -1,10 +1,8 @@
 //! A file's text and tokens: what the syntax tree leaves out.
 
+use crate::lang::words::{EXCERPT_LENGTH, shorten};
 use ruff_python_ast::token::{Token, TokenKind};
 use ruff_text_size::{Ranged, TextRange, TextSize};
-
-/// The most characters of code that a hint quotes in one piece.
-const EXCERPT_LENGTH: usize = 48;
 
 #[derive(Clone, Copy)]
 pub struct Code<'a> {
@@ -108,29 +106,6 @@ impl<'a> Code<'a> {
         }
         shorten(&line)
     }
-}
-
-/// Any text as one short line that can stand between backticks.
-pub fn shorten(text: &str) -> String {
-    let mut line = String::new();
-    let mut at_line_start = false;
-    let mut length = 0;
-    for c in text.chars() {
-        if at_line_start && c.is_whitespace() {
-            continue;
-        }
-        if length == EXCERPT_LENGTH {
-            return format!("{}...", line.trim_end());
-        }
-        at_line_start = c.is_control() || matches!(c, '\u{2028}' | '\u{2029}');
-        line.push(match c {
-            _ if at_line_start => ' ',
-            '`' => '\'',
-            _ => c,
-        });
-        length += 1;
-    }
-    line
 }
 
 fn is_significant(token: &&Token) -> bool {

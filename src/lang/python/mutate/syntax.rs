@@ -1,5 +1,6 @@
 //! Questions about syntax that operators and filters share.
 
+pub use crate::lang::words::lists;
 use ruff_python_ast::{AnyNodeRef, Expr, Operator, Stmt};
 
 /// `a.b.c` as its parts. Calls along the way are passed over, and any other start is `""`.
@@ -31,11 +32,6 @@ pub fn last_name(expr: &Expr) -> &str {
 
 pub fn is_constant_name(name: &str) -> bool {
     name.len() > 1 && name.starts_with(char::is_uppercase) && !name.contains(char::is_lowercase)
-}
-
-/// Whether `name` is one of the space-separated `names`.
-pub fn lists(names: &str, name: &str) -> bool {
-    names.split(' ').any(|it| it == name)
 }
 
 /// The words of a name in any style, in lower case.

@@ -5,21 +5,7 @@ use ruff_python_ast::{AnyNodeRef, Expr, Stmt};
 
 use super::super::syntax::{dotted_name, last_name, without_await};
 use super::Position;
-
-const LOG_METHODS: &[&str] = &[
-    "trace",
-    "debug",
-    "info",
-    "success",
-    "warn",
-    "warning",
-    "error",
-    "exception",
-    "critical",
-    "fatal",
-    "log",
-    "isEnabledFor",
-];
+use crate::lang::words::{LOG_METHODS, fits, is_logger, lists};
 
 pub fn is_logging(position: Position) -> bool {
     covers(position, &is_logging_call)
@@ -28,16 +14,11 @@ pub fn is_logging(position: Position) -> bool {
 pub fn is_logging_call(callee: &Expr) -> bool {
     match last_name(callee) {
         "getLogger" | "get_logger" => true,
-        method if LOG_METHODS.contains(&method) => {
+        method if lists(LOG_METHODS, method) => {
             dotted_name(callee).into_iter().rev().skip(1).any(is_logger)
         }
         _ => false,
     }
-}
-
-fn is_logger(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    name.ends_with("logger") || matches!(name.rsplit('_').next(), Some("log" | "logging"))
 }
 
 /// A type checker proves that no such call is reached.
@@ -58,21 +39,6 @@ pub fn is_skipped(position: Position, patterns: &[String]) -> bool {
             let name = dotted_name(callee).join(".");
             !callee.is_call_expr() && patterns.iter().any(|pattern| fits(pattern, &name))
         })
-}
-
-/// `*` stands for any text, dots included.
-fn fits(pattern: &str, name: &str) -> bool {
-    let Some((head, tail)) = pattern.rsplit_once('*') else {
-        return pattern == name;
-    };
-    let mut parts = head.split('*');
-    let first = parts.next().unwrap_or_default();
-    let middle = name
-        .strip_prefix(first)
-        .and_then(|rest| rest.strip_suffix(tail));
-    middle
-        .and_then(|middle| parts.try_fold(middle, |rest, part| Some(rest.split_once(part)?.1)))
-        .is_some()
 }
 
 /// Such a call, a statement that makes one, or an `if` that decides nothing else.

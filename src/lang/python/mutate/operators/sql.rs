@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use ruff_python_ast::AnyNodeRef;
 
-use super::super::code::shorten;
 use super::super::syntax::lists;
 use super::queries::{may_feed_a_write, mentions_a_write};
 use super::strings::{content, replace_within};
 use super::{Position, Proposer};
+use crate::lang::words::shorten;
 
 const CLAUSES: &str =
     "except fetch for group having intersect limit offset order returning union where window ;";

@@ -6,8 +6,8 @@ use std::ops::Range;
 use ruff_python_ast::{AnyNodeRef, InterpolatedStringElement, StringFlags, StringLiteral};
 use ruff_text_size::{Ranged, TextRange, TextSize};
 
-use super::super::code::shorten;
 use super::{Position, Proposer, constant_hint};
+use crate::lang::words::shorten;
 use crate::model::Redundancy;
 
 pub fn propose(position: Position, out: &mut Proposer) {

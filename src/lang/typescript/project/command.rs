@@ -1,0 +1,329 @@
+//! Reads a test script: which of its steps run the tests, which check types, and which only check form.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::lang::command_line;
+use crate::lang::words::lists;
+
+/// Steps that decide no verdict.
+const FORM_CHECKS: &str = "attw biome commitlint cspell dprint echo eslint jshint knip markdownlint oxfmt oxlint \
+                           prettier publint remark semistandard size-limit standard stylelint tslint xo";
+const MANAGERS: &str = "bun npm pnpm yarn";
+/// These start the scripts of other packages, which fang tests one by one.
+const ORCHESTRATORS: &str = "lerna nx rush turbo wsrun";
+const RECURSIVE_ARGS: &str =
+    "--filter --recursive --workspace --workspaces -F -r -w -ws workspace workspaces";
+/// Coverage has thresholds of its own, and the others would hide a failure or never end.
+const IDLE_FLAGS: &str = "--changed --collect-coverage --collectCoverage --coverage --onlyChanged --ui --update \
+                          --updateSnapshot --watch --watchAll -u";
+/// Scripts that call each other would never end.
+const DEEPEST_SCRIPT: usize = 8;
+
+type Scripts = BTreeMap<String, String>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RunnerKind {
+    Vitest,
+    Jest,
+}
+
+impl RunnerKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Vitest => "vitest",
+            Self::Jest => "jest",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RunnerCall {
+    pub kind: RunnerKind,
+    pub env: Vec<(String, String)>,
+    pub node_args: Vec<String>,
+    pub args: Vec<String>,
+    /// The step as a line for the shell.
+    pub line: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct TestCommand {
+    /// All steps that count, for the shell.
+    pub line: String,
+    /// Set if one step runs Vitest or Jest, and the others check types.
+    pub runner: Option<RunnerCall>,
+    pub type_checks: Vec<String>,
+    /// The config that those name.
+    pub tsconfig: Option<String>,
+}
+
+impl TestCommand {
+    /// `None` if the line runs no tests of this package. `args` go to its last step that may run some.
+    /// `only_checks` says that the package's `tsc` writes no files.
+    pub fn of(line: &str, scripts: &Scripts, args: &[String], only_checks: bool) -> Option<Self> {
+        let mut steps = expanded(line, scripts, 0)?;
+        let is_type_check = |step: &String| {
+            let words = program_words(step);
+            matches!(&words[..], [program, ..] if lists("tsc tsgo vue-tsc", program))
+                && (only_checks || words.iter().any(|it| it == "--noEmit"))
+        };
+        let last = steps.iter().rposition(|it| !is_type_check(it))?;
+        if !args.is_empty() {
+            steps[last] = format!(
+                "{} {}",
+                steps[last],
+                command_line::quoted(args.iter().map(String::as_str))
+            );
+        }
+        let runner = runner_call(&steps[last]);
+        steps[last] = runner
+            .as_ref()
+            .map_or(steps[last].clone(), |it| it.line.clone());
+        let type_checks = Vec::from_iter(steps.iter().filter(|it| is_type_check(it)).cloned());
+        let words = Vec::from_iter(type_checks.iter().flat_map(|it| program_words(it)));
+        let project = words
+            .windows(2)
+            .find(|it| lists("--project -p", &it[0]) && it[1].ends_with(".json"));
+        Some(Self {
+            line: steps.join(" && "),
+            runner: runner.filter(|_| steps.len() == type_checks.len() + 1),
+            tsconfig: project.map(|it| it[1].clone()),
+            type_checks,
+        })
+    }
+}
+
+/// Whether a user's command starts a tool of Node's.
+pub fn is_for_node(line: &str) -> bool {
+    let words = shlex::split(line).unwrap_or_default();
+    let is_tool = |it: &String| {
+        lists(MANAGERS, it)
+            || lists("ava deno jest mocha node npx tsx vitest", it)
+            || it.contains("node_modules/")
+    };
+    words.iter().any(is_tool)
+}
+
+/// The steps of `line`, with those of the scripts that it calls, and without form checks.
+fn expanded(line: &str, scripts: &Scripts, depth: usize) -> Option<Vec<String>> {
+    let mut steps = Vec::new();
+    for step in split(line) {
+        let words = program_words(step);
+        let words = Vec::from_iter(words.iter().map(String::as_str));
+        let is_one_command = !step.contains([';', '|']);
+        let called = match words[..] {
+            _ if depth > DEEPEST_SCRIPT => return None,
+            ["exit", ..] => return None,
+            [program, ..] if lists(FORM_CHECKS, program) && is_one_command => continue,
+            // A user's own line is theirs to choose.
+            [program, ref args @ ..] if depth > 0 && is_recursive(program, args) => return None,
+            _ if command_line::words(step).is_none_or(|it| it.len() != words.len()) => None,
+            ["npm-run-all" | "run-s" | "run-p", ref names @ ..]
+                if names.iter().all(|it| scripts.contains_key(*it)) =>
+            {
+                Some((names.to_vec(), &[][..]))
+            }
+            [program, "run" | "run-script", name, ref args @ ..]
+            | [program, name, ref args @ ..]
+                if lists(MANAGERS, program)
+                    && scripts.contains_key(name)
+                    && words[..2] != ["bun", "test"] =>
+            {
+                Some((vec![name], args.strip_prefix(&["--"]).unwrap_or(args)))
+            }
+            _ => None,
+        };
+        let Some((names, args)) = called else {
+            steps.push(step.to_owned());
+            continue;
+        };
+        for name in names {
+            let own = format!(
+                "{} {}",
+                scripts[name],
+                command_line::quoted(args.iter().copied())
+            );
+            for line in scripts.get(&format!("pre{name}")).into_iter().chain([&own]) {
+                steps.extend(expanded(line, scripts, depth + 1)?);
+            }
+        }
+    }
+    Some(steps)
+}
+
+fn is_recursive(program: &str, args: &[&str]) -> bool {
+    let is_flag = |it: &&str| lists(RECURSIVE_ARGS, it.split('=').next().unwrap_or(it));
+    lists(ORCHESTRATORS, program)
+        || (lists(MANAGERS, program) && args.iter().take_while(|it| **it != "--").any(is_flag))
+}
+
+/// At each `&&`, unless the steps share more than the order in which they run.
+fn split(line: &str) -> Vec<&str> {
+    let steps = Vec::from_iter(line.split("&&").map(str::trim).filter(|it| !it.is_empty()));
+    let is_whole = |step: &&str| {
+        shlex::split(step).is_some_and(|it| {
+            it.first()
+                .is_some_and(|it| !lists("cd export source .", it))
+        }) && step.matches('(').count() == step.matches(')').count()
+    };
+    if steps.iter().all(is_whole) {
+        steps
+    } else {
+        vec![line.trim()]
+    }
+}
+
+fn assignment(word: &str) -> Option<(&str, &str)> {
+    word.split_once('=')
+        .filter(|(name, _)| !name.is_empty() && !name.contains(crate::model::separates_words))
+}
+
+/// How many of the first words only set variables, or find the program.
+fn launcher_length(words: &[String]) -> usize {
+    let words = Vec::from_iter(words.iter().map(String::as_str));
+    let mut rest = &words[..];
+    loop {
+        rest = match rest {
+            [first, rest @ ..] if assignment(first).is_some() => rest,
+            [manager, "exec", rest @ ..] if lists(MANAGERS, manager) => rest,
+            [launcher, next, ..]
+                if lists("bunx c8 cross-env env npx nyc", launcher) && !next.starts_with('-') =>
+            {
+                &rest[1..]
+            }
+            [manager, next, ..]
+                if lists("pnpm yarn", manager)
+                    && (lists("jest tsc vitest", next) || lists(ORCHESTRATORS, next)) =>
+            {
+                &rest[1..]
+            }
+            _ => return words.len() - rest.len(),
+        };
+    }
+}
+
+fn program_words(step: &str) -> Vec<String> {
+    let mut words = shlex::split(step).unwrap_or_default();
+    words.split_off(launcher_length(&words))
+}
+
+fn runner_call(step: &str) -> Option<RunnerCall> {
+    let words = command_line::words(step)?;
+    let (launcher, words) = words.split_at(launcher_length(&words));
+    let by_node = usize::from(words.first()? == "node");
+    let program = by_node
+        + words[by_node..]
+            .iter()
+            .position(|it| !it.starts_with('-'))?;
+    let kind = match words[program].rsplit('/').next()? {
+        "jest" | "jest.js" if by_node == 0 || words[program].contains("node_modules/") => {
+            RunnerKind::Jest
+        }
+        "vitest" | "vitest.mjs" => RunnerKind::Vitest,
+        _ => return None,
+    };
+    let mut args = words[program + 1..].to_vec();
+    args.retain(|it| !lists(IDLE_FLAGS, it.split(['=', '.']).next().unwrap_or(it)));
+    if kind == RunnerKind::Vitest {
+        match args.first().map(String::as_str) {
+            Some("bench" | "list" | "related") => return None,
+            Some("dev" | "run" | "watch") => args[0] = "run".to_owned(),
+            _ => args.insert(0, "run".to_owned()),
+        }
+        args.retain(|it| it != "--run");
+    }
+    let env = Vec::from_iter(launcher.iter().filter_map(|it| assignment(it)));
+    let assigned = env
+        .iter()
+        .map(|(name, value)| format!("{name}={} ", command_line::quoted([*value])));
+    let start = if by_node == 0 {
+        vec![kind.name()]
+    } else {
+        words[..=program].iter().map(String::as_str).collect()
+    };
+    Some(RunnerCall {
+        kind,
+        line: String::from_iter(assigned)
+            + &command_line::quoted(start.into_iter().chain(args.iter().map(String::as_str))),
+        env: env
+            .iter()
+            .map(|(name, value)| (name.to_string(), value.to_string()))
+            .collect(),
+        node_args: words[by_node..program].to_vec(),
+        args,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The line, and whether the fast engine takes it.
+    fn check(script: &str) -> Option<(String, bool)> {
+        let scripts = [
+            ("test", script),
+            ("lint", "eslint . && prettier -c src"),
+            ("unit", "vitest"),
+            ("build", "tsc"),
+            ("again", "npm run again"),
+        ];
+        let scripts = scripts
+            .map(|(name, line)| (name.to_owned(), line.to_owned()))
+            .into();
+        TestCommand::of("npm test", &scripts, &[], false).map(|it| (it.line, it.runner.is_some()))
+    }
+
+    #[test]
+    fn a_runner_is_found_behind_scripts_and_launchers() {
+        for (script, line) in [
+            (
+                "pnpm lint && vitest run --coverage --typecheck",
+                "vitest run --typecheck",
+            ),
+            ("run-s lint unit", "vitest run"),
+            ("npm run unit -- -u src", "vitest run src"),
+            (
+                "cross-env TZ=UTC npx jest --watchAll --ci",
+                "TZ=UTC jest --ci",
+            ),
+            ("tsc --noEmit && yarn jest", "tsc --noEmit && jest"),
+            (
+                "node --no-warnings node_modules/jest/bin/jest.js",
+                "node --no-warnings node_modules/jest/bin/jest.js",
+            ),
+        ] {
+            assert_eq!(check(script), Some((line.to_owned(), true)));
+        }
+    }
+
+    #[test]
+    fn other_steps_keep_their_text_and_need_the_plain_engine() {
+        for (script, line) in [
+            ("xo && node --test test/*.js", "node --test test/*.js"),
+            ("npm run build && jest", "tsc && jest"),
+            ("cd app && jest", "cd app && jest"),
+            ("eslint .; jest", "eslint .; jest"),
+            ("mocha -g 'a && b'", "mocha -g 'a && b'"),
+        ] {
+            assert_eq!(check(script), Some((line.to_owned(), false)));
+        }
+    }
+
+    #[test]
+    fn a_script_that_runs_no_tests_of_its_own_is_no_command() {
+        let placeholder = "echo \"Error: no test specified\" && exit 1";
+        for script in [
+            placeholder,
+            "npm run lint",
+            "tsc --noEmit",
+            "pnpm -r test",
+            "turbo run test",
+            "npm run again",
+        ] {
+            assert_eq!(check(script), None, "{script}");
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! Which package each file belongs to, and whose tests may run its code.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::Path;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::files::{is_script, is_test};
+use super::manifest::{self, Manifest};
+use super::suite::TestSuite;
+use crate::lang::{Context, text_of};
+use crate::model::{Error, Result};
+
+/// All paths are relative to the project folder, which is the empty one.
+pub struct Layout {
+    /// By folder. The project's own has one even without a file.
+    manifests: BTreeMap<String, Result<Manifest>>,
+    scripts: Vec<String>,
+    suites: Mutex<HashMap<String, Option<Arc<TestSuite>>>>,
+    homes: Mutex<HashMap<String, Option<String>>>,
+}
+
+impl Layout {
+    pub fn of(context: &Context) -> Result<Self> {
+        let snapshot = context.snapshot()?;
+        let files = snapshot
+            .files()
+            .filter_map(|it| it.strip_prefix(snapshot.project()).ok()?.to_str());
+        let files = Vec::from_iter(files);
+        let mut manifests = BTreeMap::from([(String::new(), Ok(Manifest::default()))]);
+        for path in files
+            .iter()
+            .filter(|it| Path::new(it).ends_with(manifest::NAME) && !is_test(it))
+        {
+            let manifest = context
+                .read_source(path)
+                .and_then(|it| Manifest::parse(&text_of(&it)).map_err(|it| it.to_string()));
+            let manifest = manifest.map_err(|it| {
+                Error::new(
+                    format!("{path} cannot be read: {it}"),
+                    "Mend it, or leave its folder out with --exclude.",
+                )
+            });
+            manifests.insert(
+                path.rsplit_once('/').map_or("", |it| it.0).to_owned(),
+                manifest,
+            );
+        }
+        Ok(Self {
+            manifests,
+            scripts: files
+                .into_iter()
+                .filter(|it| is_script(it))
+                .map(str::to_owned)
+                .collect(),
+            suites: Mutex::default(),
+            homes: Mutex::default(),
+        })
+    }
+
+    /// The folders with a manifest, from the nearest up.
+    fn packages_above<'s>(&self, path: &'s str) -> impl Iterator<Item = &'s str> {
+        let above = Path::new(path).ancestors().filter_map(Path::to_str);
+        above.filter(|it| self.manifests.contains_key(*it))
+    }
+
+    /// The package under which a source is tested and scored, unless no tests could run it.
+    pub fn home_of(&self, path: &str, context: &Context) -> Result<Option<String>> {
+        let nearest = self.packages_above(path).next().unwrap_or_default();
+        if let Some(home) = self.homes.lock().get(nearest) {
+            return Ok(home.clone());
+        }
+        let home = self.suites_for(nearest, context)?.first().map(|suite| {
+            // A manifest without a name only sets the kind of its modules.
+            let is_package = self.manifest(nearest).is_some_and(|it| !it.name.is_empty());
+            if is_package && !suite.is_named {
+                nearest.to_owned()
+            } else {
+                suite.home.clone()
+            }
+        });
+        self.homes.lock().insert(nearest.to_owned(), home.clone());
+        Ok(home)
+    }
+
+    /// Of all sources.
+    pub fn homes(&self, context: &Context) -> Result<BTreeSet<String>> {
+        let sources = self.scripts.iter().filter(|it| !is_test(it));
+        sources
+            .filter_map(|it| self.home_of(it, context).transpose())
+            .collect()
+    }
+
+    pub fn suite(&self, home: &str, context: &Context) -> Result<Option<Arc<TestSuite>>> {
+        if let Some(suite) = self.suites.lock().get(home) {
+            return Ok(suite.clone());
+        }
+        let Some(manifest) = self.manifests.get(home) else {
+            return Ok(None);
+        };
+        let settings = context
+            .settings
+            .within(if home.is_empty() { "." } else { home })?;
+        let tests = self
+            .scripts
+            .iter()
+            .filter(|it| is_test(it) && Path::new(it).starts_with(home));
+        let suite = TestSuite::find(
+            home,
+            manifest.as_ref().map_err(Clone::clone)?,
+            tests.cloned().collect(),
+            settings,
+        );
+        // A command that is named further up runs there.
+        let suite = suite.filter(|it| {
+            let place = it
+                .working_dir
+                .strip_prefix(&it.settings.project)
+                .ok()
+                .and_then(Path::to_str);
+            !it.is_named || self.packages_above(place.unwrap_or_default()).next() == Some(home)
+        });
+        let suite = suite.map(Arc::new);
+        self.suites.lock().insert(home.to_owned(), suite.clone());
+        Ok(suite)
+    }
+
+    /// The nearest suite in or above a package, and then the others that may run its code.
+    pub fn suites_for(&self, home: &str, context: &Context) -> Result<Vec<Arc<TestSuite>>> {
+        let mut suites = Vec::<Arc<TestSuite>>::new();
+        let above = self.packages_above(home).map(str::to_owned);
+        let dependants = self
+            .manifests
+            .keys()
+            .filter(|it| self.with_dependencies(it).contains(home))
+            .cloned();
+        let mut seen = BTreeSet::new();
+        for folder in above.chain(dependants).filter(|it| seen.insert(it.clone())) {
+            let is_above = Path::new(home).starts_with(&folder);
+            let Some(suite) = self.suite(&folder, context)? else {
+                continue;
+            };
+            let is_covered = |it: &Arc<TestSuite>| {
+                it.is_named
+                    || (!is_above && it.home != home && Path::new(&folder).starts_with(&it.home))
+            };
+            let has_more = self.has_own_tests(&suite, context)?
+                || (suites.is_empty() && (is_above || !suite.tests.is_empty()));
+            if has_more && !suites.iter().any(is_covered) {
+                suites.push(suite);
+            }
+        }
+        // A package that has a runner and no tests yet may still be tested from elsewhere.
+        if suites.len() > 1 && suites[0].tests.is_empty() {
+            suites.remove(0);
+        }
+        Ok(suites)
+    }
+
+    /// Whether some of its tests belong to no inner package with a suite.
+    fn has_own_tests(&self, suite: &TestSuite, context: &Context) -> Result<bool> {
+        for test in &suite.tests {
+            let mut inner = self.packages_above(test).take_while(|it| *it != suite.home);
+            if inner.try_fold(true, |is_own, it| {
+                Ok::<_, Error>(is_own && self.suite(it, context)?.is_none())
+            })? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn manifest(&self, home: &str) -> Option<&Manifest> {
+        self.manifests.get(home)?.as_ref().ok()
+    }
+
+    /// A package, and those of the workspace that it needs, however indirectly.
+    pub fn with_dependencies<'s>(&'s self, home: &'s str) -> BTreeSet<&'s str> {
+        let named = self
+            .manifests
+            .keys()
+            .filter_map(|it| Some((self.manifest(it)?.name.as_str(), it.as_str())));
+        let (by_name, mut found, mut pending) = (
+            HashMap::<_, _>::from_iter(named),
+            BTreeSet::new(),
+            vec![home],
+        );
+        while let Some(next) = pending.pop() {
+            let needed = self.manifest(next).filter(|_| !found.contains(next));
+            pending.extend(
+                needed
+                    .into_iter()
+                    .flat_map(|it| &it.dependencies)
+                    .filter_map(|it| by_name.get(it.as_str())),
+            );
+            found.insert(next);
+        }
+        found
+    }
+}

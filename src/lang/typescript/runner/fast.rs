@@ -1,0 +1,354 @@
+//! Runs test files in a host, with mutants switched on.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use super::baseline::{Measured, whole_file};
+use super::explain;
+use super::pool::{Worker, WorkerPool};
+use super::protocol::{FileResult, Request, Run, Status};
+use super::shell::BareCommand;
+use super::types::TypeCheck;
+use crate::model::{Claims, Explanation, Mutant, Result};
+use crate::runner::baseline::SourceText;
+use crate::runner::{
+    Activation, Attempt, Baseline, Capabilities, Collected, Content, Cost, Coverage, EngineKind,
+    Failure, FailureKind, GroupCoverage, Outcome, RunRequest, RunResult, TestId, TestRunner,
+    Undetected,
+};
+
+/// Runners fail a test after 5 s by default. That ends a wait more cheaply than a new host would.
+const RUNNERS_TIMEOUT: Duration = Duration::from_secs(6);
+
+pub struct FastRunner<'a> {
+    pool: Arc<WorkerPool<'a>>,
+    measured: Measured,
+    types: Option<TypeCheck<'a>>,
+    /// The sites whose switches have proved to be of no use.
+    needs_edit: Mutex<HashSet<usize>>,
+}
+
+/// A file, and the tests to run of it, in the baseline's numbering.
+type Part = (usize, Vec<usize>);
+
+/// What the files of one request have shown.
+#[derive(Default)]
+struct Ran {
+    sites: HashSet<usize>,
+    cost: Cost,
+    /// Unless all have passed.
+    end: Option<Outcome>,
+}
+
+impl<'a> FastRunner<'a> {
+    pub fn new(pool: Arc<WorkerPool<'a>>, measured: Measured) -> Result<Self> {
+        let types = TypeCheck::of(&pool, measured.types.as_ref())?;
+        Ok(Self {
+            pool,
+            measured,
+            types,
+            needs_edit: Mutex::default(),
+        })
+    }
+
+    /// The chosen tests by file, or else all tests of the files that run one of the sites.
+    fn parts(&self, tests: Option<&[usize]>, sites: &[usize]) -> Vec<Part> {
+        let Some(tests) = tests else {
+            let files = BTreeSet::from_iter(
+                sites
+                    .iter()
+                    .flat_map(|&it| self.measured.files_covering(it)),
+            );
+            return Vec::from_iter(
+                files
+                    .into_iter()
+                    .map(|it| (it, self.measured.files[it].tests.clone().collect())),
+            );
+        };
+        let (mut parts, mut positions) = (Vec::<Part>::new(), HashMap::new());
+        for &test in tests {
+            let file = self.measured.tests[test].file;
+            let position = *positions.entry(file).or_insert(parts.len());
+            parts.extend((position == parts.len()).then(|| (file, Vec::new())));
+            parts[position].1.push(test);
+        }
+        parts
+    }
+
+    /// The sites that the tests of a part hit in the baseline.
+    fn usual_sites<'p>(&'p self, (file, tests): &'p Part) -> impl Iterator<Item = usize> {
+        let of_tests = tests.iter().flat_map(|&it| &self.measured.tests[it].sites);
+        of_tests.chain(&self.measured.files[*file].sites).copied()
+    }
+
+    fn run_parts(
+        &self,
+        worker: &mut Worker,
+        parts: &[Part],
+        active: &[(usize, isize)],
+        request: &RunRequest,
+    ) -> Result<Ran> {
+        let (mut ran, began) = (Ran::default(), Instant::now());
+        for part @ (file, tests) in parts {
+            let file = &self.measured.files[*file];
+            let usual = tests
+                .iter()
+                .map(|&it| self.measured.baseline.tests[it].cost)
+                .fold(file.overhead, add);
+            let limit = (request.limit)(usual);
+            let positions = || {
+                tests
+                    .iter()
+                    .filter_map(|&it| self.measured.tests[it].position)
+                    .collect()
+            };
+            let run = Run {
+                // A mutant may change which tests the file has.
+                tests: (tests.len() < file.tests.len()).then(positions),
+                active,
+                reuse: request.activation == Activation::Reuse,
+                hit_limit: limit.hits,
+                cpu_limit: limit.cpu.map(|it| it.as_secs_f64()),
+                ..whole_file(&self.pool, &file.file, &file.name, request.left_out)
+            };
+            let left = limit.total.map(|it| it.saturating_sub(began.elapsed()));
+            let result = self.pool.run_file(
+                worker,
+                &run,
+                left.or(limit.clock.map(|it| it + RUNNERS_TIMEOUT)),
+            )?;
+            ran.cost = add(ran.cost, result.rest.cost().beyond(file.overhead));
+            ran.end = self.failure(part, &result);
+            ran.sites.extend(result.rest.sites);
+            if ran.end.is_some() {
+                break;
+            }
+        }
+        Ok(ran)
+    }
+
+    fn failure(&self, (file, tests): &Part, result: &FileResult) -> Option<Outcome> {
+        let kind = match result.status {
+            Status::Passed => return None,
+            Status::Unsure => return Some(Outcome::Unusable),
+            Status::Failed => FailureKind::Test,
+            Status::Runaway => FailureKind::Runaway,
+            Status::TimedOut => FailureKind::Wait,
+            Status::Crashed => {
+                FailureKind::Crash("the test process ended before its tests did".to_owned())
+            }
+        };
+        let failed = tests.iter().find(|&&it| {
+            result.failed.is_some() && self.measured.tests[it].position == result.failed
+        });
+        let (test, selection) = match failed {
+            Some(&test) => (self.measured.baseline.tests[test].id.clone(), vec![test]),
+            // Any one test shows that the file does not load.
+            None => {
+                let is_at_import =
+                    result.count == 0 && matches!(kind, FailureKind::Test | FailureKind::Runaway);
+                let tests = if is_at_import { &tests[..1] } else { tests };
+                (
+                    TestId::named(&self.measured.files[*file].name),
+                    tests.to_vec(),
+                )
+            }
+        };
+        Some(Outcome::Failed(Failure {
+            kind,
+            tests: vec![test],
+            selection: Some(selection),
+            is_rechecked: false,
+        }))
+    }
+
+    fn run_switched(
+        &self,
+        worker: &mut Worker,
+        switches: &[(usize, isize)],
+        request: &RunRequest,
+    ) -> Result<RunResult> {
+        let sites = Vec::from_iter(switches.iter().map(|it| it.0));
+        if request.tests.is_none()
+            && matches!(sites[..], [site] if self.needs_edit.lock().contains(&site))
+        {
+            return self.run_edited(worker, request);
+        }
+        let parts = self.parts(request.tests, &sites);
+        let usual = HashSet::<_>::from_iter(parts.iter().flat_map(|it| self.usual_sites(it)));
+        let (is_reused, is_trial) = (request.activation == Activation::Reuse, !request.is_control);
+        if let Some(detail) = self
+            .types
+            .as_ref()
+            .and_then(|it| it.known_error(request.edits()))
+        {
+            return Ok(Outcome::Unviable(detail).into());
+        }
+        // The tests run as in the baseline until they come to a switch.
+        if is_trial && request.tests.is_some() && !sites.iter().any(|it| usual.contains(it)) {
+            return Ok(Outcome::Passed.into());
+        }
+        if request.attempt == Attempt::Retry && request.is_alone {
+            worker.end_host();
+        }
+        self.pool.hold(worker, SourceText::Instrumented)?;
+        let ran = self.run_parts(
+            worker,
+            &parts,
+            if is_trial { switches } else { &[] },
+            request,
+        )?;
+        let has_executed = |site: &usize| ran.sites.contains(site);
+        let mut outcome = match ran.end.clone() {
+            Some(outcome) => outcome,
+            None if is_reused && is_trial && !sites.iter().all(has_executed) => Outcome::Unusable,
+            None if is_reused && !is_trial && !usual.iter().all(has_executed) => Outcome::Unusable,
+            None => Outcome::Passed,
+        };
+        match &outcome {
+            Outcome::Passed => {}
+            Outcome::Failed(it) if is_trial && it.kind == FailureKind::Test => {}
+            // Whatever earlier runs have left behind must not spoil the next.
+            _ if is_reused => drop(self.pool.ask(
+                worker,
+                &Request::Forget(()),
+                Some(RUNNERS_TIMEOUT),
+            )?),
+            _ if !is_trial => worker.end_host(),
+            _ => {}
+        }
+        if outcome == Outcome::Passed && is_trial && request.tests.is_none() {
+            if let [site] = &sites[..]
+                && usual.contains(site)
+                && !has_executed(site)
+            {
+                // The code runs where no switch reaches, as in a server that outlives a run.
+                self.needs_edit.lock().insert(*site);
+                return self.run_edited(worker, request);
+            }
+            if let Some(types) = &self.types {
+                outcome = types.check(worker, request, self.measured.baseline.wall)?;
+            }
+        }
+        Ok(RunResult {
+            outcome,
+            cost: ran.cost,
+            refusal: worker.confinement.take_refusal(),
+            coverage: (sites.len() > 1)
+                .then(|| self.group_coverage(request.mutants, &sites, &usual, &ran.sites)),
+        })
+    }
+
+    fn group_coverage(
+        &self,
+        group: &[&Mutant],
+        sites: &[usize],
+        usual: &HashSet<usize>,
+        hit: &HashSet<usize>,
+    ) -> GroupCoverage {
+        let (switches, mut claims) = (self.pool.switches(), Claims::default());
+        group
+            .iter()
+            .for_each(|it| claims.add(it.path(), self.claim(it)));
+        let paths = BTreeSet::from_iter(group.iter().map(|it| it.path()));
+        let lost = paths
+            .into_iter()
+            .flat_map(|it| switches.sites_in(it))
+            .filter(|it| usual.contains(it) && !hit.contains(it));
+        let lost = lost.filter_map(|it| switches.sites[it].mutants.first());
+        GroupCoverage {
+            executed: sites.iter().map(|it| hit.contains(it)).collect(),
+            lost: lost
+                .filter(|it| claims.is_free(it.path(), self.claim(it)))
+                .map(|it| it.change.region.clone())
+                .collect(),
+        }
+    }
+
+    fn run_edited(&self, worker: &mut Worker, request: &RunRequest) -> Result<RunResult> {
+        let command = BareCommand(Arc::clone(&self.pool));
+        let usual = self.measured.baseline.wall + RUNNERS_TIMEOUT;
+        let deadline = (request.limit)(Cost::of_wall(usual)).deadline();
+        Ok(command
+            .execute_on(worker, Content::Edits(request.edits()), deadline)?
+            .into())
+    }
+}
+
+fn add(one: Cost, other: Cost) -> Cost {
+    Cost {
+        wall: one.wall + other.wall,
+        cpu: one.cpu + other.cpu,
+        hits: one.hits.zip(other.hits).map(|it| it.0 + it.1),
+    }
+}
+
+impl TestRunner for FastRunner<'_> {
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
+            engine: EngineKind::Fast,
+            workers: self.measured.baseline.constraints.workers,
+            ..Capabilities::default()
+        }
+    }
+
+    fn baseline(&self) -> &Baseline {
+        &self.measured.baseline
+    }
+
+    fn collected(&self) -> Collected {
+        self.measured.collected.clone()
+    }
+
+    fn coverage(&self, mutant: &Mutant) -> Coverage {
+        match self.pool.switches().switch(mutant) {
+            None => Coverage::Unknown,
+            Some((site, _))
+                if !self.measured.has_run(site)
+                    && self.types.is_some()
+                    && !mutant.checks_function() =>
+            {
+                Coverage::ReadAsText
+            }
+            Some((site, _)) => Coverage::Tests(self.measured.covering(site)),
+        }
+    }
+
+    fn activations(&self, mutant: &Mutant) -> &'static [Activation] {
+        match self.pool.switches().switch(mutant) {
+            Some(_) => &[Activation::Live],
+            None => &[Activation::Edit],
+        }
+    }
+
+    fn can_reuse(&self, mutant: &Mutant) -> bool {
+        self.pool.switches().switch(mutant).is_some()
+    }
+
+    fn run(&self, worker: usize, request: &RunRequest) -> Result<RunResult> {
+        let switch = |it: &&Mutant| {
+            self.pool
+                .switches()
+                .switch(it)
+                .map(|(site, number)| (site, number.cast_signed()))
+        };
+        let switches: Option<Vec<_>> = request.mutants.iter().map(switch).collect();
+        self.pool.with_worker(worker, |worker| match switches {
+            Some(switches) => self.run_switched(worker, &switches, request),
+            None if request.tests.is_some() => Ok(Outcome::Unusable.into()),
+            None => self.run_edited(worker, request),
+        })
+    }
+
+    fn files_read(&self) -> Vec<PathBuf> {
+        self.pool.files_read()
+    }
+
+    fn explain(&self, undetected: &[Undetected]) -> Result<Vec<Explanation>> {
+        explain::run(&self.pool, &self.measured, undetected)
+    }
+}
