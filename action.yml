@@ -1,5 +1,5 @@
 name: fang mutation testing
-description: Shows which changed lines of Python and Rust the tests would not notice, and gates on it
+description: Shows which changed lines of Python, Rust, TypeScript and JavaScript the tests would not notice, and gates on it
 branding:
   icon: crosshair
   color: red

@@ -49,7 +49,7 @@ jobs:
           target: ${{ matrix.target }}
           manylinux: "2_28"
           args: --release --out wheels
-      - name: Archive the same binary
+      - name: Archive the same binary, and pack it for npm
         env:
           TARGET: ${{ matrix.target }}
         run: |
@@ -58,6 +58,7 @@ jobs:
           mkdir dist
           cp wheels/*.whl dist
           tar -czf "dist/fang-$TARGET.tar.gz" LICENSE -C "$built" fang
+          .github/npm-package "$built/fang" dist
       - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}

@@ -89,7 +89,7 @@ pub struct FilterOptions {
     /// Leave alone calls with this dotted name, such as `metrics.*`; repeatable
     #[arg(long, value_name = "PATTERN", value_delimiter = ',', value_parser = values::text)]
     pub skip_calls: Vec<String>,
-    /// Leave alone Python's keyword arguments with this name, such as `label`; repeatable
+    /// Leave alone keyword arguments, object keys and JSX attributes with this name, such as `label`; repeatable
     #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = values::text)]
     pub skip_keywords: Vec<String>,
 }

@@ -1,4 +1,4 @@
-//! Turns the configs of cargo-mutants, mutmut and Cosmic Ray into fang's keys.
+//! Turns the configs of cargo-mutants, mutmut, Cosmic Ray and StrykerJS into fang's keys.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::lang::{ini_section, text_of};
+use crate::lang::{LANGUAGES, ini_section, text_of};
 use crate::model::Problem;
 use crate::settings::{CONFIG_FILE, Config, Settings};
 
@@ -49,7 +49,8 @@ impl ForeignConfig {
         let mut names = Vec::from_iter(names.filter_map(|it| it.file_name().into_string().ok()));
         names.retain(|it| it.ends_with(".toml"));
         names.sort();
-        let found: [(_, Option<(String, Keys)>, Translate); 3] = [
+        let found: [(_, Option<(String, Keys)>, Translate); 4] = [
+            ("stryker", stryker_keys(read), stryker),
             ("cargo-mutants", table(CARGO_MUTANTS, &[]), cargo_mutants),
             (
                 "mutmut",
@@ -77,8 +78,8 @@ impl ForeignConfig {
         project: &Path,
     ) -> Self {
         let has = |name: &&str| project.join(name).exists();
-        let is_mixed =
-            has(&"Cargo.toml") && ["pyproject.toml", "setup.py", "setup.cfg"].iter().any(has);
+        let languages = LANGUAGES.iter().filter(|it| it.manifests().iter().any(has));
+        let is_mixed = languages.count() > 1;
         let is_usable = |(key, value): &(&str, Value)| {
             let config = json!({*key: value}).to_string();
             Config::is_in(Path::new(CONFIG_FILE), config.as_bytes())
@@ -210,6 +211,78 @@ fn cosmic_ray(key: &str, keys: &Keys, project: &Path) -> Option<(&'static str, V
         "module-path" => ("paths", paths(&list(value), project)?),
         "excluded-modules" => ("exclude", list(value).iter().map(from_top).collect()),
         "test-command" => ("test_command", value.clone()),
+        _ => return None,
+    })
+}
+
+/// With `mutate` split into what it chooses and what it leaves out, and the one threshold that gates.
+fn stryker_keys(read: impl Fn(&str) -> Option<String>) -> Option<(String, Keys)> {
+    let stems = [
+        "stryker.conf",
+        "stryker.config",
+        ".stryker.conf",
+        ".stryker.config",
+    ];
+    let mut names = stems
+        .iter()
+        .flat_map(|stem| ["json", "js", "mjs", "cjs"].map(|it| format!("{stem}.{it}")));
+    let (name, text) = names.find_map(|name| Some((name.clone(), read(&name)?)))?;
+    // No code runs here, so a script counts only where it spells out one plain object.
+    let mut starts = text
+        .match_indices('{')
+        .map(|it| it.0)
+        .filter(|&it| !text[..it].ends_with("@type "));
+    let object = |start| {
+        jsonc_parser::parse_to_serde_value::<Keys>(
+            text.get(start..=text.rfind('}')?)?,
+            &Default::default(),
+        )
+        .ok()
+    };
+    let mut keys = starts
+        .next()
+        .and_then(object)
+        .unwrap_or_else(|| Keys::from([("the script".to_owned(), json!(true))]));
+    keys.retain(|key, _| !key.starts_with(['$', '_']));
+    let globs = keys.remove("mutate").as_ref().map(list).unwrap_or_default();
+    let (left_out, chosen): (Vec<_>, Vec<_>) = globs.iter().partition(|it| it.starts_with('!'));
+    let gate = keys
+        .get("thresholds")
+        .map(|it| it["break"].clone())
+        .filter(Value::is_number);
+    let gate = gate.inspect(|_| drop(keys.remove("thresholds")));
+    keys.extend([
+        ("mutate".to_owned(), json!(chosen)),
+        ("mutate's exclusions".to_owned(), json!(left_out)),
+    ]);
+    keys.extend(gate.map(|it| ("thresholds.break".to_owned(), it)));
+    Some((name, keys))
+}
+
+fn stryker(key: &str, keys: &Keys, project: &Path) -> Option<(&'static str, Value)> {
+    let value = &keys[key];
+    let folder = |glob: &String| {
+        glob.split_once("/**/*.")
+            .filter(|it| !it.1.contains('/'))
+            .map_or(&**glob, |it| it.0)
+            .to_owned()
+    };
+    // A line of `.gitignore` has no alternatives and no ranges of lines.
+    let pattern = |glob: &String| {
+        (!glob.contains(['(', '{', ':']))
+            .then(|| format!("/{}", glob[1..].trim_start_matches("./")))
+    };
+    Some(match key {
+        "mutate" => (
+            "paths",
+            paths(&Vec::from_iter(list(value).iter().map(folder)), project)?,
+        ),
+        "mutate's exclusions" => (
+            "exclude",
+            list(value).iter().map(pattern).collect::<Option<_>>()?,
+        ),
+        "thresholds.break" => ("min_score", value.clone()),
+        "commandRunner" => ("test_command", value.get("command")?.clone()),
         _ => return None,
     })
 }

@@ -7,7 +7,6 @@ use super::catalog::{TOOLS, Tool};
 use super::find::{self, Found};
 use super::stacks::{self, STACKS, Stack};
 use super::{program, run};
-use crate::lang::LANGUAGES;
 use crate::model::{Confidence, DetectedLanguage, DetectedTool, Detection, Recommendation, Result};
 use crate::sandbox::Stop;
 use crate::scope;
@@ -156,15 +155,21 @@ fn recommend(
     let tool_of = |language: &DetectedLanguage| {
         Tool::named(STACKS.iter().find(|it| it.name == language.name)?.tool?)
     };
-    let has_engine =
-        |language: &DetectedLanguage| LANGUAGES.iter().any(|it| it.name() == language.name);
+    let has_engine = |language: &DetectedLanguage| {
+        STACKS
+            .iter()
+            .any(|it| it.name == language.name && it.has_engine())
+    };
     let first = languages
         .iter()
         .find(|it| has_engine(it) || tool_of(it).is_some())?;
     let is_ready = |tool: &&Tool| {
         run::can_run(tool) && tools.iter().any(|it| it.name == tool.name && it.installed)
     };
-    let ready = languages.iter().find_map(|it| tool_of(it).filter(is_ready));
+    let ready = languages
+        .iter()
+        .filter(|it| !has_engine(it))
+        .find_map(|it| tool_of(it).filter(is_ready));
     let own = languages.iter().find(|it| has_engine(it));
     let (command, reason) = match (own, ready, tool_of(first)) {
         (Some(own), Some(tool), _) => (
@@ -174,7 +179,7 @@ fn recommend(
                 own.name, tool.name
             ),
         ),
-        (_, _, Some(tool)) => return Some(through(tool, tools, false)),
+        (_, _, Some(tool)) if !has_engine(first) => return Some(through(tool, tools, false)),
         _ => (
             "fang run",
             format!("fang has its own engine for {}", first.name),

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::lang;
 use crate::model::Result;
 use crate::sandbox::Stop;
 use crate::scope;
@@ -25,7 +26,7 @@ pub struct Stack {
     extensions: &'static [&'static str],
     /// Ends of file names.
     manifests: &'static [&'static str],
-    /// `None` where fang has an engine, or knows no tool.
+    /// The one that `--tool auto` takes.
     pub tool: Option<&'static str>,
 }
 
@@ -66,6 +67,10 @@ impl Stack {
         let extension = Path::new(path).extension()?.to_str()?;
         let mut stacks = STACKS.iter().filter(|_| !path.ends_with(".min.js"));
         stacks.find(|stack| stack.extensions.contains(&extension))
+    }
+
+    pub fn has_engine(&self) -> bool {
+        lang::of(&format!(".{}", self.extensions[0])).is_some()
     }
 
     pub fn has_manifest(&self, path: &str) -> bool {

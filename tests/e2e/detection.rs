@@ -44,14 +44,18 @@ fn a_tool_is_known_by_its_config_its_program_and_its_results() {
     let project = recorded("stryker");
     assert_eq!(
         detection(&project, "")["recommendation"]["command"],
+        "fang run"
+    );
+    assert_eq!(
+        detection(&project, "--tool stryker")["recommendation"]["command"],
         "fang import --tool stryker"
     );
     project.program("node_modules/.bin/stryker", "echo 9.6.1");
-    let found = detection(&project, "");
     assert_eq!(
-        found["recommendation"]["command"],
-        "fang run --tool stryker"
+        detection(&project, "")["recommendation"]["command"],
+        "fang run"
     );
+    let found = detection(&project, "--tool stryker");
     let stryker = tool(&found, "stryker");
     assert_eq!(
         (&stryker["version"], &stryker["confidence"]),

@@ -335,7 +335,9 @@ fn a_package_that_the_tool_is_not_set_up_for_is_skipped() {
     project.program("node_modules/.bin/stryker", "exit 1");
     let run = project.fang("run --all --tool auto").exits(0);
     run.says("stryker leaves it out by its config")
-        .says("stryker has no config in or above lib");
+        .says("no package.json above it has a test script");
+    let run = project.fang("run --all --tool stryker").exits(0);
+    run.says("stryker has no config in or above lib");
 }
 
 #[test]

@@ -305,7 +305,7 @@ pub fn reason(report: &Report, is_diff: bool, mode: Mode, cut: Option<Cut>) -> &
             .iter()
             .any(|it| it.kind == SkipKind::Unsupported && tools::is_source(&it.path)) =>
         {
-            "fang has no engine or installed tool for the code in scope"
+            "fang has no engine, test runner or installed tool for the code in scope"
         }
         _ if has(SkipKind::Excluded) && has(SkipKind::Test) => {
             "every source in scope is excluded or a test"

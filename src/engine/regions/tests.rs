@@ -136,7 +136,7 @@ fn project() -> (tempfile::TempDir, Settings) {
         ("m.py", PYTHON),
         ("m.rs", RUST),
         ("sub/cart.py", "def"),
-        ("cart.js", ""),
+        ("cart.php", ""),
     ];
     for (path, text) in files {
         std::fs::write(project.join(path), text).unwrap();
@@ -190,7 +190,7 @@ fn regions_narrow_the_lines_of_their_own_files() {
 #[test]
 fn a_region_of_no_source_says_what_to_name() {
     let (_folder, settings) = project();
-    let texts = regions("sub carts.py zzzzzzzz.py cart.js sub/cart.py::func:f");
+    let texts = regions("sub carts.py zzzzzzzz.py cart.php sub/cart.py::func:f");
     let errors = texts
         .iter()
         .map(|it| resolve(it, &settings, &Stop::default()).err().unwrap());

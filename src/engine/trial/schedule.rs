@@ -240,8 +240,11 @@ impl<'a> Schedule<'a> {
             }
         }
         let is_slow = suites.iter().any(|it| it.confirmation_time() >= SLOW_SUITE);
+        let is_reached = judgements
+            .iter()
+            .any(|it| !matches!(it, Judgement::ToConfirm(Verdict::Unreached)));
         match verdict_of(&judgements) {
-            Some(Verdict::Survived { confirmed }) if is_slow && is_open => {
+            Some(Verdict::Survived { confirmed }) if is_slow && is_open && is_reached => {
                 self.around.show_survivor(mutant, confirmed)
             }
             _ => {}

@@ -87,7 +87,7 @@ pub fn check_diff(call: &Call, arguments: CheckDiff) -> Result<Checked> {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RunTool {
-    /// The default, auto, takes fang's own engine for Python and Rust, and a tool for the rest.
+    /// The default, auto, takes the tool that is set up for a language, and else fang's own engine.
     tool: Option<ToolChoice>,
     /// The git revision to compare the working tree with. The default is HEAD, unless there is a
     /// region.

@@ -97,7 +97,7 @@ pub fn all() -> Vec<Tool> {
         ),
         Tool::new(
             "fang_run_tool",
-            "Like fang_check_diff, for JavaScript, TypeScript, PHP and Go: run another mutation \
+            "Like fang_check_diff, for PHP, Go, Vue and Svelte: run another mutation \
              tool that the project has installed, in a copy, and return the score and the \
              survivors. Call it again after adding tests; fang_retest cannot test these mutants.",
             Effect::RunsTests,

@@ -13,7 +13,7 @@ use crate::settings::Options;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TryMutant {
-    /// A Python or Rust source, relative to the project.
+    /// A Python, Rust, TypeScript or JavaScript source, relative to the project.
     path: String,
     /// The code to replace, exactly as the file has it.
     original: String,

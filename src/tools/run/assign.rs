@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::{RUNNERS, Runner, ToolInvocation, can_run};
+use crate::lang;
 use crate::model::{Error, Result, SkipKind, Skipped};
 use crate::sandbox::Stop;
 use crate::scope::Scope;
@@ -17,7 +18,10 @@ pub fn advice_for(path: &str) -> String {
     let Some(stack) = Stack::of(path) else {
         return "not in a language that fang mutates".to_owned();
     };
-    let lack = format!("fang has no engine for {}", stack.name);
+    let lack = match path.rsplit_once('.') {
+        Some((_, kind @ ("svelte" | "vue"))) => format!("fang has no engine for .{kind} files"),
+        _ => format!("fang has no engine for {}", stack.name),
+    };
     match stack.tool.and_then(Tool::named) {
         Some(tool) if can_run(tool) => format!("{lack}; {}, and add `--tool auto`", tool.set_up),
         Some(tool) => format!("{lack}; {}, then `fang import`", tool.set_up),
@@ -78,7 +82,11 @@ pub fn delegate(
         let inner = Path::new(&file.path)
             .strip_prefix(&folder)
             .unwrap_or(Path::new(""));
+        let is_ready = program.is_some() && *is_set_up;
         match program {
+            _ if choice.name().is_none() && !is_ready && lang::of(&file.path).is_some() => {
+                scope.files.push(file)
+            }
             _ if stacks::is_vendored(inner) && !file.named => {
                 skip(SkipKind::Excluded, "vendored code".to_owned())
             }

@@ -22,6 +22,16 @@ pub struct Rule {
     pub lines: RangeInclusive<u32>,
 }
 
+impl Rule {
+    fn until((line, directive): (u32, Directive), last: u32) -> Self {
+        Self {
+            line,
+            directive,
+            lines: line..=last,
+        }
+    }
+}
+
 /// A file's mutants, in order of position, with an index of their last lines.
 pub struct MutantsByLine<'a> {
     mutants: &'a [Mutant],
@@ -71,6 +81,7 @@ impl Directives {
         }
         let commentary = language.commentary(source);
         let (mut blocks, mut open) = (Blocks::of(source, &commentary.blocks), Vec::new());
+        let mut disabled = Vec::new();
         for (index, &comment) in commentary.comments.iter().enumerate() {
             let line = source.line_at(comment.start);
             let directive = match directive::parse(source.slice(comment)) {
@@ -96,6 +107,24 @@ impl Directives {
                     open.push((line, directive));
                     continue;
                 }
+                Extent::Disable => {
+                    disabled.push((line, directive));
+                    continue;
+                }
+                Extent::Restore => {
+                    let restored = &directive.operators;
+                    let is_ended = |(_, it): &mut (u32, Directive)| {
+                        restored.is_empty()
+                            || it.operators.is_empty()
+                            || it.operators.iter().any(|it| restored.contains(it))
+                    };
+                    found.rules.extend(
+                        disabled
+                            .extract_if(.., is_ended)
+                            .map(|it| Rule::until(it, line)),
+                    );
+                    continue;
+                }
                 Extent::End => match open.pop() {
                     Some((start, opener)) => (start, opener, start..=line),
                     None => {
@@ -112,6 +141,10 @@ impl Directives {
                 lines,
             });
         }
+        let last = source.line_at(source.text.len());
+        found
+            .rules
+            .extend(disabled.into_iter().map(|it| Rule::until(it, last)));
         let unclosed = |(line, _)| (line, "no `fang: ignore-end` closes it".to_owned());
         found.mistakes.extend(open.into_iter().map(unclosed));
         found

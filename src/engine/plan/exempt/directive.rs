@@ -4,6 +4,30 @@ use clap::ValueEnum;
 
 use crate::model::Operator;
 
+/// Each with the operators that make such edits.
+const STRYKER_MUTATORS: [(&str, &[Operator]); 17] = {
+    use Operator::*;
+    [
+        ("ArithmeticOperator", &[Arithmetic]),
+        ("ArrayDeclaration", &[Constant]),
+        ("ArrowFunction", &[Body]),
+        ("AssignmentOperator", &[Arithmetic, Boolean]),
+        ("BlockStatement", &[Body, Statement, Return]),
+        ("BooleanLiteral", &[Boolean, Constant]),
+        ("CallExpression", &[Statement]),
+        ("ConditionalExpression", &[Boolean, Conditional]),
+        ("EqualityOperator", &[Comparison]),
+        ("LogicalOperator", &[Boolean]),
+        ("MethodExpression", &[Call]),
+        ("ObjectLiteral", &[Constant]),
+        ("OptionalChaining", &[Conditional]),
+        ("Regex", &[Constant]),
+        ("StringLiteral", &[Constant]),
+        ("UnaryOperator", &[Arithmetic]),
+        ("UpdateOperator", &[Arithmetic, Statement]),
+    ]
+};
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Directive {
     pub extent: Extent,
@@ -22,12 +46,18 @@ pub enum Extent {
     Clause,
     Start,
     End,
+    /// Until the next `Restore`, or else to the end of the file.
+    Disable,
+    /// Ends each `Disable` that has one of its operators.
+    Restore,
 }
 
 /// Whether a file is worth reading for directives.
 pub fn may_occur_in(text: &str) -> bool {
     let text = text.to_ascii_lowercase();
-    text.contains("pragma") || text.contains("fang")
+    ["pragma", "fang", "stryker"]
+        .iter()
+        .any(|it| text.contains(it))
 }
 
 /// `None` for an ordinary comment, and what is wrong for a mistyped directive.
@@ -44,7 +74,8 @@ pub fn parse(comment: &str) -> Option<Result<Directive, String>> {
             .trim_start_matches(['#', '/', '*', '!'])
             .trim()
     });
-    let marked = (parts.clone()).find_map(|part| own(part).or_else(|| pragma(part)));
+    let marked = (parts.clone())
+        .find_map(|part| own(part).or_else(|| pragma(part)).or_else(|| stryker(part)));
     marked.or_else(|| parts.find_map(no_cover).map(Ok))
 }
 
@@ -96,6 +127,38 @@ fn pragma(text: &str) -> Option<Result<Directive, String>> {
         operators: Vec::new(),
         reason: reason(rest, "pragma: no mutate"),
         is_pragma: true,
+    }))
+}
+
+/// `Stryker disable [next-line] MUTATORS[: REASON]` and `Stryker restore MUTATORS`.
+fn stryker(text: &str) -> Option<Result<Directive, String>> {
+    let (extent, rest) = match first_word(text.strip_prefix("Stryker ")?) {
+        ("disable", rest) => match rest.trim_start().strip_prefix("next-line") {
+            Some(rest) => (Extent::Line, rest),
+            None => (Extent::Disable, rest),
+        },
+        ("restore", rest) => (Extent::Restore, rest),
+        _ => return None,
+    };
+    let (names, rest) = rest.split_once(':').unwrap_or((rest, ""));
+    let names = Vec::from_iter(names.split(',').map(str::trim));
+    let of_mutator = |name: &&str| {
+        let known = STRYKER_MUTATORS
+            .iter()
+            .find(|it| it.0.eq_ignore_ascii_case(name));
+        known
+            .map(|it| it.1)
+            .ok_or(format!("`{name}` is none of Stryker's mutators"))
+    };
+    let operators = match names.iter().any(|it| it.eq_ignore_ascii_case("all")) {
+        true => Ok(Vec::new()),
+        false => names.iter().map(of_mutator).collect::<Result<Vec<_>, _>>(),
+    };
+    Some(operators.map(|it| Directive {
+        extent,
+        operators: it.concat(),
+        reason: reason(rest, "Stryker disable"),
+        is_pragma: false,
     }))
 }
 

@@ -32,10 +32,7 @@ pub fn propose(node: Node, out: &mut Proposer) {
                 node.text_of(&it.argument),
                 hint,
             );
-            out.edit(
-                node,
-                proposal.subsumed_if(node.is_test(), Operator::Conditional),
-            );
+            out.edit(node, proposal.subsumed_as_condition(node));
         }
         AstKind::CallExpression(it) if it.optional => require(node, &it.callee, "", out),
         AstKind::ComputedMemberExpression(it) if it.optional => require(node, &it.object, "", out),
@@ -75,39 +72,35 @@ fn drop_operands(node: Node, it: &LogicalExpression, out: &mut Proposer) {
     if node.children().any(Node::is_test) {
         return;
     }
-    let decides = if it.operator == LogicalOperator::And {
-        "falsy"
+    let (decides, other) = if it.operator == LogicalOperator::And {
+        ("falsy", "truthy")
     } else {
-        "truthy"
+        ("truthy", "falsy")
     };
-    let hint = |operand| in_which(format!("only {} is {decides}", node.quote(operand)));
+    let left = node.quote(&it.left);
+    let [without_right, without_left] = match node.is_condition() {
+        true => [&it.right, &it.left]
+            .map(|operand| format!("only {} is {decides}", node.quote(operand))),
+        false => [other, decides].map(|state| format!("{left} is {state}")),
+    };
     out.edit(
         node,
         Proposal::new(
             Operator::Boolean,
             node.span(),
             node.text_of(&it.left),
-            hint(&it.right),
+            in_which(without_right),
         ),
     );
     // In `a && b && c`, the inner pair drops its own operands.
     if !matches!(&it.left, Expression::LogicalExpression(left) if left.operator == it.operator) {
-        let hint = in_which(format!(
-            "{} is {decides}, and that decides",
-            node.quote(&it.left)
-        ));
-        let hint = if node.is_condition() {
-            in_which(format!("only {} is {decides}", node.quote(&it.left)))
-        } else {
-            hint
-        };
         out.edit(
             node,
             Proposal::new(
                 Operator::Boolean,
                 node.span(),
                 node.text_of(&it.right),
-                hint,
+                in_which(without_left),
             ),
         );
     }

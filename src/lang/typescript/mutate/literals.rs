@@ -47,9 +47,17 @@ pub fn propose(node: Node, out: &mut Proposer) {
         AstKind::RegExpLiteral(it) => return edit_pattern(node, it, out),
         _ => return,
     };
+    let proposal = Proposal::new(Operator::Constant, node.span(), &*new, hint(node, &new));
+    let is_compared =
+        matches!(node.parent().kind(), AstKind::BinaryExpression(it) if it.operator.is_equality());
+    let never_equals = is_compared && new.contains("XX");
     out.edit(
         node,
-        Proposal::new(Operator::Constant, node.span(), &*new, hint(node, &new)),
+        if never_equals {
+            proposal.subsumed_as_condition(node.parent())
+        } else {
+            proposal
+        },
     );
 }
 

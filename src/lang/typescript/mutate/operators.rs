@@ -77,7 +77,7 @@ fn compare(node: Node, it: &BinaryExpression, out: &mut Proposer) {
         node,
         match boundary {
             Some(_) => negation.subsumed_if(true, Operator::Comparison),
-            None => negation.subsumed_if(node.is_test(), Operator::Conditional),
+            None => negation.subsumed_as_condition(node),
         },
     );
 }

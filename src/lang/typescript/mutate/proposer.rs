@@ -46,6 +46,17 @@ impl Proposal {
             ..self
         }
     }
+
+    /// For an edit that only flips `condition` or fixes its outcome, which edits of the code around it do too.
+    pub fn subsumed_as_condition(self, condition: Node) -> Self {
+        match condition.wrapped().parent().kind() {
+            _ if condition.is_test() => self.subsumed_if(true, Operator::Conditional),
+            AstKind::LogicalExpression(_) => {
+                self.subsumed_if(condition.is_condition(), Operator::Boolean)
+            }
+            _ => self,
+        }
+    }
 }
 
 pub fn in_which(case: impl std::fmt::Display) -> String {

@@ -188,6 +188,11 @@ impl<'a> FastRunner<'a> {
         {
             return Ok(Outcome::Unviable(detail).into());
         }
+        if let (Some(types), None) = (&self.types, request.tests)
+            && let Some(outcome) = types.blame(worker, request.edits())?
+        {
+            return Ok(outcome.into());
+        }
         // The tests run as in the baseline until they come to a switch.
         if is_trial && request.tests.is_some() && !sites.iter().any(|it| usual.contains(it)) {
             return Ok(Outcome::Passed.into());

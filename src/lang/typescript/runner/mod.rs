@@ -17,7 +17,7 @@ mod types;
 use std::sync::Arc;
 
 use super::project::TestSuite;
-use crate::model::{Mutant, Result};
+use crate::model::{Event, Mutant, Phase, Result};
 use crate::runner::{Context, ShellRunner, TestRunner};
 use crate::settings::Engine;
 use fast::FastRunner;
@@ -47,6 +47,10 @@ pub fn prepare<'a>(
         package.flatten(),
         context,
     )?);
+    (pool.context.emit)(Event::Phase {
+        phase: Phase::Baseline,
+        steps: None,
+    });
     let mut obstacle = None;
     if is_auto && pool.runner_package.is_some() {
         match baseline::measure(&pool)? {

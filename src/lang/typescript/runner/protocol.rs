@@ -48,7 +48,7 @@ pub enum Request<'a> {
     Check {
         tsconfig: Option<&'a str>,
         originals: BTreeMap<PathBuf, &'a str>,
-        edits: Vec<EditedFile>,
+        edit: EditedFile,
     },
     Forget(()),
 }
@@ -79,7 +79,7 @@ pub enum Response {
     Ready(HostedSuite),
     Broken(String),
     Result(Box<FileResult>),
-    Errors(Vec<Vec<String>>),
+    Finding(Option<TypeFinding>),
     Forgotten(()),
 }
 
@@ -95,6 +95,19 @@ pub enum Status {
     /// The host did not answer in time.
     #[serde(skip)]
     TimedOut,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TypeFinding {
+    pub errors: Vec<String>,
+    keeps_types: bool,
+}
+
+impl TypeFinding {
+    pub fn is_clean(&self) -> bool {
+        self.keeps_types && self.errors.is_empty()
+    }
 }
 
 #[derive(Default, Deserialize)]

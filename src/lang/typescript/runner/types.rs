@@ -1,6 +1,7 @@
 //! Where the test command checks types, holds the mutants that the tests miss to that check.
 //!
-//! The project's own check judges a whole group. Its TypeScript, kept in the host, tells which edit is at fault.
+//! The project's TypeScript, kept in the host, clears the edits that change no type and finds the errors of the
+//! others. Only the project's own check says which errors count.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
@@ -9,11 +10,10 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use super::pool::{Worker, WorkerPool};
-use super::protocol::{EditedFile, Request, Response, Types};
+use super::protocol::{EditedFile, Request, Response, TypeFinding, Types};
 use super::shell::BareCommand;
 use crate::lang::typescript::project::RunnerKind;
-use crate::model::{Error, Mutant, MutantId, Result, separates_words};
-use crate::runner::baseline::SourceText;
+use crate::model::{Error, Mutant, MutantId, Result};
 use crate::runner::{Content, Cost, Execution, Failure, FailureKind, Outcome, RunRequest};
 use crate::sandbox::{Deadline, Running};
 
@@ -28,7 +28,7 @@ pub struct TypeCheck<'a> {
     /// What the check takes without a mutant, or why it fails then.
     unmutated: OnceLock<Result<Duration>>,
     /// What the language service says of each edit.
-    errors: Mutex<HashMap<MutantId, Vec<String>>>,
+    findings: Mutex<HashMap<MutantId, TypeFinding>>,
     /// The codes, such as `TS2322`, that the project's own check has failed with. It may ignore others.
     enforced: Mutex<HashSet<String>>,
 }
@@ -56,7 +56,7 @@ impl<'a> TypeCheck<'a> {
                 .and_then(|it| it.tsconfig.clone())
                 .or(command.tsconfig.clone()),
             unmutated: OnceLock::new(),
-            errors: Mutex::default(),
+            findings: Mutex::default(),
             enforced: Mutex::default(),
         };
         // The host has run all else of the command.
@@ -104,67 +104,22 @@ impl<'a> TypeCheck<'a> {
     /// For one edit that is known to fail the check.
     pub fn known_error(&self, edits: &[&Mutant]) -> Option<String> {
         let [mutant] = edits else { return None };
-        let (errors, enforced) = (self.errors.lock(), self.enforced.lock());
-        let mut errors = errors.get(&mutant.id)?.iter();
+        let (findings, enforced) = (self.findings.lock(), self.enforced.lock());
+        let mut errors = findings.get(&mutant.id)?.errors.iter();
         errors
             .find(|it| it.split_once(':').is_some_and(|it| enforced.contains(it.0)))
             .cloned()
     }
 
-    /// For mutants that have passed their tests. `suite` is what those take.
-    pub fn check(
-        &self,
-        worker: &mut Worker,
-        request: &RunRequest,
-        suite: Duration,
-    ) -> Result<Outcome> {
-        let edits = request.edits();
+    /// The outcome, if some edit fails the check by itself in a way that has been seen to count.
+    pub fn blame(&self, worker: &mut Worker, edits: &[&Mutant]) -> Result<Option<Outcome>> {
         // Whether an earlier body still fits its types says nothing of the tests.
-        if edits.iter().any(|it| it.checks_function()) {
-            return Ok(Outcome::Passed);
+        let mut new = Vec::from_iter(edits.iter().copied().filter(|it| !it.checks_function()));
+        new.retain(|it| !self.findings.lock().contains_key(&it.id));
+        new.sort_by_key(|it| it.path());
+        for of_file in new.chunk_by(|a, b| a.path() == b.path()) {
+            self.analyse(worker, of_file)?;
         }
-        if let Some(outcome) = self.blame(worker, edits)? {
-            return Ok(outcome);
-        }
-        let usual = self.unmutated.get().cloned().transpose()?;
-        let deadline = match usual {
-            Some(usual) => (request.limit)(Cost::of_wall(usual + suite)).deadline(),
-            None => Some(TIME_TO_CHECK + suite).into(),
-        };
-        let execution = self.run(worker, edits, deadline)?;
-        if execution.outcome == Outcome::Passed {
-            return Ok(Outcome::Passed);
-        }
-        self.unmutated(worker)?;
-        let is_code = |it: &&str| {
-            it.strip_prefix("TS")
-                .is_some_and(|it| it.parse::<u32>().is_ok())
-        };
-        let codes = execution
-            .output
-            .split(separates_words)
-            .filter(is_code)
-            .map(str::to_owned);
-        self.enforced.lock().extend(codes);
-        self.ask_service(worker, edits)?;
-        // Vitest prints an error's text without its code.
-        let errors = self.errors.lock().clone();
-        let errors = edits
-            .iter()
-            .filter_map(|it| errors.get(&it.id))
-            .flatten()
-            .filter_map(|it| it.split_once(": "));
-        let shown = errors.filter(|(_, text)| execution.output.contains(text));
-        self.enforced.lock().extend(shown.map(|it| it.0.to_owned()));
-        Ok(self.blame(worker, edits)?.unwrap_or(execution.outcome))
-    }
-
-    /// The outcome, if some edit is known to fail the check by itself.
-    fn blame(&self, worker: &mut Worker, edits: &[&Mutant]) -> Result<Option<Outcome>> {
-        if self.enforced.lock().is_empty() {
-            return Ok(None);
-        }
-        self.ask_service(worker, edits)?;
         // The engine then asks of each member whether it loads.
         let of_group = || {
             Outcome::Failed(Failure {
@@ -179,20 +134,49 @@ impl<'a> TypeCheck<'a> {
         }))
     }
 
-    fn ask_service(&self, worker: &mut Worker, edits: &[&Mutant]) -> Result<()> {
-        let pool = &*self.command.0;
-        let new = Vec::from_iter(
+    /// For mutants that have passed `blame` and their tests. `suite` is what those take.
+    pub fn check(
+        &self,
+        worker: &mut Worker,
+        request: &RunRequest,
+        suite: Duration,
+    ) -> Result<Outcome> {
+        let edits = request.edits();
+        let findings = Vec::from_iter(
             edits
                 .iter()
-                .filter(|it| !self.errors.lock().contains_key(&it.id)),
+                .filter_map(|it| self.findings.lock().get(&it.id).cloned()),
         );
-        if new.is_empty() {
-            return Ok(());
+        if findings.iter().all(TypeFinding::is_clean) {
+            return Ok(Outcome::Passed);
         }
-        let edited = |it: &&&Mutant| EditedFile {
-            path: worker.copy.locate(it.path()),
-            text: it.source.edited(vec![it.edit()]),
+        let deadline = match self.unmutated.get().cloned().transpose()? {
+            Some(usual) => (request.limit)(Cost::of_wall(usual + suite)).deadline(),
+            None => Some(TIME_TO_CHECK + suite).into(),
         };
+        let Execution {
+            outcome, output, ..
+        } = self.run(worker, edits, deadline)?;
+        if outcome == Outcome::Passed {
+            return Ok(outcome);
+        }
+        // Vitest prints an error's text without its code.
+        let errors = findings
+            .iter()
+            .flat_map(|it| &it.errors)
+            .filter_map(|it| it.split_once(": "));
+        let shown = errors.filter(|(code, text)| output.contains(code) || output.contains(text));
+        self.enforced.lock().extend(shown.map(|it| it.0.to_owned()));
+        match self.blame(worker, edits)? {
+            Some(outcome) => Ok(outcome),
+            None => self.unmutated(worker).map(|_| outcome),
+        }
+    }
+
+    /// For edits of one file, which are halved until each part is clean or a single one.
+    fn analyse(&self, worker: &mut Worker, edits: &[&Mutant]) -> Result<()> {
+        let (pool, source) = (&*self.command.0, &edits[0].source);
+        let text = source.edited(edits.iter().map(|it| it.edit()).collect());
         let request = Request::Check {
             tsconfig: self.tsconfig.as_deref(),
             originals: pool
@@ -200,16 +184,25 @@ impl<'a> TypeCheck<'a> {
                 .values()
                 .map(|it| (worker.copy.locate(&it.path), it.text.as_str()))
                 .collect(),
-            edits: new.iter().map(edited).collect(),
+            edit: EditedFile {
+                path: worker.copy.locate(&source.path),
+                text,
+            },
         };
-        pool.hold(worker, SourceText::Instrumented)?;
-        let errors = match pool.ask(worker, &request, Some(TIME_TO_CHECK))? {
-            Ok(Response::Errors(errors)) => errors,
-            _ => vec![Vec::new(); new.len()],
+        let finding = match pool.ask(worker, &request, Some(TIME_TO_CHECK))? {
+            Ok(Response::Finding(finding)) => finding,
+            _ => None,
         };
-        self.errors
+        if edits.len() > 1 && finding.as_ref().is_some_and(|it| !it.is_clean()) {
+            let (first, second) = edits.split_at(edits.len() / 2);
+            return self
+                .analyse(worker, first)
+                .and_then(|()| self.analyse(worker, second));
+        }
+        let finding = finding.unwrap_or_default();
+        self.findings
             .lock()
-            .extend(new.iter().map(|it| it.id.clone()).zip(errors));
+            .extend(edits.iter().map(|it| (it.id.clone(), finding.clone())));
         Ok(())
     }
 }

@@ -46,7 +46,7 @@ async function main() {
     link.send({ ready: host.suite });
     for (let request; (request = await link.receive()); ) {
       if ("run" in request) link.send({ result: await host.run(request.run) });
-      else if ("check" in request) link.send({ errors: types.check(request.check) });
+      else if ("check" in request) link.send({ finding: types.check(request.check) });
       else link.send({ forgotten: (await host.forget()) ?? null });
     }
     await host.close();

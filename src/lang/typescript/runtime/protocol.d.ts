@@ -50,7 +50,14 @@ export interface TypeCheck {
   tsconfig: string | null;
   /** By absolute path, for the files that hold switches on disk. */
   originals: Record<string, string>;
-  edits: { path: string; text: string }[];
+  edit: { path: string; text: string };
+}
+
+export interface TypeFinding {
+  /** Those that the edit brings to its file, each as `TS2322: text`. */
+  errors: string[];
+  /** Whether the file's declarations are as they were, so that no other file can notice. */
+  keepsTypes: boolean;
 }
 
 export type Request = { run: Run } | { check: TypeCheck } | { forget: null };

@@ -1,37 +1,41 @@
-// Finds the type errors that an edit brings to its own file, with the project's TypeScript.
+// Finds what an edit does to the types of its own file, with the project's TypeScript.
 "use strict";
 
 const { createRequire } = require("node:module");
 const { dirname, resolve } = require("node:path");
 
-/** @typedef {import("./protocol").TypeCheck} TypeCheck */
+/**
+ * @typedef {import("./protocol").TypeCheck} TypeCheck
+ * @typedef {{errors: string[], declarations: string | undefined}} Analysis
+ */
 
 class TypeChecker {
   /** @type {Map<string, {text: string, version: number}>} */
   files = new Map();
-  /** @type {Map<string, string[]>} */
-  earlierErrors = new Map();
-  /** @type {((path: string) => string[]) | undefined} */
-  errorsIn;
+  /** @type {Map<string, Analysis>} */
+  ofOriginals = new Map();
+  /** @type {((path: string) => Analysis | undefined) | undefined} */
+  analyse;
 
   /**
    * @param {TypeCheck} request
-   * @returns {string[][]} For each edit. All are empty where TypeScript has no language service.
+   * @returns {import("./protocol").TypeFinding | null} Null where TypeScript cannot tell.
    */
-  check({ tsconfig, originals, edits }) {
-    if (!this.errorsIn) {
-      for (const [path, text] of Object.entries(originals)) this.set(path, text);
-      this.errorsIn = this.start(tsconfig);
+  check({ tsconfig, originals, edit: { path, text } }) {
+    if (!this.analyse) {
+      for (const [file, original] of Object.entries(originals)) this.set(file, original);
+      this.analyse = this.start(tsconfig);
     }
-    const { errorsIn } = this;
-    return edits.map(({ path, text }) => {
-      const earlier = this.earlierErrors.get(path) ?? errorsIn(path);
-      this.earlierErrors.set(path, earlier);
-      this.set(path, text);
-      const errors = errorsIn(path).filter((error) => !earlier.includes(error));
-      this.set(path, originals[path]);
-      return errors;
-    });
+    const before = this.ofOriginals.get(path) ?? this.analyse(path);
+    if (!before) return null;
+    this.ofOriginals.set(path, before);
+    this.set(path, text);
+    const after = this.analyse(path) ?? before;
+    this.set(path, originals[path]);
+    return {
+      errors: after.errors.filter((error) => !before.errors.includes(error)),
+      keepsTypes: after.declarations !== undefined && after.declarations === before.declarations,
+    };
   }
 
   /**
@@ -44,12 +48,12 @@ class TypeChecker {
 
   /**
    * @param {string | null} tsconfig
-   * @returns {(path: string) => string[]}
+   * @returns {(path: string) => Analysis | undefined} It gives nothing for a file that it cannot read.
    */
   start(tsconfig) {
     const ts = loadTypeScript();
     const config = ts && (tsconfig ? resolve(tsconfig) : ts.findConfigFile(process.cwd(), ts.sys.fileExists));
-    if (!config) return () => [];
+    if (!config) return () => undefined;
     const json = ts.readConfigFile(config, ts.sys.readFile).config ?? {};
     const { options, fileNames } = ts.parseJsonConfigFileContent(json, ts.sys, dirname(config), {}, config);
     // Other files count only as far as these import them.
@@ -57,7 +61,7 @@ class TypeChecker {
     const service = ts.createLanguageService({
       ...ts.sys,
       useCaseSensitiveFileNames: () => ts.sys.useCaseSensitiveFileNames,
-      getCompilationSettings: () => options,
+      getCompilationSettings: () => ({ ...options, noEmit: false, declarationMap: false }),
       getDefaultLibFileName: ts.getDefaultLibFilePath,
       getScriptFileNames: () => roots,
       getScriptVersion: (/** @type {string} */ path) => `${this.files.get(path)?.version}`,
@@ -68,7 +72,11 @@ class TypeChecker {
     });
     /** @param {{code: number, messageText: unknown}} it */
     const describe = (it) => `TS${it.code}: ${ts.flattenDiagnosticMessageText(it.messageText, "\n").split("\n")[0]}`;
-    return (path) => (service.getProgram().getSourceFile(path) ? service.getSemanticDiagnostics(path).map(describe) : []);
+    return (path) =>
+      service.getProgram().getSourceFile(path) && {
+        errors: service.getSemanticDiagnostics(path).map(describe),
+        declarations: service.getEmitOutput(path, true, true).outputFiles[0]?.text,
+      };
   }
 }
 

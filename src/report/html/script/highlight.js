@@ -1,4 +1,4 @@
-// Colours Python and Rust. A library would be larger than the rest of the page's code together.
+// Colours Python, Rust and TypeScript. A library would be larger than the rest of the page's code together.
 
 const TOKENS = ["", "comment", "string", "number", "keyword", "literal", "meta", "call", "type"];
 
@@ -34,7 +34,20 @@ const GRAMMARS = {
         "match mod move mut pub ref return static struct super trait type unsafe use where while",
     ),
   }),
+  typescript: grammar({
+    comment: /\/\/[^\n]*|\/\*[^]*?(?:\*\/|$)/,
+    string:
+      /`(?:\\[^]|[^\\`])*`|(?<quote>["'])(?:\\[^]|[^\\\n])*?\k<quote>|\/(?<=[(,=:!&|?] ?\/)(?:\\.|\[[^\]\n]*\]|[^\\/\n[])+\/[a-z]*/,
+    meta: /@[\w.]+/,
+    literal: anyWord("true false null undefined this super"),
+    keyword: anyWord(
+      "as async await break case catch class const continue default delete do else enum export extends " +
+        "finally for from function if implements import in instanceof interface let new of private " +
+        "protected public readonly return static switch throw try typeof var void while yield",
+    ),
+  }),
 };
+GRAMMARS.javascript = GRAMMARS.typescript;
 
 /** One pattern with a named group for each kind of token. Earlier rules win. */
 function grammar(rules) {

@@ -103,8 +103,10 @@ impl Marks {
         }
         for rule in Directives::of(source, language, settings).rules {
             let end = match rule.directive.extent {
-                Extent::Start => *rule.lines.end(),
-                Extent::Line | Extent::Block | Extent::Clause | Extent::End => rule.line,
+                Extent::Start | Extent::Disable => *rule.lines.end(),
+                Extent::Line | Extent::Block | Extent::Clause | Extent::End | Extent::Restore => {
+                    rule.line
+                }
             };
             marks.stretches.push(Stretch {
                 marks: [rule.line, end],
