@@ -10,6 +10,7 @@ use std::time::{Duration, SystemTime};
 use rayon::prelude::*;
 
 use super::ProjectCopy;
+use crate::model::{IoContext, Result};
 use crate::sandbox::snapshot::Kind;
 use crate::sandbox::stamp::{Original, Stamp};
 
@@ -53,6 +54,25 @@ impl ProjectCopy {
             .into_iter()
             .chain(replaced.iter().map(PathBuf::as_path));
         files.map(|file| root.join(file)).collect()
+    }
+
+    /// Whether a file, named relative to the project folder, has been read since it was last written.
+    pub fn has_been_read(&self, path: &str) -> bool {
+        let relative = self.snapshot.project().join(path);
+        let kind = self.snapshot.find(&relative).map(|it| &it.kind);
+        matches!(kind, Some(&Kind::File(original)) if self.may_have_been_read(&relative, original))
+    }
+
+    /// Writes such a file anew, so that `has_been_read` tells of later reads alone.
+    pub fn renew(&mut self, path: &str) -> Result<()> {
+        let relative = self.snapshot.project().join(path);
+        let Some(&Kind::File(original)) = self.snapshot.find(&relative).map(|it| &it.kind) else {
+            return Ok(());
+        };
+        self.remember_reading(&relative, original);
+        let file = self.root.join(&relative);
+        let renewed = fs::remove_file(&file).and_then(|()| self.ensure_file(&relative, original));
+        renewed.map(drop).or_cannot("write", &file)
     }
 
     /// To be called before a file is replaced, since its access time is lost then.

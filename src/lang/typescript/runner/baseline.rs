@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::origin::{self, Reads};
+use super::origin::{self, Substitutes};
 use super::pool::{Worker, WorkerPool};
 use super::protocol::{FileResult, HostedSuite, Run, Status, TestFile, TestState, Types};
 use super::shell::no_tests;
@@ -52,7 +52,6 @@ pub struct MeasuredTest {
 struct Share {
     suite: HostedSuite,
     files: Vec<(TestFile, FileResult, Duration)>,
-    reads: Reads,
 }
 
 /// The inner error says why the fast engine cannot take the suite, which may simply be red.
@@ -60,6 +59,7 @@ pub fn measure(pool: &WorkerPool) -> Result<std::result::Result<Measured, String
     let (obstacle, is_final) = (Mutex::new(String::new()), Mutex::new(false));
     // By round, the first file that no worker has taken.
     let counters = Mutex::new(HashMap::<usize, Arc<AtomicUsize>>::new());
+    let (built, substitutes) = (origin::built_files(pool)?, Mutex::new(Substitutes::default()));
     let run_on = |slot: WorkerSlot| {
         if *is_final.lock() {
             return Ok(BaselineRun::Red(RedRun::default()));
@@ -76,8 +76,11 @@ pub fn measure(pool: &WorkerPool) -> Result<std::result::Result<Measured, String
                 }
             };
             suite.files.sort();
+            // Jest has read every script, to map the project.
+            built.iter().try_for_each(|it| worker.copy.renew(it))?;
             let next = Arc::clone(counters.lock().entry(slot.round).or_default());
             let run = run_share(pool, worker, slot, suite, &next)?;
+            substitutes.lock().note(pool, worker, &built);
             if let BaselineRun::Red(red) = &run {
                 worker.end_host();
                 let test = red.test.as_ref().map_or("a test file", |it| &it.name);
@@ -91,10 +94,9 @@ pub fn measure(pool: &WorkerPool) -> Result<std::result::Result<Measured, String
     else {
         return Ok(Err(obstacle.into_inner()));
     };
-    let (mut files, mut reads, mut types) = (Vec::new(), Vec::new(), None);
+    let (mut files, mut types) = (Vec::new(), None);
     for share in shares {
         files.extend(share.files);
-        reads.push(share.reads);
         types = share.suite.types;
     }
     files.sort_by(|a, b| a.0.cmp(&b.0));
@@ -112,7 +114,8 @@ pub fn measure(pool: &WorkerPool) -> Result<std::result::Result<Measured, String
         return Err(no_tests(&pool.suite.command.line));
     }
     measured.collected.are_all_skipped = !has_run_any;
-    origin::prove(pool, &reads)?;
+    let is_loaded = |path: &str| pool.switches().sites_in(path).any(|it| measured.has_run(it));
+    substitutes.into_inner().refuse(pool, is_loaded)?;
     baseline::fits_own_timeout(&pool.context, measured.baseline.wall)?;
     measured.baseline.constraints = constraints;
     measured.baseline.timeout = pool.context.settings.testing.timeout;
@@ -166,7 +169,6 @@ fn run_share(
     Ok(BaselineRun::Green(Share {
         suite,
         files,
-        reads: Reads::of(worker),
     }))
 }
 

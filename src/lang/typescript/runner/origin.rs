@@ -1,7 +1,8 @@
 //! Makes sure that a baseline has run the copy's sources, and neither the originals nor a build of them.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::pool::{Worker, WorkerPool};
 use crate::lang::typescript::project::files::is_script;
@@ -11,74 +12,54 @@ use crate::scope;
 
 const BUILD_FOLDERS: &str = "build cjs dist es esm lib out";
 
-/// The user's files that one worker has read.
-pub struct Reads {
-    in_copy: BTreeSet<PathBuf>,
-    outside: BTreeSet<PathBuf>,
+/// What the tests may have loaded in place of the mutated files. All are relative to the project folder.
+#[derive(Default)]
+pub struct Substitutes {
+    built: BTreeSet<String>,
+    /// Mutated files, as the user has them.
+    originals: BTreeSet<String>,
 }
 
-impl Reads {
-    pub fn of(worker: &Worker) -> Self {
-        Self {
-            in_copy: worker.copy.files_read().into_iter().collect(),
-            outside: worker.confinement.files_read().into_iter().collect(),
+/// The scripts that a build of the mutated package has left.
+pub fn built_files(pool: &WorkerPool) -> Result<Vec<String>> {
+    let (snapshot, context) = (pool.context.snapshot()?, &pool.context);
+    let tracked = LazyCell::new(|| scope::tracked_files(&context.settings.project, &context.stop));
+    let is_built = |path: &&str| {
+        let folder = Path::new(path).strip_prefix(pool.home).ok().and_then(|it| it.iter().next()?.to_str());
+        folder.filter(|it| lists(BUILD_FOLDERS, it) && is_script(path)).is_some_and(|folder| {
+            !pool.sources.keys().any(|it| Path::new(it).starts_with(Path::new(pool.home).join(folder)))
+                && (folder == "dist" || tracked.as_ref().is_some_and(|it| !it.contains(Path::new(path))))
+        })
+    };
+    let files = snapshot.files().filter_map(|it| it.strip_prefix(snapshot.project()).ok()?.to_str());
+    Ok(files.filter(is_built).map(str::to_owned).collect())
+}
+
+impl Substitutes {
+    /// Adds what one worker's tests have read. `built` are as `built_files` gives them.
+    pub fn note(&mut self, pool: &WorkerPool, worker: &Worker, built: &[String]) {
+        let outside = BTreeSet::from_iter(worker.confinement.files_read());
+        let is_read = |path: &&&str| outside.contains(&pool.context.settings.project.join(path));
+        self.originals.extend(pool.sources.keys().filter(is_read).map(|it| it.to_string()));
+        self.built.extend(built.iter().filter(|it| worker.copy.has_been_read(it)).cloned());
+    }
+
+    /// An error if one has been loaded instead of its source.
+    pub fn refuse(&self, pool: &WorkerPool, is_loaded: impl Fn(&str) -> bool) -> Result<()> {
+        if let Some(path) = self.originals.iter().find(|it| !is_loaded(it)) {
+            return Err(Error::new(
+                format!("the tests load your own {path}, and not fang's copy of it, so they would see no mutant"),
+                "Have them import it by a relative path or through the workspace, and not by an absolute path.",
+            ));
+        }
+        let is_any_loaded = pool.sources.keys().any(|it| is_loaded(it));
+        match self.built.first().zip(pool.sources.keys().next()) {
+            Some((built, source)) if !is_any_loaded => Err(Error::new(
+                format!("the tests load the built {built}, and not {source}, so they would see no mutant"),
+                "Point the tests at the source with an alias, or build it in the command, as in \
+                 --test-command 'npm run build && npm test'.",
+            )),
+            _ => Ok(()),
         }
     }
-}
-
-pub fn prove(pool: &WorkerPool, reads: &[Reads]) -> Result<()> {
-    let project = &pool.context.settings.project;
-    let is_among = |files: &BTreeSet<PathBuf>, path: &str| files.contains(&project.join(path));
-    let is_missed = |path: &&&str| !reads.iter().any(|it| is_among(&it.in_copy, path));
-    let missed = Vec::from_iter(pool.sources.keys().filter(is_missed));
-    if let Some(path) = missed
-        .iter()
-        .find(|path| reads.iter().any(|it| is_among(&it.outside, path)))
-    {
-        return Err(Error::new(
-            format!(
-                "the tests load your own {path}, and not fang's copy of it, so they would see no mutant"
-            ),
-            "Have them import it by a relative path or through the workspace, and not by an absolute path.",
-        ));
-    }
-    let (package, mut tracked) = (project.join(pool.home), None);
-    let mut is_built = |file: &&PathBuf| {
-        let inner = file
-            .strip_prefix(&package)
-            .ok()
-            .and_then(Path::to_str)
-            .unwrap_or_default();
-        let folder = inner.split_once('/').map_or("", |it| it.0);
-        let mut is_tracked = || {
-            let tracked =
-                tracked.get_or_insert_with(|| scope::tracked_files(&package, &pool.context.stop));
-            tracked
-                .as_ref()
-                .is_none_or(|it| it.contains(Path::new(inner)))
-        };
-        is_script(inner)
-            && lists(BUILD_FOLDERS, folder)
-            && !pool
-                .sources
-                .keys()
-                .any(|it| project.join(it).starts_with(package.join(folder)))
-            && (folder == "dist" || !is_tracked())
-    };
-    let built = reads
-        .iter()
-        .flat_map(|it| &it.in_copy)
-        .find(|it| missed.len() == pool.sources.len() && is_built(it));
-    let Some(built) = built else {
-        return Ok(());
-    };
-    Err(Error::new(
-        format!(
-            "the tests load the built {}, and not {}, so they would see no mutant",
-            built.strip_prefix(project).unwrap_or(built).display(),
-            missed[0]
-        ),
-        "Point the tests at the source with an alias, or build it in the command, as in \
-         --test-command 'npm run build && npm test'.",
-    ))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::origin;
+use super::origin::{self, Substitutes};
 use super::pool::{Worker, WorkerPool};
 use crate::lang::command_line::quoted;
 use crate::lang::typescript::project::RunnerKind;
@@ -119,7 +119,9 @@ impl BareCommand<'_> {
             return Err(no_tests(&self.command()).with_output(execution.output));
         }
         if execution.outcome == Outcome::Passed {
-            origin::prove(pool, &[&*worker].map(origin::Reads::of))?;
+            let mut substitutes = Substitutes::default();
+            substitutes.note(pool, worker, &origin::built_files(pool)?);
+            substitutes.refuse(pool, |path| worker.copy.has_been_read(path))?;
         }
         Ok(execution)
     }
