@@ -12,7 +12,10 @@ const SWC: &str = r#"transform: { "\\.[jt]sx?$": ["@swc/jest", { jsc: { transfor
 fn stateful(set: &str, script: &str) -> Project {
     let project = Project::copy_of("tests/fixtures/typescript/state").on_node(set, script);
     project.write("src/node_modules/registry/index.js", REGISTRY);
-    project.write("src/node_modules/registry/package.json", r#"{"name": "registry"}"#);
+    project.write(
+        "src/node_modules/registry/package.json",
+        r#"{"name": "registry"}"#,
+    );
     match set {
         "older" => project.write(
             ".babelrc",

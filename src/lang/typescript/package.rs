@@ -22,6 +22,14 @@ pub struct NodePackage {
 impl NodePackage {
     pub fn new(layout: &Arc<Layout>, home: String, context: &Context) -> Result<Self> {
         let suites = layout.suites_for(&home, context)?;
+        let with_further = |it: &Arc<TestSuite>| {
+            Vec::from_iter(
+                [Arc::clone(it)]
+                    .into_iter()
+                    .chain(it.further().map(Arc::new)),
+            )
+        };
+        let suites = Vec::from_iter(suites.iter().flat_map(with_further));
         if suites.is_empty() {
             let error = Error::new(
                 format!("no tests run for `{home}`"),

@@ -5,8 +5,8 @@ use oxc_ast::ast::{Expression, LogicalExpression, LogicalOperator, UnaryOperator
 
 use super::operators::token_after;
 use super::proposer::{Proposal, Proposer, in_which};
-use crate::lang::typescript::syntax::Node;
-use crate::model::Operator;
+use crate::lang::typescript::syntax::{Node, span};
+use crate::model::{Operator, Span};
 
 pub fn propose(node: Node, out: &mut Proposer) {
     if !node.is_wrapper() && !node.kind().is_literal() {
@@ -77,32 +77,16 @@ fn drop_operands(node: Node, it: &LogicalExpression, out: &mut Proposer) {
     } else {
         ("truthy", "falsy")
     };
-    let left = node.quote(&it.left);
-    let [without_right, without_left] = match node.is_condition() {
-        true => [&it.right, &it.left]
-            .map(|operand| format!("only {} is {decides}", node.quote(operand))),
-        false => [other, decides].map(|state| format!("{left} is {state}")),
+    let is_logic = node.is_condition() || it.operator == LogicalOperator::And || it.right.is_binaryish();
+    let [without_right, without_left] = match is_logic {
+        true => [&it.right, &it.left].map(|operand| format!("only {} is {decides}", node.quote(operand))),
+        false => [other, decides].map(|state| format!("{} is {state}", node.quote(&it.left))),
     };
-    out.edit(
-        node,
-        Proposal::new(
-            Operator::Boolean,
-            node.span(),
-            node.text_of(&it.left),
-            in_which(without_right),
-        ),
-    );
+    let (left, right) = (span(&it.left), span(&it.right));
+    out.edit(node, Proposal::new(Operator::Boolean, Span::new(left.end, right.end), "", in_which(without_right)));
     // In `a && b && c`, the inner pair drops its own operands.
     if !matches!(&it.left, Expression::LogicalExpression(left) if left.operator == it.operator) {
-        out.edit(
-            node,
-            Proposal::new(
-                Operator::Boolean,
-                node.span(),
-                node.text_of(&it.right),
-                in_which(without_left),
-            ),
-        );
+        out.edit(node, Proposal::new(Operator::Boolean, Span::new(left.start, right.start), "", in_which(without_left)));
     }
 }
 

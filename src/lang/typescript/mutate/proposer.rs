@@ -93,20 +93,18 @@ impl Proposer {
             .take_while(|it| it.span().start == edited.start);
         if let Some(leader) = starting.find(|it| is_statement_or_arrow_body(*it)) {
             let is_statement = matches!(leader.kind(), AstKind::ExpressionStatement(_));
-            let is_other_syntax = ["{", "function", "class", "async"]
-                .iter()
-                .any(|it| proposal.text.starts_with(it));
+            let is_deletion = proposal.text.is_empty();
+            let start = if is_deletion { &source.text[edited.end..] } else { &proposal.text };
+            let is_other_syntax = ["{", "function", "class", "async"].iter().any(|it| start.starts_with(it));
+            let continues = is_other_syntax || start.starts_with(CONTINUATIONS);
+            if (is_other_syntax && is_deletion) || (is_statement && continues && !leader.text().starts_with(CONTINUATIONS)) {
+                return;
+            }
             if is_other_syntax {
                 proposal.text = format!("({})", proposal.text);
             }
-            if is_statement
-                && proposal.text.starts_with(CONTINUATIONS)
-                && !leader.text().starts_with(CONTINUATIONS)
-            {
-                return;
-            }
         }
-        if fuses(before, proposal.text.chars().next()) {
+        if fuses(before, proposal.text.chars().next().or(after)) {
             proposal.text.insert(0, ' ');
         }
         if fuses(proposal.text.chars().next_back(), after) {

@@ -10,6 +10,8 @@ use crate::lang::words::lists;
 /// Steps that decide no verdict.
 const FORM_CHECKS: &str = "attw biome commitlint cspell dprint echo eslint jshint knip markdownlint oxfmt oxlint \
                            prettier publint remark semistandard size-limit standard stylelint tslint xo";
+/// These test an application that is served, which need not be the copy.
+const BROWSER_SUITES: &str = "cypress playwright wdio";
 const MANAGERS: &str = "bun npm pnpm yarn";
 /// These start the scripts of other packages, which fang tests one by one.
 const ORCHESTRATORS: &str = "lerna nx rush turbo wsrun";
@@ -58,6 +60,8 @@ pub struct TestCommand {
     pub type_checks: Vec<String>,
     /// The config that those name.
     pub tsconfig: Option<String>,
+    /// Further steps that run Vitest or Jest. Each is a suite of its own, and no part of `line`.
+    pub further: Vec<RunnerCall>,
 }
 
 impl TestCommand {
@@ -78,21 +82,42 @@ impl TestCommand {
                 command_line::quoted(args.iter().map(String::as_str))
             );
         }
-        let runner = runner_call(&steps[last]);
-        steps[last] = runner
-            .as_ref()
-            .map_or(steps[last].clone(), |it| it.line.clone());
+        let calls = steps
+            .iter()
+            .filter(|it| !is_type_check(it))
+            .map(|it| runner_call(it));
+        let mut calls = calls
+            .collect::<Option<Vec<_>>>()
+            .unwrap_or_default()
+            .into_iter();
         let type_checks = Vec::from_iter(steps.iter().filter(|it| is_type_check(it)).cloned());
         let words = Vec::from_iter(type_checks.iter().flat_map(|it| program_words(it)));
         let project = words
             .windows(2)
             .find(|it| lists("--project -p", &it[0]) && it[1].ends_with(".json"));
+        let runner = calls.next();
         Some(Self {
-            line: steps.join(" && "),
-            runner: runner.filter(|_| steps.len() == type_checks.len() + 1),
+            line: match &runner {
+                Some(call) => [&type_checks[..], std::slice::from_ref(&call.line)]
+                    .concat()
+                    .join(" && "),
+                None => steps.join(" && "),
+            },
+            runner,
             tsconfig: project.map(|it| it[1].clone()),
             type_checks,
+            further: calls.collect(),
         })
+    }
+}
+
+impl From<RunnerCall> for TestCommand {
+    fn from(call: RunnerCall) -> Self {
+        Self {
+            line: call.line.clone(),
+            runner: Some(call),
+            ..Self::default()
+        }
     }
 }
 
@@ -119,6 +144,7 @@ fn expanded(line: &str, scripts: &Scripts, depth: usize) -> Option<Vec<String>> 
             ["exit", ..] => return None,
             [program, ..] if lists(FORM_CHECKS, program) && is_one_command => continue,
             // A user's own line is theirs to choose.
+            [program, ..] if depth > 0 && lists(BROWSER_SUITES, program) => continue,
             [program, ref args @ ..] if depth > 0 && is_recursive(program, args) => return None,
             _ if command_line::words(step).is_none_or(|it| it.len() != words.len()) => None,
             ["npm-run-all" | "run-s" | "run-p", ref names @ ..]
@@ -300,6 +326,21 @@ mod tests {
     }
 
     #[test]
+    fn each_call_of_a_runner_is_a_suite() {
+        let command = TestCommand::of(
+            "jest --env node && jest --env jsdom",
+            &Scripts::new(),
+            &[],
+            false,
+        )
+        .unwrap();
+        assert_eq!(
+            (&*command.line, &*command.further[0].line),
+            ("jest --env node", "jest --env jsdom")
+        );
+    }
+
+    #[test]
     fn other_steps_keep_their_text_and_need_the_plain_engine() {
         for (script, line) in [
             ("xo && node --test test/*.js", "node --test test/*.js"),
@@ -321,6 +362,7 @@ mod tests {
             "tsc --noEmit",
             "pnpm -r test",
             "turbo run test",
+            "npx playwright test",
             "npm run again",
         ] {
             assert_eq!(check(script), None, "{script}");

@@ -26,6 +26,7 @@ const OTHER_MANIFESTS: [&str; 6] = [
 const OTHER_TOOLS: [&str; 5] = ["cargo", "pytest", "python", "tox", "unittest"];
 const TIME_TO_ANSWER: Duration = Duration::from_secs(30);
 
+#[derive(Clone)]
 pub struct TestSuite {
     /// The package's folder, relative to the project's, which is empty.
     pub home: String,
@@ -119,6 +120,15 @@ impl TestSuite {
             command,
             tests,
             settings,
+        })
+    }
+
+    /// One for each further call of a runner in its command.
+    pub fn further(&self) -> impl Iterator<Item = Self> {
+        let calls = self.command.further.iter().cloned();
+        calls.map(|it| Self {
+            command: it.into(),
+            ..self.clone()
         })
     }
 

@@ -59,7 +59,10 @@ pub fn measure(pool: &WorkerPool) -> Result<std::result::Result<Measured, String
     let (obstacle, is_final) = (Mutex::new(String::new()), Mutex::new(false));
     // By round, the first file that no worker has taken.
     let counters = Mutex::new(HashMap::<usize, Arc<AtomicUsize>>::new());
-    let (built, substitutes) = (origin::built_files(pool)?, Mutex::new(Substitutes::default()));
+    let (built, substitutes) = (
+        origin::built_files(pool)?,
+        Mutex::new(Substitutes::default()),
+    );
     let run_on = |slot: WorkerSlot| {
         if *is_final.lock() {
             return Ok(BaselineRun::Red(RedRun::default()));
@@ -114,7 +117,11 @@ pub fn measure(pool: &WorkerPool) -> Result<std::result::Result<Measured, String
         return Err(no_tests(&pool.suite.command.line));
     }
     measured.collected.are_all_skipped = !has_run_any;
-    let is_loaded = |path: &str| pool.switches().sites_in(path).any(|it| measured.has_run(it));
+    let is_loaded = |path: &str| {
+        pool.switches()
+            .sites_in(path)
+            .any(|it| measured.has_run(it))
+    };
     substitutes.into_inner().refuse(pool, is_loaded)?;
     baseline::fits_own_timeout(&pool.context, measured.baseline.wall)?;
     measured.baseline.constraints = constraints;
@@ -166,10 +173,7 @@ fn run_share(
             }
         }
     }
-    Ok(BaselineRun::Green(Share {
-        suite,
-        files,
-    }))
+    Ok(BaselineRun::Green(Share { suite, files }))
 }
 
 /// `name` is the file's.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::baseline::{Measured, whole_file};
 use super::pool::WorkerPool;
 use super::protocol::{OBSERVE, Observation, Run, Status};
-use crate::model::{Difference, Evidence, Explanation, Mutant, Operator, Result};
+use crate::model::{Difference, Evidence, Explanation, Mutant, Operator, Result, Site};
 use crate::runner::Undetected;
 use crate::runner::baseline::SourceText;
 use crate::runner::workers::share_out;
@@ -162,7 +162,10 @@ fn explain(pool: &WorkerPool, measured: &Measured, seen: &Seen, mutant: &Mutant)
         _ if site.shows(mutant) => {
             Explanation::unknown("the code ran where fang could not observe it").evidence
         }
-        _ if mutant.change.operator == Operator::Statement => Evidence::NotAsserted {
+        _ if matches!(&*mutant.change.replacement, "[]" | "{}") && mutant.change.operator == Operator::Constant => {
+            Evidence::NotAsserted { observed, difference: Difference::Value { from: None, to: None } }
+        }
+        _ if matches!(mutant.change.site, Site::Statement(_)) => Evidence::NotAsserted {
             observed,
             difference: Difference::Skipped,
         },

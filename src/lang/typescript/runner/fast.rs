@@ -13,11 +13,11 @@ use super::pool::{Worker, WorkerPool};
 use super::protocol::{FileResult, Request, Run, Status};
 use super::shell::BareCommand;
 use super::types::TypeCheck;
-use crate::model::{Claims, Explanation, Mutant, Result};
+use crate::model::{Claims, Explanation, Mutant, MutantId, Result};
 use crate::runner::baseline::SourceText;
 use crate::runner::{
     Activation, Attempt, Baseline, Capabilities, Collected, Content, Cost, Coverage, EngineKind,
-    Failure, FailureKind, GroupCoverage, Outcome, RunRequest, RunResult, TestId, TestRunner,
+    Failure, FailureKind, GroupCoverage, Outcome, RunRequest, RunResult, SlowRoute, TestId, TestRunner,
     Undetected,
 };
 
@@ -30,6 +30,8 @@ pub struct FastRunner<'a> {
     types: Option<TypeCheck<'a>>,
     /// The sites whose switches have proved to be of no use.
     needs_edit: Mutex<HashSet<usize>>,
+    /// For each mutant whose control has failed in a reused process, the test file at fault.
+    unfit_files: Mutex<HashMap<MutantId, usize>>,
 }
 
 /// A file, and the tests to run of it, in the baseline's numbering.
@@ -51,7 +53,7 @@ impl<'a> FastRunner<'a> {
             pool,
             measured,
             types,
-            needs_edit: Mutex::default(),
+            needs_edit: Mutex::default(), unfit_files: Mutex::default(),
         })
     }
 
@@ -214,6 +216,9 @@ impl<'a> FastRunner<'a> {
             None if is_reused && !is_trial && !usual.iter().all(has_executed) => Outcome::Unusable,
             None => Outcome::Passed,
         };
+        if let (true, [mutant], [(file, _)]) = (is_reused && !is_trial && outcome != Outcome::Passed, request.mutants, &parts[..]) {
+            self.unfit_files.lock().insert(mutant.id.clone(), *file);
+        }
         match &outcome {
             Outcome::Passed => {}
             Outcome::Failed(it) if is_trial && it.kind == FailureKind::Test => {}
@@ -346,6 +351,15 @@ impl TestRunner for FastRunner<'_> {
             Some(switches) => self.run_switched(worker, &switches, request),
             None if request.tests.is_some() => Ok(Outcome::Unusable.into()),
             None => self.run_edited(worker, request),
+        })
+    }
+
+    fn slow_route(&self, mutant: &Mutant) -> Option<SlowRoute> {
+        let file = &self.measured.files[*self.unfit_files.lock().get(&mutant.id)?];
+        Some(SlowRoute {
+            cost: "a test process of its own",
+            cause: format!("a test of {} takes another course when it runs again, or by itself", file.name),
+            next_step: "Have each test set up and clean up its own state.".to_owned(),
         })
     }
 
