@@ -1,4 +1,4 @@
-"""Reads sources and their edits as JSON, and prints for each edit whether the code stays the same."""
+"""Reads sources and their edits as JSON, and prints for each edit whether the code is the same."""
 
 from __future__ import annotations
 
