@@ -77,16 +77,34 @@ fn drop_operands(node: Node, it: &LogicalExpression, out: &mut Proposer) {
     } else {
         ("truthy", "falsy")
     };
-    let is_logic = node.is_condition() || it.operator == LogicalOperator::And || it.right.is_binaryish();
+    let is_logic =
+        node.is_condition() || it.operator == LogicalOperator::And || it.right.is_binaryish();
     let [without_right, without_left] = match is_logic {
-        true => [&it.right, &it.left].map(|operand| format!("only {} is {decides}", node.quote(operand))),
+        true => [&it.right, &it.left]
+            .map(|operand| format!("only {} is {decides}", node.quote(operand))),
         false => [other, decides].map(|state| format!("{} is {state}", node.quote(&it.left))),
     };
     let (left, right) = (span(&it.left), span(&it.right));
-    out.edit(node, Proposal::new(Operator::Boolean, Span::new(left.end, right.end), "", in_which(without_right)));
+    out.edit(
+        node,
+        Proposal::new(
+            Operator::Boolean,
+            Span::new(left.end, right.end),
+            "",
+            in_which(without_right),
+        ),
+    );
     // In `a && b && c`, the inner pair drops its own operands.
     if !matches!(&it.left, Expression::LogicalExpression(left) if left.operator == it.operator) {
-        out.edit(node, Proposal::new(Operator::Boolean, Span::new(left.start, right.start), "", in_which(without_left)));
+        out.edit(
+            node,
+            Proposal::new(
+                Operator::Boolean,
+                Span::new(left.start, right.start),
+                "",
+                in_which(without_left),
+            ),
+        );
     }
 }
 

@@ -94,10 +94,18 @@ impl Proposer {
         if let Some(leader) = starting.find(|it| is_statement_or_arrow_body(*it)) {
             let is_statement = matches!(leader.kind(), AstKind::ExpressionStatement(_));
             let is_deletion = proposal.text.is_empty();
-            let start = if is_deletion { &source.text[edited.end..] } else { &proposal.text };
-            let is_other_syntax = ["{", "function", "class", "async"].iter().any(|it| start.starts_with(it));
+            let start = if is_deletion {
+                &source.text[edited.end..]
+            } else {
+                &proposal.text
+            };
+            let is_other_syntax = ["{", "function", "class", "async"]
+                .iter()
+                .any(|it| start.starts_with(it));
             let continues = is_other_syntax || start.starts_with(CONTINUATIONS);
-            if (is_other_syntax && is_deletion) || (is_statement && continues && !leader.text().starts_with(CONTINUATIONS)) {
+            if (is_other_syntax && is_deletion)
+                || (is_statement && continues && !leader.text().starts_with(CONTINUATIONS))
+            {
                 return;
             }
             if is_other_syntax {

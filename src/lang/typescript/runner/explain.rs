@@ -162,8 +162,16 @@ fn explain(pool: &WorkerPool, measured: &Measured, seen: &Seen, mutant: &Mutant)
         _ if site.shows(mutant) => {
             Explanation::unknown("the code ran where fang could not observe it").evidence
         }
-        _ if matches!(&*mutant.change.replacement, "[]" | "{}") && mutant.change.operator == Operator::Constant => {
-            Evidence::NotAsserted { observed, difference: Difference::Value { from: None, to: None } }
+        _ if matches!(&*mutant.change.replacement, "[]" | "{}")
+            && mutant.change.operator == Operator::Constant =>
+        {
+            Evidence::NotAsserted {
+                observed,
+                difference: Difference::Value {
+                    from: None,
+                    to: None,
+                },
+            }
         }
         _ if matches!(mutant.change.site, Site::Statement(_)) => Evidence::NotAsserted {
             observed,

@@ -17,8 +17,8 @@ use crate::model::{Claims, Explanation, Mutant, MutantId, Result};
 use crate::runner::baseline::SourceText;
 use crate::runner::{
     Activation, Attempt, Baseline, Capabilities, Collected, Content, Cost, Coverage, EngineKind,
-    Failure, FailureKind, GroupCoverage, Outcome, RunRequest, RunResult, SlowRoute, TestId, TestRunner,
-    Undetected,
+    Failure, FailureKind, GroupCoverage, Outcome, RunRequest, RunResult, SlowRoute, TestId,
+    TestRunner, Undetected,
 };
 
 /// Runners fail a test after 5 s by default. That ends a wait more cheaply than a new host would.
@@ -53,7 +53,8 @@ impl<'a> FastRunner<'a> {
             pool,
             measured,
             types,
-            needs_edit: Mutex::default(), unfit_files: Mutex::default(),
+            needs_edit: Mutex::default(),
+            unfit_files: Mutex::default(),
         })
     }
 
@@ -216,7 +217,11 @@ impl<'a> FastRunner<'a> {
             None if is_reused && !is_trial && !usual.iter().all(has_executed) => Outcome::Unusable,
             None => Outcome::Passed,
         };
-        if let (true, [mutant], [(file, _)]) = (is_reused && !is_trial && outcome != Outcome::Passed, request.mutants, &parts[..]) {
+        if let (true, [mutant], [(file, _)]) = (
+            is_reused && !is_trial && outcome != Outcome::Passed,
+            request.mutants,
+            &parts[..],
+        ) {
             self.unfit_files.lock().insert(mutant.id.clone(), *file);
         }
         match &outcome {
@@ -358,7 +363,10 @@ impl TestRunner for FastRunner<'_> {
         let file = &self.measured.files[*self.unfit_files.lock().get(&mutant.id)?];
         Some(SlowRoute {
             cost: "a test process of its own",
-            cause: format!("a test of {} takes another course when it runs again, or by itself", file.name),
+            cause: format!(
+                "a test of {} takes another course when it runs again, or by itself",
+                file.name
+            ),
             next_step: "Have each test set up and clean up its own state.".to_owned(),
         })
     }

@@ -23,11 +23,14 @@ const exit = process.exit;
 async function start(setup) {
   const { version } = require(join(setup.package, "package.json"));
   if (!VERSIONS[setup.runner].includes(Number.parseInt(version, 10))) {
-    throw new Error(`fang knows ${setup.runner} ${VERSIONS[setup.runner].join(", ")}, and this is ${version}`);
+    throw new Error(
+      `fang knows ${setup.runner} ${VERSIONS[setup.runner].join(", ")}, and this is ${version}`,
+    );
   }
   writeFileSync(ACTIVE_FILE, "[]");
   writeFileSync(HITS_FILE, "");
-  const runner = setup.runner === "jest" ? require("./jest_host.cjs") : require("./vitest_host.cjs");
+  const runner =
+    setup.runner === "jest" ? require("./jest_host.cjs") : require("./vitest_host.cjs");
   const host = await runner.start(setup);
   process.env.TMPDIR = setup.temp;
   if (readFileSync(HITS_FILE).length > 0) {
@@ -44,7 +47,7 @@ async function main() {
   try {
     const host = await start(JSON.parse(process.argv.splice(2)[0]));
     link.send({ ready: host.suite });
-    for (let request; (request = await link.receive()); ) {
+    for (let request; (request = await link.receive());) {
       if ("run" in request) link.send({ result: await host.run(request.run) });
       else if ("check" in request) link.send({ finding: types.check(request.check) });
       else link.send({ forgotten: (await host.forget()) ?? null });

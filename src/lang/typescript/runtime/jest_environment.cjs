@@ -41,7 +41,12 @@ class Follower {
     const position = this.positions.get(test) ?? 0;
     if (name === "setup") {
       Object.assign(state.rootDescribeBlock, { children: [], hooks: [], tests: [] });
-      Object.assign(state, { hasStarted: false, hasFocusedTests: false, unhandledErrors: [], currentlyRunningTest: null });
+      Object.assign(state, {
+        hasStarted: false,
+        hasFocusedTests: false,
+        unhandledErrors: [],
+        currentlyRunningTest: null,
+      });
       state.currentDescribeBlock = state.rootDescribeBlock;
     } else if (name === "run_start") {
       this.choose(state.rootDescribeBlock, "");
@@ -54,7 +59,8 @@ class Follower {
       this.trial?.enter(null);
     } else if (name === "test_done") {
       this.trial?.leave(position, true);
-      if (test.errors.length > 0 && test.invocations > (retries ?? 0)) this.failure ??= { test: position, error: "" };
+      if (test.errors.length > 0 && test.invocations > (retries ?? 0))
+        this.failure ??= { test: position, error: "" };
     }
   }
 
@@ -97,10 +103,12 @@ class Follower {
 async function runOnce(trial, inEnvironment) {
   /** @type {Follower | undefined} */
   let follower;
-  const error = await inEnvironment((circus) => (globalConfig, config, environment, runtime, path) => {
-    follower = new Follower(environment);
-    return follower.run(trial, () => circus(globalConfig, config, environment, runtime, path));
-  });
+  const error = await inEnvironment(
+    (circus) => (globalConfig, config, environment, runtime, path) => {
+      follower = new Follower(environment);
+      return follower.run(trial, () => circus(globalConfig, config, environment, runtime, path));
+    },
+  );
   return trial.finish(error === undefined ? (follower?.failure ?? null) : { test: null, error });
 }
 

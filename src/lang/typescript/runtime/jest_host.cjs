@@ -41,13 +41,19 @@ function start(setup) {
   };
   const args = [`--cacheDirectory=${setup.cache}`, "--watchman=false", "--silent"];
   return new Promise((resolve, reject) => {
-    const ended = require(setup.package).run([...setup.args, ...args, `--reporters=${join(__dirname, "jest_reporter.cjs")}`]);
+    const ended = require(setup.package).run([
+      ...setup.args,
+      ...args,
+      `--reporters=${join(__dirname, "jest_reporter.cjs")}`,
+    ]);
     // The global teardown waits for this.
     hooks.onRunComplete = (results, globalConfig) =>
       new Promise((release) => {
         prototype.runTests = runTests;
         const close = () => (release(), ended);
-        const isOther = planned.some((it) => !it.test.context.config.testRunner.includes("jest-circus"));
+        const isOther = planned.some(
+          (it) => !it.test.context.config.testRunner.includes("jest-circus"),
+        );
         if (isOther || results.testResults.length > 0) {
           close().then(() => reject(new Error("the Jest config has a runner of its own")));
         } else resolve(serve(planned, globalConfig, close));
@@ -66,9 +72,12 @@ function serve(planned, globalConfig, close) {
   const ownConfigs = new Map(configs.map((it) => [it, takenOver(it)]));
   const files = planned.map(({ test }) => ({
     path: relative(".", test.path),
-    project: configs.length > 1 ? (test.context.config.displayName?.name ?? test.context.config.id) : "",
+    project:
+      configs.length > 1 ? (test.context.config.displayName?.name ?? test.context.config.id) : "",
   }));
-  const byFile = new Map(files.map((file, position) => [`${file.project}\0${file.path}`, planned[position]]));
+  const byFile = new Map(
+    files.map((file, position) => [`${file.project}\0${file.path}`, planned[position]]),
+  );
   /** @type {Map<string, ReusedEnvironment>} The least recently used first. */
   const reused = new Map();
 
@@ -80,7 +89,10 @@ function serve(planned, globalConfig, close) {
    */
   async function inEnvironment(key, adapter) {
     const { test, runner, watcher } = /** @type {(typeof planned)[0]} */ (byFile.get(key));
-    const own = { ...test, context: { ...test.context, config: ownConfigs.get(test.context.config) } };
+    const own = {
+      ...test,
+      context: { ...test.context, config: ownConfigs.get(test.context.config) },
+    };
     const circus = require(test.context.config.testRunner);
     hooks.adapter = adapter(circus.default ?? circus);
     let error;
@@ -110,7 +122,8 @@ function serve(planned, globalConfig, close) {
       return runOnce(new Trial(run), (adapter) => inEnvironment(key, adapter));
     }
     if (!reused.has(key)) await forget(MOST_REUSED - 1);
-    const environment = reused.get(key) ?? new ReusedEnvironment((adapter) => inEnvironment(key, adapter));
+    const environment =
+      reused.get(key) ?? new ReusedEnvironment((adapter) => inEnvironment(key, adapter));
     reused.delete(key);
     const result = await environment.run(run);
     if (environment.isWornOut()) await environment.end();
@@ -125,7 +138,14 @@ function serve(planned, globalConfig, close) {
       files,
       serial: globalConfig.runInBand === true,
       tearsDown: [globalConfig, ...configs].some((it) => it.globalTeardown),
-      types: checker ? { tsconfig: typeof tsconfig === "string" ? tsconfig.replace("<rootDir>", configs[0].rootDir) : null } : null,
+      types: checker
+        ? {
+            tsconfig:
+              typeof tsconfig === "string"
+                ? tsconfig.replace("<rootDir>", configs[0].rootDir)
+                : null,
+          }
+        : null,
     },
     run,
     forget,

@@ -30,10 +30,19 @@ class Observer {
         observation.tests = [];
       }
       const { tests, difference } = observation;
-      if (test !== null && (differs || !difference) && !tests.includes(test) && tests.length < MOST_TESTS) {
+      if (
+        test !== null &&
+        (differs || !difference) &&
+        !tests.includes(test) &&
+        tests.length < MOST_TESTS
+      ) {
         tests.push(test);
       }
-      if (typeof left === "number" && typeof right === "number" && Math.abs(left - right) < observation.distance) {
+      if (
+        typeof left === "number" &&
+        typeof right === "number" &&
+        Math.abs(left - right) < observation.distance
+      ) {
         observation.distance = Math.abs(left - right);
         observation.closest = [`${left}`, `${right}`];
       }

@@ -35,7 +35,9 @@ function probeOfChild() {
 }
 
 // Jest gives each test file its own globals and modules, but shares Node's.
-const shared = /** @type {Record<symbol, {probe?: Probe}>} */ (/** @type {unknown} */ (require("node:os")));
+const shared = /** @type {Record<symbol, {probe?: Probe}>} */ (
+  /** @type {unknown} */ (require("node:os"))
+);
 const holder = (shared[Symbol.for("fang")] ??= {});
 
 /**

@@ -100,7 +100,11 @@ class Trial {
       (!this.chosen || this.chosen.has(position)) &&
       !this.run.leftOut.includes(name) &&
       !this.run.skip.some((part) => `${this.run.file.path} > ${name}`.includes(part));
-    this.tests.push({ ...newStep(), name, state: isWanted && mode === "skip" ? "skipped" : "absent" });
+    this.tests.push({
+      ...newStep(),
+      name,
+      state: isWanted && mode === "skip" ? "skipped" : "absent",
+    });
     return isWanted;
   }
 

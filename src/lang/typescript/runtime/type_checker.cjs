@@ -52,12 +52,22 @@ class TypeChecker {
    */
   start(tsconfig) {
     const ts = loadTypeScript();
-    const config = ts && (tsconfig ? resolve(tsconfig) : ts.findConfigFile(process.cwd(), ts.sys.fileExists));
+    const config =
+      ts && (tsconfig ? resolve(tsconfig) : ts.findConfigFile(process.cwd(), ts.sys.fileExists));
     if (!config) return () => undefined;
     const json = ts.readConfigFile(config, ts.sys.readFile).config ?? {};
-    const { options, fileNames } = ts.parseJsonConfigFileContent(json, ts.sys, dirname(config), {}, config);
+    const { options, fileNames } = ts.parseJsonConfigFileContent(
+      json,
+      ts.sys,
+      dirname(config),
+      {},
+      config,
+    );
     // Other files count only as far as these import them.
-    const roots = [...this.files.keys(), ...fileNames.filter((/** @type {string} */ it) => it.endsWith(".d.ts"))];
+    const roots = [
+      ...this.files.keys(),
+      ...fileNames.filter((/** @type {string} */ it) => it.endsWith(".d.ts")),
+    ];
     const service = ts.createLanguageService({
       ...ts.sys,
       useCaseSensitiveFileNames: () => ts.sys.useCaseSensitiveFileNames,
@@ -71,7 +81,8 @@ class TypeChecker {
       },
     });
     /** @param {{code: number, messageText: unknown}} it */
-    const describe = (it) => `TS${it.code}: ${ts.flattenDiagnosticMessageText(it.messageText, "\n").split("\n")[0]}`;
+    const describe = (it) =>
+      `TS${it.code}: ${ts.flattenDiagnosticMessageText(it.messageText, "\n").split("\n")[0]}`;
     return (path) =>
       service.getProgram().getSourceFile(path) && {
         errors: service.getSemanticDiagnostics(path).map(describe),

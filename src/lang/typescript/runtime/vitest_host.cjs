@@ -25,14 +25,20 @@ const ENVIRONMENT = /@(?:vitest|jest)-environment.*/g;
  * @returns {Promise<import("./protocol").Host>}
  */
 async function start(setup) {
-  Object.assign(process.env, { TEST: "true", VITEST: "true", NODE_ENV: process.env.NODE_ENV ?? "test" });
+  Object.assign(process.env, {
+    TEST: "true",
+    VITEST: "true",
+    NODE_ENV: process.env.NODE_ENV ?? "test",
+  });
   const socket = join(setup.cache, "workers");
   rmSync(socket, { force: true });
   const server = createServer().listen(socket);
   await once(server, "listening");
   process.env.FANG_VITEST = JSON.stringify({ socket, ...privateParts(setup.package) });
 
-  const { createVitest, parseCLI } = await import(pathToFileURL(join(setup.package, "dist/node.js")).href);
+  const { createVitest, parseCLI } = await import(
+    pathToFileURL(join(setup.package, "dist/node.js")).href
+  );
   const { filter, options } = parseCLI(["vitest", ...setup.args]);
   const { exclude, ...others } = options;
   const vitest = await createVitest("test", {
@@ -47,13 +53,19 @@ async function start(setup) {
   const all = await vitest.getRelevantTestSpecifications(filter);
   const specs = all.filter((/** @type {any} */ it) => it.pool !== "typescript");
   const typed = all.find((/** @type {any} */ it) => it.pool === "typescript");
-  for (const project of new Set(specs.map((/** @type {any} */ it) => it.project))) takeOver(project.config);
+  for (const project of new Set(specs.map((/** @type {any} */ it) => it.project)))
+    takeOver(project.config);
   vitest.config.bail = 0;
   await vitest.initializeGlobalSetup(specs);
 
   /** @type {import("./protocol").TestFile[]} */
-  const files = specs.map((/** @type {any} */ it) => ({ path: relative(".", it.moduleId), project: it.project.name }));
-  const byFile = new Map(files.map((file, position) => [`${file.project}\0${file.path}`, specs[position]]));
+  const files = specs.map((/** @type {any} */ it) => ({
+    path: relative(".", it.moduleId),
+    project: it.project.name,
+  }));
+  const byFile = new Map(
+    files.map((file, position) => [`${file.project}\0${file.path}`, specs[position]]),
+  );
   /** @type {Worker | undefined} */
   let reused;
 
@@ -90,8 +102,11 @@ async function start(setup) {
     reused = run.reuse && result ? worker : undefined;
     if (reused && result) return result;
     const [error] = (await worker.ended).unhandledErrors;
-    const counts = error && result?.status === "passed" && !vitest.config.dangerouslyIgnoreUnhandledErrors;
-    return counts ? { ...result, status: "failed", error: crash(error).error } : (result ?? crash(error));
+    const counts =
+      error && result?.status === "passed" && !vitest.config.dangerouslyIgnoreUnhandledErrors;
+    return counts
+      ? { ...result, status: "failed", error: crash(error).error }
+      : (result ?? crash(error));
   }
 
   const configs = [vitest, ...vitest.projects].map((it) => it.config);
@@ -113,7 +128,8 @@ function takeOver(config) {
   if (config.runner) throw new Error("the Vitest config has a runner of its own");
   if (config.browser?.enabled) throw new Error("the tests run in a browser");
   if (!POOLS.includes(config.pool)) throw new Error(`the tests run in the pool ${config.pool}`);
-  if (config.experimental?.viteModuleRunner === false) throw new Error("the tests run without Vite's module runner");
+  if (config.experimental?.viteModuleRunner === false)
+    throw new Error("the tests run without Vite's module runner");
   Object.assign(config, { runner: join(__dirname, "vitest_runner.mjs"), bail: 0 });
 }
 
@@ -125,13 +141,17 @@ function privateParts(folder) {
   const [dist, chunks] = [join(folder, "dist"), join(folder, "dist/chunks")];
   const manifest = require(join(folder, "package.json"));
   const hasStart = (/** @type {string} */ name) =>
-    name.startsWith("run.") && readFileSync(join(chunks, name), "utf8").includes("async function startTests(");
+    name.startsWith("run.") &&
+    readFileSync(join(chunks, name), "utf8").includes("async function startTests(");
   const start = manifest.dependencies["@vitest/runner"]
     ? createRequire(join(folder, "package.json")).resolve("@vitest/runner")
     : join(chunks, readdirSync(chunks).find(hasStart) ?? "absent");
-  if (!existsSync(start)) throw new Error(`fang does not know the layout of vitest ${manifest.version}`);
+  if (!existsSync(start))
+    throw new Error(`fang does not know the layout of vitest ${manifest.version}`);
   const paths = { start, index: join(dist, "index.js"), runners: join(dist, "runners.js") };
-  return Object.fromEntries(Object.entries(paths).map(([name, path]) => [name, pathToFileURL(path).href]));
+  return Object.fromEntries(
+    Object.entries(paths).map(([name, path]) => [name, pathToFileURL(path).href]),
+  );
 }
 
 module.exports = { start };

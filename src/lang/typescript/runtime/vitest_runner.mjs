@@ -9,14 +9,20 @@ const Base = vitest.TestRunner ?? (await import(parts.runners)).VitestTestRunner
 const startTests = Object.values(await import(parts.start)).find((it) => it.name === "startTests");
 
 /** Vitest wraps these to report to its server, which need not hear of a reused worker's runs. */
-const REPORTING = ["onTaskUpdate", "onCollectStart", "onCollected", "onAfterRunFiles", "onAfterRunTask"];
+const REPORTING = [
+  "onTaskUpdate",
+  "onCollectStart",
+  "onCollected",
+  "onAfterRunFiles",
+  "onAfterRunTask",
+];
 const HOOKS = ["beforeAll", "beforeEach", "afterEach", "afterAll"];
 const UNHANDLED = ["uncaughtException", "unhandledRejection"];
 const { setImmediate, process: ownProcess } = globalThis;
 const globals = /** @type {Record<string, any>} */ (globalThis);
 
 /**
- * @typedef {{run: import("./protocol").Run, path: string}} Order
+ * @typedef {{run: import("./protocol.js").Run, path: string}} Order
  * @typedef {any} Task A file, a suite or a test.
  */
 
@@ -60,7 +66,9 @@ export default class Runner extends Base {
       this.reset();
       await new Promise((resolve) => setImmediate(resolve));
       // An error that nothing handles may as well come from an earlier run.
-      this.link.send(hasUnhandled && result.status === "passed" ? { ...result, status: "unsure" } : result);
+      this.link.send(
+        hasUnhandled && result.status === "passed" ? { ...result, status: "unsure" } : result,
+      );
       hasUnhandled = false;
     }
   }
@@ -68,7 +76,13 @@ export default class Runner extends Base {
   /** Undoes what Vitest would by starting another worker, as far as it can be undone. */
   reset() {
     const { vi } = vitest;
-    for (const undo of ["useRealTimers", "resetConfig", "restoreAllMocks", "unstubAllEnvs", "unstubAllGlobals"]) {
+    for (const undo of [
+      "useRealTimers",
+      "resetConfig",
+      "restoreAllMocks",
+      "unstubAllEnvs",
+      "unstubAllGlobals",
+    ]) {
       vi[undo]();
     }
     (this.moduleRunner ?? this.__vitest_executor).mocker.reset();
@@ -85,7 +99,10 @@ export default class Runner extends Base {
       const register = globals[name];
       globals[name] = (/** @type {unknown[]} */ ...args) => {
         const caller = new Error("caller").stack?.split("\n")[2];
-        if (caller?.includes("/node_modules/") && this.hooksOfDependencies.length < HOOKS.length * 4) {
+        if (
+          caller?.includes("/node_modules/") &&
+          this.hooksOfDependencies.length < HOOKS.length * 4
+        ) {
           this.hooksOfDependencies.push(() => register(...args));
         }
         return register(...args);
@@ -131,7 +148,8 @@ export default class Runner extends Base {
   /** @param {Task} test */
   onBeforeRunTask(test) {
     if (this.hasFailed) test.mode = "skip";
-    if (test.mode === "run" && !test.concurrent) this.trial?.enter(this.positions.get(test) ?? null);
+    if (test.mode === "run" && !test.concurrent)
+      this.trial?.enter(this.positions.get(test) ?? null);
     return super.onBeforeRunTask(test);
   }
 
@@ -145,7 +163,8 @@ export default class Runner extends Base {
   /** @param {Task[]} files */
   async onAfterRunFiles(files) {
     await super.onAfterRunFiles(files);
-    for (const [test, position] of this.positions) if (test.result?.pending) this.trial?.leave(position, false);
+    for (const [test, position] of this.positions)
+      if (test.result?.pending) this.trial?.leave(position, false);
     if (this.isReused) return;
     if (this.trial) this.link.send(this.trial.finish(this.failureIn(files[0])));
     await new Promise((resolve) => this.link.socket.end(() => resolve(null)));
