@@ -127,10 +127,11 @@ fn nextest_gives_each_test_its_process_and_keeps_its_filters_groups_and_scripts(
     project.write(".config/nextest.toml", NEXTEST_CONFIG);
     let report = on_fast_engine(&project, "");
     assert_eq!(report.0["packages"][0]["test_command"], "cargo nextest run");
-    let [notice] = &report.0["notices"].as_array().unwrap()[..] else {
+    let [build, skip] = &report.0["notices"].as_array().unwrap()[..] else {
         panic!("{}", report.0["notices"]);
     };
-    assert!(notice.to_string().contains("the compiler evaluates `TWO`"));
+    assert!(build.to_string().contains("the compiler evaluates `TWO`"));
+    assert!(skip.to_string().contains("1 test is skipped: broken"));
     assert_eq!(report.mutant("a - b")["killed_by"], "locks_and_sums");
     assert_eq!(
         report.mutant("pub const TWO: u8 = 4 * 2;")["killed_by"],
