@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::imports::{changed, survivors, totals};
 use crate::pythons::{WITH_MCP, WITH_MUTMUT};
-use crate::support::{Project, REPOSITORY, Run};
+use crate::support::{Project, REPOSITORY, Run, succeed};
 
 fn with_stryker() -> Project {
     let project = changed("stryker", "src/cart.js", "this.total >= 50");
@@ -239,6 +239,8 @@ fn a_go_mutant_that_does_not_build_is_no_kill() {
         verdict(1)
     );
     stand_in(&project, "vendor/bin/go-mutesting", &script);
+    // Whoever has used Go has its counters, which each further call changes.
+    succeed(project.command("go").arg("version"));
     // Go takes a folder of this name for its own.
     let found = project.report("run --all --tool go-mutesting --env GOFLAGS='-mod=mod -vet=off'");
     let [kills, skips] =
@@ -247,6 +249,8 @@ fn a_go_mutant_that_does_not_build_is_no_kill() {
         [found.count("killed"), found.count("unviable")],
         [kills - 1, skips + 1]
     );
+    let notices = found.0["notices"].to_string();
+    assert!(!notices.contains("telemetry"), "{notices}");
 }
 
 #[test]

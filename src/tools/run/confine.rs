@@ -22,10 +22,14 @@ pub fn for_tool(
     let installed = installed.flat_map(|it| it.canonicalize());
     let node = installed.flat_map(|it| NODE_CACHES.iter().map(move |name| it.join(name)));
     let go = std::env::var_os("GOCACHE").map(PathBuf::from);
+    // It may also be `off`.
+    let go = go.filter(|it| it.is_absolute());
     let go = go.or_else(|| Some(dirs::cache_dir()?.join("go-build")));
+    // Every call of Go's toolchain counts itself there.
+    let counters = dirs::config_dir().map(|it| it.join("go/telemetry"));
     // A cache counts as the tool's own even in the run that creates it.
-    let node = node.map(|it| it.canonicalize().unwrap_or(it));
-    let caches = node.chain(go.and_then(|it| it.canonicalize().ok()));
+    let caches = node.chain(go).chain(counters);
+    let caches = caches.map(|it| it.canonicalize().unwrap_or(it));
     Confinement::of_other_tool(
         &context.writes,
         caches.chain([scratch.to_owned()]).collect(),
