@@ -134,7 +134,8 @@ fn words_of_tests<'a>(
         let name = test.name.split('[').next()?;
         let parts = Vec::from_iter(words(name).filter(|it| *it != extension));
         let last = *parts.last()?;
-        if last == stem {
+        // A test function may have the name of some file.
+        if last == stem && !name.contains("::") {
             return Some(source.text.as_str());
         }
         // Only Rust's names do not tell the file.

@@ -67,6 +67,18 @@ fn every_report_counts_the_skips_and_an_unreached_finding_names_its_own() {
 }
 
 #[test]
+fn a_skipped_test_is_not_taken_for_a_file_of_its_name() {
+    let skipped = "import pytest\n@pytest.mark.skip\ndef test_sync(): pass\n";
+    let project = Project::with(&[
+        ("tax.py", TAX),
+        ("test_logs.py", skipped),
+        ("test_sync.py", "import tax\ndef test_import(): pass\n"),
+    ]);
+    let (report, why) = (project.report(RUN), "no test runs this code");
+    check(&report, "1 test is skipped", "return net / 2", why);
+}
+
+#[test]
 fn rusts_ignored_tests_are_skipped_tests() {
     let project = tiny(&[SUM, TEST, IGNORED]);
     let (notice, why) = (
