@@ -22,6 +22,20 @@ fn skipped_tests_neither_kill_nor_turn_the_baseline_red() {
 }
 
 #[test]
+fn a_skipped_red_test_does_not_bar_the_plain_engine() {
+    let project = Project::small();
+    project.add_test("test_broken", "self.fail()");
+    let body = "self.assertIn('return n * 2', open('app.py').read())";
+    project.add_test("test_reads", body);
+    let line = "run --region app.py:6 --operators constant --skip-test";
+    let report = project.report(&format!("{line} broken"));
+    assert_eq!(report.0["packages"][0]["engine"], "plain");
+    assert_eq!(report.status("return n * 3"), "killed");
+    let red = project.fang(&format!("{line} reads")).exits(2);
+    red.says("fail without any mutant").says("test_broken");
+}
+
+#[test]
 fn an_unused_socket_for_metrics_does_not_cost_an_import_for_each_mutant() {
     let imports = |code: &str| {
         let project = Project::small();

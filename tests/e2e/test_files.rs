@@ -64,6 +64,69 @@ fn what_unittest_and_django_discover_is_a_test() {
 }
 
 #[test]
+fn a_django_app_without_manage_py_gets_djangos_runner() {
+    let case = CASE.replace("import unittest", "from django import test as unittest");
+    let settings = "DATABASES = {'default': {'ENGINE': 'django.db.backends.sqlite3'}}\n";
+    let project = Project::with(&[
+        ("tax.py", TAX),
+        ("tests/settings.py", settings),
+        ("tests/test_tax.py", &case),
+        ("example/manage.py", ""),
+        ("example/tests.py", "raise SystemExit(1)\n"),
+    ]);
+    let check = |flags: &str, command: &str| {
+        let report = with_plugins(&project, flags);
+        assert_eq!(report.status("return net / 2"), "killed");
+        assert_eq!(report.0["packages"][0]["test_command"], command);
+        assert_eq!(report.0["packages"][0]["engine"], "fast");
+    };
+    check(
+        "",
+        "python -m django test '--settings=tests.settings' tests",
+    );
+    project.write("tests/__init__.py", "");
+    let variable = "--env DJANGO_SETTINGS_MODULE=tests.settings";
+    check(variable, "python -m django test");
+    let doctor = project.fang(&format!("doctor --python {:?}", *PYTHON));
+    doctor.exits(2).says("the tests need django");
+
+    project.write("tox.ini", "[tox]\nx = --settings=a\ny = --settings=b\n");
+    project.write("runtests.py", "");
+    let line = format!("{RUN} --paths tax.py --python {:?}", *WITH_PLUGINS);
+    let red = project.fang(&line).exits(2);
+    red.says("--test-command 'python runtests.py'");
+}
+
+#[test]
+fn a_missing_module_comes_with_the_way_to_get_it() {
+    let test = format!("import solver\n{CASE}");
+    let project = Project::with(&[("tax.py", TAX), ("test_tax.py", &test)]);
+    let check = |step: &str| {
+        let red = project.fang(RUN).exits(2);
+        red.says("has no module `solver`").says(step);
+    };
+    check("install the project and what its tests need");
+    project.write("uv.lock", "");
+    check("run `uv sync`");
+    project.write(".nox/tests/lib/python3.11/site-packages/solver.py", "");
+    check("`--python .nox/tests/bin/python`");
+}
+
+#[test]
+fn a_bare_raise_before_a_semicolon_stays_on_the_fast_engine() {
+    let source = "def tax(net):\n    try:\n        return net * 2\n    \
+                  except TypeError:\n        raise; net\n";
+    let project = Project::with(&[("tax.py", source), ("test_tax.py", CASE)]);
+    let report = project.report("run --all --operators arithmetic,statement");
+    assert_eq!(report.0["notices"], serde_json::json!([]));
+    assert_eq!(report.status("return net / 2"), "killed");
+    let dropped = report.mutant("pass; net");
+    assert_eq!(dropped["status"], "unreached");
+    let hint = dropped["hint"].as_str().unwrap();
+    assert!(!hint.contains("``"), "{hint}");
+}
+
+#[test]
 fn a_file_that_only_the_command_makes_a_test_is_not_scored() {
     let doctest = "def tax(net):\n    '>>> int(tax(0))\\n0'\n    return net * 2\n";
     let project = Project::with(&[("tax.py", doctest), ("checks.py", CASE)]);
@@ -191,7 +254,10 @@ fn without_an_active_environment_poetrys_is_used_and_toxs_is_named() {
         &format!("[ \"$*\" = 'env info --path' ] && echo {environment:?}"),
     );
     project.program("../bin/python3", &format!("exec {:?} -S \"$@\"", *PYTHON));
-    project.write(".tox/py311/bin/pytest", "");
+    for name in ["lint", "py311"] {
+        let module = "lib/python3.11/site-packages/pytest/__init__.py";
+        project.write(&format!(".tox/{name}/{module}"), "");
+    }
     let doctor = || {
         let path = format!("{}/bin:/usr/bin:/bin", project.home.display());
         Run::of(
@@ -201,7 +267,7 @@ fn without_an_active_environment_poetrys_is_used_and_toxs_is_named() {
                 .env("PATH", path),
         )
     };
-    doctor().exits(2).says("--python .tox/NAME/bin/python");
+    doctor().exits(2).says("--python .tox/py311/bin/python");
     project.write("poetry.lock", "");
     doctor().exits(0).says("python -m pytest");
 }

@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 use ruff_python_ast::{Stmt, StmtClassDef};
 use ruff_text_size::Ranged;
 
+use super::mutate::parse;
 use crate::model::{Edit, Mutant, Rewrite, Source, Span};
 
 /// Parses each file once.
@@ -98,7 +99,7 @@ struct Statement {
 
 impl Outline {
     fn of(source: &Source) -> Self {
-        let parsed = ruff_python_parser::parse_module(&source.text);
+        let parsed = parse(source);
         let body = parsed.as_ref().map_or(&[][..], |module| module.suite());
         let is_docstring = |statement: &Stmt| matches!(statement, Stmt::Expr(found) if found.value.is_string_literal_expr());
         let docstring = usize::from(body.first().is_some_and(is_docstring));

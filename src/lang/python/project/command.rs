@@ -37,8 +37,8 @@ pub struct Runner {
     pub kind: RunnerKind,
     /// Options of the interpreter itself, such as `-Werror`.
     pub python_args: Vec<String>,
-    /// The path of Django's `manage.py`.
-    pub script: String,
+    /// The path of Django's `manage.py`, or `None` for `-m django`.
+    pub script: Option<String>,
     pub args: Vec<String>,
     /// `python -m` makes the working folder importable; the `pytest` script does not.
     pub cwd_on_path: bool,
@@ -49,7 +49,7 @@ pub struct Runner {
 pub enum RunnerKind {
     Pytest,
     Unittest,
-    /// `manage.py test`.
+    /// `manage.py test` or `-m django test`.
     Django,
 }
 
@@ -119,11 +119,16 @@ fn after_uv_options<'a>(mut words: &'a [&'a str]) -> &'a [&'a str] {
 fn program_call(program: &str, args: &[&str]) -> Option<(Wanted, Runner)> {
     let path = Path::new(program);
     let name = path.file_name()?.to_str()?;
-    if matches!(name, "pytest" | "py.test") {
+    let module = match name {
+        "pytest" | "py.test" => Some("pytest"),
+        "django-admin" => Some("django"),
+        _ => None,
+    };
+    if let Some(module) = module {
         let beside = || Wanted::Program(path.with_file_name("python").display().to_string());
         let runner = Runner {
             cwd_on_path: false,
-            ..Runner::module(RunnerKind::Pytest, owned(args))
+            ..module_call(&[&["-m", module], args].concat())?
         };
         return Some((
             if name == program {
@@ -154,6 +159,7 @@ fn module_call(words: &[&str]) -> Option<Runner> {
         rest = match rest {
             ["-m", "pytest", args @ ..] => break (RunnerKind::Pytest, args),
             [script, "test", args @ ..] if is_manage(script) => break (RunnerKind::Django, args),
+            ["-m", "django", "test", args @ ..] => break (RunnerKind::Django, args),
             ["-m", "unittest", args @ ..] => break (RunnerKind::Unittest, args),
             ["-W" | "-X", _, rest @ ..]
             | ["-b" | "-bb" | "-B" | "-O" | "-OO" | "-u", rest @ ..] => rest,
@@ -161,12 +167,9 @@ fn module_call(words: &[&str]) -> Option<Runner> {
             _ => return None,
         };
     };
-    let script = rest
-        .first()
-        .filter(|word| is_manage(word))
-        .unwrap_or(&MANAGE);
+    let script = rest.first().filter(|word| is_manage(word));
     Some(Runner {
-        script: script.trim_start_matches("./").to_owned(),
+        script: script.map(|it| it.trim_start_matches("./").to_owned()),
         python_args: owned(&words[..words.len() - rest.len()]),
         ..Runner::module(kind, owned(args))
     })
@@ -195,7 +198,7 @@ impl Runner {
         Self {
             kind,
             python_args: Vec::new(),
-            script: MANAGE.to_owned(),
+            script: (kind == RunnerKind::Django).then(|| MANAGE.to_owned()),
             args,
             cwd_on_path: true,
         }
@@ -203,10 +206,11 @@ impl Runner {
 
     /// The arguments of `python` on an equivalent command line.
     pub fn words(&self) -> Vec<&str> {
-        let call = match self.kind {
-            RunnerKind::Pytest => ["-m", "pytest"],
-            RunnerKind::Unittest => ["-m", "unittest"],
-            RunnerKind::Django => [&self.script, "test"],
+        let call = match (self.kind, &self.script) {
+            (RunnerKind::Pytest, _) => vec!["-m", "pytest"],
+            (RunnerKind::Unittest, _) => vec!["-m", "unittest"],
+            (RunnerKind::Django, Some(script)) => vec![script, "test"],
+            (RunnerKind::Django, None) => vec!["-m", "django", "test"],
         };
         let before = self.python_args.iter().map(String::as_str);
         before
@@ -246,6 +250,9 @@ mod tests {
             Wanted::Program("env/bin/python".into()),
             "-m pytest -q",
         );
+        for line in ["python -m django test a", "django-admin test a"] {
+            check(line, Wanted::Any, "-m django test a");
+        }
     }
 
     #[test]
@@ -284,6 +291,7 @@ mod tests {
             "pytest tests/*.py",
             "pytest \"$DIR\"",
             "python run.py",
+            "django-admin check",
             "uv run --with hypothesis pytest",
             "pytest 'open",
             "python -I -m pytest",

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::file_names::{is_pytest_module, is_unittest_module};
 use super::interpreter::Interpreter;
 use super::pytest_config::PytestConfig;
-use super::{Runner, RunnerKind};
+use super::{Runner, RunnerKind, django, set_up};
 use crate::lang::Context;
 use crate::lang::python::mutate::Summary;
 use crate::lang::text::read_text;
@@ -47,13 +47,19 @@ pub fn runner(
         let has_cases = |file: &&String| !is_for_pytest(file) || holds(file, "TestCase");
         python.has_pytest && test_files.iter().any(is_for_pytest) && !modules.iter().any(has_cases)
     };
-    if folder.join("manage.py").exists() && !is_configured && !is_for_pytest_alone() {
-        return Ok(Runner::module(
-            RunnerKind::Django,
-            chosen.iter().map(|path| label(path)).collect(),
-        ));
-    }
     let needs_pytest = is_configured || test_files.iter().any(|file| needs_pytest(folder, file));
+    let (is_for_django, labels) = match folder.join("manage.py").exists() {
+        true => (!is_configured && !is_for_pytest_alone(), chosen.to_vec()),
+        false if chosen.is_empty() => (!needs_pytest, folders_to_name(folder, &modules)),
+        false => (!needs_pytest, chosen.to_vec()),
+    };
+    if is_for_django && let Some(runner) = django::runner(folder, test_files, labels.iter(), python)
+    {
+        return match runner.script.is_some() || python.has_django {
+            true => Ok(runner),
+            false => Err(set_up::missing_runner("django", python, folder)),
+        };
+    }
     let overlooked = overlooked_by_pytest(folder, test_files);
     if python.has_pytest && (needs_pytest || overlooked.is_empty()) {
         let mut args = chosen.to_vec();
@@ -64,7 +70,7 @@ pub fn runner(
         return Ok(Runner::module(RunnerKind::Pytest, args));
     }
     if needs_pytest {
-        return Err(pytest_missing(python, folder));
+        return Err(set_up::missing_runner("pytest", python, folder));
     }
     Ok(Runner::module(
         RunnerKind::Unittest,
@@ -113,9 +119,11 @@ pub fn second_runner(
     let mut files = overlooked_by_pytest(folder, test_files);
     files.retain(|file| config.searches(file) && (!has_patterns || loads_tests(folder, file)));
     let files = Some(files).filter(|it| !it.is_empty())?.into_iter();
-    Some(match folder.join("manage.py").exists() {
-        true => Runner::module(RunnerKind::Django, files.map(|it| label(it)).collect()),
-        false => Runner::module(RunnerKind::Unittest, files.cloned().collect()),
+    django::runner(folder, test_files, files.clone(), python).or_else(|| {
+        Some(Runner::module(
+            RunnerKind::Unittest,
+            files.cloned().collect(),
+        ))
     })
 }
 
@@ -169,10 +177,25 @@ fn loads_tests(folder: &Path, file: &str) -> bool {
     text.contains(name) && Summary::of(&text).functions.iter().any(|it| it == name)
 }
 
-/// Django takes folders as they are, and files by their module's name.
-fn label(path: &str) -> String {
-    path.strip_suffix(".py")
-        .map_or_else(|| path.to_owned(), |module| module.replace('/', "."))
+/// Discovery only descends into packages, so it must start at the folder above them.
+fn starts_of_discovery(folder: &Path, modules: &[&String]) -> Vec<String> {
+    let start_of = |module: &&String| {
+        let mut folders = Path::new(module.as_str()).ancestors().skip(1);
+        let start = folders.find(|it| !folder.join(it).join("__init__.py").exists());
+        start.unwrap_or(Path::new("")).display().to_string()
+    };
+    Vec::from_iter(BTreeSet::from_iter(modules.iter().map(start_of)))
+}
+
+/// What Django needs to be told to find all tests. A folder with a `manage.py` is another project.
+fn folders_to_name(folder: &Path, modules: &[&String]) -> Vec<String> {
+    let mut starts = starts_of_discovery(folder, modules);
+    starts.retain(|it| !folder.join(it).join("manage.py").exists());
+    if starts == [""] {
+        return Vec::new();
+    }
+    let named = |it: String| if it.is_empty() { ".".to_owned() } else { it };
+    starts.into_iter().map(named).collect()
 }
 
 fn unittest_args(folder: &Path, modules: &[&String], chosen: &[String]) -> Result<Vec<String>> {
@@ -199,55 +222,12 @@ fn unittest_args(folder: &Path, modules: &[&String], chosen: &[String]) -> Resul
             return Ok(chosen.iter().flat_map(expand).collect());
         }
     }
-    // Discovery only descends into packages, so it must start at the folder above them.
-    let start_of = |module: &&String| {
-        let mut folders = Path::new(module.as_str()).ancestors().skip(1);
-        let start = folders
-            .find(|path| !is_package(path))
-            .unwrap_or(Path::new(""));
-        start.display().to_string()
-    };
-    let starts: Vec<_> = modules
-        .iter()
-        .map(start_of)
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .collect();
-    Ok(match starts.as_slice() {
+    Ok(match starts_of_discovery(folder, modules).as_slice() {
         [] => return Err(no_tests(folder)),
         [start] if start.is_empty() => vec!["discover".to_owned()],
         [start] => discover(start),
         _ => modules.iter().map(|&module| module.clone()).collect(),
     })
-}
-
-pub fn pytest_missing(python: &Interpreter, folder: &Path) -> Error {
-    let executable = python.executable.display();
-    let has_one = |name: &&str| {
-        let mut environments = folder.join(name).read_dir().into_iter().flatten().flatten();
-        environments.any(|it| it.path().join("bin/pytest").exists())
-    };
-    // uv's environments have no pip.
-    let config = python
-        .executable
-        .ancestors()
-        .nth(2)
-        .and_then(|it| read(it, "pyvenv.cfg"));
-    let install = match config.is_some_and(|it| it.lines().any(|line| line.starts_with("uv ="))) {
-        true => format!("uv pip install --python {executable} pytest"),
-        false => format!("{executable} -m pip install pytest"),
-    };
-    // Those of tox and nox may be stale, or meant for another job, so the choice is the user's.
-    let next_step = match [".tox", ".nox"].into_iter().find(has_one) {
-        Some(name) => format!("Choose an environment with `--python {name}/NAME/bin/python`."),
-        None => format!(
-            "Activate the project's environment, name it with --python, or run `{install}`."
-        ),
-    };
-    Error::new(
-        format!("the tests need pytest, which {executable} does not have"),
-        next_step,
-    )
 }
 
 fn no_tests(folder: &Path) -> Error {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::command::{self, Call, Wanted};
 use super::interpreter::{self, Interpreter};
 use super::redirect::{Imports, Redirection};
-use super::{Runner, RunnerKind, TestCommand, discovery};
+use super::{Runner, RunnerKind, TestCommand, discovery, set_up};
 use crate::lang::Context;
 use crate::lang::command_line::quoted;
 use crate::model::{Error, Result};
@@ -116,7 +116,11 @@ impl Environment {
         if runner_call.kind == RunnerKind::Pytest && !self.interpreter.has_pytest {
             // A `pytest` on PATH may belong to another interpreter; the shell can still run it.
             if runner_call.cwd_on_path || which::which("pytest").is_err() {
-                return Err(discovery::pytest_missing(&self.interpreter, &self.folder));
+                return Err(set_up::missing_runner(
+                    "pytest",
+                    &self.interpreter,
+                    &self.folder,
+                ));
             }
             runner = None;
         }

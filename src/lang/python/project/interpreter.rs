@@ -31,6 +31,9 @@ pub struct Interpreter {
     pub search_path: Vec<PathBuf>,
     installed: Vec<String>,
     pub has_pytest: bool,
+    pub has_django: bool,
+    /// Whether `DJANGO_SETTINGS_MODULE` is set for the tests.
+    pub has_django_settings: bool,
     /// Some editable installs work through these.
     pub has_import_hooks: bool,
 }

@@ -3,6 +3,7 @@
 mod command;
 pub mod dependants;
 mod discovery;
+mod django;
 mod environment;
 pub mod file_names;
 mod interpreter;
@@ -12,6 +13,7 @@ mod overlay;
 mod programs;
 mod pytest_config;
 mod redirect;
+pub mod set_up;
 mod suite;
 mod test_files;
 mod test_home;

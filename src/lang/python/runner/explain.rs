@@ -15,7 +15,7 @@ use super::protocol::{EVERY_TEST, Message, RunConfig};
 use super::session::{SessionEnd, Watch};
 use super::worker::Worker;
 use crate::lang::python::explain::{Capture, Observable, subject};
-use crate::lang::python::literal;
+use crate::lang::python::{literal, mutate};
 use crate::model::{Evidence, Explanation, IoContext, Mutant, Result, Source, Untaken};
 use crate::runner::{Limit, Undetected};
 
@@ -57,7 +57,7 @@ pub fn explain(
     let mut modules = BTreeMap::new();
     let mut queries = Vec::new();
     for &Undetected { mutant, .. } in undetected {
-        let parse = || ruff_python_parser::parse_module(&mutant.source.text).ok();
+        let parse = || mutate::parse(&mutant.source).ok();
         let Some(module) = modules.entry(mutant.path()).or_insert_with(parse) else {
             return Ok(Vec::new());
         };

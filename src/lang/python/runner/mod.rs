@@ -25,7 +25,7 @@ mod worker;
 use std::sync::Arc;
 
 use super::outline::Outlines;
-use super::project::{Environment, TestCommand};
+use super::project::{Environment, TestCommand, set_up};
 use crate::model::{Error, Event, Mutant, Phase, Result};
 use crate::runner::{Context, EngineKind, PartialSuite, ShellRunner, TestRunner};
 use crate::settings::Engine;
@@ -95,10 +95,21 @@ pub fn prepare<'a>(
             return Ok(runner);
         }
         // Only the bare command can say whether the suite is red or something of fang's made it so.
-        ShellRunner::require_green(&bare, context)?;
+        let require_green = || {
+            ShellRunner::require_green(&bare, context)
+                .map_err(|it| set_up::advise(it, &environment.interpreter, &environment.folder))
+        };
+        // It also runs what --skip-test leaves out, so it then has only the last word.
+        let runs_more = !context.settings.testing.skip.is_empty();
+        if !runs_more {
+            require_green()?;
+        }
         if wants_speed && let Some(runner) = hosted(EngineKind::Plain)? {
             context.notice(slow_routes::of_probes(pool.last_failure()).notice(mutants.len()));
             return Ok(runner);
+        }
+        if runs_more {
+            require_green()?;
         }
         context.notice(slow_routes::of_runtime(pool.last_failure()).notice(mutants.len()));
     } else {

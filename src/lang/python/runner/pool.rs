@@ -249,7 +249,7 @@ impl<'a> WorkerPool<'a> {
         let launch = self.confine(worker, python.args(&runner.python_args).arg(self.runtime()));
         let setup = Setup {
             runner: runner.kind,
-            script: &runner.script,
+            script: runner.script.as_deref(),
             args: &runner.args,
             skip: &self.context.settings.testing.skip,
             only_files: (self.context.only_files.iter())

@@ -10,9 +10,9 @@ use std::sync::Arc;
 use super::worker::Worker;
 use crate::lang::python::entries::Entries;
 use crate::lang::python::explain::{Guard, guards};
-use crate::lang::python::literal;
 use crate::lang::python::outline::Outlines;
 use crate::lang::python::uses::{Definitions, Uses};
+use crate::lang::python::{literal, mutate};
 use crate::model::{Candidate, Edit, IoContext, Mutant, MutantId, Result, Site, Source, Span};
 
 const INSTALLER: &str = include_str!("../runtime/_fang/probe.py");
@@ -67,7 +67,7 @@ impl<'a> Probes<'a> {
         mutants.sort_by_key(|it| it.path());
         for of_file in mutants.chunk_by(|a, b| a.path() == b.path()) {
             let text = &of_file[0].source.text;
-            let Ok(module) = ruff_python_parser::parse_module(text) else {
+            let Ok(module) = mutate::parse(&of_file[0].source) else {
                 continue;
             };
             let module = module.syntax();

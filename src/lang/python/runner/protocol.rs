@@ -49,7 +49,7 @@ pub enum Request<'a> {
 #[derive(Serialize)]
 pub struct Setup<'a> {
     pub runner: RunnerKind,
-    pub script: &'a str,
+    pub script: Option<&'a str>,
     pub args: &'a [String],
     /// Tests whose name holds one of these are no part of the suite.
     pub skip: &'a [String],

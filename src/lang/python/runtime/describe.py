@@ -43,6 +43,8 @@ facts = {
     "search_path": [os.path.realpath(entry) for entry in sys.path],
     "installed": installed(),
     "has_pytest": find_spec("pytest") is not None,
+    "has_django": find_spec("django") is not None,
+    "has_django_settings": bool(os.environ.get("DJANGO_SETTINGS_MODULE")),
     "has_import_hooks": has_import_hooks(),
 }
 print("\n" + json.dumps(facts))

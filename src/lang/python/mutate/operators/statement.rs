@@ -145,7 +145,8 @@ fn raise_hint(position: Position, raise: &StmtRaise) -> String {
     let raiser = position
         .function()
         .map_or("this code".into(), |name| format!("`{name}`"));
-    let error = match raise.exc.as_deref() {
+    // The parser gives `raise; a` an empty name for its exception.
+    let error = match raise.exc.as_deref().filter(|it| !it.range().is_empty()) {
         Some(Expr::Call(call)) if last_name(&call.func).starts_with(char::is_uppercase) => {
             &*call.func
         }

@@ -1,4 +1,4 @@
-"""Runs `manage.py test`, with Django's own runner and fang's result class."""
+"""Runs `manage.py test` or `-m django test`, with Django's own runner and fang's result class."""
 
 from __future__ import annotations
 
@@ -28,11 +28,15 @@ def run(driver: Driver) -> int:
     DiscoverRunner.build_suite = selected_suite
     DiscoverRunner.test_runner = unittest_runner.runner_class(driver)
     script = driver.setup["script"]
-    sys.path[0] = os.path.dirname(os.path.realpath(script))
-    sys.argv = [script, "test", *driver.setup["args"]]
+    if script:
+        sys.path[0] = os.path.dirname(os.path.realpath(script))
+    sys.argv = [script or "django", "test", *driver.setup["args"]]
     driver.pause_at("project")
     try:
-        runpy.run_path(script, run_name="__main__")
+        if script:
+            runpy.run_path(script, run_name="__main__")
+        else:
+            runpy.run_module("django", run_name="__main__", alter_sys=True)
     except SystemExit as ending:
         return int(bool(ending.code) or driver.has_failed)
     return int(driver.has_failed)

@@ -16,7 +16,8 @@ _DESCRIPTOR_BYTES = 4
 
 class Setup(TypedDict):
     runner: Literal["pytest", "unittest", "django"]
-    script: str
+    # Django's `manage.py`, or None for `-m django`.
+    script: str | None
     args: list[str]
     skip: list[str]
     # If not empty, the only files whose tests belong to the suite.
