@@ -25,7 +25,7 @@ pub fn refuse_all(suites: &[Judge], context: &Context) -> Result<()> {
     let tests = BTreeSet::from_iter(collected.into_iter().flat_map(|it| it.skipped));
     let error = Error::new(
         format!("every test is skipped: {}", by_reason(&tests)),
-        "Install or set what the tests need to run. Rust's ignored tests run with \
+        "Install or set what the tests need to run. If they are Rust's ignored tests, use \
          `fang run -- --include-ignored`.",
     );
     Err(error.for_lack_of_tests())

@@ -2,6 +2,7 @@
 
 // Characters that a browser would hide, or that would reorder or break the line around them.
 const INVISIBLE =
+  // eslint-disable-next-line no-control-regex
   /[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff]/g;
 
 function visible(text) {
