@@ -35,6 +35,17 @@ pub fn of(path: &str) -> Option<&'static dyn Language> {
     LANGUAGES.iter().copied().find(|it| it.claims(path))
 }
 
+/// The same, or the one whose test settings the file holds.
+pub fn owner(path: &str) -> Option<&'static dyn Language> {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    of(path).or_else(|| {
+        LANGUAGES
+            .iter()
+            .copied()
+            .find(|it| it.test_settings(name, "").is_some())
+    })
+}
+
 pub trait Language: Sync {
     fn name(&self) -> &'static str;
 

@@ -188,6 +188,26 @@ fn a_survivor_that_fails_the_commands_type_check_is_unviable() {
 }
 
 #[test]
+fn a_type_error_in_another_file_is_no_kill() {
+    let project = Project::with(&[
+        ("a.ts", "export function twice(a: number) { return a * 2; }"),
+        (
+            "b.ts",
+            "import { twice } from './a'; export const b: number = twice(1);",
+        ),
+        ("c.test.js", "test('nothing', () => {});"),
+        (
+            "tsconfig.json",
+            r#"{"compilerOptions": {"strict": true, "noEmit": true, "types": [], "lib": ["es5"]}}"#,
+        ),
+    ]);
+    let report = project
+        .on_node("current", "tsc && jest")
+        .report(&format!("{RUN} --operators return"));
+    assert_eq!((report.count("unviable"), report.count("killed")), (1, 0));
+}
+
+#[test]
 fn a_global_set_up_that_runs_the_code_takes_the_plain_engine_and_is_torn_down() {
     let set_up = "import { add } from './a.js'; import fs from 'node:fs';
         export default () => { process.env.SUM = add(2, 3); return () => fs.appendFileSync(process.env.LOG, 'x'); };";
@@ -211,6 +231,6 @@ fn a_global_set_up_that_runs_the_code_takes_the_plain_engine_and_is_torn_down() 
     ));
     let report = run.exits(0).says("global set-up loads the code").report();
     assert_eq!(report.count("killed"), 1);
-    // The attempt, the baseline, and a kill's three runs.
-    assert_eq!(std::fs::read_to_string(log).unwrap(), "xxxxx");
+    // The attempt, the bare command, the baseline, and a kill's three runs.
+    assert_eq!(std::fs::read_to_string(log).unwrap(), "xxxxxx");
 }

@@ -91,6 +91,45 @@ fn a_change_is_read_by_its_syntax_and_its_tests() {
     assert!(lost.iter().any(|it| it["original"] == "/"), "{lost:?}");
 }
 
+#[test]
+fn tests_that_a_change_turns_off_lose_their_kills() {
+    let project = small("npm run unit");
+    project.replace("package.json", "\"test\"", "\"unit\":\"jest\",\"test\"");
+    project.write("b.test.js", "test('other', () => {});");
+    project.commit();
+    for (path, old, new) in [
+        (
+            "a.test.js",
+            "test(",
+            "describe('new', () => { test.only('this', () => {}) });\ntest(",
+        ),
+        ("package.json", "\"jest\"", "\"jest b.test\""),
+    ] {
+        project.replace(path, old, new);
+        let run = project.fang("run --diff HEAD --min-score 80 -j1 --operators arithmetic --json");
+        assert_eq!(
+            run.exits(1).report().0["lost_kills"][0]["replacement"],
+            "-",
+            "{new}"
+        );
+        project.git(&["checkout", path]);
+    }
+}
+
+#[test]
+fn work_that_outlives_its_test_kills_as_it_does_under_jest() {
+    let source = "exports.save = async () => { await later(); };";
+    let later = "const later = () => new Promise((done) => setTimeout(() => done(console.log('saved')), 300));";
+    let project = small("jest");
+    project.write("a.js", format!("{source}\n{later}\n"));
+    project.write(
+        "a.test.js",
+        "test('saves', () => require('./a.js').save());",
+    );
+    let report = project.report("run --all -j1 --operators call");
+    assert_eq!(report.status(&source.replace("await ", "")), "killed");
+}
+
 /// `core` has a test that checks nothing, and `app` one that does.
 fn workspace(main: &str) -> Project {
     let manifest = |name: &str| json!({"name": name, "main": main, "scripts": {"test": "jest"}, "dependencies": {"@acme/core": "*"}});
@@ -127,6 +166,13 @@ fn workspace(main: &str) -> Project {
 #[test]
 fn a_dependant_sees_the_mutated_copy_of_its_sibling() {
     let project = workspace("a.js");
+    // The top's own tests do not stand for those of the packages.
+    project.replace(
+        "package.json",
+        "--workspaces",
+        "--workspaces && jest --roots test",
+    );
+    project.write("test/top.test.js", "test('runs', () => {});");
     for engine in ["auto", "plain"] {
         let report = project.report(&format!("{RUN} --engine {engine}"));
         assert_eq!(report.status(SUBTRACTS), "killed");
@@ -241,6 +287,12 @@ fn scripts_without_a_runner_stay_skipped_in_a_python_project() {
     ] {
         project.write(path, text);
     }
+    project.write("tests/data.js", "");
+    project.git(&["add", "tests"]);
+    project.git(&["commit", "-qm", "data"]);
+    project.write("static/package.json", "{{ template }}");
+    project.git(&["add", "static/package.json"]);
+    project.git(&["commit", "-qm", "template"]);
     for flags in ["", "--test-command 'python -m pytest'", "--tool auto"] {
         let report = project.report(&format!("run --diff HEAD --min-score 80 {flags}"));
         let skipped = report.0["skipped"].as_array().unwrap();
@@ -249,6 +301,47 @@ fn scripts_without_a_runner_stay_skipped_in_a_python_project() {
             ["unsupported"; 3]
         );
     }
+}
+
+#[test]
+fn a_changed_python_test_starts_no_suite_of_nodes() {
+    let project = Project::with(&[
+        ("m.py", "def add(a, b):\n    return a + b\n"),
+        (
+            "test_m.py",
+            "from m import add\ndef test_add():\n    assert add(2, 3) == 5\n",
+        ),
+        ("package.json", r#"{"scripts": {"test": "jest"}}"#),
+        ("a.js", ADD),
+        ("a.test.js", TEST),
+    ]);
+    project.commit();
+    project.replace("test_m.py", "(2, 3)", "(3, 2)");
+    let report = project.report("run --diff HEAD");
+    assert!(
+        !report.0["change"]["tests"].is_null() && !report.0.to_string().contains("not installed")
+    );
+}
+
+#[test]
+fn a_new_file_is_unreached_though_some_test_loads_a_build() {
+    let project = Project::with(&[
+        ("src/a.js", ADD),
+        ("src/a.test.js", TEST),
+        ("src/new.js", ADD),
+        ("dist/a.js", ADD),
+        ("built.test.js", &TEST.replace("./a.js", "./dist/a.js")),
+    ]);
+    let report = project
+        .on_node("current", "jest")
+        .report("run --paths src/new.js -j1 --operators arithmetic");
+    assert_eq!(report.status(SUBTRACTS), "unreached");
+}
+
+#[test]
+fn pnpm_is_kept_from_installing_in_the_copy() {
+    let project = small("test $pnpm_config_verify_deps_before_run = false && jest");
+    assert_eq!(project.report(RUN).status(SUBTRACTS), "killed");
 }
 
 #[test]

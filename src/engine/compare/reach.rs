@@ -50,7 +50,14 @@ pub fn find(
         let package = &*planned.package;
         let own = plan.sample.iter().filter(|it| it.package == position);
         let probes = Vec::from_iter(own.map(|it| &it.mutant).filter(|it| it.checks_function()));
-        if tests.paths.iter().any(|it| package.is_tested_by(it)) {
+        let is_own =
+            |path: &&String| lang::owner(path).is_none_or(|it| it.name() == planned.language);
+        if tests
+            .paths
+            .iter()
+            .filter(is_own)
+            .any(|it| package.is_tested_by(it))
+        {
             // Packages that share a build must all have asked for it before the first one starts.
             let screened = package.screen(&probes, &package.context(context));
             related.push(screened.map(|_| (planned, probes)));

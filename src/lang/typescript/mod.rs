@@ -26,9 +26,6 @@ use package::NodePackage;
 use project::{Layout, files, manifest};
 use syntax::{Node, Unparsable, with_tree};
 
-const NO_RUNNER: &str =
-    "no package.json above it has a test script, Vitest or Jest; add one, or name a --test-command";
-
 pub struct TypeScript;
 
 impl Language for TypeScript {
@@ -66,7 +63,9 @@ impl Language for TypeScript {
             let unparsable = |it: Unparsable| skip(SkipKind::Unparsable, it.line, &it.reason);
             let home = layout.home_of(&file.path, context)?;
             let find = || {
-                let home = home.ok_or_else(|| skip(SkipKind::Unsupported, None, NO_RUNNER))?;
+                let home = home.ok_or_else(|| {
+                    skip(SkipKind::Unsupported, None, layout.why_untested(&file.path))
+                })?;
                 let bytes = context.read_source(&file.path);
                 let bytes = bytes.map_err(|reason| skip(SkipKind::Unparsable, None, &reason))?;
                 if let Some((kind, reason)) = files::left_alone(file, &bytes, context.settings) {

@@ -16,7 +16,18 @@ pub fn syntax_tree<'a>(tree: &'a Tree<'a>) -> SyntaxTree {
         defined: defined.collect(),
         done: 0,
     };
-    tree.nodes().take(1).for_each(|file| reader.children(file));
+    for statement in tree.nodes().take(1).flat_map(Node::children) {
+        // A statement of the file itself bears on all its tests.
+        let start = Span::new(statement.span().start, statement.span().start);
+        for call in statement
+            .descendants()
+            .filter_map(Node::as_test_call)
+            .filter(|it| it.is_focused)
+        {
+            reader.within(start, NodeKind::Statement, call.title, |_| {});
+        }
+        reader.read(statement);
+    }
     reader.builder.finish()
 }
 
@@ -90,9 +101,14 @@ impl<'a> Reader<'a> {
                 } else {
                     NodeKind::Part
                 };
-                self.within(whole, sort, kind.ty(), |it| match node.as_function() {
-                    Some(function) => it.function(function),
-                    None => it.children(node),
+                let parts = kind
+                    .as_for_statement()
+                    .map(|it| (it.init.is_some(), it.test.is_some()));
+                self.within(whole, sort, (kind.ty(), parts), |it| {
+                    match node.as_function() {
+                        Some(function) => it.function(function),
+                        None => it.children(node),
+                    }
                 });
             }
         }
@@ -178,6 +194,7 @@ impl<'a> Reader<'a> {
             is_group,
             mut title,
             callback,
+            ..
         } = call;
         if !title.contains(char::is_alphanumeric) {
             // The ids of all tests hold their file's name.
@@ -263,6 +280,7 @@ mod tests {
             ("if (a) { b(); c() }", "if (a) b(); c()"),
             ("f(a)(b)", "f(a, b)"),
             ("a?.b", "a.b"),
+            ("for (; a(); ) {}", "for (a(); ; ) {}"),
             ("x = `a${b}`", "x = `c${b}`"),
             ("function f() {}", "async function f() {}"),
             ("const f = () => { a }", "const f = () => a"),

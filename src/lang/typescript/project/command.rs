@@ -20,6 +20,9 @@ const RECURSIVE_ARGS: &str =
 /// Coverage has thresholds of its own, and the others would hide a failure or never end.
 const IDLE_FLAGS: &str = "--changed --collect-coverage --collectCoverage --coverage --onlyChanged --ui --update \
                           --updateSnapshot --watch --watchAll -u";
+/// Those of Vitest's `--coverage.NAME` that take no value.
+const COVERAGE_SWITCHES: &str = "all allowExternal clean cleanOnRerun enabled reportOnFailure skipFull thresholds.100 \
+                                 thresholds.autoUpdate thresholds.perFile";
 /// Scripts that call each other would never end.
 const DEEPEST_SCRIPT: usize = 8;
 
@@ -72,9 +75,11 @@ impl TestCommand {
         let is_type_check = |step: &String| {
             let words = program_words(step);
             matches!(&words[..], [program, ..] if lists("tsc tsgo vue-tsc", program))
-                && (only_checks || words.iter().any(|it| it == "--noEmit"))
+                && ((only_checks && words.len() == 1) || words.iter().any(|it| it == "--noEmit"))
         };
-        let last = steps.iter().rposition(|it| !is_type_check(it))?;
+        let last = steps
+            .iter()
+            .rposition(|it| !is_type_check(it) && !is_recursive(&program_words(it)))?;
         if !args.is_empty() {
             steps[last] = format!(
                 "{} {}",
@@ -101,7 +106,7 @@ impl TestCommand {
                 Some(call) => [&type_checks[..], std::slice::from_ref(&call.line)]
                     .concat()
                     .join(" && "),
-                None => steps.join(" && "),
+                None => Vec::from_iter(steps.iter().map(|it| run_once(it))).join(" && "),
             },
             runner,
             tsconfig: project.map(|it| it[1].clone()),
@@ -132,12 +137,22 @@ pub fn is_for_node(line: &str) -> bool {
     words.iter().any(is_tool)
 }
 
+pub fn is_for_other_language(line: &str) -> bool {
+    let is_tool = |it: &str| {
+        lists(
+            "cargo manage.py pytest python python3 tox",
+            it.rsplit('/').next().unwrap_or(it),
+        )
+    };
+    line.split_whitespace().any(is_tool)
+}
+
 /// The steps of `line`, with those of the scripts that it calls, and without form checks.
 fn expanded(line: &str, scripts: &Scripts, depth: usize) -> Option<Vec<String>> {
     let mut steps = Vec::new();
     for step in split(line) {
-        let words = program_words(step);
-        let words = Vec::from_iter(words.iter().map(String::as_str));
+        let owned = program_words(step);
+        let words = Vec::from_iter(owned.iter().map(String::as_str));
         let is_one_command = !step.contains([';', '|']);
         let called = match words[..] {
             _ if depth > DEEPEST_SCRIPT => return None,
@@ -145,7 +160,8 @@ fn expanded(line: &str, scripts: &Scripts, depth: usize) -> Option<Vec<String>> 
             [program, ..] if lists(FORM_CHECKS, program) && is_one_command => continue,
             // A user's own line is theirs to choose.
             [program, ..] if depth > 0 && lists(BROWSER_SUITES, program) => continue,
-            [program, ref args @ ..] if depth > 0 && is_recursive(program, args) => return None,
+            _ if depth > 0 && is_for_other_language(step) && !is_for_node(step) => continue,
+            _ if depth > 0 && step.contains("test") && is_recursive(&owned) => continue,
             _ if command_line::words(step).is_none_or(|it| it.len() != words.len()) => None,
             ["npm-run-all" | "run-s" | "run-p", ref names @ ..]
                 if names.iter().all(|it| scripts.contains_key(*it)) =>
@@ -180,10 +196,39 @@ fn expanded(line: &str, scripts: &Scripts, depth: usize) -> Option<Vec<String>> 
     Some(steps)
 }
 
-fn is_recursive(program: &str, args: &[&str]) -> bool {
-    let is_flag = |it: &&str| lists(RECURSIVE_ARGS, it.split('=').next().unwrap_or(it));
-    lists(ORCHESTRATORS, program)
-        || (lists(MANAGERS, program) && args.iter().take_while(|it| **it != "--").any(is_flag))
+fn is_recursive(words: &[String]) -> bool {
+    let is_flag = |it: &String| lists(RECURSIVE_ARGS, it.split('=').next().unwrap_or(it));
+    words.split_first().is_some_and(|(program, args)| {
+        lists(ORCHESTRATORS, program)
+            || (lists(MANAGERS, program) && args.iter().take_while(|it| *it != "--").any(is_flag))
+    })
+}
+
+/// A step, without what would make it watch for changes or rewrite snapshots.
+fn run_once(step: &str) -> String {
+    match &program_words(step)[..] {
+        [program, verb, ..] if lists("craco react-scripts", program) && verb == "test" => {
+            format!("{step} --watchAll=false")
+        }
+        _ => runner_call(step).map_or(step.to_owned(), |it| it.line),
+    }
+}
+
+/// Without `IDLE_FLAGS` and their values.
+fn without_idle_flags(args: &[String]) -> Vec<String> {
+    let (mut kept, mut args) = (Vec::new(), args.iter().peekable());
+    while let Some(arg) = args.next() {
+        if !lists(IDLE_FLAGS, arg.split(['=', '.']).next().unwrap_or(arg)) {
+            kept.push(arg.clone());
+        } else if !arg.contains('=') {
+            let has_value = arg == "--changed"
+                || arg
+                    .split_once('.')
+                    .is_some_and(|(_, it)| !lists(COVERAGE_SWITCHES, it));
+            args.next_if(|it| lists("false true", it) || (has_value && !it.starts_with('-')));
+        }
+    }
+    kept
 }
 
 /// At each `&&`, unless the steps share more than the order in which they run.
@@ -251,8 +296,7 @@ fn runner_call(step: &str) -> Option<RunnerCall> {
         "vitest" | "vitest.mjs" => RunnerKind::Vitest,
         _ => return None,
     };
-    let mut args = words[program + 1..].to_vec();
-    args.retain(|it| !lists(IDLE_FLAGS, it.split(['=', '.']).next().unwrap_or(it)));
+    let mut args = without_idle_flags(&words[program + 1..]);
     if kind == RunnerKind::Vitest {
         match args.first().map(String::as_str) {
             Some("bench" | "list" | "related") => return None,
@@ -310,6 +354,11 @@ mod tests {
                 "vitest run --typecheck",
             ),
             ("run-s lint unit", "vitest run"),
+            (
+                "vitest --coverage.include src --changed main --coverage.enabled a",
+                "vitest run a",
+            ),
+            ("pytest && pnpm -r test && jest --watchAll false", "jest"),
             ("npm run unit -- -u src", "vitest run src"),
             (
                 "cross-env TZ=UTC npx jest --watchAll --ci",
@@ -346,6 +395,11 @@ mod tests {
             ("xo && node --test test/*.js", "node --test test/*.js"),
             ("npm run build && jest", "tsc && jest"),
             ("cd app && jest", "cd app && jest"),
+            (
+                "turbo run build && jest -u --watch",
+                "turbo run build && jest",
+            ),
+            ("react-scripts test", "react-scripts test --watchAll=false"),
             ("eslint .; jest", "eslint .; jest"),
             ("mocha -g 'a && b'", "mocha -g 'a && b'"),
         ] {
@@ -362,6 +416,8 @@ mod tests {
             "tsc --noEmit",
             "pnpm -r test",
             "turbo run test",
+            "turbo run ci",
+            "python -m pytest",
             "npx playwright test",
             "npm run again",
         ] {

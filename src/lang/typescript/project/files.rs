@@ -16,6 +16,7 @@ const TEST_INFIXES: &str = "bench cy e2e e2e-spec spec spec-d test test-d";
 const TEST_STEMS: &str = "jest.setup jest-setup setupTests setup-tests test test-setup test-utils tests vitest.setup vitest-setup";
 const TOOL_INFIXES: &str = "conf config stories story workspace";
 const TOOL_STEMS: &str = "Gruntfile gulpfile";
+const SOURCE_FOLDERS: &str = "app lib src";
 const VENDOR_FOLDERS: &str = ".yarn bower_components third-party third_party vendor vendored";
 /// No person writes lines that are this long on average.
 const MINIFIED_LINE: usize = 500;
@@ -43,9 +44,10 @@ fn has_infix(path: &str, infixes: &str) -> bool {
 
 /// Tests and their helpers.
 pub fn is_test(path: &str) -> bool {
-    let is_named = stem(path).ends_with("_test")
-        || stem(path).ends_with("-test")
-        || lists(TEST_STEMS, stem(path));
+    // Among the sources, `ab-test.ts` is likelier to be one of them.
+    let has_suffix = stem(path).ends_with("_test")
+        || (stem(path).ends_with("-test") && !lies_in(path, SOURCE_FOLDERS));
+    let is_named = has_suffix || lists(TEST_STEMS, stem(path));
     lies_in(path, TEST_FOLDERS) || has_infix(path, TEST_INFIXES) || is_named
 }
 
@@ -67,7 +69,7 @@ pub fn left_alone(
     let path = file.path.as_str();
     // Next to the sources, `app.config.ts` may be one of them.
     let is_tool_config = has_infix(path, TOOL_INFIXES)
-        && (!lies_in(path, "app lib src") || stem(path).ends_with("stories"));
+        && (!lies_in(path, SOURCE_FOLDERS) || stem(path).ends_with("stories"));
     let reason = match () {
         () if file.named => return None,
         () if is_test(path) || settings.testing.tests.contains(&file.path) => {
@@ -75,7 +77,7 @@ pub fn left_alone(
                 .then_some((SkipKind::Test, "test code; --mutate-tests includes it"));
         }
         () if has_infix(path, "d") => "type declarations",
-        () if lies_in(path, VENDOR_FOLDERS) => "vendored code",
+        () if lies_in(path, VENDOR_FOLDERS) && !lies_in(path, "src") => "vendored code",
         () if lies_in(path, "dist") || has_infix(path, "min") || is_generated(&text_of(bytes)) => {
             GENERATED
         }
@@ -151,6 +153,7 @@ mod tests {
         }
         for path in [
             "src/contest.ts",
+            "src/ab-test.ts",
             "src/spec.ts",
             "testing/a.ts",
             "src/latest.js",

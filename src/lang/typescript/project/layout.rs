@@ -12,10 +12,13 @@ use super::suite::TestSuite;
 use crate::lang::{Context, text_of};
 use crate::model::{Error, Result};
 
+const NO_RUNNER: &str =
+    "no package.json above it has a test script, Vitest or Jest; add one, or name a --test-command";
+
 /// All paths are relative to the project folder, which is the empty one.
 pub struct Layout {
     /// By folder. The project's own has one even without a file.
-    manifests: BTreeMap<String, Result<Manifest>>,
+    manifests: BTreeMap<String, std::result::Result<Manifest, String>>,
     scripts: Vec<String>,
     suites: Mutex<HashMap<String, Option<Arc<TestSuite>>>>,
     homes: Mutex<HashMap<String, Option<String>>>,
@@ -36,12 +39,7 @@ impl Layout {
             let manifest = context
                 .read_source(path)
                 .and_then(|it| Manifest::parse(&text_of(&it)).map_err(|it| it.to_string()));
-            let manifest = manifest.map_err(|it| {
-                Error::new(
-                    format!("{path} cannot be read: {it}"),
-                    "Mend it, or leave its folder out with --exclude.",
-                )
-            });
+            let manifest = manifest.map_err(|it| format!("{path} cannot be read: {it}"));
             manifests.insert(
                 path.rsplit_once('/').map_or("", |it| it.0).to_owned(),
                 manifest,
@@ -84,6 +82,14 @@ impl Layout {
         Ok(home)
     }
 
+    /// Why a source has no home.
+    pub fn why_untested(&self, path: &str) -> &str {
+        let unread = self
+            .packages_above(path)
+            .find_map(|it| self.manifests[it].as_ref().err());
+        unread.map_or(NO_RUNNER, String::as_str)
+    }
+
     /// Of all sources.
     pub fn homes(&self, context: &Context) -> Result<BTreeSet<String>> {
         let sources = self.scripts.iter().filter(|it| !is_test(it));
@@ -96,7 +102,7 @@ impl Layout {
         if let Some(suite) = self.suites.lock().get(home) {
             return Ok(suite.clone());
         }
-        let Some(manifest) = self.manifests.get(home) else {
+        let Some(manifest) = self.manifest(home) else {
             return Ok(None);
         };
         let settings = context
@@ -106,12 +112,7 @@ impl Layout {
             .scripts
             .iter()
             .filter(|it| is_test(it) && Path::new(it).starts_with(home));
-        let suite = TestSuite::find(
-            home,
-            manifest.as_ref().map_err(Clone::clone)?,
-            tests.cloned().collect(),
-            settings,
-        );
+        let suite = TestSuite::find(home, manifest, tests.cloned().collect(), settings);
         // A command that is named further up runs there.
         let suite = suite.filter(|it| {
             let place = it
@@ -141,13 +142,9 @@ impl Layout {
             let Some(suite) = self.suite(&folder, context)? else {
                 continue;
             };
-            let is_covered = |it: &Arc<TestSuite>| {
-                it.is_named
-                    || (!is_above && it.home != home && Path::new(&folder).starts_with(&it.home))
-            };
             let has_more = self.has_own_tests(&suite, context)?
                 || (suites.is_empty() && (is_above || !suite.tests.is_empty()));
-            if has_more && !suites.iter().any(is_covered) {
+            if has_more && !suites.iter().any(|it| it.is_named) {
                 suites.push(suite);
             }
         }

@@ -4,7 +4,17 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+use super::command::TestCommand;
+
 pub const NAME: &str = "package.json";
+const TEST_SCRIPTS: [&str; 4] = ["test", "test:unit", "test:lib", "test:run"];
+const CONFIGS: [&str; 5] = [
+    ".mocharc.",
+    "jest.config.",
+    "vite.config.",
+    "vitest.config.",
+    "vitest.workspace.",
+];
 const DEPENDENCY_KEYS: [&str; 4] = [
     "dependencies",
     "devDependencies",
@@ -37,28 +47,44 @@ impl Manifest {
             configures_jest: json["jest"].is_object(),
         })
     }
+
+    /// What each of the usual test scripts comes to, the likeliest first.
+    pub fn test_commands(
+        &self,
+        args: &[String],
+        only_checks: bool,
+    ) -> impl Iterator<Item = TestCommand> {
+        let names = TEST_SCRIPTS
+            .iter()
+            .filter(|it| self.scripts.contains_key(**it));
+        names.filter_map(move |it| {
+            TestCommand::of(&format!("npm run {it}"), &self.scripts, args, only_checks)
+        })
+    }
 }
 
 /// As `Language::test_settings`.
 pub fn test_settings(name: &str, text: &str) -> Option<String> {
     if name == NAME {
-        let json: Value = serde_json::from_str(text).ok()?;
-        let scripts = json["scripts"].as_object().into_iter().flatten();
-        let scripts = Vec::from_iter(scripts.filter(|it| it.0.starts_with("test")));
-        let settings = serde_json::json!([scripts, json["jest"], json["mocha"]]);
-        return Some(if settings == serde_json::json!([[], null, null]) {
-            String::new()
-        } else {
-            settings.to_string()
+        let json: Value = serde_json::from_str(text).unwrap_or_default();
+        let command = Manifest::parse(text)
+            .unwrap_or_default()
+            .test_commands(&[], false)
+            .next();
+        let lines = command.map(|it| {
+            (
+                it.line,
+                Vec::from_iter(it.further.into_iter().map(|it| it.line)),
+            )
         });
+        return Some(serde_json::json!([lines, json["jest"], json["mocha"]]).to_string());
     }
-    let is_config = [
-        "jest.config.",
-        "vitest.config.",
-        "vitest.workspace.",
-        ".mocharc.",
-    ]
-    .iter()
-    .any(|it| name.starts_with(it));
+    let is_config = CONFIGS.iter().any(|it| name.starts_with(it));
+    // Vite's own config may say nothing of tests.
+    let text = if name.starts_with("vite.") && !text.contains("test") {
+        ""
+    } else {
+        text
+    };
     is_config.then(|| text.split_whitespace().collect())
 }

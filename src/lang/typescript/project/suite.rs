@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::command::{RunnerCall, TestCommand, is_for_node};
+use super::command::{RunnerCall, TestCommand, is_for_node, is_for_other_language};
 use super::files::is_script;
 use super::manifest::{self, Manifest};
 use crate::lang::Context;
@@ -12,18 +12,8 @@ use crate::model::{Error, Result};
 use crate::sandbox::Launch;
 use crate::settings::Settings;
 
-/// The first that runs tests is taken.
-const SCRIPTS: [&str; 4] = ["test", "test:unit", "test:lib", "test:run"];
 /// Beside one of these, a command or an argument for all languages is not meant for Node.
-const OTHER_MANIFESTS: [&str; 6] = [
-    "Cargo.toml",
-    "manage.py",
-    "pyproject.toml",
-    "requirements.txt",
-    "setup.cfg",
-    "setup.py",
-];
-const OTHER_TOOLS: [&str; 5] = ["cargo", "pytest", "python", "tox", "unittest"];
+const OTHER_MANIFESTS: &str = "Cargo.toml Pipfile manage.py pyproject.toml pytest.ini requirements.txt setup.cfg setup.py tox.ini";
 const TIME_TO_ANSWER: Duration = Duration::from_secs(30);
 
 #[derive(Clone)]
@@ -58,12 +48,13 @@ impl TestSuite {
         );
         let is_mixed = |folder: &Path| {
             !folder.join(manifest::NAME).exists()
-                || OTHER_MANIFESTS.iter().any(|it| folder.join(it).exists())
+                || OTHER_MANIFESTS
+                    .split(' ')
+                    .any(|it| folder.join(it).exists())
         };
         let configured_in = testing.working_dir.as_deref().unwrap_or(&settings.project);
         let is_meant = |line: &&String| {
-            !OTHER_TOOLS.iter().any(|it| line.contains(it))
-                && (is_for_node(line) || !is_mixed(configured_in))
+            !is_for_other_language(line) && (is_for_node(line) || !is_mixed(configured_in))
         };
         let named = testing.command.as_ref().filter(is_meant);
         let working_dir = if named.is_some() {
@@ -87,8 +78,9 @@ impl TestSuite {
             .filter(|_| named.is_some() || !is_mixed(configured_in));
         let args = Vec::from_iter(chosen.chain(args.cloned()));
         let tsconfig = read_text(&working_dir.join("tsconfig.json")).unwrap_or_default();
-        let only_checks =
-            String::from_iter(tsconfig.split_whitespace()).contains("\"noEmit\":true");
+        let tsconfig =
+            jsonc_parser::parse_to_serde_value::<serde_json::Value>(&tsconfig, &Default::default());
+        let only_checks = tsconfig.is_ok_and(|it| it["compilerOptions"]["noEmit"] == true);
         let command = match named {
             Some(line) => {
                 let there = read_text(&working_dir.join(manifest::NAME))
@@ -101,14 +93,10 @@ impl TestSuite {
                     .unwrap_or_else(as_it_is)
             }
             None => {
-                let scripts = SCRIPTS
-                    .iter()
-                    .filter(|it| manifest.scripts.contains_key(**it));
-                let lines = scripts
-                    .map(|it| format!("npm run {it}"))
-                    .chain(implied_runner(manifest, &folder));
-                let mut commands = lines
-                    .filter_map(|it| TestCommand::of(&it, &manifest.scripts, &args, only_checks));
+                let implied = implied_runner(manifest, &folder);
+                let implied =
+                    implied.and_then(|it| TestCommand::of(&it, &manifest.scripts, &args, false));
+                let mut commands = manifest.test_commands(&args, only_checks).chain(implied);
                 // Without a test file, the script is likelier to run another language's tests.
                 commands.find(|it| it.runner.is_some() || !tests.is_empty())?
             }

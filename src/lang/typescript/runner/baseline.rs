@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::origin::{self, Substitutes};
+use super::origin::Substitutes;
 use super::pool::{Worker, WorkerPool};
 use super::protocol::{FileResult, HostedSuite, Run, Status, TestFile, TestState, Types};
 use super::shell::no_tests;
@@ -59,10 +59,7 @@ pub fn measure(pool: &WorkerPool) -> Result<std::result::Result<Measured, String
     let (obstacle, is_final) = (Mutex::new(String::new()), Mutex::new(false));
     // By round, the first file that no worker has taken.
     let counters = Mutex::new(HashMap::<usize, Arc<AtomicUsize>>::new());
-    let (built, substitutes) = (
-        origin::built_files(pool)?,
-        Mutex::new(Substitutes::default()),
-    );
+    let substitutes = Mutex::new(Substitutes::of(pool)?);
     let run_on = |slot: WorkerSlot| {
         if *is_final.lock() {
             return Ok(BaselineRun::Red(RedRun::default()));
@@ -79,11 +76,10 @@ pub fn measure(pool: &WorkerPool) -> Result<std::result::Result<Measured, String
                 }
             };
             suite.files.sort();
-            // Jest has read every script, to map the project.
-            built.iter().try_for_each(|it| worker.copy.renew(it))?;
+            substitutes.lock().forget_reads(worker)?;
             let next = Arc::clone(counters.lock().entry(slot.round).or_default());
             let run = run_share(pool, worker, slot, suite, &next)?;
-            substitutes.lock().note(pool, worker, &built);
+            substitutes.lock().note(pool, worker);
             if let BaselineRun::Red(red) = &run {
                 worker.end_host();
                 let test = red.test.as_ref().map_or("a test file", |it| &it.name);

@@ -13,7 +13,8 @@ use super::pool::{Worker, WorkerPool};
 use super::protocol::{FileResult, Request, Run, Status};
 use super::shell::BareCommand;
 use super::types::TypeCheck;
-use crate::model::{Claims, Explanation, Mutant, MutantId, Result};
+use crate::lang::typescript::project::RunnerKind;
+use crate::model::{Claims, Explanation, Mutant, MutantId, Operator, Result};
 use crate::runner::baseline::SourceText;
 use crate::runner::{
     Activation, Attempt, Baseline, Capabilities, Collected, Content, Cost, Coverage, EngineKind,
@@ -28,7 +29,7 @@ pub struct FastRunner<'a> {
     pool: Arc<WorkerPool<'a>>,
     measured: Measured,
     types: Option<TypeCheck<'a>>,
-    /// The sites whose switches have proved to be of no use.
+    /// The sites whose last word is that of a real edit, and so also that of a real control.
     needs_edit: Mutex<HashSet<usize>>,
     /// For each mutant whose control has failed in a reused process, the test file at fault.
     unfit_files: Mutex<HashMap<MutantId, usize>>,
@@ -248,6 +249,12 @@ impl<'a> FastRunner<'a> {
             if let Some(types) = &self.types {
                 outcome = types.check(worker, request, self.measured.baseline.wall)?;
             }
+            if outcome == Outcome::Passed && self.may_outlive_its_test(request.mutants) {
+                self.needs_edit
+                    .lock()
+                    .extend(sites.first().filter(|_| sites.len() == 1));
+                outcome = self.run_edited(worker, request)?.outcome;
+            }
         }
         Ok(RunResult {
             outcome,
@@ -256,6 +263,17 @@ impl<'a> FastRunner<'a> {
             coverage: (sites.len() > 1)
                 .then(|| self.group_coverage(request.mutants, &sites, &usual, &ran.sites)),
         })
+    }
+
+    /// Jest fails a run in which work that nothing awaits logs or imports after its file has ended. Only the
+    /// real command waits for that.
+    fn may_outlive_its_test(&self, mutants: &[&Mutant]) -> bool {
+        let is_jest =
+            (self.pool.suite.command.runner.as_ref()).is_some_and(|it| it.kind == RunnerKind::Jest);
+        is_jest
+            && mutants.iter().any(|it| {
+                it.change.operator == Operator::Call && it.original().starts_with("await")
+            })
     }
 
     fn group_coverage(

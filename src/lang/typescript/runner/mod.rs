@@ -57,6 +57,8 @@ pub fn prepare<'a>(
             Ok(measured) => return Ok(Box::new(FastRunner::new(pool, measured)?)),
             Err(reason) => obstacle = Some(reason),
         }
+        // A red suite has had its tries.
+        ShellRunner::require_green(&BareCommand(Arc::clone(&pool)), &pool.context)?;
     }
     let workers = pool.workers().min(mutants.len()).max(1);
     let runner = ShellRunner::start(BareCommand(Arc::clone(&pool)), workers, &pool.context)?;

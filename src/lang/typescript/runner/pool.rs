@@ -191,6 +191,9 @@ impl<'a> WorkerPool<'a> {
         (copy.isolate(launch).cwd(&folder))
             .envs(settings.services.variables(copy.worker()))
             .search_first("PATH", above.map(|it| it.join("node_modules/.bin")))
+            // pnpm would take the copy for out of date, and install through its links.
+            .env("pnpm_config_verify_deps_before_run", "false")
+            .env("npm_config_verify_deps_before_run", "false")
             .env("NODE_COMPILE_CACHE", worker.cache())
             .memory_cap(settings.testing.max_memory)
             .confined(&worker.confinement)

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::origin::{self, Substitutes};
+use super::origin::Substitutes;
 use super::pool::{Worker, WorkerPool};
 use crate::lang::command_line::quoted;
 use crate::lang::typescript::project::RunnerKind;
@@ -119,8 +119,8 @@ impl BareCommand<'_> {
             return Err(no_tests(&self.command()).with_output(execution.output));
         }
         if execution.outcome == Outcome::Passed {
-            let mut substitutes = Substitutes::default();
-            substitutes.note(pool, worker, &origin::built_files(pool)?);
+            let mut substitutes = Substitutes::of(pool)?;
+            substitutes.note(pool, worker);
             substitutes.refuse(pool, |path| worker.copy.has_been_read(path))?;
         }
         Ok(execution)

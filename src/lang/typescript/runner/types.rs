@@ -13,7 +13,7 @@ use super::pool::{Worker, WorkerPool};
 use super::protocol::{EditedFile, Request, Response, TypeFinding, Types};
 use super::shell::BareCommand;
 use crate::lang::typescript::project::RunnerKind;
-use crate::model::{Error, Mutant, MutantId, Result};
+use crate::model::{Error, Mutant, MutantId, Result, separates_words};
 use crate::runner::{Content, Cost, Execution, Failure, FailureKind, Outcome, RunRequest};
 use crate::sandbox::{Deadline, Running};
 
@@ -167,10 +167,29 @@ impl<'a> TypeCheck<'a> {
             .filter_map(|it| it.split_once(": "));
         let shown = errors.filter(|(code, text)| output.contains(code) || output.contains(text));
         self.enforced.lock().extend(shown.map(|it| it.0.to_owned()));
-        match self.blame(worker, edits)? {
-            Some(outcome) => Ok(outcome),
-            None => self.unmutated(worker).map(|_| outcome),
+        if let Some(outcome) = self.blame(worker, edits)? {
+            return Ok(outcome);
         }
+        self.unmutated(worker)?;
+        // The error may lie in another file, which the language service has not looked at.
+        let has_code = |line: &&str| {
+            line.split(separates_words).any(|it| {
+                it.strip_prefix("TS")
+                    .is_some_and(|it| it.parse::<u32>().is_ok())
+            })
+        };
+        let of_vitest = || {
+            output
+                .lines()
+                .find(|it| it.contains("Error"))
+                .filter(|_| self.line.is_some())
+        };
+        Ok(
+            match (output.lines().find(has_code).or_else(of_vitest), edits) {
+                (Some(error), [_]) => Outcome::Unviable(error.trim().to_owned()),
+                _ => outcome,
+            },
+        )
     }
 
     /// For edits of one file, which are halved until each part is clean or a single one.

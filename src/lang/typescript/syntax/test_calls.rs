@@ -12,6 +12,8 @@ const GROUPS: &str = "context describe fdescribe suite xdescribe";
 
 pub struct TestCall<'a> {
     pub is_group: bool,
+    /// Whether it turns off the other tests of its file, as `it.only` does.
+    pub is_focused: bool,
     /// Without its placeholders. Empty where it is computed.
     pub title: String,
     pub callback: Function<'a>,
@@ -39,6 +41,7 @@ impl<'a> Node<'a> {
         let words = title.split(' ').filter(|it| !it.contains(['$', '%', '\\']));
         (is_group || lists(TESTS, names[0])).then_some(TestCall {
             is_group,
+            is_focused: names.iter().any(|it| lists("fdescribe fit only", it)),
             title: Vec::from_iter(words).join(" "),
             callback: node.children().skip(2).find_map(Self::as_function)?,
         })
