@@ -136,7 +136,7 @@ fn conditions(text: &str, clause: Range<usize>, words: &[Word]) -> Vec<Range<usi
     };
     let parts = parts
         .into_iter()
-        .chain([start..clause.end])
+        .chain(std::iter::once(start..clause.end))
         .map(|it| trimmed(text, it));
     parts.filter(|it| is_whole(&text[it.clone()])).collect()
 }
