@@ -58,6 +58,15 @@ impl Finder<'_> {
                 }
                 let (text, hint) = match value.as_str() {
                     "()" => ("", format!("Add a test that fails if {subject} does nothing.")),
+                    // Asking for another result would ask for an error, which may be impossible.
+                    "Ok(())" if signature.ident == "fmt" => (
+                        "Ok(())",
+                        format!("Add a test that checks the text that {subject} writes."),
+                    ),
+                    "Ok(())" => (
+                        "Ok(())",
+                        format!("Add a test that checks an effect or an error of {subject}."),
+                    ),
                     value => (
                         value,
                         format!("Add a test that expects {subject} to return something other than `{value}`."),
@@ -204,12 +213,13 @@ impl Finder<'_> {
                 finder.decline(filter, split_attributes(expression).1);
             }
             finder.observe(span, Method::Skips, &[]);
+            let code = quote(finder.source.slice(split_attributes(expression).1));
             let hint = match expression {
                 Expr::Assign(assignment) => finder.assignment(assignment),
-                _ => {
-                    let code = quote(finder.source.slice(split_attributes(expression).1));
-                    format!("Add a test that fails without the effect of {code}.")
-                }
+                Expr::Macro(it) if macros::is_assertion(&it.mac) => format!(
+                    "Add a test that makes {code} panic, or accept the mutant if no input can."
+                ),
+                _ => format!("Add a test that fails without the effect of {code}."),
             };
             let change = Change {
                 operator: Operator::Statement,

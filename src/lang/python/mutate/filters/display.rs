@@ -10,6 +10,10 @@ use super::{Position, assigns_to, dotted_name, keyword_name, last_name};
 /// Django's names mean nothing else, wherever they stand.
 const DJANGO: &[&str] = &["help_text", "verbose_name", "verbose_name_plural"];
 
+/// What a module says about itself. A test could only repeat the text.
+const METADATA: &str =
+    "__author__ __copyright__ __email__ __license__ __maintainer__ __url__ __version__";
+
 /// In any other call, a `title` or a `description` may be data.
 const KEYWORDS: &str = "description epilog example examples help metavar options_metavar prog \
     response_description rich_help_panel short_help show_choices show_default summary tags title \
@@ -30,8 +34,9 @@ const FRAMEWORKS: &str = "click fastapi pydantic rich_click sqlmodel typer";
 /// `imported` are the file's names for parts of the frameworks.
 pub fn is_shown(position: Position, imported: &HashSet<String>) -> bool {
     let Some(keyword) = keyword_name(position) else {
-        return position.parent().node.is_stmt_class_def()
-            && DJANGO.iter().any(|name| assigns_to(position, name));
+        return is_metadata(position)
+            || (position.parent().node.is_stmt_class_def()
+                && DJANGO.iter().any(|name| assigns_to(position, name)));
     };
     if DJANGO.contains(&keyword) {
         return true;
@@ -48,6 +53,14 @@ pub fn is_shown(position: Position, imported: &HashSet<String>) -> bool {
         && (lists(PARSER_METHODS, callee)
             || (lists(DECORATORS, callee) && outer.parent().node.is_decorator())
             || (lists(CLASSES, callee) && imported.contains(dotted_name(&call.func)[0])))
+}
+
+fn is_metadata(position: Position) -> bool {
+    position.node.stmt_assign().is_some_and(|it| {
+        it.value.is_string_literal_expr()
+            && position.parent().node.is_mod_module()
+            && it.targets.iter().all(|it| lists(METADATA, last_name(it)))
+    })
 }
 
 /// The names that imports of the frameworks bind.

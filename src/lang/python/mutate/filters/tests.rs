@@ -174,6 +174,13 @@ fn what_django_only_displays() {
 }
 
 #[test]
+fn what_a_module_says_about_itself() {
+    check(DisplayText, "__version__ = '1.2'\na = 7", &["7"]);
+    check_kept("__version__ = '.'.join(parts)");
+    check_kept("class Format:\n __version__ = '2'");
+}
+
+#[test]
 fn help_texts_go_but_the_same_keywords_as_data_stay() {
     check(
         DisplayText,

@@ -29,9 +29,14 @@ pub fn propose(position: Position, out: &mut Proposer) {
         }
         AnyNodeRef::ExprLambda(_) => {
             let lambda = position.parent().excerpt();
+            // A callback may be there for its effect alone.
+            let verb = match value {
+                Expr::Call(_) => "does or returns",
+                _ => "returns",
+            };
             (
                 "None",
-                format!("Assert on a result that depends on what `{lambda}` returns."),
+                format!("Assert on a result that depends on what `{lambda}` {verb}."),
             )
         }
         AnyNodeRef::ExprYield(_) => (
@@ -107,5 +112,11 @@ mod tests {
         let hint = "Add a test in which `Cart.total` returns `b`, and assert on it.";
         let text = "class Cart:\n @property\n def total(self):\n  if a: return b";
         check_hints(Return, text, &[hint]);
+    }
+
+    #[test]
+    fn a_lambda_that_calls_may_have_no_result() {
+        let hint = "Assert on a result that depends on what `lambda: a.clear()` does or returns.";
+        check_hints(Return, "lambda: a.clear()", &[hint]);
     }
 }

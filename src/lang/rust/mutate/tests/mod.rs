@@ -246,6 +246,28 @@ fn a_body_becomes_a_value_of_its_type() {
 }
 
 #[test]
+fn hints_ask_for_no_result_or_effect_that_the_code_lacks() {
+    for (text, hint) in [
+        (
+            "fn fmt(f: &mut Formatter) -> std::fmt::Result { a }",
+            "Add a test that checks the text that `fmt` writes.",
+        ),
+        (
+            "fn save() -> Result<(), E> { a }",
+            "Add a test that checks an effect or an error of `save`.",
+        ),
+        (
+            "fn f() { assert!(a); b }",
+            "Add a test that makes `assert!(a)` panic, or accept the mutant if no input can.",
+        ),
+    ] {
+        let (_, found) = found(text, &MutationSettings::default());
+        let hints = Vec::from_iter(found.proposals.iter().map(|it| it.0.hint.as_str()));
+        assert!(hints.contains(&hint), "{hints:?}");
+    }
+}
+
+#[test]
 fn a_body_is_kept_where_no_value_is_known_to_fit() {
     check_body("struct S; fn f() -> S { BODY }", &[]);
     check_body("fn f() -> Result<SystemTime, E> { BODY }", &[]);
