@@ -87,7 +87,7 @@ pub fn name_in_findings(
         let names = naming.iter().take(MOST_TESTS_NAMED);
         let names =
             Vec::from_iter(names.map(|it| format!("`{}` ({})", it.name, reason(it)))).join(" and ");
-        why.detail += &format!("; the suite skips {names}, which may");
+        why.detail += &format!("; the suite skips {names}, which may run it");
         mutant.hint = format!("Have `{}` run. Otherwise: {}", first.name, mutant.hint);
     }
     Ok(())
