@@ -114,7 +114,7 @@ fn drop_link(
     let object = &method.object;
     if let Some((_, case)) = LINKS.iter().find(|it| lists(it.0, name))
         && !(is_statement || object.is_super() || object.is_number_literal() || call.optional)
-        && !(method.optional && !matches!(node.parent().kind(), AstKind::ChainExpression(_)))
+        && (!method.optional || matches!(node.parent().kind(), AstKind::ChainExpression(_)))
         && !(lists(QUERY_LINKS, name) && is_in_function_that_writes(node))
         && !may_feed_a_write(node)
     {

@@ -4,8 +4,9 @@ mod command;
 pub mod files;
 mod layout;
 pub mod manifest;
+mod step;
 mod suite;
 
-pub use command::RunnerKind;
 pub use layout::Layout;
+pub use step::RunnerKind;
 pub use suite::TestSuite;

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::command::{RunnerCall, TestCommand, is_for_node, is_for_other_language};
+use super::command::TestCommand;
 use super::files::is_script;
 use super::manifest::{self, Manifest};
+use super::step::{RunnerCall, is_for_node, is_for_other_language};
 use crate::lang::Context;
 use crate::lang::text::read_text;
 use crate::model::{Error, Result};

@@ -177,28 +177,17 @@ impl<'a> FastRunner<'a> {
         request: &RunRequest,
     ) -> Result<RunResult> {
         let sites = Vec::from_iter(switches.iter().map(|it| it.0));
-        if request.tests.is_none()
-            && matches!(sites[..], [site] if self.needs_edit.lock().contains(&site))
-        {
+        let (is_whole, is_trial) = (request.tests.is_none(), !request.is_control);
+        if is_whole && matches!(sites[..], [site] if self.needs_edit.lock().contains(&site)) {
             return self.run_edited(worker, request);
+        }
+        if let Some(outcome) = self.type_error(worker, request)? {
+            return Ok(outcome.into());
         }
         let parts = self.parts(request.tests, &sites);
         let usual = HashSet::<_>::from_iter(parts.iter().flat_map(|it| self.usual_sites(it)));
-        let (is_reused, is_trial) = (request.activation == Activation::Reuse, !request.is_control);
-        if let Some(detail) = self
-            .types
-            .as_ref()
-            .and_then(|it| it.known_error(request.edits()))
-        {
-            return Ok(Outcome::Unviable(detail).into());
-        }
-        if let (Some(types), None) = (&self.types, request.tests)
-            && let Some(outcome) = types.blame(worker, request.edits())?
-        {
-            return Ok(outcome.into());
-        }
         // The tests run as in the baseline until they come to a switch.
-        if is_trial && request.tests.is_some() && !sites.iter().any(|it| usual.contains(it)) {
+        if is_trial && !is_whole && !sites.iter().any(|it| usual.contains(it)) {
             return Ok(Outcome::Passed.into());
         }
         if request.attempt == Attempt::Retry && request.is_alone {
@@ -212,57 +201,85 @@ impl<'a> FastRunner<'a> {
             request,
         )?;
         let has_executed = |site: &usize| ran.sites.contains(site);
-        let mut outcome = match ran.end.clone() {
-            Some(outcome) => outcome,
-            None if is_reused && is_trial && !sites.iter().all(has_executed) => Outcome::Unusable,
-            None if is_reused && !is_trial && !usual.iter().all(has_executed) => Outcome::Unusable,
-            None => Outcome::Passed,
+        let is_faithful = match request.activation {
+            Activation::Reuse if is_trial => sites.iter().all(has_executed),
+            Activation::Reuse => usual.iter().all(has_executed),
+            _ => true,
         };
-        if let (true, [mutant], [(file, _)]) = (
-            is_reused && !is_trial && outcome != Outcome::Passed,
-            request.mutants,
-            &parts[..],
-        ) {
-            self.unfit_files.lock().insert(mutant.id.clone(), *file);
-        }
-        match &outcome {
-            Outcome::Passed => {}
-            Outcome::Failed(it) if is_trial && it.kind == FailureKind::Test => {}
-            // Whatever earlier runs have left behind must not spoil the next.
-            _ if is_reused => drop(self.pool.ask(
-                worker,
-                &Request::Forget(()),
-                Some(RUNNERS_TIMEOUT),
-            )?),
-            _ if !is_trial => worker.end_host(),
-            _ => {}
-        }
-        if outcome == Outcome::Passed && is_trial && request.tests.is_none() {
-            if let [site] = &sites[..]
-                && usual.contains(site)
-                && !has_executed(site)
-            {
-                // The code runs where no switch reaches, as in a server that outlives a run.
-                self.needs_edit.lock().insert(*site);
-                return self.run_edited(worker, request);
+        let outcome = match ran.end.clone() {
+            None if is_faithful && is_trial && is_whole => {
+                let is_missed =
+                    matches!(&sites[..], [site] if usual.contains(site) && !has_executed(site));
+                self.after_green_files(worker, &sites, is_missed, request)?
             }
-            if let Some(types) = &self.types {
-                outcome = types.check(worker, request, self.measured.baseline.wall)?;
+            None if is_faithful => Outcome::Passed,
+            end => {
+                let outcome = end.unwrap_or(Outcome::Unusable);
+                self.recover(worker, &parts, &outcome, request)
+                    .map(|()| outcome)?
             }
-            if outcome == Outcome::Passed && self.may_outlive_its_test(request.mutants) {
-                self.needs_edit
-                    .lock()
-                    .extend(sites.first().filter(|_| sites.len() == 1));
-                outcome = self.run_edited(worker, request)?.outcome;
-            }
-        }
+        };
         Ok(RunResult {
             outcome,
             cost: ran.cost,
-            refusal: worker.confinement.take_refusal(),
+            refusal: None,
             coverage: (sites.len() > 1)
                 .then(|| self.group_coverage(request.mutants, &sites, &usual, &ran.sites)),
         })
+    }
+
+    /// One that is known already, or before a confirmation one that the language service finds.
+    fn type_error(&self, worker: &mut Worker, request: &RunRequest) -> Result<Option<Outcome>> {
+        match (&self.types, request.tests) {
+            (None, _) => Ok(None),
+            (Some(types), None) => types.blame(worker, request.edits()),
+            (Some(types), Some(_)) => Ok(types.known_error(request.edits()).map(Outcome::Unviable)),
+        }
+    }
+
+    /// Keeps what has spoilt one run from spoiling the next.
+    fn recover(
+        &self,
+        worker: &mut Worker,
+        parts: &[Part],
+        outcome: &Outcome,
+        request: &RunRequest,
+    ) -> Result<()> {
+        let is_ordinary = matches!(outcome, Outcome::Failed(it) if it.kind == FailureKind::Test)
+            && !request.is_control;
+        if request.activation == Activation::Reuse && !is_ordinary {
+            if let (true, [mutant], [(file, _)]) = (request.is_control, request.mutants, parts) {
+                self.unfit_files.lock().insert(mutant.id.clone(), *file);
+            }
+            self.pool
+                .ask(worker, &Request::Forget(()), Some(RUNNERS_TIMEOUT))
+                .map(drop)?;
+        } else if request.is_control {
+            worker.end_host();
+        }
+        Ok(())
+    }
+
+    /// What the rest of the command says. `is_missed` if the one mutant's code runs where no switch
+    /// reaches, as in a server that outlives a run.
+    fn after_green_files(
+        &self,
+        worker: &mut Worker,
+        sites: &[usize],
+        is_missed: bool,
+        request: &RunRequest,
+    ) -> Result<Outcome> {
+        let of_types =
+            (self.types.as_ref()).map(|it| it.check(worker, request, self.measured.baseline.wall));
+        let outcome = of_types.unwrap_or(Ok(Outcome::Passed))?;
+        if outcome != Outcome::Passed || !(is_missed || self.may_outlive_its_test(request.mutants))
+        {
+            return Ok(outcome);
+        }
+        self.needs_edit
+            .lock()
+            .extend(sites.first().filter(|_| sites.len() == 1));
+        Ok(self.run_edited(worker, request)?.outcome)
     }
 
     /// Jest fails a run in which work that nothing awaits logs or imports after its file has ended. Only the
@@ -370,10 +387,16 @@ impl TestRunner for FastRunner<'_> {
                 .map(|(site, number)| (site, number.cast_signed()))
         };
         let switches: Option<Vec<_>> = request.mutants.iter().map(switch).collect();
-        self.pool.with_worker(worker, |worker| match switches {
-            Some(switches) => self.run_switched(worker, &switches, request),
-            None if request.tests.is_some() => Ok(Outcome::Unusable.into()),
-            None => self.run_edited(worker, request),
+        self.pool.with_worker(worker, |worker| {
+            let result = match switches {
+                Some(switches) => self.run_switched(worker, &switches, request)?,
+                None if request.tests.is_some() => Outcome::Unusable.into(),
+                None => self.run_edited(worker, request)?,
+            };
+            Ok(RunResult {
+                refusal: worker.confinement.take_refusal(),
+                ..result
+            })
         })
     }
 

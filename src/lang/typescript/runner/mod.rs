@@ -11,6 +11,7 @@ mod origin;
 mod pool;
 mod protocol;
 mod shell;
+mod survey;
 mod switches;
 mod types;
 

@@ -72,7 +72,7 @@ impl BareCommand<'_> {
         .join(" && "))
     }
 
-    /// On what the worker's copy holds.
+    /// On what the worker's copy holds. A refused write stays noted in the worker's confinement.
     pub fn run(&self, worker: &Worker, line: &str, deadline: Deadline) -> Result<Execution> {
         let launch = self.0.confine(worker, Launch::shell(line));
         let finished = launch.run(deadline, &self.0.context.stop)?;
@@ -82,7 +82,7 @@ impl BareCommand<'_> {
         Ok(Execution {
             outcome: Outcome::of_exit(finished.exit),
             wall: finished.wall,
-            refusal: worker.confinement.take_refusal(),
+            refusal: None,
             passed: BTreeSet::new(),
             output: output.replace(&*copy.to_string_lossy(), &original.to_string_lossy()),
         })
@@ -140,7 +140,11 @@ impl CommandHost for BareCommand<'_> {
     fn execute(&self, worker: usize, run: &CommandRun) -> Result<Execution> {
         let deadline = (run.limit)(run.usual).deadline();
         self.0.with_worker(worker, |worker| {
-            self.execute_on(worker, run.content, deadline)
+            let execution = self.execute_on(worker, run.content, deadline)?;
+            Ok(Execution {
+                refusal: worker.confinement.take_refusal(),
+                ..execution
+            })
         })
     }
 

@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::Write;
 use std::ops::Range;
 
-use oxc_ast::AstKind;
-
-use crate::lang::typescript::syntax::{Node, span, with_tree};
-use crate::model::{Edit, Mutant, MutantId, Never, Operator, Site, Source, Span, Untaken};
+use super::survey::{Branch, Observable, Survey};
+use crate::lang::typescript::syntax::with_tree;
+use crate::model::{
+    Edit, Mutant, MutantId, Operator, Site, Source, Span, Untaken, separates_words,
+};
 
 /// Declarations, so that they exist before the file's first line runs. `PROBE` is the runtime's path.
 const FOOTER: &str = r#"
@@ -36,13 +37,6 @@ pub struct SiteInfo<'a> {
     pub observable: Option<Observable>,
 }
 
-#[derive(Clone, Copy)]
-pub struct Observable {
-    is_condition: bool,
-    /// Of a comparison.
-    pub operands: Option<[Span; 2]>,
-}
-
 struct File<'a> {
     source: &'a Source,
     /// An outer one before those in it. The last stands for the file itself.
@@ -50,23 +44,6 @@ struct File<'a> {
     /// Where a parenthesis could continue the line before.
     statement_starts: HashSet<usize>,
     branches: Vec<Branch>,
-}
-
-/// Code that runs only under a condition.
-struct Branch {
-    decision: Site,
-    code: Site,
-    untaken: Untaken,
-}
-
-/// What the syntax of a file says.
-#[derive(Default)]
-struct Survey {
-    statement_starts: HashSet<usize>,
-    branches: Vec<Branch>,
-    /// Where hits end an endless recursion.
-    bodies: Vec<Site>,
-    observables: HashMap<Span, Observable>,
 }
 
 type Key = (usize, Reverse<usize>, bool);
@@ -81,10 +58,7 @@ fn key(site: Site) -> Option<Key> {
 
 /// In a block of its own, a `var` of the earlier code could hide a name from the present code.
 fn fits_a_switch(mutant: &Mutant) -> bool {
-    let has_var = |text: &str| {
-        text.split(crate::model::separates_words)
-            .any(|it| it == "var")
-    };
+    let has_var = |text: &str| text.split(separates_words).any(|it| it == "var");
     mutant.change.operator != Operator::Undo
         || !(has_var(mutant.original()) || has_var(&mutant.change.replacement))
 }
@@ -291,111 +265,5 @@ impl SiteInfo<'_> {
         let cases = numbered().map(|(it, mutant)| format!("{call}==={it}?({}):", variant(mutant)));
         let _ = write!(out, "?{}void 0:(", String::from_iter(cases));
         "))"
-    }
-}
-
-impl Survey {
-    fn of<'a>(nodes: impl Iterator<Item = Node<'a>>, wanted: &HashSet<Site>) -> Self {
-        let mut survey = Self::default();
-        let mut type_until = 0;
-        for node in nodes {
-            if node.is_type()
-                || matches!(
-                    node.kind(),
-                    AstKind::TSEnumDeclaration(_) | AstKind::Decorator(_)
-                )
-            {
-                type_until = type_until.max(node.span().end);
-            }
-            if node.span().start >= type_until {
-                survey.read(node, wanted);
-            }
-        }
-        survey
-    }
-
-    fn read(&mut self, node: Node, wanted: &HashSet<Site>) {
-        let whole = node.span();
-        if wanted.contains(&Site::Expression(whole)) && node.is_pure() {
-            let comparison = node
-                .kind()
-                .as_binary_expression()
-                .filter(|it| it.operator.is_compare());
-            self.observables.entry(whole).or_insert(Observable {
-                is_condition: node.is_condition(),
-                operands: comparison.map(|it| [span(&it.left), span(&it.right)]),
-            });
-        }
-        if let Some(function) = node.as_function()
-            && function.block.is_some_and(|it| !it.statements.is_empty())
-            && !function.calls_super()
-        {
-            self.bodies.push(Site::Statement(function.body));
-        }
-        let source = node.tree.source;
-        let mut branch =
-            |decision: Site, code: Site, condition: Span, never, subject: Option<Span>| {
-                let untaken = Untaken {
-                    line: source.line_at(condition.start),
-                    condition: source.slice(condition).trim_end().to_owned(),
-                    never,
-                    subject: subject.map(|it| source.slice(it).to_owned()),
-                };
-                self.branches.push(Branch {
-                    decision,
-                    code,
-                    untaken,
-                });
-            };
-        use Site::{Expression, Statement};
-        let mut when =
-            |test: Span, code: Site, never| branch(Expression(test), code, test, never, None);
-        match node.kind() {
-            AstKind::ExpressionStatement(_) => drop(self.statement_starts.insert(whole.start)),
-            AstKind::IfStatement(it) => {
-                when(span(&it.test), Statement(span(&it.consequent)), Never::True);
-                it.alternate
-                    .iter()
-                    .for_each(|other| when(span(&it.test), Statement(span(other)), Never::False));
-            }
-            AstKind::ConditionalExpression(it) => {
-                when(
-                    span(&it.test),
-                    Expression(span(&it.consequent)),
-                    Never::True,
-                );
-                when(
-                    span(&it.test),
-                    Expression(span(&it.alternate)),
-                    Never::False,
-                );
-            }
-            AstKind::WhileStatement(it) => {
-                when(span(&it.test), Statement(span(&it.body)), Never::True)
-            }
-            AstKind::DoWhileStatement(it) => self.bodies.push(Statement(span(&it.body))),
-            AstKind::ForStatement(it) => self.bodies.push(Statement(span(&it.body))),
-            AstKind::ForOfStatement(it) => {
-                let header = Span::new(whole.start, span(&it.body).start);
-                branch(
-                    Expression(span(&it.right)),
-                    Statement(span(&it.body)),
-                    header,
-                    Never::Entered,
-                    None,
-                );
-            }
-            AstKind::TryStatement(it) if let Some(handler) = &it.handler => {
-                let header = Span::new(span(&**handler).start, span(&*handler.body).start);
-                branch(
-                    Statement(span(&*it.block)),
-                    Statement(span(&*handler.body)),
-                    header,
-                    Never::Entered,
-                    None,
-                );
-            }
-            _ => {}
-        }
     }
 }
