@@ -57,9 +57,9 @@ fn every_report_counts_the_skips_and_an_unreached_finding_names_its_own() {
         let run = Run::of(fang.env("DB_PASSWORD", "qz7-made-up-Kx91"));
         let report = run.exits(0).report();
         assert_eq!(report.mutant("return net / 2")["cached"], is_cached);
-        let why = "code; the suite skips `test_tax.py::test_total` (no host ***), which may";
+        let why = "code; the suite skips `test_tax.py::test_total` (no host ***), which may run it";
         check(&report, "3 tests are skipped", "return net / 2", why);
-        let why = "code; the suite skips `test_fees.py` (slow), which may";
+        let why = "code; the suite skips `test_fees.py` (slow), which may run it";
         check(&report, "test_fees.py (slow)", "return net - 2", why);
     }
     let stored = std::fs::read_to_string(project.root.join(".fang/cache.json")).unwrap();
@@ -83,7 +83,7 @@ fn rusts_ignored_tests_are_skipped_tests() {
     let project = tiny(&[SUM, TEST, IGNORED]);
     let (notice, why) = (
         "1 test is skipped: slow (needs a GPU)",
-        "skips `slow` (needs a GPU), which may",
+        "skips `slow` (needs a GPU), which may run it",
     );
     check(&project.report(RUN), notice, "a + 1", why);
     project
@@ -108,6 +108,6 @@ fn nextest_names_the_tests_that_it_skips() {
         &report,
         "1 test is skipped: slow",
         "a + 1",
-        "filtered out by nextest), which may",
+        "filtered out by nextest), which may run it",
     );
 }

@@ -8,7 +8,7 @@ use oxc_allocator::Allocator;
 use oxc_ast::AstKind;
 use oxc_ast::ast::{Expression, JSXChild, Statement, TSType};
 use oxc_ast_visit::{Visit, walk};
-use oxc_parser::config::TokensParserConfig;
+use oxc_parser::config::RuntimeParserConfig;
 use oxc_parser::{Kind, ParseOptions, Parser};
 use oxc_span::{GetSpan, SourceType};
 
@@ -117,20 +117,23 @@ fn parse<T>(
 ) -> Result<T, Unparsable> {
     let kind = SourceType::from_path(&source.path).unwrap_or(SourceType::tsx());
     let allocator = Allocator::default();
-    // Babel projects keep JSX in `.js` files.
-    let parser = parser(
-        &allocator,
-        &source.text,
-        kind.with_jsx(kind.is_javascript()),
-    );
-    let parsed = parser.with_config(TokensParserConfig).parse();
-    if let Some(error) = parsed.diagnostics.errors().next() {
+    let parse = |tokens| {
+        // Babel projects keep JSX in `.js` files.
+        let parser = parser(
+            &allocator,
+            &source.text,
+            kind.with_jsx(kind.is_javascript()),
+        );
+        parser.with_config(RuntimeParserConfig::new(tokens)).parse()
+    };
+    // oxc's list of tokens fails an assertion of its own on text that does not parse.
+    if let Some(error) = parse(false).diagnostics.errors().next() {
         return Err(Unparsable {
             line: (error.labels.first()).map(|it| source.line_at(it.offset() as usize)),
             reason: format!("does not parse: {}", error.message),
         });
     }
-    let mut lister = Lister::default();
+    let (parsed, mut lister) = (parse(true), Lister::default());
     lister.visit_program(&parsed.program);
     if let Some(offset) = lister.too_deep_at {
         return Err(Unparsable {
