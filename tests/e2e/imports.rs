@@ -247,7 +247,7 @@ fn several_files_and_fangs_own_make_one_report() {
     for (path, bytes) in Project::small().files() {
         project.write(&path, bytes);
     }
-    let own = project.report("run --all --json-out own.json");
+    let own = project.report("run --all --exclude '*.js' --json-out own.json");
     let both = "reports/mutation/mutation.json reports/stryker-incremental.json";
     let whole = project.report(&format!("import {both} own.json"));
     assert_eq!(whole.count("in_scope"), 24 + own.count("in_scope"));

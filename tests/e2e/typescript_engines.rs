@@ -26,8 +26,15 @@ fn stateful(set: &str, script: &str) -> Project {
     project
 }
 
-static BY_REAL_EDITS: LazyLock<Report> =
-    LazyLock::new(|| stateful("current", "jest").report(&format!("{RUN} --engine plain")));
+/// The same tests under Node alone, which starts ten times as quickly as a runner does.
+static BY_REAL_EDITS: LazyLock<Report> = LazyLock::new(|| {
+    let project = stateful(
+        "current",
+        "node --import ./test/globals.mjs test/state.test.js",
+    );
+    project.replace("package.json", "{", r#"{"type": "module","#);
+    project.report(RUN)
+});
 
 fn agrees_with_real_edits(set: &str, script: &str) {
     let project = stateful(set, script);
@@ -185,6 +192,25 @@ fn a_survivor_that_fails_the_commands_type_check_is_unviable() {
             "survived"
         );
     }
+}
+
+#[test]
+fn ts_jest_with_isolated_modules_checks_no_types() {
+    let project = Project::with(&[
+        ("a.ts", "export const size = (a?: string) => a?.length;"),
+        (
+            "a.test.ts",
+            "import { size } from './a'; test('runs', () => void size('a'));",
+        ),
+        (
+            "tsconfig.json",
+            r#"{"compilerOptions": {"strict": true, "isolatedModules": true}}"#,
+        ),
+    ]);
+    let report = project
+        .on_node("current", "jest --preset ts-jest")
+        .report(&format!("{RUN} --operators conditional"));
+    assert_eq!(report.count("survived"), 1);
 }
 
 #[test]

@@ -4,7 +4,9 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
+use regex::{Captures, Regex};
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::Reading;
@@ -139,7 +141,7 @@ impl Content {
             None => Err("is empty".to_owned()),
             Some('{' | '[' | '<') if is_malformed => Err("is not valid UTF-8".to_owned()),
             Some('{') => match serde_json::from_str(&text) {
-                Ok(keys) => Ok(Self::Json(text.into_owned(), keys)),
+                Ok(keys) => Ok(Self::Json(without_lone_surrogates(&text), keys)),
                 Err(error) if error.is_eof() => Err(format!("is truncated: {error}")),
                 Err(error) => Err(format!("is not valid JSON: {error}")),
             },
@@ -148,9 +150,31 @@ impl Content {
     }
 }
 
+/// JavaScript writes half of a character as an escape, as in a test's name, and Rust's text cannot hold it.
+fn without_lone_surrogates(json: &str) -> String {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r"\\\\|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|(\\u[dD][89a-fA-F]..)";
+        Regex::new(pattern).expect("the pattern is valid")
+    });
+    let mend = |it: &Captures| it.get(1).map_or(&it[0], |_| r"\ufffd").to_owned();
+    ESCAPE.replace_all(json, mend).into_owned()
+}
+
 fn oversized(name: &str) -> Error {
     Error::new(
         format!("{name} is larger than the limit of {LARGEST_MIB} MiB"),
         "Run the tool on parts of the project, and import their files together.",
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn half_of_a_character_is_read_as_a_replacement() {
+        let json = br#"{"a": "\ud800 \udc00\ud83d\ude00 \\ud800"}"#;
+        let read: HashMap<String, String> = Input::read(&json[..], "r").unwrap().json().unwrap();
+        assert_eq!(read["a"], "\u{fffd} \u{fffd}😀 \\ud800");
+    }
 }

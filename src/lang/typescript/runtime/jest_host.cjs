@@ -131,7 +131,9 @@ function serve(planned, globalConfig, close) {
     return result;
   }
 
-  const checker = configs.flatMap((it) => it.transform).find(checksTypes);
+  const [checker] = configs.flatMap((config) =>
+    config.transform.filter((/** @type {any[]} */ it) => checksTypes(it, config)),
+  );
   const tsconfig = checker?.[2]?.tsconfig;
   return {
     suite: {
@@ -155,11 +157,16 @@ function serve(planned, globalConfig, close) {
 
 /**
  * @param {any[]} transform A pattern, a transformer's path and its options.
+ * @param {any} config Of its project.
  * @returns {boolean}
  */
-function checksTypes([, path, options]) {
-  const { diagnostics, isolatedModules } = options ?? {};
-  return isTsJest(path) && diagnostics !== false && !diagnostics?.warnOnly && !isolatedModules;
+function checksTypes([, path, options], config) {
+  if (!isTsJest(path) || options?.diagnostics === false || options?.diagnostics?.warnOnly)
+    return false;
+  // The tsconfig can turn the check off too.
+  const { ConfigSet } = require(path);
+  const globals = { "ts-jest": { ...config.globals["ts-jest"], ...options } };
+  return !(ConfigSet && new ConfigSet({ ...config, globals }).isolatedModules);
 }
 
 /**
