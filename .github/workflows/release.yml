@@ -49,7 +49,7 @@ jobs:
           target: ${{ matrix.target }}
           manylinux: "2_28"
           args: --release --out wheels
-      - name: Archive the same binary, and pack it for npm
+      - name: Archive the same binary
         env:
           TARGET: ${{ matrix.target }}
         run: |
@@ -58,7 +58,10 @@ jobs:
           mkdir dist
           cp wheels/*.whl dist
           tar -czf "dist/fang-$TARGET.tar.gz" LICENSE -C "$built" fang
-          .github/npm-package "$built/fang" dist
+      - name: Pack it for npm
+        env:
+          TARGET: ${{ matrix.target }}
+        run: .github/npm-package "target/$TARGET/release/fang" dist
       - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
