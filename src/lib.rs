@@ -1,7 +1,7 @@
 //! Mutation testing for the code you just changed.
 //!
 //! The supported interface is the `fang` command. Each module below may import only from those
-//! declared before it; `docs/architecture.md` has the map.
+//! declared before it; `docs/internals/architecture.md` has the map.
 
 #[cfg(test)]
 mod layering;

@@ -94,7 +94,7 @@ Examples:
 #[derive(Debug, Parser)]
 #[command(name = "fang", version, styles = STYLES, max_term_width = 110, after_help = EXAMPLES)]
 #[command(args_override_self = true, disable_help_flag = true)]
-struct Cli {
+pub(super) struct Cli {
     // The long form would spread the same words over three times the lines.
     /// Print help
     #[arg(long, short, global = true, action = ArgAction::HelpShort)]
@@ -159,7 +159,7 @@ pub struct McpArgs {
 
 #[derive(Args, Clone, Debug)]
 pub struct ConfigArgs {
-    /// Read this file in place of the project's .fang.json
+    /// Read this JSON or TOML file in place of the project's config
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
     /// Take the config's gate and scope settings from REF, so that a change cannot loosen them

@@ -8,6 +8,8 @@ mod doctor;
 mod exit;
 mod import;
 mod init;
+#[cfg(test)]
+mod manual;
 mod output_file;
 mod progress;
 mod publish;

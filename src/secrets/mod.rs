@@ -1,4 +1,4 @@
-//! Keeps secrets out of everything that fang prints or stores. `docs/secrets.md` has the rules.
+//! Keeps secrets out of all that fang prints or stores. `docs/reference/secrets.md` has the rules.
 
 mod files;
 mod observed;

@@ -12,12 +12,12 @@ mod resolve;
 mod resolved;
 mod values;
 
-#[cfg(test)]
-pub use config::schema::schema as config_schema;
 pub use config::{
     ACCEPTED_FILE, BaseConfig, CONFIG_FILE, CONFIG_FILES, Config, key as config_key,
     without_private_value,
 };
+#[cfg(test)]
+pub use config::{policy::is_gate_or_scope, schema::schema as config_schema};
 pub use doctor::diagnose;
 pub use loosening::{Before, Loosening, loosenings};
 pub use nested::Nested;

@@ -78,7 +78,7 @@ impl Nested {
     }
 
     /// Whether the key counts in a folder below the project's.
-    pub(super) fn has_effect(key: &str) -> bool {
+    pub fn has_effect(key: &str) -> bool {
         TEST_KEYS.contains(&key) || GATE_KEYS.contains(&key)
     }
 

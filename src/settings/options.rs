@@ -99,7 +99,7 @@ pub struct AmountOptions {
     /// Test a random sample of N mutants
     #[arg(long, value_name = "N", value_parser = values::positive_count)]
     pub sample: Option<usize>,
-    /// Where a diff changes tests, compare them with the base's on at most N mutants [default: 200]
+    /// Where a diff changes tests, compare them with the base's on at most N mutants; 0 turns this off [default: 200]
     #[arg(long, value_name = "N", value_parser = values::count)]
     pub compare_sample: Option<usize>,
     /// Choose another sample [default: 0]
@@ -130,7 +130,7 @@ pub struct RunnerOptions {
     /// An argument for the test runner, as are those after `--`; repeatable
     #[arg(long, value_name = "ARG", allow_hyphen_values = true, value_parser = values::text)]
     pub test_arg: Vec<String>,
-    /// The Python interpreter [default: the active environment, .venv, then PATH]
+    /// The Python interpreter [default: the active environment, .venv, Poetry's, then PATH]
     #[arg(long, value_name = "EXE")]
     pub python: Option<PathBuf>,
     /// `plain` edits the file and runs the whole suite for each mutant [default: auto]
@@ -143,7 +143,7 @@ pub struct RunnerOptions {
 
 #[derive(Args, Clone, Debug, Default)]
 pub struct RunningOptions {
-    /// Mutants to test at once [default: all cores, as far as memory allows]
+    /// Mutants to test at once, up to 1024 [default: all cores, as far as memory allows]
     #[arg(long, short, value_name = "N", value_parser = values::jobs)]
     pub jobs: Option<usize>,
     /// Time limit for one mutant's tests [default: worked out from the baseline]
@@ -190,7 +190,7 @@ pub struct DiskOptions {
     /// Leave what matches out of the workers' copies; repeatable
     #[arg(long, value_name = "GLOB", value_parser = values::text)]
     pub copy_exclude: Vec<String>,
-    /// Lets mutants write at or below PATH too; repeatable
+    /// Let mutants write at or below PATH too; repeatable
     #[arg(long, value_name = "PATH")]
     pub allow_write: Vec<PathBuf>,
 }
@@ -225,7 +225,7 @@ pub struct CargoOptions {
 
 #[derive(Args, Clone, Debug, Default)]
 pub struct GateOptions {
-    /// Exit 1 when the score is below this
+    /// Exit 1 when the unrounded score is below this
     #[arg(long, value_name = "PERCENT", value_parser = values::percent)]
     pub min_score: Option<f64>,
     /// Report whether the score reaches this; never fails
@@ -240,7 +240,7 @@ pub struct GateOptions {
     /// Exit 1 when more than N changed functions can get their earlier code back without a test failing
     #[arg(long, value_name = "N", value_parser = values::count)]
     pub max_untested_changes: Option<usize>,
-    /// Pass a gate that has fewer than N scored mutants
+    /// Pass a gate that has fewer than N mutants, counting those left out by a budget or a refused write
     #[arg(long, value_name = "N", value_parser = values::count)]
     pub min_mutants: Option<usize>,
     /// Report a failed gate, but never exit 1
@@ -287,7 +287,7 @@ pub struct OutputOptions {
     /// Write no HTML report
     #[arg(long, conflicts_with_all = ["report", "open"])]
     pub no_report: bool,
-    /// Open the HTML report in a browser
+    /// Open the HTML report in $BROWSER, or else the system's browser
     #[arg(long)]
     pub open: bool,
     /// Write an SVG badge

@@ -21,6 +21,7 @@ mod everyday_bugs;
 mod exemptions;
 mod formats;
 mod gates;
+mod getting_started;
 mod history;
 mod ignoring;
 mod import_faults;

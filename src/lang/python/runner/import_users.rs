@@ -1,4 +1,9 @@
 //! Finds the tests that use what each import-time mutant defines.
+//!
+//! A default argument is used by the tests that call its function. A constant, class attribute or
+//! decorator is used by those that run a function of its file which names it, and by the test files
+//! that name it. A top-level call is used by the tests that run any function of its file. A value
+//! that another source names, a function's body and a condition need the whole suite.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};

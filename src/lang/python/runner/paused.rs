@@ -1,4 +1,8 @@
 //! The processes of one worker that wait to be forked.
+//!
+//! Live threads, children, connections or locks force an earlier fork point. A control is forked
+//! from the same process as its mutant, so a stale process kills nothing. If a signal ends a fork,
+//! the suite runs in a fork from before any import, and a new interpreter checks a crash there.
 
 use super::protocol::Collection;
 use super::session::Session;

@@ -3,6 +3,8 @@
 //! Unlike a fixed list of folders, this shows where the baseline writes and what it reads, can
 //! protect one file beside another, and knows of every refusal. It stops accidents, not attacks:
 //! a process could still swap a path between the answer and the call.
+//!
+//! Each stopped call costs microseconds, so the processes of mutants stop only on possible writes.
 
 mod calls;
 mod listener;
