@@ -11,6 +11,7 @@ mod suite;
 pub mod workers;
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 pub use context::Context;
 pub use idle::IdleProcesses;
@@ -49,6 +50,11 @@ pub trait TestRunner: Send + Sync {
     /// Whether `Activation::Reuse` is worth a try for this mutant.
     fn can_reuse(&self, _mutant: &Mutant) -> bool {
         false
+    }
+
+    /// About what a test takes in a run that `is_screening`.
+    fn screening_time(&self, test: usize) -> Duration {
+        self.baseline().tests[test].cost.wall
     }
 
     /// The code that no other edit of one run may touch.

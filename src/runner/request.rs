@@ -26,6 +26,9 @@ pub struct RunRequest<'a> {
     pub is_alone: bool,
     /// If the first test fails, run it on the spot without the mutant, and then with it again.
     pub rechecks: bool,
+    /// The whole suite follows a pass, so selected tests after the first may pass without the test
+    /// framework's hooks. Any failure must still be the framework's own.
+    pub is_screening: bool,
 }
 
 impl<'a> RunRequest<'a> {

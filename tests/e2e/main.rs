@@ -17,6 +17,7 @@ mod database_servers;
 mod databases;
 mod detection;
 mod diffs;
+mod direct_calls;
 mod everyday_bugs;
 mod exemptions;
 mod formats;

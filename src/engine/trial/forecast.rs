@@ -64,7 +64,9 @@ impl Judge<'_> {
         let trial = |tests: &[usize]| {
             let all = self.usual_cost(Some(tests)).wall.as_secs_f64();
             let kill = RUNS_FOR_A_KILL * all / tests.len().max(1) as f64;
-            OVERHEAD_SECONDS + (1.0 - SURVIVING) * kill + SURVIVING * all
+            OVERHEAD_SECONDS
+                + (1.0 - SURVIVING) * kill
+                + SURVIVING * self.screening_time(tests).as_secs_f64()
         };
         let early = self.early.get(&mutant.id);
         let (kind, seconds, is_grouped) = match self.coverage(mutant) {
@@ -72,9 +74,9 @@ impl Judge<'_> {
             Coverage::Tests(tests) if !tests.is_empty() => {
                 (Kind::CoveringTests, trial(&tests), true)
             }
-            Coverage::AtImport(users) => match self.may_group(&users) {
-                true => (Kind::AtImport, start_up + trial(&users.tests), true),
-                false => (Kind::AtImport, start_up + SURVIVING * 2.0 * suite, false),
+            Coverage::AtImport(users) => match self.tests_before_group(&users) {
+                Some(tests) => (Kind::AtImport, start_up + trial(&tests), true),
+                None => (Kind::AtImport, start_up + SURVIVING * 2.0 * suite, false),
             },
             // A kill is two runs that end halfway, and a control.
             Coverage::Unknown => (Kind::WholeSuite, (2.0 - SURVIVING) * suite, false),

@@ -141,6 +141,11 @@ impl<'a> Judge<'a> {
             })
     }
 
+    /// About what the tests take in a trial that a confirmation follows.
+    pub(super) fn screening_time(&self, tests: &[usize]) -> Duration {
+        tests.iter().map(|&it| self.runner.screening_time(it)).sum()
+    }
+
     pub(super) fn run(
         &self,
         thread: usize,
@@ -190,6 +195,8 @@ impl<'a> Judge<'a> {
                 attempt: options.attempt,
                 is_alone: is_alone || takes_all,
                 rechecks: options.rechecks,
+                is_screening: !options.is_control
+                    && (experiment.mutants.iter()).all(|it| self.around.must_confirm(it)),
             };
             let worker = thread % capabilities.workers;
             let run = || twice(|| self.runner.run(worker, &request));

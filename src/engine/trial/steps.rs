@@ -88,10 +88,9 @@ impl Judge<'_> {
             {
                 None
             }
-            Coverage::AtImport(it) if self.may_group(&it) => Some(it.tests.to_vec()),
             Coverage::AtImport(it) => {
                 users = it;
-                None
+                self.tests_before_group(&users)
             }
             Coverage::Unknown => None,
         };
@@ -117,8 +116,11 @@ impl Judge<'_> {
             self.order.keep_guesses(&mut tests);
         }
         if users.run_it_again {
-            tests.retain(|it| users.tests.binary_search(it).is_ok());
-            tests = self.search_live(thread, mutant, tests)?;
+            let mut own = tests.clone();
+            own.retain(|it| users.tests.binary_search(it).is_ok());
+            let suspects = self.search_live(thread, mutant, own)?;
+            tests.retain(|it| covering.is_some() && !suspects.contains(it));
+            tests.splice(..0, suspects);
         }
         let judgement = match self.try_reused(thread, mutant, effects, &tests)? {
             Reused::Detected(detection) => Judgement::Detected(detection),
@@ -175,7 +177,7 @@ impl Judge<'_> {
     fn is_most_of_suite(&self, tests: &[usize]) -> bool {
         let most = self.runner.baseline().wall.mul_f64(LARGEST_SHARE);
         !self.runner.capabilities().isolates_tests
-            && self.usual_cost(Some(tests)).wall >= most.max(LONG_TRIAL)
+            && self.screening_time(tests) >= most.max(LONG_TRIAL)
     }
 
     /// For an edit of long-lived state, the tests that may get what `covering` have stored. Finding
@@ -206,12 +208,15 @@ impl Judge<'_> {
         )
     }
 
-    /// Whether a mutant that runs at import and passes these tests may be confirmed with others.
-    pub(super) fn may_group(&self, users: &Users) -> bool {
+    /// The tests that a mutant which runs at import must pass to be confirmed with others. `None` if
+    /// the whole suite costs little more.
+    pub(super) fn tests_before_group(&self, users: &Users) -> Option<Vec<usize>> {
+        let tests = match users.are_all_known {
+            true => users.tests.to_vec(),
+            false => (0..self.runner.baseline().tests.len()).collect(),
+        };
         let most = self.time_of_tests.mul_f64(LARGEST_SHARE);
-        self.around.confirms
-            && users.are_all_known
-            && self.usual_cost(Some(&users.tests)).wall <= most
+        (self.around.confirms && self.screening_time(&tests) <= most).then_some(tests)
     }
 
     /// Unless `tests` `are_all` that can notice the mutant directly, the whole suite follows them.
@@ -368,8 +373,10 @@ impl Judge<'_> {
                 Vec::from_iter(self.order.position(&detection.test))
             }
             (_, Coverage::Tests(tests)) => tests,
-            (_, Coverage::AtImport(users)) if self.may_group(&users) => users.tests.to_vec(),
-            (_, Coverage::AtImport(_)) => return self.time_of_tests,
+            (_, Coverage::AtImport(users)) => match self.tests_before_group(&users) {
+                Some(tests) => tests,
+                None => return self.time_of_tests,
+            },
             _ => Vec::new(),
         };
         self.usual_cost(Some(&tests)).wall

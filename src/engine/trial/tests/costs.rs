@@ -106,6 +106,19 @@ fn a_survivor_that_most_of_a_slow_suite_covers_meets_that_only_once() {
 }
 
 #[test]
+fn survivors_whose_users_are_unknown_share_a_suite_where_screening_is_quick() {
+    let whole_runs = |screens_quickly| {
+        let judged = judge(&Model {
+            screens_quickly,
+            ..model(ModelTest::default(), vec![at_import(None, false); 6])
+        });
+        assert_eq!(judged.verdicts[5], Verdict::Survived { confirmed: true });
+        judged.log.whole_runs.len()
+    };
+    assert_eq!([whole_runs(true), whole_runs(false)], [1, 6]);
+}
+
+#[test]
 fn a_later_reader_of_a_cached_result_kills_without_a_run_of_the_suite() {
     let cached = ModelMutant {
         covered_by: (0..10).collect(),

@@ -33,6 +33,8 @@ pub struct Model {
     pub likely_tests: usize,
     /// Whether the baseline says that each test takes a second.
     pub has_slow_tests: bool,
+    /// Whether the runner says that screening takes a quarter of the time.
+    pub screens_quickly: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -289,6 +291,7 @@ impl FakeRunner<'_> {
             attempt: Attempt::First,
             is_alone: false,
             rechecks: false,
+            is_screening: false,
         };
         let result = self.run(0, &request).unwrap();
         let coverage = result
@@ -409,6 +412,10 @@ impl TestRunner for FakeRunner<'_> {
             cause: "it has no switch".into(),
             next_step: "Wait.".into(),
         })
+    }
+
+    fn screening_time(&self, test: usize) -> Duration {
+        self.baseline.tests[test].cost.wall / if self.model.screens_quickly { 4 } else { 1 }
     }
 
     fn can_reuse(&self, mutant: &Mutant) -> bool {

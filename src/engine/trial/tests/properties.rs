@@ -61,7 +61,8 @@ fn steady_model(mutants: usize) -> impl Strategy<Value = Model> {
         TESTS,
     );
     let engine = select(vec![Engine::Forking, Engine::Switching, Engine::Shell]);
-    (tests, vec(mutant(mutants), mutants), engine).prop_map(|(tests, mutants, engine)| {
+    let parts = (tests, vec(mutant(mutants), mutants), engine, any::<bool>());
+    parts.prop_map(|(tests, mutants, engine, screens_quickly)| {
         let test =
             |(position, (needs, runs_only_once, cycle)): (usize, (Option<usize>, bool, usize))| {
                 ModelTest {
@@ -75,6 +76,7 @@ fn steady_model(mutants: usize) -> impl Strategy<Value = Model> {
             tests: tests.into_iter().enumerate().map(test).collect(),
             mutants,
             engine,
+            screens_quickly,
             ..Model::default()
         }
     })

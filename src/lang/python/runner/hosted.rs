@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::measurements::Measurements;
 use super::paused::ForkPoint;
@@ -70,6 +71,7 @@ impl<'a> HostedRunner<'a> {
         let runs_in_tests = |it: &&Mutant| self.measured.covering(&self.probes, it).is_some();
         let config = || RunConfig {
             tests: request.tests.map(|it| it.iter().map(name).collect()),
+            direct_but: self.measured.direct_but(request),
             left_out: request.left_out.iter().map(|it| &*it.name).collect(),
             clones: request.mutants.iter().all(runs_in_tests),
             hits: group_probes.map(|_| hits.as_path()),
@@ -314,6 +316,12 @@ impl TestRunner for HostedRunner<'_> {
             .number(mutant)
             .map(|it| &self.measured.reach[it]);
         reach.is_some_and(|it| !it.at_import && !it.in_shared_fixture)
+    }
+
+    /// Direct calls of quick tests take a tenth to a third of the time.
+    fn screening_time(&self, test: usize) -> Duration {
+        let test = &self.measured.tests[test];
+        test.cost.wall / if test.gains_by_direct_call() { 4 } else { 1 }
     }
 
     fn claim(&self, mutant: &Mutant) -> Span {

@@ -7,7 +7,10 @@ use std::time::Duration;
 use super::probes::Probes;
 use super::protocol::Preload;
 use crate::model::{Mutant, SkippedTest};
-use crate::runner::Cost;
+use crate::runner::{Cost, RunRequest};
+
+/// pytest's hooks take about 0.5 ms of it.
+const QUICK_TEST: Duration = Duration::from_millis(4);
 
 #[derive(Clone, Debug, Default)]
 pub struct Measurements {
@@ -44,9 +47,18 @@ pub struct MeasuredTest {
     pub file: Option<String>,
     /// Its file, relative to the repository's root.
     pub source: Option<PathBuf>,
+    /// Whether it can be called without pytest's hooks.
+    pub is_direct: bool,
     pub cost: Cost,
     /// The sites that it executes itself, and not through an import or a shared fixture.
     pub own_sites: Vec<usize>,
+}
+
+impl MeasuredTest {
+    /// A slow test would gain little, and run twice if it fails.
+    pub fn gains_by_direct_call(&self) -> bool {
+        self.is_direct && self.cost.cpu <= QUICK_TEST && self.cost.wall <= 10 * QUICK_TEST
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -135,6 +147,15 @@ impl Measurements {
     pub fn covering(&self, probes: &Probes, mutant: &Mutant) -> Option<&[usize]> {
         let reach = &self.reach[probes.number(mutant)?];
         (!reach.at_import).then_some(&reach.tests)
+    }
+
+    /// As `RunConfig::direct_but`.
+    pub fn direct_but(&self, request: &RunRequest) -> Option<Vec<&str>> {
+        let tests = request.tests.filter(|_| request.is_screening)?;
+        let (direct, others): (Vec<_>, Vec<_>) = (tests.iter())
+            .map(|&it| &self.tests[it])
+            .partition(|it| it.gains_by_direct_call());
+        (!direct.is_empty()).then(|| others.iter().map(|it| &*it.name).collect())
     }
 
     pub fn position(&self, test: &str) -> Option<usize> {

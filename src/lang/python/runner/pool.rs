@@ -34,6 +34,7 @@ const RUNTIME: &[(&str, &str)] = embed![
     "_fang/module_state.py",
     "_fang/observer.py",
     "_fang/probe.py",
+    "_fang/pytest_direct.py",
     "_fang/pytest_runner.py",
     "_fang/pytest_savings.py",
     "_fang/recorder.py",

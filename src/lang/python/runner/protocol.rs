@@ -19,7 +19,7 @@ pub type Pattern = (String, i64);
 pub struct Preload {
     /// Those outside the project that tests import as they run.
     pub modules: Vec<String>,
-    /// Those that imports compile.
+    /// Those that imports and tests compile.
     pub patterns: Vec<Pattern>,
 }
 
@@ -92,6 +92,8 @@ pub struct RunConfig<'a> {
     pub stop_after: Option<&'a Path>,
     pub collect_only: Option<&'a Collection>,
     pub tests: Option<Vec<&'a str>>,
+    /// If not `None`, selected tests other than these may be called without pytest's hooks.
+    pub direct_but: Option<Vec<&'a str>>,
     /// If not empty, a run of the whole suite has only the tests that are named like one of these.
     pub named_like: &'a [String],
     /// After this many failed tests, the next one ends the run.
@@ -128,6 +130,8 @@ pub struct Collection {
 #[derive(Serialize)]
 pub struct Trial<'a> {
     pub tests: Vec<&'a str>,
+    /// As in `RunConfig`.
+    pub direct_but: Option<Vec<&'a str>>,
     pub path: PathBuf,
     pub swap: Option<Swap>,
     /// The probe that the swap holds.
@@ -182,14 +186,15 @@ pub enum Message {
         count: usize,
         /// Whether only a share of them runs.
         is_split: bool,
-        /// Those that were compiled so far.
-        patterns: Vec<Pattern>,
     },
     Test {
         name: String,
         /// Only in a recorded run: the runner's name for its file, and that file's path.
         file: Option<String>,
         source: Option<PathBuf>,
+        /// Likewise, whether it could be called without pytest's hooks.
+        #[serde(default)]
+        is_direct: bool,
         cpu: f64,
     },
     /// A test, a class or a file. Only in a recorded run.
@@ -216,6 +221,8 @@ pub enum Message {
     Modules {
         paths: Vec<PathBuf>,
         late: Vec<String>,
+        /// Those that `re` has compiled.
+        patterns: Vec<Pattern>,
     },
     Failed {
         name: String,

@@ -90,16 +90,16 @@ impl<'a> Recording<'a> {
                 let relative = relative.map(|it| it.to_string_lossy().into_owned());
                 self.measured.read_as_text.extend(relative);
             }
-            Message::Collected {
-                count,
-                is_split,
-                patterns,
-            } => {
-                self.measured.preload.patterns.clone_from(patterns);
+            Message::Collected { count, is_split } => {
                 (self.collected, self.measured.is_split) = (*count, *is_split);
                 self.is_collected = true;
             }
-            Message::Modules { paths, late } => {
+            Message::Modules {
+                paths,
+                late,
+                patterns,
+            } => {
+                self.measured.preload.patterns.clone_from(patterns);
                 self.modules.clone_from(paths);
                 self.measured.modules = paths.iter().filter_map(|it| self.relative(it)).collect();
                 self.measured.preload.modules.clone_from(late);
@@ -118,6 +118,7 @@ impl<'a> Recording<'a> {
                 name,
                 file,
                 source,
+                is_direct,
                 cpu,
             } => {
                 self.end_step(seconds(*cpu));
@@ -130,6 +131,7 @@ impl<'a> Recording<'a> {
                         name: name.clone(),
                         file: file.clone(),
                         source,
+                        is_direct: *is_direct,
                         cost: Cost::default(),
                         own_sites: Vec::new(),
                     });

@@ -52,6 +52,7 @@ pub fn run(
     kept.take_if(|it| it.last_mutant != mutant.id && (it.is_old() || has_new_files(worker)));
     let mut trial = Trial {
         tests: tests.iter().map(|&it| &*measured.tests[it].name).collect(),
+        direct_but: measured.direct_but(request),
         path: worker.copy.locate(mutant.path()),
         swap: (!request.is_control).then(|| swap(worker, probes, &probed, mutant)),
         site,

@@ -187,16 +187,17 @@ impl Worker {
             plain: source.text.clone(),
         };
         let swappable = &Vec::from_iter(self.probes.iter().map(file));
-        let modules = self.preload.modules.clone();
+        let Preload { modules, patterns } = &*self.preload.clone();
         let mut pause = |preload| {
             let config = RunConfig {
                 swappable,
                 preload,
+                patterns,
                 ..config.clone()
             };
             Ok(self.pause(&ForkPoint::Probed, &config, watch)?.0)
         };
-        match pause(&modules)? {
+        match pause(modules)? {
             // A preloaded module may be what started a thread.
             Err(_) if !modules.is_empty() => pause(&[]),
             paused => Ok(paused),

@@ -21,7 +21,7 @@ from _fang import deadlock, forking, importlib_bootstrap, probe, selection
 from _fang.recorder import EVERY_TEST, THIS_TEST, Recorder
 from _fang.reuse import ReusedProcess
 from _fang.swap import LiveFunctions
-from _fang.wire import RunConfig, Setup, Wire, printable
+from _fang.wire import RunConfig, Setup, Trial, Wire, printable
 
 Test = TypeVar("Test")
 _DETAIL_LENGTH = 200
@@ -96,6 +96,7 @@ class Driver:
                 "modules",
                 paths=[printable(path) for path in files.values()],
                 late=[printable(name) for name in late if not self._is_in_copy(files[name])],
+                patterns=_compiled_patterns(),
             )
         self._wire.send("finished", cpu=process_time())
         return 0 if code == 1 and self._tolerated and not self.has_failed else code
@@ -103,6 +104,7 @@ class Driver:
     def _take(self, wire: Wire, config: RunConfig) -> None:
         self._wire = wire
         self.config = config
+        self._allow_direct_calls(config["direct_but"])
         wire.send("hello", pid=getpid())
         self.recorder = None
         if config["hits"]:
@@ -116,6 +118,9 @@ class Driver:
             sys.addaudithook(self._note_reading)
         if refusal := config["swap"] and self._functions.swap(config["swap"]):
             self._give_up(refusal)
+
+    def _allow_direct_calls(self, but: list[str] | None) -> None:
+        self._direct_but = None if but is None else set(but)
 
     def _note_reading(self, event: str, arguments: tuple[object, ...]) -> None:
         """A test that reads a source can notice an edit that it never runs."""
@@ -234,8 +239,7 @@ class Driver:
         if self.recorder:
             self.recorder.flush()
             self._collected_modules = set(sys.modules)
-            is_split, patterns = bool(part and unit_of), _compiled_patterns()
-            self._wire.send("collected", count=len(by_name), is_split=is_split, patterns=patterns)
+            self._wire.send("collected", count=len(by_name), is_split=bool(part and unit_of))
         if self.config["tests"] is None:
             wanted = selection.named_like(by_name, self.config["named_like"])
             left_out = {*self.config["left_out"], *by_name.keys() - wanted}
@@ -251,14 +255,15 @@ class Driver:
     def serve(self, run_tests: Callable[[list[Any]], object]) -> None:
         """For a reused process. `run_tests` must heed `should_stop`."""
 
-        def run_named(names: list[str]) -> None:
-            self.has_failed = False
+        def run_trial(trial: Trial) -> None:
+            self.has_failed, names = False, trial["tests"]
+            self._allow_direct_calls(trial["direct_but"])
             if not all(name in self._by_name for name in names):
                 self._give_up()
             run_tests([test for name in names for test in self._by_name[name]])
 
         self._reused = ReusedProcess(self._wire, self._functions, self.config["hits"] or "")
-        self._reused.serve(run_named)
+        self._reused.serve(run_trial)
 
     @property
     def should_stop(self) -> bool:
@@ -268,14 +273,20 @@ class Driver:
     def runs_whole_suite(self) -> bool:
         return self.config["tests"] is None
 
-    def start_test(self, test_id: str, file: str | None, source: object) -> None:
+    def may_call_directly(self, test_id: str) -> bool:
+        return self._direct_but is not None and self.name(test_id) not in self._direct_but
+
+    def start_test(
+        self, test_id: str, file: str | None, source: object, is_direct: bool = False
+    ) -> None:
         """`file` is the runner's own name for `source`, if it can collect that alone."""
         self._started.add(test_id)
-        places = {}
+        facts: dict[str, object] = {}
         if self.recorder:
             self.recorder.enter(THIS_TEST)
-            places = {"file": file and printable(file), "source": printable(str(source))}
-        self._wire.send("test", name=self.name(test_id), cpu=process_time(), **places)
+            file, source = file and printable(file), printable(str(source))
+            facts = {"file": file, "source": source, "is_direct": is_direct}
+        self._wire.send("test", name=self.name(test_id), cpu=process_time(), **facts)
 
     def end_test(self) -> None:
         if self.recorder:

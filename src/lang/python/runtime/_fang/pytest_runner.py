@@ -11,7 +11,7 @@ from typing import Any
 import pytest
 from _pytest.assertion.rewrite import AssertionRewritingHook
 
-from _fang import importlib_bootstrap, pytest_savings
+from _fang import importlib_bootstrap, pytest_direct, pytest_savings
 from _fang.driver import Driver
 from _fang.recorder import Recorder
 
@@ -52,6 +52,7 @@ class Plugin:
         # Whether a failure leaves it to the caller to end the process.
         self._survives_failure = False
         self._has_own_hooks: bool | None = None
+        self._has_direct_calls = False
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(
@@ -132,6 +133,7 @@ class Plugin:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> None:
+        self._has_direct_calls = pytest_direct.are_possible(session)
         items = self._driver.select((item.nodeid, item) for item in session.items)
         # Doctests, and the checks that linters' plugins add, come from sources.
         functions = (it for it in session.items if isinstance(it, pytest.Function))
@@ -154,11 +156,28 @@ class Plugin:
 
     def _run(self, items: list[Any]) -> None:
         for item, next_item in zip(items, [*items[1:], None]):
-            item.config.hook.pytest_runtest_protocol(item=item, nextitem=next_item)
-            # They hold the test's output.
-            getattr(item, "_report_sections", []).clear()
+            # The first is the likeliest to fail.
+            if item is items[0] or not self._passes_directly(item, next_item):
+                if self._has_direct_calls:
+                    # Finding its line takes a tenth of a quick test's time, and nothing reads it.
+                    vars(item).setdefault("location", (_file(item), None, item.name))
+                item.config.hook.pytest_runtest_protocol(item=item, nextitem=next_item)
+                # They hold the test's output.
+                getattr(item, "_report_sections", []).clear()
             if self._driver.should_stop:
                 return _tear_down(item.session)
+
+    def _can_call_directly(self, item: pytest.Item) -> bool:
+        return self._has_direct_calls and pytest_direct.fits(item)
+
+    def _passes_directly(self, item: pytest.Item, next_item: pytest.Item | None) -> bool:
+        if not (self._driver.may_call_directly(item.nodeid) and self._can_call_directly(item)):
+            return False
+        self._driver.start_test(item.nodeid, None, None)
+        if not pytest_direct.passes(item, next_item):
+            return False
+        self._driver.end_test()
+        return True
 
     def _serve(self, session: Any) -> None:
         """The session's fixtures, such as a database, last as long as this process."""
@@ -176,7 +195,8 @@ class Plugin:
     def pytest_runtest_protocol(self, item: Any) -> Generator[None, Any, None]:
         # Formatting a traceback costs more than most tests do.
         item.repr_failure = item._repr_failure_py = _exception_name
-        self._driver.start_test(item.nodeid, _file(item), _path(item))
+        is_direct = bool(self._driver.recorder) and self._can_call_directly(item)
+        self._driver.start_test(item.nodeid, _file(item), _path(item), is_direct)
         yield
         self._driver.end_test()
         if self._driver.has_failed and not self._survives_failure:

@@ -24,7 +24,7 @@ class ReusedProcess:
         self._site: int | None = None
         self.has_missed_edit = False
 
-    def serve(self, run_tests: Callable[[list[str]], object]) -> None:
+    def serve(self, run_tests: Callable[[Trial], object]) -> None:
         """Returns once fang has no more trials, or this process is of no more use."""
         restore_generators = _saved_generators()
         while not self.has_missed_edit:
@@ -44,7 +44,7 @@ class ReusedProcess:
             self.has_missed_edit |= not self._hits[self._site]
             self._hits[self._site] = 0
 
-    def _run(self, trial: Trial, run_tests: Callable[[list[str]], object]) -> str | None:
+    def _run(self, trial: Trial, run_tests: Callable[[Trial], object]) -> str | None:
         """Gives the event that says why it cannot."""
         file = self._functions.files.get(trial["path"])
         if not file:
@@ -54,14 +54,14 @@ class ReusedProcess:
         take_hits(self._hits)
         if not trial["swap"]:
             file.use_probes(True)
-            run_tests(trial["tests"])
+            run_tests(trial)
             file.use_probes(False)
             self._wire.send("hits", sites=take_hits(self._hits), owners=[EVERY_TEST])
             return None
         if refusal := self._functions.swap(trial["swap"]):
             return refusal
         self._site = trial["site"]
-        run_tests(trial["tests"])
+        run_tests(trial)
         self._site = None
         self._functions.toggle()
         return None

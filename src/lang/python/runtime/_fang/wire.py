@@ -62,6 +62,8 @@ class Trial(TypedDict):
     """A run in a reused process. Without a swap it is a control, with the probes of `path`."""
 
     tests: list[str]
+    # As in `RunConfig`.
+    direct_but: list[str] | None
     path: str
     swap: Swap | None
     # The probe that the swap holds.
@@ -88,7 +90,9 @@ class RunConfig(TypedDict):
     collect_only: Collection | None
     # None runs the whole suite in its own order.
     tests: list[str] | None
-    # If not empty, such a run has only the tests that are named like one of these.
+    # If not None, selected tests other than these may be called without pytest's hooks.
+    direct_but: list[str] | None
+    # If not empty, a run of the whole suite has only the tests that are named like one of these.
     named_like: list[str]
     # After this many failed tests, the next one ends the run.
     tolerated_failures: int

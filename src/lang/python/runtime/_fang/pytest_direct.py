@@ -1,0 +1,88 @@
+"""Calls quick tests without pytest's hooks and reports, which cost up to ten times as much.
+
+Only a clean pass counts. Anything else runs again through pytest's own protocol.
+"""
+
+from __future__ import annotations
+
+import inspect
+import os
+import warnings
+from typing import Any
+
+import pytest
+
+_HOOKS_AROUND_A_TEST = (
+    *(f"pytest_runtest_{it}" for it in ("protocol", "setup", "call", "teardown", "makereport")),
+    *(f"pytest_runtest_{it}" for it in ("logstart", "logreport", "logfinish")),
+    "pytest_pyfunc_call",
+)
+# These leave a plain, synchronous test alone. Any other may guard it, as by blocking the network.
+_KNOWN_PLUGINS = frozenset(
+    {"_fang", "_pytest", "anyio", "pytest_cov", "_hypothesis_pytestplugin", "xdist"}
+)
+# These take their values from the hooks.
+_HOOKED_FIXTURES = frozenset(
+    {"caplog", "capfd", "capfdbinary", "capsys", "capsysbinary", "capteesys", "subtests"}
+    | {"tmp_path", "tmpdir"}
+)
+# Code reads it to tell that it is under test.
+_CURRENT_TEST = "PYTEST_CURRENT_TEST"
+
+
+def are_possible(session: pytest.Session) -> bool:
+    # Before version 8, pytest's own hooks also ran methods that are named as nose has them.
+    if getattr(pytest, "version_tuple", (0,))[0] < 8 or not hasattr(
+        pytest.Function, "_initrequest"
+    ):
+        return False
+    callers = (getattr(session.config.hook, name) for name in _HOOKS_AROUND_A_TEST)
+    modules = (hook.function.__module__ for it in callers for hook in it.get_hookimpls())
+    return all(str(it).partition(".")[0] in _KNOWN_PLUGINS for it in modules)
+
+
+def fits(item: Any) -> bool:
+    """A mark may skip the test, or turn its result round."""
+    return (
+        type(item) is pytest.Function
+        and all(mark.name in ("parametrize", "usefixtures") for mark in item.iter_markers())
+        and _HOOKED_FIXTURES.isdisjoint(item.fixturenames)
+        and not hasattr(item.obj, "hypothesis")
+        and not inspect.iscoroutinefunction(item.obj)
+    )
+
+
+def passes(item: Any, next_item: Any) -> bool:
+    """False also after a warning, which the project's filters may make an error."""
+    state = item.session._setupstate
+    os.environ[_CURRENT_TEST] = f"{item.nodeid} (call)".replace("\0", "(null)")
+    with warnings.catch_warnings(record=True) as warned:
+        warnings.simplefilter("always")
+        try:
+            try:
+                result = _call(item, state)
+            finally:
+                state.teardown_exact(next_item)
+        except BaseException:
+            return False
+        finally:
+            item._request, item.funcargs = False, None
+            os.environ.pop(_CURRENT_TEST, None)
+    return result is None and not warned
+
+
+def _call(item: Any, state: Any) -> object:
+    info = item._fixtureinfo
+    if all(_is_parameter(info.name2fixturedefs.get(name)) for name in item.fixturenames):
+        state.setup(item.parent)
+        values = item.callspec.params if item.fixturenames else {}
+    else:
+        item._initrequest()
+        state.setup(item)
+        values = item.funcargs
+    return item.obj(**{name: values[name] for name in info.argnames})
+
+
+def _is_parameter(definitions: Any) -> bool:
+    """pytest hands each value of `parametrize` through a fixture, unless that is `indirect`."""
+    return bool(definitions) and definitions[-1].func.__name__ == "get_direct_param_fixture_func"
