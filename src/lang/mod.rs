@@ -1,5 +1,6 @@
 //! The one seam between languages. A new language is a new folder and an entry in `LANGUAGES`.
 
+mod benchmarks;
 mod command_line;
 mod effect_graph;
 #[cfg(any(test, fuzzing))]

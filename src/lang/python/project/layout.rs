@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::TestFiles;
 use super::file_names::{file_name, is_python, is_test};
+use crate::lang::benchmarks::{BENCHMARK, is_benchmark};
 use crate::lang::generated::{GENERATED, is_mark};
 use crate::lang::python::mutate::Summary;
 use crate::lang::text::text_of;
@@ -50,6 +51,8 @@ pub fn left_alone(
         Some((SkipKind::Excluded, MIGRATION))
     } else if is_generated(&file.path, &text) {
         Some((SkipKind::Excluded, GENERATED))
+    } else if is_benchmark(&settings.project, &file.path, MANIFESTS) {
+        Some((SkipKind::Excluded, BENCHMARK))
     } else {
         let is_module = settings
             .project
