@@ -1,14 +1,10 @@
 //! `fang accept`.
 
-use std::fs::File;
-use std::path::Path;
-
 use super::args::{self, AcceptArgs};
-use super::output_file::OutputFile;
 use super::publish::configure;
 use super::run::{stop_on_signals, unless_interrupted};
 use super::{Console, Exit};
-use crate::model::{Acceptance, Error, IoContext, Report, Result, Status};
+use crate::model::{Acceptance, Result};
 use crate::sandbox::Stop;
 use crate::settings::{ACCEPTED_FILE, Amount, Options, ScopeSettings, Settings};
 use crate::{engine, store};
@@ -22,35 +18,15 @@ pub fn accept(args: &AcceptArgs, console: &mut Console) -> Result<Exit> {
         return unless_interrupted(prune(settings, &stop, *console), &stop, *console);
     };
     let report = store::last_run(project)?;
-    let entries = args.ids.iter().map(|id| entry(&report, id, reason));
+    let entries = args
+        .ids
+        .iter()
+        .map(|id| Acceptance::of(&report, id, reason));
     let entries = entries.collect::<Result<Vec<_>>>()?;
-    update(project, |old| [entries.clone(), old].concat())?;
+    store::update_accepted(project, |old| [entries.clone(), old].concat())?;
     let closing =
         format!("Commit {ACCEPTED_FILE}. Later runs report these as ignored, outside the score.");
     print(*console, "Accepted", &entries, &closing)
-}
-
-fn entry(report: &Report, id: &str, reason: &str) -> Result<Acceptance> {
-    let mutant = report.require(id)?;
-    if let Some(origin) = &mutant.origin {
-        return Err(Error::new(
-            format!("mutant {id} comes from {}", origin.tool),
-            "Turn it off in that tool, or leave its file out with --exclude.",
-        ));
-    }
-    let anchor = mutant.anchor.clone().ok_or_else(|| {
-        let fate = match mutant.status {
-            status if status.is_detected() => "the tests detect it",
-            Status::NotRun => "the last run ended before it",
-            _ => "it is outside the score",
-        };
-        Error::new(
-            format!("mutant {id} is no survivor: {fate}"),
-            "Accept only mutants that `fang report` shows as survived or unreached.",
-        )
-    })?;
-    let reason = reason.to_owned();
-    Ok(Acceptance { anchor, reason })
 }
 
 /// Looks at every file that has an entry, whatever the config's scope.
@@ -78,7 +54,7 @@ fn prune(mut settings: Settings, stop: &Stop, console: Console) -> Result<Exit> 
         return print(console, "", &[], "No entry is stale.");
     }
     let is_kept = |entry: &Acceptance| stale.iter().all(|stale| stale.anchor != entry.anchor);
-    update(&settings.project, |old| {
+    store::update_accepted(&settings.project, |old| {
         old.into_iter().filter(is_kept).collect()
     })?;
     print(
@@ -87,14 +63,6 @@ fn prune(mut settings: Settings, stop: &Stop, console: Console) -> Result<Exit> 
         &stale,
         &format!("Commit {ACCEPTED_FILE}."),
     )
-}
-
-fn update(project: &Path, change: impl FnOnce(Vec<Acceptance>) -> Vec<Acceptance>) -> Result<()> {
-    // Two calls at once must not lose an entry. Without locks, the write is still atomic.
-    let folder = File::open(project).or_cannot("open", project)?;
-    let _ = folder.lock();
-    let text = store::accepted_text(change(store::accepted(project)?))?;
-    OutputFile::check(&project.join(ACCEPTED_FILE))?.write(&text)
 }
 
 fn print(console: Console, verb: &str, entries: &[Acceptance], closing: &str) -> Result<Exit> {

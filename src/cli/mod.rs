@@ -10,7 +10,6 @@ mod import;
 mod init;
 #[cfg(test)]
 mod manual;
-mod output_file;
 mod progress;
 mod publish;
 mod render;

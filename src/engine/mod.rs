@@ -16,6 +16,7 @@ pub mod regions;
 mod retest;
 mod side_run;
 mod skipped_tests;
+mod staged;
 mod test_files;
 mod trial;
 
@@ -34,7 +35,7 @@ use plan::exempt::brought;
 #[cfg(any(test, fuzzing))]
 pub use plan::exempt::fuzz;
 use plan::nested;
-pub use propose::{Proposal, try_edit};
+pub use propose::{Proposal, try_edits};
 
 pub type Emit<'a> = &'a (dyn Fn(Event) + Sync);
 

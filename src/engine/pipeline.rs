@@ -9,7 +9,7 @@ use super::clock::PhaseClock;
 use super::plan::{self, nested};
 use super::{
     Emit, Mode, compare, conditional, delegate, gated, measure, pool, retest, skipped_tests,
-    test_files,
+    staged, test_files,
 };
 use crate::lang::Context;
 use crate::model::{Error, Event, Phase, Report, Result, Timings};
@@ -102,6 +102,7 @@ fn own_report(
         .filter(|_| is_of_a_change)
         .collect();
     let skipped = skipped_tests::announce(&plan, &context);
+    let files_read = std::mem::take(&mut plan.files_read);
     let mut report = assemble::report(plan, &scope, change.is_some(), settings, cut);
     skipped_tests::name_in_findings(&skipped, &mut report.mutants, &context)?;
     (report.test_functions, report.exemptions) = (test_functions, exemptions);
@@ -119,6 +120,13 @@ fn own_report(
         compare_tests(&scope, change, &mut report, timed)?;
         report.lost_kill_files = compare::files(&report.lost_kills, &context);
         report.interrupted |= stop.signal().is_some() && !is_whole(&report);
+        staged::note_unstaged(
+            &mut report,
+            &scope,
+            &files_read,
+            !imported.is_empty(),
+            &context,
+        )?;
     }
     let cut = cut.or_else(|| report.partial.then(cause));
     let reason = || assemble::reason(&report, scope.is_diff, mode, cut).to_owned();

@@ -1,15 +1,14 @@
-//! The verdict on an edit that somebody proposes. It is neither cached nor part of any run.
+//! The verdicts on edits that somebody proposes. They are neither cached nor part of any run.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::measure::{self, Services};
 use super::trial::{KillHistory, PendingMutant, Schedule, Surroundings};
-use super::{Emit, pool, regions};
-use crate::lang::Context;
+use super::{Emit, pool, regions, side_run};
+use crate::lang::{self, Context, LANGUAGES, Package};
 use crate::model::{
-    Candidate, Effects, Error, LineSet, Mutant, Operator, Region, Result, Site, Source, Span,
-    Verdict,
+    Candidate, Effects, Error, Mutant, Operator, Region, Result, Site, Source, Span, Verdict,
 };
 use crate::sandbox::Stop;
 use crate::scope::{self, ScopedFile};
@@ -25,13 +24,14 @@ pub struct Proposal {
     pub line: Option<u32>,
 }
 
-/// Gives the edit's line too.
-pub fn try_edit(
-    proposal: &Proposal,
+/// Tests each edit by itself, after one baseline for each package. Gives each edit's line, and its
+/// verdict unless the budget ran out first.
+pub fn try_edits(
+    proposals: &[Proposal],
     settings: &Settings,
     stop: &Stop,
     emit: Emit,
-) -> Result<(u32, Verdict)> {
+) -> Result<Vec<(u32, Option<Verdict>)>> {
     // The fast engines rely on what the operators guarantee, such as unchanged signatures.
     let mut settings = settings.clone();
     (settings.testing.engine, settings.testing.jobs) = (Engine::Plain, 1);
@@ -40,49 +40,114 @@ pub fn try_edit(
     let secrets = Secrets::new(&settings);
     let emit = &|event| emit(secrets.event(event));
     let context = Context::new(&settings, scope::copy_root(&settings.project), stop, emit);
-    let judged = pool::new(1)?.install(|| judge(proposal, &context));
+    let (mut mutants, mut verdicts) = (Vec::new(), vec![None; proposals.len()]);
+    let judged = pool::new(1)?.install(|| {
+        mutants = as_mutants(proposals, &context)?;
+        let packages = packages_of(&mutants, &context)?;
+        judge(&mutants, &packages, &mut verdicts, &context)
+    });
     Surroundings::of(&context).clean_up();
-    let (line, mut verdict) = judged.map_err(|error| secrets.error(error))?;
-    secrets.mask_results(vec![&mut verdict], Vec::new());
-    Ok((line, verdict))
+    match judged {
+        Err(Error::Stopped) if verdicts.iter().any(Option::is_some) => {}
+        judged => judged.map_err(|error| secrets.error(error))?,
+    }
+    secrets.mask_results(verdicts.iter_mut().flatten().collect(), Vec::new());
+    let lines = mutants.iter().map(|it| *it.lines().start());
+    Ok(lines.zip(verdicts).collect())
 }
 
-fn judge(proposal: &Proposal, context: &Context) -> Result<(u32, Verdict)> {
-    let source = regions::read(&proposal.path, context.settings, &context.stop)?;
-    let mutant = proposal.as_mutant(source)?;
-    let file = ScopedFile {
-        path: proposal.path.clone(),
-        lines: LineSet::all(),
-        named: true,
+fn as_mutants(proposals: &[Proposal], context: &Context) -> Result<Vec<Mutant>> {
+    let as_mutant = |(number, proposal): (usize, &Proposal)| {
+        let source = regions::read(&proposal.path, context.settings, &context.stop);
+        let mut mutant = source.and_then(|source| proposal.as_mutant(source));
+        match &mut mutant {
+            // Two edits of like lines would otherwise share an id.
+            Ok(mutant) => mutant.id.0 += &format!("-{number}"),
+            Err(Error::Problem(problem)) if proposals.len() > 1 => {
+                problem.cause = format!("edit {number}: {}", problem.cause);
+            }
+            Err(_) => {}
+        }
+        mutant
     };
-    let discover = regions::language_of(&file.path)?.discover(&[file], context)?;
-    let discovered = discover.packages.iter().find(|it| !it.files.is_empty());
-    let package = discovered.map(|it| &it.package).ok_or_else(|| {
-        let reason = discover.skipped.first().map_or("", |it| &it.reason);
-        Error::new(
-            format!("{} is not mutated: {reason}", proposal.path),
-            "Propose an edit to a source that `fang list` would mutate.",
-        )
-    })?;
-    let context = &package.context(context);
-    let _services = Services::for_packages([&**package], context)?;
-    let line = *mutant.lines().start();
-    if let Some(verdict) = package.screen(&[&mutant], context)?.pop().flatten() {
-        return Ok((line, verdict));
+    (1..).zip(proposals).map(as_mutant).collect()
+}
+
+/// A package, and the positions of its mutants.
+type Share = (Box<dyn Package>, Vec<usize>);
+
+fn packages_of(mutants: &[Mutant], context: &Context) -> Result<Vec<Share>> {
+    let files = side_run::whole_files(mutants.iter().map(Mutant::path));
+    let (mut packages, mut skipped) = (Vec::<Share>::new(), Vec::new());
+    for language in LANGUAGES {
+        let is_own =
+            |it: &&ScopedFile| lang::of(&it.path).is_some_and(|it| it.name() == language.name());
+        let own = Vec::from_iter(files.iter().filter(is_own).cloned());
+        if own.is_empty() {
+            continue;
+        }
+        let found = language.discover(&own, context)?;
+        skipped.extend(found.skipped);
+        for found in found.packages {
+            let holds = |path| found.files.iter().any(|(source, _)| source.path == path);
+            let is_taken = |at: &usize| packages.iter().any(|(_, taken)| taken.contains(at));
+            let held = (0..mutants.len()).filter(|at| holds(mutants[*at].path()) && !is_taken(at));
+            let held = Vec::from_iter(held);
+            packages.extend((!held.is_empty()).then_some((found.package, held)));
+        }
     }
-    let around = Surroundings::of(context);
-    let (suites, _) = measure::prepare(&**package, &[&mutant], context, &around)?;
-    let pending = [PendingMutant {
-        mutant: &mutant,
-        package: 0,
-        effects: Effects::default(),
-        last_killer: None,
-    }];
-    let suites = BTreeMap::from([(0, suites)]);
-    let schedule = Schedule::new(&pending, &suites, KillHistory::default(), &around);
-    schedule.until_done()?;
-    let verdict = schedule.finish().0.pop().flatten();
-    Ok((line, verdict.ok_or(Error::Stopped)?))
+    let is_left = |at: &usize| packages.iter().all(|(_, held)| !held.contains(at));
+    if let Some(path) = (0..mutants.len())
+        .find(is_left)
+        .map(|at| mutants[at].path())
+    {
+        let skipped = skipped.iter().find(|it| it.path == path);
+        return Err(Error::new(
+            format!(
+                "{path} is not mutated: {}",
+                skipped.map_or("", |it| &it.reason)
+            ),
+            "Propose an edit to a source that `fang list` would mutate.",
+        ));
+    }
+    Ok(packages)
+}
+
+/// Verdicts reached before an error stay in `verdicts`.
+fn judge(
+    mutants: &[Mutant],
+    packages: &[Share],
+    verdicts: &mut [Option<Verdict>],
+    context: &Context,
+) -> Result<()> {
+    for (package, held) in packages {
+        let context = &package.context(context);
+        let _services = Services::for_packages([&**package], context)?;
+        let at = |positions: &[usize]| Vec::from_iter(positions.iter().map(|&at| &mutants[at]));
+        for (&at, verdict) in held.iter().zip(package.screen(&at(held), context)?) {
+            verdicts[at] = verdict;
+        }
+        let open = Vec::from_iter(held.iter().copied().filter(|&at| verdicts[at].is_none()));
+        if open.is_empty() {
+            continue;
+        }
+        let around = Surroundings::of(context);
+        let (suites, _) = measure::prepare(&**package, &at(&open), context, &around)?;
+        let pending = Vec::from_iter(at(&open).into_iter().map(|mutant| PendingMutant {
+            mutant,
+            package: 0,
+            effects: Effects::default(),
+            last_killer: None,
+        }));
+        let suites = BTreeMap::from([(0, suites)]);
+        let schedule = Schedule::new(&pending, &suites, KillHistory::default(), &around);
+        let result = schedule.until_done();
+        for (&at, verdict) in open.iter().zip(schedule.finish().0) {
+            verdicts[at] = verdict;
+        }
+        result?;
+    }
+    Ok(())
 }
 
 impl Proposal {

@@ -39,6 +39,24 @@ impl Call<'_> {
         let file = Region::file(&argument("path", path, settings::text)?);
         Ok(self.project.folders.region(&file)?.path)
     }
+
+    /// Each goes to a test runner's command line, so it must name a file or folder of the project.
+    pub fn tests(&self, tests: &[String]) -> Result<Vec<String>> {
+        let test = |test: &String| {
+            let test = argument("tests", test, settings::text)?;
+            let (path, id) = test.split_at(test.find("::").unwrap_or(test.len()));
+            let path = self.path(path)?;
+            // A runner reads these as an option, and as a file of options.
+            let is_plain = !path.split('/').any(|name| name.starts_with(['-', '@']));
+            let exists = self.project.folders.project.join(&path).exists();
+            argument("tests", &test, |_| match (is_plain && exists, &*path) {
+                (true, "") => Ok(format!(".{id}")),
+                (true, _) => Ok(format!("{path}{id}")),
+                (false, _) => Err("expected a test file or folder of the project".to_owned()),
+            })
+        };
+        tests.iter().map(test).collect()
+    }
 }
 
 /// Reads an argument with the parser of the flag that it stands for.

@@ -22,7 +22,8 @@ const INSTRUCTIONS: &str = "\
 fang finds the edits to this project's code that its tests would not notice. After changing code, \
 call fang_check_diff. For each survivor that matters, write the test that its hint describes. Then \
 call fang_retest, and repeat until its advice is to stop. Never change working code, or assert a \
-wrong value, just to kill a mutant.";
+wrong value, just to kill a mutant. If no input could tell a survivor from the original, say why \
+to fang_accept_mutant.";
 const LONGEST_ERROR: usize = 8000;
 
 pub struct Server {
@@ -50,7 +51,7 @@ impl Server {
     ) -> Result<Value> {
         let turn = match tool.effect {
             Effect::Reads => None,
-            Effect::RunsTests | Effect::RunsCallersCode => {
+            Effect::Writes | Effect::RunsTests | Effect::RunsCallersCode => {
                 Some(Arc::clone(&self.turn).lock_owned().await)
             }
         };

@@ -27,14 +27,26 @@ pub struct Problem {
     pub lacks_tests: bool,
 }
 
-impl Error {
+impl Problem {
     pub fn new(cause: impl Into<String>, next_step: impl Into<String>) -> Self {
-        Self::Problem(Problem {
+        Self {
             cause: cause.into(),
             next_step: next_step.into(),
             output: None,
             lacks_tests: false,
-        })
+        }
+    }
+
+    pub fn as_notice(&self) -> String {
+        let mut cause = self.cause.chars();
+        let initial = String::from_iter(cause.next().map(|it| it.to_ascii_uppercase()));
+        format!("{initial}{}. {}", cause.as_str(), self.next_step)
+    }
+}
+
+impl Error {
+    pub fn new(cause: impl Into<String>, next_step: impl Into<String>) -> Self {
+        Problem::new(cause, next_step).into()
     }
 
     pub fn for_lack_of_tests(mut self) -> Self {

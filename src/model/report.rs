@@ -7,10 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Acceptance, Anchor, ChangeReport, Counts, Error, Exemption, Gate, GateRules, Import, MutantId,
-    Mutator, Operator, Origin, Result, RetestReport, Rewrite, Span, Standing, Status, TreeDigest,
+    Mutator, Operator, Origin, Problem, Result, RetestReport, Rewrite, Span, Standing, Status,
+    TreeDigest,
 };
 
 pub const REPORT_SCHEMA_VERSION: u32 = 1;
+const MOST_NAMES: usize = 3;
 
 /// The result of a run of fang.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
@@ -59,6 +61,13 @@ pub struct Report {
     /// A digest of the files that the verdicts rest on; a retest compares it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tests_digest: Option<String>,
+    /// The tests that an MCP call narrowed the suite to. With any, no gate is decided.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub only_tests: Vec<String>,
+    /// For `--staged`, the files that the result rests on and that differ from the index, relative
+    /// to the project folder. With any, no gate is decided.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unstaged: Vec<String>,
     pub seed: u64,
     pub shard: Option<ShardReport>,
     pub timings: Timings,
@@ -90,6 +99,56 @@ impl Report {
             tool: "fang".to_owned(),
             tool_version: env!("CARGO_PKG_VERSION").to_owned(),
             ..Self::default()
+        }
+    }
+
+    /// Whether it has no mutant, lost kill or changed function.
+    pub fn is_empty(&self) -> bool {
+        self.counts.in_scope == 0
+            && self.mutants.is_empty()
+            && self.lost_kills.is_empty()
+            && self.change.iter().all(|it| it.functions.is_empty())
+    }
+
+    /// Why the verdicts may not be those of the code and the suite that a gate is to judge.
+    pub fn caveat(&self) -> Option<Problem> {
+        let names = |names: &[String]| match names.split_at_checked(MOST_NAMES) {
+            Some((first, rest @ [_, ..])) => {
+                format!("{} and {} more", first.join(", "), rest.len())
+            }
+            _ => names.join(", "),
+        };
+        let (cause, next_step) = if !self.only_tests.is_empty() {
+            let tests = names(&self.only_tests);
+            (
+                format!(
+                    "the tests were narrowed to {tests}, so this is not the whole suite's result"
+                ),
+                "Measure again without `tests`; a retest does not widen the run.",
+            )
+        } else if !self.unstaged.is_empty() {
+            let files = names(&self.unstaged);
+            (
+                format!(
+                    "the run used changes to {files} that are not staged, so this is not the commit's result"
+                ),
+                "Stage them, or set them aside with `git stash --keep-index --include-untracked`.",
+            )
+        } else {
+            return None;
+        };
+        Some(Problem::new(cause, next_step))
+    }
+
+    /// Joins those of a report that becomes a part of this one.
+    pub fn add_caveats_of(&mut self, part: &Self) {
+        for (own, theirs) in [
+            (&mut self.only_tests, &part.only_tests),
+            (&mut self.unstaged, &part.unstaged),
+        ] {
+            own.extend_from_slice(theirs);
+            own.sort();
+            own.dedup();
         }
     }
 

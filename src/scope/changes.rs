@@ -1,7 +1,7 @@
 //! Changed lines of a repository together with those of its checked-out submodules.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Lines;
 use super::base::quote;
@@ -18,6 +18,29 @@ pub fn since(repository: &Repository, base: &str, selection: &Selection) -> Resu
 pub fn staged(repository: &Repository, selection: &Selection) -> Result<Lines> {
     let (top, head) = (Path::new(""), repository.commit("HEAD")?);
     collect(repository, top, head.as_deref(), Target::Index, selection)
+}
+
+/// A file that differs from the index.
+pub struct Unstaged {
+    /// Absolute.
+    pub path: PathBuf,
+    pub is_tracked: bool,
+}
+
+/// `repository` is opened at the top of its work tree.
+pub fn unstaged(repository: &Repository) -> Result<Vec<Unstaged>> {
+    let index = repository.tracked()?;
+    let tracked = HashSet::<_>::from_iter(index.iter().map(|it| &it.path));
+    let file = |path: PathBuf| Unstaged {
+        is_tracked: tracked.contains(&path),
+        path: repository.work_tree().join(path),
+    };
+    let mut files = Vec::from_iter(repository.unstaged()?.into_iter().map(file));
+    let submodules = index.iter().filter(|it| it.submodule_commit.is_some());
+    for submodule in submodules.filter_map(|it| repository.submodule(&it.path)) {
+        files.extend(unstaged(&submodule)?);
+    }
+    Ok(files)
 }
 
 /// `folder` leads from the project to the repository, if that is a submodule.

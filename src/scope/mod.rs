@@ -26,6 +26,7 @@ use git::Repository;
 use selection::Selection;
 
 pub use before::Before;
+pub use changes::Unstaged;
 pub use doctor::diagnose;
 pub use listing::{is_foreign, is_source, marker_in, tracked_files};
 pub use revision::{Revision, base_config};
@@ -99,6 +100,20 @@ pub fn copy_root(project: &Path) -> PathBuf {
     let repository = Repository::around(project, &Stop::default());
     let owner = repository.as_ref().filter(|found| found.owns_project());
     owner.map_or(project, Repository::work_tree).to_owned()
+}
+
+/// Fails as a run without a scope would, if there is no default branch to compare with.
+pub fn check_default_base(project: &Path, stop: &Stop) -> Result<()> {
+    let repository = Repository::around(project, stop);
+    let repository = base::require(repository.as_ref(), project)?;
+    base::default(repository, &PullRequest::from_env()).map(drop)
+}
+
+/// Of the whole repository around the project, with its submodules.
+pub fn unstaged(project: &Path, stop: &Stop) -> Result<Vec<Unstaged>> {
+    let around = Repository::around(project, stop);
+    let top = around.and_then(|it| Repository::around(it.work_tree(), stop));
+    changes::unstaged(base::require(top.as_ref(), project)?)
 }
 
 /// The lines of `new` that `old` lacks; all of them if the two cannot be compared.

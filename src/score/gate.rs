@@ -47,7 +47,13 @@ pub fn gates(report: &Report) -> Vec<Gate> {
     let demands = whole.into_iter().chain(of_packages).flatten();
     let demands = demands.filter(has_files).chain(critical);
     let judged = demands.map(|gate| judged(report, gate));
-    judged.chain(change::gates(report)).collect()
+    let mut gates = Vec::from_iter(judged.chain(change::gates(report)));
+    if report.caveat().is_some() {
+        for gate in &mut gates {
+            (gate.passed, gate.waived, gate.inconclusive) = (false, false, true);
+        }
+    }
+    gates
 }
 
 fn judged(report: &Report, gate: Gate) -> Gate {
@@ -231,7 +237,7 @@ pub fn outcome(report: &Report) -> Outcome {
 pub fn doubt(report: &Report) -> Option<Error> {
     let mut gates = report.gates.iter();
     let gate = gates.find(|gate| gate.inconclusive && !gate.warn_only)?;
-    if let Some(doubt) = change::doubt(gate) {
+    if let Some(doubt) = (report.caveat().map(Error::from)).or_else(|| change::doubt(gate)) {
         return Some(doubt);
     }
     let counts = counts_of(report, gate);

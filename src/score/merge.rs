@@ -156,6 +156,7 @@ fn binding(rules: &GateRules) -> GateRules {
 
 /// Shards run side by side, so each time is the longest.
 fn join(mut whole: Report, part: Report) -> Report {
+    whole.add_caveats_of(&part);
     whole.partial |= part.partial;
     whole.interrupted |= part.interrupted;
     if whole.reason.is_none() || part.partial || part.counts.error > 0 {

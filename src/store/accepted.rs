@@ -1,8 +1,10 @@
 //! The file of accepted mutants: one JSON object a line, sorted, so that it merges well in git.
 
+use std::fs::File;
 use std::io::ErrorKind;
 use std::path::Path;
 
+use super::OutputFile;
 use crate::model::{Acceptance, Error, IoContext, Result};
 use crate::settings::ACCEPTED_FILE;
 
@@ -35,8 +37,19 @@ pub fn accepted(project: &Path) -> Result<Vec<Acceptance>> {
         .collect()
 }
 
+pub fn update_accepted(
+    project: &Path,
+    change: impl FnOnce(Vec<Acceptance>) -> Vec<Acceptance>,
+) -> Result<()> {
+    // Two calls at once must not lose an entry. Without locks, the write is still atomic.
+    let folder = File::open(project).or_cannot("open", project)?;
+    let _ = folder.lock();
+    let text = accepted_text(change(accepted(project)?))?;
+    OutputFile::check(&project.join(ACCEPTED_FILE))?.write(&text)
+}
+
 /// The text of the file. Of two entries for one mutant, the earlier is kept.
-pub fn accepted_text(mut entries: Vec<Acceptance>) -> Result<String> {
+fn accepted_text(mut entries: Vec<Acceptance>) -> Result<String> {
     entries.sort_by(|a, b| a.anchor.cmp(&b.anchor));
     entries.dedup_by(|a, b| a.anchor == b.anchor);
     let line = |entry| Ok(serde_json::to_string(entry)? + "\n");

@@ -50,6 +50,34 @@ fn changed_lines_and_untracked_files_are_mutated_and_gated() {
 }
 
 #[test]
+fn no_gate_on_staged_changes_is_decided_by_unstaged_work() {
+    let project = on_a_branch();
+    project.write(".fang.json", "{}");
+    project.replace("app.py", "n * 2", "2 * n");
+    project.git(&["add", "."]);
+    let gated = || project.fang("run --staged --min-score 50");
+    // Without the staged line in the working tree, there is no mutant to fail the gate.
+    project.replace("app.py", "    return 2 * n\n", "");
+    gated().exits(2).says("app.py that are not staged");
+    project.git(&["checkout", "app.py"]);
+    project.write(".fang.json", r#"{"exclude": ["app.py"]}"#);
+    gated().exits(2).says(".fang.json that are not staged");
+    project.git(&["checkout", ".fang.json"]);
+
+    project.add_test("test_more", "self.assertEqual(double(1), 2)");
+    gated().exits(2).says("tests.py that are not staged");
+    let ungated = project.fang("run --staged").exits(0);
+    ungated.says("staged changes, with unstaged work");
+    project.git(&["add", "tests.py"]);
+
+    project.write("test_new.py", "import app\n");
+    gated().exits(2).says("test_new.py that are not staged");
+    fs::remove_file(project.root.join("test_new.py")).unwrap();
+    project.write("notes.txt", "No test reads this.");
+    gated().exits(0);
+}
+
+#[test]
 fn staged_lines_and_a_piped_diff_are_scopes_too() {
     let project = on_a_branch();
     project.replace("app.py", "n * 2", "2 * n");

@@ -46,6 +46,19 @@ fn every_tool_answers_and_the_server_outlives_bad_calls() {
 }
 
 #[test]
+fn a_committed_change_is_checked_narrowed_accepted_and_tried() {
+    let project = Project::small();
+    project.write(".fang.json", r#"{"min_score": 1}"#);
+    project.replace("app.py", "age >= 18", "False");
+    project.replace("app.py", "n * 2", "0");
+    project.commit();
+    project.git(&["checkout", "-qb", "feature"]);
+    project.write("app.py", crate::small::APP);
+    project.commit();
+    play(&project, "branch.py", &[]);
+}
+
+#[test]
 fn the_loop_goes_on_until_lost_kills_are_back() {
     play(
         &crate::lost_kills::without_the_limit_test(),

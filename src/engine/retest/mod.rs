@@ -260,6 +260,7 @@ impl Update {
             scope: last.scope,
             scope_id: last.scope_id,
             base: last.base,
+            only_tests: last.only_tests,
             seed: last.seed,
             shard: last.shard,
             imports: last.imports,

@@ -1,60 +1,40 @@
 //! The tools that make a run, which becomes the project's last.
 
 use std::num::NonZeroUsize;
-use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::results::{PAGE_SIZE, Score, Survivors};
+use super::run::{Base, Budget, run};
 use crate::mcp::call::{Call, argument};
-use crate::model::{
-    Error, Import, LoopAdvice, MutantId, Report, Result, SkipKind, Skipped, Status,
-};
-use crate::settings::{self, Format, Options, ToolChoice};
-use crate::{engine, report, store, tools};
+use crate::model::{Import, LoopAdvice, MutantId, Report, Result, SkipKind, Skipped, Status};
+use crate::settings::{self, Options, ToolChoice};
+use crate::{store, tools};
 
 const DEFAULT_SAMPLE: NonZeroUsize = NonZeroUsize::new(40).unwrap();
 const MOST_KILLS: usize = 50;
 
-/// A limit on the whole call: seconds, or text such as "90s" or "5m".
-#[derive(Deserialize, JsonSchema)]
-#[serde(
-    untagged,
-    expecting = "`budget` must be seconds, or text such as \"5m\""
-)]
-#[schemars(inline)]
-pub enum Budget {
-    Seconds(f64),
-    Text(String),
-}
-
-impl Budget {
-    pub fn parse(self) -> Result<Duration> {
-        let text = match self {
-            Self::Seconds(seconds) => seconds.to_string(),
-            Self::Text(text) => text,
-        };
-        argument("budget", &text, settings::duration)
-    }
-}
-
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct CheckDiff {
-    /// The git revision to compare the working tree with. HEAD takes uncommitted work, and a branch
-    /// such as origin/main all since the merge base. Untracked files count whole.
-    diff: String,
-    /// Test at most this many mutants, drawn at random but the same each time.
+    /// The git revision to compare the working tree with; by default the default branch. HEAD takes
+    /// only uncommitted work.
+    diff: Option<String>,
+    /// Test at most this many mutants, the same each time.
     sample: NonZeroUsize,
+    /// Run only these test files or folders, for speed. Other tests may kill the survivors, and no
+    /// gate passes, so finish with a call without it.
+    tests: Vec<String>,
     budget: Option<Budget>,
 }
 
 impl Default for CheckDiff {
     fn default() -> Self {
         Self {
-            diff: "HEAD".to_owned(),
+            diff: None,
             sample: DEFAULT_SAMPLE,
+            tests: Vec::new(),
             budget: None,
         }
     }
@@ -79,20 +59,20 @@ impl Checked {
 
 pub fn check_diff(call: &Call, arguments: CheckDiff) -> Result<Checked> {
     let mut options = Options::default();
-    options.scope.diff = Some(argument("diff", &arguments.diff, revision)?);
     options.amount.sample = Some(arguments.sample.get());
-    Ok(Checked::of(&run(call, options, arguments.budget)?))
+    options.runner.tests = call.tests(&arguments.tests)?;
+    let base = Base::of(arguments.diff, Base::Default)?;
+    Ok(Checked::of(&run(call, options, base, arguments.budget)?))
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RunTool {
-    /// The default, auto, takes the tool that is set up for a language, and else fang's own engine.
+    /// The default, auto, takes the tool that is set up, and else fang's own engine.
     tool: Option<ToolChoice>,
-    /// The git revision to compare the working tree with. The default is HEAD, unless there is a
-    /// region.
+    /// As in fang_check_diff. With a region, there is no default.
     diff: Option<String>,
-    /// Only this file or range, such as src/cart.js or src/cart.js:10-25.
+    /// Only this file or range, such as cart.go:10-25.
     region: Option<String>,
     budget: Option<Budget>,
 }
@@ -110,13 +90,11 @@ pub struct ToolRun {
 pub fn run_tool(call: &Call, arguments: RunTool) -> Result<ToolRun> {
     let mut options = Options::default();
     options.runner.tool = Some(arguments.tool.unwrap_or(ToolChoice::Auto));
-    let diff = (arguments.diff).or_else(|| arguments.region.is_none().then(|| "HEAD".to_owned()));
-    options.scope.diff = diff
-        .map(|diff| argument("diff", &diff, revision))
-        .transpose()?;
+    let otherwise = (arguments.region.as_ref()).map_or(Base::Default, |_| Base::None);
+    let base = Base::of(arguments.diff, otherwise)?;
     let region = arguments.region.map(|region| call.region(&region));
     options.scope.region.extend(region.transpose()?);
-    let report = run(call, options, arguments.budget)?;
+    let report = run(call, options, base, arguments.budget)?;
     let checked = Checked::of(&report);
     let skipped = report.skipped.into_iter();
     let skipped =
@@ -131,30 +109,32 @@ pub fn run_tool(call: &Call, arguments: RunTool) -> Result<ToolRun> {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct MutationScore {
-    /// Only the lines changed since this git revision, such as HEAD or origin/main.
+    /// Only the lines changed since this git revision.
     diff: Option<String>,
     /// Only this region, such as shop/cart.py, shop/cart.py:10-25 or file:shop/cart.py::func:total.
     region: Option<String>,
-    /// Test at most this many mutants, drawn at random but the same each time.
+    /// Test at most this many mutants.
     sample: Option<NonZeroUsize>,
+    /// As in fang_check_diff.
+    #[serde(default)]
+    tests: Vec<String>,
     budget: Option<Budget>,
 }
 
 pub fn mutation_score(call: &Call, arguments: MutationScore) -> Result<Score> {
     let mut options = Options::default();
-    let diff = arguments.diff.map(|diff| argument("diff", &diff, revision));
-    options.scope.diff = diff.transpose()?;
+    let base = Base::of(arguments.diff, Base::None)?;
+    options.runner.tests = call.tests(&arguments.tests)?;
     let region = arguments.region.map(|region| call.region(&region));
     options.scope.region.extend(region.transpose()?);
     options.amount.sample = arguments.sample.map(NonZeroUsize::get);
-    Ok(Score::of(&run(call, options, arguments.budget)?))
+    Ok(Score::of(&run(call, options, base, arguments.budget)?))
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Retest {
-    /// Retest only these mutants, without the cache. That does not count as a round. The default is
-    /// every survivor of the last run.
+    /// Only these mutants, without the cache. That does not count as a round.
     #[serde(default)]
     ids: Vec<String>,
     budget: Option<Budget>,
@@ -196,7 +176,8 @@ pub fn retest(call: &Call, arguments: Retest) -> Result<Retested> {
         options.scope.mutant.push(mutant.id.0.clone());
     }
     options.scope.survivors = arguments.ids.is_empty();
-    let report = run(call, options, arguments.budget)?;
+    options.runner.tests = call.tests(&last.only_tests)?;
+    let report = run(call, options, Base::None, arguments.budget)?;
     let killed = report.now_detected().map(|mutant| Kill {
         id: mutant.id.clone(),
         path: mutant.path.clone(),
@@ -216,27 +197,4 @@ pub fn retest(call: &Call, arguments: Retest) -> Result<Retested> {
         advice: standing.map(|standing| standing.advice.clone()),
         survivors: Survivors::page(&report, 0, PAGE_SIZE),
     })
-}
-
-fn revision(value: &str) -> std::result::Result<String, String> {
-    let revision = settings::text(value).ok().filter(|it| !it.starts_with('-'));
-    revision.ok_or_else(|| "expected a git revision, such as HEAD or origin/main".to_owned())
-}
-
-fn run(call: &Call, mut options: Options, budget: Option<Budget>) -> Result<Report> {
-    options.amount.budget = budget.map(Budget::parse).transpose()?;
-    let (settings, presentation) = call.settings(options)?;
-    let mut report = engine::run(&settings, &call.stop, call.emit)?;
-    // Nobody sees a cancelled run, so it must not replace the last one.
-    if call.stop.signal().is_some() {
-        return Err(Error::Stopped);
-    }
-    let mut kept = store::keep_run(&settings.project, &mut report);
-    if presentation.default_html {
-        let page = report::render(Format::Html, &report)?;
-        kept = kept.and(store::keep_html(&settings.project, &page).map(drop));
-    }
-    let notice = |error| format!("The run is not kept: {error}.");
-    report.notices.extend(kept.err().map(notice));
-    Ok(report)
 }

@@ -1,14 +1,17 @@
-//! The tools. Doc comments on their arguments and results are what a model reads in the schemas.
+//! The tools. Doc comments on their arguments are what a model reads in the schemas.
 
+mod accept;
 mod doctor;
 mod measure;
 mod propose;
 mod regions;
 mod results;
+mod run;
+mod schema;
 mod show;
 mod stacks;
 
-use rmcp::model::{JsonObject, ToolAnnotations};
+use rmcp::model::ToolAnnotations;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -23,8 +26,10 @@ pub fn all() -> Vec<Tool> {
             "fang_check_diff",
             "Mutation-test the lines that a git diff adds or changes: make small bugs there, run \
              the project's tests against each in a copy, and return the score and the survivors, \
-             which no test notices. Each survivor says why, and which test to write. Call this \
-             after changing code, and fang_retest after adding tests.",
+             which no test notices. Each survivor says why, and which test to write. Also mend \
+             `lost_kills` (edits that the tests noticed before the diff), read `diff_findings` and \
+             `notices`, and tell the user of `exemptions` (what the diff lets pass untested). Call \
+             this after changing code, and fang_retest after adding tests.",
             Effect::RunsTests,
             measure::check_diff,
         ),
@@ -39,7 +44,7 @@ pub fn all() -> Vec<Tool> {
         Tool::new(
             "fang_list_survivors",
             "Page through the survivors of the last run, the most useful first, optionally only \
-             those of a file, folder or region. Runs no test.",
+             those of a file, folder or region. `next_offset` is null on the last page. Runs no test.",
             Effect::Reads,
             show::list_survivors,
         ),
@@ -52,15 +57,25 @@ pub fn all() -> Vec<Tool> {
         ),
         Tool::new(
             "fang_retest",
-            "After adding tests, run the project's tests against the last run's survivors again. \
-             Returns which are now killed and by what, the survivors that remain, the change in \
-             score, and whether another round is worth it.",
+            "After adding tests, test the last run's survivors again, with that run's `tests` if \
+             it had any. Returns which are now killed and by what, the survivors that remain, the \
+             change in score, and `advice` on whether another round is worth it.",
             Effect::RunsTests,
             measure::retest,
         ),
         Tool::new(
+            "fang_accept_mutant",
+            "Accept a survivor of the last run as equivalent: no input could tell it from the \
+             original. Never use it in place of a test. Adds a line to .fang-accepted.jsonl, for \
+             the user to review and commit; the mutant leaves the score at the next fang_retest.",
+            Effect::Writes,
+            accept::accept_mutant,
+        ),
+        Tool::new(
             "fang_try_mutant",
-            "Find out whether the tests would notice an edit that you propose. This RUNS YOUR \
+            "Find out whether the tests would notice an edit that you propose. Give `path`, \
+             `original` and `replacement` for one, or `edits` for several, whose verdicts come in \
+             `results`. The status is `unviable` if an edit does not compile. This RUNS YOUR \
              CODE: `replacement` is written into a copy of the project and executed by the test \
              suite, with the user's rights and no security sandbox. fang does not edit the \
              project's own files, and the last run stays as it is.",
@@ -109,6 +124,7 @@ pub fn all() -> Vec<Tool> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Effect {
     Reads,
+    Writes,
     RunsTests,
     RunsCallersCode,
 }
@@ -149,12 +165,23 @@ impl Tool {
             })
         };
         Self {
-            definition: rmcp::model::Tool::new(name, description, JsonObject::new())
-                .with_input_schema::<In>()
-                .with_output_schema::<Out>()
+            definition: rmcp::model::Tool::new(name, description, schema::input::<In>())
+                .with_raw_output_schema(schema::output::<Out>().into())
                 .with_annotations(annotations),
             effect,
             run: Box::new(run),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    /// Every agent pays for the list in every conversation.
+    #[test]
+    fn the_list_of_tools_is_under_15_kb() {
+        let tools = super::all().into_iter().map(|tool| tool.definition);
+        let list = rmcp::model::ListToolsResult::with_all_items(tools.collect());
+        let bytes = serde_json::to_vec(&list).unwrap().len();
+        assert!(bytes < 14_800, "{bytes} bytes, without the envelope");
     }
 }

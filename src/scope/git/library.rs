@@ -93,6 +93,19 @@ impl Library {
         Ok(self.git.index()?.iter().filter_map(tracked).collect())
     }
 
+    pub fn unstaged(&self) -> Answer<Vec<PathBuf>> {
+        self.check_complete()?;
+        let mut options = DiffOptions::new();
+        options
+            .include_untracked(true)
+            .recurse_untracked_dirs(true)
+            .ignore_submodules(true);
+        let diff = self.git.diff_index_to_workdir(None, Some(&mut options))?;
+        let paths = diff.deltas().filter_map(|delta| delta.new_file().path());
+        let inside = paths.flat_map(|path| path.strip_prefix(&self.location.prefix));
+        Ok(inside.map(Path::to_owned).collect())
+    }
+
     pub fn stored(&self, commit: &str) -> Answer<Vec<(PathBuf, Stored)>> {
         let (mut stored, mut pending) = (Vec::new(), vec![(PathBuf::new(), self.tree(commit)?)]);
         while let Some((folder, tree)) = pending.pop() {

@@ -138,6 +138,11 @@ impl Repository {
         self.ask(Library::tracked, Program::tracked)
     }
 
+    /// The files that differ from the index: edited, deleted, or untracked and not ignored.
+    pub fn unstaged(&self) -> Result<Vec<PathBuf>> {
+        self.ask(Library::unstaged, Program::unstaged)
+    }
+
     /// All that a commit holds, with paths from the top of the repository.
     pub fn stored(&self, commit: &str) -> Result<Vec<(PathBuf, Stored)>> {
         self.ask(|git| git.stored(commit), |git| git.stored(commit))

@@ -128,6 +128,18 @@ impl Program {
         Ok(entries.map(tracked).collect())
     }
 
+    pub fn unstaged(&self) -> Result<Vec<PathBuf>> {
+        let command = [
+            "ls-files",
+            "--modified",
+            "--others",
+            "--exclude-standard",
+            "-z",
+        ];
+        let listing = self.on_scratch_copy(|git| git.output(git.command(&command)))?;
+        Ok(records(&listing).map(|it| path_of(it).to_owned()).collect())
+    }
+
     pub fn stored(&self, commit: &str) -> Result<Vec<(PathBuf, Stored)>> {
         let command = ["ls-tree", "-r", "-z", "--full-tree", commit];
         let listing = self.on_scratch_copy(|git| git.output(git.command(&command)))?;

@@ -131,6 +131,21 @@ fn staged_lines_follow_later_edits() {
 }
 
 #[test]
+fn unstaged_files_are_the_edited_the_deleted_and_the_untracked() {
+    let repo =
+        Folder::branched("for it in a b c d; do seq 9 > $it.py; done; echo e.py > .gitignore");
+    repo.sh("edit 2 a.py; edit 2 b.py; git add .; edit 4 b.py; rm c.py; touch d.py e.py f.py");
+    for reader in [Repository::without_program, Repository::without_library] {
+        let files = crate::scope::changes::unstaged(&reader(repo.open().unwrap())).unwrap();
+        let files = files.iter().map(|it| (it.path.clone(), it.is_tracked));
+        let mut files = Vec::from_iter(files);
+        files.sort();
+        let expected = [("b.py", true), ("c.py", true), ("f.py", false)];
+        assert_eq!(files, expected.map(|it| (repo.path.join(it.0), it.1)));
+    }
+}
+
+#[test]
 fn a_conflict_in_the_index_hides_no_line() {
     let repo = Folder::branched("seq 9 > a.py");
     repo.commit("edit 2 a.py");

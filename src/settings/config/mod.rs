@@ -153,6 +153,11 @@ impl Config {
         Ok(self)
     }
 
+    /// The revision that `diff` names.
+    pub fn diff(&self) -> Option<&String> {
+        self.options.scope.diff.as_ref()
+    }
+
     pub(super) fn keys(&self) -> impl Iterator<Item = &str> {
         self.entries.keys().map(String::as_str)
     }

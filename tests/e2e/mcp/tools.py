@@ -12,10 +12,10 @@ TAKE = f"file:{INVENTORY}::class:Inventory::func:take"
 
 async def definitions(client):
     tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-    assert len(tools) == 11
+    assert len(tools) == 12
     assert all(tool.output_schema["properties"] for tool in tools.values())
     arguments = tools["fang_check_diff"].input_schema["properties"]
-    assert (arguments["diff"]["default"], arguments["sample"]["default"]) == ("HEAD", 40)
+    assert (arguments["diff"]["type"], arguments["sample"]["default"]) == ("string", 40)
     risky = [name for name, tool in tools.items() if tool.annotations.destructive_hint]
     assert risky == ["fang_try_mutant"]
 
@@ -30,6 +30,7 @@ async def bad_calls(client):
             ("fang_region_relationship", {"a": INVENTORY, "b": path}),
             ("fang_mutation_score", {"region": path}),
             ("fang_list_survivors", {"path": path}),
+            ("fang_check_diff", {"tests": [path]}),
             ("fang_try_mutant", {"path": path, **edit}),
         ]:
             assert "outside the project" in await refusal(client, tool, **arguments)
@@ -41,6 +42,8 @@ async def bad_calls(client):
         ("fang_check_diff", {"diff": "no-such-branch"}, "no-such-branch"),
         ("fang_check_diff", {"sample": 0}, "nonzero"),
         ("fang_check_diff", {"budget": "soon"}, "`budget`"),
+        ("fang_check_diff", {"tests": ["--pdb"]}, "expected a test file"),
+        ("fang_check_diff", {"tests": ["tests/missing.py"]}, "expected a test file"),
         ("fang_explain_mutant", {}, "missing field"),
         ("fang_parse_region", {"region": f"{INVENTORY}::take"}, "expected file:PATH"),
         ("fang_parse_region", {"region": f"{INVENTORY}::func:tkae"}, TAKE),

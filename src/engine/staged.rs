@@ -1,0 +1,64 @@
+//! `--staged` speaks of the next commit, but tests the working tree. Finds where the two differ.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::PathBuf;
+
+use crate::lang::{self, Context};
+use crate::model::{Error, Report, Result, Status};
+use crate::scope::{self, Scope, Unstaged};
+use crate::settings::{ACCEPTED_FILE, CONFIG_FILES, Changes};
+use crate::tools;
+
+/// Marks a report that rests on unstaged work. `files_read` are as `Plan::files_read`.
+pub fn note_unstaged(
+    report: &mut Report,
+    scope: &Scope,
+    files_read: &[PathBuf],
+    has_imports: bool,
+    context: &Context,
+) -> Result<()> {
+    let project = &context.settings.project;
+    if !context.settings.scope.changes.contains(&Changes::Staged) {
+        return Ok(());
+    }
+    let unstaged = match scope::unstaged(project, &context.stop) {
+        Err(Error::Stopped) => {
+            report.interrupted = true;
+            return Ok(());
+        }
+        unstaged => unstaged?,
+    };
+    let read = HashSet::<_>::from_iter(files_read.iter().map(|it| scope.root.join(it)));
+    let staged = scope.diff.iter().flat_map(|it| it.lines.keys());
+    let staged = HashSet::<_>::from_iter(staged.map(|it| project.join(it)));
+    // Other tools, and a comparison of tests, do not say what they read.
+    let may_read_any = has_imports || report.change.iter().any(|it| it.tests.is_some());
+    let has_ignored = report.mutants.iter().any(|it| it.status == Status::Ignored);
+    let sources = (staged.iter()).filter(|it| it.to_str().and_then(lang::of).is_some());
+    let folders = HashSet::<_>::from_iter(sources.flat_map(|it| it.ancestors()));
+    let is_their_config = |path: &PathBuf| {
+        CONFIG_FILES.iter().any(|name| path.ends_with(name))
+            && path.parent().is_some_and(|it| folders.contains(it))
+    };
+    let matters = |Unstaged { path, is_tracked }: &&Unstaged| {
+        let is_source = (path.to_str())
+            .is_some_and(|it| lang::of(it).is_some() || (has_imports && tools::is_source(it)));
+        // A deleted source leaves no trace in the diff or in what the tests read.
+        (is_source && (staged.contains(path) || may_read_any || !path.exists()))
+            // Other untracked files, such as a lock file, are often not meant to be committed.
+            || (read.contains(path) && (is_source || *is_tracked))
+            || (*is_tracked && is_their_config(path))
+            || (has_ignored && *path == project.join(ACCEPTED_FILE))
+    };
+    let files = unstaged.iter().filter(matters);
+    let files = files.filter_map(|it| pathdiff::diff_paths(&it.path, project));
+    let files = BTreeSet::from_iter(files.map(|it| it.to_string_lossy().into_owned()));
+    report.unstaged = files.into_iter().collect();
+    if let Some(caveat) = report.caveat().filter(|_| !report.unstaged.is_empty()) {
+        if report.retest.is_none() {
+            report.scope += ", with unstaged work";
+        }
+        context.notice(caveat.as_notice());
+    }
+    Ok(())
+}
