@@ -8,7 +8,8 @@ use super::trial::{KillHistory, PendingMutant, Schedule, Surroundings};
 use super::{Emit, pool, regions, side_run};
 use crate::lang::{self, Context, LANGUAGES, Package};
 use crate::model::{
-    Candidate, Effects, Error, Mutant, Operator, Region, Result, Site, Source, Span, Verdict,
+    Candidate, Effects, Encoding, Error, Mutant, Operator, Region, Result, Site, Source, Span,
+    Verdict,
 };
 use crate::sandbox::Stop;
 use crate::scope::{self, ScopedFile};
@@ -125,7 +126,7 @@ fn judge(
         let _services = Services::for_packages([&**package], context)?;
         let at = |positions: &[usize]| Vec::from_iter(positions.iter().map(|&at| &mutants[at]));
         for (&at, verdict) in held.iter().zip(package.screen(&at(held), context)?) {
-            verdicts[at] = verdict;
+            verdicts[at] = verdict.or_else(|| syntax_error(&mutants[at]));
         }
         let open = Vec::from_iter(held.iter().copied().filter(|&at| verdicts[at].is_none()));
         if open.is_empty() {
@@ -148,6 +149,16 @@ fn judge(
         result?;
     }
     Ok(())
+}
+
+/// A language need not screen for these, since no operator makes one. Tests would fail on it.
+fn syntax_error(mutant: &Mutant) -> Option<Verdict> {
+    let (language, span) = (lang::of(mutant.path())?, mutant.change.span);
+    let mut text = mutant.source.text.clone();
+    text.replace_range(span.start..span.end, &mutant.change.replacement);
+    let edited = Source::decode(mutant.path(), text.as_bytes(), Encoding::Utf8)?;
+    let detail = language.outline(&edited).err()?;
+    Some(Verdict::Unviable { detail })
 }
 
 impl Proposal {
@@ -197,5 +208,26 @@ impl Proposal {
                 "Quote more of the code, or give the `line` on which it starts.",
             )),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_edit_that_does_not_parse_is_unviable() {
+        let verdict = |replacement: &str| {
+            let proposal = Proposal {
+                path: "a.ts".into(),
+                original: "< 6".into(),
+                replacement: replacement.into(),
+                line: None,
+            };
+            let source = Source::decode("a.ts", b"export const a = 1 < 6;\n", Encoding::Utf8);
+            syntax_error(&proposal.as_mutant(source.unwrap()).unwrap())
+        };
+        assert_eq!(verdict("<= 6"), None);
+        assert!(matches!(verdict("+* 6"), Some(Verdict::Unviable { .. })));
     }
 }
