@@ -182,7 +182,8 @@ fn a_second_runner_gets_the_tests_that_the_first_passes_over() {
 fn a_list_needs_no_test() {
     let project = Project::with(&[("tax.py", TAX)]);
     let run = project.fang("list --all").exits(0);
-    run.says("* → /").says("A run would stop: no tests");
+    run.says("net * 2 → net / 2")
+        .says("A run would stop: no tests");
     project.fang(RUN).exits(2).says("no tests were found");
 }
 

@@ -3,17 +3,19 @@
 use anstyle::Style;
 
 use super::page::Page;
-use super::theme::{DIM, GREEN, RED, Theme, YELLOW, columns};
-use crate::model::MutantReport;
+use super::theme::{DIM, GREEN, PLAIN, RED, Theme, YELLOW, columns};
+use crate::model::{MutantReport, Operator};
 
 /// Lines shown of each side.
 const MOST_LINES: usize = 4;
+/// The columns of shared code that `on_one_line` keeps on either side, where it must cut.
+const CONTEXT: std::ops::RangeInclusive<usize> = 6..=40;
 
 /// The lines that differ, as the text that both sides share and the text that they do not.
 pub struct Change {
     lead: String,
-    pub removed: String,
-    pub added: String,
+    removed: String,
+    added: String,
     trail: String,
 }
 
@@ -27,17 +29,26 @@ struct Row {
 impl Change {
     pub fn of(mutant: &MutantReport) -> Self {
         let [old, new] = mutant.texts().map(|text| text.replace("\r\n", "\n"));
-        let (old, new) = (tokens(&old), tokens(&new));
+        let change = Self::between(&old, &new);
+        let lead = format!("{}{}", mutant.line_prefix, change.lead);
+        let trail = format!("{}{}", change.trail, mutant.line_suffix);
+        Self {
+            lead: lead.rsplit('\n').next().unwrap_or_default().to_owned(),
+            trail: trail.lines().next().unwrap_or_default().to_owned(),
+            ..change
+        }
+    }
+
+    fn between(old: &str, new: &str) -> Self {
+        let (old, new) = (tokens(old), tokens(new));
         let start = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
         let backwards = old[start..].iter().rev().zip(new[start..].iter().rev());
         let end = backwards.take_while(|(a, b)| a == b).count();
-        let lead = format!("{}{}", mutant.line_prefix, old[..start].concat());
-        let trail = format!("{}{}", old[old.len() - end..].concat(), mutant.line_suffix);
         Self {
-            lead: lead.rsplit('\n').next().unwrap_or_default().to_owned(),
+            lead: old[..start].concat(),
             removed: old[start..old.len() - end].concat(),
             added: new[start..new.len() - end].concat(),
-            trail: trail.lines().next().unwrap_or_default().to_owned(),
+            trail: old[old.len() - end..].concat(),
         }
     }
 
@@ -113,6 +124,46 @@ impl Change {
         {}
         rows
     }
+}
+
+/// Such as `a < b → a <= b`: the whole expression on both sides. One that is too long loses
+/// shared code first, and each cut is marked.
+pub fn on_one_line(theme: Theme, mutant: &MutantReport, room: usize) -> String {
+    // These edit a part of an expression, so its line stands in where the expression is not known.
+    let parts = [
+        Operator::Comparison,
+        Operator::Boolean,
+        Operator::Arithmetic,
+        Operator::Call,
+    ];
+    let sides = match mutant.expression.clone() {
+        Some(code) => [code.original, code.mutated],
+        None if parts.iter().any(|&it| mutant.has_operator(it)) => super::words::sides(mutant),
+        None => mutant.texts().map(str::to_owned),
+    };
+    let [old, new] = sides.map(|text| {
+        let lines = Vec::from_iter(text.lines().map(str::trim));
+        theme.escape(lines.join(" ").trim())
+    });
+    let change = Change::between(&old, &new);
+    let arrow = theme.glyph(" → ", " -> ");
+    let room = room.saturating_sub(columns(arrow)).max(12);
+    let with_context = |context| {
+        let lead = theme.keep_end(&change.lead, context);
+        let trail = theme.keep_start(&change.trail, context);
+        [&change.removed, &change.added].map(|changed| match format!("{lead}{changed}{trail}") {
+            code if code.is_empty() => "(nothing)".to_owned(),
+            code => code,
+        })
+    };
+    let mut choices = [room].into_iter().chain(CONTEXT.rev()).map(with_context);
+    let fitting = choices.find(|[old, new]| columns(old) + columns(new) <= room);
+    let [old, new] = fitting.unwrap_or_else(|| with_context(*CONTEXT.start()));
+    let old = theme.keep_start(&old, room.saturating_sub(columns(&new)).max(room / 2));
+    let new = theme.keep_start(&new, room - columns(&old));
+    [(RED, old.as_str()), (PLAIN, arrow), (GREEN, &new)]
+        .map(|(style, text)| theme.paint(style, text))
+        .concat()
 }
 
 impl Row {

@@ -1,8 +1,8 @@
 //! What `fang list` prints: the mutants by file and line, then how they would be tested and gated.
 
-use super::edit::Change;
+use super::edit::on_one_line;
 use super::page::Page;
-use super::theme::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Theme, YELLOW, columns};
+use super::theme::{BOLD, CYAN, DIM, YELLOW, columns};
 use super::{View, exemptions, skipped, summary, words};
 use crate::model::{GateRules, MutantReport, Report, Status};
 use crate::settings::Verbosity;
@@ -103,33 +103,9 @@ fn write_line(page: &mut Page, mutants: &[MutantReport], digits: usize) {
         if mutant.status != Status::NotRun {
             label += &theme.paint(YELLOW, format!("({}) ", words::status(mutant.status)));
         }
-        let edit = edit(theme, mutant, room.saturating_sub(columns(&label)));
+        let edit = on_one_line(theme, mutant, room.saturating_sub(columns(&label)));
         page.line(format!("{}{label}{edit}", gutter("")));
     }
-}
-
-fn edit(theme: Theme, mutant: &MutantReport, room: usize) -> String {
-    let change = Change::of(mutant);
-    // An insertion or a deletion means little without the code around it.
-    let sides = if change.removed.trim().is_empty() || change.added.trim().is_empty() {
-        mutant.texts()
-    } else {
-        [&*change.removed, &*change.added]
-    };
-    let [old, new] = sides.map(|text| {
-        let lines: Vec<_> = text.lines().map(str::trim).collect();
-        match lines.join(" ").trim() {
-            "" => "(nothing)".to_owned(),
-            code => theme.escape(code),
-        }
-    });
-    let arrow = theme.glyph(" → ", " -> ");
-    let room = room.saturating_sub(columns(arrow)).max(12);
-    let old = theme.keep_start(&old, room.saturating_sub(columns(&new)).max(room / 2));
-    let new = theme.keep_start(&new, room - columns(&old));
-    [(RED, old.as_str()), (PLAIN, arrow), (GREEN, &new)]
-        .map(|(style, text)| theme.paint(style, text))
-        .concat()
 }
 
 fn gates(rules: &GateRules) -> Vec<String> {

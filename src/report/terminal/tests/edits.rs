@@ -1,6 +1,6 @@
 //! Before and after.
 
-use super::super::edit::Change;
+use super::super::edit::{Change, on_one_line};
 use super::*;
 
 fn shown(code: &str, replacement: &str, theme: Theme) -> String {
@@ -107,4 +107,37 @@ fn code_fits_at_every_width() {
             );
         }
     }
+}
+
+#[test]
+fn a_listed_edit_is_a_whole_expression_or_marks_its_cuts() {
+    let listed = |code, replacement, expression: Option<[&str; 2]>, room| {
+        let mut mutant = crate::report::example::mutant(Status::NotRun, 1, code, replacement);
+        mutant.expression = expression.map(|[original, mutated]| crate::model::Rewrite {
+            original: original.into(),
+            mutated: mutated.into(),
+        });
+        on_one_line(Theme::default(), &mutant, room)
+    };
+    assert_eq!(
+        listed("«x.to_vec()»", "Vec::new()", None, 80),
+        "x.to_vec() → Vec::new()"
+    );
+    assert_eq!(
+        listed("«check(x)»", "Ok(())", None, 80),
+        "check(x) → Ok(())"
+    );
+    assert_eq!(
+        listed("A = 2 «*» 3", "/", None, 80),
+        "A = 2 * 3 → A = 2 / 3"
+    );
+    let call = Some(["price.max(3).pow(exponent)", "price.pow(exponent)"]);
+    assert_eq!(
+        listed("price«.max(3)»", "", call, 80),
+        "price.max(3).pow(exponent) → price.pow(exponent)"
+    );
+    assert_eq!(
+        listed("price«.max(3)»", "", call, 38),
+        "price.max(3).pow(exp… → price.pow(exp…"
+    );
 }
