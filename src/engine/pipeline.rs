@@ -116,6 +116,10 @@ fn own_report(
         }
     }
     assemble::checks::settle(&mut report);
+    if let Some(change) = change {
+        let files = plan::files_of(&scope, Some(change));
+        assemble::changed_files::describe(change, &files, &mut report);
+    }
     if mode == Mode::Run {
         compare_tests(&scope, change, &mut report, timed)?;
         report.lost_kill_files = compare::files(&report.lost_kills, &context);

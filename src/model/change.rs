@@ -16,6 +16,36 @@ pub struct ChangeReport {
     pub functions: Vec<ChangedFunction>,
     /// Null unless the change's tests were compared with the base's.
     pub tests: Option<TestComparison>,
+    /// The changed sources in scope that fang can parse.
+    #[serde(default)]
+    pub files: Vec<ChangedFile>,
+}
+
+/// Where a diff changes a file. Removed lines are only counted, since a change may remove a secret.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
+pub struct ChangedFile {
+    pub path: String,
+    pub language: String,
+    /// Pairs of a first and a last line.
+    pub added: Vec<[u32; 2]>,
+    pub removed: Vec<Removal>,
+    /// The changed lines and three on either side, unless the report's `files` have the whole text.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub excerpts: Vec<Excerpt>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, schemars::JsonSchema)]
+pub struct Removal {
+    /// The line that now follows the place, which may be one past the last.
+    pub before_line: u32,
+    pub count: u32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
+pub struct Excerpt {
+    /// The number of its first line.
+    pub line: u32,
+    pub text: String,
 }
 
 /// Lines of code that the diff adds, without blank lines and comments.

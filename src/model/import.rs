@@ -37,6 +37,30 @@ pub struct Import {
 }
 
 impl Import {
+    /// A sentence for each way in which the project is not what the tool mutated.
+    pub fn troubles(&self) -> impl Iterator<Item = String> {
+        let tool = &self.tool;
+        let troubles = [
+            (
+                &self.changed_files,
+                format!("The code has changed since {tool} ran"),
+                "Run it again",
+            ),
+            (
+                &self.newer_files,
+                format!("The code is newer than the results of {tool}"),
+                "Run it again",
+            ),
+            (
+                &self.missing_files,
+                format!("The project lacks files that {tool} mutated"),
+                "Check --project",
+            ),
+        ];
+        let troubles = troubles.into_iter().filter(|(files, ..)| !files.is_empty());
+        troubles.map(|(files, trouble, remedy)| format!("{trouble}: {}. {remedy}.", some_of(files)))
+    }
+
     /// Why no gate may rest on these results, if they are older than their sources.
     pub fn staleness(&self) -> Option<Error> {
         let (tool, source) = (&self.tool, &self.source);
@@ -58,6 +82,14 @@ impl Import {
                 ),
             ))
         })
+    }
+}
+
+/// Such as `a.py and 2 more`.
+pub fn some_of(files: &[String]) -> String {
+    match files {
+        [first, _, ..] => format!("{first} and {} more", files.len() - 1),
+        _ => files.concat(),
     }
 }
 

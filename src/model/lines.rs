@@ -21,6 +21,15 @@ impl LineSet {
         &self.0
     }
 
+    /// Each range as its first and last line, as reports hold it.
+    pub fn pairs(&self) -> Vec<[u32; 2]> {
+        self.0.iter().map(|it| [*it.start(), *it.end()]).collect()
+    }
+
+    pub fn from_pairs(pairs: &[[u32; 2]]) -> Self {
+        pairs.iter().map(|&[first, last]| first..=last).collect()
+    }
+
     pub fn touches(&self, lines: &RangeInclusive<u32>) -> bool {
         self.touching(lines).next().is_some()
     }

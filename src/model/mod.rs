@@ -43,7 +43,7 @@ pub use exemption::{Exemption, ExemptionKind, SkipMark};
 pub use filter::Filter;
 pub use gate::{CriticalPath, Gate, GateName, GateRules, PackageGate};
 pub use history::{KeptRun, LoopAdvice, RetestReport, RunKind, RunSummary, Standing};
-pub use import::{Import, Mutator, Origin, OwnScore};
+pub use import::{Import, Mutator, Origin, OwnScore, some_of};
 pub use lines::{LineSet, line_range};
 pub use mutant::{Candidate, Declined, Findings, Mutant, MutantId, Redundancy, Site};
 pub use operator::Operator;

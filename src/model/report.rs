@@ -1,6 +1,6 @@
 //! The JSON report. Outside scripts read it: add fields, never change or remove one.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
@@ -303,6 +303,10 @@ pub struct FileReport {
     pub counts: Counts,
     /// The file's text, so that the report can be rendered without a checkout.
     pub source: String,
+    /// By region, the file and each function of which the scope leaves no mutant out, with the number
+    /// of its mutants. A sample or a shard may list fewer.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub whole_regions: BTreeMap<String, usize>,
 }
 
 /// A file or a stretch of changed lines that gave no mutant.
@@ -368,7 +372,7 @@ pub struct MutantReport {
     /// The test that `hint` proposes. Only undetected mutants have one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub suggested_test: Option<SuggestedTest>,
-    /// The expression or statement around the edit. Only undetected mutants have one.
+    /// The expression or statement around the edit. Detected mutants have none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expression: Option<Rewrite>,
     /// For an undetected mutant, up to three of the tests that `why` is drawn from.
@@ -411,6 +415,12 @@ impl MutantReport {
             .filter(|why| why.kind != WhyKind::Unknown)?;
         let is_bare = why.kind == WhyKind::Unreached && !why.detail.contains('`');
         (!is_bare).then_some(&why.detail)
+    }
+
+    /// Whether `why` names a condition or statement that ran and kept the tests from this code.
+    pub fn is_in_reached_code(&self) -> bool {
+        let mut why = self.why.iter().filter(|it| it.kind == WhyKind::Unreached);
+        why.any(|it| it.detail.starts_with(&format!("{}: ", Why::UNREACHED)))
     }
 
     pub fn lines(&self) -> RangeInclusive<u32> {
@@ -461,6 +471,11 @@ pub struct Position {
 pub struct Why {
     pub kind: WhyKind,
     pub detail: String,
+}
+
+impl Why {
+    /// Starts the `detail` of an unreached mutant.
+    pub const UNREACHED: &str = "no test runs this code";
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use super::regions::Regions;
 use crate::model::{MutantReport, Mutator, Operator, Report, Status, WhyKind};
 
 /// Undetected mutants that one test is likely to catch together.
@@ -15,8 +16,8 @@ pub struct Finding<'a> {
     pub folded: Vec<&'a MutantReport>,
 }
 
-/// In the order of showing. A function's kind speaks of its mutants in the report, which a diff or
-/// a sample may narrow to a part of it.
+/// In the order of showing. A function's kind needs a verdict on all its mutants, or on the edit
+/// that makes it fail at once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum FindingKind {
     /// Tests notice none of the function's mutants, and are not known to miss its code.
@@ -29,14 +30,12 @@ pub enum FindingKind {
 
 /// Every undetected mutant is in exactly one finding.
 pub fn findings(report: &Report) -> Vec<Finding<'_>> {
-    let mut regions = BTreeMap::<_, Vec<_>>::new();
-    for mutant in &report.mutants {
-        regions.entry(&mutant.region).or_default().push(mutant);
-    }
+    let regions = Regions::of(report);
     let mut findings = Vec::new();
     let mut lines = BTreeMap::<_, Vec<_>>::new();
-    for mut mutants in regions.into_values() {
-        let kind = function_kind(&mutants);
+    for (region, mutants) in &regions.mutants {
+        let kind = function_kind(mutants, regions.is_untested_function(region));
+        let mut mutants = mutants.clone();
         mutants.retain(|mutant| mutant.status.is_undetected());
         if let Some(kind) = kind {
             findings.push(Finding::of(kind, mutants));
@@ -140,15 +139,13 @@ impl<'a> Finding<'a> {
     }
 }
 
-fn function_kind(mutants: &[&MutantReport]) -> Option<FindingKind> {
+fn function_kind(mutants: &[&MutantReport], is_untested: bool) -> Option<FindingKind> {
     let count = |is: fn(Status) -> bool| mutants.iter().filter(|m| is(m.status)).count();
-    // Another tool may leave out its kills, or not tell unreached code from unchecked.
-    let is_function =
-        mutants[0].region.contains("::func:") && mutants.iter().all(|it| it.origin.is_none());
-    let is_whole =
+    let is_check =
         |it: &&MutantReport| it.has_operator(Operator::Function) && it.status.is_undetected();
-    let has_enough = count(Status::is_undetected) > 1 || mutants.iter().any(is_whole);
-    if !is_function || !has_enough || count(Status::is_detected) > 0 {
+    let has_enough =
+        (is_untested && count(Status::is_undetected) > 1) || mutants.iter().any(is_check);
+    if !has_enough || count(Status::is_detected) > 0 {
         return None;
     }
     Some(match count(|status| status == Status::Survived) {
@@ -200,7 +197,13 @@ mod tests {
                 operator: Mutator::Own(operator),
                 ..mutant(status, line, "a «<» b", "<=")
             });
-        let report = report_of(mutants.collect(), &Default::default());
+        let mut report = report_of(mutants.collect(), &Default::default());
+        let totals = [("tested", 3), ("unused", 2), ("called", 2), ("sampled", 3)];
+        let totals = totals.map(|(name, count)| (format!("file:m.py::func:{name}"), count));
+        report.files.push(crate::model::FileReport {
+            whole_regions: totals.into(),
+            ..Default::default()
+        });
         let describe = |Finding { kind, lead, folded }: Finding| {
             let (line, operator) = (lead.first_line(), lead.operator.name());
             format!("{kind:?} {line} {operator} +{}", folded.len())
@@ -224,6 +227,19 @@ mod tests {
                 "Line 2 constant +0",
                 "Line 1 comparison +0",
             ],
+        );
+    }
+
+    #[test]
+    fn a_constant_or_a_part_of_a_function_is_no_untested_function() {
+        check(
+            &[
+                ("::func:LIMIT", 1, Constant, Survived),
+                ("::func:LIMIT", 1, Comparison, Survived),
+                ("::func:sampled", 3, Constant, Unreached),
+                ("::func:sampled", 3, Comparison, Unreached),
+            ],
+            &["Line 1 comparison +1", "Line 3 comparison +1"],
         );
     }
 

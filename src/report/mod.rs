@@ -13,6 +13,7 @@ mod html;
 pub mod json;
 mod markdown;
 pub mod progress;
+mod regions;
 mod sarif;
 mod stryker;
 mod survivors;

@@ -28,6 +28,7 @@ use selection::Selection;
 pub use before::Before;
 pub use changes::Unstaged;
 pub use doctor::diagnose;
+pub use hunks::{Hunk, carry};
 pub use listing::{is_foreign, is_source, marker_in, tracked_files};
 pub use revision::{Revision, base_config};
 pub use selection::globs;
@@ -120,6 +121,11 @@ pub fn unstaged(project: &Path, stop: &Stop) -> Result<Vec<Unstaged>> {
 pub fn changed_lines(old: &str, new: &str) -> LineSet {
     hunks::between(old.as_bytes(), new.as_bytes())
         .map_or_else(|_| LineSet::all(), |it| hunks::added(&it))
+}
+
+/// None if the two cannot be compared.
+pub fn hunks_between(old: &str, new: &str) -> Vec<Hunk> {
+    hunks::between(old.as_bytes(), new.as_bytes()).unwrap_or_default()
 }
 
 #[cfg(any(test, fuzzing))]

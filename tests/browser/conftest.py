@@ -1,5 +1,6 @@
 """A browser, and reports that the real binary makes for it."""
 
+import copy
 import itertools
 import json
 import os
@@ -41,19 +42,19 @@ def environment(tmp_path_factory):
     return {**os.environ, "PATH": path, "XDG_CACHE_HOME": str(home / "cache")}
 
 
-@pytest.fixture(scope="session")
-def run_fang(tmp_path_factory, environment):
-    """Runs `fang run` on the given files, or else on a copy of the shop."""
+def write(project, files):
+    for path, content in files.items():
+        (project / path).parent.mkdir(parents=True, exist_ok=True)
+        (project / path).write_bytes(content.encode() if isinstance(content, str) else content)
 
-    def run(*flags, files=None):
-        folder = tmp_path_factory.mktemp("run")
-        project, html = folder / "project", folder / "report.html"
-        if files is None:
-            shutil.copytree(SHOP, project, ignore=shutil.ignore_patterns(".*", "__pycache__"))
-        for path, content in (files or {}).items():
-            (project / path).parent.mkdir(parents=True, exist_ok=True)
-            (project / path).write_bytes(content.encode() if isinstance(content, str) else content)
-        command = ["fang", "run", "--json", "--report", html, *flags]
+
+@pytest.fixture(scope="session")
+def report_of(tmp_path_factory, environment):
+    """Runs a command of fang that makes a report."""
+
+    def run(project, *arguments):
+        html = tmp_path_factory.mktemp("report") / "report.html"
+        command = ["fang", *arguments, "--json", "--report", html]
         done = subprocess.run(
             command, cwd=project, env=environment, capture_output=True, check=False
         )
@@ -61,6 +62,42 @@ def run_fang(tmp_path_factory, environment):
         return Run(project, html, json.loads(done.stdout))
 
     return run
+
+
+@pytest.fixture(scope="session")
+def run_fang(tmp_path_factory, report_of):
+    """Runs `fang run` on the given files, or else on a copy of the shop.
+
+    With `change`, the files are first committed to a repository around the project.
+    """
+
+    def run(*flags, files=None, change=None):
+        project = tmp_path_factory.mktemp("run") / "project"
+        if files is None:
+            shutil.copytree(SHOP, project, ignore=shutil.ignore_patterns(".*", "__pycache__"))
+        write(project, files or {})
+        if change:
+            git = ["git", "-c", "user.name=a", "-c", "user.email=a@example.com"]
+            for command in [["init", "-q"], ["add", "."], ["commit", "-qm", "Start"]]:
+                subprocess.run([*git, *command], cwd=project.parent, check=True)
+            write(project, change)
+        return report_of(project, "run", *flags)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def render_edited(tmp_path_factory, report_of):
+    """Renders a run again, after `edit` has changed its stored JSON report."""
+
+    def render(run, edit):
+        project = tmp_path_factory.mktemp("stored")
+        report = copy.deepcopy(run.report)
+        edit(report)
+        write(project, {".fang/last-run.json": json.dumps(report)})
+        return report_of(project, "report")
+
+    return render
 
 
 @pytest.fixture(scope="session")
@@ -95,7 +132,7 @@ def visit(tab):
         # A new query makes the browser load the file again.
         loads.append(f"{run.html.as_uri()}?{next(VISITS)}")
         tab.set_viewport_size({"width": width, "height": 720})
-        tab.emulate_media(color_scheme=color_scheme)
+        tab.emulate_media(color_scheme=color_scheme, media="screen")
         tab.goto(loads[-1] + address)
         return tab
 

@@ -30,3 +30,11 @@ def marked_line(page, line):
             .map(node => node.nodeName === "MARK" ? `«${node.textContent}»` : node.textContent)
             .join("")"""
     )
+
+
+def overhanging(page):
+    """How many elements reach past the right edge of the window."""
+    return page.evaluate(
+        """[...document.querySelectorAll("body *")]
+            .filter(element => element.getBoundingClientRect().right > innerWidth).length"""
+    )

@@ -36,6 +36,9 @@ fn an_empty_text_is_short() {{
     assert!(is_short(""));
 }}
 """
+TYPESCRIPT = """export type Name = string;
+export const isShort = (a: Name) => a.replace(/'/, `"`) && a.length < 3; // note
+"""
 
 
 @pytest.fixture(scope="module")
@@ -97,13 +100,6 @@ def test_markup_in_a_hint_a_test_id_and_a_reason_is_text(visit, python):
     expect(page.locator("img")).to_have_count(0)
 
 
-def test_files_and_functions_that_no_test_reaches_are_listed(visit, python):
-    page = visit(python)
-    listed = page.locator(".gap code").all_text_contents()
-    assert sorted(listed) == sorted([*ENCODED, ODD_PATH, "hinted.py", "unused"])
-    expect(page.locator(".card .headline")).to_contain_text(["unused"])
-
-
 def test_rust_is_highlighted_and_its_invisible_characters_are_shown(visit, rust):
     page = visit(rust, source_of("src/lib.rs"))
     assert marked_line(page, 4) == "    text.len() «<» 3"
@@ -113,6 +109,24 @@ def test_rust_is_highlighted_and_its_invisible_characters_are_shown(visit, rust)
         "2 meta": ["'a", "'a"],
         "3 string": ['"‹U+0000›‹U+2028›"', 'r#"a " // b"#', "'\"'"],
         "3 comment": ["/* a /* nested */ note */"],
+    }
+    for place, expected in tokens.items():
+        line, kind = place.split()
+        assert page.locator(f'[data-line="{line}"] .{kind}').all_text_contents() == expected
+
+
+def test_typescript_is_highlighted(visit, report_of, tmp_path):
+    (tmp_path / "package.json").write_text("{}")
+    (tmp_path / "a.ts").write_text(TYPESCRIPT)
+    command = ["run", "--all", "--operators", "comparison", "--test-command", "true"]
+    page = visit(report_of(tmp_path, *command), source_of("a.ts"))
+    assert marked_line(page, 2).endswith("a.length «<» 3; // note")
+    tokens = {
+        "1 keyword": ["export", "type"],
+        "1 type": ["Name"],
+        "2 keyword": ["export", "const"],
+        "2 string": ["/'/", '`"`'],
+        "2 comment": ["// note"],
     }
     for place, expected in tokens.items():
         line, kind = place.split()

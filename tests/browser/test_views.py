@@ -1,11 +1,12 @@
 """The shop's report: findings, source, filters, copying and the keyboard."""
 
 import json
+import shutil
 import subprocess
 
 import pytest
 from playwright.sync_api import expect
-from reading import copied, expect_rows, marked_line
+from reading import copied, expect_rows, marked_line, overhanging
 
 BOUNDARY = {"path": "shop/inventory.py", "original": ">", "replacement": ">="}
 
@@ -41,8 +42,6 @@ def test_a_finding_leads_to_its_marked_line_and_back(visit, shop):
     expect(card.locator(".edit code")).to_have_text(
         ["if count > available:", "if count >= available:"]
     )
-    # The way back must not depend on when the browser restores the position.
-    page.evaluate("history.scrollRestoration = 'manual'")
     card.scroll_into_view_if_needed()
     card.locator(".place").click()
     expect(page.locator(".opened .mutant", has_text=mutant["id"])).to_be_in_viewport()
@@ -55,7 +54,7 @@ def test_a_finding_leads_to_its_marked_line_and_back(visit, shop):
 def test_the_map_starts_with_the_weakest_file_and_opens_it(visit, shop):
     page = visit(shop)
     paths = [mutant["path"] for mutant in shop.missed()]
-    weakest = max(paths, key=paths.count)
+    weakest = min(shop.report["files"], key=lambda file: file["score"])["path"]
     row = page.locator("#findings-view .file").first
     expect(row).to_contain_text(f"{weakest}{paths.count(weakest)} missed")
     row.click()
@@ -103,14 +102,48 @@ def test_search_finds_ids_tests_and_code(visit, shop):
     expect(page.get_by_text("No mutant matches.")).to_be_visible()
 
 
-def test_the_copied_command_tests_the_mutant_again(visit, shop, environment):
+def test_the_reason_for_an_unreached_mutant_is_shown_and_can_be_searched(visit, shop):
+    page = visit(shop, "#mutants")
+    page.get_by_role("searchbox").fill("`express` never true")
+    expect_rows(page, shop.mutants(function="shipping", status="unreached"))
+    page.locator("button.expand").first.click()
+    expect(page.locator(".opened .why")).to_contain_text("express on line 35 was never true")
+
+
+def test_a_column_sorts_the_table_in_both_directions_and_the_address_keeps_that(visit, shop):
+    page = visit(shop, "#mutants")
+    heading = page.get_by_role("button", name="operator")
+    heading.click()
+    expect_rows(page, sorted(shop.mutants(), key=lambda it: it["operator"]))
+    expect(heading).to_be_focused()
+    heading.click()
+    page.reload()
+    expect_rows(page, sorted(shop.mutants(), key=lambda it: it["operator"], reverse=True))
+    page.get_by_role("button", name="status").click()
+    expect(page.locator("tr.row").first).to_contain_text("survived")
+    expect(page.locator("tr.row").last).to_contain_text("killed")
+
+
+def test_print_is_light_and_has_every_finding_and_no_control(visit, shop):
+    page = visit(shop)
+    page.emulate_media(media="print")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    expect(page.locator(".card .tag:visible", has_text="·")).to_have_count(len(shop.missed()))
+    expect(page.locator("button:visible, .tabs:visible")).to_have_count(0)
+    expect(page.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")
+    page.evaluate("dispatchEvent(new Event('afterprint'))")
+    expect(page.locator("details[open]")).to_have_count(0)
+
+
+def test_the_copied_command_tests_the_mutant_again(visit, shop, environment, tmp_path):
     page = visit(shop)
     mutant, card = boundary_card(page, shop)
     card.get_by_text("Copy hint").click()
     assert copied(page) == mutant["hint"]
     card.get_by_text("Copy re-run").click()
     command = copied(page) + " --json"
-    output = subprocess.check_output(command, shell=True, cwd=shop.project, env=environment)
+    project = shutil.copytree(shop.project, tmp_path / "shop")
+    output = subprocess.check_output(command, shell=True, cwd=project, env=environment)
     assert mutant["id"] in [again["id"] for again in json.loads(output)["mutants"]]
 
 
@@ -163,11 +196,7 @@ def test_no_view_is_wider_than_a_phone(visit, shop):
     page = visit(shop, width=360)
     for view in ["Source", "Mutants", "Run", "Findings"]:
         page.locator(".tabs a", has_text=view).click()
-        overhanging = page.evaluate(
-            """[...document.querySelectorAll("body *")]
-                .filter(element => element.getBoundingClientRect().right > 360).length"""
-        )
-        assert overhanging == 0, view
+        assert overhanging(page) == 0, view
 
 
 def test_the_policy_stops_any_other_script(browser, shop, tmp_path):

@@ -200,10 +200,8 @@ fn an_edit_that_breaks_a_macro_s_users_is_detected_and_one_that_breaks_the_macro
 #[test]
 fn the_plain_engine_does_not_say_that_tests_run_what_it_has_not_measured() {
     let project = tiny(&[SUM, "#[test] fn nothing() {}"]);
-    let run = project
-        .fang("run --all --jobs 1 --operators body --engine plain")
-        .exits(0);
-    run.says("The tests notice none of these 2 edits to sum.");
+    let run = project.fang("run --all --jobs 1 --engine plain").exits(0);
+    run.says("The tests notice none of these 3 edits to sum.");
 }
 
 #[test]

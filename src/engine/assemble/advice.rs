@@ -54,7 +54,7 @@ fn why(kind: WhyKind, detail: String) -> Why {
 
 fn unreached(mutant: &Mutant, untaken: Option<&Untaken>) -> (Why, String) {
     let Some(untaken) = untaken else {
-        let why = why(WhyKind::Unreached, "no test runs this code".to_owned());
+        let why = why(WhyKind::Unreached, Why::UNREACHED.to_owned());
         return (why, mutant.change.hint.clone());
     };
     let (condition, line) = (code(&untaken.condition), untaken.line);
@@ -75,10 +75,7 @@ fn unreached(mutant: &Mutant, untaken: Option<&Untaken>) -> (Why, String) {
         ),
     };
     (
-        why(
-            WhyKind::Unreached,
-            format!("no test runs this code: {missed}"),
-        ),
+        why(WhyKind::Unreached, format!("{}: {missed}", Why::UNREACHED)),
         format!("Add a test in which {wanted}, and check what follows."),
     )
 }

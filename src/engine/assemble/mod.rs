@@ -1,6 +1,7 @@
 //! Turns a plan and its verdicts into the report.
 
 pub mod advice;
+pub mod changed_files;
 pub mod checks;
 mod test_names;
 
@@ -73,6 +74,7 @@ pub fn mutants(plan: &Plan, settings: &Settings) -> Vec<MutantReport> {
     let ignored = plan.ignored.iter().map(|ignored| MutantReport {
         status: Status::Ignored,
         detail: plan.exemptions.reason(ignored).cloned(),
+        expression: expression(ignored).filter(|_| !ignored.checks_function()),
         ..mutant(ignored, None)
     });
     let mut mutants: Vec<_> = tested.chain(ignored).collect();
@@ -183,6 +185,8 @@ fn tested(plan: &Plan, entry: &PlannedMutant, names: &mut TestNames) -> MutantRe
         report.hint = advice.hint;
         report.reached_by = explanation.tests.clone();
         (report.why, report.suggested_test) = (Some(advice.why), Some(advice.test));
+    }
+    if !report.status.is_detected() && !report.has_operator(Operator::Undo) {
         report.expression = expression(&entry.mutant);
     }
     report
@@ -251,6 +255,7 @@ fn breakdown(plan: &Plan) -> (Vec<PackageReport>, Vec<FileReport>) {
             score: None,
             counts: in_scope(count + checks.get(source.path.as_str()).unwrap_or(&0)),
             source: source.text.clone(),
+            whole_regions: (plan.whole_regions.get(&source.path).cloned()).unwrap_or_default(),
         }));
         packages.push(PackageReport {
             name: name.to_owned(),

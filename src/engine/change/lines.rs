@@ -23,6 +23,13 @@ impl Change {
             tests: test_lines(new),
         })
     }
+
+    /// The language of a source that parses, its earlier text if that does too, and its text.
+    pub fn texts(&self, path: &str) -> Option<(&'static str, Option<&str>, &str)> {
+        let (file, new) = self.current(path)?;
+        let old = file.old.as_ref().map(|it| &*it.source.text);
+        Some((file.language.name(), old, &new.source.text))
+    }
 }
 
 fn test_lines(Version { source, tree, .. }: &Version) -> LineSet {

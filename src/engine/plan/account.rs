@@ -58,11 +58,7 @@ pub fn stretches(change: &Change, scope: &Scope, plan: &Plan, context: &Context)
             if !own.is_empty() {
                 stretches.push(Stretch {
                     path: path.clone(),
-                    lines: own
-                        .ranges()
-                        .iter()
-                        .map(|it| [*it.start(), *it.end()])
-                        .collect(),
+                    lines: own.pairs(),
                     kind,
                     mutants: ids(false).collect(),
                     function: ids(true).next(),

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::exempt::Exemptions;
+use super::whole::Totals;
 use super::{Plan, PlannedMutant, PlannedPackage, subsumed, unmutated};
 use crate::engine::change::Change;
 use crate::lang::{Context, LANGUAGES, Language, Suite};
@@ -100,6 +101,7 @@ impl Finder<'_> {
         let mut functions = Vec::from_iter(mutants.extract_if(.., |it| it.checks_function()));
         let operators = &settings.mutation.operators;
         mutants.retain(|it| it.change.redundancy != Some(Redundancy::Equivalent));
+        let mut totals = Totals::of(&source.path, &mutants, &functions);
         mutants.retain(|it| (self.is_chosen)(it) && lines.touches(&it.lines()));
         let by_syntax = self.change.filter(|_| !settings.scope.by_lines);
         let is_unchanged = |it: &mut Mutant| by_syntax.is_some_and(|change| !change.holds(it));
@@ -109,7 +111,9 @@ impl Finder<'_> {
         let proposed = mutants.len();
         mutants.retain(|it| operators.is_empty() || operators.contains(&it.change.operator));
         let (declined, narrowed) = (&findings.declined, mutants.len() < proposed);
+        totals.keep_whole(&mutants);
         subsumed::drop_from(&mut mutants);
+        (self.plan.whole_regions).insert(source.path.clone(), totals.regions(&mutants));
         let accounted = mutants.iter().chain(&unchanged);
         (self.plan.skipped).extend(unmutated::explain(
             source, lines, accounted, declined, narrowed,

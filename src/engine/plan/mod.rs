@@ -8,6 +8,7 @@ mod sample;
 mod shard;
 mod subsumed;
 mod unmutated;
+mod whole;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
@@ -44,6 +45,8 @@ pub struct Plan {
     pub change: ChangeReport,
     /// By file, the lines that a filter leaves alone.
     pub filtered: HashMap<String, LineSet>,
+    /// By file, as `FileReport::whole_regions`.
+    pub whole_regions: HashMap<String, BTreeMap<String, usize>>,
     /// The files that are mutated even if they hold tests.
     pub named: HashSet<String>,
     pub demands: Demands,

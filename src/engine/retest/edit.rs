@@ -1,9 +1,12 @@
 //! How a file of the last run has changed since.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::engine::regions;
-use crate::model::{Encoding, FileReport, LineSet, Mutant, MutantId, Region, Result, Source};
+use crate::model::{
+    ChangeReport, Encoding, FileReport, LineSet, Mutant, MutantId, MutantReport, Operator, Region,
+    Result, Source,
+};
 use crate::sandbox::Stop;
 use crate::scope;
 use crate::settings::Settings;
@@ -18,6 +21,8 @@ pub struct EditedFile {
     pub moved: HashMap<MutantId, Mutant>,
     /// How many mutants the changed code has.
     pub added: usize,
+    /// The regions of its functions, as they are now.
+    pub functions: HashSet<String>,
 }
 
 impl EditedFile {
@@ -38,6 +43,47 @@ impl EditedFile {
             text: Some(now.text),
             ..Self::default()
         }))
+    }
+
+    /// Gives `file` the new text, and moves what `change` says of its lines to where they are now.
+    pub fn update(&self, file: &mut FileReport, change: Option<&mut ChangeReport>) {
+        let old = std::mem::replace(&mut file.source, self.text.clone().unwrap_or_default());
+        let Some(change) = change else { return };
+        let hunks = scope::hunks_between(&old, &file.source);
+        let carry = |pairs: &[[u32; 2]]| scope::carry(&LineSet::from_pairs(pairs), &hunks).pairs();
+        let carry_line = |line| carry(&[[line, line]]).first().map(|it| it[0]);
+        let is_own = |path: &String| *path == file.path;
+        for stretch in change.stretches.iter_mut().filter(|it| is_own(&it.path)) {
+            stretch.lines = carry(&stretch.lines);
+        }
+        for function in change.functions.iter_mut().filter(|it| is_own(&it.path)) {
+            function.line = carry_line(function.line).unwrap_or(function.line);
+        }
+        for changed in change.files.iter_mut().filter(|it| is_own(&it.path)) {
+            let added = [carry(&changed.added), self.changed_lines.pairs()].concat();
+            changed.added = LineSet::from_pairs(&added).pairs();
+            changed.removed.retain_mut(|removal| {
+                let line = carry_line(removal.before_line);
+                line.map(|it| removal.before_line = it).is_some()
+            });
+        }
+    }
+
+    /// A region that had all its mutants in the run still has, since changed code is mutated anew.
+    pub fn recount(&self, file: &mut FileReport, mutants: &[MutantReport]) {
+        let (before, own) = (&file.whole_regions, Region::file(&file.path).to_string());
+        let is_whole = |region: &&String| before.contains_key(&own) || before.contains_key(*region);
+        let mut counts = BTreeMap::new();
+        for mutant in mutants
+            .iter()
+            .filter(|it| it.path == file.path && !it.has_operator(Operator::Function))
+        {
+            let function = self.functions.get(&mutant.region);
+            for region in function.into_iter().chain([&own]).filter(is_whole) {
+                *counts.entry(region.clone()).or_default() += 1;
+            }
+        }
+        file.whole_regions = counts;
     }
 
     /// Renaming a function renames its mutants too, though their lines stay as they are.

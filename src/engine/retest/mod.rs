@@ -107,7 +107,11 @@ impl Update {
         let mut missing: HashSet<_> = unedited.map(|mutant| &mutant.id).collect();
         let mut plan = Plan::make(scope, None, super::Mode::Run, context, &mut |mutant| {
             missing.remove(&mutant.id);
-            match self.edited.get_mut(mutant.path()) {
+            let mut edit = self.edited.get_mut(mutant.path());
+            if let Some(edit) = edit.as_mut().filter(|_| mutant.checks_function()) {
+                edit.functions.insert(mutant.change.region.to_string());
+            }
+            match edit {
                 Some(edit) if known.contains(&mutant.id) => {
                     edit.moved.insert(mutant.id.clone(), mutant.clone());
                 }
@@ -208,7 +212,8 @@ impl Update {
                 let unsampled = file.counts.in_scope.saturating_sub(own.count());
                 let in_scope = unsampled + edit.moved.len() + edit.added;
                 file.counts.in_scope = edit.text.as_ref().map_or(0, |_| in_scope);
-                file.source = edit.text.clone().unwrap_or_default();
+                edit.update(file, last.change.as_mut());
+                file.whole_regions.retain(|_, _| unsampled == 0);
             }
         }
         let mut retest = RetestReport {
@@ -273,6 +278,11 @@ impl Update {
             retest: Some(retest),
             ..fresh
         };
+        for file in &mut whole.files {
+            if let Some(edit) = edited.get(&file.path) {
+                edit.recount(file, &whole.mutants);
+            }
+        }
         score::retally(&mut whole);
         let reason = || "no mutant of the last run is left to score".to_owned();
         whole.reason = (whole.score.is_none()).then(|| last.reason.unwrap_or_else(reason));

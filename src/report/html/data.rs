@@ -1,30 +1,46 @@
 //! What the page's script reads, as JSON that is safe inside a `<script>` element.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use serde::Serialize;
 
+use super::changed::FileChange;
+use super::rerun;
 use super::statuses::{self, Tally};
 use super::summary::tone;
-use crate::model::{Counts, MutantReport, Report, SkipKind, Skipped, Status, WhyKind};
-use crate::report::findings::{Finding, FindingKind};
-use crate::report::words;
+use crate::model::{Counts, MutantReport, Report, SkipKind, Skipped, Status};
+use crate::report::findings::{Finding, FindingKind, lost_kills};
+use crate::report::{change, regions, words};
 
 #[derive(Serialize)]
 struct Data<'a> {
     statuses: Vec<Tally>,
     packages: Vec<Package<'a>>,
+    /// The weakest first.
     files: Vec<File<'a>>,
     mutants: Vec<Mutant<'a>>,
     findings: Vec<Card>,
+    /// Those of each line.
+    lost_kills: Vec<Vec<Mutant<'a>>>,
+    lost_kill_advice: &'static str,
+    never_reached: Vec<Unreached<'a>>,
+    partial_scores: Option<&'static str>,
     skipped: Vec<&'a Skipped>,
+    /// The folder that a re-run names, unless it is the top of the repository.
+    project: &'a str,
+}
+
+#[derive(Serialize)]
+struct Unreached<'a> {
+    /// An index into `files`.
+    file: usize,
+    function: Option<(&'a str, u32)>,
 }
 
 #[derive(Serialize)]
 struct Standing {
     score: String,
     tone: &'static str,
-    scored: usize,
     undetected: usize,
 }
 
@@ -42,6 +58,12 @@ struct File<'a> {
     package: Option<usize>,
     language: &'a str,
     source: &'a str,
+    /// It has, or may have, mutants in scope that the report does not list.
+    is_sampled: bool,
+    /// It has changed since another tool mutated it, or may have.
+    is_stale: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    change: Option<FileChange<'a>>,
     #[serde(flatten)]
     standing: Standing,
 }
@@ -61,7 +83,11 @@ struct Mutant<'a> {
     replacement: Option<&'a str>,
     operator: &'a str,
     status: Status,
-    rerun: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rerun: Option<String>,
+    /// For a lost kill, the sentence on the test that used to fail.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    former_killer: Option<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     unconfirmed: bool,
     /// Whichever of function, killer, detail, hint and why it has.
@@ -80,26 +106,44 @@ struct Card {
     rerun: Option<String>,
 }
 
-pub fn json(report: &Report, findings: &[Finding]) -> String {
-    let paths: BTreeSet<_> = report.mutants.iter().map(|m| m.path.as_str()).collect();
-    let file_index: HashMap<_, _> = paths.iter().copied().zip(0..).collect();
+pub fn json<'a>(
+    report: &'a Report,
+    findings: &[Finding],
+    changes: BTreeMap<&'a str, FileChange<'a>>,
+) -> String {
+    let files = files(report, changes);
+    let file_index: HashMap<_, _> = files.iter().map(|it| it.path).zip(0..).collect();
     let mutant_index: HashMap<_, _> = report.mutants.iter().map(|m| &m.id).zip(0..).collect();
     let card = |finding: &Finding| Card {
         headline: finding.headline(),
         mutants: finding.mutants().map(|m| mutant_index[&m.id]).collect(),
-        rerun: (finding.kind != FindingKind::Line).then(|| rerun_function(finding)),
+        rerun: (finding.kind != FindingKind::Line).then(|| rerun::of_function(report, finding)),
+    };
+    let listed = |it: &'a MutantReport| mutant(report, it, file_index[&*it.path]);
+    let lost = |it: &'a MutantReport| Mutant {
+        former_killer: Some(change::former_killer(it)),
+        ..listed(it)
+    };
+    let unreached = |it: regions::Unreached<'a>| Unreached {
+        file: file_index[it.path],
+        function: it.function,
     };
     let mut skipped: Vec<_> = report.skipped.iter().collect();
     skipped.sort_by_key(|skipped| skipped.kind != SkipKind::Unparsable);
     let data = Data {
-        statuses: statuses::tallies(&report.counts),
+        statuses: statuses::tallies(report),
         packages: packages(report),
-        files: files(report, &paths),
-        mutants: (report.mutants.iter())
-            .map(|m| mutant(m, file_index[m.path.as_str()]))
-            .collect(),
+        files,
+        mutants: report.mutants.iter().map(listed).collect(),
         findings: findings.iter().map(card).collect(),
+        lost_kills: (lost_kills(report).iter())
+            .map(|line| line.mutants().map(lost).collect())
+            .collect(),
+        lost_kill_advice: change::LOST_KILL_ADVICE,
+        never_reached: Vec::from_iter(regions::never_reached(report).into_iter().map(unreached)),
+        partial_scores: regions::partial_scores(&report.files),
         skipped,
+        project: &report.project_path,
     };
     let json = serde_json::to_string(&data).expect("every key is a string");
     // Without a `<`, no text can close the element or open a comment in it.
@@ -110,7 +154,6 @@ fn standing(counts: &Counts) -> Standing {
     Standing {
         score: words::percent(counts, None),
         tone: tone(counts),
-        scored: counts.scored(),
         undetected: counts.undetected(),
     }
 }
@@ -123,36 +166,48 @@ fn packages(report: &Report) -> Vec<Package<'_>> {
     packages.collect()
 }
 
-/// One file for each of `paths`. A report that was read from JSON may lack some.
-fn files<'a>(report: &'a Report, paths: &BTreeSet<&'a str>) -> Vec<File<'a>> {
-    let known: HashMap<_, _> = report.files.iter().map(|f| (f.path.as_str(), f)).collect();
-    let file = |&path: &&'a str| {
-        let file = known.get(path);
+/// Each file with a mutant, a lost kill or a change. A report that was read from JSON may lack
+/// the text of some.
+fn files<'a>(report: &'a Report, mut changes: BTreeMap<&'a str, FileChange<'a>>) -> Vec<File<'a>> {
+    let known = report.lost_kill_files.iter().chain(&report.files);
+    let known: HashMap<_, _> = known.map(|it| (&*it.path, it)).collect();
+    let mutated = report.mutants.iter().chain(&report.lost_kills);
+    let paths = BTreeSet::from_iter(mutated.map(|it| &*it.path).chain(changes.keys().copied()));
+    let ranked = regions::files_by_weakness(report).into_iter();
+    let ranks: HashMap<_, _> = ranked.map(|it| &*it.path).zip(0..).collect();
+    let mut paths = Vec::from_iter(paths);
+    paths.sort_by_key(|it| ranks.get(it).copied().unwrap_or(usize::MAX));
+    let imports = report.imports.iter();
+    let stale = imports.flat_map(|it| it.changed_files.iter().chain(&it.newer_files));
+    let stale = HashSet::<_>::from_iter(stale.map(String::as_str));
+    let file = |path: &'a str| {
+        let (file, change) = (known.get(path), changes.remove(path));
         let counts = file.map(|file| file.counts).unwrap_or_default();
+        let language = file.map(|it| &*it.language);
         File {
             path,
             package: file.and_then(|file| report.packages.iter().position(|p| p.holds(file))),
-            language: file.map_or("", |file| &file.language),
+            language: (language.or(change.as_ref().map(|it| it.language))).unwrap_or_default(),
             source: file.map_or("", |file| &file.source),
+            is_sampled: counts.listed() < counts.in_scope || counts.is_incomplete,
+            is_stale: stale.contains(path),
+            change,
             standing: standing(&counts),
         }
     };
-    paths.iter().map(file).collect()
+    paths.into_iter().map(file).collect()
 }
 
-fn mutant(mutant: &MutantReport, file: usize) -> Mutant<'_> {
-    // The other kinds say no more than the status does.
-    let why = (mutant.why.as_ref())
-        .filter(|why| matches!(why.kind, WhyKind::NeverDiffered | WhyKind::NotAsserted));
+fn mutant<'a>(report: &Report, mutant: &'a MutantReport, file: usize) -> Mutant<'a> {
     let texts = [
-        ("function", mutant.function.as_ref()),
-        ("killer", mutant.killed_by.as_ref()),
-        ("detail", mutant.detail.as_ref()),
+        ("function", mutant.function.as_deref()),
+        ("killer", mutant.killed_by.as_deref()),
+        ("detail", mutant.detail.as_deref()),
         (
             "hint",
-            mutant.status.is_undetected().then_some(&mutant.hint),
+            mutant.status.is_undetected().then_some(&*mutant.hint),
         ),
-        ("why", why.map(|why| &why.detail)),
+        ("why", mutant.evidence()),
     ];
     Mutant {
         id: &mutant.id.0,
@@ -164,29 +219,11 @@ fn mutant(mutant: &MutantReport, file: usize) -> Mutant<'_> {
         replacement: mutant.replacement.as_deref(),
         operator: mutant.operator.name(),
         status: mutant.status,
-        rerun: match &mutant.origin {
-            Some(_) => format!("fang show {}", mutant.id),
-            None => rerun(&mutant.path, mutant.first_line(), mutant.first_line()),
-        },
+        rerun: rerun::of_mutant(report, mutant),
+        former_killer: None,
         unconfirmed: mutant.is_unconfirmed(),
         texts: (texts.into_iter())
-            .filter_map(|(key, text)| Some((key, text?.as_str())))
+            .filter_map(|(key, text)| Some((key, text?)))
             .collect(),
     }
-}
-
-fn rerun_function(finding: &Finding) -> String {
-    let lines = || finding.mutants().map(MutantReport::first_line);
-    rerun(
-        &finding.lead.path,
-        lines().min().unwrap_or(1),
-        lines().max().unwrap_or(1),
-    )
-}
-
-fn rerun(path: &str, first: u32, last: u32) -> String {
-    // A leading dash would make the path a flag.
-    let path = format!("{}{path}", if path.starts_with('-') { "./" } else { "" });
-    let quoted = shlex::try_quote(&path).unwrap_or_default();
-    format!("fang run --paths {quoted} --lines {first}-{last}")
 }

@@ -3,7 +3,9 @@
 //! The summary is plain HTML. The views below it are built in the browser, a page at a time, from
 //! the JSON that `data` embeds.
 
+mod changed;
 mod data;
+mod rerun;
 mod statuses;
 mod summary;
 #[cfg(test)]
@@ -17,24 +19,30 @@ use super::{change, findings, words};
 use crate::model::Report;
 use summary::Summary;
 
-const STYLE: [&str; 4] = [
+const STYLE: [&str; 6] = [
     include_str!("style/base.css"),
     include_str!("style/summary.css"),
     include_str!("style/code.css"),
     include_str!("style/views.css"),
+    include_str!("style/change.css"),
+    include_str!("style/print.css"),
 ];
 
 /// The parts of one module, each of which may use those before it while it loads.
-const SCRIPT: [&str; 9] = [
+const SCRIPT: [&str; 13] = [
     include_str!("script/dom.js"),
     include_str!("script/model.js"),
     include_str!("script/highlight.js"),
     include_str!("script/mutant.js"),
+    include_str!("script/listing.js"),
     include_str!("script/source.js"),
     include_str!("script/map.js"),
     include_str!("script/findings.js"),
+    include_str!("script/change.js"),
     include_str!("script/table.js"),
-    include_str!("script/main.js"),
+    include_str!("script/navigation.js"),
+    include_str!("script/keyboard.js"),
+    include_str!("script/print.js"),
 ];
 
 #[derive(Template)]
@@ -43,6 +51,7 @@ struct Page<'a> {
     report: &'a Report,
     summary: Summary,
     findings: usize,
+    has_change: bool,
     data: String,
     style: Inline,
     script: Inline,
@@ -50,11 +59,13 @@ struct Page<'a> {
 
 pub fn render(report: &Report) -> String {
     let findings = findings::findings(report);
+    let changes = changed::by_path(report);
     let page = Page {
         report,
         summary: Summary::of(report),
         findings: findings.len(),
-        data: data::json(report, &findings),
+        has_change: !changes.is_empty() || !report.lost_kills.is_empty(),
+        data: data::json(report, &findings, changes),
         style: Inline::of(&STYLE),
         script: Inline::of(&SCRIPT),
     };

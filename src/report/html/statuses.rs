@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::model::{Counts, Status};
+use crate::model::{Counts, Report, Status};
 use crate::report::words;
 
 /// The mutants of one status.
@@ -14,6 +14,8 @@ pub struct Tally {
     pub meaning: &'static str,
     pub group: Group,
     pub count: usize,
+    /// How many of those another tool has only counted.
+    pub unlisted: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -25,26 +27,32 @@ pub enum Group {
 }
 
 /// The statuses that occur, from the one that most needs a look.
-pub fn tallies(counts: &Counts) -> Vec<Tally> {
+pub fn tallies(report: &Report) -> Vec<Tally> {
+    let unlisted: Counts = report.imports.iter().map(|it| it.unlisted).sum();
+    let all = by_status(&report.counts)
+        .into_iter()
+        .zip(by_status(&unlisted));
+    all.filter(|((_, count), _)| *count > 0)
+        .map(|((status, count), (_, unlisted))| tally(status, count, unlisted))
+        .collect()
+}
+
+fn by_status(counts: &Counts) -> [(Status, usize); 10] {
     [
         (Status::Survived, counts.survived),
         (Status::Unreached, counts.unreached),
         (Status::Error, counts.error),
+        (Status::NotRun, counts.not_run),
         (Status::Killed, counts.killed),
         (Status::Timeout, counts.timeout),
         (Status::Crashed, counts.crashed),
         (Status::Unviable, counts.unviable),
         (Status::NotCompiled, counts.not_compiled),
         (Status::Ignored, counts.ignored),
-        (Status::NotRun, counts.not_run),
     ]
-    .into_iter()
-    .filter(|&(_, count)| count > 0)
-    .map(|(status, count)| tally(status, count))
-    .collect()
 }
 
-fn tally(status: Status, count: usize) -> Tally {
+fn tally(status: Status, count: usize, unlisted: usize) -> Tally {
     let (name, meaning) = match status {
         Status::Survived => ("survived", "The tests pass with this edit."),
         Status::Unreached => ("unreached", "No test runs this code."),
@@ -68,5 +76,6 @@ fn tally(status: Status, count: usize) -> Tally {
         meaning,
         group,
         count,
+        unlisted,
     }
 }

@@ -12,8 +12,10 @@ use crate::score;
 pub struct Summary {
     pub score: String,
     pub tone: &'static str,
-    /// Lines on which an undetected mutant starts.
-    pub weak_lines: usize,
+    /// Lines on which an undetected mutant starts, if each of those has a known line.
+    pub weak_lines: Option<usize>,
+    /// Some mutants in scope have no verdict.
+    pub has_untried: bool,
     pub tallies: Vec<Tally>,
     pub gates: Vec<GateView>,
     pub caveats: Vec<Caveat>,
@@ -42,12 +44,15 @@ pub struct Share {
 impl Summary {
     pub fn of(report: &Report) -> Self {
         let undetected = report.mutants.iter().filter(|m| m.status.is_undetected());
-        let weak_lines: HashSet<_> = undetected.map(|m| (&m.path, m.first_line())).collect();
+        let places = Vec::from_iter(undetected.filter_map(|m| Some((&m.path, m.line?))));
+        let counts = &report.counts;
+        let are_placed = places.len() == counts.undetected();
         Self {
             score: words::percent(&report.counts, report.gate_rules.min_score),
             tone: tone(&report.counts),
-            weak_lines: weak_lines.len(),
-            tallies: statuses::tallies(&report.counts),
+            weak_lines: are_placed.then(|| HashSet::<_>::from_iter(places).len()),
+            has_untried: report.partial || counts.scored() + counts.unviable < counts.in_scope,
+            tallies: statuses::tallies(report),
             gates: gates::lines(report).iter().map(gate).collect(),
             caveats: caveats(report),
         }
@@ -140,6 +145,16 @@ fn caveats(report: &Report) -> Vec<Caveat> {
             "none",
             words::import(import, report).join(" · "),
         );
+        for text in import.troubles() {
+            add("Out of date:", "warn", text);
+        }
+        if let count @ 1.. = import.unlisted.listed() {
+            let (tool, mutants) = (&import.tool, counted(count, "mutant"));
+            let text = format!(
+                "{tool} counted {mutants} without listing them, so only the totals hold those."
+            );
+            add("Only counted:", "none", text);
+        }
     }
     if let Some(cause) = words::cut_short(report) {
         add("Partial run:", "warn", format!("{cause}."));

@@ -6,9 +6,9 @@ mod text;
 
 use super::findings::{Finding, findings};
 use super::gates::{self, GateResult};
+use super::regions::{files_by_weakness, partial_scores};
 use super::{exemptions, words};
 use crate::model::{Counts, FileReport, MutantReport, Report, SkipKind, Status};
-use crate::score;
 use text::{cell, code, prose};
 
 /// By this a script finds the comment to update.
@@ -216,34 +216,19 @@ fn exemption_list(report: &Report) -> String {
 }
 
 fn weakest_files(report: &Report) -> String {
-    let files = report
-        .files
-        .iter()
-        .filter(|file| file.counts.undetected() > 0);
-    let mut files = Vec::from_iter(files);
-    let share = |file: &FileReport| score::score(&file.counts).unwrap_or_default();
-    files.sort_by(|a, b| {
-        let more_undetected = b.counts.undetected().cmp(&a.counts.undetected());
-        share(a).total_cmp(&share(b)).then(more_undetected)
-    });
-    let rows = files
-        .iter()
-        .take(WEAKEST_FILES)
-        .map(|FileReport { path, counts, .. }| {
-            let (path, score) = (
-                cell(&code(&report.repository_path(path))),
-                words::percent(counts, None),
-            );
-            format!(
-                "| {path} | {score} | {} of {} |\n",
-                counts.undetected(),
-                counts.scored()
-            )
-        });
-    table(
-        "| Weakest files | Score | Undetected |\n|---|--:|--:|\n",
-        rows,
-    )
+    let mut files = files_by_weakness(report);
+    files.retain(|file| file.counts.undetected() > 0);
+    files.truncate(WEAKEST_FILES);
+    let row = |FileReport { path, counts, .. }: &FileReport| {
+        let path = cell(&code(&report.repository_path(path)));
+        let (undetected, scored) = (counts.undetected(), counts.scored());
+        let score = words::percent(counts, None);
+        format!("| {path} | {score} | {undetected} of {scored} |\n")
+    };
+    let head = "| Weakest files | Score | Undetected |\n|---|--:|--:|\n";
+    let rows = table(head, files.iter().copied().map(row));
+    let remark = partial_scores(files).map(|it| format!("\n<sub>{it}</sub>"));
+    rows + &remark.unwrap_or_default()
 }
 
 fn table(head: &str, rows: impl Iterator<Item = String>) -> String {

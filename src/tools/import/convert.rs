@@ -107,6 +107,7 @@ pub fn report(
             score: None,
             counts: Counts::of(file.outcomes.len(), []),
             source: file.source.take().map(|it| it.text).unwrap_or_default(),
+            whole_regions: BTreeMap::new(),
         });
     }
     report.packages.push(PackageReport {

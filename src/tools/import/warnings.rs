@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::model::{Error, Import, Report, Result, SkipKind, Skipped};
+use crate::model::{Error, Import, Report, Result, SkipKind, Skipped, some_of};
 use crate::scope::Scope;
 use crate::score;
 use crate::tools::stacks::is_source;
@@ -26,7 +26,7 @@ pub fn check_project(part: &Report) -> Result<()> {
 }
 
 pub fn conclude(report: &mut Report) {
-    for notice in Vec::from_iter(report.imports.iter().flat_map(notices)) {
+    for notice in Vec::from_iter(report.imports.iter().flat_map(Import::troubles)) {
         if !report.notices.contains(&notice) {
             report.notices.push(notice);
         }
@@ -40,36 +40,6 @@ pub fn conclude(report: &mut Report) {
         None => "the results have no mutant in scope",
     };
     report.reason = report.score.is_none().then(|| reason.to_owned());
-}
-
-fn notices(import: &Import) -> impl Iterator<Item = String> {
-    let tool = &import.tool;
-    let troubles = [
-        (
-            &import.changed_files,
-            format!("The code has changed since {tool} ran"),
-            "Run it again",
-        ),
-        (
-            &import.newer_files,
-            format!("The code is newer than the results of {tool}"),
-            "Run it again",
-        ),
-        (
-            &import.missing_files,
-            format!("The project lacks files that {tool} mutated"),
-            "Check --project",
-        ),
-    ];
-    let troubles = troubles.into_iter().filter(|(files, ..)| !files.is_empty());
-    troubles.map(|(files, trouble, remedy)| format!("{trouble}: {}. {remedy}.", some_of(files)))
-}
-
-fn some_of(files: &[String]) -> String {
-    match files {
-        [first, _, ..] => format!("{first} and {} more", files.len() - 1),
-        _ => files.concat(),
-    }
 }
 
 /// Lists the changed files that the narrowed results leave out. They `had` mutants before that.

@@ -33,9 +33,15 @@ const byId = (id) => document.getElementById(id);
 const numbers = new Intl.NumberFormat("en-US");
 const counted = (count, noun) => `${numbers.format(count)} ${noun}${count === 1 ? "" : "s"}`;
 
+/** @type {(first: number, last: number) => number[]} */
+const range = (first, last) => Array.from({ length: last - first + 1 }, (_, step) => first + step);
+
+/** @type {() => number} */
+const summaryHeight = () => document.querySelector("body > header").offsetHeight;
+
 /** Scrolls back to the top of the view, but never down past the summary. */
 function scrollToView() {
-  scrollTo(0, Math.min(scrollY, document.querySelector("body > header").offsetHeight));
+  scrollTo(0, Math.min(scrollY, summaryHeight()));
 }
 
 /** A sentence whose `quoted` parts are code. A backtick within a word belongs to that code. */
@@ -44,8 +50,11 @@ function prose(text) {
   return parts.map((part, index) => (index % 2 ? el("code", part) : part));
 }
 
-/** Fills `list` a page at a time, and returns the button that asks for the next page. */
-function paged(list, items, pageSize, render) {
+/**
+ * Fills `list` a page at a time, at first up to the item at `wanted`, and returns the button that
+ * asks for the next page.
+ */
+function paged(list, items, pageSize, render, wanted = 0) {
   let shown = 0;
   const more = el("button.more", {
     click() {
@@ -55,21 +64,23 @@ function paged(list, items, pageSize, render) {
   });
   function showPage() {
     const page = items.slice(shown, shown + pageSize).map(render);
-    list.append(...page);
+    list.append(...page.flat());
     shown += page.length;
     const left = items.length - shown;
     more.hidden = left === 0;
     more.textContent =
       left > pageSize ? `Show ${pageSize} more of ${numbers.format(left)}` : `Show ${left} more`;
-    return page[0];
+    return page.flat()[0];
   }
-  showPage();
+  do showPage();
+  while (shown <= wanted && shown < items.length);
+  more.classList.toggle("stop", Boolean(list.querySelector(".stop")));
   return more;
 }
 
-function pagedList(selector, items, pageSize, render) {
+function pagedList(selector, items, pageSize, render, wanted) {
   const list = el(selector);
-  return [list, paged(list, items, pageSize, render)];
+  return [list, paged(list, items, pageSize, render, wanted)];
 }
 
 /** A `<details>` whose content is built when it first opens. */
@@ -79,8 +90,8 @@ function folded(summary, build) {
   return details;
 }
 
-function copyButton(label, text, key) {
-  const button = el("button.copy", { title: text, "data-key": key, click: copy }, label);
+function copyButton(label, text, key, title = text) {
+  const button = el("button.copy", { title, "data-key": key, click: copy }, label);
   async function copy() {
     const copied = await writeClipboard(text);
     toast(copied ? `Copied: ${text}` : "The browser did not allow copying.");

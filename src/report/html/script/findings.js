@@ -1,4 +1,4 @@
-// The first view: what the tests would not notice, the most useful finding first.
+// What the tests would not notice, the most useful finding first.
 
 const MOST_FUNCTION_LINES = 6;
 
@@ -7,11 +7,20 @@ function showFindings(view) {
   if (view.firstChild) return;
   const cards = report.findings.length
     ? pagedList("div.cards", report.findings, 30, findingCard)
-    : el("p.empty", "Every scored mutant was detected, so there is no test to write.");
+    : el("p.empty", whyNoFindings());
   const aside = el("aside", weakSpots(), neverReached());
   const jump = el("button.jump", { click: () => aside.scrollIntoView() }, "Weak spots ↓");
   const heading = el("h2", "Tests to write", el("small", "most useful first"), jump);
   view.append(el("div", heading, cards), aside);
+}
+
+/** @type {() => string} */
+function whyNoFindings() {
+  if (report.statuses.some(({ group }) => group === "undetected")) {
+    return "The tool counted undetected mutants, but did not list them.";
+  }
+  const lost = lostKillFindings.length ? " The Change tab has the lost kills." : "";
+  return `Every scored mutant was detected.${lost}`;
 }
 
 function findingCard(finding) {
@@ -29,7 +38,8 @@ function findingCard(finding) {
 }
 
 function functionView(finding) {
-  const { file, function: name, hint } = finding.mutants[0];
+  const [lead] = finding.mutants;
+  const { file, function: name } = lead;
   const lines = [...groupBy(finding.mutants, (mutant) => mutant.line)].sort(([a], [b]) => a - b);
   const shown = lines.slice(0, MOST_FUNCTION_LINES).filter(([, [first]]) => spanOf(first));
   const markAt = marksOf(finding.mutants);
@@ -45,7 +55,7 @@ function functionView(finding) {
     "div.mutant",
     el(
       "header",
-      placeLink(file, lines[0][0]),
+      placeLink(lead),
       el("span.function", name),
       el("span.tag", "function"),
       statusBadge(worstStatus(finding.mutants)),
@@ -57,6 +67,6 @@ function functionView(finding) {
       hidden > 0 &&
         el("div", el("span.sign"), el("span.quiet", `… ${counted(hidden, "more line")}`)),
     ),
-    adviceView(hint, finding.rerun),
+    adviceView(lead, finding.rerun),
   );
 }

@@ -43,7 +43,8 @@ const GRAMMARS = {
     keyword: anyWord(
       "as async await break case catch class const continue default delete do else enum export extends " +
         "finally for from function if implements import in instanceof interface let new of private " +
-        "protected public readonly return static switch throw try typeof var void while yield",
+        "protected public readonly return static switch throw try typeof var void while yield " +
+        "(?:abstract|declare|keyof|namespace|satisfies|type)(?=\\x20[\\w{])",
     ),
   }),
 };
@@ -70,7 +71,16 @@ function tokenise(text, language) {
 }
 
 function tokensOf(file) {
-  return (file.tokens ??= tokenise(listingOf(file).text, file.language));
+  if (!file.tokens) {
+    const { text, starts } = listingOf(file);
+    file.tokens = new Uint8Array(text.length);
+    // A string that one excerpt leaves open must not colour the next.
+    const parts = file.source ? [{ line: 1, text }] : (file.change?.excerpts ?? []);
+    for (const part of parts) {
+      file.tokens.set(tokenise(part.text, file.language), starts[part.line - 1]);
+    }
+  }
+  return file.tokens;
 }
 
 /** The nodes for `text[start..end]`. `markAt` names the mark on a position, if it has one. */

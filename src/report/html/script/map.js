@@ -1,37 +1,49 @@
 // Where the weak spots are, by package and file.
 
 const STRIP_CELLS = 48;
-const NO_PACKAGE = { name: "Other files", score: "", tone: "none", scored: 0, undetected: 0 };
+const NO_PACKAGE = { name: "Other files", score: "n/a", tone: "none" };
 
-const scoreView = ({ score, tone }) => el(`span.score.${tone}`, score);
+const scoreView = ({ score, tone }) => score !== "n/a" && el(`span.score.${tone}`, score);
 
-function byPackage(files) {
-  const ownerOf = (file) => report.packages[file.package] ?? NO_PACKAGE;
-  return [...groupBy(files, ownerOf)].sort(([a], [b]) => weakestFirst(a, b));
+/** @type {(file: SourceFile) => object} */
+const packageOf = (file) => report.packages[file.package] ?? NO_PACKAGE;
+
+/** @type {(file: SourceFile) => Element} */
+function fileName({ path }) {
+  const slash = path.lastIndexOf("/") + 1;
+  return el("span.name", el("span.quiet", path.slice(0, slash)), path.slice(slash));
 }
 
 function fileMap(pageSize) {
-  return byPackage(filesByWeakness).map(([owner, files]) => [
+  return [...groupBy(mutatedFiles, packageOf)].map(([owner, files]) => [
     el("h3.package", el("span", owner.name), scoreView(owner)),
     pagedList("div", files, pageSize, fileRow),
   ]);
 }
 
 function weakSpots() {
-  const key = ["survived", "unreached"].map((name) => el(`span.key.${name}`, name));
+  const keys = ["lost", "survived", "unreached", "not_run"]
+    .filter((name) => (name === "lost" ? lostKillFindings.length : statuses.has(name)))
+    .map((name) => el(`span.key.${name}`, statuses.get(name).label));
   return [
     el("h2", "Weak spots", el("small", "first line to last")),
-    el("div.panel.map", fileMap(8), el("p.keys", key, el("span.key.killed", "detected"))),
+    el("div.panel.map", fileMap(8), el("p.keys", keys, el("span.key.killed", "detected"))),
+    report.partial_scores && el("p.footnote", report.partial_scores),
   ];
 }
 
 function fileRow(file) {
-  const slash = file.path.lastIndexOf("/") + 1;
+  const open = file.mutants.filter(({ status }) => isOpen(status)).length;
+  const remarks = [
+    file.undetected && `${numbers.format(file.undetected)} missed`,
+    file.lostKills.length && `${numbers.format(file.lostKills.length)} lost`,
+    open && `${numbers.format(open)} untried`,
+  ];
   return el(
     "a.file",
     { href: sourceAddress(file), "data-path": file.path },
-    el("span.name", el("span.quiet", file.path.slice(0, slash)), file.path.slice(slash)),
-    file.undetected > 0 && el("span.missed", `${numbers.format(file.undetected)} missed`),
+    fileName(file),
+    el("span.missed", remarks.filter(Boolean).join(", ")),
     scoreView(file),
     strip(file),
   );
@@ -39,37 +51,31 @@ function fileRow(file) {
 
 /** The file as a row of cells, each in the colour of the worst mutant on its lines. */
 function strip(file) {
-  const lines = Math.max(listingOf(file).starts.length, file.mutants.at(-1).line);
+  const mutants = [...file.lostKills, ...file.mutants];
+  const lines = mutants.reduce(
+    (most, it) => Math.max(most, it.line),
+    listingOf(file).starts.length,
+  );
   const length = Math.min(STRIP_CELLS, lines);
-  const cells = groupBy(file.mutants, ({ line }) => Math.floor(((line - 1) * length) / lines));
+  const cells = groupBy(mutants, ({ line }) => Math.floor(((line - 1) * length) / lines));
   const cell = (_, index) => {
     return cells.has(index) ? el(`i.filled.${worstStatus(cells.get(index)).name}`) : el("i");
   };
   return el("span.strip", { "aria-hidden": true }, Array.from({ length }, cell));
 }
 
-/** Whether some mutants are unreached and no test ran any of the others. */
-function noTestReaches(mutants) {
-  const scored = mutants.filter(({ status }) => status.group !== "unscored");
-  return scored.length > 0 && scored.every(({ status }) => status.name === "unreached");
-}
-
-/** The whole file if no test reaches it, or else each function that none reaches. */
-function gapsOf(file) {
-  if (noTestReaches(file.mutants)) return [{ file, name: file.path, note: "whole file" }];
-  const fileName = file.path.split("/").at(-1);
-  return [...groupBy(file.mutants, (mutant) => mutant.function)]
-    .filter(([name, mutants]) => name && noTestReaches(mutants))
-    .map(([name, [{ line }]]) => ({ file, line, name, note: `${fileName}:${line}` }));
-}
-
 function neverReached() {
-  const row = ({ file, line, name, note }) =>
-    el("a.gap", { href: sourceAddress(file, line) }, el("code", name), el("span.quiet", note));
-  const sections = byPackage(filesByWeakness)
-    .map(([owner, files]) => [owner, files.flatMap(gapsOf)])
-    .filter(([, gaps]) => gaps.length)
-    .map(([owner, gaps]) => [el("h3.package", owner.name), pagedList("div", gaps, 10, row)]);
+  const row = ({ file: index, function: own }) => {
+    const [file, [name, line]] = [report.files[index], own ?? []];
+    const note = own ? `${file.path.split("/").at(-1)}:${line}` : "whole file";
+    const href = sourceAddress(file, line);
+    return el("a.gap", { href }, el("code", name ?? file.path), el("span.quiet", note));
+  };
+  const gaps = groupBy(report.never_reached, ({ file }) => packageOf(report.files[file]));
+  const sections = [...gaps].map(([owner, own]) => [
+    el("h3.package", owner.name),
+    pagedList("div", own, 10, row),
+  ]);
   if (!sections.length) return null;
   return [
     el("h2", "Never reached", el("small", "no test runs any of their mutants")),

@@ -77,32 +77,52 @@ function statusBadge(status) {
   return el(`span.badge.${status.name}`, { title: status.meaning }, status.label);
 }
 
-function placeLink(file, line) {
-  const place = [file.path, line && el("b", `:${line}`)];
-  return el("a.place", { href: sourceAddress(file, line) }, place);
+/** @type {(mutant: Mutant) => Element} */
+function placeLink(mutant) {
+  const place = [mutant.file.path, !mutant.unplaced && el("b", `:${mutant.line}`)];
+  return el("a.place", { href: mutantAddress(mutant) }, place);
 }
 
-function adviceView(hint, rerun, why) {
+/** @type {(skipped: {path: string, line?: number, reason: string}) => Element} */
+function skippedRow({ path, line, reason }) {
+  return el("li", el("code", line ? `${path}:${line}` : path), el("span.quiet", prose(reason)));
+}
+
+/** @type {(mutant: Mutant, rerun?: string, hint?: string) => Element} */
+function actionsView(mutant, rerun, hint) {
+  const view = byId("change-view").hidden ? "source" : "change";
+  const link = new URL(mutantAddress(mutant, view), location.href).href;
+  const where = report.project ? "At the top of the repository: " : "";
+  return el(
+    "div.actions",
+    hint && copyButton("Copy hint", hint, "c"),
+    rerun && copyButton("Copy re-run", rerun, "r", where + rerun),
+    copyButton("Copy link", link, "l"),
+  );
+}
+
+/** @type {(mutant: Mutant, rerun?: string) => Element} */
+function adviceView(mutant, rerun) {
+  const { id, former_killer } = mutant;
+  const [hint, why] = former_killer
+    ? [report.lost_kill_advice.replace(" ID ", () => ` ${id} `), former_killer]
+    : [mutant.hint, mutant.why];
   return el(
     "div.advice",
-    el("div", hint && el("p.hint", prose(hint)), why && el("p.quiet", prose(why))),
-    el(
-      "div.actions",
-      hint && copyButton("Copy hint", hint, "c"),
-      copyButton("Copy re-run", rerun, "r"),
-    ),
+    el("div", hint && el("p.hint", prose(hint)), why && el("p.why.quiet", prose(why))),
+    actionsView(mutant, rerun, hint),
   );
 }
 
 function verdictView(mutant) {
-  if (isUndetected(mutant)) return adviceView(mutant.hint, mutant.rerun, mutant.why);
+  if (isUndetected(mutant)) return adviceView(mutant, mutant.rerun);
   const verdict = mutant.killer ? ["Killed by ", el("code", mutant.killer)] : mutant.status.meaning;
   const reason = mutant.status.name === "ignored" && mutant.detail;
   return [
     el(
       "div.advice",
       el("p.quiet", reason ? ["Set aside: ", prose(reason)] : verdict),
-      el("div.actions", copyButton("Copy re-run", mutant.rerun, "r")),
+      actionsView(mutant, mutant.rerun),
     ),
     !reason && mutant.detail && el("pre.output", { tabindex: 0 }, mutant.detail),
   ];
@@ -112,7 +132,7 @@ function mutantHeading(mutant, showsPlace) {
   const doubt = "The whole suite has not been run against this edit.";
   return el(
     "header",
-    showsPlace && placeLink(mutant.file, !mutant.unplaced && mutant.line),
+    showsPlace && placeLink(mutant),
     showsPlace && mutant.function && el("span.function", mutant.function),
     el("span.tag", `${mutant.operator} · ${mutant.id}`),
     mutant.unconfirmed && el("span.badge.warn", { title: doubt }, "unconfirmed"),

@@ -1,4 +1,4 @@
-// Every mutant in one table, with a search and filters. The address holds their state.
+// Every mutant in one table, with a search, filters and an order. The address holds their state.
 
 const SNIPPET_EDIT = 32;
 const SNIPPET_CONTEXT = 20;
@@ -11,14 +11,27 @@ const FILTERS = {
   operator: (mutant, name) => mutant.operator === name,
 };
 
+const statusRanks = new Map(report.statuses.map((status, rank) => [status, rank]));
+const collator = new Intl.Collator("en", { numeric: true });
+
+/** @type {Map<string, (a: Mutant, b: Mutant) => number>} Ties stay in the order of the source. */
+const COLUMNS = new Map([
+  ["status", (a, b) => statusRanks.get(a.status) - statusRanks.get(b.status)],
+  ["place", (a, b) => collator.compare(a.file.path, b.file.path) || a.line - b.line],
+  ["function", (a, b) => collator.compare(a.function ?? "", b.function ?? "")],
+  ["operator", (a, b) => collator.compare(a.operator, b.operator)],
+  ["edit", (a, b) => collator.compare(a.original, b.original)],
+]);
+
 function showMutants(view, parameters) {
   const chosen = Object.fromEntries(parameters);
   const results = el("div");
   const total = el("p.total", { role: "status" });
+  const remark = el("p.unlisted");
   const search = el("input", {
     id: "search",
     type: "search",
-    placeholder: "Search code, hints, tests and ids",
+    placeholder: "Search code, reasons, tests and ids",
     "aria-label": "Search",
     input: () => choose("q", search.value),
   });
@@ -29,7 +42,7 @@ function showMutants(view, parameters) {
   const clear = el("a", { href: address("mutants") }, "Clear filters");
 
   function choose(name, value) {
-    chosen[name] = value;
+    Object.assign(chosen, { [name]: value, mutant: "" });
     if (name === "file") {
       chosen.function = "";
       fillOptions(
@@ -37,19 +50,33 @@ function showMutants(view, parameters) {
         chosen,
       );
     }
-    history.replaceState(null, "", address("mutants", chosen));
+    setAddress(address("mutants", chosen));
     refresh();
   }
   function refresh() {
     const found = matching(chosen);
     total.textContent = `${numbers.format(found.length)} of ${counted(report.mutants.length, "mutant")}`;
-    clear.hidden = !Object.values(chosen).some(Boolean);
-    results.replaceChildren(found.length ? tableOf(found) : el("p.empty", "No mutant matches."));
+    clear.hidden = !["q", ...Object.keys(FILTERS)].some((name) => chosen[name]);
+    remark.textContent = unlistedRemark(chosen.status);
+    const empty = el("p.empty", "No mutant matches.");
+    results.replaceChildren(found.length ? tableOf(found, chosen, sortBy) : empty);
+  }
+  function sortBy(column) {
+    choose("sort", (chosen.sort || "place") === column ? `-${column}` : column);
+    results.querySelector("th[aria-sort] button").focus({ preventScroll: true });
   }
 
   for (const select of selects) fillOptions(select, chosen);
   refresh();
-  view.replaceChildren(el("div.filters", search, selects), el("div.found", total, clear), results);
+  const found = el("div.found", total, remark, clear);
+  view.replaceChildren(el("div.filters", search, selects), found, results);
+}
+
+/** @type {(name?: string) => string} For the status or group of this name, or for all. */
+function unlistedRemark(name) {
+  const own = report.statuses.filter((status) => !name || FILTERS.status({ status }, name));
+  const count = own.reduce((sum, { unlisted }) => sum + unlisted, 0);
+  return count ? `The tool counted ${numbers.format(count)} more without listing them.` : "";
 }
 
 function fillOptions(select, chosen) {
@@ -64,7 +91,7 @@ function fillOptions(select, chosen) {
       [
         ["undetected", "any undetected"],
         ["detected", "any detected"],
-        ...report.statuses.map(({ name, label }) => [name, label]),
+        ...report.statuses.filter((it) => it.unlisted < it.count).map((it) => [it.name, it.label]),
       ],
     ],
     file: () => ["All files", distinct(report.mutants, (mutant) => mutant.file.path)],
@@ -93,23 +120,28 @@ function searchText(mutant) {
     const { text, starts, lineEnd } = listingOf(file);
     const code = text.slice(starts[line - 1], lineEnd(line)).slice(0, SEARCHED_OF_LINE);
     const names = [id, `${file.path}:${line}`, mutant.function, operator, status.label];
-    const parts = [...names, code, original, replacement, killer, detail, mutant.hint];
+    const parts = [...names, code, original, replacement, killer, detail, mutant.hint, mutant.why];
     mutant.searchText = parts.join("\n").toLowerCase();
   }
   return mutant.searchText;
 }
 
-function tableOf(mutants) {
-  const titles = ["Status", "Place", "Function", "Operator", "Edit"];
+/** @type {(mutants: Mutant[], chosen: object, sortBy: (column: string) => void) => Element} */
+function tableOf(mutants, chosen, sortBy) {
+  const isDescending = chosen.sort?.startsWith("-");
+  const asked = chosen.sort?.replace(/^-/, "");
+  const sorted = COLUMNS.has(asked) ? asked : "place";
+  const compare = COLUMNS.get(sorted);
+  mutants.sort(isDescending ? (a, b) => compare(b, a) : compare);
+  const heading = (column) => {
+    const order = column === sorted ? (isDescending ? "descending" : "ascending") : null;
+    const button = el("button", { click: () => sortBy(column) }, column);
+    return el("th", { scope: "col", "aria-sort": order }, button);
+  };
+  const head = el("thead", el("tr", [...COLUMNS.keys()].map(heading)));
   const body = el("tbody");
-  const more = paged(body, mutants, 100, tableRow);
-  const head = el(
-    "thead",
-    el(
-      "tr",
-      titles.map((title) => el("th", { scope: "col" }, title)),
-    ),
-  );
+  const wanted = mutants.findIndex(({ id }) => id === chosen.mutant);
+  const more = paged(body, mutants, 100, (mutant) => tableRows(mutant, chosen), wanted);
   return el("div", el("div.panel", el("table", head, body)), more);
 }
 
@@ -134,20 +166,29 @@ function snippet(mutant) {
   );
 }
 
-function tableRow(mutant) {
-  const button = el("button.expand.stop", { "aria-expanded": false }, statusBadge(mutant.status));
+/** @type {(mutant: Mutant, chosen: object) => Element[]} Its row, and its details if chosen. */
+function tableRows(mutant, chosen) {
+  const isWanted = mutant.id === chosen.mutant;
+  const button = el(
+    "button.expand.stop",
+    { "aria-expanded": isWanted },
+    statusBadge(mutant.status),
+  );
   const row = el(
     `tr.row.${mutant.status.name}`,
     { click },
     el("td", button),
-    el("td", placeLink(mutant.file, !mutant.unplaced && mutant.line)),
+    el("td", placeLink(mutant)),
     el("td.function", mutant.function),
     el("td.quiet", mutant.operator),
     el("td.snippets", snippet(mutant)),
   );
+  row.classList.toggle("wanted", isWanted);
+  const opened = () => el("tr.opened", el("td", { colspan: COLUMNS.size }, mutantView(mutant)));
   function click(event) {
     if (event.target.closest("a")) return;
-    toggle(button, row, () => el("tr.opened", el("td", { colspan: 5 }, mutantView(mutant))));
+    chosen.mutant = toggle(button, row, opened) ? mutant.id : "";
+    setAddress(address("mutants", chosen));
   }
-  return row;
+  return isWanted ? [row, opened()] : [row];
 }
