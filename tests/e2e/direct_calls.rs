@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use crate::support::Project;
+use crate::support::{Project, Report};
 
 const APP: &str = "\
 import warnings
@@ -122,4 +122,59 @@ fn a_hook_of_the_project_surrounds_every_test() {
 #[test]
 fn without_confirmation_every_test_has_its_hooks() {
     assert_eq!(called_directly(&project(), "--no-confirm"), [""; 0]);
+}
+
+fn verdicts(app: &str, tests: &str, operators: &str) -> Report {
+    let project = Project::with(&[("app.py", app), ("test_app.py", tests)]);
+    project.report(&format!("run --paths app.py -j1 --operators {operators}"))
+}
+
+#[test]
+fn a_case_that_an_edit_adds_is_not_masked_by_another_edit() {
+    let app = "COUNT = 30\nSIZE = 30\nTABLE = [None] * SIZE\n";
+    let tests = "import pytest\n\nfrom app import COUNT, TABLE\n\n\n\
+                 @pytest.mark.parametrize('i', range(COUNT))\n\
+                 def test_get(i):\n    assert TABLE[i] is None\n";
+    let report = verdicts(app, tests, "constant");
+    let killer = &report.mutant("COUNT = 31")["killed_by"];
+    assert_eq!(killer, "test_app.py::test_get[30]");
+    assert_eq!(report.status("SIZE = 31"), "survived");
+}
+
+#[test]
+fn a_test_that_its_fixture_forbids_does_not_run() {
+    let tests = "\
+import pytest
+
+from app import size
+
+
+@pytest.fixture
+def known_hang(request):
+    size(1)
+    request.applymarker(pytest.mark.xfail(run=False))
+
+
+@pytest.mark.parametrize('n', range(5))
+def test_hangs(known_hang, n):
+    while True:
+        pass
+
+
+def test_size():
+    size(1)
+";
+    let report = verdicts("def size(n):\n    return n + 1\n", tests, "arithmetic");
+    assert_eq!(report.status("return n - 1"), "survived");
+}
+
+#[test]
+fn a_log_message_that_cannot_be_formatted_is_not_masked_by_another_edit() {
+    let app = "import logging\n\n\ndef f(n):\n    a = n + 1\n    b = 0 + 1\n    \
+               logging.getLogger('app').warning('%d', a if a > 0 or b < 0 else 'none')\n";
+    let tests = "import pytest\n\nfrom app import f\n\n\n\
+                 @pytest.mark.parametrize('n', [5, 6, 7, 8, 0, 9, 10])\n\
+                 def test_f(n):\n    f(n)\n";
+    let report = verdicts(app, tests, "arithmetic");
+    assert_eq!(report.status("a = n - 1"), "killed");
 }

@@ -26,6 +26,8 @@ pub struct Measurements {
     pub wall: Duration,
     /// Whether each worker ran a share, as the project itself has it.
     pub is_split: bool,
+    /// Whether only the likeliest tests have run.
+    pub is_partial: bool,
     /// Mutated files that ran before they were imported, as `runpy` or a child process can do.
     pub run_before_import: HashSet<String>,
     /// Mutated files that tests read as text.

@@ -54,6 +54,7 @@ impl<'a> LikelyTests<'a> {
         }
         pool.adopt(pool.constraints().clone());
         pool.set_preload(measured.preload.clone());
+        measured.is_partial = true;
         let failed = measured.failed.clone();
         Ok(Some(Self {
             pool: Arc::new(pool),

@@ -92,6 +92,8 @@ pub struct RunConfig<'a> {
     pub stop_after: Option<&'a Path>,
     pub collect_only: Option<&'a Collection>,
     pub tests: Option<Vec<&'a str>>,
+    /// If not `None`, tests that an edit has added run after the selected ones.
+    pub new_tests: Option<NewTests<'a>>,
     /// If not `None`, selected tests other than these may be called without pytest's hooks.
     pub direct_but: Option<Vec<&'a str>>,
     /// If not empty, a run of the whole suite has only the tests that are named like one of these.
@@ -124,6 +126,14 @@ pub struct Collection {
     pub files: BTreeSet<String>,
     /// The only classes and functions to collect from them.
     pub names: Option<BTreeSet<String>>,
+}
+
+/// The collected tests that are not `known`.
+#[derive(Clone, Serialize)]
+pub struct NewTests<'a> {
+    pub known: Vec<&'a str>,
+    /// Whether just the cases of selected tests count, since the baseline has not run all tests.
+    pub only_cases: bool,
 }
 
 /// A run in a reused process. Without a swap it is a control, with the probes of `path`.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::measurements::{MeasuredTest, Measurements};
 use super::paused::{ForkPoint, Reload};
-use super::protocol::{Collection, RunConfig};
+use super::protocol::{Collection, NewTests, RunConfig};
 use super::session::{SessionEnd, Watch};
 use super::worker::Worker;
 use crate::model::Result;
@@ -53,7 +53,9 @@ pub fn run(
             Ok(from) => from,
             Err(end) => return Ok((end, early.clone())),
         };
+        let may_add_tests = !request.is_control && tests.is_some_and(|it| !it.is_empty());
         let config = RunConfig {
+            new_tests: may_add_tests.then(|| new_tests(measured, request, only.as_ref())),
             collect_only: only.as_ref(),
             tests: tests.map(|it| it.iter().map(|test| &*test.name).collect()),
             ..config.clone()
@@ -82,6 +84,28 @@ pub fn run(
     match run(of_files(measured, &tests), Some(&tests))? {
         (SessionEnd::Unusable, _) => run(None, Some(&tests)),
         ended => Ok(ended),
+    }
+}
+
+/// In a group, another edit could hide the failure of a test that exists only with this one.
+fn new_tests<'a>(
+    measured: &'a Measurements,
+    request: &RunRequest<'a>,
+    only: Option<&Collection>,
+) -> NewTests<'a> {
+    let is_collected = |test: &&MeasuredTest| {
+        only.is_none_or(|only| test.file.as_ref().is_some_and(|it| only.files.contains(it)))
+    };
+    let known = (measured
+        .tests
+        .iter()
+        .filter(is_collected)
+        .map(|it| &it.name))
+    .chain(&measured.failed)
+    .chain(request.left_out.iter().map(|it| &it.name));
+    NewTests {
+        known: known.map(String::as_str).collect(),
+        only_cases: measured.is_partial,
     }
 }
 

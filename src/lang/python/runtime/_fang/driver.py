@@ -250,6 +250,11 @@ class Driver:
         names = selection.with_renamed_cases(self.config["tests"], by_name)
         if names is None:
             self._give_up()
+        if new := self.config["new_tests"]:
+            # Other files may have been collected before this process was forked.
+            only = self.config["collect_only"]
+            inside = (it for it in by_name if not only or it.partition("::")[0] in only["files"])
+            names += selection.added(new, names, inside)
         return [test for name in names for test in by_name[name]]
 
     def serve(self, run_tests: Callable[[list[Any]], object]) -> None:

@@ -7,10 +7,14 @@ from __future__ import annotations
 
 import inspect
 import os
-import warnings
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import pytest
+from _pytest import logging, warnings
 
 _HOOKS_AROUND_A_TEST = (
     *(f"pytest_runtest_{it}" for it in ("protocol", "setup", "call", "teardown", "makereport")),
@@ -32,9 +36,7 @@ _CURRENT_TEST = "PYTEST_CURRENT_TEST"
 
 def are_possible(session: pytest.Session) -> bool:
     # Before version 8, pytest's own hooks also ran methods that are named as nose has them.
-    if getattr(pytest, "version_tuple", (0,))[0] < 8 or not hasattr(
-        pytest.Function, "_initrequest"
-    ):
+    if getattr(pytest, "version_tuple", (0,))[0] < 8:
         return False
     callers = (getattr(session.config.hook, name) for name in _HOOKS_AROUND_A_TEST)
     modules = (hook.function.__module__ for it in callers for hook in it.get_hookimpls())
@@ -42,10 +44,9 @@ def are_possible(session: pytest.Session) -> bool:
 
 
 def fits(item: Any) -> bool:
-    """A mark may skip the test, or turn its result round."""
     return (
         type(item) is pytest.Function
-        and all(mark.name in ("parametrize", "usefixtures") for mark in item.iter_markers())
+        and _has_plain_marks(item)
         and _HOOKED_FIXTURES.isdisjoint(item.fixturenames)
         and not hasattr(item.obj, "hypothesis")
         and not inspect.iscoroutinefunction(item.obj)
@@ -53,25 +54,44 @@ def fits(item: Any) -> bool:
 
 
 def passes(item: Any, next_item: Any) -> bool:
-    """False also after a warning, which the project's filters may make an error."""
     state = item.session._setupstate
-    os.environ[_CURRENT_TEST] = f"{item.nodeid} (call)".replace("\0", "(null)")
-    with warnings.catch_warnings(record=True) as warned:
-        warnings.simplefilter("always")
-        try:
+    try:
+        with _as_under_hooks(item) as stray_exceptions:
             try:
-                result = _call(item, state)
+                has_passed = _call(item, state)
             finally:
                 state.teardown_exact(next_item)
-        except BaseException:
-            return False
+    except BaseException:
+        return False
+    finally:
+        item._request, item.funcargs = False, None
+    return has_passed and not stray_exceptions
+
+
+@contextmanager
+def _as_under_hooks(item: Any) -> Iterator[list[object]]:
+    """The ways in which pytest's own hooks fail a test: by a warning, or a bad log message.
+
+    Yields the exceptions of other threads and of finalizers, which may become warnings too.
+    """
+    stray: list[object] = []
+    hooks = sys.unraisablehook, threading.excepthook
+    logs = item.config.pluginmanager.get_plugin("logging-plugin")
+    with ExitStack() as stack:
+        filters = warnings.catch_warnings_for_item(item.config, item.ihook, "runtest", item)
+        stack.enter_context(filters)
+        if logs:
+            stack.enter_context(logging.catching_logs(logs.report_handler, logs.log_level)).reset()
+        sys.unraisablehook = threading.excepthook = stray.append
+        os.environ[_CURRENT_TEST] = f"{item.nodeid} (call)".replace("\0", "(null)")
+        try:
+            yield stray
         finally:
-            item._request, item.funcargs = False, None
+            sys.unraisablehook, threading.excepthook = hooks
             os.environ.pop(_CURRENT_TEST, None)
-    return result is None and not warned
 
 
-def _call(item: Any, state: Any) -> object:
+def _call(item: Any, state: Any) -> bool:
     info = item._fixtureinfo
     if all(_is_parameter(info.name2fixturedefs.get(name)) for name in item.fixturenames):
         state.setup(item.parent)
@@ -80,7 +100,17 @@ def _call(item: Any, state: Any) -> object:
         item._initrequest()
         state.setup(item)
         values = item.funcargs
-    return item.obj(**{name: values[name] for name in info.argnames})
+    # A fixture may add a mark that forbids the call, and the test one that expects a failure.
+    return (
+        _has_plain_marks(item)
+        and item.obj(**{name: values[name] for name in info.argnames}) is None
+        and _has_plain_marks(item)
+    )
+
+
+def _has_plain_marks(item: Any) -> bool:
+    """Any other mark may skip the test, or turn its result round."""
+    return all(mark.name in ("parametrize", "usefixtures") for mark in item.iter_markers())
 
 
 def _is_parameter(definitions: Any) -> bool:

@@ -158,9 +158,6 @@ class Plugin:
         for item, next_item in zip(items, [*items[1:], None]):
             # The first is the likeliest to fail.
             if item is items[0] or not self._passes_directly(item, next_item):
-                if self._has_direct_calls:
-                    # Finding its line takes a tenth of a quick test's time, and nothing reads it.
-                    vars(item).setdefault("location", (_file(item), None, item.name))
                 item.config.hook.pytest_runtest_protocol(item=item, nextitem=next_item)
                 # They hold the test's output.
                 getattr(item, "_report_sections", []).clear()

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+
+from _fang.wire import NewTests
 
 _STRETCHES = 8
 
@@ -29,6 +31,13 @@ def with_renamed_cases(wanted: list[str], names: Collection[str]) -> list[str] |
     if missing - set(map(_family, cases)):
         return None
     return [*cases, *(name for name in wanted if _family(name) not in missing)]
+
+
+def added(new: NewTests, selected: list[str], names: Iterable[str]) -> list[str]:
+    """An edit of a constant can add a test, as one more case of `parametrize`."""
+    known, families = {*new["known"], *selected}, set(map(_family, selected))
+    unknown = (name for name in names if name not in known)
+    return [name for name in unknown if not new["only_cases"] or _family(name) in families]
 
 
 def of_other_parts(

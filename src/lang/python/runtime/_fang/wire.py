@@ -58,6 +58,14 @@ class Collection(TypedDict):
     names: list[str] | None
 
 
+class NewTests(TypedDict):
+    """The collected tests that are not `known`."""
+
+    known: list[str]
+    # Whether just the cases of selected tests count, since the baseline has not run all tests.
+    only_cases: bool
+
+
 class Trial(TypedDict):
     """A run in a reused process. Without a swap it is a control, with the probes of `path`."""
 
@@ -90,6 +98,8 @@ class RunConfig(TypedDict):
     collect_only: Collection | None
     # None runs the whole suite in its own order.
     tests: list[str] | None
+    # If not None, tests that an edit has added run after the selected ones.
+    new_tests: NewTests | None
     # If not None, selected tests other than these may be called without pytest's hooks.
     direct_but: list[str] | None
     # If not empty, a run of the whole suite has only the tests that are named like one of these.
