@@ -133,7 +133,7 @@ fn judge(
             continue;
         }
         let around = Surroundings::of(context);
-        let (suites, _) = measure::prepare(&**package, &at(&open), context, &around)?;
+        let suites = measure::prepare(&**package, &at(&open), context, &around)?;
         let pending = Vec::from_iter(at(&open).into_iter().map(|mutant| PendingMutant {
             mutant,
             package: 0,

@@ -175,14 +175,22 @@ pub trait Package: Send + Sync {
     }
 
     /// Copies, builds, and runs the baseline for these mutants. A red baseline is an error.
-    fn prepare<'a>(&'a self, mutants: &[&'a Mutant], context: &'a Context) -> Result<Runners<'a>>;
-}
+    fn prepare<'a>(
+        &'a self,
+        mutants: &[&'a Mutant],
+        context: &'a Context,
+    ) -> Result<Box<dyn TestRunner + 'a>>;
 
-/// The suites that test one package.
-pub struct Runners<'a> {
-    pub own: Box<dyn TestRunner + 'a>,
-    /// Each with the folder of the package that it belongs to.
-    pub dependants: Vec<(String, Result<Box<dyn TestRunner + 'a>>)>,
+    /// The folders of the further suites that may run its code.
+    fn dependants(&self, context: &Context) -> Result<Vec<String>>;
+
+    /// Like `prepare`, for the suite at this position among those.
+    fn prepare_dependant<'a>(
+        &'a self,
+        position: usize,
+        mutants: &[&'a Mutant],
+        context: &'a Context,
+    ) -> Result<Box<dyn TestRunner + 'a>>;
 }
 
 impl dyn Package + '_ {

@@ -107,7 +107,7 @@ impl Reach {
         package.suite(context)?;
         let _services = Services::for_packages([package], context)?;
         let around = Surroundings::of(context);
-        let added = measure::prepare(package, probes, context, &around).map(|(suites, _)| {
+        let added = measure::prepare(package, probes, context, &around).map(|suites| {
             for probe in probes {
                 self.add(probe, &suites, tests);
                 if let Coverage::NotCompiled(reason) = suites[0].runner.coverage(probe)

@@ -4,15 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 
+use super::dependants::Dependants;
+use super::rounds::Rounds;
 use super::services::Services;
 use super::{likely, mask};
 use crate::engine::plan::{Plan, PlannedMutant};
 use crate::engine::skipped_tests;
-use crate::engine::trial::{
-    Judge, KillHistory, PendingMutant, Schedule, Surroundings, early, explain,
-};
+use crate::engine::trial::{Judge, KillHistory, PendingMutant, Surroundings, early, explain};
 use crate::lang::{self, Context, Package};
-use crate::model::{Effects, Error, Event, Explanation, Mutant, Phase, Result, Verdict};
+use crate::model::{Effects, Effort, Error, Event, Explanation, Mutant, Phase, Result, Verdict};
 use crate::runner::{Collected, Undetected};
 use crate::store::Cache;
 
@@ -86,10 +86,10 @@ fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
         let skip = skip.join("`, `");
         context.notice(format!("Tests whose name holds `{skip}` are left out."));
     }
-    let (mut around, mut suites, mut incomplete) =
-        (Surroundings::of(context), BTreeMap::new(), Vec::new());
+    let mut around = Surroundings::of(context);
     around.demands = plan.demands.clone();
     let (pending, history) = (pending(&plan.sample, cache), history(&plan.sample, cache));
+    let (mut suites, mut dependants) = (BTreeMap::new(), BTreeMap::new());
     for ((position, mutants), context) in work.into_iter().zip(&contexts) {
         let own = Vec::from_iter(pending.iter().filter(|it| it.package == position));
         let (planned, around) = (&plan.packages[position], &around);
@@ -102,13 +102,18 @@ fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
             true => Ok(None),
             false => package.prepare_partly(&mutants, &likely, context),
         };
-        let prepared = partial.and_then(|partial| match partial {
-            Some(suite) => {
-                let prepare = || Ok(package.prepare(&mutants, context)?.own);
-                let judge = early::run(suite, &own, &history, around, prepare)?;
-                Ok((vec![judge], true))
+        let prepare = || package.prepare(&mutants, context);
+        let prepared = partial.and_then(|partial| {
+            let mut suites = vec![match partial {
+                Some(suite) => early::run(suite, &own, &history, around, prepare)?,
+                None => Judge::new(prepare()?, around),
+            }];
+            let mut further = Dependants::of(package, &mutants, context)?;
+            // A budget may end at any mutant, which must by then have met all suites.
+            if context.stop.time_left().is_some() || suites[0].runner.collected().are_all_skipped {
+                suites.extend(further.prepare_all(around)?);
             }
-            None => prepare(package, &mutants, context, around),
+            Ok((suites, further))
         });
         if (prepared.is_err() || suites.len() + 1 == packages.len())
             && let Some(notice) = context.writes.notice()
@@ -117,13 +122,40 @@ fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
         }
         let prepared =
             prepared.and_then(|it| skipped_tests::refuse_all(&it.0, context).map(|()| it));
-        let (own, is_complete) = prepared.map_err(|error| plan.blame(position, error))?;
-        incomplete.extend((!is_complete).then_some(position));
+        let (own, further) = prepared.map_err(|error| plan.blame(position, error))?;
         suites.insert(position, own);
+        dependants.insert(position, further);
     }
-    let schedule = Schedule::new(&pending, &suites, history, &around);
-    let result = schedule.until_done();
-    let (fresh, effort) = schedule.finish();
+    let rounds = Rounds {
+        pending: &pending,
+        history: &history,
+        around: &around,
+        suites,
+        dependants,
+        verdicts: vec![None; pending.len()],
+        effort: Effort::default(),
+    };
+    let unexplained =
+        (plan.sample.iter()).filter(|it| it.verdict.is_some() && needs_tests(it, plan));
+    let (
+        Rounds {
+            suites,
+            dependants,
+            verdicts: fresh,
+            effort,
+            ..
+        },
+        result,
+    ) = rounds.run(&unexplained.map(|it| it.package).collect());
+    // A dependant's baseline may have widened the limits.
+    if let Some(notice) = suites
+        .values()
+        .any(|it| it.len() > 1)
+        .then(|| context.writes.notice())
+        .flatten()
+    {
+        context.notice(notice);
+    }
     let mut fresh = fresh.into_iter();
     let verdict = |it: &PlannedMutant| it.verdict.clone().or_else(|| fresh.next().flatten());
     let mut verdicts = Vec::from_iter(plan.sample.iter().map(verdict));
@@ -136,7 +168,7 @@ fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
     let facts = |(position, suites): (usize, Vec<Judge>)| {
         let reads = Vec::from_iter(suites.iter().flat_map(|it| it.runner.files_read()));
         let leaves_tests_out =
-            incomplete.contains(&position) || suites.iter().any(Judge::has_flaky_tests);
+            dependants[&position].is_incomplete || suites.iter().any(Judge::has_flaky_tests);
         (
             position,
             suites[0].runner.capabilities().engine,
@@ -189,30 +221,16 @@ fn set_aside_test_code(
     Ok(())
 }
 
-/// The package's own suite and then its dependants', and whether none of those is missing.
+/// The package's own suite and then its dependants'.
 pub fn prepare<'a>(
     package: &'a dyn Package,
     mutants: &[&'a Mutant],
     context: &'a Context,
     around: &'a Surroundings,
-) -> Result<(Vec<Judge<'a>>, bool)> {
-    let runners = package.prepare(mutants, context)?;
-    let expected = 1 + runners.dependants.len();
-    let mut suites = vec![Judge::new(runners.own, around)];
-    for (folder, runner) in runners.dependants {
-        match runner {
-            Ok(runner) => suites.push(Judge::new(runner, around)),
-            Err(Error::Stopped) => return Err(Error::Stopped),
-            Err(Error::Problem(problem)) => context.notice(format!(
-                "Further tests in `{folder}` may run {}, but are left out: {}. Mutants that \
-                 only they would kill survive.",
-                package.name(),
-                problem.cause
-            )),
-        }
-    }
-    let is_complete = suites.len() == expected;
-    Ok((suites, is_complete))
+) -> Result<Vec<Judge<'a>>> {
+    let mut suites = vec![Judge::new(package.prepare(mutants, context)?, around)];
+    suites.extend(Dependants::of(package, mutants, context)?.prepare_all(around)?);
+    Ok(suites)
 }
 
 /// The mutants without a verdict, in the order of the sample.

@@ -22,7 +22,8 @@ mod workers;
 
 pub use history::KillHistory;
 pub use judge::Judge;
-pub use schedule::{PendingMutant, Schedule};
+pub use schedule::{PendingMutant, Schedule, of_several_suites};
+pub use steps::UNCONFIRMED;
 pub use workers::Workers;
 
 use std::collections::HashSet;

@@ -18,6 +18,7 @@ const CONFIRMATION_MARGIN: f64 = 1.5;
 const FIRST_BATCH: usize = 16;
 
 /// A mutant that needs a verdict.
+#[derive(Clone, Copy)]
 pub struct PendingMutant<'a> {
     pub mutant: &'a Mutant,
     /// A key of the schedule's suites.
@@ -44,6 +45,8 @@ pub struct Schedule<'a> {
     estimates: Vec<Estimate>,
     state: Mutex<State<'a>>,
     task_done: Condvar,
+    /// Whether no other suite will get its survivors.
+    is_last: bool,
 }
 
 #[derive(Default)]
@@ -100,6 +103,14 @@ impl<'a> Schedule<'a> {
             estimates,
             state: Mutex::new(state),
             task_done: Condvar::new(),
+            is_last: true,
+        }
+    }
+
+    pub fn before_further_suites(self) -> Self {
+        Self {
+            is_last: false,
+            ..self
         }
     }
 
@@ -245,7 +256,7 @@ impl<'a> Schedule<'a> {
             .any(|it| !matches!(it, Judgement::ToConfirm(Verdict::Unreached)));
         match verdict_of(&judgements) {
             Some(Verdict::Survived { confirmed }) if is_slow && is_open && is_reached => {
-                self.around.show_survivor(mutant, confirmed)
+                self.around.show_survivor(mutant, confirmed && self.is_last)
             }
             _ => {}
         }
@@ -359,6 +370,10 @@ fn verdict_of(judgements: &[Judgement]) -> Option<Verdict> {
         Judgement::Final(verdict) => verdict.clone(),
         Judgement::ToConfirm(_) => UNCONFIRMED,
     });
+    of_several_suites(verdicts)
+}
+
+pub fn of_several_suites(verdicts: impl Iterator<Item = Verdict>) -> Option<Verdict> {
     verdicts.max_by_key(|verdict| match verdict {
         Verdict::Unreached => 0,
         Verdict::Survived { confirmed: true } => 1,

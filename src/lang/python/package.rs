@@ -7,9 +7,9 @@ use super::project::file_names::is_pytest_module;
 use super::project::layout::{Layout, PackageFolders};
 use super::project::{Environment, TestHomes, TestSuite, Variants, dependants};
 use super::{runner, screen};
-use crate::lang::{Context, DiscoveredPackage, Package, Runners, Suite};
+use crate::lang::{Context, DiscoveredPackage, Package, Suite};
 use crate::model::{Findings, Mutant, Result, SkipKind, Skipped, Source, Verdict};
-use crate::runner::{EngineKind, PartialSuite};
+use crate::runner::{EngineKind, PartialSuite, TestRunner};
 use crate::settings::{Engine, Settings};
 
 pub struct PythonPackage {
@@ -101,6 +101,19 @@ impl PythonPackage {
     }
 }
 
+impl PythonPackage {
+    fn prepare_suite<'a>(
+        &'a self,
+        suite: &'a TestSuite,
+        mutants: &[&'a Mutant],
+        context: &'a Context,
+    ) -> Result<Box<dyn TestRunner + 'a>> {
+        let (environment, command) = (suite.environment()?, suite.command(context)?);
+        let context = context.with_settings(&suite.settings);
+        runner::prepare(environment, command, &self.outlines, mutants, context)
+    }
+}
+
 impl Package for PythonPackage {
     fn name(&self) -> &str {
         &self.name
@@ -186,16 +199,24 @@ impl Package for PythonPackage {
         )
     }
 
-    fn prepare<'a>(&'a self, mutants: &[&'a Mutant], context: &'a Context) -> Result<Runners<'a>> {
-        let prepare = |suite: &'a TestSuite| {
-            let (environment, command) = (suite.environment()?, suite.command(context)?);
-            let context = context.with_settings(&suite.settings);
-            runner::prepare(environment, command, &self.outlines, mutants, context)
-        };
-        let dependant = |suite: &'a TestSuite| (suite.path.clone(), prepare(suite));
-        Ok(Runners {
-            own: prepare(&self.own)?,
-            dependants: self.dependants.iter().map(dependant).collect(),
-        })
+    fn prepare<'a>(
+        &'a self,
+        mutants: &[&'a Mutant],
+        context: &'a Context,
+    ) -> Result<Box<dyn TestRunner + 'a>> {
+        self.prepare_suite(&self.own, mutants, context)
+    }
+
+    fn dependants(&self, _: &Context) -> Result<Vec<String>> {
+        Ok(self.dependants.iter().map(|it| it.path.clone()).collect())
+    }
+
+    fn prepare_dependant<'a>(
+        &'a self,
+        position: usize,
+        mutants: &[&'a Mutant],
+        context: &'a Context,
+    ) -> Result<Box<dyn TestRunner + 'a>> {
+        self.prepare_suite(&self.dependants[position], mutants, context)
     }
 }

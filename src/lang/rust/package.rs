@@ -12,7 +12,7 @@ use super::fast::{Fast, GroupBuild, SchemataBuild, own_builds};
 use super::mutate::{Flow, Placement};
 use super::plain::Cargo;
 use super::{features, test_home, toolchain};
-use crate::lang::{Context, DiscoveredPackage, Package, Runners, Suite};
+use crate::lang::{Context, DiscoveredPackage, Package, Suite};
 use crate::model::{Error, Findings, Mutant, Operator, Result, Span, Verdict};
 use crate::runner::{EngineKind, SlowRoute, TestRunner};
 use crate::settings::{Engine, Nested, Settings};
@@ -308,38 +308,48 @@ impl Package for MemberPackage {
         test_home::choose(&self.shared.workspace, self.index, &mutant.source, tests)
     }
 
-    fn prepare<'a>(&'a self, mutants: &[&'a Mutant], context: &'a Context) -> Result<Runners<'a>> {
-        let own = self.prepare_own(mutants, context)?;
-        let prepare = |user: &'a OuterUser| {
-            let open = || BuildRoot::open(&user.workspace, &self.toolchain(context)?, context);
-            let build_root = user
-                .build_root
-                .get_or_init(open)
-                .as_ref()
-                .map_err(Clone::clone)?;
-            let cargo = Cargo::new(
-                build_root,
-                user.index,
-                Vec::new(),
-                mutants,
-                self.name_if_run_in_builds(),
-                context,
-            );
-            let runner = cargo.into_runner(mutants.len())?;
-            let (outer, own) = (&user.workspace.members[user.index].name, self.name());
-            let route = SlowRoute {
-                cost: "a build of its own unless its package's tests detect it",
-                cause: format!("{outer} tests {own} too, and is not in its workspace"),
-                next_step: format!("List {own} under `[workspace]` in the manifest of {outer}."),
-            };
-            self.announce(&route, mutants, context);
-            Ok(Box::new(runner) as _)
-        };
+    fn prepare<'a>(
+        &'a self,
+        mutants: &[&'a Mutant],
+        context: &'a Context,
+    ) -> Result<Box<dyn TestRunner + 'a>> {
+        self.prepare_own(mutants, context)
+    }
+
+    fn dependants(&self, context: &Context) -> Result<Vec<String>> {
         let users = self.outer_users(context)?.iter();
-        let dependants = users.map(|it| (it.workspace.shown_path(it.index), prepare(it)));
-        Ok(Runners {
-            own,
-            dependants: dependants.collect(),
-        })
+        Ok(users.map(|it| it.workspace.shown_path(it.index)).collect())
+    }
+
+    fn prepare_dependant<'a>(
+        &'a self,
+        position: usize,
+        mutants: &[&'a Mutant],
+        context: &'a Context,
+    ) -> Result<Box<dyn TestRunner + 'a>> {
+        let user = &self.outer_users(context)?[position];
+        let open = || BuildRoot::open(&user.workspace, &self.toolchain(context)?, context);
+        let build_root = user
+            .build_root
+            .get_or_init(open)
+            .as_ref()
+            .map_err(Clone::clone)?;
+        let cargo = Cargo::new(
+            build_root,
+            user.index,
+            Vec::new(),
+            mutants,
+            self.name_if_run_in_builds(),
+            context,
+        );
+        let runner = cargo.into_runner(mutants.len())?;
+        let (outer, own) = (&user.workspace.members[user.index].name, self.name());
+        let route = SlowRoute {
+            cost: "a build of its own unless its package's tests detect it",
+            cause: format!("{outer} tests {own} too, and is not in its workspace"),
+            next_step: format!("List {own} under `[workspace]` in the manifest of {outer}."),
+        };
+        self.announce(&route, mutants, context);
+        Ok(Box::new(runner))
     }
 }

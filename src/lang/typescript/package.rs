@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::project::{Layout, TestSuite, files};
 use super::runner;
-use crate::lang::{Context, Package, Runners, Suite};
+use crate::lang::{Context, Package, Suite};
 use crate::model::{Error, Mutant, Result, Verdict};
-use crate::runner::EngineKind;
+use crate::runner::{EngineKind, TestRunner};
 use crate::settings::{Engine, Settings};
 
 pub struct NodePackage {
@@ -48,6 +48,20 @@ impl NodePackage {
             suites,
             layout: Arc::clone(layout),
         })
+    }
+
+    fn prepare_suite<'a>(
+        &'a self,
+        suite: &'a TestSuite,
+        mutants: &[&'a Mutant],
+        context: &'a Context,
+    ) -> Result<Box<dyn TestRunner + 'a>> {
+        runner::prepare(
+            suite,
+            &self.home,
+            mutants,
+            context.with_settings(&suite.settings),
+        )
     }
 }
 
@@ -107,21 +121,27 @@ impl Package for NodePackage {
         files::test_home(mutant.path(), tests, &self.suites[0].tests)
     }
 
-    fn prepare<'a>(&'a self, mutants: &[&'a Mutant], context: &'a Context) -> Result<Runners<'a>> {
-        let prepare = |suite: &'a TestSuite| {
-            runner::prepare(
-                suite,
-                &self.home,
-                mutants,
-                context.with_settings(&suite.settings),
-            )
-        };
-        Ok(Runners {
-            own: prepare(&self.suites[0])?,
-            dependants: self.suites[1..]
-                .iter()
-                .map(|it| (it.folder().to_owned(), prepare(it)))
-                .collect(),
-        })
+    fn prepare<'a>(
+        &'a self,
+        mutants: &[&'a Mutant],
+        context: &'a Context,
+    ) -> Result<Box<dyn TestRunner + 'a>> {
+        self.prepare_suite(&self.suites[0], mutants, context)
+    }
+
+    fn dependants(&self, _: &Context) -> Result<Vec<String>> {
+        Ok(self.suites[1..]
+            .iter()
+            .map(|it| it.folder().to_owned())
+            .collect())
+    }
+
+    fn prepare_dependant<'a>(
+        &'a self,
+        position: usize,
+        mutants: &[&'a Mutant],
+        context: &'a Context,
+    ) -> Result<Box<dyn TestRunner + 'a>> {
+        self.prepare_suite(&self.suites[position + 1], mutants, context)
     }
 }
