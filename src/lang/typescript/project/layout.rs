@@ -15,11 +15,18 @@ use crate::model::{Error, Result};
 const NO_RUNNER: &str =
     "no package.json above it has a test script, Vitest or Jest; add one, or name a --test-command";
 
+type Manifests = BTreeMap<String, std::result::Result<Manifest, String>>;
+type Links = HashMap<String, Vec<String>>;
+
 /// All paths are relative to the project folder, which is the empty one.
 pub struct Layout {
     /// By folder. The project's own has one even without a file.
-    manifests: BTreeMap<String, std::result::Result<Manifest, String>>,
-    scripts: Vec<String>,
+    manifests: Manifests,
+    dependencies: Links,
+    dependants: Links,
+    scripts: BTreeSet<String>,
+    /// As `has_own_tests`, by the suite's folder.
+    own_tests: Mutex<HashMap<String, bool>>,
     suites: Mutex<HashMap<String, Option<Arc<TestSuite>>>>,
     homes: Mutex<HashMap<String, Option<String>>>,
 }
@@ -45,8 +52,12 @@ impl Layout {
                 manifest,
             );
         }
+        let (dependencies, dependants) = links(&manifests);
         Ok(Self {
             manifests,
+            dependencies,
+            dependants,
+            own_tests: Mutex::default(),
             scripts: files
                 .into_iter()
                 .filter(|it| is_script(it))
@@ -108,10 +119,16 @@ impl Layout {
         let settings = context
             .settings
             .within(if home.is_empty() { "." } else { home })?;
-        let tests = self
+        let folder = if home.is_empty() {
+            String::new()
+        } else {
+            format!("{home}/")
+        };
+        let inside = self
             .scripts
-            .iter()
-            .filter(|it| is_test(it) && Path::new(it).starts_with(home));
+            .range(folder.clone()..)
+            .take_while(|it| it.starts_with(&folder));
+        let tests = inside.filter(|it| is_test(it));
         let suite = TestSuite::find(home, manifest, tests.cloned().collect(), settings);
         // A command that is named further up runs there.
         let suite = suite.filter(|it| {
@@ -131,11 +148,9 @@ impl Layout {
     pub fn suites_for(&self, home: &str, context: &Context) -> Result<Vec<Arc<TestSuite>>> {
         let mut suites = Vec::<Arc<TestSuite>>::new();
         let above = self.packages_above(home).map(str::to_owned);
-        let dependants = self
-            .manifests
-            .keys()
-            .filter(|it| self.with_dependencies(it).contains(home))
-            .cloned();
+        let dependants = reachable(home, &self.dependants)
+            .into_iter()
+            .map(str::to_owned);
         let mut seen = BTreeSet::new();
         for folder in above.chain(dependants).filter(|it| seen.insert(it.clone())) {
             let is_above = Path::new(home).starts_with(&folder);
@@ -144,7 +159,7 @@ impl Layout {
             };
             let has_more = self.has_own_tests(&suite, context)?
                 || (suites.is_empty() && (is_above || !suite.tests.is_empty()));
-            if has_more && !suites.iter().any(|it| it.is_named) {
+            if has_more && !suites.last().is_some_and(|it| it.is_named) {
                 suites.push(suite);
             }
         }
@@ -157,6 +172,15 @@ impl Layout {
 
     /// Whether some of its tests belong to no inner package with a suite.
     fn has_own_tests(&self, suite: &TestSuite, context: &Context) -> Result<bool> {
+        if let Some(&known) = self.own_tests.lock().get(&suite.home) {
+            return Ok(known);
+        }
+        let found = self.find_own_test(suite, context)?;
+        self.own_tests.lock().insert(suite.home.clone(), found);
+        Ok(found)
+    }
+
+    fn find_own_test(&self, suite: &TestSuite, context: &Context) -> Result<bool> {
         for test in &suite.tests {
             let mut inner = self.packages_above(test).take_while(|it| *it != suite.home);
             if inner.try_fold(true, |is_own, it| {
@@ -174,25 +198,41 @@ impl Layout {
 
     /// A package, and those of the workspace that it needs, however indirectly.
     pub fn with_dependencies<'s>(&'s self, home: &'s str) -> BTreeSet<&'s str> {
-        let named = self
-            .manifests
-            .keys()
-            .filter_map(|it| Some((self.manifest(it)?.name.as_str(), it.as_str())));
-        let (by_name, mut found, mut pending) = (
-            HashMap::<_, _>::from_iter(named),
-            BTreeSet::new(),
-            vec![home],
-        );
-        while let Some(next) = pending.pop() {
-            let needed = self.manifest(next).filter(|_| !found.contains(next));
-            pending.extend(
-                needed
-                    .into_iter()
-                    .flat_map(|it| &it.dependencies)
-                    .filter_map(|it| by_name.get(it.as_str())),
-            );
-            found.insert(next);
-        }
-        found
+        reachable(home, &self.dependencies)
     }
+}
+
+/// For each package, those that its manifest names, and those whose manifests name it.
+fn links(manifests: &Manifests) -> (Links, Links) {
+    let readable = || (manifests.iter()).filter_map(|(home, it)| Some((home, it.as_ref().ok()?)));
+    let by_name = HashMap::<_, _>::from_iter(readable().map(|(home, it)| (&it.name, home)));
+    let (mut dependencies, mut dependants) = (Links::new(), Links::new());
+    for (home, manifest) in readable() {
+        for &needed in manifest
+            .dependencies
+            .iter()
+            .filter_map(|it| by_name.get(it))
+        {
+            dependencies
+                .entry(home.clone())
+                .or_default()
+                .push(needed.clone());
+            dependants
+                .entry(needed.clone())
+                .or_default()
+                .push(home.clone());
+        }
+    }
+    (dependencies, dependants)
+}
+
+/// With `home` itself.
+fn reachable<'s>(home: &'s str, links: &'s Links) -> BTreeSet<&'s str> {
+    let (mut found, mut pending) = (BTreeSet::new(), vec![home]);
+    while let Some(next) = pending.pop() {
+        if found.insert(next) {
+            pending.extend(links.get(next).into_iter().flatten().map(String::as_str));
+        }
+    }
+    found
 }
