@@ -2,20 +2,36 @@
 
 use std::sync::LazyLock;
 
+use serde_json::Value;
+
 use crate::support::{Project, Report};
 
 const RUN: &str = "run --all --no-cache -j1";
-const REGISTRY: &str = "const names = []; module.exports = { add: (it) => names.push(it), clear: () => { names.length = 0; } };";
+const STORE: &str = "() => { const names = []; return { add: (it) => names.push(it), clear: () => { names.length = 0; } }; }";
 const SWC: &str = r#"transform: { "\\.[jt]sx?$": ["@swc/jest", { jsc: { transform: { react: { runtime: "automatic" } } } }] }"#;
 
 /// With state in a module, on `globalThis` and in a dependency, and code at import, in a loop and in a child.
 fn stateful(set: &str, script: &str) -> Project {
     let project = Project::copy_of("tests/fixtures/typescript/state").on_node(set, script);
-    project.write("src/node_modules/registry/index.js", REGISTRY);
-    project.write(
-        "src/node_modules/registry/package.json",
-        r#"{"name": "registry"}"#,
-    );
+    for (name, text) in [
+        (
+            "package.json",
+            r#"{"exports": {"import": "./index.mjs", "require": "./index.js"}}"#,
+        ),
+        (
+            "index.js",
+            &format!(
+                "const make = {STORE}; module.exports = {{ ...make(), second: make(), third: make() }};"
+            ),
+        ),
+        (
+            "index.mjs",
+            "import all from './index.js'; import third from './third.mjs'; export default { ...all, third };",
+        ),
+        ("third.mjs", &format!("export default ({STORE})();")),
+    ] {
+        project.write(&format!("src/node_modules/registry/{name}"), text);
+    }
     match set {
         "older" => project.write(
             ".babelrc",
@@ -65,6 +81,11 @@ fn agrees_with_real_edits(set: &str, script: &str) {
     ] {
         assert_eq!(report.status(line), status, "{line}");
     }
+    let is_dropped_clear = |it: &&Value| it["original"] == "store.clear();";
+    assert_eq!(
+        report.mutants().iter().find(is_dropped_clear).unwrap()["status"],
+        "survived"
+    );
     assert!(before == project.files());
 }
 
@@ -192,6 +213,28 @@ fn a_survivor_that_fails_the_commands_type_check_is_unviable() {
             "survived"
         );
     }
+}
+
+#[test]
+fn the_plain_engine_scores_an_ill_typed_edit_only_if_a_test_notices_it() {
+    let [unnoticed, noticed] = ["size", "last"]
+        .map(|it| format!("exports.{it} = (/** @type {{string=}} */ a) => a?.length;"));
+    let project = Project::with(&[
+        ("a.js", &format!("{unnoticed}\n{noticed}\n")),
+        (
+            "a.test.js",
+            "const a = require('./a.js'); a.size('a'); a.last();",
+        ),
+        (
+            "tsconfig.json",
+            r#"{"files": ["a.js"], "compilerOptions": {"strict": true, "checkJs": true, "types": [], "lib": ["es5"], "skipLibCheck": true}}"#,
+        ),
+    ]);
+    let report = project
+        .on_node("current", "tsc --noEmit && node a.test.js")
+        .report(&format!("{RUN} --operators conditional"));
+    let status = |line: String| report.status(&line.replace("?.", "."));
+    assert_eq!([unnoticed, noticed].map(status), ["unviable", "killed"]);
 }
 
 #[test]

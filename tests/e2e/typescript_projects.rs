@@ -12,6 +12,8 @@ const RUN: &str = "run --all --no-cache -j1 --operators arithmetic";
 const ADD: &str = "exports.add = (a, b) => a + b;\n";
 const SUBTRACTS: &str = "exports.add = (a, b) => a - b;";
 const TEST: &str = "test('adds', () => expect(require('./a.js').add(2, 3)).toBe(5));\n";
+/// Node alone starts ten times as quickly as a runner does.
+const TEST_FOR_NODE: &str = "require('assert').equal(require('./a.js').add(2, 3), 5);";
 
 fn small(script: &str) -> Project {
     Project::with(&[("a.js", ADD), ("a.test.js", TEST)]).on_node("current", script)
@@ -194,14 +196,16 @@ fn tests_that_import_a_build_are_named_and_judge_nothing() {
     project.replace(
         "packages/core/package.json",
         "\"jest\"",
-        "\"cp a.js dist && jest\"",
+        "\"cp a.js dist && node a.test.js\"",
     );
-    project.replace(
+    project.write(
         "packages/core/a.test.js",
-        "void require('./dist/a.js').add(2, 3)",
-        "expect(require('./dist/a.js').add(2, 3)).toBe(5)",
+        TEST_FOR_NODE.replace("./a.js", "./dist/a.js"),
     );
-    assert_eq!(project.report(RUN).status(SUBTRACTS), "killed");
+    let report = project.report(RUN);
+    assert_eq!(report.status(SUBTRACTS), "killed");
+    // No mutant is left for the dependant, so its tests do not run.
+    assert!(!report.0["notices"].to_string().contains("packages/app"));
 }
 
 #[test]
@@ -340,7 +344,8 @@ fn a_new_file_is_unreached_though_some_test_loads_a_build() {
 
 #[test]
 fn pnpm_is_kept_from_installing_in_the_copy() {
-    let project = small("test $pnpm_config_verify_deps_before_run = false && jest");
+    let project = small("test $pnpm_config_verify_deps_before_run = false && node a.test.js");
+    project.write("a.test.js", TEST_FOR_NODE);
     assert_eq!(project.report(RUN).status(SUBTRACTS), "killed");
 }
 

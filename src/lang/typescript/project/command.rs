@@ -79,6 +79,12 @@ impl TestCommand {
             further: calls.collect(),
         })
     }
+
+    pub fn without_type_checks(&self) -> String {
+        let mut steps = split(&self.line);
+        steps.retain(|step| !self.type_checks.iter().any(|it| it == step));
+        steps.join(" && ")
+    }
 }
 
 impl From<RunnerCall> for TestCommand {

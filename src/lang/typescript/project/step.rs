@@ -44,6 +44,18 @@ pub struct RunnerCall {
     pub line: String,
 }
 
+impl RunnerCall {
+    /// Vitest's line with `--typecheck.SETTING`, in place of the flags that say whether to check types.
+    pub fn with_typecheck(&self, setting: &str) -> String {
+        let is_switch = |word: &&str| {
+            let name = word.split_once('=').map_or(*word, |it| it.0);
+            lists("--typecheck --typecheck.enabled --typecheck.only", name)
+        };
+        let words = Vec::from_iter(self.line.split(' ').filter(|it| !is_switch(it)));
+        format!("{} --typecheck.{setting}", words.join(" "))
+    }
+}
+
 /// Whether a user's command starts a tool of Node's.
 pub fn is_for_node(line: &str) -> bool {
     let words = shlex::split(line).unwrap_or_default();

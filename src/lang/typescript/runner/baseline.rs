@@ -1,4 +1,4 @@
-//! Runs each test file once in a process of its own, with the switches off, and notes what each test hits.
+//! Runs each test file once in a process that is as new, with the switches off, and notes what each test hits.
 
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 
 use super::origin::Substitutes;
 use super::pool::{Worker, WorkerPool};
-use super::protocol::{FileResult, HostedSuite, Run, Status, TestFile, TestState, Types};
+use super::protocol::{FileResult, HostedSuite, Reuse, Run, Status, TestFile, TestState, Types};
 use super::shell::no_tests;
 use crate::model::{Result, SkippedTest};
 use crate::runner::baseline::{self, BaselineRun, RedRun, Timing, WorkerSlot};
@@ -26,6 +26,8 @@ pub struct Measured {
     /// One for each of the baseline's tests.
     pub tests: Vec<MeasuredTest>,
     pub types: Option<Types>,
+    /// The longest overhead of a file. Those that ran in a renewed process did not pay for its start.
+    pub time_to_start: Duration,
     /// For each site, the tests that hit it, and the files that hit it outside their tests.
     hit_by: Vec<(Vec<usize>, Vec<usize>)>,
 }
@@ -189,7 +191,7 @@ pub fn whole_file<'r>(
                 .filter_map(|it| it.name.strip_prefix(name)?.strip_prefix(" > ")),
         ),
         active: &[],
-        reuse: false,
+        reuse: Reuse::AsNew,
         record: false,
         hit_limit: None,
         cpu_limit: None,
@@ -284,6 +286,7 @@ impl Measured {
             wall: wall.saturating_sub(time_of_tests),
             ..rest
         };
+        self.time_to_start = self.time_to_start.max(overhead.wall);
         self.files.push(MeasuredFile {
             file,
             name,
@@ -306,6 +309,15 @@ impl Measured {
             is_of_dependant: false,
         });
         self.tests.push(test);
+    }
+
+    /// At most, with a new process for each file.
+    pub fn time_of_command(&self) -> Duration {
+        let starts = self
+            .files
+            .iter()
+            .map(|it| self.time_to_start - it.overhead.wall);
+        self.baseline.wall + starts.sum::<Duration>()
     }
 
     pub fn has_run(&self, site: usize) -> bool {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::baseline::{Measured, whole_file};
 use super::pool::WorkerPool;
-use super::protocol::{OBSERVE, Observation, Run, Status};
+use super::protocol::{OBSERVE, Observation, Reuse, Run, Status};
 use crate::model::{Difference, Evidence, Explanation, Mutant, Operator, Result, Site};
 use crate::runner::Undetected;
 use crate::runner::baseline::SourceText;
@@ -39,7 +39,7 @@ pub fn run(
             .iter()
             .map(|it| it.cost.wall)
             .sum::<Duration>();
-        let limit = Some(TIME_TO_OBSERVE + 20 * (usual + file.overhead.wall));
+        let limit = Some(TIME_TO_OBSERVE + 20 * (usual + measured.time_to_start));
         pool.with_worker(worker, |worker| {
             pool.hold(worker, SourceText::Instrumented)?;
             let run = |reuse| Run {
@@ -47,7 +47,7 @@ pub fn run(
                 reuse,
                 ..whole_file(pool, &file.file, &file.name, &left_out)
             };
-            let result = pool.run_file(worker, &run(true), limit)?;
+            let result = pool.run_file(worker, &run(Reuse::AsItIs), limit)?;
             let usual = measured.tests[file.tests.clone()]
                 .iter()
                 .flat_map(|it| &it.sites)
@@ -59,7 +59,7 @@ pub fn run(
                     .all(|it| hit.contains(it))
             {
                 true => Ok(result),
-                false => pool.run_file(worker, &run(false), limit),
+                false => pool.run_file(worker, &run(Reuse::AsNew), limit),
             }
         })
     };

@@ -10,16 +10,16 @@ use parking_lot::Mutex;
 use super::baseline::{Measured, whole_file};
 use super::explain;
 use super::pool::{Worker, WorkerPool};
-use super::protocol::{FileResult, Request, Run, Status};
+use super::protocol::{FileResult, Request, Reuse, Run, Status};
 use super::shell::BareCommand;
 use super::types::TypeCheck;
 use crate::lang::typescript::project::RunnerKind;
 use crate::model::{Claims, Explanation, Mutant, MutantId, Operator, Result};
 use crate::runner::baseline::SourceText;
 use crate::runner::{
-    Activation, Attempt, Baseline, Capabilities, Collected, Content, Cost, Coverage, EngineKind,
-    Failure, FailureKind, GroupCoverage, Outcome, RunRequest, RunResult, SlowRoute, TestId,
-    TestRunner, Undetected,
+    Activation, Attempt, Baseline, Capabilities, Collected, Cost, Coverage, EngineKind, Failure,
+    FailureKind, GroupCoverage, Outcome, RunRequest, RunResult, SlowRoute, TestId, TestRunner,
+    Undetected,
 };
 
 /// Runners fail a test after 5 s by default. That ends a wait more cheaply than a new host would.
@@ -33,6 +33,8 @@ pub struct FastRunner<'a> {
     needs_edit: Mutex<HashSet<usize>>,
     /// For each mutant whose control has failed in a reused process, the test file at fault.
     unfit_files: Mutex<HashMap<MutantId, usize>>,
+    /// The mutants that have had a control in a reused process. Their further runs there prove a kill.
+    suspects: Mutex<HashSet<MutantId>>,
 }
 
 /// A file, and the tests to run of it, in the baseline's numbering.
@@ -56,6 +58,7 @@ impl<'a> FastRunner<'a> {
             types,
             needs_edit: Mutex::default(),
             unfit_files: Mutex::default(),
+            suspects: Mutex::default(),
         })
     }
 
@@ -89,6 +92,24 @@ impl<'a> FastRunner<'a> {
         of_tests.chain(&self.measured.files[*file].sites).copied()
     }
 
+    /// What earlier runs have left may help to find a killer, but has no part in a verdict.
+    fn reuse(&self, request: &RunRequest) -> Reuse {
+        match (request.activation, request.mutants) {
+            (Activation::Reuse, [mutant]) => {
+                let mut suspects = self.suspects.lock();
+                let is_proof = suspects.contains(&mutant.id);
+                suspects.extend(request.is_control.then(|| mutant.id.clone()));
+                if is_proof {
+                    Reuse::Renewed
+                } else {
+                    Reuse::AsItIs
+                }
+            }
+            _ if request.attempt == Attempt::Retry => Reuse::Never,
+            _ => Reuse::AsNew,
+        }
+    }
+
     fn run_parts(
         &self,
         worker: &mut Worker,
@@ -97,12 +118,16 @@ impl<'a> FastRunner<'a> {
         request: &RunRequest,
     ) -> Result<Ran> {
         let (mut ran, began) = (Ran::default(), Instant::now());
+        let reuse = self.reuse(request);
         for part @ (file, tests) in parts {
             let file = &self.measured.files[*file];
+            let start = file
+                .overhead
+                .max(Cost::of_wall(self.measured.time_to_start));
             let usual = tests
                 .iter()
                 .map(|&it| self.measured.baseline.tests[it].cost)
-                .fold(file.overhead, add);
+                .fold(start, add);
             let limit = (request.limit)(usual);
             let positions = || {
                 tests
@@ -114,7 +139,7 @@ impl<'a> FastRunner<'a> {
                 // A mutant may change which tests the file has.
                 tests: (tests.len() < file.tests.len()).then(positions),
                 active,
-                reuse: request.activation == Activation::Reuse,
+                reuse,
                 hit_limit: limit.hits,
                 cpu_limit: limit.cpu.map(|it| it.as_secs_f64()),
                 ..whole_file(&self.pool, &file.file, &file.name, request.left_out)
@@ -269,8 +294,8 @@ impl<'a> FastRunner<'a> {
         is_missed: bool,
         request: &RunRequest,
     ) -> Result<Outcome> {
-        let of_types =
-            (self.types.as_ref()).map(|it| it.check(worker, request, self.measured.baseline.wall));
+        let of_types = (self.types.as_ref())
+            .map(|it| it.check(worker, request, self.measured.time_of_command()));
         let outcome = of_types.unwrap_or(Ok(Outcome::Passed))?;
         if outcome != Outcome::Passed || !(is_missed || self.may_outlive_its_test(request.mutants))
         {
@@ -321,11 +346,9 @@ impl<'a> FastRunner<'a> {
 
     fn run_edited(&self, worker: &mut Worker, request: &RunRequest) -> Result<RunResult> {
         let command = BareCommand(Arc::clone(&self.pool));
-        let usual = self.measured.baseline.wall + RUNNERS_TIMEOUT;
+        let usual = self.measured.time_of_command() + RUNNERS_TIMEOUT;
         let deadline = (request.limit)(Cost::of_wall(usual)).deadline();
-        Ok(command
-            .execute_on(worker, Content::Edits(request.edits()), deadline)?
-            .into())
+        Ok(command.try_edits(worker, request.edits(), deadline)?.into())
     }
 }
 

@@ -13,6 +13,7 @@ mod protocol;
 mod shell;
 mod survey;
 mod switches;
+mod type_errors;
 mod types;
 
 use std::sync::Arc;

@@ -9,8 +9,8 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use super::host::Host;
-use super::protocol::{FileResult, Request, Response, Run, Setup, Status};
-use super::switches::Switches;
+use super::protocol::{FileResult, Request, Response, Reuse, Run, Setup, Status, TestFile};
+use super::switches::{Switches, shebang};
 use crate::lang::typescript::project::TestSuite;
 use crate::model::{Edit, Error, IoContext, Mutant, Result, Source, Span};
 use crate::runner::Context;
@@ -24,6 +24,8 @@ macro_rules! embed {
 }
 
 const RUNTIME: &[(&str, &str)] = embed![
+    "dependencies.cjs",
+    "global_state.cjs",
     "host.cjs",
     "jest_adapter.cjs",
     "jest_environment.cjs",
@@ -32,6 +34,7 @@ const RUNTIME: &[(&str, &str)] = embed![
     "link.cjs",
     "observer.cjs",
     "probe.cjs",
+    "renewal.cjs",
     "trial.cjs",
     "type_checker.cjs",
     "vitest_host.cjs",
@@ -60,6 +63,8 @@ pub struct WorkerPool<'a> {
     workers: Vec<Mutex<Option<Worker>>>,
     /// Of workers that have been replaced.
     files_read: Mutex<BTreeSet<PathBuf>>,
+    /// The test files that have passed in a new process, and not cleanly in one that was as new.
+    need_new_process: Mutex<BTreeSet<TestFile>>,
     scratch: Scratch,
     /// Where the copies of a large project stay between runs.
     kept: Option<Kept>,
@@ -108,6 +113,7 @@ impl<'a> WorkerPool<'a> {
                 .map(|_| Mutex::default())
                 .collect(),
             files_read: Mutex::default(),
+            need_new_process: Mutex::default(),
             scratch: context.scratch_beside(kept.as_ref())?,
             kept,
             context,
@@ -304,6 +310,32 @@ impl<'a> WorkerPool<'a> {
         run: &Run,
         limit: Option<Duration>,
     ) -> Result<FileResult> {
+        if run.reuse != Reuse::AsNew {
+            return self.try_file(worker, run, limit);
+        }
+        if !self.need_new_process.lock().contains(run.file) {
+            let result = self.try_file(worker, run, limit)?;
+            if result.status != Status::Unsure {
+                return Ok(result);
+            }
+        }
+        let run = Run {
+            reuse: Reuse::Never,
+            ..run.clone()
+        };
+        let result = self.try_file(worker, &run, limit)?;
+        if result.status == Status::Passed {
+            self.need_new_process.lock().insert(run.file.clone());
+        }
+        Ok(result)
+    }
+
+    fn try_file(
+        &self,
+        worker: &mut Worker,
+        run: &Run,
+        limit: Option<Duration>,
+    ) -> Result<FileResult> {
         let result = match self.ask(worker, &Request::Run(run), limit)? {
             Ok(Response::Result(result)) => *result,
             Ok(_) => FileResult::default(),
@@ -312,7 +344,7 @@ impl<'a> WorkerPool<'a> {
                 ..FileResult::default()
             },
         };
-        if result.status != Status::Passed {
+        if !matches!(result.status, Status::Passed | Status::Unsure) {
             worker.confinement.note_failure(|| result.error.clone());
         }
         worker.clean()?;
@@ -331,14 +363,24 @@ impl Worker {
 
     /// Makes the copy hold real edits. A host stays, but may run no test until the copy has its switches again.
     pub fn apply(&mut self, mutants: &[&Mutant]) -> Result<()> {
+        self.apply_under("", mutants)
+    }
+
+    /// The same, and each edited file starts with `heading`.
+    pub fn apply_under(&mut self, heading: &str, mutants: &[&Mutant]) -> Result<()> {
         self.text = None;
         self.copy.repair()?;
         let mut mutants = mutants.to_vec();
         mutants.sort_by_key(|it| it.path());
         for of_file in mutants.chunk_by(|a, b| a.path() == b.path()) {
             let (source, edits) = (&of_file[0].source, of_file.iter().map(|it| it.edit()));
-            self.copy
-                .write(&source.path, &source.edited_bytes(edits.collect()))?;
+            let mut text = source.edited(edits.collect());
+            text.insert_str(shebang(&text).len(), heading);
+            let span = Span::new(0, source.text.len());
+            self.copy.write(
+                &source.path,
+                &source.edited_bytes(vec![Edit { span, text }]),
+            )?;
         }
         Ok(())
     }

@@ -59,7 +59,16 @@ pub struct EditedFile {
     pub text: String,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Reuse {
+    AsItIs,
+    Renewed,
+    AsNew,
+    Never,
+}
+
+#[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Run<'a> {
     pub file: &'a TestFile,
@@ -67,7 +76,7 @@ pub struct Run<'a> {
     pub skip: &'a [String],
     pub left_out: Vec<&'a str>,
     pub active: &'a [(usize, isize)],
-    pub reuse: bool,
+    pub reuse: Reuse,
     pub record: bool,
     pub hit_limit: Option<u64>,
     pub cpu_limit: Option<f64>,

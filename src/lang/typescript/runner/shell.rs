@@ -6,11 +6,13 @@ use std::sync::Arc;
 
 use super::origin::Substitutes;
 use super::pool::{Worker, WorkerPool};
+use super::switches::UNCHECKED;
+use super::type_errors;
 use crate::lang::command_line::quoted;
 use crate::lang::typescript::project::RunnerKind;
-use crate::model::{Error, Result};
+use crate::model::{Error, Mutant, Result};
 use crate::runner::baseline::SourceText;
-use crate::runner::{CommandHost, CommandRun, Content, Execution, Outcome};
+use crate::runner::{CommandHost, CommandRun, Content, Execution, FailureKind, Outcome};
 use crate::sandbox::{Deadline, Launch, Running};
 
 /// How Jest, Vitest, `node --test` and mocha begin the line that says so.
@@ -22,11 +24,18 @@ const NO_TESTS: [&str; 5] = [
     "0 passing",
 ];
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Types {
+    Checked,
+    /// As far as the command's steps and flags decide that.
+    Ignored,
+}
+
 pub struct BareCommand<'a>(pub Arc<WorkerPool<'a>>);
 
 impl BareCommand<'_> {
     /// The whole command, with what makes a known runner stop early and judge nothing but tests.
-    fn line(&self, worker: &Worker) -> Result<String> {
+    fn line(&self, worker: &Worker, types: Types) -> Result<String> {
         let (command, skip) = (&self.0.suite.command, &self.0.context.settings.testing.skip);
         let Some(call) = &command.runner else {
             let error = || {
@@ -35,10 +44,11 @@ impl BareCommand<'_> {
                     "Leave those tests out in the command itself, with --test-command.",
                 )
             };
-            return skip
-                .is_empty()
-                .then(|| command.line.clone())
-                .ok_or_else(error);
+            let line = match types {
+                Types::Checked => command.line.clone(),
+                Types::Ignored => command.without_type_checks(),
+            };
+            return skip.is_empty().then_some(line).ok_or_else(error);
         };
         let mut flags = match call.kind {
             RunnerKind::Vitest => vec!["--coverage.enabled=false".to_owned()],
@@ -55,16 +65,24 @@ impl BareCommand<'_> {
             let parts = Vec::from_iter(skip.iter().map(|it| regex::escape(it)));
             flags.push(format!("--testNamePattern=^(?!.*(?:{}))", parts.join("|")));
         }
+        let line = match (call.kind, types) {
+            (RunnerKind::Vitest, Types::Ignored) => call.with_typecheck("enabled=false"),
+            _ => call.line.clone(),
+        };
         // Under Plug'n'Play only Yarn finds the program.
         let line = match self.0.runner_package {
-            Some(_) => call.line.clone(),
-            None => call.line.replacen(
+            Some(_) => line,
+            None => line.replacen(
                 call.kind.name(),
                 &format!("yarn run {}", call.kind.name()),
                 1,
             ),
         };
-        let steps = command.type_checks.iter().cloned();
+        let steps = command
+            .type_checks
+            .iter()
+            .filter(|_| types == Types::Checked)
+            .cloned();
         Ok(Vec::from_iter(steps.chain([format!(
             "{line} {}",
             quoted(flags.iter().map(String::as_str))
@@ -88,6 +106,36 @@ impl BareCommand<'_> {
         })
     }
 
+    /// As on the fast engine, an edit that only the command's type check rejects is unviable.
+    pub fn try_edits(
+        &self,
+        worker: &mut Worker,
+        edits: &[&Mutant],
+        deadline: Deadline,
+    ) -> Result<Execution> {
+        let checked = self.execute_on(worker, Content::Edits(edits), deadline)?;
+        let has_failed = |it: &Execution| matches!(&it.outcome, Outcome::Failed(it) if it.kind == FailureKind::Test);
+        let error = type_errors::first(&checked.output).filter(|_| has_failed(&checked));
+        let (Some(error), [mutant]) = (error, edits) else {
+            return Ok(checked);
+        };
+        worker.apply_under(UNCHECKED, edits)?;
+        let unchecked = self.run(worker, &self.line(worker, Types::Ignored)?, deadline)?;
+        // A compiler that runs before the tests, or within them, still checks the other files.
+        let folder = worker.copy.counterpart(&self.0.suite.working_dir);
+        let is_elsewhere = has_failed(&unchecked)
+            && type_errors::files(&unchecked.output).any(|it| folder.join(it).is_file());
+        // Whether an earlier body still fits its types says nothing of the tests.
+        let is_unnoticed = unchecked.outcome == Outcome::Passed && !mutant.checks_function();
+        Ok(match is_unnoticed || is_elsewhere {
+            true => Execution {
+                outcome: Outcome::Unviable(error.to_owned()),
+                ..unchecked
+            },
+            false => unchecked,
+        })
+    }
+
     /// With the worker that is already lent.
     pub fn execute_on(
         &self,
@@ -95,7 +143,7 @@ impl BareCommand<'_> {
         content: Content,
         deadline: Deadline,
     ) -> Result<Execution> {
-        let (pool, line) = (&*self.0, self.line(worker)?);
+        let (pool, line) = (&*self.0, self.line(worker, Types::Checked)?);
         // A global set-up may hold a port.
         worker.end_host();
         let text = match content {
@@ -140,7 +188,10 @@ impl CommandHost for BareCommand<'_> {
     fn execute(&self, worker: usize, run: &CommandRun) -> Result<Execution> {
         let deadline = (run.limit)(run.usual).deadline();
         self.0.with_worker(worker, |worker| {
-            let execution = self.execute_on(worker, run.content, deadline)?;
+            let execution = match run.content {
+                Content::Edits(edits) => self.try_edits(worker, edits, deadline)?,
+                content => self.execute_on(worker, content, deadline)?,
+            };
             Ok(Execution {
                 refusal: worker.confinement.take_refusal(),
                 ..execution

@@ -20,6 +20,15 @@ function __fang(site, code) {
 }
 "#;
 
+/// At the top of a file, this keeps TypeScript from reporting its type errors.
+pub const UNCHECKED: &str = "// @ts-nocheck\n";
+
+/// The first line, if it must stay the first.
+pub fn shebang(text: &str) -> &str {
+    let first = text.split_inclusive('\n').next();
+    first.filter(|it| it.starts_with("#!")).unwrap_or_default()
+}
+
 #[derive(Default)]
 pub struct Switches<'a> {
     /// By their numbers.
@@ -161,14 +170,9 @@ impl<'a> Switches<'a> {
         let footer = FOOTER.replace("PROBE", &serde_json::Value::from(probe).to_string());
         self.files.iter().map(move |(&path, file)| {
             let (source, last) = (file.source, file.sites.end - 1);
-            let shebang = source
-                .text
-                .split_inclusive('\n')
-                .next()
-                .filter(|it| it.starts_with("#!"));
-            let rest = Span::new(shebang.map_or(0, str::len), source.text.len());
+            let rest = Span::new(shebang(&source.text).len(), source.text.len());
             // A child process may compile the file with a tool that checks types.
-            let mut text = "// @ts-nocheck\n".to_owned();
+            let mut text = UNCHECKED.to_owned();
             self.write_range(file, rest, &mut (file.sites.start..last), None, &mut text);
             let text = format!("{text}{footer}__fang({last});\n");
             (path, source.edited_bytes(vec![Edit { span: rest, text }]))

@@ -12,8 +12,9 @@ use parking_lot::Mutex;
 use super::pool::{Worker, WorkerPool};
 use super::protocol::{EditedFile, Request, Response, TypeFinding, Types};
 use super::shell::BareCommand;
+use super::type_errors;
 use crate::lang::typescript::project::RunnerKind;
-use crate::model::{Error, Mutant, MutantId, Result, separates_words};
+use crate::model::{Error, Mutant, MutantId, Result};
 use crate::runner::{Content, Cost, Execution, Failure, FailureKind, Outcome, RunRequest};
 use crate::sandbox::{Deadline, Running};
 
@@ -43,11 +44,7 @@ impl<'a> TypeCheck<'a> {
         ) else {
             return Ok(None);
         };
-        let of_vitest = types.map(|_| {
-            // Vitest's parser cannot take the bare flag beside one of its dotted forms.
-            let words = call.line.split(' ').filter(|it| *it != "--typecheck");
-            Vec::from_iter(words).join(" ") + " --typecheck.only --coverage.enabled=false"
-        });
+        let of_vitest = types.map(|_| call.with_typecheck("only") + " --coverage.enabled=false");
         let steps = Vec::from_iter(command.type_checks.iter().cloned().chain(of_vitest));
         let check = Self {
             command: BareCommand(Arc::clone(pool)),
@@ -172,20 +169,14 @@ impl<'a> TypeCheck<'a> {
         }
         self.unmutated(worker)?;
         // The error may lie in another file, which the language service has not looked at.
-        let has_code = |line: &&str| {
-            line.split(separates_words).any(|it| {
-                it.strip_prefix("TS")
-                    .is_some_and(|it| it.parse::<u32>().is_ok())
-            })
-        };
-        let of_vitest = || {
+        let any_error = || {
             output
                 .lines()
                 .find(|it| it.contains("Error"))
                 .filter(|_| self.line.is_some())
         };
         Ok(
-            match (output.lines().find(has_code).or_else(of_vitest), edits) {
+            match (type_errors::first(&output).or_else(any_error), edits) {
                 (Some(error), [_]) => Outcome::Unviable(error.trim().to_owned()),
                 _ => outcome,
             },

@@ -1,6 +1,7 @@
 // Runs a test file in a Jest environment: once, or again and again with new modules.
 "use strict";
 
+const { GlobalState } = require("./global_state.cjs");
 const { Trial, crash } = require("./trial.cjs");
 
 /** jest-circus adds event handlers in each run, and offers no way to remove them. */
@@ -20,6 +21,8 @@ class Follower {
   trial;
   /** @type {{test: number | null, error: unknown} | null} */
   failure = null;
+  /** Called once Jest has loaded its own modules, and before it loads any of the tests'. */
+  onSetup = () => {};
 
   /** @param {any} environment */
   constructor(environment) {
@@ -40,6 +43,7 @@ class Follower {
   follow({ name, test }, state, retries) {
     const position = this.positions.get(test) ?? 0;
     if (name === "setup") {
+      this.onSetup();
       Object.assign(state.rootDescribeBlock, { children: [], hooks: [], tests: [] });
       Object.assign(state, {
         hasStarted: false,
@@ -112,10 +116,20 @@ async function runOnce(trial, inEnvironment) {
   return trial.finish(error === undefined ? (follower?.failure ?? null) : { test: null, error });
 }
 
+/**
+ * @param {string | symbol} key
+ * @returns {boolean} Whether Jest keeps its own state there, which it sets up only once.
+ */
+function isOfJest(key) {
+  return typeof key === "symbol" && /jest|^EVENT_HANDLERS$/i.test(key.description ?? "");
+}
+
 class ReusedEnvironment {
   runs = 0;
   /** Lets Jest tear the environment down. */
   release = () => {};
+  /** Puts the globals back, and says whether that has worked. Each run has new dependencies anyway. */
+  renew = () => false;
 
   /** @param {InEnvironment} inEnvironment */
   constructor(inEnvironment) {
@@ -125,11 +139,18 @@ class ReusedEnvironment {
     this.ready = new Promise((resolve) => (offer = resolve));
     this.ended = inEnvironment((circus) => (globalConfig, config, environment, runtime, path) => {
       const follower = new Follower(environment);
-      offer(async (trial) => {
+      /** @type {GlobalState | undefined} */
+      let globals;
+      follower.onSetup = () => (globals ??= new GlobalState(environment.global, isOfJest));
+      const removeMocks = () => {
         runtime.enterTestCode?.();
         runtime.restoreAllMocks();
         environment.fakeTimers?.useRealTimers();
         environment.fakeTimersModern?.useRealTimers();
+      };
+      this.renew = () => (removeMocks(), globals?.restore() === true);
+      offer(async (trial) => {
+        removeMocks();
         runtime.resetModules();
         return follower
           .run(trial, () => circus(globalConfig, config, environment, runtime, path))

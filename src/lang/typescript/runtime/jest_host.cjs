@@ -117,9 +117,13 @@ function serve(planned, globalConfig, close) {
    */
   async function run(run) {
     const key = `${run.file.project}\0${run.file.path}`;
-    if (!run.reuse) {
+    if (run.reuse === "never" || run.reuse === "asNew") {
       await forget();
       return runOnce(new Trial(run), (adapter) => inEnvironment(key, adapter));
+    }
+    if (run.reuse === "renewed" && reused.get(key)?.renew() === false) {
+      await reused.get(key)?.end();
+      reused.delete(key);
     }
     if (!reused.has(key)) await forget(MOST_REUSED - 1);
     const environment =

@@ -27,6 +27,15 @@ export interface Suite {
   types: { tsconfig: string | null } | null;
 }
 
+/**
+ * Whether a process that has run other tests may do a run. It always imports the project's modules anew.
+ * - `asItIs`: with the globals and dependencies that those have left.
+ * - `renewed`: with its globals put back, and its dependencies imported anew.
+ * - `asNew`: the same, and only if it holds no other trace. A pass that leaves one is `unsure`,
+ *   and so is a failure without a mutant.
+ */
+export type Reuse = "asItIs" | "renewed" | "asNew" | "never";
+
 export interface Run {
   file: TestFile;
   /** Positions in the file. Null is all of them. */
@@ -37,8 +46,7 @@ export interface Run {
   leftOut: string[];
   /** Each a site and the number of its mutant, or -1 to observe them all. */
   active: [number, number][];
-  /** Whether a process that has run other mutants may do it. */
-  reuse: boolean;
+  reuse: Reuse;
   /** Whether to describe each test. */
   record: boolean;
   /** A run has run away once it is past both. */

@@ -1,7 +1,7 @@
 // One run of one test file, in the process that runs its tests: which to run, and what they hit.
 "use strict";
 
-const { readFileSync, writeFileSync } = require("node:fs");
+const { readFileSync, statSync, writeFileSync } = require("node:fs");
 const { Observer } = require("./observer.cjs");
 const { ACTIVE_FILE, HITS_FILE, holder } = require("./probe.cjs");
 
@@ -54,8 +54,10 @@ class Trial {
     this.began = this.stepBegan = clocks();
     this.nextLook = run.hitLimit ?? Infinity;
     for (const [site, mutant] of run.active) this.active[site] = mutant;
-    writeFileSync(ACTIVE_FILE, stringify(run.active));
-    writeFileSync(HITS_FILE, "");
+    // To truncate a file costs as much as to run a test.
+    const active = stringify(run.active).padEnd(statSync(ACTIVE_FILE).size);
+    writeFileSync(ACTIVE_FILE, active, { flag: "r+" });
+    if (statSync(HITS_FILE).size > 0) writeFileSync(HITS_FILE, "");
     holder.probe = this;
   }
 

@@ -17,7 +17,7 @@ const ENVIRONMENT = /@(?:vitest|jest)-environment.*/g;
 /**
  * @typedef {import("./protocol").Result} Result
  * @typedef {import("./protocol").Run} Run
- * @typedef {{link: Link<Result> | undefined, ended: Promise<any>, kind: string}} Worker
+ * @typedef {{link: Link<Result | null> | undefined, ended: Promise<any>, kind: string}} Worker
  */
 
 /**
@@ -89,19 +89,25 @@ async function start(setup) {
   }
 
   /**
-   * @param {Run} run
+   * @param {Run} wanted
    * @returns {Promise<Result>}
    */
-  async function run(run) {
-    const spec = byFile.get(`${run.file.project}\0${run.file.path}`);
-    const kind = `${run.file.project} ${readFileSync(spec.moduleId, "utf8").match(ENVIRONMENT)}`;
-    if (!run.reuse || reused?.kind !== kind) await forget();
+  async function run(wanted) {
+    const spec = byFile.get(`${wanted.file.project}\0${wanted.file.path}`);
+    const comments = readFileSync(spec.moduleId, "utf8").match(ENVIRONMENT);
+    const kind = `${wanted.file.project} ${comments}`;
+    const needsNew = wanted.reuse === "asNew" && (comments || !canBeAsNew(spec.project.config));
+    const order = { ...wanted, reuse: needsNew ? "never" : wanted.reuse };
+    if (order.reuse === "never" || reused?.kind !== kind) await forget();
     const worker = reused ?? (await startWorker(spec, kind));
-    worker.link?.send({ run, path: spec.moduleId });
+    worker.link?.send({ run: order, path: spec.moduleId });
     const result = await worker.link?.receive();
-    reused = run.reuse && result ? worker : undefined;
+    reused = order.reuse !== "never" && result ? worker : undefined;
     if (reused && result) return result;
     const [error] = (await worker.ended).unhandledErrors;
+    // The worker could not be renewed.
+    if (result === null) return run(wanted);
+    if (order.reuse === "asNew") return { ...crash(error), status: "unsure" };
     const counts =
       error && result?.status === "passed" && !vitest.config.dangerouslyIgnoreUnhandledErrors;
     return counts
@@ -121,6 +127,15 @@ async function start(setup) {
     forget,
     close: () => forget().then(() => vitest.close()),
   };
+}
+
+/**
+ * @param {any} config Of one project.
+ * @returns {boolean} False for a DOM and for a `vm` context, which hold state that no renewal reaches.
+ */
+function canBeAsNew(config) {
+  const hasOneKind = !config.environmentMatchGlobs?.length && !config.poolMatchGlobs?.length;
+  return hasOneKind && config.environment === "node" && !config.pool.startsWith("vm");
 }
 
 /** @param {any} config Of one project. */

@@ -1,6 +1,7 @@
 // Runs in a Vitest worker: either its one file once, or any file again and again with new modules.
 import { connect } from "node:net";
 import { Link } from "./link.cjs";
+import { Renewal } from "./renewal.cjs";
 import { Trial } from "./trial.cjs";
 
 const parts = JSON.parse(process.env.FANG_VITEST ?? "");
@@ -16,9 +17,11 @@ const REPORTING = [
   "onAfterRunFiles",
   "onAfterRunTask",
 ];
+const QUESTIONS = ["resolve", "resolveId", "resolveSnapshotPath"];
 const HOOKS = ["beforeAll", "beforeEach", "afterEach", "afterAll"];
 const UNHANDLED = ["uncaughtException", "unhandledRejection"];
 const { setImmediate, process: ownProcess } = globalThis;
+const { stringify } = JSON;
 const globals = /** @type {Record<string, any>} */ (globalThis);
 
 /**
@@ -46,8 +49,8 @@ export default class Runner extends Base {
   async onBeforeCollect() {
     if (this.isReused) return;
     const order = await this.link.receive();
-    if (order?.run.reuse) await this.serve(order);
-    else if (order) this.trial = new Trial(order.run);
+    if (order?.run.reuse === "never") this.trial = new Trial(order.run);
+    else if (order) await this.serve(order);
   }
 
   /** @param {Order | null | undefined} order */
@@ -55,9 +58,16 @@ export default class Runner extends Base {
     const inner = Object.assign(Object.create(this), { isReused: true });
     for (const name of REPORTING) inner[name] = Runner.prototype[name];
     this.noteHooksOfDependencies();
+    this.spareServer();
     let hasUnhandled = false;
     for (const event of UNHANDLED) ownProcess.on(event, () => (hasUnhandled = true));
-    for (; order; order = await this.link.receive()) {
+    const renewal = this.prepareRenewal();
+    for (let isNew = true; order; isNew = false, order = await this.link.receive()) {
+      const { reuse } = order.run;
+      if (!isNew && reuse !== "asItIs") {
+        this.hooksOfDependencies = [];
+        if (!renewal?.renew() || (reuse === "asNew" && renewal.hasTraces)) break;
+      }
       this.workerState.filepath = order.path;
       const trial = new Trial(order.run);
       Object.assign(inner, { trial, hasFailed: false, toReplay: [...this.hooksOfDependencies] });
@@ -65,12 +75,46 @@ export default class Runner extends Base {
       const result = trial.finish(inner.failureIn(file));
       this.reset();
       await new Promise((resolve) => setImmediate(resolve));
-      // An error that nothing handles may as well come from an earlier run.
-      this.link.send(
-        hasUnhandled && result.status === "passed" ? { ...result, status: "unsure" } : result,
-      );
+      renewal?.noteTraces();
+      // An error that nothing handles may as well come from an earlier run, or from what this one has left.
+      const isClean = !hasUnhandled && (reuse !== "asNew" || renewal?.hasTraces === false);
+      // The failure of a mutant will get a control. That of a control may be the renewal's fault.
+      const isSure =
+        result.status === "passed" ? isClean : reuse !== "asNew" || order.run.active.length > 0;
+      this.link.send(isSure ? result : { ...result, status: "unsure" });
       hasUnhandled = false;
     }
+    if (order) this.link.send(null);
+  }
+
+  /** Each run would ask the server the same, and tell it of snapshots that nobody counts. */
+  spareServer() {
+    const { rpc } = this.workerState;
+    /** @type {Record<string | symbol, unknown>} */
+    const own = { snapshotSaved: async () => {} };
+    // From Vitest 4, the worker keeps the code that it has fetched.
+    for (const name of [...QUESTIONS, ...(this.moduleRunner ? [] : ["fetch"])]) {
+      const answers = new Map();
+      own[name] = async (/** @type {unknown[]} */ ...args) => {
+        const key = stringify(args);
+        answers.set(key, answers.get(key) ?? (await rpc[name](...args)));
+        return answers.get(key);
+      };
+    }
+    this.workerState.rpc = new Proxy(rpc, { get: (_, name) => own[name] ?? rpc[name] });
+  }
+
+  /** @returns {Renewal | undefined} None in a `vm` pool, which has a loader of its own. */
+  prepareRenewal() {
+    if (this.workerState.ctx.pool.startsWith("vm")) return undefined;
+    const renewal = new Renewal(vitest);
+    const [loader, name] = this.moduleRunner
+      ? [this.moduleRunner.evaluator, "runExternalModule"]
+      : [this.__vitest_executor, "importExternalModule"];
+    const load = loader[name].bind(loader);
+    loader[name] = (/** @type {string} */ id) =>
+      load(id in (loader.stubs ?? {}) ? id : renewal.dependencies.address(id));
+    return renewal;
   }
 
   /** Undoes what Vitest would by starting another worker, as far as it can be undone. */
@@ -93,7 +137,7 @@ export default class Runner extends Base {
     }
   }
 
-  /** Dependencies are imported once, and Testing Library registers its clean-up only then. */
+  /** Dependencies stay until a renewal, and Testing Library registers its clean-up only at import. */
   noteHooksOfDependencies() {
     for (const name of HOOKS.filter((it) => globals[it])) {
       const register = globals[name];
