@@ -11,7 +11,7 @@ use crate::score::{self, Outcome};
 use crate::settings::{
     self, Folders, Format, Options, OutputPath, Presentation, Settings, Verbosity,
 };
-use crate::store::{self, Cache, Kept, OutputFile};
+use crate::store::{self, Cache, OutputFile};
 
 pub struct Publisher {
     pub presentation: Presentation,
@@ -60,13 +60,8 @@ impl Publisher {
 
     /// Makes the report the project's last run. A read-only project can still be measured.
     pub fn keep(&self, report: &mut Report) {
-        match store::keep_run(&self.folders.project, report) {
-            Ok(Kept::AsLast) => {}
-            Ok(Kept::No { .. }) if self.presentation.verbosity == Verbosity::Quiet => {}
-            Ok(Kept::No { notice }) => self.console.note(&notice),
-            Err(error) => {
-                (self.console).note(&format!("The run is not kept for `fang report`: {error}."));
-            }
+        if let Err(error) = store::keep_run(&self.folders.project, report) {
+            (self.console).note(&format!("The run is not kept for `fang report`: {error}."));
         }
     }
 

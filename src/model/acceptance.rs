@@ -24,6 +24,12 @@ impl Acceptance {
                 "Turn it off in that tool, or leave its file out with --exclude.",
             ));
         }
+        if !report.only_tests.is_empty() {
+            return Err(Error::new(
+                format!("the last run's tests were narrowed, so another test may detect {id}"),
+                "Measure again without `tests`, and then accept it.",
+            ));
+        }
         let anchor = mutant.anchor.clone().ok_or_else(|| {
             let fate = match mutant.status {
                 status if status.is_detected() => "the tests detect it",

@@ -64,6 +64,9 @@ pub struct Report {
     /// The tests that an MCP call narrowed the suite to. With any, no gate is decided.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub only_tests: Vec<String>,
+    /// Whether it is a run of `--staged`, or a retest of one.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub staged: bool,
     /// For `--staged`, the files that the result rests on and that differ from the index, relative
     /// to the project folder. With any, no gate is decided.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -124,7 +127,7 @@ impl Report {
                 format!(
                     "the tests were narrowed to {tests}, so this is not the whole suite's result"
                 ),
-                "Measure again without `tests`; a retest does not widen the run.",
+                "Measure again without `tests`; a retest is not enough.",
             )
         } else if !self.unstaged.is_empty() {
             let files = names(&self.unstaged);
@@ -142,6 +145,7 @@ impl Report {
 
     /// Joins those of a report that becomes a part of this one.
     pub fn add_caveats_of(&mut self, part: &Self) {
+        self.staged |= part.staged;
         for (own, theirs) in [
             (&mut self.only_tests, &part.only_tests),
             (&mut self.unstaged, &part.unstaged),

@@ -24,15 +24,30 @@ pub fn staged(repository: &Repository, selection: &Selection) -> Result<Lines> {
 pub struct Unstaged {
     /// Absolute.
     pub path: PathBuf,
-    pub is_tracked: bool,
+    pub kind: Tracking,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tracking {
+    Tracked,
+    /// HEAD has it and the index does not, as after `git rm --cached`.
+    Removed,
+    Untracked,
 }
 
 /// `repository` is opened at the top of its work tree.
 pub fn unstaged(repository: &Repository) -> Result<Vec<Unstaged>> {
     let index = repository.tracked()?;
     let tracked = HashSet::<_>::from_iter(index.iter().map(|it| &it.path));
+    let stored = repository.commit("HEAD")?.map(|it| repository.stored(&it));
+    let committed =
+        HashSet::<_>::from_iter(stored.transpose()?.into_iter().flatten().map(|it| it.0));
     let file = |path: PathBuf| Unstaged {
-        is_tracked: tracked.contains(&path),
+        kind: match (tracked.contains(&path), committed.contains(&path)) {
+            (true, _) => Tracking::Tracked,
+            (false, true) => Tracking::Removed,
+            (false, false) => Tracking::Untracked,
+        },
         path: repository.work_tree().join(path),
     };
     let mut files = Vec::from_iter(repository.unstaged()?.into_iter().map(file));

@@ -26,7 +26,7 @@ use git::Repository;
 use selection::Selection;
 
 pub use before::Before;
-pub use changes::Unstaged;
+pub use changes::{Tracking, Unstaged};
 pub use doctor::diagnose;
 pub use hunks::{Hunk, carry};
 pub use listing::{is_foreign, is_source, marker_in, tracked_files};

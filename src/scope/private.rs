@@ -1,6 +1,6 @@
 //! Leaves out the sources that look like one person's settings. Reports hold each mutated file whole.
 
-use std::path::Path;
+use std::path::{Component, Path};
 
 use super::{ScopedFile, listing};
 use crate::credentials::has_private_name;
@@ -13,7 +13,7 @@ const PRIVATE_WITHOUT_GIT: &[&str] = &["local_settings.py", "secrets.py", "setti
 pub fn take_out(files: &mut Vec<ScopedFile>, project: &Path, stop: &Stop) -> Vec<Skipped> {
     let is_suspect = |file: &ScopedFile| {
         let path = Path::new(&file.path);
-        listing::is_source(path) && !file.named && has_private_name(path)
+        listing::is_source(path) && !file.named && (has_private_name(path) || is_hidden(path))
     };
     if !files.iter().any(is_suspect) {
         return Vec::new();
@@ -21,7 +21,7 @@ pub fn take_out(files: &mut Vec<ScopedFile>, project: &Path, stop: &Stop) -> Vec
     let tracked = listing::tracked_files(project, stop);
     let is_private = |path: &Path| match &tracked {
         Some(tracked) => !tracked.contains(path),
-        None => PRIVATE_WITHOUT_GIT.iter().any(|name| path.ends_with(name)),
+        None => is_hidden(path) || PRIVATE_WITHOUT_GIT.iter().any(|name| path.ends_with(name)),
     };
     let reason = match tracked {
         Some(_) => {
@@ -39,4 +39,10 @@ pub fn take_out(files: &mut Vec<ScopedFile>, project: &Path, stop: &Stop) -> Vec
         reason: reason.to_owned(),
     });
     skipped.collect()
+}
+
+fn is_hidden(path: &Path) -> bool {
+    (path.components()).any(
+        |it| matches!(it, Component::Normal(name) if name.as_encoded_bytes().starts_with(b".")),
+    )
 }

@@ -83,26 +83,9 @@ fn rebuilt(project: &Path, number: u64, earlier: &[KeptRun]) -> Option<KeptRun> 
     Some(run)
 }
 
-pub enum Kept {
-    AsLast,
-    No { notice: String },
-}
-
-/// Numbers the run, tells it where it stands, and makes it the project's last. A run that found
-/// nothing does not replace one that did, whose survivors someone may still be working on.
-pub fn keep_run(project: &Path, report: &mut Report) -> Result<Kept> {
-    let kept = Locked::open(project).and_then(|folder| {
-        let is_empty = report.retest.is_none() && report.is_empty();
-        let last = is_empty.then(|| last_run::last_run(project).ok()).flatten();
-        match last.filter(|last| !last.is_empty()) {
-            Some(Report { scope, .. }) => Ok(Kept::No {
-                notice: format!(
-                    "This run has no mutant, so the last run is still that of {scope}."
-                ),
-            }),
-            None => keep(project, &folder, report).map(|()| Kept::AsLast),
-        }
-    });
+/// Numbers the run, tells it where it stands, and makes it the project's last.
+pub fn keep_run(project: &Path, report: &mut Report) -> Result<()> {
+    let kept = Locked::open(project).and_then(|folder| keep(project, &folder, report));
     kept.or_cannot("write to", &folder::locate(project, ""))
 }
 
@@ -195,20 +178,6 @@ mod tests {
         assert!(kept_run(project, Some(2)).is_err());
         let oldest = kept_run(project, Some(3)).unwrap();
         assert_eq!(oldest.history.unwrap().run.number, 3);
-    }
-
-    #[test]
-    fn an_empty_run_replaces_only_another_empty_one() {
-        let project = tempfile::tempdir().unwrap();
-        let project = project.path();
-        assert_eq!([keep_one(project), keep_one(project)], [1, 2]);
-        let mut full = Report::begin();
-        full.counts.in_scope = 1;
-        keep_run(project, &mut full).unwrap();
-        let kept = keep_run(project, &mut Report::begin()).unwrap();
-        assert!(matches!(kept, Kept::No { .. }));
-        assert_eq!(kept_run(project, None).unwrap().counts.in_scope, 1);
-        assert_eq!(history(project).unwrap().len(), 3);
     }
 
     #[test]

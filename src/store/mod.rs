@@ -13,7 +13,7 @@ mod tool_state;
 pub use accepted::{accepted, update_accepted};
 pub use cache::{Cache, CacheEntry, CacheUpdate, Inputs, Key, Known};
 pub use digests::{Digests, digests, keep_digests};
-pub use history::{Kept, history, keep_run, kept_run};
+pub use history::{history, keep_run, kept_run};
 pub use last_run::{keep_html, last_run, parse_report, read_report};
 pub use output_file::OutputFile;
 pub use suite_state::{FileState, SuiteState};

@@ -75,6 +75,18 @@ fn no_gate_on_staged_changes_is_decided_by_unstaged_work() {
     fs::remove_file(project.root.join("test_new.py")).unwrap();
     project.write("notes.txt", "No test reads this.");
     gated().exits(0);
+
+    project.add_test("test_again", "self.assertEqual(double(3), 6)");
+    let retest = || project.fang("run --survivors --min-score 50");
+    retest().exits(2).says("tests.py that are not staged");
+    project.git(&["add", "tests.py"]);
+    retest().exits(0);
+
+    project.git(&["rm", "-qf", "--cached", ".fang.json"]);
+    gated().exits(2).says(".fang.json that are not staged");
+    project.commit();
+    project.git(&["rm", "-q", "--cached", "tests.py"]);
+    gated().exits(2).says("tests.py that are not staged");
 }
 
 #[test]

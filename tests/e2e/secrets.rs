@@ -532,7 +532,12 @@ def test_double():
 fn an_untracked_source_with_a_private_name_is_not_mutated() {
     let project = project(&[("app.py", "size = 1 + 1\n"), ("local.py", "size = 2 + 1\n")]);
     project.write("test_app.py", "def test_it():\n    pass\n");
-    let private = ["app/local_settings.py", "secrets.py"];
+    let private = [
+        "app/local_settings.py",
+        "secrets.py",
+        ".prod.py",
+        ".deploy/keys.py",
+    ];
     for path in private {
         project.write(path, format!("KEY = '{IN_SETTINGS}'\nDEBUG = 1 + 1\n"));
     }
@@ -605,4 +610,15 @@ fn a_variable_or_a_command_that_is_not_valid_is_not_quoted() {
             .says(".fang.json:1:")
             .says(cause);
     }
+}
+
+#[test]
+fn the_change_shows_no_text_of_untracked_settings() {
+    let project = project(&[("test_app.py", "def test_it():\n    pass\n")]);
+    project.write("app.py", "size = 1\n");
+    for path in [".env.js", ".deploy/keys.ts", "app.config.js"] {
+        project.write(path, format!("export const a = '{IN_SETTINGS}';\n"));
+    }
+    let report = project.report("run --diff main").0.to_string();
+    assert!(report.contains("size = 1") && !report.contains(IN_SETTINGS));
 }

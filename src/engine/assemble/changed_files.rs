@@ -33,7 +33,9 @@ pub fn describe(change: &Change, files: &[ScopedFile], report: &mut Report) {
         })
     };
     let skipped = report.skipped.iter();
-    let excluded = skipped.filter(|it| it.kind == SkipKind::Excluded && it.line.is_none());
+    // Settings, such as `app.config.js`, are of these kinds.
+    let is_left_out = |kind| matches!(kind, SkipKind::Excluded | SkipKind::Unsupported);
+    let excluded = skipped.filter(|it| is_left_out(it.kind) && it.line.is_none());
     let excluded = HashSet::<_>::from_iter(excluded.map(|it| &it.path));
     let files = files.iter().filter(|it| !excluded.contains(&it.path));
     described.files = files.filter_map(describe).collect();

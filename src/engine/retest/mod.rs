@@ -266,6 +266,8 @@ impl Update {
             scope_id: last.scope_id,
             base: last.base,
             only_tests: last.only_tests,
+            staged: last.staged,
+            unstaged: last.unstaged,
             seed: last.seed,
             shard: last.shard,
             imports: last.imports,

@@ -113,7 +113,7 @@ impl Forecast {
     /// The first forecast, if the wait is worth one.
     pub fn announce(&mut self) -> Option<String> {
         let left = self.seconds_left();
-        if self.suite < SLOW_SUITE && left < LONG_WAIT_SECONDS {
+        if left < 1.0 || (self.suite < SLOW_SUITE && left < LONG_WAIT_SECONDS) {
             return None;
         }
         self.told = Some(left);
@@ -204,6 +204,9 @@ mod tests {
         let mut forecast = Forecast::new(2);
         forecast.expect(&[TRIAL; 10], Duration::from_secs(1));
         assert_eq!(forecast.announce(), None);
+        let mut all_known = Forecast::new(1);
+        all_known.expect(&[], Duration::from_secs(60));
+        assert_eq!(all_known.announce(), None);
     }
 
     #[test]

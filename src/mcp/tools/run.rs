@@ -1,14 +1,16 @@
 //! Makes a run from a call's arguments, and keeps it.
 
+use std::path::Path;
+
 use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::mcp::call::{Call, argument};
-use crate::model::{Error, Report, Result, Status};
+use crate::model::{Error, Report, Result};
 use crate::settings::{self, Changes, Format, Options, Settings};
-use crate::store::{self, Kept};
+use crate::store;
 use crate::{engine, report, scope, score};
 
 #[derive(Deserialize, JsonSchema)]
@@ -94,17 +96,32 @@ pub fn run(
     if !only_tests.is_empty() {
         mark_narrowed(&mut report, only_tests);
     }
-    let notice = store::keep_run(&settings.project, &mut report).and_then(|kept| match kept {
-        Kept::No { notice } => Ok(Some(notice)),
-        Kept::AsLast if presentation.default_html => {
-            let page = report::render(Format::Html, &report)?;
-            store::keep_html(&settings.project, &page).map(|_| None)
-        }
-        Kept::AsLast => Ok(None),
-    });
+    let notice = keep(&settings.project, &mut report, presentation.default_html);
     let notice = notice.unwrap_or_else(|error| Some(format!("The run is not kept: {error}.")));
     report.notices.splice(..0, notice);
     Ok(report)
+}
+
+/// A check that found nothing does not replace one whose survivors the agent may still be working on.
+/// Gives a notice if so.
+fn keep(project: &Path, report: &mut Report, with_html: bool) -> Result<Option<String>> {
+    let is_empty = report.retest.is_none() && report.is_empty();
+    let last = is_empty.then(|| store::last_run(project).ok()).flatten();
+    if let Some(last) = last.filter(|it| !it.is_empty()) {
+        return Ok(Some(format!(
+            "This check has no mutant, so the last run is still the one that ended at {}.",
+            last.timestamp
+        )));
+    }
+    store::keep_run(project, report)?;
+    if let Some(standing) = (report.history.as_mut()).filter(|_| !report.only_tests.is_empty()) {
+        standing.advice.stop = false;
+        standing.advice.reason += ", but only some tests have run; check again without `tests`";
+    }
+    if with_html {
+        store::keep_html(project, &report::render(Format::Html, report)?)?;
+    }
+    Ok(None)
 }
 
 /// The cache needs no mark, since the choice of tests is part of its keys.
@@ -114,7 +131,7 @@ fn mark_narrowed(report: &mut Report, only_tests: Vec<String>) {
         report.scope += ", against only some tests";
     }
     let survivors = report.mutants.iter_mut();
-    for survivor in survivors.filter(|it| it.status == Status::Survived) {
+    for survivor in survivors.filter(|it| it.status.is_undetected()) {
         survivor.confirmed = false;
     }
     let notice = report.caveat().map(|it| it.as_notice());

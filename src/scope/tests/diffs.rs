@@ -137,7 +137,9 @@ fn unstaged_files_are_the_edited_the_deleted_and_the_untracked() {
     repo.sh("edit 2 a.py; edit 2 b.py; git add .; edit 4 b.py; rm c.py; touch d.py e.py f.py");
     for reader in [Repository::without_program, Repository::without_library] {
         let files = crate::scope::changes::unstaged(&reader(repo.open().unwrap())).unwrap();
-        let files = files.iter().map(|it| (it.path.clone(), it.is_tracked));
+        let files = files
+            .iter()
+            .map(|it| (it.path.clone(), it.kind == crate::scope::Tracking::Tracked));
         let mut files = Vec::from_iter(files);
         files.sort();
         let expected = [("b.py", true), ("c.py", true), ("f.py", false)];

@@ -29,7 +29,7 @@ fn ignored_files_are_left_out_unless_tracked_or_asked_for() {
         Folder::repository(),
         "a.py .hidden/b.py out/kept.py out/c.py gone.py",
     );
-    repo.sh("echo out/ > .gitignore; git add -f out/kept.py gone.py; rm gone.py");
+    repo.sh("echo out/ > .gitignore; git add -f .hidden out/kept.py gone.py; rm gone.py");
     repo.check(
         &all(),
         &[".gitignore", ".hidden/b.py", "a.py", "out/kept.py"],

@@ -33,9 +33,11 @@ async def narrowed(client):
     few = await call(client, "fang_check_diff", tests=DOUBLE)
     assert few["scope"] == "changes since main, against only some tests"
     assert few["gates"] and not any(it["passed"] for it in few["gates"])
-    assert not any(it["confirmed"] for it in few["survivors"] if it["status"] == "survived")
+    assert not any(it["confirmed"] for it in few["survivors"])
+    first = few["survivors"][0]["id"]
+    assert "narrowed" in await refusal(client, "fang_accept_mutant", id=first, reason="the same")
     retested = await call(client, "fang_retest")
-    assert retested["counts"] == few["counts"]
+    assert retested["counts"] == few["counts"] and not retested["advice"]["stop"]
     assert not any(it["passed"] for it in retested["gates"])
     for command in [["report"], ["run", "--survivors"], ["import", ".fang/last-run.json"]]:
         gated = fang(*command, "--min-score", "0")
@@ -56,7 +58,6 @@ async def empty(client):
     before = await call(client, "fang_list_survivors")
     checked = await call(client, "fang_check_diff", diff="HEAD")
     assert checked["run"] is None and "last run is still" in checked["notices"][0]
-    assert "last run is still" in fang("run", "--diff", "HEAD").stderr
     assert await call(client, "fang_list_survivors") == before
 
 
