@@ -303,3 +303,54 @@ fn a_global_set_up_that_runs_the_code_takes_the_plain_engine_and_is_torn_down() 
     // The attempt, the bare command, the baseline, and a kill's three runs.
     assert_eq!(std::fs::read_to_string(log).unwrap(), "xxxxxx");
 }
+
+#[test]
+fn what_a_test_file_leaves_in_the_worker_does_not_reach_the_next() {
+    let source = "\
+export const width = (out, n) => { if (out.isTTY) return n - 2; return n; };
+export const level = (n) => { if (process.argv.length < 9) return n * 2; return n; };
+export const spare = (store, n) => { if (store.on) return n - 3; return n; };
+";
+    let first = "\
+test('leaves', async () => {
+  process.stdout.isTTY = true;
+  process.argv.push(...'abcdefghi');
+  (await (await import('lazy')).load()).on = true;
+  vi.doMock('./rate.js', () => ({ rate: () => 2 }));
+  // Vitest starts with the larger file, so this comment makes it longer than the other one is,
+  // which has to find none of the above: no terminal, no arguments, no switch and no mock.
+});
+";
+    let second = "\
+import { load } from 'lazy';
+import { level, spare, width } from './app.js';
+import { rate } from './rate.js';
+test('finds', async () => {
+  expect(Math.max(width(process.stdout, 9), spare(await load(), 9))).toBeLessThan(10);
+  expect([level(2), rate(1)]).toEqual([4, 2]);
+});
+";
+    let lazy = "exports.load = async () => (await import('./store.mjs')).store;";
+    for set in ["older", "current"] {
+        let project = Project::with(&[
+            ("src/app.js", source),
+            ("src/rate.js", "export const rate = (n) => n + 1;\n"),
+            ("src/a.test.js", first),
+            ("src/b.test.js", second),
+            (
+                "src/node_modules/lazy/package.json",
+                r#"{"main": "index.js"}"#,
+            ),
+            ("src/node_modules/lazy/index.js", lazy),
+            (
+                "src/node_modules/lazy/store.mjs",
+                "export const store = {};",
+            ),
+        ]);
+        let project = project.on_node(set, "vitest --globals");
+        let report = project.report(&format!("{RUN} --operators arithmetic"));
+        assert_eq!(report.0["packages"][0]["engine"], "fast");
+        let statuses = Vec::from_iter(report.mutants().iter().map(|it| &it["status"]));
+        assert_eq!(statuses, ["unreached", "killed", "unreached", "killed"]);
+    }
+}

@@ -65,6 +65,14 @@ impl BareCommand<'_> {
             let parts = Vec::from_iter(skip.iter().map(|it| regex::escape(it)));
             flags.push(format!("--testNamePattern=^(?!.*(?:{}))", parts.join("|")));
         }
+        // The suite may hold only tests of types.
+        let may_be_empty = call
+            .args
+            .iter()
+            .any(|it| it.starts_with("--passWithNoTests"));
+        if call.kind == RunnerKind::Vitest && types == Types::Ignored && !may_be_empty {
+            flags.push("--passWithNoTests".to_owned());
+        }
         let line = match (call.kind, types) {
             (RunnerKind::Vitest, Types::Ignored) => call.with_typecheck("enabled=false"),
             _ => call.line.clone(),

@@ -19,8 +19,11 @@ const STATELESS = [
   ...["timers/promises", "tty", "url", "util", "util/types", "zlib"],
 ];
 
-/** Set to 1, by either thread, once a module has been loaded whose state cannot be renewed. */
-let hasHiddenState = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
+/** What both threads see, at the two positions below. */
+let shared = new Int32Array(new SharedArrayBuffer(2 * Int32Array.BYTES_PER_ELEMENT));
+/** Set to 1 once a module has been loaded whose state cannot be renewed. */
+const HAS_HIDDEN_STATE = 0;
+const CURRENT_GENERATION = 1;
 
 class Dependencies {
   generation = 0;
@@ -38,7 +41,7 @@ class Dependencies {
       noteImport(id);
       if (!Module.isBuiltin(id)) requests.add(`${this.path}\0${id}`);
       const exports = original.call(this, id);
-      if (types.isModuleNamespaceObject(exports)) hasHiddenState[0] = 1;
+      if (types.isModuleNamespaceObject(exports)) shared[HAS_HIDDEN_STATE] = 1;
       return exports;
     };
   }
@@ -52,10 +55,10 @@ class Dependencies {
     if (Module.isBuiltin(id) || RUNNERS_OWN.test(id)) return id;
     const url = isAbsolute(id) && !id.includes("?") ? pathToFileURL(id).href : id;
     if (!url.startsWith("file:") || !Module.register) {
-      hasHiddenState[0] = 1;
+      shared[HAS_HIDDEN_STATE] = 1;
       return id;
     }
-    if (!this.hasHooks) Module.register(pathToFileURL(__filename), { data: hasHiddenState });
+    if (!this.hasHooks) Module.register(pathToFileURL(__filename), { data: shared });
     this.hasHooks = this.hasImported = true;
     return inGeneration(url, this.generation);
   }
@@ -63,11 +66,12 @@ class Dependencies {
   /** Has each be evaluated again when it is next imported or required. */
   forget() {
     for (const path of Object.keys(require.cache)) {
-      if (path.endsWith(".node") && !this.own.has(path)) hasHiddenState[0] = 1;
+      if (path.endsWith(".node") && !this.own.has(path)) shared[HAS_HIDDEN_STATE] = 1;
       else if (!this.own.has(path) && !RUNNERS_OWN.test(path)) delete require.cache[path];
     }
     this.forgetRequests();
     this.generation += Number(this.hasImported);
+    shared[CURRENT_GENERATION] = this.generation;
     this.hasImported = false;
   }
 
@@ -94,13 +98,14 @@ class Dependencies {
 
   /** @returns {boolean} Whether some module keeps state through `forget`. */
   haveHiddenState() {
-    return hasHiddenState[0] === 1;
+    return shared[HAS_HIDDEN_STATE] === 1;
   }
 }
 
 /** @param {string} id */
 function noteImport(id) {
-  if (Module.isBuiltin(id) && !STATELESS.includes(id.replace(/^node:/, ""))) hasHiddenState[0] = 1;
+  if (Module.isBuiltin(id) && !STATELESS.includes(id.replace(/^node:/, "")))
+    shared[HAS_HIDDEN_STATE] = 1;
 }
 
 /**
@@ -112,9 +117,9 @@ function inGeneration(url, generation) {
   return GENERATION.test(url) ? url : `${url}${url.includes("?") ? "&" : "?"}fang=${generation}`;
 }
 
-/** @param {typeof hasHiddenState} shared */
-function initialize(shared) {
-  hasHiddenState = shared;
+/** @param {typeof shared} ofMainThread */
+function initialize(ofMainThread) {
+  shared = ofMainThread;
 }
 
 /**
@@ -122,7 +127,11 @@ function initialize(shared) {
  * @type {import("node:module").ResolveHook}
  */
 async function resolve(specifier, context, next) {
-  const [found, generation] = [await next(specifier), context.parentURL?.match(GENERATION)?.[1]];
+  const [found, parent] = [await next(specifier), context.parentURL ?? ""];
+  // The URL of a CommonJS module has no query.
+  const isOfTests = parent.startsWith("file:") && !RUNNERS_OWN.test(parent);
+  const generation =
+    parent.match(GENERATION)?.[1] ?? (isOfTests ? shared[CURRENT_GENERATION] : undefined);
   if (generation === undefined) return found;
   noteImport(found.url);
   const isShared = !found.url.startsWith("file:") || RUNNERS_OWN.test(found.url);

@@ -46,9 +46,10 @@ class GlobalState {
     this.process = global.process;
     this.listeners = this.currentListeners();
     // These two also hold streams and other state of Node's.
-    this.addShallow(global.process, (key) => typeof key === "symbol" || key.startsWith("_"));
-    this.addShallow(global.console, (key) => typeof key === "symbol" || key.startsWith("_"));
-    this.add(global.process.env);
+    this.addShallow(global.process, isInternal);
+    this.addShallow(global.console, isInternal);
+    for (const name of ["argv", "env", "execArgv", "features", "release", "versions"])
+      this.add(global.process[name]);
     this.addWithAccessors(global);
   }
 
@@ -123,6 +124,11 @@ class GlobalState {
     }
     return isWhole;
   }
+}
+
+/** @type {KeyFilter} Whether a property of one of Node's objects is for Node's own use. */
+function isInternal(key) {
+  return typeof key === "symbol" || key.startsWith("_");
 }
 
 /**
@@ -231,4 +237,4 @@ function write(object, key, value) {
   }
 }
 
-module.exports = { GlobalState };
+module.exports = { GlobalState, isInternal };

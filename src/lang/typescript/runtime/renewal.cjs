@@ -4,7 +4,7 @@
 const { EventEmitter } = require("node:events");
 const Module = require("node:module");
 const { Dependencies, STATELESS } = require("./dependencies.cjs");
-const { GlobalState } = require("./global_state.cjs");
+const { GlobalState, isInternal } = require("./global_state.cjs");
 
 /** Node frees no ES module, so each generation of the dependencies takes more memory. */
 const MOST_GENERATIONS = 40;
@@ -46,8 +46,9 @@ class Renewal {
       ...Object.values(vitest.chai),
     ];
     for (const root of [...builtins, ...parts]) this.globals.add(root);
-    // Node opens these on first use.
-    void [process.stdout, process.stderr];
+    // Node opens these on first use, and tests give them an `isTTY` or `columns`.
+    for (const it of [process.stdin, process.stdout, process.stderr])
+      this.globals.addShallow(it, isInternal);
     this.resources = process.getActiveResourcesInfo();
     this.settings = settingsOfProcess();
   }

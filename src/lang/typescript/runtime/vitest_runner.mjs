@@ -129,7 +129,10 @@ export default class Runner extends Base {
     ]) {
       vi[undo]();
     }
-    (this.moduleRunner ?? this.__vitest_executor).mocker.reset();
+    const { mocker } = this.moduleRunner ?? this.__vitest_executor;
+    mocker.reset();
+    // A `doMock` waits there for the next import.
+    mocker.constructor.pendingIds.length = 0;
     vi.resetModules();
     const modules = this.workerState.evaluatedModules ?? this.workerState.moduleCache;
     for (const [id, module] of modules.idToModuleMap ?? modules) {
