@@ -18,8 +18,7 @@ const LONGEST_REASON: usize = 120;
 /// An error if the suites of a package run no test, since every mutant would seem to lack one.
 pub fn refuse_all(suites: &[Judge], context: &Context) -> Result<()> {
     let collected = Vec::from_iter(suites.iter().map(|it| it.runner.collected()));
-    // The changed test files are only a part of the suite.
-    if !context.only_files.is_empty() || !collected.iter().all(|it| it.are_all_skipped) {
+    if context.part.is_some() || !collected.iter().all(|it| it.are_all_skipped) {
         return Ok(());
     }
     let tests = BTreeSet::from_iter(collected.into_iter().flat_map(|it| it.skipped));

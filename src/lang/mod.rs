@@ -158,7 +158,7 @@ pub trait Package: Send + Sync {
         None
     }
 
-    /// Whether it heeds `Context::only_files`, and on its fast engine `prepare_partly`.
+    /// Whether it heeds `Context::part`, and on its fast engine `prepare_partly`.
     fn can_narrow_suite(&self) -> bool {
         false
     }

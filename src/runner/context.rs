@@ -19,15 +19,23 @@ pub struct Context<'a> {
     pub emit: &'a (dyn Fn(Event) + Sync),
     pub writes: Arc<WritePolicy>,
     pub idle: Arc<IdleProcesses>,
-    /// If not empty, the suite is only these test files, which are relative to the root. Only for
-    /// packages that can narrow their suite.
-    pub only_files: &'a [PathBuf],
+    /// If set, it stands for the suite. Only for packages that can narrow theirs.
+    pub part: Option<&'a SuitePart>,
     /// Set if the snapshot is of the project before a change: the names that the changed files and
     /// their definitions had. Unlike other text that the change removes, test ids may show them.
     pub names_at_base: Option<&'a str>,
     root: PathBuf,
     snapshot: Arc<OnceLock<Result<Arc<Snapshot>>>>,
     is_cache_tracked: Arc<OnceLock<bool>>,
+}
+
+/// The tests that meet both conditions. An empty one holds for all.
+#[derive(Default)]
+pub struct SuitePart {
+    /// Relative to the root.
+    pub files: Vec<PathBuf>,
+    /// A test's name, without its parameters, must hold all words of one.
+    pub names: Vec<String>,
 }
 
 impl<'a> Context<'a> {
@@ -44,7 +52,7 @@ impl<'a> Context<'a> {
             emit,
             writes: Arc::new(WritePolicy::new(&root, &settings.disk.allow_write)),
             idle: Arc::default(),
-            only_files: &[],
+            part: None,
             root,
             snapshot: Arc::default(),
             is_cache_tracked: Arc::default(),
@@ -74,9 +82,9 @@ impl<'a> Context<'a> {
     }
 
     /// The same run, on a part of the suite.
-    pub fn with_only_files(&self, only_files: &'a [PathBuf]) -> Self {
+    pub fn with_part(&self, part: &'a SuitePart) -> Self {
         Self {
-            only_files,
+            part: Some(part),
             ..self.with_stop(self.stop.clone())
         }
     }
@@ -145,7 +153,7 @@ impl<'a> Context<'a> {
             is_tracked
         };
         self.settings.cache.enabled
-            && self.only_files.is_empty()
+            && self.part.is_none()
             && self.names_at_base.is_none()
             && !*self.is_cache_tracked.get_or_init(is_tracked)
     }

@@ -13,7 +13,7 @@ pub mod workers;
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub use context::Context;
+pub use context::{Context, SuitePart};
 pub use idle::IdleProcesses;
 pub use partial::{GroupRun, PartialSuite, SuiteRequest, WholeSuite};
 pub use request::{Activation, Attempt, Limit, RunRequest};

@@ -179,6 +179,44 @@ fn a_test_that_is_turned_off_or_weakened_from_elsewhere_loses_its_kills() {
 }
 
 #[test]
+fn a_comparison_runs_only_the_changed_tests_and_a_sample_and_finds_their_heirs() {
+    let checks =
+        "import m\nclass Checks:\n    def test_it(self):\n        assert m.f(self.n) == 3\n";
+    let heir = "from test_checks import Checks\nclass TestHeir(Checks):\n    n = 1\n";
+    let other = |it| format!("def test_{it}():\n    open(LOG, 'a').write('.')\n");
+    let project = Project::with(&[
+        ("m.py", "def f(n):\n    return n + 2\n"),
+        ("test_checks.py", checks),
+        ("test_heir.py", heir),
+    ]);
+    let log = project.home.join("log");
+    let others = String::from_iter((0..240).map(other));
+    project.write("test_others.py", format!("LOG = {log:?}\n{others}"));
+    project.commit();
+    let line = format!("run --diff HEAD -j1 --allow-write {}", log.display());
+    fs::write(&log, "").unwrap();
+    project.write("test_checks.py", checks.replace("== 3", "== 1 + 2"));
+    assert_eq!(lost(&project, &line, 0), [] as [Value; 0]);
+    assert_eq!(fs::read(&log).unwrap().len(), 60);
+    project.write("test_checks.py", checks.replace("== 3", "!= 9"));
+    let lost = lost(&project, &line, 0);
+    assert_eq!(lost[0]["was_killed_by"], "test_heir.py::TestHeir::test_it");
+}
+
+#[test]
+fn changed_tests_that_need_other_tests_are_compared_in_the_whole_suite() {
+    let tests = "import m\nseen = []\ndef test_a():\n    seen.append(m.f(1))\n\
+        def test_b():\n    assert seen[0] == m.f(1) == 3\n";
+    let project = Project::with(&[
+        ("m.py", "def f(n):\n    return n + 2\n"),
+        ("test_m.py", tests),
+    ]);
+    project.commit();
+    project.write("test_m.py", tests.replace(" == 3", ""));
+    assert!(!lost(&project, GATED, 1).is_empty());
+}
+
+#[test]
 fn tests_behind_a_feature_are_compared_and_retested_with_it() {
     let project = green_crate();
     let gated = "#[cfg(feature = \"extra\")]\npub fn fee() -> bool { true }\n\

@@ -284,8 +284,8 @@ pub fn reason(report: &Report, is_diff: bool, mode: Mode, cut: Option<Cut>) -> &
     let has_sources = has(SkipKind::Filtered) || has(SkipKind::NothingToMutate);
     let change = report.change.as_ref();
     let lines = change.map(|it| it.lines).unwrap_or_default();
-    let changes_code = lines.not_measurable + lines.exempted > 0
-        || change.is_some_and(|it| !it.functions.is_empty());
+    let changes_function = change.is_some_and(|it| !it.functions.is_empty());
+    let changes_code = lines.not_measurable + lines.exempted > 0 || changes_function;
     let only_moves = lines.moved_or_reformatted > 0 && !changes_code;
     let only_tests =
         (lines.tests > 0 || change.is_some_and(|it| it.tests.is_some())) && !changes_code;
@@ -305,7 +305,7 @@ pub fn reason(report: &Report, is_diff: bool, mode: Mode, cut: Option<Cut>) -> &
         _ if has(SkipKind::Unparsable) => "a source in scope does not parse",
         _ if only_moves => "the change only moves or reformats code",
         _ if only_tests => "only tests changed",
-        _ if has_sources => "the code in scope has nothing to mutate",
+        _ if has_sources || changes_function => "the code in scope has nothing to mutate",
         _ if skipped
             .iter()
             .any(|it| it.kind == SkipKind::Unsupported && tools::is_source(&it.path)) =>

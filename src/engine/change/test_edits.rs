@@ -23,9 +23,16 @@ pub struct TestSelection {
     pub paths: HashSet<String>,
     /// Of their changed code.
     pub words: HashSet<String>,
+    /// Of those lines of it that the change has taken out.
+    pub removed_words: HashSet<String>,
     /// Of changed examples in documentation, whose tests are not known by name.
     pub words_of_examples: HashSet<String>,
-    names: HashSet<String>,
+    /// One of these is a word in the name of each test.
+    pub names: HashSet<String>,
+    /// The changed test functions, and unchanged ones that only share a name with one. Both as
+    /// `test_files::functions` names them.
+    cases: HashSet<String>,
+    namesakes: HashSet<String>,
     /// For each file with a changed helper, the words by which other files would name that.
     pub helpers: HashMap<String, HashSet<String>>,
     /// Any test may depend on what has changed.
@@ -44,7 +51,20 @@ impl TestSelection {
 
     /// Whether the test, or something in its own file, has changed.
     pub fn names(&self, test: &str) -> bool {
-        names_in(test).any(|it| self.names.contains(it))
+        let words = Vec::from_iter(names_in(test).filter(|it| *it != "py"));
+        let is_namesake =
+            || (0..words.len()).any(|it| self.namesakes.contains(&words[it..].join(".")));
+        words.split_last().is_some_and(|(last, around)| {
+            around.iter().any(|it| self.names.contains(*it))
+                || (self.names.contains(*last) && !is_namesake())
+        })
+    }
+
+    /// `tests` have code of their own, so a changed test of their name is no part of them.
+    pub fn set_apart<'t>(&mut self, tests: impl Iterator<Item = &'t String>) {
+        let shares_name = |it: &str| words(it).last().is_some_and(|it| self.names.contains(it));
+        let namesakes = tests.filter(|it| shares_name(it) && !self.cases.contains(*it));
+        self.namesakes = namesakes.cloned().collect();
     }
 
     /// For a file of data, which any test may read.
@@ -63,6 +83,8 @@ impl TestSelection {
             // A title has several words, and any of them finds the test.
             let name = words(unit.node().name()).max_by_key(|it| it.len());
             self.names.extend(name.map(str::to_owned));
+            let file = Path::new(path).file_stem().unwrap_or_default();
+            (self.cases).insert(format!("{}.{}", file.display(), unit.full_name()));
             return;
         }
         if unit.is_macro_call() {
@@ -134,16 +156,27 @@ impl Change {
         for &unit in &new {
             match unit.earlier() {
                 Some(earlier) if unit.is_like(earlier) => drop(kept.insert(earlier.id)),
+                Some(earlier) if unit.only_adds_checks(earlier) => {
+                    kept.insert(earlier.id);
+                    edits.added.add(unit);
+                }
                 Some(_) => {}
                 None => additions.push(unit),
             }
         }
         let paired = HashSet::<_>::from_iter(new.iter().filter_map(|it| it.origin()));
+        let mut lines_now = HashMap::new();
         for &unit in old
             .iter()
             .filter(|it| !kept.contains(&it.id) && !it.is_idle_import())
         {
             edits.edited.add(unit);
+            let new = unit.file.new.iter().flat_map(|it| it.source.text.lines());
+            let new = (lines_now.entry(unit.id.file))
+                .or_insert_with(|| HashSet::<_>::from_iter(new.map(str::trim)));
+            let lines = unit.version.text(unit.id.node).lines();
+            let removed = lines.filter(|it| !new.contains(it.trim())).flat_map(words);
+            (edits.edited.removed_words).extend(removed.map(str::to_owned));
             if unit.is_case() && !paired.contains(&unit.id) {
                 edits.removed.push(RemovedTest {
                     path: unit.file.path.clone(),

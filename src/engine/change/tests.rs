@@ -363,6 +363,42 @@ fn new_tests_with_their_imports_and_helpers_edit_nothing() {
 }
 
 #[test]
+fn further_checks_in_a_test_are_an_addition_unless_they_can_hide_a_failure() {
+    let old = "def test_b():\n x = f()\n assert x\n";
+    let check = |new: &str| test_edits(&[("test_m.py", old, new)]);
+    assert_eq!(check(&format!("{old} y = g()\n assert y\n")), "/b");
+    assert_eq!(check(&old.replace(" assert", " assert x.a\n assert")), "/b");
+    assert_eq!(check(&old.replace(" assert", " x = 1\n assert")), "b/");
+    assert_eq!(check(&old.replace("assert x", "assert x or 1")), "b/");
+    assert_eq!(check(&format!("{old} yield\n")), "b/");
+    assert_eq!(check(&format!("@skip\n{old} assert y\n")), "b/");
+    assert_eq!(check(&format!("async {old} assert y\n")), "b/");
+    for (mark, expected) in [("", "/b"), ("#[should_panic]", "b/")] {
+        let [old, new] =
+            ["", "assert!(g());"].map(|it| format!("#[test]\n{mark}\nfn test_b() {{ f(); {it} }}"));
+        assert_eq!(test_edits(&[("tests/m.rs", &old, &new)]), expected);
+    }
+}
+
+#[test]
+fn a_test_that_only_shares_its_name_with_an_edited_one_has_not_changed() {
+    let [old, new] = ["f()", "pass"].map(|it| format!("class A:\n def test_a(self): {it}\n"));
+    let mut edited = change(&[("test_m.py", &old, &new)])
+        .test_edits(&HashSet::new())
+        .edited;
+    let all = ["test_m.A.test_a", "test_m.B.test_a", "test_n.test_a"].map(String::from);
+    edited.set_apart(all.iter());
+    for (test, has_changed) in [
+        ("test_m.py::A::test_a[1]", true),
+        ("app.test_m.B.test_a", false),
+        ("app/test_n.py::test_a[1]", false),
+        ("test_n.py::Heir::test_a", true),
+    ] {
+        assert_eq!(edited.holds(test), has_changed, "{test}");
+    }
+}
+
+#[test]
 fn an_edited_example_in_documentation_is_an_edited_test() {
     for (path, old) in [
         ("m.py", "'''Text.\n\n>>> f(1)\n2\n'''\n"),

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use super::reach::{self, Reach};
+use super::narrowing::{Narrowing, on_part};
+use super::reach::{self, Rank, Reach};
 use super::retest::retest;
 use super::sources;
 use crate::engine::change::{Change, Origin, TestEdits, TestSelection, names_in};
@@ -18,6 +19,10 @@ use crate::model::{
 use crate::scope::{Diff, ScopedFile};
 use crate::settings::Settings;
 
+/// A costly mutant takes the room of so many others. They may always have one of so many parts.
+const COSTLY_MUTANT: usize = 10;
+const PARTS_OF_SAMPLE: usize = 4;
+
 /// Tells apart the mutants of one version by their place in the base.
 type Key = (Origin, Operator, usize);
 
@@ -25,6 +30,7 @@ pub struct Comparison<'a> {
     change: &'a Change,
     diff: &'a Diff,
     edits: &'a TestEdits,
+    narrowing: &'a Narrowing,
     /// The sources that the run's paths allow.
     files: Vec<ScopedFile>,
     now: &'a Context<'a>,
@@ -40,6 +46,7 @@ impl<'a> Comparison<'a> {
         change: &'a Change,
         diff: &'a Diff,
         edits: &'a TestEdits,
+        narrowing: &'a Narrowing,
         [now, base]: [&'a Context<'a>; 2],
     ) -> Self {
         Self {
@@ -54,6 +61,7 @@ impl<'a> Comparison<'a> {
             change,
             diff,
             edits,
+            narrowing,
             now,
             base,
         }
@@ -110,7 +118,8 @@ impl<'a> Comparison<'a> {
             ),
         };
         let mut reached = Vec::new();
-        for found in reach::find(&files, self.selection(), context)? {
+        let part = self.narrowing.for_ranking.as_ref();
+        for found in reach::find(&files, self.selection(), part, context)? {
             reached.extend(self.unless_broken(found)?);
         }
         self.note_what_removed_tests_reached(&reached);
@@ -127,8 +136,9 @@ impl<'a> Comparison<'a> {
             if count == 0 {
                 continue;
             }
-            side_run::test_even_without_tests(&mut plan, self.now)?;
+            let is_narrowed = self.test_with_changed_tests(&mut plan, self.now)?;
             let mut mutants = side_run::results(plan, self.now);
+            (mutants.iter_mut()).for_each(|it| it.confirmed &= !is_narrowed);
             mutants.retain(|it| match self.result.only_adds {
                 true => it.status.is_detected(),
                 false => it.status.is_undetected(),
@@ -194,7 +204,7 @@ impl<'a> Comparison<'a> {
 
     /// First the mutants of code that few other tests reach.
     fn sample(&mut self, reach: &Reach, most: usize) -> Result<(Plan, HashMap<MutantId, Key>)> {
-        let (mut keys, mut weights, mut counter) =
+        let (mut keys, mut ranks, mut counter) =
             (HashMap::new(), HashMap::new(), Counter::default());
         let is_in_score = |it: &Mutant| {
             let lines = self.diff.lines.get(Path::new(it.path()));
@@ -205,10 +215,8 @@ impl<'a> Comparison<'a> {
             let key = counter.key(self.change.origin(mutant)?, mutant);
             let own = (mutant.path().to_owned(), mutant.change.span);
             let place = if self.result.only_adds { &own } else { &key.0 };
-            let weight = reach
-                .weight(place, mutant)
-                .filter(|_| !is_in_score(mutant))?;
-            weights.insert(mutant.id.clone(), weight);
+            let rank = reach.rank(place, mutant).filter(|_| !is_in_score(mutant))?;
+            ranks.insert(mutant.id.clone(), rank);
             keys.insert(mutant.id.clone(), key);
             Some(())
         };
@@ -227,12 +235,22 @@ impl<'a> Comparison<'a> {
         let seed = self.now.settings.amount.seed;
         plan.sample
             .sort_by_cached_key(|it| rank(seed, &it.mutant.id));
-        let weight = |it: &PlannedMutant| weights[&it.mutant.id];
-        plan.sample.sort_by(|a, b| weight(b).total_cmp(&weight(a)));
         self.result.candidates += plan.sample.len();
-        plan.sample.truncate(most);
-        plan.demands.only_tests = Some(self.changed_tests());
+        keep_best(&mut plan.sample, most, |it| ranks[&it.mutant.id]);
         Ok((plan, keys))
+    }
+
+    /// Says whether only a part of the suite has run, which confirms no survivor.
+    fn test_with_changed_tests(&self, plan: &mut Plan, context: &Context) -> Result<bool> {
+        plan.demands.only_tests = Some(self.changed_tests());
+        let can_narrow =
+            (plan.sample.iter()).all(|it| plan.packages[it.package].package.can_narrow_suite());
+        let part = self.narrowing.changed.as_ref().filter(|_| can_narrow);
+        let test = |context: &Context| {
+            plan.sample.iter_mut().for_each(|it| it.verdict = None);
+            side_run::test_even_without_tests(plan, context)
+        };
+        Ok(on_part(part, context, test)?.1)
     }
 
     /// `mutants` pass the changed tests as they are now.
@@ -271,12 +289,25 @@ impl<'a> Comparison<'a> {
             key.map(|key| found.insert(mutant.id.clone(), key))
                 .is_some()
         })?;
-        // That no earlier test detects a mutant takes them all to show.
-        plan.demands.only_tests = (!self.result.only_adds).then(|| self.changed_tests());
-        side_run::test_even_without_tests(&mut plan, self.base)?;
+        match self.result.only_adds {
+            // That no earlier test detects a mutant takes them all to show.
+            true => side_run::test_even_without_tests(&mut plan, self.base)?,
+            false => _ = self.test_with_changed_tests(&mut plan, self.base)?,
+        }
         let verdict = |it: PlannedMutant| Some((found.remove(&it.mutant.id)?, it.verdict?));
         Ok(plan.sample.into_iter().filter_map(verdict).collect())
     }
+}
+
+/// Costly mutants fill the room that the others leave, or a part of the sample if they rank high.
+fn keep_best<T>(sample: &mut Vec<T>, most: usize, rank: impl Fn(&T) -> Rank) {
+    sample.sort_by(|a, b| rank(b).weight.total_cmp(&rank(a).weight));
+    let cheap = sample.iter().filter(|it| !rank(it).is_costly).count();
+    let room = most.saturating_sub(cheap).max(most / PARTS_OF_SAMPLE);
+    let mut left = room.div_ceil(COSTLY_MUTANT);
+    sample
+        .retain(|it| !rank(it).is_costly || left.checked_sub(1).inspect(|it| left = *it).is_some());
+    sample.truncate(most);
 }
 
 /// Numbers the mutants of one operator in one node, which both versions find in the same order.
@@ -289,5 +320,25 @@ impl Counter {
         let count = self.0.entry((origin.clone(), operator)).or_default();
         *count += 1;
         (origin, operator, *count)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// How many cheap and costly mutants a sample of 200 takes, if the costly ones rank first.
+    fn kept(cheap: usize, costly: usize) -> [usize; 2] {
+        let rank = |is_costly, weight| Rank { weight, is_costly };
+        let mut sample = [vec![rank(false, 0.5); cheap], vec![rank(true, 1.0); costly]].concat();
+        keep_best(&mut sample, 200, |it| *it);
+        [false, true].map(|kind| sample.iter().filter(|it| it.is_costly == kind).count())
+    }
+
+    #[test]
+    fn costly_mutants_cannot_take_over_a_sample() {
+        assert_eq!(kept(10, 3), [10, 3]);
+        assert_eq!(kept(100, 300), [100, 10]);
+        assert_eq!(kept(500, 300), [195, 5]);
     }
 }

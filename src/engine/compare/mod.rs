@@ -1,11 +1,12 @@
 //! Compares a change's tests with the base's, on the mutants of code that both have.
 //!
-//! A baseline shows which functions the changed tests reached, and a sample of their mutants meets
+//! A run of the changed tests shows which functions they reached, and a sample of their mutants meets
 //! these tests as they are now. Those that pass meet them as they were. Only a mutant that failed
 //! then needs the whole suite, so old gaps cost little.
 
 mod base;
 mod comparison;
+mod narrowing;
 mod reach;
 mod retest;
 mod sources;
@@ -20,6 +21,7 @@ use crate::model::{
 use crate::scope::Diff;
 use crate::settings::Settings;
 use comparison::Comparison;
+use narrowing::Narrowing;
 
 /// Does nothing where the diff changes no test. One shard does it for all.
 pub fn run(change: &Change, diff: &Diff, report: &mut Report, context: &Context) -> Result<()> {
@@ -52,7 +54,8 @@ pub fn run(change: &Change, diff: &Diff, report: &mut Report, context: &Context)
     let store = context.scratch()?;
     let names = change.earlier_names();
     let base = base::context(diff, &names, store.path(), &now)?;
-    let mut comparison = Comparison::new(change, diff, &edits, [&now, &base]);
+    let narrowing = Narrowing::of(&mut edits, [&now, &base])?;
+    let mut comparison = Comparison::new(change, diff, &edits, &narrowing, [&now, &base]);
     match comparison.run() {
         Err(Error::Stopped) => comparison.result.partial = true,
         result => result?,

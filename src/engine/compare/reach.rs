@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use super::narrowing::on_part;
 use crate::engine::change::{Origin, TestSelection, words};
 use crate::engine::measure::{self, Services};
 use crate::engine::plan::PlannedPackage;
@@ -9,12 +10,14 @@ use crate::engine::side_run;
 use crate::engine::trial::{Judge, Surroundings};
 use crate::lang::{self, Context, Package};
 use crate::model::{Mutant, NodeKind, Operator, Result, Span, SyntaxTree};
-use crate::runner::{Coverage, EngineKind};
+use crate::runner::{Coverage, EngineKind, SuitePart};
 use crate::scope::ScopedFile;
 use crate::settings::Settings;
 
 /// Added for code that the changed tests name. Other weights are shares, up to 1.
 const NAMED: f64 = 0.25;
+/// The weight of a constant that a removed line of a test names.
+const IN_REMOVED_LINE: f64 = 2.0;
 /// What a test counts that only may depend on a change, beside one that has changed.
 const DEPENDENT: f64 = 0.01;
 
@@ -38,10 +41,19 @@ struct Function {
     changed_tests: Vec<String>,
 }
 
+#[derive(Clone, Copy)]
+pub struct Rank {
+    /// How likely the changed tests are to be all that detect the mutant.
+    pub weight: f64,
+    /// Outside function bodies, a mutant needs an import or a build of its own.
+    pub is_costly: bool,
+}
+
 /// One for each package that the changed tests belong to.
 pub fn find(
     files: &[ScopedFile],
     tests: &TestSelection,
+    part: Option<&SuitePart>,
     context: &Context,
 ) -> Result<Vec<Result<Reach>>> {
     let plan = side_run::plan(files, None, context, &mut |_| true)?;
@@ -63,9 +75,10 @@ pub fn find(
             related.push(screened.map(|_| (planned, probes)));
         }
     }
-    let measure = |found: Result<(_, Vec<_>)>| {
+    let measure = |found: Result<(&PlannedPackage, Vec<_>)>| {
         let (planned, probes) = found?;
-        Reach::of(planned, &probes, tests, context)
+        let part = part.filter(|_| planned.package.can_narrow_suite());
+        Ok(on_part(part, context, |it| Reach::of(planned, &probes, tests, it))?.0)
     };
     Ok(related.into_iter().map(measure).collect())
 }
@@ -85,6 +98,12 @@ impl Reach {
                 .collect(),
             mentions: (tests.words.union(&tests.words_of_examples))
                 .map(|it| (it.clone(), NAMED))
+                .chain(
+                    tests
+                        .removed_words
+                        .iter()
+                        .map(|it| (it.clone(), IN_REMOVED_LINE)),
+                )
                 .collect(),
             is_any: tests.is_any,
             other_builds: BTreeMap::new(),
@@ -220,20 +239,22 @@ impl Reach {
         self.functions.contains_key(path)
     }
 
-    /// How likely the changed tests are to be all that detect a mutant at `place`, if they reach it.
-    /// Code outside function bodies counts as reached if its name is mentioned.
-    pub fn weight(&self, (path, span): &Origin, mutant: &Mutant) -> Option<f64> {
+    /// Of a mutant at `place`, if the changed tests reach it. Code outside function bodies counts as
+    /// reached if its name is mentioned.
+    pub fn rank(&self, (path, span): &Origin, mutant: &Mutant) -> Option<Rank> {
         let functions = self.functions.get(path)?;
         let earlier = &functions[..functions.partition_point(|it| it.body.start < span.end)];
         let replaces_body = mutant.checks_function() || mutant.change.operator == Operator::Body;
         // The node of a replaced body is a block, which may have braces or a docstring too.
         let is_body = |it: &&Function| replaces_body && span.contains(it.body);
-        match (earlier.iter().find(is_body))
-            .or(earlier.iter().rev().find(|it| it.body.contains(*span)))
-        {
+        let function = (earlier.iter().find(is_body))
+            .or(earlier.iter().rev().find(|it| it.body.contains(*span)));
+        let weight = match function {
             Some(function) => function.weight,
             None => (self.mentions.get(own_name(mutant)).copied()).or(self.is_any.then_some(0.0)),
-        }
+        }?;
+        let is_costly = function.is_none();
+        Some(Rank { weight, is_costly })
     }
 
     /// Those that run the function which is at `place`.

@@ -8,7 +8,7 @@ use heck::ToSnakeCase;
 use crate::engine::plan::PlannedPackage;
 use crate::engine::test_files;
 use crate::engine::trial::PendingMutant;
-use crate::lang::{self, Context, Language};
+use crate::lang::{Context, Language};
 use crate::model::{Item, LineSet, Mutant, Region, Source, separates_words};
 use crate::runner::EngineKind;
 
@@ -44,7 +44,7 @@ pub fn tests(
     let can_start_early = (1..=MOST_MUTANTS).contains(&pending.len())
         && planned.suite.engine == EngineKind::Fast
         && planned.package.can_narrow_suite()
-        && context.only_files.is_empty();
+        && context.part.is_none();
     if !can_start_early {
         return Vec::new();
     }
@@ -69,37 +69,18 @@ pub fn tests(
 }
 
 fn functions_in(source: &Source, changed: Option<&LineSet>) -> Vec<TestFunction> {
-    let Some(language) = lang::of(&source.path) else {
-        return Vec::new();
+    let describe = |(name, item): (String, Item)| TestFunction {
+        words: parts_of_names(&item.region)
+            .chain(words(source.slice(item.span)))
+            .collect(),
+        weight: match changed {
+            Some(lines) if lines.touches(&source.lines_of(item.span)) => CHANGED_TEST,
+            Some(_) => CHANGED_FILE,
+            None => 1.0,
+        },
+        name,
     };
-    let file = Path::new(&source.path).file_stem().unwrap_or_default();
-    let items = language.outline(source).unwrap_or_default().into_iter();
-    let items = items.filter(|it| {
-        it.region
-            .function
-            .as_ref()
-            .is_some_and(|it| !it.contains('.'))
-    });
-    let tests = items.filter(|it| language.count_tests(source.slice(it.span)) > 0);
-    let describe = |item: Item| {
-        let name = format!(
-            "{}.{}",
-            file.display(),
-            item.region.item_name().unwrap_or_default()
-        );
-        TestFunction {
-            words: parts_of_names(&item.region)
-                .chain(words(source.slice(item.span)))
-                .collect(),
-            weight: match changed {
-                Some(lines) if lines.touches(&source.lines_of(item.span)) => CHANGED_TEST,
-                Some(_) => CHANGED_FILE,
-                None => 1.0,
-            },
-            name,
-        }
-    };
-    tests.map(describe).collect()
+    test_files::functions(source).map(describe).collect()
 }
 
 fn words(text: &str) -> impl Iterator<Item = String> {

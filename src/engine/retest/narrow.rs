@@ -7,6 +7,7 @@ use crate::engine::measure;
 use crate::engine::plan::{Plan, PlannedMutant};
 use crate::lang::Context;
 use crate::model::{Error, MutantReport, Result, Status, Verdict, WhyKind};
+use crate::runner::SuitePart;
 
 impl Update {
     /// As `measure::measure`.
@@ -15,8 +16,12 @@ impl Update {
         if !can_narrow || self.test_files.is_empty() || !self.edited.is_empty() {
             return measure::measure(plan, context);
         }
-        let (files, mut is_cut) = (self.test_files.clone(), false);
-        match measure::measure(plan, &context.with_only_files(&files)) {
+        let part = SuitePart {
+            files: self.test_files.clone(),
+            ..SuitePart::default()
+        };
+        let mut is_cut = false;
+        match measure::measure(plan, &context.with_part(&part)) {
             Ok(cut) => is_cut = cut,
             Err(Error::Stopped) => return Err(Error::Stopped),
             // They may need other tests. If not, the whole suite shows what is wrong.

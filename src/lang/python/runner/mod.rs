@@ -76,12 +76,12 @@ pub fn prepare<'a>(
         Ok(measured.map(|it| Box::new(runner(it)) as _))
     };
     let wants_speed = context.settings.testing.engine == Engine::Auto;
-    if !context.only_files.is_empty() {
+    if context.part.is_some() {
         let is_possible = command.runner.is_some() && wants_speed;
         let runner = is_possible.then(|| hosted(EngineKind::Fast)).transpose()?;
         return runner.flatten().ok_or_else(|| {
             Error::new(
-                "the changed test files do not pass by themselves",
+                "the changed tests do not pass by themselves",
                 "Run the whole suite.",
             )
         });

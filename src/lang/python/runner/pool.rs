@@ -253,9 +253,10 @@ impl<'a> WorkerPool<'a> {
             script: runner.script.as_deref(),
             args: &runner.args,
             skip: &self.context.settings.testing.skip,
-            only_files: (self.context.only_files.iter())
+            only_files: (self.context.part.iter().flat_map(|it| &it.files))
                 .map(|it| worker.copy.root().join(it))
                 .collect(),
+            only_names: self.context.part.map_or(&[], |it| &it.names),
             cwd_on_path: runner.cwd_on_path,
             root: worker.copy.root(),
             executable: worker.redirection.overlay.as_deref(),

@@ -55,6 +55,8 @@ pub struct Setup<'a> {
     pub skip: &'a [String],
     /// If not empty, so are the tests of all other files.
     pub only_files: Vec<PathBuf>,
+    /// As `SuitePart::names`.
+    pub only_names: &'a [String],
     pub cwd_on_path: bool,
     pub root: &'a Path,
     pub original_root: &'a Path,

@@ -224,7 +224,8 @@ class Driver:
         """To be called once all tests are collected. None means all of them, as they are."""
         self._is_collected = True
         by_name = self._by_name = {}
-        named = [(self.name(it), test) for it, test in tests if not self.is_skipped(it)]
+        found, is_in_part = list(tests), selection.holding_words(self.setup["only_names"])
+        named = [(self.name(it), t) for it, t in found if is_in_part(it) and not self.is_skipped(it)]
         for name, test in named:
             by_name.setdefault(name, []).append(test)
         if "django.db" in sys.modules:
@@ -246,7 +247,7 @@ class Driver:
             if part and unit_of:
                 left_out.update(selection.of_other_parts(wanted, unit_of, *part))
             kept = [test for name, test in named if name not in left_out]
-            return kept if left_out or self.setup["skip"] else None
+            return kept if len(kept) < len(found) else None
         names = selection.with_renamed_cases(self.config["tests"], by_name)
         if names is None:
             self._give_up()

@@ -14,14 +14,23 @@ def named_like(names: Collection[str], patterns: list[str]) -> list[str]:
     """Those that hold all words of a pattern, and end in the same one. Without a pattern, all."""
     if not patterns:
         return list(names)
-    by_last_word: dict[str, list[set[str]]] = {}
-    for words in filter(None, map(_words, patterns)):
-        by_last_word.setdefault(words[-1], []).append(set(words))
+    by_last_word = _by_last_word(patterns)
 
     def is_wanted(words: list[str]) -> bool:
         return any(it.issubset(words) for last in words[-1:] for it in by_last_word.get(last, ()))
 
     return [name for name in names if is_wanted(_words(name))]
+
+
+def holding_words(patterns: list[str]) -> Callable[[str], bool]:
+    """Whether a name holds all words of a pattern. Without a pattern, any does."""
+    by_last_word = _by_last_word(patterns)
+
+    def holds(name: str) -> bool:
+        words = set(_words(name))
+        return any(it <= words for word in words for it in by_last_word.get(word, ()))
+
+    return holds if patterns else lambda _: True
 
 
 def with_renamed_cases(wanted: list[str], names: Collection[str]) -> list[str] | None:
@@ -49,6 +58,13 @@ def of_other_parts(
         stretch = position * parts * _STRETCHES // max(len(names), parts * _STRETCHES)
         if owners.setdefault(unit_of(name), stretch % parts) != part:
             yield name
+
+
+def _by_last_word(patterns: list[str]) -> dict[str, list[set[str]]]:
+    found: dict[str, list[set[str]]] = {}
+    for words in filter(None, map(_words, patterns)):
+        found.setdefault(words[-1], []).append(set(words))
+    return found
 
 
 def _family(name: str) -> str:

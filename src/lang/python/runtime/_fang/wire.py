@@ -22,6 +22,8 @@ class Setup(TypedDict):
     skip: list[str]
     # If not empty, the only files whose tests belong to the suite.
     only_files: list[str]
+    # If not empty, a test of the suite has all words of one of these in its name.
+    only_names: list[str]
     cwd_on_path: bool
     root: str
     original_root: str
