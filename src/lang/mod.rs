@@ -12,6 +12,7 @@ mod regex;
 mod rust;
 mod test_files;
 mod text;
+mod ties;
 mod typescript;
 mod words;
 

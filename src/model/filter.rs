@@ -43,6 +43,14 @@ pub enum Filter {
     /// Items marked `#[mutants::skip]`.
     SkipAttribute,
     Xtask,
+    /// Branches for another operating system.
+    OtherPlatforms,
+    /// `Debug` and `__repr__`.
+    DebugOutput,
+    /// Assertions that no caller is meant to break.
+    Invariants,
+    /// The boundary of a comparison that chooses between values which are equal there.
+    Ties,
 }
 
 impl Filter {
@@ -68,6 +76,19 @@ impl Filter {
             Self::CapacityHints => "capacity_hints",
             Self::SkipAttribute => "skip_attribute",
             Self::Xtask => "xtask",
+            Self::OtherPlatforms => "other_platforms",
+            Self::DebugOutput => "debug_output",
+            Self::Invariants => "invariants",
+            Self::Ties => "ties",
         }
+    }
+
+    /// Whether the edits that it declines are still named. An id counts the equal edits before it,
+    /// and must not depend on the system or on a filter that is newer than the id.
+    pub fn keeps_ids(self) -> bool {
+        matches!(
+            self,
+            Self::OtherPlatforms | Self::DebugOutput | Self::Invariants | Self::Ties
+        )
     }
 }

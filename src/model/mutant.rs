@@ -49,9 +49,16 @@ pub enum Redundancy {
     SubsumedBy(Operator),
     /// The syntax shows that it changes nothing.
     Equivalent,
+    /// A filter that keeps ids has declined it.
+    Filtered,
 }
 
 impl Candidate {
+    /// False for an edit that is only named.
+    pub fn may_run(&self) -> bool {
+        matches!(self.redundancy, None | Some(Redundancy::SubsumedBy(_)))
+    }
+
     /// Whether the hint names the input that shows the edit, and not just what to assert.
     pub fn names_an_input(&self) -> bool {
         self.hint.starts_with("Add a test in which")

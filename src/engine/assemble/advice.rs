@@ -8,6 +8,9 @@ use crate::model::{
 
 const MOST_TESTS_NAMED: usize = 2;
 const LONGEST_CODE: usize = 60;
+/// Where a value inside a function changed and every test passed, the rest of the function often
+/// makes up for it, as after a fast path.
+const ACCEPT: &str = "If no input can show the edit, accept the mutant.";
 const ON_LINE: &str = " on line ";
 
 pub struct Advice {
@@ -40,9 +43,10 @@ pub fn advise(
             mutant.change.hint.clone(),
         ),
     };
-    let name = names.propose(mutant, &missing, &file);
+    let (missing, proviso) = missing.split_at(missing.trim_end_matches(ACCEPT).trim_end().len());
+    let name = names.propose(mutant, missing, &file);
     Advice {
-        hint: format!("{missing} Name it `{name}`, in {file}."),
+        hint: format!("{missing} Name it `{name}`, in {file}.{proviso}"),
         why,
         test: SuggestedTest { name, path: file },
     }
@@ -163,13 +167,13 @@ fn not_asserted(
     });
     let hint = match (mutant.change.operator, tests.first()) {
         // The operator knows what a bare literal or variant is used for.
-        (Operator::Constant, _) if is_bare => mutant.change.hint.clone(),
+        (Operator::Constant, _) if is_bare => format!("{} {ACCEPT}", mutant.change.hint),
         (Operator::Return | Operator::Statement | Operator::Body, _) => mutant.change.hint.clone(),
         // Later code may hide the difference for this input, which no assertion could mend.
         (_, Some(test)) => format!(
-            "Make the outcome of a test depend on {original}: assert more in {test}, or change its input if that hides the difference."
+            "Make the outcome of a test depend on {original}: assert more in {test}, or change its input if that hides the difference. {ACCEPT}"
         ),
-        (_, None) => format!("Add a test whose outcome depends on {original}."),
+        (_, None) => format!("Add a test whose outcome depends on {original}. {ACCEPT}"),
     };
     let detail = format!("{change}{place}, and nothing checked");
     (why(WhyKind::NotAsserted, detail), hint)
@@ -236,7 +240,7 @@ mod tests {
             &["t1"],
             "4 evaluations; closest: a=3, b=0",
             "Add a test with an input for which `a + b` and `a - b` differ. \
-             Name it `test_price_list_add_checks_b_a_minus_b`, in t.py.",
+             Name it `test_price_list_add_checks_a_plus_b_a_minus_b`, in t.py.",
         );
     }
 
@@ -253,7 +257,8 @@ mod tests {
             &["t1", "t2", "t3"],
             "`a + b` went from 5 to 1 in t1, t2 and others, and nothing checked",
             "Make the outcome of a test depend on `a + b`: assert more in t1, or change its input if \
-             that hides the difference. Name it `test_price_list_add_checks_b`, in t.py.",
+             that hides the difference. Name it `test_price_list_add_checks_a_plus_b`, in t.py. \
+             If no input can show the edit, accept the mutant.",
         );
     }
 
@@ -271,7 +276,7 @@ mod tests {
             &[],
             "1 evaluation; closest: `a == 1` was False, `b` was `\"x @y\"`",
             "Add a test with an input for which `a + b` and `a - b` differ. \
-             Name it `test_price_list_add_checks_b_a_minus_b`, in t.py.",
+             Name it `test_price_list_add_checks_a_plus_b_a_minus_b`, in t.py.",
         );
     }
 

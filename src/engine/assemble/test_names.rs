@@ -9,19 +9,30 @@ use heck::ToSnakeCase;
 use crate::lang;
 use crate::model::{Mutant, separates_words};
 
-/// Of the hint's words, after the name of the function.
+/// Of the hint's words, after the name of the function. Every operand keeps one even so.
 const MOST_WORDS: usize = 10;
-const FILLERS: &str = "an cls exactly self that the";
+const FILLERS: &str = "a an exactly that the";
 /// Longer signs come first.
-const SIGNS: [(&str, &str); 8] = [
-    ("<=", " at most "),
-    (">=", " at least "),
-    ("==", " equals "),
-    ("!=", " differs from "),
-    (" < ", " below "),
-    (" > ", " above "),
-    (" !", " not "),
-    ("-", " minus "),
+const SIGNS: [(&str, &str); 19] = [
+    ("<=", "at most"),
+    (">=", "at least"),
+    ("==", "equals"),
+    ("!=", "differs from"),
+    (" < ", "below"),
+    (" > ", "above"),
+    (" && ", "and"),
+    (" and ", "and"),
+    (" || ", "or"),
+    (" or ", "or"),
+    (" !", "not"),
+    ("(!", "not"),
+    (" is ", "is"),
+    ("-", "minus"),
+    (" + ", "plus"),
+    (" * ", "times"),
+    (" / ", "over"),
+    (" % ", "mod"),
+    (" in ", "in"),
 ];
 
 /// In Python, a second test of the same name silently replaces the first.
@@ -88,34 +99,71 @@ fn subject(mutant: &Mutant) -> String {
 
 /// The case that a hint describes, or else the code that it quotes.
 fn topic(hint: &str, subject: &str) -> String {
-    let (first, pieces) = match hint.split_once(" in which ") {
+    let (first, text) = match hint.split_once(" in which ") {
         Some((_, case)) => {
             let ends =
                 [", and ", " and that ", " but not ", " depends on "].map(|it| case.find(it));
             let end = ends.into_iter().flatten().min().unwrap_or(case.len());
-            ("when", Vec::from_iter(case[..end].split('`')))
+            ("when", &case[..end])
         }
-        None => ("checks", Vec::from_iter(hint.split('`').skip(1).step_by(2))),
+        None => ("checks", hint),
     };
     let is_subject = |code: &str| {
         (first == "checks" || code.ends_with("()"))
             && code.len() > 2
             && subject.ends_with(&code.to_snake_case())
     };
-    let text = Vec::from_iter(pieces.into_iter().filter(|it| !is_subject(it))).join("`");
-    let text = format!(" {text}").replace(" a ", " ").replace('`', " ");
-    let text = (SIGNS.iter()).fold(text, |text, (sign, word)| text.replace(sign, word));
+    let mut terms = Vec::new();
+    for (piece, is_code) in text.split('`').zip([false, true].into_iter().cycle()) {
+        if is_code && !is_subject(piece) {
+            terms.extend(terms_of_code(piece));
+        } else if !is_code && first == "when" {
+            let telling = words(piece).into_iter().filter(|it| !lists(FILLERS, it));
+            terms.extend(telling.map(|it| vec![it]));
+        }
+    }
+    // The end of an operand, such as `len`, says more than its start.
+    for _ in MOST_WORDS..terms.iter().map(Vec::len).sum() {
+        let longest = terms.iter_mut().max_by_key(|it| it.len());
+        if let Some(operand) = longest.filter(|it| it.len() > 1) {
+            operand.remove(0);
+        }
+    }
+    match terms.concat().join("_").as_str() {
+        "" => "result".to_owned(),
+        words => format!("{first}_{words}"),
+    }
+}
+
+/// The words of each operand, and each word of a sign by itself.
+fn terms_of_code(code: &str) -> Vec<Vec<String>> {
+    let code = format!(" {code}");
+    let marked = (SIGNS.iter()).fold(code, |code, (sign, name)| {
+        code.replace(sign, &format!("`{name}` "))
+    });
+    let mut terms = Vec::new();
+    for (piece, is_sign) in marked.split('`').zip([false, true].into_iter().cycle()) {
+        let mut words = words(piece);
+        if is_sign {
+            terms.extend(words.into_iter().map(|it| vec![it]));
+            continue;
+        }
+        if words.len() > 1 {
+            words.retain(|it| !lists("cls self", it));
+        }
+        terms.push(words);
+    }
+    terms
+}
+
+fn words(text: &str) -> Vec<String> {
     let text = text.to_snake_case();
-    let is_telling = |word: &&str| word.is_ascii() && !FILLERS.split(' ').any(|it| it == *word);
-    let mut words = Vec::from_iter(text.split_terminator('_').filter(is_telling));
-    // The end of a case, such as "is false", says more than its middle.
-    if words.len() > MOST_WORDS {
-        words.drain(MOST_WORDS - 2..words.len() - 2);
-    }
-    match words.is_empty() {
-        true => "result".to_owned(),
-        false => format!("{first}_{}", words.join("_")),
-    }
+    let words = text.split_terminator('_').filter(|it| it.is_ascii());
+    words.map(str::to_owned).collect()
+}
+
+fn lists(words: &str, word: &str) -> bool {
+    words.split(' ').any(|it| it == word)
 }
 
 #[cfg(test)]
@@ -143,6 +191,23 @@ mod tests {
             "test_m_when_count_at_least_9_is_true",
             "test_m_checks_save_all_cart",
             "test_m_result",
+        ];
+        assert_eq!(names("", hints), expected);
+    }
+
+    #[test]
+    fn a_name_keeps_every_operand() {
+        let hints = [
+            "Add a test in which `a < b` is true.",
+            "Add a test in which `self` equals `other`.",
+            "Add a test in which `size / unit.powi(exp as i32) >= limit` is true.",
+            "Add a test that makes `assert!(!a && b)` panic.",
+        ];
+        let expected = [
+            "test_m_when_a_below_b_is_true",
+            "test_m_when_self_equals_other",
+            "test_m_when_size_over_exp_as_i32_at_least_limit_is_true",
+            "test_m_checks_assert_not_a_and_b",
         ];
         assert_eq!(names("", hints), expected);
     }

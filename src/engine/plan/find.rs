@@ -8,7 +8,7 @@ use super::whole::Totals;
 use super::{Plan, PlannedMutant, PlannedPackage, subsumed, unmutated};
 use crate::engine::change::Change;
 use crate::lang::{Context, LANGUAGES, Language, Suite};
-use crate::model::{Findings, LineSet, Mutant, Operator, Redundancy, Result, Site, Source};
+use crate::model::{Findings, LineSet, Mutant, Operator, Result, Site, Source};
 use crate::scope::ScopedFile;
 
 struct Finder<'a> {
@@ -100,7 +100,7 @@ impl Finder<'_> {
         (self.plan.exemptions).read(language, source, &mutants, [lines, &changed], self.context);
         let mut functions = Vec::from_iter(mutants.extract_if(.., |it| it.checks_function()));
         let operators = &settings.mutation.operators;
-        mutants.retain(|it| it.change.redundancy != Some(Redundancy::Equivalent));
+        mutants.retain(|it| it.change.may_run());
         let mut totals = Totals::of(&source.path, &mutants, &functions);
         mutants.retain(|it| (self.is_chosen)(it) && lines.touches(&it.lines()));
         let by_syntax = self.change.filter(|_| !settings.scope.by_lines);

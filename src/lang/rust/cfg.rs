@@ -60,6 +60,16 @@ impl Cfg {
         given(false) == Some(false) && given(true) != Some(false)
     }
 
+    /// `None` unless the operating system alone decides.
+    pub fn holds_on_this_system(&self) -> Option<bool> {
+        use std::env::consts::{FAMILY, OS};
+        self.evaluate(&|option| match option.split_once('=') {
+            Some(("target_os", name)) => Some(name.trim_matches('"') == OS),
+            Some(("target_family", name)) => Some(name.trim_matches('"') == FAMILY),
+            _ => matches!(option, "unix" | "windows").then_some(option == FAMILY),
+        })
+    }
+
     /// The parts that `active` does not meet.
     pub fn unmet(&self, active: &ActiveCfg) -> Self {
         match self {

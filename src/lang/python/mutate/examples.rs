@@ -7,7 +7,7 @@ use crate::settings::MutationSettings;
 pub fn find_with(text: &str, settings: &MutationSettings) -> (Source, Findings) {
     let source = Source::from_text("m.py", text);
     let mut findings = find_mutants(&source, settings).unwrap();
-    (findings.candidates).retain(|it| it.redundancy != Some(Redundancy::Equivalent));
+    findings.candidates.retain(Candidate::may_run);
     (source, findings)
 }
 

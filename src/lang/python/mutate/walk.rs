@@ -12,7 +12,7 @@ use super::position::{Position, Step, span};
 use super::site::Probing;
 use super::syntax::blocks;
 use super::{filters, functions, operators};
-use crate::model::{Candidate, Declined, Filter, Findings, Region, Source, Span};
+use crate::model::{Candidate, Declined, Filter, Findings, Redundancy, Region, Source, Span};
 use crate::settings::MutationSettings;
 
 pub fn walk<'a>(
@@ -34,6 +34,7 @@ pub fn walk<'a>(
         context: Context {
             statement: span(module),
             probing: Probing::NONE,
+            is_only_named: false,
             declined: filters::decline_file(source, settings),
         },
         outer_contexts: Vec::new(),
@@ -54,6 +55,8 @@ struct Context {
     statement: Span,
     probing: Probing,
     declined: Option<Declined>,
+    /// Whether a filter that keeps ids covers the node.
+    is_only_named: bool,
 }
 
 struct Walker<'a> {
@@ -79,10 +82,16 @@ impl<'a> SourceOrderVisitor<'a> for Walker<'a> {
         let position = Position::new(self.code, &self.steps, step);
         let outer = self.context;
         self.outer_contexts.push(outer);
+        // Within a filter that keeps ids, the other filters still decide what has one.
+        let declined = match outer.declined {
+            Some(declined) if !declined.filter.keeps_ids() => Some(declined),
+            around => self.filters.decline(position).or(around),
+        };
         self.context = Context {
+            is_only_named: outer.is_only_named || declined.is_some_and(|it| it.filter.keeps_ids()),
             statement: statement_at(position).unwrap_or(outer.statement),
             probing: outer.probing.descend(position),
-            declined: outer.declined.or_else(|| self.filters.decline(position)),
+            declined,
         };
         if let Some(region) = region_inside(self.region(), node) {
             self.regions.push(region);
@@ -101,10 +110,18 @@ impl<'a> SourceOrderVisitor<'a> for Walker<'a> {
             // Libraries such as pydantic enforce the bounds that they find in an annotation.
             let may_bound =
                 declined.filter == Filter::Annotations && self.filters.decline(position).is_none();
-            proposals = match may_bound {
-                true => operators::propose_in_annotation(position, &self.names),
-                false => Vec::new(),
-            };
+            if may_bound {
+                proposals = operators::propose_in_annotation(position, &self.names);
+            } else if !declined.filter.keeps_ids() {
+                proposals.clear();
+            }
+        }
+        for proposal in &mut proposals {
+            if self.context.is_only_named
+                || self.filters.declines_edit(position, &proposal.replacement)
+            {
+                proposal.redundancy = Some(Redundancy::Filtered);
+            }
         }
         proposals.into_iter().for_each(|it| self.record(it));
         self.steps.push(step);

@@ -3,7 +3,7 @@
 use syn::visit::{self, Visit};
 use syn::{Expr, ExprCall, ExprMethodCall, ExprStruct};
 
-use super::filters::{takes_help, takes_message};
+use super::filters::{takes_error, takes_help, takes_message};
 use super::finder::{Change, Finder, quote};
 use super::links::filter_of_items;
 use crate::lang::rust::syntax::{bytes, span_of};
@@ -82,6 +82,7 @@ impl Finder<'_> {
                 finder.force(&closure.body, &[keeps]);
             });
         }
+        self.here.is_in_error |= takes_error(&name);
         for argument in &call.args {
             if takes_message(&name) {
                 self.decline(Filter::ErrorMessages, span_of(argument));
@@ -101,6 +102,7 @@ impl Finder<'_> {
             let whole = quote(self.source.slice(span));
             self.propose(span, rename(bytes(last.ident.span()), other, &whole));
         }
+        self.here.is_in_error |= matches!(&*call.func, Expr::Path(it) if it.path.is_ident("Err"));
         visit::visit_expr_call(self, call);
     }
 

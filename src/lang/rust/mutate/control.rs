@@ -6,11 +6,13 @@ use syn::{BinOp, Block, Expr, ExprAssign, ExprIf, ExprReturn, Signature, Stmt};
 use syn::{ReturnType, Type, TypeParamBound};
 
 use super::binary::{binds_names, loses_operands};
+use super::filters::build_check;
 use super::finder::{Change, Finder, quote};
+use super::invariants::is_assertion;
 use super::same_value::number;
 use super::{Method, Role, Shape, Slot, macros};
 use crate::lang::rust::syntax::{last_name, span_of, split_attributes};
-use crate::model::{Never, Operator, Redundancy, Span};
+use crate::model::{Filter, Never, Operator, Redundancy, Span};
 
 /// What the runtime's `Items` is, if the iterator in it is.
 const TRAITS_OF_ITEMS: &str =
@@ -108,13 +110,21 @@ impl Finder<'_> {
         if binds_names(&branch.cond) {
             self.never_match(branch, span);
         }
+        self.note_tie(branch);
         self.condition(&branch.cond, &[true, false]);
+        let holds = build_check(&branch.cond).and_then(|it| it.holds_on_this_system());
         let (condition, then) = (span_of(&branch.cond), &branch.then_branch);
         self.behind_guard(condition, Never::True, span_of(then), |it| {
+            if holds == Some(false) {
+                it.decline(Filter::OtherPlatforms, span_of(then));
+            }
             it.visit_block(then)
         });
         if let Some((_, otherwise)) = &branch.else_branch {
             self.behind_guard(condition, Never::False, span_of(otherwise), |it| {
+                if holds == Some(true) {
+                    it.decline(Filter::OtherPlatforms, span_of(otherwise));
+                }
                 it.visit_expr(otherwise)
             });
         }
@@ -216,7 +226,7 @@ impl Finder<'_> {
             let code = quote(finder.source.slice(split_attributes(expression).1));
             let hint = match expression {
                 Expr::Assign(assignment) => finder.assignment(assignment),
-                Expr::Macro(it) if macros::is_assertion(&it.mac) => format!(
+                Expr::Macro(it) if is_assertion(&it.mac) => format!(
                     "Add a test that makes {code} panic, or accept the mutant if no input can."
                 ),
                 _ => format!("Add a test that fails without the effect of {code}."),

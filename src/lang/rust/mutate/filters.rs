@@ -3,6 +3,8 @@
 use syn::{Expr, Stmt};
 
 use super::finder::Finder;
+use super::invariants::starts_unreachable;
+use crate::lang::rust::cfg::Cfg;
 use crate::lang::rust::syntax::last_name;
 use crate::model::Filter;
 
@@ -48,6 +50,20 @@ pub fn is_in_xtask(path: &str) -> bool {
     path.starts_with("xtask/src/") || path.contains("/xtask/src/")
 }
 
+/// What `cfg!(…)` or `!cfg!(…)` asks for.
+pub fn build_check(condition: &Expr) -> Option<Cfg> {
+    match condition {
+        Expr::Macro(it) if it.mac.path.is_ident("cfg") => it.mac.parse_body().ok(),
+        Expr::Unary(it) => Some(Cfg::Not(Box::new(build_check(&it.expr)?))),
+        _ => None,
+    }
+}
+
+/// The methods whose argument becomes the value of an `Err`.
+pub fn takes_error(method: &str) -> bool {
+    matches!(method, "map_err" | "ok_or" | "ok_or_else")
+}
+
 fn is_capacity_hint(name: &str) -> bool {
     matches!(
         name,
@@ -64,6 +80,10 @@ impl Finder<'_> {
     /// The filter that declines the whole of an expression.
     pub fn filter_of(&self, expression: &Expr) -> Option<Filter> {
         let (callee, known) = match expression {
+            _ if build_check(expression).is_some() => return Some(Filter::PlatformChecks),
+            Expr::If(it) if it.else_branch.is_none() && starts_unreachable(&it.then_branch) => {
+                return Some(Filter::Invariants);
+            }
             Expr::Macro(call) => return self.filter_of_macro(&call.mac),
             Expr::MethodCall(call) => {
                 let name = call.method.to_string();
@@ -104,7 +124,9 @@ impl Finder<'_> {
 
     fn filter_of_macro(&self, call: &syn::Macro) -> Option<Filter> {
         let skipped = self.skipped_call(&dotted(&call.path));
-        skipped.or_else(|| macro_filter(&last_name(&call.path)))
+        skipped
+            .or_else(|| macro_filter(&last_name(&call.path)))
+            .or_else(|| self.is_invariant(call).then_some(Filter::Invariants))
     }
 
     /// A pattern matches the whole dotted name, or its end from any dot on.

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use super::locals::Locals;
+use super::locals::{Callers, Locals};
 use super::values::Types;
 use super::{Found, Mark, Placement, ProbeSpec, Shape, Slot, constants};
 use crate::lang::rust::cfg::Cfg;
@@ -23,6 +23,8 @@ pub struct Finder<'a> {
     pub found: Found,
     /// The fills of buffers that are overwritten before anything reads them.
     pub unread: HashSet<Span>,
+    /// The comparisons that choose between values which are equal at their boundary.
+    pub ties: HashSet<Span>,
     /// The bare names that are read at run time, where a switch could stand instead.
     pub evaluated: HashSet<Span>,
     /// Each edit so far, without the text that it leaves as it was.
@@ -65,6 +67,9 @@ pub struct Here {
     pub is_term: bool,
     /// The range of a `for` that may be left before the range ends.
     pub unfinished_range: Option<Span>,
+    pub callers: Callers,
+    /// Whether the code builds the value of an `Err`.
+    pub is_in_error: bool,
 }
 
 /// An edit, before it is placed.
@@ -130,10 +135,13 @@ impl<'a> Finder<'a> {
                 probe_spec: None,
                 is_term: false,
                 unfinished_range: None,
+                callers: Callers::Own,
+                is_in_error: false,
             },
             names_clap: source.text.contains("clap::"),
             found: Found::default(),
             unread: HashSet::new(),
+            ties: HashSet::new(),
             evaluated: HashSet::new(),
             seen: HashSet::new(),
         }
@@ -178,7 +186,9 @@ impl<'a> Finder<'a> {
     /// Until the end of the enclosing `nested`, proposals are recorded as declined.
     pub fn decline(&mut self, filter: Filter, span: Span) {
         if !self.settings.disabled_filters.contains(&filter) {
-            self.here.declining.get_or_insert(Declined { span, filter });
+            // Within a filter that keeps ids, the other filters still decide what has one.
+            let outer = self.here.declining.filter(|it| !it.filter.keeps_ids());
+            self.here.declining = outer.or(Some(Declined { span, filter }));
         }
     }
 
@@ -209,9 +219,13 @@ impl<'a> Finder<'a> {
         if squeeze(original).eq(squeeze(&change.text)) && !original.starts_with(['"', 'r']) {
             return;
         }
+        let mut redundancy = self.here.redundancy;
         if let Some(declined) = self.here.declining {
             self.found.declined.push(declined);
-            return;
+            if !declined.filter.keeps_ids() {
+                return;
+            }
+            redundancy = Some(Redundancy::Filtered);
         }
         let replacement = self.set_apart(span, change.text);
         if original == replacement || !self.seen.insert(essence(original, span, &replacement)) {
@@ -239,7 +253,7 @@ impl<'a> Finder<'a> {
                 .unwrap_or(span),
             site,
             hint: change.hint,
-            redundancy: self.here.redundancy,
+            redundancy,
         };
         // A tap would break up what must stay in one piece, as a switch would.
         let fits = |it: &ProbeSpec| {

@@ -6,7 +6,7 @@ use syn::{Expr, ExprAssign, ExprLit, Lit, LitFloat, LitInt};
 use super::finder::{Change, Finder, quote};
 use crate::lang::numbers::doubled_fraction;
 use crate::lang::rust::syntax::bytes;
-use crate::model::{Operator, Redundancy, Span};
+use crate::model::{Filter, Operator, Redundancy, Span};
 
 impl Finder<'_> {
     pub fn literal(&mut self, literal: &Lit) {
@@ -14,6 +14,12 @@ impl Finder<'_> {
         let (written, is_bound) = (self.source.slice(span), self.here.bound == Some(span));
         // Each edit of a table that the compiler evaluates would need a build of its own.
         let is_in_table = self.here.is_const && self.here.item != span;
+        // A single word may be a key or a code.
+        if self.here.is_in_error
+            && matches!(literal, Lit::Str(it) if it.value().trim().contains(' '))
+        {
+            self.decline(Filter::ErrorMessages, span);
+        }
         let text = match literal {
             Lit::Bool(flag) => Some((!flag.value).to_string()),
             Lit::Int(number) => next_integer(number, written, is_bound),

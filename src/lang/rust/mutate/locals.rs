@@ -1,12 +1,31 @@
-//! What one function says of its variables.
+//! What one function says of its variables and callers.
 
 use std::collections::HashSet;
 
 use syn::visit::{self, Visit};
-use syn::{Block, Local, Pat, PatIdent, Signature};
+use syn::{Block, Local, Pat, PatIdent, Signature, Visibility};
+
+/// Who may call a function.
+#[derive(Clone, Copy)]
+pub enum Callers {
+    Own,
+    /// Anyone, but under the trait's contract, so that only an argument can be wrong.
+    OfTrait,
+    Any,
+}
+
+impl From<&Visibility> for Callers {
+    fn from(visibility: &Visibility) -> Self {
+        match visibility {
+            Visibility::Public(_) => Self::Any,
+            Visibility::Restricted(_) | Visibility::Inherited => Self::Own,
+        }
+    }
+}
 
 #[derive(Default)]
 pub struct Locals {
+    pub parameters: HashSet<String>,
     mutable: HashSet<String>,
     /// Those that are declared without a value, and so need their assignment.
     deferred: HashSet<String>,
@@ -16,7 +35,12 @@ pub struct Locals {
 
 impl Locals {
     pub fn of(signature: &Signature, body: &Block) -> Self {
+        let parameters = signature.inputs.iter().filter_map(|input| match input {
+            syn::FnArg::Typed(it) => bound_name(&it.pat),
+            syn::FnArg::Receiver(_) => None,
+        });
         let mut locals = Self {
+            parameters: parameters.collect(),
             is_unsafe: matches!(signature.safety, syn::Safety::Unsafe(_)),
             ..Self::default()
         };

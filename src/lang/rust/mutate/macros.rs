@@ -28,14 +28,6 @@ pub fn is_effect(call: &Macro) -> bool {
     leading_values(&name).is_some() && macro_filter(&name) != Some(Filter::ErrorMessages)
 }
 
-pub fn is_assertion(call: &Macro) -> bool {
-    let name = last_name(&call.path);
-    matches!(
-        name.trim_start_matches("debug_"),
-        "assert" | "assert_eq" | "assert_ne"
-    )
-}
-
 impl Finder<'_> {
     pub fn macro_call(&mut self, call: &Macro, span: Span) {
         let name = last_name(&call.path);

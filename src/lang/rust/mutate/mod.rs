@@ -11,6 +11,7 @@ mod filters;
 mod finder;
 mod functions;
 mod guards;
+mod invariants;
 mod items;
 mod links;
 mod literals;
@@ -22,6 +23,7 @@ mod probe_spec;
 mod same_value;
 #[cfg(test)]
 mod tests;
+mod ties;
 mod values;
 mod walk;
 

@@ -4,9 +4,10 @@ use syn::visit::{self, Visit};
 use syn::{Arm, Expr, ExprIf, ExprMatch, Pat, PatIdent, PatOr};
 
 use super::finder::{Change, Finder};
+use super::invariants::is_unreachable;
 use super::{Mark, Method, Shape, Slot};
 use crate::lang::rust::syntax::span_of;
-use crate::model::{Never, Operator, Redundancy, Span};
+use crate::model::{Filter, Never, Operator, Redundancy, Span};
 
 /// A longer list is a table, and nobody tests each of its rows.
 const MOST_ALTERNATIVES: usize = 8;
@@ -25,6 +26,9 @@ impl<'a> Finder<'a> {
         for (index, arm) in choice.arms.iter().enumerate() {
             self.under(&arm.attrs, span_of(arm), |finder| {
                 finder.here.statement = span_of(&arm.pat);
+                if is_unreachable(&arm.body) && !matches!(arm.pat, Pat::Guard(_)) {
+                    finder.decline(Filter::Invariants, span_of(arm));
+                }
                 let before = finder.here.last_mark;
                 let body = Mark::Around(span_of(&arm.body));
                 if let Some(guard) = finder.pass_guard(span_of(&arm.pat), Never::Entered, body) {

@@ -8,7 +8,7 @@ use syn::{Attribute, Block, Expr, ImplItem, Item, Signature, Stmt, TraitItem};
 use super::filters::is_in_xtask;
 use super::finder::Finder;
 use super::guards::{let_else_condition, may_leave};
-use super::locals::Locals;
+use super::locals::{Callers, Locals};
 use super::{Mark, Shape, Slot};
 use crate::lang::rust::cfg::{Cfg, marks_skip, marks_test};
 use crate::lang::rust::syntax::type_name;
@@ -70,10 +70,11 @@ impl Finder<'_> {
         (here.item, here.statement, here.is_const) = (span, span, is_const);
         (here.whole, here.promoted) = (None, None);
         (here.guard, here.last_mark, here.is_term) = (None, None, false);
+        here.is_in_error = false;
         here.returns.clear();
     }
 
-    fn function(&mut self, signature: &Signature, body: &Block) {
+    fn function(&mut self, signature: &Signature, body: &Block, callers: Callers) {
         let span = Span::new(
             span_of(signature).start,
             bytes(body.brace_token.span.close()).end,
@@ -83,6 +84,7 @@ impl Finder<'_> {
         if signature.ident == "size_hint" {
             self.decline(Filter::CapacityHints, span);
         }
+        self.here.callers = callers;
         self.here.locals = Rc::new(Locals::of(signature, body));
         self.replace_body(signature, body);
         self.visit_block(body);
@@ -115,7 +117,9 @@ impl<'ast> Visit<'ast> for Finder<'_> {
     fn visit_item(&mut self, item: &'ast Item) {
         let span = span_of(item);
         match item {
-            Item::Fn(it) => self.under(&it.attrs, span, |f| f.function(&it.sig, &it.block)),
+            Item::Fn(it) => self.under(&it.attrs, span, |finder| {
+                finder.function(&it.sig, &it.block, Callers::from(&it.vis));
+            }),
             Item::Const(it) if it.ident != "_" => {
                 self.under(&it.attrs, span, |f| f.constant(&it.ident, &it.expr));
             }
@@ -138,6 +142,13 @@ impl<'ast> Visit<'ast> for Finder<'_> {
                     Some((path, _)) => format!("{name}@{}", last_name(path)),
                     None => name,
                 });
+                finder.here.callers = Callers::Own;
+                if let Some((path, _)) = &it.trait_ {
+                    finder.here.callers = Callers::OfTrait;
+                    if last_name(path) == "Debug" {
+                        finder.decline(Filter::DebugOutput, span);
+                    }
+                }
                 let outer = finder.types.enter_impl(it);
                 it.items
                     .iter()
@@ -151,7 +162,13 @@ impl<'ast> Visit<'ast> for Finder<'_> {
     fn visit_impl_item(&mut self, item: &'ast ImplItem) {
         let span = span_of(item);
         match item {
-            ImplItem::Fn(it) => self.under(&it.attrs, span, |f| f.function(&it.sig, &it.block)),
+            ImplItem::Fn(it) => self.under(&it.attrs, span, |finder| {
+                let callers = match finder.here.callers {
+                    Callers::OfTrait => Callers::OfTrait,
+                    Callers::Own | Callers::Any => Callers::from(&it.vis),
+                };
+                finder.function(&it.sig, &it.block, callers);
+            }),
             ImplItem::Const(it) => self.under(&it.attrs, span, |f| f.constant(&it.ident, &it.expr)),
             _ => {}
         }
@@ -162,7 +179,9 @@ impl<'ast> Visit<'ast> for Finder<'_> {
         if let TraitItem::Fn(it) = item
             && let Some(body) = &it.default
         {
-            self.under(&it.attrs, span, |f| f.function(&it.sig, body));
+            self.under(&it.attrs, span, |f| {
+                f.function(&it.sig, body, Callers::OfTrait)
+            });
         } else if let TraitItem::Const(it) = item
             && let Some((_, value)) = &it.default
         {

@@ -57,8 +57,9 @@ pub fn is_shown(position: Position, imported: &HashSet<String>) -> bool {
 
 fn is_metadata(position: Position) -> bool {
     position.node.stmt_assign().is_some_and(|it| {
+        let mut outer = position.ancestors().map(|it| it.node);
         it.value.is_string_literal_expr()
-            && position.parent().node.is_mod_module()
+            && !outer.any(|it| it.is_stmt_function_def() || it.is_stmt_class_def())
             && it.targets.iter().all(|it| lists(METADATA, last_name(it)))
     })
 }

@@ -3,7 +3,7 @@
 use ruff_python_ast::{AnyNodeRef, Expr, ExprCall, Stmt};
 
 use super::super::syntax::{assigned, dotted_name, is_text};
-use super::{Position, last_name};
+use super::{Position, keyword_name, last_name};
 
 const MESSAGE_KEYWORDS: &[&str] = &["msg", "message", "detail", "reason", "description"];
 
@@ -11,6 +11,10 @@ pub fn is_message(position: Position) -> bool {
     let parent = position.parent();
     match parent.node {
         AnyNodeRef::StmtAssert(assert) => position.is_some(assert.msg.as_deref()),
+        // It only chooses the line that the warning's text points to.
+        AnyNodeRef::Arguments(_) if keyword_name(position) == Some("stacklevel") => {
+            position.call().is_some_and(is_warning)
+        }
         AnyNodeRef::Arguments(_) => {
             let value = match position.node {
                 AnyNodeRef::Keyword(keyword) => {

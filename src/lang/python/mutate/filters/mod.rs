@@ -1,14 +1,17 @@
 //! Recognises code that nobody should write a test for. A filter covers a node and all inside it.
 
 mod calls;
+mod capacity;
 mod display;
 mod django;
 mod guards;
+mod invariants;
 mod messages;
 mod platform;
 mod stubs;
 #[cfg(test)]
 mod tests;
+mod ties;
 mod typing;
 
 use std::collections::HashSet;
@@ -39,7 +42,7 @@ impl<'a> Filters<'a> {
     pub fn decline(&self, position: Position) -> Option<Declined> {
         type Covers<'a> = &'a dyn Fn(Position) -> bool;
         let settings = self.settings;
-        let filters: [(Filter, Covers); 14] = [
+        let filters: [(Filter, Covers); 18] = [
             (Filter::Docstrings, &|it| {
                 it.is_docstring() || assigns_to(it, "__doc__")
             }),
@@ -63,6 +66,12 @@ impl<'a> Filters<'a> {
             (Filter::DisplayText, &|it| {
                 display::is_shown(it, &self.framework_names)
             }),
+            (Filter::CapacityHints, &capacity::is_hint),
+            (Filter::OtherPlatforms, &platform::is_for_another),
+            (Filter::DebugOutput, &is_repr),
+            (Filter::Invariants, &|it| {
+                !settings.mutate_tests && invariants::is_invariant(it)
+            }),
         ];
         let (filter, _) = filters.into_iter().find(|(filter, covers)| {
             !settings.disabled_filters.contains(filter) && covers(position)
@@ -71,6 +80,12 @@ impl<'a> Filters<'a> {
             span: span(position),
             filter,
         })
+    }
+
+    /// `ties` declines one edit of a node, and leaves the others.
+    pub fn declines_edit(&self, position: Position, replacement: &str) -> bool {
+        !self.settings.disabled_filters.contains(&Filter::Ties)
+            && ties::moves_only_a_tie(position, replacement)
     }
 }
 
@@ -98,6 +113,11 @@ fn is_overload(position: Position) -> bool {
         let mut decorators = function.decorator_list.iter();
         decorators.any(|it| last_name(&it.expression) == "overload")
     })
+}
+
+fn is_repr(position: Position) -> bool {
+    let function = position.node.stmt_function_def();
+    function.is_some_and(|it| matches!(it.name.as_str(), "__repr__" | "__rich_repr__"))
 }
 
 fn changes_dunder_all(position: Position) -> bool {

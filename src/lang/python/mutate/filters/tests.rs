@@ -154,7 +154,7 @@ fn wording_goes_but_the_raise_and_its_data_stay() {
     );
     check(ErrorMessages, "msg = 'a'\nraise A(msg)", &["raise A(msg)"]);
     check(ErrorMessages, "warnings.warn('a')", &["warnings.warn('a')"]);
-    check(ErrorMessages, "assert a == b, 'c'", &["=="]);
+    check(ErrorMessages, "def f(a): assert a == b, 'c'", &["=="]);
     check(
         ErrorMessages,
         "class AError(B):\n def f(): x = super().__init__('a')",
@@ -176,6 +176,11 @@ fn what_django_only_displays() {
 #[test]
 fn what_a_module_says_about_itself() {
     check(DisplayText, "__version__ = '1.2'\na = 7", &["7"]);
+    check(
+        DisplayText,
+        "try: import a\nexcept A: __version__ = '0'",
+        &[],
+    );
     check_kept("__version__ = '.'.join(parts)");
     check_kept("class Format:\n __version__ = '2'");
 }
@@ -268,4 +273,98 @@ fn a_filter_is_recorded_once_and_only_where_it_dropped_something() {
         .map(|it| source.slice(it.span))
         .collect();
     assert_eq!(declined, ["log.info('a', 1)"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn branches_for_another_system_go() {
+    let settings = MutationSettings {
+        disabled_filters: [PlatformChecks].into(),
+        ..settings()
+    };
+    for (text, remaining) in [
+        ("if sys.platform == 'win32': a = 1\nelse: a = 2", "2"),
+        ("if os.name != 'nt': a = 1\nelif b: a = 2\nelse: a = 3", "1"),
+        ("if b: a = 1\nelif b and os.name in ('nt',): a = 2", "1"),
+        ("a = 1 if sys.platform.startswith('win') else 2", "2"),
+        ("if b or platform.system() == 'Windows': a = 1", "1"),
+        ("if os.name in 'posix nt': a = 1\nelse: a = 2", "12"),
+    ] {
+        let (source, findings) = find_with(text, &settings);
+        let originals = findings.candidates.iter().map(|it| source.slice(it.span));
+        let numbers = originals.filter(|it| it.parse::<u8>().is_ok());
+        assert_eq!(String::from_iter(numbers), remaining, "{text}");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_filtered_twin_leaves_the_id_of_the_other_as_it_was() {
+    let text = "if os.name == 'nt':\n  a = 1\nelse:\n  a = 1";
+    let last_id = |disabled: &[Filter]| {
+        let settings = MutationSettings {
+            disabled_filters: disabled.iter().copied().collect(),
+            ..settings()
+        };
+        let source = std::sync::Arc::new(crate::model::Source::from_text("m.py", text));
+        let findings = super::super::find_mutants(&source, &settings).unwrap();
+        let mut mutants = crate::model::Mutant::identify(&source, findings.candidates);
+        mutants.pop().unwrap().id
+    };
+    assert_eq!(last_id(&[]), last_id(&[OtherPlatforms]));
+}
+
+#[test]
+fn repr_goes_and_str_stays() {
+    check(DebugOutput, "def __repr__(self): return 'A'", &[]);
+    check_kept("def __str__(self): return 'A'");
+}
+
+#[test]
+fn an_assertion_stays_only_if_it_checks_a_caller() {
+    check(Invariants, "def _f(a): assert a > b", &[]);
+    check(Invariants, "def f(self): assert self.a > b", &[]);
+    check(Invariants, "def f(): raise AssertionError", &[]);
+    check_kept("def f(a): assert a > b");
+    check_kept("def _assert_small(a): assert a > b");
+    check_kept("def f(a):\n if a: raise AssertionError");
+}
+
+#[test]
+fn sizes_of_caches_and_levels_of_warnings_go() {
+    check(CapacityHints, "f = lru_cache(maxsize=8)", &[]);
+    check(ErrorMessages, "a = warnings.warn(b, stacklevel=2)", &[]);
+    check_kept("q = Queue(maxsize=8)");
+}
+
+#[test]
+fn a_boundary_goes_only_where_both_sides_give_equal_values() {
+    let moves_boundary = |text: &str, disabled: &[Filter]| {
+        let settings = MutationSettings {
+            disabled_filters: disabled.iter().copied().collect(),
+            ..settings()
+        };
+        let candidates = find_with(text, &settings).1.candidates;
+        assert!(candidates.iter().any(|it| it.replacement == ">="), "{text}");
+        candidates.iter().any(|it| it.replacement == "<=")
+    };
+    for text in [
+        "a if a < b else b",
+        "if a.n < len(b): a.n = len(b)",
+        "if a < b: c = b - a\nelse: c = 0",
+        "def f():\n if a < 0: return -a\n return a",
+    ] {
+        assert!(!moves_boundary(text, &[]), "{text}");
+        assert!(moves_boundary(text, &[Ties]), "{text}");
+    }
+    for text in [
+        "if a < b: a = b; best = c",
+        "if a < b: c = b",
+        "if a < b: c = a\nelse: d = b",
+        "if a < b: a = b\nelif c: d()",
+        "f() if f() < b else b",
+        "a if c else a < b",
+    ] {
+        assert!(moves_boundary(text, &[]), "{text}");
+    }
 }

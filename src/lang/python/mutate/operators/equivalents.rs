@@ -40,7 +40,7 @@ pub fn changes_nothing(position: Position, proposal: &Proposal, own: &Defaults) 
                 .filter(is_renamed)
                 .is_some_and(is_anchored)
         }
-        (Operator::Constant, None) => is_unused_split_limit(position),
+        (Operator::Constant, None) => is_unused_split_limit(position) || is_unused_count(position),
         _ => false,
     }
 }
@@ -73,6 +73,14 @@ fn is_standard_default(position: Position, keyword: &Keyword) -> bool {
         value => value.is_literal_expr() && position.code.text(value) == default,
     };
     (DEFAULTS.iter()).any(|it| name.as_str() == it.1 && is_callee(it.0) && has_value(it.2))
+}
+
+/// The first of the most common items is the same however many are asked for.
+fn is_unused_count(position: Position) -> bool {
+    let item = position.parent().parent().parent().node.expr_subscript();
+    position.code.text(position) == "1"
+        && (position.call()).is_some_and(|it| last_name(&it.func) == "most_common")
+        && item.is_some_and(|it| position.code.text(&*it.slice) == "0")
 }
 
 /// A higher limit gives `a.split(b, 1)[0]` and `a.rsplit(b, 1)[-1]` the same piece.
@@ -127,6 +135,12 @@ mod tests {
         check(Call, "enumerate(a, start=1)", &["enumerate(a)"]);
         check(Call, "rows.sum(start=0)", &["rows.sum()"]);
         check(Call, "open(a, encoding='utf-8')", &["open(a)"]);
+    }
+
+    #[test]
+    fn a_count_stays_where_only_the_first_item_is_used() {
+        check(Constant, "a.most_common(1)[0]", &["a.most_common(1)[1]"]);
+        check(Constant, "a.most_common(1)[b]", &["a.most_common(2)[b]"]);
     }
 
     #[test]

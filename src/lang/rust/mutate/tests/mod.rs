@@ -1,4 +1,5 @@
 mod everyday_bugs;
+mod filters;
 mod names;
 mod placements;
 mod proposals;
@@ -18,6 +19,7 @@ fn edited(text: &str, operator: Operator) -> Vec<String> {
         ![
             Some(Redundancy::SubsumedBy(operator)),
             Some(Redundancy::Equivalent),
+            Some(Redundancy::Filtered),
         ]
         .contains(&redundancy)
     })
@@ -29,7 +31,12 @@ fn edited_where(
     operator: Operator,
     is_made: impl Fn(Option<Redundancy>) -> bool,
 ) -> Vec<String> {
-    let (source, found) = found(text, &MutationSettings::default());
+    // The examples stand in a private function, whose assertions would all be declined.
+    let settings = MutationSettings {
+        disabled_filters: [Filter::Invariants].into(),
+        ..MutationSettings::default()
+    };
+    let (source, found) = found(text, &settings);
     let mut texts = Vec::new();
     for (change, _) in found.proposals {
         let (span, text) = (change.span, change.replacement);
