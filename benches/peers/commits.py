@@ -19,6 +19,7 @@ from measure import Cost, Failure, middle, run
 from tables import seconds, table, times
 
 _FINDING = re.compile(r"Provisional survivor|Survivor:")
+_RATIOS = ["One worker, CPU", "Two, wall", "Floor", "Comparing", "First finding", "Next push"]
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,8 @@ class Replay:
     mutants: int
     survivors: int
     suite: Cost
-    # In suites. The last two do not apply to every commit.
-    ratios: tuple[float, float, float | None, float | None]
+    # In suites, one for each of `_RATIOS`. Some do not apply to every commit.
+    ratios: tuple[float | None, ...]
 
 
 @dataclass(frozen=True)
@@ -54,12 +55,16 @@ class Checkout:
         if self.build and is_first:
             self._fang("run", "--no-confirm", "--sample=1")
         suite = middle((self._own(commit) for _ in range(self.repeats)), lambda it: it.wall)
-        one = middle((self._cold(1) for _ in range(self.repeats)), lambda it: it[0].cpu)[0]
+        one, alone = middle((self._cold(1) for _ in range(self.repeats)), lambda it: it[0].cpu)
         two, report = middle((self._cold(2) for _ in range(self.repeats)), lambda it: it[0].wall)
         survivors = report["counts"]["survived"]
         first = (two.first_match or two.wall) / suite.wall if survivors else None
         again = None if survivors else self._next_push(report).wall / suite.wall
-        ratios = (one.cpu / suite.cpu, two.wall / suite.wall, first, again)
+        # The tests that the trials had to run, at their cost in the baseline.
+        floor = alone["timings"]["effort"]["floor_seconds"] / suite.wall
+        phases = {it["name"]: it["seconds"] for it in report["timings"]["phases"]}
+        comparing = phases["compare"] / suite.wall if "compare" in phases else None
+        ratios = (one.cpu / suite.cpu, two.wall / suite.wall, floor, comparing, first, again)
         return Replay(commit[:8], len(report["mutants"]), survivors, suite, ratios)
 
     def _own(self, commit: str) -> Cost:
@@ -113,10 +118,10 @@ def main() -> None:
         if checkout.git("status", "--porcelain", "--untracked-files=no"):
             raise Failure("the checkout has uncommitted changes; commit or stash them")
         start = checkout.git("branch", "--show-current") or checkout.git("rev-parse", "HEAD")
-        head = ["Commit", "Mutants", "Survivors", "Suite", "One worker, CPU", "Two, wall"]
+        head = ["Commit", "Mutants", "Survivors", "Suite", *_RATIOS]
         try:
             rows = _rows(checkout, start, options.commits)
-            table("Real commits, in suites", [*head, "First finding", "Next push"], rows)
+            table("Real commits, in suites", head, rows)
         finally:
             checkout.git("checkout", "-q", start)
 

@@ -17,7 +17,7 @@ mod typescript;
 mod words;
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::model::{
     Candidate, Check, Effects, Findings, Item, Mutant, Result, SkipMark, Skipped, Source, Span,
@@ -162,6 +162,16 @@ pub trait Package: Send + Sync {
     /// Whether it heeds `Context::part`, and on its fast engine `prepare_partly`.
     fn can_narrow_suite(&self) -> bool {
         false
+    }
+
+    /// Whether it heeds a `Context::part` that has no files.
+    fn can_choose_tests(&self) -> bool {
+        self.can_narrow_suite()
+    }
+
+    /// Packages with the same one are built together, so one run for all costs least.
+    fn shared_build(&self) -> Option<&Path> {
+        None
     }
 
     /// Like `prepare`, but for now only some tests run: those whose name holds all words of one of

@@ -19,7 +19,7 @@ pub struct Context<'a> {
     pub emit: &'a (dyn Fn(Event) + Sync),
     pub writes: Arc<WritePolicy>,
     pub idle: Arc<IdleProcesses>,
-    /// If set, it stands for the suite. Only for packages that can narrow theirs.
+    /// If set, it stands for the suite. Only for packages that heed it.
     pub part: Option<&'a SuitePart>,
     /// Set if the snapshot is of the project before a change: the names that the changed files and
     /// their definitions had. Unlike other text that the change removes, test ids may show them.
@@ -34,8 +34,10 @@ pub struct Context<'a> {
 pub struct SuitePart {
     /// Relative to the root.
     pub files: Vec<PathBuf>,
-    /// A test's name, without its parameters, must hold all words of one.
+    /// One must be a word of a test's name, without its parameters. A runner may take further tests.
     pub names: Vec<String>,
+    /// One test in so many is taken whatever its name.
+    pub one_in: Option<usize>,
 }
 
 impl<'a> Context<'a> {

@@ -297,6 +297,28 @@ fn a_crate_loses_kills_with_its_only_test() {
 }
 
 #[test]
+fn a_crate_s_changed_test_is_compared_without_most_others() {
+    let project = green_crate();
+    let log = project.home.join("log");
+    let others = (0..240).map(|it| format!("#[test]\nfn other_{it:03}() {{ note() }}\n"));
+    let note = format!(
+        "fn note() {{ use std::io::Write; \
+         std::fs::File::options().append(true).open({log:?}).unwrap().write_all(b\".\").unwrap() }}\n"
+    );
+    project.write("tests/others.rs", note + &String::from_iter(others));
+    let tests = "pub fn fee() -> u8 { 2 + 1 }\n#[test]\nfn fees() { assert_eq!(fee(), 3); }\n";
+    project.write("src/lib.rs", tests);
+    project.commit();
+    fs::write(&log, "").unwrap();
+    let line = format!("run --diff HEAD -j1 --allow-write {}", log.display());
+    project.replace("src/lib.rs", "fee(), 3", "3, fee()");
+    assert_eq!(lost(&project, &line, 0), [] as [Value; 0]);
+    assert_eq!(fs::read(&log).unwrap().len(), 60);
+    project.replace("src/lib.rs", "assert_eq!(3, fee())", "fee()");
+    assert_eq!(lost(&project, &line, 0)[0]["was_killed_by"], "fees");
+}
+
+#[test]
 fn shards_of_a_change_merge_into_the_unsharded_run() {
     let project = without_the_limit_test();
     project.replace("bank.py", "balance - amount", "balance - abs(amount)");

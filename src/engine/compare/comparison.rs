@@ -240,17 +240,17 @@ impl<'a> Comparison<'a> {
         Ok((plan, keys))
     }
 
-    /// Says whether only a part of the suite has run, which confirms no survivor.
+    /// Says whether only a part of the suite may have run, which confirms no survivor.
     fn test_with_changed_tests(&self, plan: &mut Plan, context: &Context) -> Result<bool> {
         plan.demands.only_tests = Some(self.changed_tests());
         let can_narrow =
-            (plan.sample.iter()).all(|it| plan.packages[it.package].package.can_narrow_suite());
+            (plan.sample.iter()).all(|it| plan.packages[it.package].package.can_choose_tests());
         let part = self.narrowing.changed.as_ref().filter(|_| can_narrow);
         let test = |context: &Context| {
             plan.sample.iter_mut().for_each(|it| it.verdict = None);
             side_run::test_even_without_tests(plan, context)
         };
-        Ok(on_part(part, context, test)?.1)
+        on_part(part, context, test).map(|()| part.is_some())
     }
 
     /// `mutants` pass the changed tests as they are now.

@@ -21,6 +21,7 @@ pub struct Narrowing {
 impl Narrowing {
     /// Also tells `edits` of the tests that only share a name with a changed one.
     pub fn of(edits: &mut TestEdits, [now, base]: [&Context; 2]) -> Result<Self> {
+        let count = test_files::count_tests(base).unwrap_or_default();
         let (now, base) = (tests_in(now)?, tests_in(base)?);
         let TestEdits { edited, added, .. } = edits;
         for selection in [&mut *edited, &mut *added] {
@@ -31,30 +32,28 @@ impl Narrowing {
         if (both.iter()).any(|it| it.is_any || !it.words_of_examples.is_empty()) {
             return Ok(Self::default());
         }
-        let names = both.iter().flat_map(|it| &it.names).cloned();
-        let part = |names| SuitePart {
-            names,
+        let part = |one_in| SuitePart {
+            names: both.iter().flat_map(|it| &it.names).cloned().collect(),
+            one_in,
             ..SuitePart::default()
         };
-        let step = (base.len() / FEWEST_FOR_RANKING).min(TESTS_FOR_EACH_CHOSEN);
-        let sample = || base.iter().step_by(step).map(|it| it.name.clone());
+        let step = (count / FEWEST_FOR_RANKING).min(TESTS_FOR_EACH_CHOSEN);
         Ok(Self {
-            for_ranking: (step > 1).then(|| part(names.clone().chain(sample()).collect())),
-            changed: Some(part(names.collect())),
+            for_ranking: (step > 1).then(|| part(Some(step))),
+            changed: Some(part(None)),
         })
     }
 }
 
-/// Does `work` on `part`, or on the whole suite if those tests do not pass by themselves. Also says
-/// whether the part has served.
+/// Does `work` on `part`, or on the whole suite if those tests do not pass by themselves.
 pub fn on_part<T>(
     part: Option<&SuitePart>,
     context: &Context,
     mut work: impl FnMut(&Context) -> Result<T>,
-) -> Result<(T, bool)> {
+) -> Result<T> {
     match part.map(|it| work(&context.with_part(it))) {
-        None | Some(Err(Error::Problem(_))) => Ok((work(context)?, false)),
-        Some(result) => Ok((result?, true)),
+        None | Some(Err(Error::Problem(_))) => work(context),
+        Some(result) => result,
     }
 }
 

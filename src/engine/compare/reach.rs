@@ -21,7 +21,7 @@ const IN_REMOVED_LINE: f64 = 2.0;
 /// What a test counts that only may depend on a change, beside one that has changed.
 const DEPENDENT: f64 = 0.01;
 
-/// What the changed tests reach of one package.
+/// What the changed tests reach of some packages.
 #[derive(Default)]
 pub struct Reach {
     /// By file, in order.
@@ -49,7 +49,7 @@ pub struct Rank {
     pub is_costly: bool,
 }
 
-/// One for each package that the changed tests belong to.
+/// One for each package that the changed tests belong to, or for those that share a build.
 pub fn find(
     files: &[ScopedFile],
     tests: &TestSelection,
@@ -75,12 +75,22 @@ pub fn find(
             related.push(screened.map(|_| (planned, probes)));
         }
     }
-    let measure = |found: Result<(&PlannedPackage, Vec<_>)>| {
-        let (planned, probes) = found?;
-        let part = part.filter(|_| planned.package.can_narrow_suite());
-        Ok(on_part(part, context, |it| Reach::of(planned, &probes, tests, it))?.0)
-    };
-    Ok(related.into_iter().map(measure).collect())
+    let (mut apart, mut by_build) = (Vec::new(), BTreeMap::<_, Reach>::new());
+    for found in related {
+        let measured = found.and_then(|(planned, probes)| {
+            let part = part.filter(|_| planned.package.can_choose_tests());
+            let reach = on_part(part, context, |it| Reach::of(planned, &probes, tests, it))?;
+            Ok((planned.package.shared_build(), reach))
+        });
+        match measured {
+            Ok((Some(build), reach)) => by_build.entry(build).or_default().join(reach),
+            measured => apart.push(measured.map(|it| it.1)),
+        }
+    }
+    Ok(apart
+        .into_iter()
+        .chain(by_build.into_values().map(Ok))
+        .collect())
 }
 
 impl Reach {
@@ -113,6 +123,13 @@ impl Reach {
         }
         reach.follow_constants(planned);
         Ok(reach)
+    }
+
+    fn join(&mut self, other: Self) {
+        self.functions.extend(other.functions);
+        self.other_builds.extend(other.other_builds);
+        self.is_any |= other.is_any;
+        (other.mentions.iter()).for_each(|(word, weight)| self.mention(word, *weight));
     }
 
     fn measure(

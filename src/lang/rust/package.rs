@@ -1,6 +1,7 @@
 //! A workspace member as the engine sees it.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use cargo_metadata::DependencyKind;
@@ -302,6 +303,14 @@ impl Package for MemberPackage {
             Some(member) => self.testers().contains(&member),
             None => file.starts_with(&workspace.root),
         }
+    }
+
+    fn can_choose_tests(&self) -> bool {
+        true
+    }
+
+    fn shared_build(&self) -> Option<&Path> {
+        Some(&self.shared.workspace.root)
     }
 
     fn test_file(&self, mutant: &Mutant, tests: &[String]) -> String {

@@ -257,6 +257,7 @@ impl<'a> WorkerPool<'a> {
                 .map(|it| worker.copy.root().join(it))
                 .collect(),
             only_names: self.context.part.map_or(&[], |it| &it.names),
+            one_in: self.context.part.and_then(|it| it.one_in),
             cwd_on_path: runner.cwd_on_path,
             root: worker.copy.root(),
             executable: worker.redirection.overlay.as_deref(),

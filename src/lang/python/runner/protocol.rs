@@ -55,8 +55,9 @@ pub struct Setup<'a> {
     pub skip: &'a [String],
     /// If not empty, so are the tests of all other files.
     pub only_files: Vec<PathBuf>,
-    /// As `SuitePart::names`.
+    /// Both as in `SuitePart`.
     pub only_names: &'a [String],
+    pub one_in: Option<usize>,
     pub cwd_on_path: bool,
     pub root: &'a Path,
     pub original_root: &'a Path,

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 
 use super::instrument::InstrumentedFile;
 use super::launcher::{ProgramRun, TestLauncher, TestStart};
-use super::programs::Kind;
+use super::programs::{Kind, is_in_part};
 use super::shared_memory::RunConfig;
 use super::{IfFit, own_builds};
 use crate::lang::rust::build::BuildRoot;
@@ -150,7 +150,7 @@ impl SiteCoverage {
             tests: Vec::new(),
             by_site: vec![Vec::new(); sites],
             usual_hits: HashMap::new(),
-            has_tests: !wholes.iter().all(passes_nothing),
+            has_tests: context.part.is_some() || !wholes.iter().all(passes_nothing),
             ignored: (wholes.iter())
                 .map(|it| output::ignored_tests(&it.stdout()).collect())
                 .collect(),
@@ -335,7 +335,11 @@ impl Recorder<'_> {
     fn tests_worth_splitting(&self, program: usize, whole: &ProgramRun) -> Result<Vec<TestId>> {
         let program = &self.launcher.programs[program];
         let is_standard = output::is_standard_harness(&whole.stdout());
-        if program.kind != Kind::Target || !is_standard || whole.reading.hits.is_empty() {
+        let part = self.context.part.filter(|_| !program.filters.is_empty());
+        // A filtered run does not show what a sample of the other tests reaches.
+        let may_reach =
+            !whole.reading.hits.is_empty() || part.is_some_and(|it| it.one_in.is_some());
+        if program.kind != Kind::Target || !is_standard || !may_reach {
             return Ok(Vec::new());
         }
         let list = (program.launch.clone().args(&program.args))
@@ -347,8 +351,10 @@ impl Recorder<'_> {
         let names = listed
             .lines()
             .filter_map(|line| line.strip_suffix(": test"));
-        Ok(names
-            .map(|name| output::test_id(&program.group_of_tests(), name))
+        let is_wanted =
+            |&(at, name): &(usize, &str)| part.is_none_or(|it| is_in_part(at, name, it));
+        Ok((names.enumerate().filter(is_wanted))
+            .map(|(_, name)| output::test_id(&program.group_of_tests(), name))
             .collect())
     }
 

@@ -269,7 +269,8 @@ impl Program {
     /// The arguments that run these tests, or all if there are none.
     fn args_for(&self, tests: &[&str]) -> Vec<OsString> {
         if tests.is_empty() {
-            return self.args.clone();
+            let filters = self.filters.iter().map(OsString::from);
+            return self.args.iter().cloned().chain(filters).collect();
         }
         let own = self.args.iter().cloned();
         let ignored = own.filter(|it| it == "--ignored" || it == "--include-ignored");

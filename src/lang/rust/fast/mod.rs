@@ -100,7 +100,10 @@ impl<'a> Fast<'a> {
             let id = &subject.mutant.id;
             match self.schemata.switch(id) {
                 _ if self.schemata.left_out.contains_key(id) => {}
-                Some(_) if subject.may_not_compile() => unchecked.push(subject),
+                // What a part of the suite finds is tried on the whole before it is reported.
+                Some(_) if subject.may_not_compile() && self.plain.context.part.is_none() => {
+                    unchecked.push(subject)
+                }
                 None if self.schemata.no_switch.get(id) == Some(&NoSwitch::Rejected) => {
                     rejected.push(subject);
                 }

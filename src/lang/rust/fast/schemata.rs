@@ -130,7 +130,12 @@ impl SchemataBuild {
             )));
         }
         let selection = &builder.selection;
-        let cargo = builder.cargo(selection.run_args(selection.targets(), &["--no-fail-fast"]));
+        // No part of a suite names a doctest, and rustdoc would link each.
+        let targets = match (context.part, selection.targets()) {
+            (Some(_), []) => &["--tests".to_owned()],
+            (_, targets) => targets,
+        };
+        let cargo = builder.cargo(selection.run_args(targets, &["--no-fail-fast"]));
         let folder = builder
             .build_dir
             .scratch_folder("programs", &build_root.scratch)?;
@@ -146,13 +151,22 @@ impl SchemataBuild {
                 .iter()
                 .any(|&at| workspace.members[at].name == it.package)
         });
+        context
+            .part
+            .inspect(|it| programs::narrow(&mut programs, it));
         begin(Phase::Baseline);
         let left_out = builder.log.left_out(build_root, subjects);
-        let launcher = TestLauncher::new(builder.build_dir, programs, size, build_root, context)?;
-        let reach = match SiteCoverage::record(&launcher, &files, size.sites, build_root, context)?
-        {
-            Ok(reach) => reach,
-            Err(reason) => return Ok(Err(reason)),
+        let mut launcher =
+            TestLauncher::new(builder.build_dir, programs, size, build_root, context)?;
+        let reach = loop {
+            match SiteCoverage::record(&launcher, &files, size.sites, build_root, context)? {
+                Ok(reach) => break reach,
+                // The chosen tests may need others.
+                Err(_) if launcher.programs.iter().any(|it| !it.filters.is_empty()) => {
+                    (launcher.programs.iter_mut()).for_each(|it| it.filters.clear())
+                }
+                Err(reason) => return Ok(Err(reason)),
+            }
         };
         if let Some(route) = &reach.turns {
             context.notice(route.notice(subjects.len()));

@@ -224,8 +224,9 @@ class Driver:
         """To be called once all tests are collected. None means all of them, as they are."""
         self._is_collected = True
         by_name = self._by_name = {}
-        found, is_in_part = list(tests), selection.holding_words(self.setup["only_names"])
-        named = [(self.name(it), t) for it, t in found if is_in_part(it) and not self.is_skipped(it)]
+        found = list(tests)
+        in_part = selection.with_a_word(found, self.setup["only_names"], self.setup["one_in"])
+        named = [(self.name(it), test) for it, test in in_part if not self.is_skipped(it)]
         for name, test in named:
             by_name.setdefault(name, []).append(test)
         if "django.db" in sys.modules:

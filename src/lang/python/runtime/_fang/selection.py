@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import TypeVar
 
 from _fang.wire import NewTests
+
+Test = TypeVar("Test")
 
 _STRETCHES = 8
 
@@ -14,7 +17,9 @@ def named_like(names: Collection[str], patterns: list[str]) -> list[str]:
     """Those that hold all words of a pattern, and end in the same one. Without a pattern, all."""
     if not patterns:
         return list(names)
-    by_last_word = _by_last_word(patterns)
+    by_last_word: dict[str, list[set[str]]] = {}
+    for words in filter(None, map(_words, patterns)):
+        by_last_word.setdefault(words[-1], []).append(set(words))
 
     def is_wanted(words: list[str]) -> bool:
         return any(it.issubset(words) for last in words[-1:] for it in by_last_word.get(last, ()))
@@ -22,15 +27,16 @@ def named_like(names: Collection[str], patterns: list[str]) -> list[str]:
     return [name for name in names if is_wanted(_words(name))]
 
 
-def holding_words(patterns: list[str]) -> Callable[[str], bool]:
-    """Whether a name holds all words of a pattern. Without a pattern, any does."""
-    by_last_word = _by_last_word(patterns)
+def with_a_word(
+    tests: list[tuple[str, Test]], words: list[str], one_in: int | None
+) -> list[tuple[str, Test]]:
+    """Also one test in so many. Without a word, all."""
+    wanted = set(words)
 
-    def holds(name: str) -> bool:
-        words = set(_words(name))
-        return any(it <= words for word in words for it in by_last_word.get(word, ()))
+    def is_taken(position: int, name: str) -> bool:
+        return bool(one_in and position % one_in == 0) or not wanted.isdisjoint(_words(name))
 
-    return holds if patterns else lambda _: True
+    return [it for at, it in enumerate(tests) if is_taken(at, it[0])] if words else tests
 
 
 def with_renamed_cases(wanted: list[str], names: Collection[str]) -> list[str] | None:
@@ -58,13 +64,6 @@ def of_other_parts(
         stretch = position * parts * _STRETCHES // max(len(names), parts * _STRETCHES)
         if owners.setdefault(unit_of(name), stretch % parts) != part:
             yield name
-
-
-def _by_last_word(patterns: list[str]) -> dict[str, list[set[str]]]:
-    found: dict[str, list[set[str]]] = {}
-    for words in filter(None, map(_words, patterns)):
-        found.setdefault(words[-1], []).append(set(words))
-    return found
 
 
 def _family(name: str) -> str:

@@ -22,8 +22,9 @@ class Setup(TypedDict):
     skip: list[str]
     # If not empty, the only files whose tests belong to the suite.
     only_files: list[str]
-    # If not empty, a test of the suite has all words of one of these in its name.
+    # If not empty, the suite is the tests with such a word in their name, and one in so many.
     only_names: list[str]
+    one_in: int | None
     cwd_on_path: bool
     root: str
     original_root: str
