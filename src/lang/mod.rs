@@ -1,6 +1,5 @@
 //! The one seam between languages. A new language is a new folder and an entry in `LANGUAGES`.
 
-mod benchmarks;
 mod command_line;
 mod effect_graph;
 #[cfg(any(test, fuzzing))]
@@ -10,6 +9,7 @@ mod numbers;
 mod python;
 mod regex;
 mod rust;
+mod scripts;
 mod test_files;
 mod text;
 mod ties;

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use super::TestFiles;
 use super::file_names::{file_name, is_python, is_test};
-use crate::lang::benchmarks::{BENCHMARK, is_benchmark};
 use crate::lang::generated::{GENERATED, is_mark};
 use crate::lang::python::mutate::Summary;
+use crate::lang::scripts::{SIDE_SCRIPT, is_side_script};
 use crate::lang::text::text_of;
 use crate::model::{SkipKind, SkipMark, Source};
 use crate::sandbox::Snapshot;
@@ -51,8 +51,8 @@ pub fn left_alone(
         Some((SkipKind::Excluded, MIGRATION))
     } else if is_generated(&file.path, &text) {
         Some((SkipKind::Excluded, GENERATED))
-    } else if is_benchmark(&settings.project, &file.path, MANIFESTS) {
-        Some((SkipKind::Excluded, BENCHMARK))
+    } else if is_side_script(&settings.project, &file.path, MANIFESTS) {
+        Some((SkipKind::Excluded, SIDE_SCRIPT))
     } else {
         let is_module = settings
             .project

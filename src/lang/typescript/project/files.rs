@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use crate::lang::benchmarks::{BENCHMARK, is_benchmark};
 use crate::lang::generated::{GENERATED, is_mark};
+use crate::lang::scripts::{SIDE_SCRIPT, is_side_script};
 use crate::lang::text::text_of;
 use crate::lang::words::lists;
 use crate::model::SkipKind;
@@ -82,7 +82,7 @@ pub fn left_alone(
         () if lies_in(path, "dist") || has_infix(path, "min") || is_generated(&text_of(bytes)) => {
             GENERATED
         }
-        () if is_benchmark(&settings.project, path, &["package.json"]) => BENCHMARK,
+        () if is_side_script(&settings.project, path, &["package.json"]) => SIDE_SCRIPT,
         () if is_tool_config
             || lists(TOOL_STEMS, stem(path))
             || path.split('/').any(|it| it.starts_with('.')) =>

@@ -11,8 +11,8 @@ use super::{Position, assigns_to, dotted_name, keyword_name, last_name};
 const DJANGO: &[&str] = &["help_text", "verbose_name", "verbose_name_plural"];
 
 /// What a module says about itself. A test could only repeat the text.
-const METADATA: &str =
-    "__author__ __copyright__ __email__ __license__ __maintainer__ __url__ __version__";
+const METADATA: &str = "__author__ __copyright__ __credits__ __description__ __email__ __license__ \
+    __maintainer__ __status__ __title__ __url__ __version__";
 
 /// In any other call, a `title` or a `description` may be data.
 const KEYWORDS: &str = "description epilog example examples help metavar options_metavar prog \
@@ -58,7 +58,7 @@ pub fn is_shown(position: Position, imported: &HashSet<String>) -> bool {
 fn is_metadata(position: Position) -> bool {
     position.node.stmt_assign().is_some_and(|it| {
         let mut outer = position.ancestors().map(|it| it.node);
-        it.value.is_string_literal_expr()
+        (it.value.is_string_literal_expr() || it.value.is_list_expr())
             && !outer.any(|it| it.is_stmt_function_def() || it.is_stmt_class_def())
             && it.targets.iter().all(|it| lists(METADATA, last_name(it)))
     })

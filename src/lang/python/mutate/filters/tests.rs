@@ -181,6 +181,7 @@ fn what_a_module_says_about_itself() {
         "try: import a\nexcept A: __version__ = '0'",
         &[],
     );
+    check(DisplayText, "__credits__ = ['a', 'b']", &[]);
     check_kept("__version__ = '.'.join(parts)");
     check_kept("class Format:\n __version__ = '2'");
 }

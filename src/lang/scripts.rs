@@ -1,15 +1,15 @@
-//! Recognises a package's benchmark scripts, which no test is meant to run.
+//! Recognises a package's benchmark and example scripts, which no test is meant to run.
 
 use std::path::Path;
 
 use super::words::lists;
 
-pub const BENCHMARK: &str = "a benchmark script";
-const FOLDERS: &str = "bench benches benchmark benchmarks";
+pub const SIDE_SCRIPT: &str = "an example or a benchmark script";
+const FOLDERS: &str = "bench benches benchmark benchmarks examples";
 
 /// Whether `path` lies in such a folder at the top of the project, or beside one of `manifests`.
 /// Deeper down, or as a package, the folder may be a part of the product.
-pub fn is_benchmark(project: &Path, path: &str, manifests: &[&str]) -> bool {
+pub fn is_side_script(project: &Path, path: &str, manifests: &[&str]) -> bool {
     let has = |folder: &Path, name: &str| project.join(folder).join(name).exists();
     let has_manifest = |folder: &Path| manifests.iter().any(|it| has(folder, it));
     let is_named = |folder: &Path| {
@@ -30,22 +30,24 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_a_folder_of_scripts_at_the_top_of_a_package_holds_benchmarks() {
+    fn only_a_folder_of_scripts_at_the_top_of_a_package_is_left_out() {
         let project = tempfile::tempdir().unwrap();
         for file in [
             "lib/setup.py",
             "benchmarks/app/__init__.py",
             "benches/setup.py",
+            "examples/shop/setup.py",
         ] {
             let file = project.path().join(file);
             fs::create_dir_all(file.parent().unwrap()).unwrap();
             fs::write(file, "").unwrap();
         }
-        let check = |path| is_benchmark(project.path(), path, &["setup.py"]);
+        let check = |path| is_side_script(project.path(), path, &["setup.py"]);
         assert!(check("benchmark/run.py") && check("lib/bench/cases/run.py"));
         assert!(
             !check("app/bench/run.py") && !check("benchmarks/app/views.py") && !check("bench.py")
         );
         assert!(!check("benches/run.py"));
+        assert!(check("examples/demo.py") && !check("examples/shop/cart.py"));
     }
 }
