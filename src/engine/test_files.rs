@@ -26,24 +26,17 @@ pub fn read_each<T: Send>(
     Ok(files.into_par_iter().filter_map(read).collect())
 }
 
-/// A file's test functions, each with the names of its file, its class and itself, joined by dots.
-pub fn functions(source: &Source) -> impl Iterator<Item = (String, Item)> {
-    let file = Path::new(&source.path).file_stem().unwrap_or_default();
-    lang::of(&source.path)
-        .into_iter()
-        .flat_map(move |language| {
-            let is_test = move |it: &Item| {
-                let is_outermost =
-                    (it.region.function.as_ref()).is_some_and(|it| !it.contains('.'));
-                is_outermost && language.count_tests(source.slice(it.span)) > 0
-            };
-            let name = move |it: Item| {
-                let own = it.region.item_name().unwrap_or_default();
-                (format!("{}.{own}", file.display()), it)
-            };
-            let items = language.outline(source).unwrap_or_default();
-            items.into_iter().filter(is_test).map(name)
-        })
+/// A file's test functions and methods, without those inside other functions or Rust's modules.
+pub fn functions(source: &Source) -> Vec<Item> {
+    let Some(language) = lang::of(&source.path) else {
+        return Vec::new();
+    };
+    let mut items = language.outline(source).unwrap_or_default();
+    items.retain(|it| {
+        (it.region.function.as_ref()).is_some_and(|it| !it.contains('.'))
+            && language.count_tests(source.slice(it.span)) > 0
+    });
+    items
 }
 
 /// The number of test functions, so that the history can say how many were added.

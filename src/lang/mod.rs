@@ -165,7 +165,7 @@ pub trait Package: Send + Sync {
     }
 
     /// Whether it heeds a `Context::part` that has no files.
-    fn can_choose_tests(&self) -> bool {
+    fn can_filter_tests_by_name(&self) -> bool {
         self.can_narrow_suite()
     }
 

@@ -34,7 +34,7 @@ pub struct Context<'a> {
 pub struct SuitePart {
     /// Relative to the root.
     pub files: Vec<PathBuf>,
-    /// One must be a word of a test's name, without its parameters. A runner may take further tests.
+    /// A test's name must hold one. A runner may take further tests.
     pub names: Vec<String>,
     /// One test in so many is taken whatever its name.
     pub one_in: Option<usize>,

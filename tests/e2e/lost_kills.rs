@@ -204,6 +204,28 @@ fn a_comparison_runs_only_the_changed_tests_and_a_sample_and_finds_their_heirs()
 }
 
 #[test]
+fn one_entry_of_a_table_loses_its_kill_in_a_test_with_any_name() {
+    let entries = String::from_iter((100..130).map(|it| format!("{it}, ")));
+    let tests =
+        "from m import T\ndef test_जोड़():\n    assert T[7] == 107\ndef test_b():\n    assert T\n";
+    let path = "[id]/test_m.py";
+    let project = Project::with(&[
+        ("m.py", &format!("T = [{entries}]\n")),
+        ("conftest.py", ""),
+        (path, tests),
+    ]);
+    project.commit();
+    project.write(
+        path,
+        tests
+            .replace(" == 107", "")
+            .replace("assert T\n", "assert T[0]\n"),
+    );
+    let lost = lost(&project, &format!("{GATED} --compare-sample 2"), 1);
+    assert_eq!(lost[0]["original"], "107");
+}
+
+#[test]
 fn changed_tests_that_need_other_tests_are_compared_in_the_whole_suite() {
     let tests = "import m\nseen = []\ndef test_a():\n    seen.append(m.f(1))\n\
         def test_b():\n    assert seen[0] == m.f(1) == 3\n";
@@ -308,6 +330,15 @@ fn a_crate_s_changed_test_is_compared_without_most_others() {
     project.write("tests/others.rs", note + &String::from_iter(others));
     let tests = "pub fn fee() -> u8 { 2 + 1 }\n#[test]\nfn fees() { assert_eq!(fee(), 3); }\n";
     project.write("src/lib.rs", tests);
+    let manifest = fs::read_to_string(project.root.join("Cargo.toml")).unwrap();
+    project.write(
+        "Cargo.toml",
+        manifest + "\n[[test]]\nname = 'own'\nharness = false\n",
+    );
+    project.write(
+        "tests/own.rs",
+        "fn main() { assert_eq!(std::env::args().len(), 1) }",
+    );
     project.commit();
     fs::write(&log, "").unwrap();
     let line = format!("run --diff HEAD -j1 --allow-write {}", log.display());

@@ -27,12 +27,12 @@ pub struct TestSelection {
     pub removed_words: HashSet<String>,
     /// Of changed examples in documentation, whose tests are not known by name.
     pub words_of_examples: HashSet<String>,
-    /// One of these is a word in the name of each test.
-    pub names: HashSet<String>,
-    /// The changed test functions, and unchanged ones that only share a name with one. Both as
-    /// `test_files::functions` names them.
-    cases: HashSet<String>,
-    namesakes: HashSet<String>,
+    /// The name of each test has one of these words.
+    pub name_words: HashSet<String>,
+    /// The path and the full name of each changed test function.
+    pub functions: HashSet<(String, String)>,
+    /// Tests that have such a word, and yet are known not to have changed. See `dotted`.
+    pub unchanged: HashSet<String>,
     /// For each file with a changed helper, the words by which other files would name that.
     pub helpers: HashMap<String, HashSet<String>>,
     /// Any test may depend on what has changed.
@@ -51,20 +51,8 @@ impl TestSelection {
 
     /// Whether the test, or something in its own file, has changed.
     pub fn names(&self, test: &str) -> bool {
-        let words = Vec::from_iter(names_in(test).filter(|it| *it != "py"));
-        let is_namesake =
-            || (0..words.len()).any(|it| self.namesakes.contains(&words[it..].join(".")));
-        words.split_last().is_some_and(|(last, around)| {
-            around.iter().any(|it| self.names.contains(*it))
-                || (self.names.contains(*last) && !is_namesake())
-        })
-    }
-
-    /// `tests` have code of their own, so a changed test of their name is no part of them.
-    pub fn set_apart<'t>(&mut self, tests: impl Iterator<Item = &'t String>) {
-        let shares_name = |it: &str| words(it).last().is_some_and(|it| self.names.contains(it));
-        let namesakes = tests.filter(|it| shares_name(it) && !self.cases.contains(*it));
-        self.namesakes = namesakes.cloned().collect();
+        names_in(test).any(|it| self.name_words.contains(it))
+            && !self.unchanged.contains(&dotted(test))
     }
 
     /// For a file of data, which any test may read.
@@ -82,13 +70,12 @@ impl TestSelection {
         if unit.is_case() {
             // A title has several words, and any of them finds the test.
             let name = words(unit.node().name()).max_by_key(|it| it.len());
-            self.names.extend(name.map(str::to_owned));
-            let file = Path::new(path).file_stem().unwrap_or_default();
-            (self.cases).insert(format!("{}.{}", file.display(), unit.full_name()));
+            self.name_words.extend(name.map(str::to_owned));
+            self.functions.insert((path.clone(), unit.full_name()));
             return;
         }
         if unit.is_macro_call() {
-            return self.names.extend(owned());
+            return self.name_words.extend(owned());
         }
         let module = module_name(path).to_owned();
         if !self.helpers.contains_key(path) {
@@ -100,8 +87,8 @@ impl TestSelection {
             let holders = all
                 .iter()
                 .map(|it| it.node())
-                .filter(|it| !it.is_function());
-            self.names.extend(
+                .filter(|it| !it.is_function() && !it.name().is_empty());
+            self.name_words.extend(
                 holders
                     .map(|it| it.name().to_owned())
                     .chain([module.clone()]),
@@ -137,11 +124,14 @@ fn module_name(path: &str) -> &str {
 /// Those of a test, its class and its file, without its parameters.
 pub fn names_in(test: &str) -> impl Iterator<Item = &str> {
     let has_parameters = test.ends_with(']') && !test.contains(" > ");
-    words(
-        test.split(|it| it == '[' && has_parameters)
-            .next()
-            .unwrap_or(test),
-    )
+    let after_file = test.find("::").unwrap_or(0);
+    let end = test[after_file..].find('[').filter(|_| has_parameters);
+    words(&test[..end.map_or(test.len(), |it| after_file + it)])
+}
+
+/// The same for pytest's `a/b.py::C::d[1]` and unittest's `a.b.C.d`.
+pub fn dotted(test: &str) -> String {
+    Vec::from_iter(names_in(test).filter(|it| *it != "py")).join(".")
 }
 
 impl Change {
@@ -156,10 +146,6 @@ impl Change {
         for &unit in &new {
             match unit.earlier() {
                 Some(earlier) if unit.is_like(earlier) => drop(kept.insert(earlier.id)),
-                Some(earlier) if unit.only_adds_checks(earlier) => {
-                    kept.insert(earlier.id);
-                    edits.added.add(unit);
-                }
                 Some(_) => {}
                 None => additions.push(unit),
             }

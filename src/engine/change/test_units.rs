@@ -5,17 +5,6 @@ use std::collections::HashSet;
 use super::{Change, ChangedFile, NodeId, State, Version, words};
 use crate::model::{NodeKind, SyntaxNode};
 
-/// Words of tests that further code can weaken: they pass by failing, or end in some other way.
-const UNUSUAL_ENDINGS: &[&str] = &[
-    "done",
-    "expectedFailure",
-    "failing",
-    "fails",
-    "should_panic",
-    "xfail",
-    "yield",
-];
-
 /// A definition of test code, or a statement of a file, class or module of it.
 #[derive(Clone, Copy)]
 pub(super) struct Unit<'a> {
@@ -120,42 +109,6 @@ impl<'a> Unit<'a> {
             true => head(self) == head(earlier),
             false => self.file.matches[self.id.node].state == State::Same,
         }
-    }
-
-    /// Whether this test still fails wherever `earlier` did. All its statements are there in their
-    /// order, and new ones are assertions or come after them.
-    pub fn only_adds_checks(self, earlier: Self) -> bool {
-        let (Some((head, new)), Some((old_head, old))) = (self.parts(), earlier.parts()) else {
-            return false;
-        };
-        let mut missing = old.iter().map(|it| it.node().digest).peekable();
-        let keeps_failures = |it: &Self| {
-            missing.next_if_eq(&it.node().digest).is_some()
-                || (it.node().kind == NodeKind::Statement
-                    && (it.is_assertion() || missing.peek().is_none()))
-        };
-        self.is_case()
-            && head == old_head
-            && !self.words().any(|it| UNUSUAL_ENDINGS.contains(&it))
-            && new.iter().all(keeps_failures)
-            && missing.peek().is_none()
-    }
-
-    /// Of a function: digests of all but its body, and its statements.
-    fn parts(self) -> Option<(Vec<u64>, Vec<Self>)> {
-        let body = self.version.tree.body(self.id.node)?;
-        let head = self.node().children.iter().filter(|it| **it != body);
-        let head = head.map(|&it| self.at(it).node().digest);
-        let statements = self.at(body).node().children.iter().map(|&it| self.at(it));
-        Some((
-            head.chain([self.node().label]).collect(),
-            statements.collect(),
-        ))
-    }
-
-    fn is_assertion(self) -> bool {
-        let first = self.words().find(|it| *it != "self");
-        first.is_some_and(|it| it.starts_with("assert") || it == "expect")
     }
 
     /// Of a definition or an assignment.

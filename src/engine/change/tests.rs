@@ -363,39 +363,18 @@ fn new_tests_with_their_imports_and_helpers_edit_nothing() {
 }
 
 #[test]
-fn further_checks_in_a_test_are_an_addition_unless_they_can_hide_a_failure() {
-    let old = "def test_b():\n x = f()\n assert x\n";
-    let check = |new: &str| test_edits(&[("test_m.py", old, new)]);
-    assert_eq!(check(&format!("{old} y = g()\n assert y\n")), "/b");
-    assert_eq!(check(&old.replace(" assert", " assert x.a\n assert")), "/b");
-    assert_eq!(check(&old.replace(" assert", " x = 1\n assert")), "b/");
-    assert_eq!(check(&old.replace("assert x", "assert x or 1")), "b/");
-    assert_eq!(check(&format!("{old} yield\n")), "b/");
-    assert_eq!(check(&format!("@skip\n{old} assert y\n")), "b/");
-    assert_eq!(check(&format!("async {old} assert y\n")), "b/");
-    for (mark, expected) in [("", "/b"), ("#[should_panic]", "b/")] {
-        let [old, new] =
-            ["", "assert!(g());"].map(|it| format!("#[test]\n{mark}\nfn test_b() {{ f(); {it} }}"));
-        assert_eq!(test_edits(&[("tests/m.rs", &old, &new)]), expected);
-    }
+fn a_further_assertion_is_an_edit_since_it_may_use_up_what_a_later_one_checks() {
+    let old = "def test_a():\n x = f()\n assert all(x)\n";
+    let new = old.replace(" assert", " assert list(x)\n assert");
+    assert_eq!(test_edits(&[("test_m.py", old, &new)]), "a/");
 }
 
 #[test]
-fn a_test_that_only_shares_its_name_with_an_edited_one_has_not_changed() {
-    let [old, new] = ["f()", "pass"].map(|it| format!("class A:\n def test_a(self): {it}\n"));
-    let mut edited = change(&[("test_m.py", &old, &new)])
-        .test_edits(&HashSet::new())
-        .edited;
-    let all = ["test_m.A.test_a", "test_m.B.test_a", "test_n.test_a"].map(String::from);
-    edited.set_apart(all.iter());
-    for (test, has_changed) in [
-        ("test_m.py::A::test_a[1]", true),
-        ("app.test_m.B.test_a", false),
-        ("app/test_n.py::test_a[1]", false),
-        ("test_n.py::Heir::test_a", true),
-    ] {
-        assert_eq!(edited.holds(test), has_changed, "{test}");
-    }
+fn a_test_s_name_ends_at_its_parameters_and_not_at_a_bracket_in_its_path() {
+    assert_eq!(
+        dotted("[id]/test_m.py::A::test_a[b::c]"),
+        "id.test_m.A.test_a"
+    );
 }
 
 #[test]

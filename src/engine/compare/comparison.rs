@@ -19,9 +19,10 @@ use crate::model::{
 use crate::scope::{Diff, ScopedFile};
 use crate::settings::Settings;
 
-/// A costly mutant takes the room of so many others. They may always have one of so many parts.
-const COSTLY_MUTANT: usize = 10;
-const PARTS_OF_SAMPLE: usize = 4;
+/// A sample has one costly mutant for every ten places that the others leave free.
+const PLACES_FOR_COSTLY_MUTANT: usize = 10;
+/// For that, a quarter of its places always count as free.
+const FREE_PLACES_DIVISOR: usize = 4;
 
 /// Tells apart the mutants of one version by their place in the base.
 type Key = (Origin, Operator, usize);
@@ -215,7 +216,9 @@ impl<'a> Comparison<'a> {
             let key = counter.key(self.change.origin(mutant)?, mutant);
             let own = (mutant.path().to_owned(), mutant.change.span);
             let place = if self.result.only_adds { &own } else { &key.0 };
-            let rank = reach.rank(place, mutant).filter(|_| !is_in_score(mutant))?;
+            let rank = reach
+                .rank(place, mutant, self.selection())
+                .filter(|_| !is_in_score(mutant))?;
             ranks.insert(mutant.id.clone(), rank);
             keys.insert(mutant.id.clone(), key);
             Some(())
@@ -243,8 +246,8 @@ impl<'a> Comparison<'a> {
     /// Says whether only a part of the suite may have run, which confirms no survivor.
     fn test_with_changed_tests(&self, plan: &mut Plan, context: &Context) -> Result<bool> {
         plan.demands.only_tests = Some(self.changed_tests());
-        let can_narrow =
-            (plan.sample.iter()).all(|it| plan.packages[it.package].package.can_choose_tests());
+        let can_narrow = (plan.sample.iter())
+            .all(|it| plan.packages[it.package].package.can_filter_tests_by_name());
         let part = self.narrowing.changed.as_ref().filter(|_| can_narrow);
         let test = |context: &Context| {
             plan.sample.iter_mut().for_each(|it| it.verdict = None);
@@ -299,14 +302,16 @@ impl<'a> Comparison<'a> {
     }
 }
 
-/// Costly mutants fill the room that the others leave, or a part of the sample if they rank high.
+/// The `most` with the highest weights, but few costly ones.
 fn keep_best<T>(sample: &mut Vec<T>, most: usize, rank: impl Fn(&T) -> Rank) {
     sample.sort_by(|a, b| rank(b).weight.total_cmp(&rank(a).weight));
     let cheap = sample.iter().filter(|it| !rank(it).is_costly).count();
-    let room = most.saturating_sub(cheap).max(most / PARTS_OF_SAMPLE);
-    let mut left = room.div_ceil(COSTLY_MUTANT);
-    sample
-        .retain(|it| !rank(it).is_costly || left.checked_sub(1).inspect(|it| left = *it).is_some());
+    let free = most.saturating_sub(cheap).max(most / FREE_PLACES_DIVISOR);
+    let mut costly = 0;
+    sample.retain(|it| {
+        costly += usize::from(rank(it).is_costly);
+        !rank(it).is_costly || costly <= free.div_ceil(PLACES_FOR_COSTLY_MUTANT)
+    });
     sample.truncate(most);
 }
 

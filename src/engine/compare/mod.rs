@@ -9,6 +9,7 @@ mod comparison;
 mod narrowing;
 mod reach;
 mod retest;
+mod same_named;
 mod sources;
 
 use std::collections::{BTreeSet, HashSet};

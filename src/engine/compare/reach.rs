@@ -1,6 +1,7 @@
 //! Finds the functions that some tests run, with one baseline for each package.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::time::Duration;
 
 use super::narrowing::on_part;
 use crate::engine::change::{Origin, TestSelection, words};
@@ -16,8 +17,10 @@ use crate::settings::Settings;
 
 /// Added for code that the changed tests name. Other weights are shares, up to 1.
 const NAMED: f64 = 0.25;
-/// The weight of a constant that a removed line of a test names.
+/// Added for a constant that a removed line of a test names, and again if it holds the mutated value.
 const IN_REMOVED_LINE: f64 = 2.0;
+/// From this much CPU before the first test, an import for each mutant is costly.
+const SLOW_START: Duration = Duration::from_millis(1500);
 /// What a test counts that only may depend on a change, beside one that has changed.
 const DEPENDENT: f64 = 0.01;
 
@@ -30,6 +33,8 @@ pub struct Reach {
     mentions: HashMap<String, f64>,
     /// Any test may have changed, so any constant may be one that it reads.
     is_any: bool,
+    /// Whether code outside function bodies needs a build, or a slow start, for each mutant.
+    has_costly_constants: bool,
     /// Settings that compile the functions which the changed tests name and the build has left out.
     pub other_builds: BTreeMap<String, Settings>,
 }
@@ -45,7 +50,7 @@ struct Function {
 pub struct Rank {
     /// How likely the changed tests are to be all that detect the mutant.
     pub weight: f64,
-    /// Outside function bodies, a mutant needs an import or a build of its own.
+    /// Whether it takes many times as long as most.
     pub is_costly: bool,
 }
 
@@ -78,7 +83,7 @@ pub fn find(
     let (mut apart, mut by_build) = (Vec::new(), BTreeMap::<_, Reach>::new());
     for found in related {
         let measured = found.and_then(|(planned, probes)| {
-            let part = part.filter(|_| planned.package.can_choose_tests());
+            let part = part.filter(|_| planned.package.can_filter_tests_by_name());
             let reach = on_part(part, context, |it| Reach::of(planned, &probes, tests, it))?;
             Ok((planned.package.shared_build(), reach))
         });
@@ -116,6 +121,7 @@ impl Reach {
                 )
                 .collect(),
             is_any: tests.is_any,
+            has_costly_constants: planned.package.shared_build().is_some(),
             other_builds: BTreeMap::new(),
         };
         if !probes.is_empty() {
@@ -129,6 +135,7 @@ impl Reach {
         self.functions.extend(other.functions);
         self.other_builds.extend(other.other_builds);
         self.is_any |= other.is_any;
+        self.has_costly_constants |= other.has_costly_constants;
         (other.mentions.iter()).for_each(|(word, weight)| self.mention(word, *weight));
     }
 
@@ -144,9 +151,12 @@ impl Reach {
         let _services = Services::for_packages([package], context)?;
         let around = Surroundings::of(context);
         let added = measure::prepare(package, probes, context, &around).map(|suites| {
+            let runner = &suites[0].runner;
+            self.has_costly_constants |= runner.baseline().start_up.cpu >= SLOW_START;
+            self.has_costly_constants &= runner.capabilities().engine == EngineKind::Fast;
             for probe in probes {
                 self.add(probe, &suites, tests);
-                if let Coverage::NotCompiled(reason) = suites[0].runner.coverage(probe)
+                if let Coverage::NotCompiled(reason) = runner.coverage(probe)
                     && tests.words.contains(own_name(probe))
                 {
                     self.other_builds
@@ -258,7 +268,12 @@ impl Reach {
 
     /// Of a mutant at `place`, if the changed tests reach it. Code outside function bodies counts as
     /// reached if its name is mentioned.
-    pub fn rank(&self, (path, span): &Origin, mutant: &Mutant) -> Option<Rank> {
+    pub fn rank(
+        &self,
+        (path, span): &Origin,
+        mutant: &Mutant,
+        tests: &TestSelection,
+    ) -> Option<Rank> {
         let functions = self.functions.get(path)?;
         let earlier = &functions[..functions.partition_point(|it| it.body.start < span.end)];
         let replaces_body = mutant.checks_function() || mutant.change.operator == Operator::Body;
@@ -270,8 +285,18 @@ impl Reach {
             Some(function) => function.weight,
             None => (self.mentions.get(own_name(mutant)).copied()).or(self.is_any.then_some(0.0)),
         }?;
-        let is_costly = function.is_none();
-        Some(Rank { weight, is_costly })
+        // All entries of a table have its name.
+        let is_removed_value = function.is_none()
+            && words(mutant.original()).any(|it| tests.removed_words.contains(it));
+        Some(Rank {
+            weight: weight
+                + if is_removed_value {
+                    IN_REMOVED_LINE
+                } else {
+                    0.0
+                },
+            is_costly: function.is_none() && self.has_costly_constants,
+        })
     }
 
     /// Those that run the function which is at `place`.

@@ -69,18 +69,29 @@ pub fn tests(
 }
 
 fn functions_in(source: &Source, changed: Option<&LineSet>) -> Vec<TestFunction> {
-    let describe = |(name, item): (String, Item)| TestFunction {
-        words: parts_of_names(&item.region)
-            .chain(words(source.slice(item.span)))
-            .collect(),
-        weight: match changed {
-            Some(lines) if lines.touches(&source.lines_of(item.span)) => CHANGED_TEST,
-            Some(_) => CHANGED_FILE,
-            None => 1.0,
-        },
-        name,
+    let file = Path::new(&source.path).file_stem().unwrap_or_default();
+    let describe = |item: Item| {
+        let name = format!(
+            "{}.{}",
+            file.display(),
+            item.region.item_name().unwrap_or_default()
+        );
+        TestFunction {
+            words: parts_of_names(&item.region)
+                .chain(words(source.slice(item.span)))
+                .collect(),
+            weight: match changed {
+                Some(lines) if lines.touches(&source.lines_of(item.span)) => CHANGED_TEST,
+                Some(_) => CHANGED_FILE,
+                None => 1.0,
+            },
+            name,
+        }
     };
-    test_files::functions(source).map(describe).collect()
+    test_files::functions(source)
+        .into_iter()
+        .map(describe)
+        .collect()
 }
 
 fn words(text: &str) -> impl Iterator<Item = String> {

@@ -305,7 +305,7 @@ impl Package for MemberPackage {
         }
     }
 
-    fn can_choose_tests(&self) -> bool {
+    fn can_filter_tests_by_name(&self) -> bool {
         true
     }
 

@@ -55,7 +55,7 @@ pub struct Setup<'a> {
     pub skip: &'a [String],
     /// If not empty, so are the tests of all other files.
     pub only_files: Vec<PathBuf>,
-    /// Both as in `SuitePart`.
+    /// If not empty, the suite is the tests with one of these in their name, and one in `one_in`.
     pub only_names: &'a [String],
     pub one_in: Option<usize>,
     pub cwd_on_path: bool,

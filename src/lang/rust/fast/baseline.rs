@@ -7,7 +7,8 @@ use parking_lot::Mutex;
 
 use super::instrument::InstrumentedFile;
 use super::launcher::{ProgramRun, TestLauncher, TestStart};
-use super::programs::{Kind, is_in_part};
+use super::narrowing::is_in_part;
+use super::programs::Kind;
 use super::shared_memory::RunConfig;
 use super::{IfFit, own_builds};
 use crate::lang::rust::build::BuildRoot;

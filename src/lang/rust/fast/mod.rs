@@ -8,6 +8,7 @@ mod edited;
 mod explain;
 mod instrument;
 mod launcher;
+mod narrowing;
 mod observation;
 mod observer;
 mod observers;

@@ -12,7 +12,6 @@ use crate::lang::rust::output::{
     NEXTEST_SHOWS_SKIPS, failure_heading, result_line, skipped_by_nextest,
 };
 use crate::model::{Event, IoContext, SkippedTest};
-use crate::runner::SuitePart;
 use crate::sandbox::Launch;
 
 const MARK: &str = "fang-captured ";
@@ -177,26 +176,6 @@ fn program(record: &[u8], args: &[u8], id: &str, transcript: &mut Transcript) ->
         filters: Vec::new(),
         group,
     })
-}
-
-/// Leaves a program whole if it may have filters of the user's, which further ones would widen.
-pub fn narrow(programs: &mut Vec<Program>, part: &SuitePart) {
-    let mut positions = 0..;
-    programs.retain(|it| {
-        let position = positions.next().unwrap_or_default();
-        it.kind != Kind::OneTest || is_in_part(position, &it.name, part)
-    });
-    for program in programs.iter_mut().filter(|it| it.kind == Kind::Target) {
-        if (program.args.iter()).all(|it| it.as_bytes().starts_with(b"-")) {
-            program.filters.clone_from(&part.names);
-        }
-    }
-}
-
-/// As the harness filters: by any piece of the name.
-pub fn is_in_part(position: usize, test: &str, part: &SuitePart) -> bool {
-    part.one_in.is_some_and(|it| position.is_multiple_of(it))
-        || part.names.iter().any(|it| test.contains(it))
 }
 
 /// What rustdoc printed while the runner failed every doctest.

@@ -10,7 +10,7 @@ use super::instrument::{Chosen, InstrumentedFile, Placed, instrument};
 use super::launcher::TestLauncher;
 use super::routes::{NoSwitch, own_builds};
 use super::shared_memory::{RunConfig, SharedMemory, Size};
-use super::{IfFit, Switch, build_groups, programs};
+use super::{IfFit, Switch, build_groups, narrowing, programs};
 use crate::lang::rust::build::{BuildDir, BuildRoot, Built, CfgLog, PlacedMutant};
 use crate::lang::rust::discover::Selection;
 use crate::lang::rust::mutate::{Flow, Guard, Mark};
@@ -151,9 +151,9 @@ impl SchemataBuild {
                 .iter()
                 .any(|&at| workspace.members[at].name == it.package)
         });
-        context
-            .part
-            .inspect(|it| programs::narrow(&mut programs, it));
+        if let Some(part) = context.part {
+            narrowing::narrow(&mut programs, &workspace.members, part);
+        }
         begin(Phase::Baseline);
         let left_out = builder.log.left_out(build_root, subjects);
         let mut launcher =

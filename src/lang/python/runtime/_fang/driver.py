@@ -225,7 +225,7 @@ class Driver:
         self._is_collected = True
         by_name = self._by_name = {}
         found = list(tests)
-        in_part = selection.with_a_word(found, self.setup["only_names"], self.setup["one_in"])
+        in_part = selection.containing(found, self.setup["only_names"], self.setup["one_in"])
         named = [(self.name(it), test) for it, test in in_part if not self.is_skipped(it)]
         for name, test in named:
             by_name.setdefault(name, []).append(test)

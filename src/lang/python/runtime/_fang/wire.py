@@ -22,7 +22,7 @@ class Setup(TypedDict):
     skip: list[str]
     # If not empty, the only files whose tests belong to the suite.
     only_files: list[str]
-    # If not empty, the suite is the tests with such a word in their name, and one in so many.
+    # If not empty, the suite is the tests with one of these in their name, and one in `one_in`.
     only_names: list[str]
     one_in: int | None
     cwd_on_path: bool
