@@ -47,6 +47,14 @@ impl Choice {
         Ok((Self { regions, among }, scope))
     }
 
+    /// As `Update::narrowed`.
+    pub fn narrowed(&self, settings: &Settings) -> Result<Option<Settings>> {
+        match &self.among {
+            Among::LastRun { update, .. } => update.narrowed(settings),
+            Among::Scope | Among::Ids(_) => Ok(None),
+        }
+    }
+
     /// The exemptions that the run's diff brings. A retest looks anew, since an ignore comment may be all
     /// that has been added since the last run.
     pub fn exemptions(

@@ -50,6 +50,8 @@ fn own_report(
     emit: Emit,
 ) -> Result<(Report, Vec<Report>)> {
     let (choice, mut scope) = Choice::of(settings, stop)?;
+    let narrowed = choice.narrowed(settings)?;
+    let settings = narrowed.as_ref().unwrap_or(settings);
     // Planning is never cut short by the budget, or there would be nothing to report.
     let context = Context::new(settings, scope.root.clone(), stop.clone(), emit);
     let exemptions = choice.exemptions(&scope, settings, stop)?;

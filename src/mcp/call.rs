@@ -46,10 +46,8 @@ impl Call<'_> {
             let test = argument("tests", test, settings::text)?;
             let (path, id) = test.split_at(test.find("::").unwrap_or(test.len()));
             let path = self.path(path)?;
-            // A runner reads these as an option, and as a file of options.
-            let is_plain = !path.split('/').any(|name| name.starts_with(['-', '@']));
-            let exists = self.project.folders.project.join(&path).exists();
-            argument("tests", &test, |_| match (is_plain && exists, &*path) {
+            let is_plain = settings::is_plain_test_path(&self.project.folders.project, &path);
+            argument("tests", &test, |_| match (is_plain, &*path) {
                 (true, "") => Ok(format!(".{id}")),
                 (true, _) => Ok(format!("{path}{id}")),
                 (false, _) => Err("expected a test file or folder of the project".to_owned()),

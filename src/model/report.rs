@@ -143,6 +143,17 @@ impl Report {
         Some(Problem::new(cause, next_step))
     }
 
+    /// A test outside `only_tests` may yet kill them.
+    pub fn doubt_narrowed_survivors(&mut self) {
+        let mutants = self
+            .mutants
+            .iter_mut()
+            .filter(|_| !self.only_tests.is_empty());
+        for survivor in mutants.filter(|it| it.status.is_undetected()) {
+            survivor.confirmed = false;
+        }
+    }
+
     /// Joins those of a report that becomes a part of this one.
     pub fn add_caveats_of(&mut self, part: &Self) {
         self.staged |= part.staged;

@@ -10,7 +10,7 @@ use std::time::Duration;
 use serde::{Serialize, Serializer};
 
 use super::nested::Overrides;
-use crate::model::{Filter, GateRules, LineSet, Operator, Region};
+use crate::model::{Error, Filter, GateRules, LineSet, Operator, Region, Result};
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
@@ -218,7 +218,33 @@ pub struct DiskSettings {
     pub allow_write: Vec<PathBuf>,
 }
 
+/// Whether `path` names a file or folder of the project, and can go on a runner's command line.
+pub fn is_plain_test_path(project: &Path, path: &str) -> bool {
+    // A runner reads these as an option, and as a file of options.
+    let is_odd = |name: &str| name == ".." || name.starts_with(['-', '@']);
+    !path.starts_with('/') && !path.split('/').any(is_odd) && project.join(path).exists()
+}
+
 impl Settings {
+    /// As if `--tests` had named these, which a kept report gives relative to the project.
+    pub fn with_tests(&self, tests: &[String]) -> Result<Self> {
+        let is_plain =
+            |test: &str| is_plain_test_path(&self.project, test.split("::").next().unwrap_or(test));
+        if let Some(test) = tests.iter().find(|it| !is_plain(it)) {
+            return Err(Error::new(
+                format!(
+                    "the last run was narrowed to {test:?}, which is no test file or folder of the project"
+                ),
+                "Measure again; a retest is not enough.",
+            ));
+        }
+        let mut settings = self.clone();
+        settings.testing.tests = tests.to_vec();
+        settings.overrides.flags.runner.tests = tests.to_vec();
+        (settings.testing.working_dir).get_or_insert_with(|| self.project.clone());
+        Ok(settings)
+    }
+
     /// All that only one language understands, for digests.
     pub fn of_languages(&self) -> &(impl Serialize + std::fmt::Debug) {
         &self.cargo
@@ -247,13 +273,13 @@ pub struct CacheSettings {
 }
 
 /// serde's own form of a path fails unless it is UTF-8.
-fn lossy_path<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+fn lossy_path<S: Serializer>(path: &Path, serializer: S) -> std::result::Result<S::Ok, S::Error> {
     serializer.collect_str(&path.display())
 }
 
 fn lossy_paths<'a, S: Serializer>(
     paths: impl IntoIterator<Item = &'a PathBuf>,
     serializer: S,
-) -> Result<S::Ok, S::Error> {
+) -> std::result::Result<S::Ok, S::Error> {
     serializer.collect_seq(paths.into_iter().map(|it| it.to_string_lossy()))
 }

@@ -96,6 +96,10 @@ fn keep(project: &Path, folder: &Locked, report: &mut Report) -> io::Result<()> 
     let number = number.saturating_add(1);
     runs.push(score::history::entry(report, number, &runs));
     report.history = score::history::standing(&runs);
+    if let Some(standing) = (report.history.as_mut()).filter(|_| !report.only_tests.is_empty()) {
+        standing.advice.stop = false;
+        standing.advice.reason += ", but only some tests have run; check again without `tests`";
+    }
     let bytes = serde_json::to_vec(report)?;
     folder.write(last_run::RUN, &bytes)?;
     fs::create_dir_all(folder::locate(project, REPORTS))?;

@@ -105,6 +105,21 @@ fn mutants_follow_their_code_and_changed_code_is_tested_anew() {
 }
 
 #[test]
+fn a_retest_counts_the_lines_of_the_change_as_they_are_now() {
+    let project = Project::small();
+    project.replace("app.py", "age >= 18", "False");
+    project.commit();
+    project.write("app.py", APP);
+    project.report("run --diff HEAD");
+    let body = "least = 9 + 9\n\n    return age >= least";
+    project.replace("app.py", "return age >= 18", body);
+    let lines = |line| project.report(line).0["change"]["lines"].clone();
+    let updated = lines("run --survivors");
+    assert_eq!(updated["measured"], 2);
+    assert_eq!(updated, lines("run --diff HEAD"));
+}
+
+#[test]
 fn a_retest_that_runs_out_of_time_keeps_the_earlier_verdicts() {
     let (project, first, _) = measured();
     project.add_test("test_slow", "import time; time.sleep(300)");

@@ -3,7 +3,8 @@
 use std::ops::RangeInclusive;
 
 use super::{Change, ChangedFile, State, Version};
-use crate::model::{LineSet, Span};
+use crate::lang;
+use crate::model::{LineSet, Source, Span, SyntaxTree};
 
 /// Of a whole file.
 pub struct FileLines {
@@ -13,6 +14,18 @@ pub struct FileLines {
     pub tests: LineSet,
 }
 
+impl FileLines {
+    /// Of a source without an earlier version. `None` unless it parses.
+    pub fn all_changed(source: &Source) -> Option<Self> {
+        let tree = lang::of(&source.path)?.syntax_tree(source)?;
+        Some(Self {
+            tests: test_lines(source, &tree),
+            changed: tree.code_lines.clone(),
+            code: tree.code_lines,
+        })
+    }
+}
+
 impl Change {
     /// `None` unless the file is a source that parses.
     pub fn lines(&self, path: &str) -> Option<FileLines> {
@@ -20,7 +33,7 @@ impl Change {
         Some(FileLines {
             code: new.tree.code_lines.clone(),
             changed: changed_lines(file, new).into_iter().collect(),
-            tests: test_lines(new),
+            tests: test_lines(&new.source, &new.tree),
         })
     }
 
@@ -32,7 +45,7 @@ impl Change {
     }
 }
 
-fn test_lines(Version { source, tree, .. }: &Version) -> LineSet {
+fn test_lines(source: &Source, tree: &SyntaxTree) -> LineSet {
     let tests = tree
         .nodes
         .iter()

@@ -20,6 +20,7 @@ use crate::lang::{self, Context, Language, TestFiles};
 use crate::model::{LineSet, Mutant, NodeKind, Result, Source, Span, SyntaxTree, separates_words};
 use crate::scope::{self, Scope};
 pub use fixtures::is_fixture;
+pub use lines::FileLines;
 pub use test_edits::{TestEdits, TestSelection, dotted, names_in};
 
 pub struct Change {

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::Plan;
-use crate::engine::change::Change;
+use crate::engine::change::{Change, FileLines};
 use crate::lang::{Context, text_of};
-use crate::model::{LineKind, LineSet, Mutant, Operator, SkipKind, Stretch};
+use crate::model::{LineKind, LineSet, Mutant, Operator, SkipKind, Source, Stretch};
 use crate::scope::Scope;
 use crate::tools;
 
@@ -38,64 +38,93 @@ pub fn stretches(change: &Change, scope: &Scope, plan: &Plan, context: &Context)
     let mut stretches = Vec::new();
     for (path, lines) in BTreeMap::from_iter(files.chain(excluded)) {
         let parsed = change.lines(path);
-        let code = parsed
-            .as_ref()
-            .map_or_else(|| filled_lines(path, context), |it| it.code.clone());
-        let rest = lines.intersection(&code);
-        let mut rest = BTreeSet::from_iter(rest.ranges().iter().cloned().flatten());
-        let mut take = |lines: &LineSet, kind, mutants: &[&Mutant]| {
-            let ids = |of_function| {
-                let own = mutants
-                    .iter()
-                    .filter(move |it| it.checks_function() == of_function);
-                own.map(|it| it.id.clone())
-            };
-            let mut own = Vec::new();
-            for range in lines.ranges() {
-                own.extend(rest.extract_if(range.clone(), |_| true).map(|it| it..=it));
-            }
-            let own = LineSet::from_iter(own);
-            if !own.is_empty() {
-                stretches.push(Stretch {
-                    path: path.clone(),
-                    lines: own.pairs(),
-                    kind,
-                    mutants: ids(false).collect(),
-                    function: ids(true).next(),
-                });
-            }
-        };
-        if let Some(&kind) = left_alone.get(path.as_str()) {
-            take(&LineSet::all(), kind, &[]);
-        }
-        if let Some(parsed) = parsed {
-            let mutants = mutants.remove(path.as_str()).unwrap_or_default();
-            let starts = mutants.iter().filter(|it| !replaces_body(it));
-            let starts = starts.map(|it| *it.lines().start()).map(|it| it..=it);
-            let changed = parsed
-                .changed
-                .ranges()
-                .iter()
-                .cloned()
-                .chain(starts)
-                .collect();
-            if !context.settings.mutation.mutate_tests {
-                take(&parsed.tests, LineKind::Tests, &[]);
-            }
-            if !context.settings.scope.by_lines {
-                take(&code.without(&changed), LineKind::MovedOrReformatted, &[]);
-            }
-            let filtered = plan.filtered.get(path).cloned().unwrap_or_default();
-            for (mut lines, mutants) in by_statement(&mutants) {
-                if mutants.iter().all(|it| it.checks_function()) {
-                    lines = lines.without(&filtered.intersection(&lines));
-                }
-                take(&lines, LineKind::NotRun, &mutants);
-            }
-            take(&filtered, LineKind::Exempted, &[]);
-        }
-        take(&LineSet::all(), LineKind::NotMeasurable, &[]);
+        let mutants = mutants.remove(path.as_str()).unwrap_or_default();
+        let left_alone = left_alone.get(path.as_str()).copied();
+        stretches.extend(of_file(
+            path, lines, parsed, left_alone, &mutants, plan, context,
+        ));
     }
+    stretches
+}
+
+/// For `lines` of a source that has been edited since its diff was read.
+pub fn of_edit(
+    source: &Source,
+    lines: &LineSet,
+    mutants: &[&Mutant],
+    plan: &Plan,
+    context: &Context,
+) -> Vec<Stretch> {
+    let parsed = FileLines::all_changed(source);
+    of_file(&source.path, lines, parsed, None, mutants, plan, context)
+}
+
+fn of_file(
+    path: &str,
+    lines: &LineSet,
+    parsed: Option<FileLines>,
+    left_alone: Option<LineKind>,
+    mutants: &[&Mutant],
+    plan: &Plan,
+    context: &Context,
+) -> Vec<Stretch> {
+    let mut stretches = Vec::new();
+    let code = parsed
+        .as_ref()
+        .map_or_else(|| filled_lines(path, context), |it| it.code.clone());
+    let rest = lines.intersection(&code);
+    let mut rest = BTreeSet::from_iter(rest.ranges().iter().cloned().flatten());
+    let mut take = |lines: &LineSet, kind, mutants: &[&Mutant]| {
+        let ids = |of_function| {
+            let own = mutants
+                .iter()
+                .filter(move |it| it.checks_function() == of_function);
+            own.map(|it| it.id.clone())
+        };
+        let mut own = Vec::new();
+        for range in lines.ranges() {
+            own.extend(rest.extract_if(range.clone(), |_| true).map(|it| it..=it));
+        }
+        let own = LineSet::from_iter(own);
+        if !own.is_empty() {
+            stretches.push(Stretch {
+                path: path.to_owned(),
+                lines: own.pairs(),
+                kind,
+                mutants: ids(false).collect(),
+                function: ids(true).next(),
+            });
+        }
+    };
+    if let Some(kind) = left_alone {
+        take(&LineSet::all(), kind, &[]);
+    }
+    if let Some(parsed) = parsed {
+        let starts = mutants.iter().filter(|it| !replaces_body(it));
+        let starts = starts.map(|it| *it.lines().start()).map(|it| it..=it);
+        let changed = parsed
+            .changed
+            .ranges()
+            .iter()
+            .cloned()
+            .chain(starts)
+            .collect();
+        if !context.settings.mutation.mutate_tests {
+            take(&parsed.tests, LineKind::Tests, &[]);
+        }
+        if !context.settings.scope.by_lines {
+            take(&code.without(&changed), LineKind::MovedOrReformatted, &[]);
+        }
+        let filtered = plan.filtered.get(path).cloned().unwrap_or_default();
+        for (mut lines, mutants) in by_statement(mutants) {
+            if mutants.iter().all(|it| it.checks_function()) {
+                lines = lines.without(&filtered.intersection(&lines));
+            }
+            take(&lines, LineKind::NotRun, &mutants);
+        }
+        take(&filtered, LineKind::Exempted, &[]);
+    }
+    take(&LineSet::all(), LineKind::NotMeasurable, &[]);
     stretches
 }
 

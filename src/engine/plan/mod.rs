@@ -1,6 +1,6 @@
 //! From a scope to the mutants that will run.
 
-mod account;
+pub mod account;
 pub mod exempt;
 mod find;
 pub mod nested;

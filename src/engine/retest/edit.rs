@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use crate::engine::plan::{Plan, account};
 use crate::engine::regions;
+use crate::lang::Context;
 use crate::model::{
     ChangeReport, Encoding, FileReport, LineSet, Mutant, MutantId, MutantReport, Operator, Region,
-    Result, Source,
+    Report, Result, Source, Stretch,
 };
 use crate::sandbox::Stop;
 use crate::scope;
@@ -23,6 +25,9 @@ pub struct EditedFile {
     pub added: usize,
     /// The regions of its functions, as they are now.
     pub functions: HashSet<String>,
+    /// The lines of which the last run's account of its diff is out of date, and what replaces it.
+    renewed_lines: LineSet,
+    stretches: Vec<Stretch>,
 }
 
 impl EditedFile {
@@ -45,6 +50,40 @@ impl EditedFile {
         }))
     }
 
+    /// Sorts the changed lines, and those of statements that have lost a mutant, as a diff's are.
+    pub fn account(&mut self, file: &FileReport, last: &Report, plan: &Plan, context: &Context) {
+        let (Some(change), Some(text)) = (&last.change, &self.text) else {
+            return;
+        };
+        let own = last.mutants.iter().filter(|it| it.path == file.path);
+        let lost = own
+            .map(|it| &it.id)
+            .filter(|it| !self.moved.contains_key(it));
+        let lost = HashSet::<_>::from_iter(lost);
+        let has_lost = |it: &&Stretch| {
+            it.mutants
+                .iter()
+                .chain(&it.function)
+                .any(|it| lost.contains(it))
+        };
+        let stale = change.stretches.iter().filter(has_lost);
+        let stale = Vec::from_iter(stale.flat_map(|it| it.lines.iter().copied()));
+        let stale = scope::carry(
+            &LineSet::from_pairs(&stale),
+            &scope::hunks_between(&file.source, text),
+        );
+        let lines = LineSet::from_pairs(&[stale.pairs(), self.changed_lines.pairs()].concat());
+        let added = plan
+            .mutants()
+            .filter(|it| it.path() == file.path && !self.moved.contains_key(&it.id));
+        let mut mutants = Vec::from_iter(added.chain(self.moved.values()));
+        mutants.sort_by_key(|it| (it.change.span, &it.id));
+        if let Some(source) = Source::decode(&file.path, text.as_bytes(), Encoding::Utf8) {
+            self.stretches = account::of_edit(&source, &lines, &mutants, plan, context);
+            self.renewed_lines = lines;
+        }
+    }
+
     /// Gives `file` the new text, and moves what `change` says of its lines to where they are now.
     pub fn update(&self, file: &mut FileReport, change: Option<&mut ChangeReport>) {
         let old = std::mem::replace(&mut file.source, self.text.clone().unwrap_or_default());
@@ -54,8 +93,13 @@ impl EditedFile {
         let carry_line = |line| carry(&[[line, line]]).first().map(|it| it[0]);
         let is_own = |path: &String| *path == file.path;
         for stretch in change.stretches.iter_mut().filter(|it| is_own(&it.path)) {
-            stretch.lines = carry(&stretch.lines);
+            stretch.lines = LineSet::from_pairs(&carry(&stretch.lines))
+                .without(&self.renewed_lines)
+                .pairs();
         }
+        change.stretches.retain(|it| !it.lines.is_empty());
+        change.stretches.extend(self.stretches.iter().cloned());
+        change.stretches.sort_by(|a, b| a.path.cmp(&b.path));
         for function in change.functions.iter_mut().filter(|it| is_own(&it.path)) {
             function.line = carry_line(function.line).unwrap_or(function.line);
         }

@@ -75,6 +75,13 @@ impl Update {
         settings
     }
 
+    /// The settings with the last run's choice of tests, if it had one and the user gives none.
+    pub fn narrowed(&self, settings: &Settings) -> Result<Option<Settings>> {
+        let tests = &self.last.only_tests;
+        let applies = !tests.is_empty() && settings.overrides.flags.runner.tests.is_empty();
+        applies.then(|| settings.with_tests(tests)).transpose()
+    }
+
     /// `scope` and `is_held` narrow the wanted mutants.
     pub fn plan(
         &mut self,
@@ -128,6 +135,11 @@ impl Update {
                     && is_held(mutant))
         })?;
         self.check_edited_files_were_read(&plan)?;
+        for file in &self.last.files {
+            if let Some(edit) = self.edited.get_mut(&file.path) {
+                edit.account(file, &self.last, &plan, context);
+            }
+        }
         plan.skipped.clear();
         self.note_differences(&plan, missing.len(), context);
         Ok(plan)
@@ -151,6 +163,13 @@ impl Update {
     }
 
     fn note_differences(&self, plan: &Plan, missing: usize, context: &Context) {
+        if let Some(caveat) = self
+            .last
+            .caveat()
+            .filter(|_| !self.last.only_tests.is_empty())
+        {
+            context.notice(caveat.as_notice());
+        }
         if missing > 0 {
             context.notice(format!(
                 "These options do not give {missing} of the mutants, so their verdicts stay. \
@@ -285,6 +304,7 @@ impl Update {
                 edit.recount(file, &whole.mutants);
             }
         }
+        whole.doubt_narrowed_survivors();
         score::retally(&mut whole);
         let reason = || "no mutant of the last run is left to score".to_owned();
         whole.reason = (whole.score.is_none()).then(|| last.reason.unwrap_or_else(reason));

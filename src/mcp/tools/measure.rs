@@ -176,7 +176,6 @@ pub fn retest(call: &Call, arguments: Retest) -> Result<Retested> {
         options.scope.mutant.push(mutant.id.0.clone());
     }
     options.scope.survivors = arguments.ids.is_empty();
-    options.runner.tests = call.tests(&last.only_tests)?;
     let report = run(call, options, Base::None, arguments.budget)?;
     let killed = report.now_detected().map(|mutant| Kill {
         id: mutant.id.clone(),

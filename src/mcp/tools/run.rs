@@ -114,10 +114,6 @@ fn keep(project: &Path, report: &mut Report, with_html: bool) -> Result<Option<S
         )));
     }
     store::keep_run(project, report)?;
-    if let Some(standing) = (report.history.as_mut()).filter(|_| !report.only_tests.is_empty()) {
-        standing.advice.stop = false;
-        standing.advice.reason += ", but only some tests have run; check again without `tests`";
-    }
     if with_html {
         store::keep_html(project, &report::render(Format::Html, report)?)?;
     }
@@ -127,13 +123,8 @@ fn keep(project: &Path, report: &mut Report, with_html: bool) -> Result<Option<S
 /// The cache needs no mark, since the choice of tests is part of its keys.
 fn mark_narrowed(report: &mut Report, only_tests: Vec<String>) {
     report.only_tests = only_tests;
-    if report.retest.is_none() {
-        report.scope += ", against only some tests";
-    }
-    let survivors = report.mutants.iter_mut();
-    for survivor in survivors.filter(|it| it.status.is_undetected()) {
-        survivor.confirmed = false;
-    }
+    report.scope += ", against only some tests";
+    report.doubt_narrowed_survivors();
     let notice = report.caveat().map(|it| it.as_notice());
     report.notices.splice(..0, notice);
     score::tally(report);

@@ -1,6 +1,7 @@
 """On a branch whose commit changes both functions of the small project."""
 
 import asyncio
+import json
 import os
 import subprocess
 from pathlib import Path
@@ -42,6 +43,9 @@ async def narrowed(client):
     for command in [["report"], ["run", "--survivors"], ["import", ".fang/last-run.json"]]:
         gated = fang(*command, "--min-score", "0")
         assert gated.returncode == 2 and "narrowed" in gated.stdout + gated.stderr, gated
+    by_hand = json.loads(fang("run", "--survivors", "--json").stdout)
+    assert (by_hand["counts"], by_hand["only_tests"]) == (few["counts"], DOUBLE)
+    assert not any(it["confirmed"] for it in by_hand["mutants"] if it["status"] == "survived")
 
 
 async def whole(client):
