@@ -61,6 +61,8 @@ pub struct Failure {
     pub selection: Option<Vec<usize>>,
     /// As `RunRequest::rechecks` asks, the test then passed without the mutant and failed with it.
     pub is_rechecked: bool,
+    /// It occurred without the test framework's hooks, as `RunRequest::is_screening` allows.
+    pub is_screened: bool,
 }
 
 impl From<FailureKind> for Failure {
@@ -70,6 +72,7 @@ impl From<FailureKind> for Failure {
             tests: Vec::new(),
             selection: None,
             is_rechecked: false,
+            is_screened: false,
         }
     }
 }

@@ -96,7 +96,7 @@ fn a_flake_in_the_baseline_is_named_and_left_out() {
         "--jobs 1 --engine plain",
         "--jobs 1 --test-command 'pytest tests.py'",
     ] {
-        let project = with_flake("[1, 6, 7, 8, 9]");
+        let project = with_flake("[1, 7, 8, 9, 10]");
         let run = project.fang(&format!("run --all --json {flags}")).exits(0);
         assert_eq!(survivors(&run.says("test_a_flake is flaky").report()), 2);
     }

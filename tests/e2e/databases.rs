@@ -98,6 +98,7 @@ fn postgres_is_cloned_for_each_worker_and_the_developers_databases_stay() {
         check(runner, Some(&port));
         assert_eq!(databases(), before);
     }
+    crate::reused_processes::check_django(|it| _ = it.env("PGPORT", &port));
     // Neither of these has fang's runner in it: a shell command, and the run that explains a red suite.
     let project = Project::copy_of("tests/fixtures/databases");
     project.write(".fang.json", r#"{"region": "shelf/models.py:8"}"#);

@@ -275,6 +275,70 @@ fn a_suite_that_is_red_in_its_order_is_an_error_though_an_edit_ends_the_leak() {
 }
 
 #[test]
+fn a_suite_that_is_red_in_its_order_is_an_error_though_an_edit_hides_the_leak() {
+    let front = "from app import is_adult as admits\nseen = []\n";
+    let project = project(
+        APP,
+        front,
+        "assert front.admits(40) and not any(front.seen)",
+    );
+    project.replace("test_app.py", "import app\n", "import app\nimport front\n");
+    let leak = "        front.seen.append(app.is_adult(18))\n        self.assertTrue";
+    project.replace("test_app.py", "        self.assertTrue", leak);
+    let run = fang(&project, "python -m unittest", &format!("{OPERATORS} -j1"));
+    run.exits(2).says("FAIL: test_later");
+}
+
+#[test]
+fn a_test_that_always_fails_takes_two_runs_of_the_suite() {
+    let project = project(APP, "", "assert False");
+    // The plain engine starts with the whole suite, as a large run does.
+    for flags in [OPERATORS, "--engine plain"] {
+        let run = fang(
+            &project,
+            "python site/manage.py test",
+            &format!("{flags} -j1"),
+        );
+        run.exits(2).says("FAIL: test_later");
+        assert_eq!(fs::read(project.home.join("cache-runs")).unwrap().len(), 2);
+    }
+}
+
+/// With `LAST = 2` there is a further test, whose failure `SLACK = 1` would hide.
+const GENERATED: &str = "\
+import app
+
+
+def check(n):
+    def test():
+        assert n <= 1 + app.SLACK
+    return test
+
+
+for n in range(app.LAST + 1):
+    globals()[f'test_last_slack_{n}'] = check(n)
+
+
+def test_last_and_slack():
+    assert app.LAST > 0 and app.SLACK >= 0
+";
+
+#[test]
+fn a_test_function_that_an_edit_adds_is_not_masked_by_its_neighbour() {
+    let project = project("LAST = 1\nSLACK = 0\n", "", "pass");
+    project.write("test_app.py", GENERATED);
+    let status = || {
+        let (report, _) = run(&project, "pytest", "--no-cache --operators constant -j1");
+        report.status("LAST = 2").to_owned()
+    };
+    assert_eq!(status(), "killed");
+    // With so few tests, the baseline comes first.
+    let slow = "import time\ndef test_slow(): time.sleep(0.1)\n";
+    project.write("test_others.py", slow);
+    assert_eq!(status(), "killed");
+}
+
+#[test]
 fn a_likely_test_that_needs_an_unlikely_one_is_put_off() {
     let project = project(APP, "", "pass");
     let first = "import front\nfrom unittest import TestCase\n\

@@ -44,6 +44,7 @@ mod python_setups;
 mod python_verdicts;
 mod regions;
 mod retests;
+mod reused_processes;
 mod rust_builds;
 mod rust_commands;
 mod rust_controls;

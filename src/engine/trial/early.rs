@@ -135,9 +135,9 @@ impl<'a> Judge<'a> {
     ) -> Result<EarlyResult> {
         let (mutant, all) = (pending.mutant, &self.runner.baseline().tests);
         let tests = match self.coverage(mutant) {
-            Coverage::Tests(tests) if !tests.is_empty() => tests,
-            Coverage::AtImport(users) if users.are_all_known => users.tests.to_vec(),
-            Coverage::AtImport(_) => (0..all.len()).collect(),
+            Coverage::Tests(tests) if !tests.is_empty() => tests.into(),
+            Coverage::AtImport(users) if users.are_all_known => users.tests,
+            Coverage::AtImport(_) => self.all_tests.clone(),
             _ => return Ok(EarlyResult::default()),
         };
         let tests = self.order.likeliest_first(&tests, mutant, killers);
@@ -169,6 +169,8 @@ impl<'a> Judge<'a> {
             return vec![Vec::new()];
         }
         let (mut shared, mut singles) = (Groups::default(), Vec::new());
+        // A run with an edit that any test may depend on cannot be the baseline.
+        let mut far_reaching = Groups::default();
         for (position, it) in pending.iter().enumerate() {
             let may_group = self.around.confirms && !it.mutant.checks_function();
             if !may_group || !results[&it.mutant.id].has_survived {
@@ -176,7 +178,12 @@ impl<'a> Judge<'a> {
             }
             let member = self.member(position, it, CONFIRMED);
             match self.coverage(it.mutant) {
-                Coverage::AtImport(users) if !users.are_all_known => singles.push(vec![member]),
+                Coverage::AtImport(users) if !users.are_all_known => {
+                    match self.tests_before_group(&users) {
+                        Some(_) => far_reaching.add(member),
+                        None => singles.push(vec![member]),
+                    }
+                }
                 _ => shared.add(member),
             }
         }
@@ -186,15 +193,15 @@ impl<'a> Judge<'a> {
         } else {
             capabilities.workers
         };
-        let mut groups = shared.finish();
+        let (mut groups, others) = (shared.finish(), [far_reaching.finish(), singles].concat());
         // An edit of long-lived state may undo the very leak that makes the unmutated suite red.
         let changes_state = |it: &Vec<Member>| it.iter().any(|it| it.effects != Effects::NONE);
         groups.sort_by_key(changes_state);
         // An unmutated run is the better baseline, so it has a slot unless that would cost a round.
-        if groups.first().is_none_or(changes_state) || (groups.len() + singles.len()) % slots != 0 {
+        if groups.first().is_none_or(changes_state) || (groups.len() + others.len()) % slots != 0 {
             groups.insert(0, Vec::new());
         }
-        groups.extend(singles);
+        groups.extend(others);
         // Spare workers run the suite too, to show that they do not collide.
         groups.resize_with(slots, Vec::new);
         groups

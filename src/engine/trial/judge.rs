@@ -1,6 +1,7 @@
 //! The judge of one suite: its runner, and all that has been learnt of its tests. Every run goes through here.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -26,6 +27,9 @@ pub struct Judge<'a> {
     pub(super) early: HashMap<MutantId, EarlyResult>,
     /// Of all tests in the baseline, without the start-up.
     pub(super) time_of_tests: Duration,
+    pub(super) all_tests: Arc<[usize]>,
+    /// As `screening_time`.
+    pub(super) screening_time_of_all: Duration,
     /// Whether a control of an activation and a selection has ever passed.
     pub(super) has_passed: Mutex<HashMap<ControlKey, bool>>,
 }
@@ -60,7 +64,10 @@ pub struct RunOptions {
 impl<'a> Judge<'a> {
     pub fn new(runner: Box<dyn TestRunner + 'a>, around: &'a Surroundings<'a>) -> Self {
         let baseline = runner.baseline();
+        let all_tests = Arc::<[_]>::from_iter(0..baseline.tests.len());
         let suite = Self {
+            screening_time_of_all: all_tests.iter().map(|&it| runner.screening_time(it)).sum(),
+            all_tests,
             order: TestOrder::of(baseline),
             reuse: ReuseRecord::default(),
             early: HashMap::new(),

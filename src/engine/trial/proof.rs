@@ -182,11 +182,7 @@ impl Judge<'_> {
     ) -> Result<Conclusion> {
         let (test, mut extra_rounds) = (last.failure.test(), 0);
         // A runaway is not repeated, so it must have occurred under the test framework's hooks.
-        let is_screened = |it| self.screening_time(it) < self.usual_cost(Some(it)).wall;
-        if last.failure.kind == FailureKind::Runaway
-            && !has_run_alone
-            && alone.tests.is_some_and(is_screened)
-        {
+        if last.failure.is_screened {
             last = match self.run_mutant(thread, alone, last.options)? {
                 Ok(suspicion) => suspicion,
                 Err(conclusion) => return Ok(conclusion),

@@ -2,6 +2,7 @@
 //!
 //! There a test kills if it fails, passes without the mutant while executing what it did in the
 //! baseline, and fails again. Anything else is no verdict, and the mutant gets a process of its own.
+//! The runner sees to it that one of the two failures owes nothing to what other runs have left.
 
 use super::judge::{Experiment, Judge, RunOptions};
 use super::results::Detection;

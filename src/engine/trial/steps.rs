@@ -1,5 +1,6 @@
 //! Takes one mutant from the cheapest activation and the fewest tests to a verdict.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::judge::{Experiment, Judge, RunOptions};
@@ -80,7 +81,7 @@ impl Judge<'_> {
             Coverage::Tests(tests) if tests.is_empty() => {
                 return Ok(Judgement::Final(Verdict::Unreached));
             }
-            Coverage::Tests(tests) => Some(tests),
+            Coverage::Tests(tests) => Some(tests.into()),
             // No confirmation will follow to find a test that reads a constant directly.
             Coverage::AtImport(_)
                 if self.around.demands.only_tests.is_some()
@@ -163,14 +164,13 @@ impl Judge<'_> {
     }
 
     /// As `Demands::only_tests`. `None` is any test.
-    fn among_chosen(&self, covering: Option<Vec<usize>>) -> Option<Vec<usize>> {
+    fn among_chosen(&self, covering: Option<Arc<[usize]>>) -> Option<Arc<[usize]>> {
         let Some(is_chosen) = &self.around.demands.only_tests else {
             return covering;
         };
         let all = &self.runner.baseline().tests;
-        let mut tests = covering.unwrap_or_else(|| (0..all.len()).collect());
-        tests.retain(|&it| is_chosen(&all[it].id.name));
-        Some(tests)
+        let tests = covering.as_ref().unwrap_or(&self.all_tests).iter().copied();
+        Some(tests.filter(|&it| is_chosen(&all[it].id.name)).collect())
     }
 
     /// Whether these tests and a confirmation would run most of the suite twice.
@@ -210,13 +210,13 @@ impl Judge<'_> {
 
     /// The tests that a mutant which runs at import must pass to be confirmed with others. `None` if
     /// the whole suite costs little more.
-    pub(super) fn tests_before_group(&self, users: &Users) -> Option<Vec<usize>> {
-        let tests = match users.are_all_known {
-            true => users.tests.to_vec(),
-            false => (0..self.runner.baseline().tests.len()).collect(),
+    pub(super) fn tests_before_group(&self, users: &Users) -> Option<Arc<[usize]>> {
+        let (tests, time) = match users.are_all_known {
+            true => (&users.tests, self.screening_time(&users.tests)),
+            false => (&self.all_tests, self.screening_time_of_all),
         };
         let most = self.time_of_tests.mul_f64(LARGEST_SHARE);
-        (self.around.confirms && self.screening_time(&tests) <= most).then_some(tests)
+        (self.around.confirms && time <= most).then(|| Arc::clone(tests))
     }
 
     /// Unless `tests` `are_all` that can notice the mutant directly, the whole suite follows them.
@@ -374,8 +374,8 @@ impl Judge<'_> {
             }
             (_, Coverage::Tests(tests)) => tests,
             (_, Coverage::AtImport(users)) => match self.tests_before_group(&users) {
-                Some(tests) => tests,
-                None => return self.time_of_tests,
+                Some(tests) if users.are_all_known => return self.usual_cost(Some(&tests)).wall,
+                _ => return self.time_of_tests,
             },
             _ => Vec::new(),
         };

@@ -112,6 +112,11 @@ impl WritePolicy {
         }
     }
 
+    /// Whether `widen_until` would try again.
+    pub fn can_widen(&self) -> bool {
+        self.wider(self.limits()).is_some()
+    }
+
     fn wider(&self, limits: Limits) -> Option<Limits> {
         match limits.mechanism {
             Mechanism::Supervisor if !limits.shares_home && self.has_used_home.load(Relaxed) => {

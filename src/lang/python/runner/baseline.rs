@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use super::measurements::{MeasuredTest, Measurements};
-use super::origin;
 use super::paused::ForkPoint;
 use super::pool::WorkerPool;
 use super::probes::Probes;
@@ -12,6 +11,7 @@ use super::protocol::RunConfig;
 use super::recording::Recording;
 use super::session::SessionEnd;
 use super::worker::Worker;
+use super::{origin, red};
 use crate::model::{Error, Result};
 use crate::runner::baseline::{self, BaselineRun, RedRun, SourceText, Timing, WorkerSlot};
 use crate::runner::workers::side_by_side;
@@ -35,8 +35,14 @@ impl Measurements {
             engine,
             named_like: &[],
         };
-        let run_on =
-            |slot: WorkerSlot| pool.with_worker(slot.worker, |it| recorder.run_suite(it, slot));
+        let run_on = |slot: WorkerSlot| {
+            // The second round follows a red one, and has one worker.
+            let is_second = slot.round == 1 && slot.constraints.workers == 1;
+            if let Some(test) = pool.last_failure().filter(|_| is_second) {
+                red::check(pool, &test)?;
+            }
+            pool.with_worker(slot.worker, |it| recorder.run_suite(it, slot))
+        };
         let Some((results, constraints)) = baseline::run(
             pool.constraints().workers,
             Timing::BeforeTrials,

@@ -71,7 +71,7 @@ impl<'a> HostedRunner<'a> {
         let runs_in_tests = |it: &&Mutant| self.measured.covering(&self.probes, it).is_some();
         let config = || RunConfig {
             tests: request.tests.map(|it| it.iter().map(name).collect()),
-            direct_but: self.measured.direct_but(request),
+            direct_calls: self.measured.direct_calls(request),
             left_out: request.left_out.iter().map(|it| &*it.name).collect(),
             clones: request.mutants.iter().all(runs_in_tests),
             hits: group_probes.map(|_| hits.as_path()),
@@ -254,13 +254,20 @@ impl<'a> HostedRunner<'a> {
             SessionEnd::Failed { test, .. } => (FailureKind::Test, Some(test)),
             SessionEnd::Broken { detail, .. } => (FailureKind::Crash(detail.clone()), None),
             SessionEnd::Died { exit, test } => (FailureKind::of_crash(*exit), test.as_ref()),
-            SessionEnd::Runaway { test } => (FailureKind::Runaway, test.as_ref()),
+            SessionEnd::Runaway { test, .. } => (FailureKind::Runaway, test.as_ref()),
             SessionEnd::Hung { test } => (FailureKind::Wait, test.as_ref()),
         };
         Outcome::Failed(Failure {
             kind,
             tests: test.map(TestId::named).into_iter().collect(),
             selection: test.map_or(Some(Vec::new()), |it| self.measured.selection_for(it)),
+            is_screened: matches!(
+                end,
+                SessionEnd::Runaway {
+                    is_direct: true,
+                    ..
+                }
+            ),
             is_rechecked: matches!(
                 end,
                 SessionEnd::Failed {

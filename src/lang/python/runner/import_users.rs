@@ -1,9 +1,8 @@
 //! Finds the tests that use what each import-time mutant defines.
 //!
-//! A default argument is used by the tests that call its function. A constant, class attribute or
-//! decorator is used by those that run a function of its file which names it, and by the test files
-//! that name it. A top-level call is used by the tests that run any function of its file. A value
-//! that another source names, a function's body and a condition need the whole suite.
+//! `uses.rs` gives the functions and the names that an edit reaches in its own file. Its users are
+//! the tests that run those functions or the edit itself, and those of the files that hold such a
+//! name. They are not all known if another source names its value, or if `uses.rs` cannot follow it.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};

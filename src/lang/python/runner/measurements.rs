@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::probes::Probes;
-use super::protocol::Preload;
+use super::protocol::{DirectCalls, Preload};
 use crate::model::{Mutant, SkippedTest};
 use crate::runner::{Cost, RunRequest};
 
@@ -26,8 +26,8 @@ pub struct Measurements {
     pub wall: Duration,
     /// Whether each worker ran a share, as the project itself has it.
     pub is_split: bool,
-    /// Whether only the likeliest tests have run.
-    pub is_partial: bool,
+    /// If only the likeliest tests have run, the others.
+    pub put_off: BTreeSet<String>,
     /// Mutated files that ran before they were imported, as `runpy` or a child process can do.
     pub run_before_import: HashSet<String>,
     /// Mutated files that tests read as text.
@@ -151,13 +151,20 @@ impl Measurements {
         (!reach.at_import).then_some(&reach.tests)
     }
 
-    /// As `RunConfig::direct_but`.
-    pub fn direct_but(&self, request: &RunRequest) -> Option<Vec<&str>> {
+    pub fn direct_calls(&self, request: &RunRequest) -> Option<DirectCalls<'_>> {
         let tests = request.tests.filter(|_| request.is_screening)?;
         let (direct, others): (Vec<_>, Vec<_>) = (tests.iter())
             .map(|&it| &self.tests[it])
             .partition(|it| it.gains_by_direct_call());
-        (!direct.is_empty()).then(|| others.iter().map(|it| &*it.name).collect())
+        (!direct.is_empty()).then(|| DirectCalls {
+            except_for: others.iter().map(|it| &*it.name).collect(),
+        })
+    }
+
+    /// Of all tests that the unedited project has.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let measured = self.tests.iter().map(|it| &it.name);
+        (measured.chain(&self.failed).chain(&self.put_off)).map(String::as_str)
     }
 
     pub fn position(&self, test: &str) -> Option<usize> {

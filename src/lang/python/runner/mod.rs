@@ -3,6 +3,7 @@
 mod baseline;
 mod databases;
 mod explain;
+mod first_runs;
 mod group;
 mod hosted;
 mod import_users;
@@ -15,6 +16,7 @@ mod pool;
 mod probes;
 mod protocol;
 mod recording;
+mod red;
 mod reload;
 mod reuse;
 mod session;
@@ -25,7 +27,7 @@ mod worker;
 use std::sync::Arc;
 
 use super::outline::Outlines;
-use super::project::{Environment, TestCommand, set_up};
+use super::project::{Environment, TestCommand};
 use crate::model::{Error, Event, Mutant, Phase, Result};
 use crate::runner::{Context, EngineKind, PartialSuite, ShellRunner, TestRunner};
 use crate::settings::Engine;
@@ -94,22 +96,17 @@ pub fn prepare<'a>(
         })? {
             return Ok(runner);
         }
-        // Only the bare command can say whether the suite is red or something of fang's made it so.
-        let require_green = || {
-            ShellRunner::require_green(&bare, context)
-                .map_err(|it| set_up::advise(it, &environment.interpreter, &environment.folder))
-        };
-        // It also runs what --skip-test leaves out, so it then has only the last word.
+        // The bare command also runs what --skip-test leaves out, so it then has only the last word.
         let runs_more = !context.settings.testing.skip.is_empty();
         if !runs_more {
-            require_green()?;
+            red::require_green(&pool)?;
         }
         if wants_speed && let Some(runner) = hosted(EngineKind::Plain)? {
             context.notice(slow_routes::of_probes(pool.last_failure()).notice(mutants.len()));
             return Ok(runner);
         }
         if runs_more {
-            require_green()?;
+            red::require_green(&pool)?;
         }
         context.notice(slow_routes::of_runtime(pool.last_failure()).notice(mutants.len()));
     } else {

@@ -6,6 +6,8 @@ use std::fs;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
+
 use super::hosted::HostedRunner;
 use super::measurements::Measurements;
 use super::paused::ForkPoint;
@@ -15,7 +17,7 @@ use super::protocol::RunConfig;
 use super::recording::Recording;
 use super::session::SessionEnd;
 use super::worker::Worker;
-use super::{group, import_users, origin, slow_routes};
+use super::{group, import_users, origin, red, slow_routes};
 use crate::model::{Mutant, Result};
 use crate::runner::workers::side_by_side;
 use crate::runner::{
@@ -30,6 +32,8 @@ pub struct LikelyTests<'a> {
     mutants: Vec<&'a Mutant>,
     measured: Measurements,
     flaky: BTreeSet<String>,
+    /// The test that has last ended a run, with edits or without.
+    suspect: Mutex<Option<String>>,
 }
 
 impl<'a> LikelyTests<'a> {
@@ -54,7 +58,6 @@ impl<'a> LikelyTests<'a> {
         }
         pool.adopt(pool.constraints().clone());
         pool.set_preload(measured.preload.clone());
-        measured.is_partial = true;
         let failed = measured.failed.clone();
         Ok(Some(Self {
             pool: Arc::new(pool),
@@ -62,6 +65,7 @@ impl<'a> LikelyTests<'a> {
             mutants: mutants.to_vec(),
             measured: measured.with_only(|it| !failed.contains(it)),
             flaky,
+            suspect: Mutex::default(),
         }))
     }
 
@@ -162,6 +166,9 @@ impl<'a> LikelyTests<'a> {
         };
         let is_whole = config.tests.is_none();
         let end = recording.run(worker, &from, config, limit, &pool.context.stop)?;
+        if let SessionEnd::Failed { test, .. } = &end {
+            *self.suspect.lock() = Some(test.clone());
+        }
         match &end {
             _ if !edits.is_empty() => {}
             SessionEnd::Hung { .. } => return Err(baseline::too_slow(&pool.command.line)),
@@ -236,6 +243,7 @@ impl<'a> LikelyTests<'a> {
         let Some(mut mutated) = self.tests_of(&whole, edits) else {
             return Ok(None);
         };
+        let reaching = mutated.clone();
         whole.replace_tests(&self.measured, &mut mutated);
         // Any other gap in the coverage shows in confirmation, but nothing confirms `unreached`.
         let may_miss_code = |whole: &Measurements| {
@@ -252,7 +260,11 @@ impl<'a> LikelyTests<'a> {
             tests.extend(whole.reach.iter().flat_map(|it| &it.tests));
         }
         tests.retain(|&it| self.measured.position(&whole.tests[it].name).is_none());
-        let Some(again) = self.run_again(&whole, &(&tests | &mutated), request)? else {
+        // They run together and in order, since an edit may have hidden what one leaves for another.
+        if !mutated.is_empty() {
+            tests.extend(reaching);
+        }
+        let Some(again) = self.run_again(&whole, &tests, request)? else {
             return Ok(None);
         };
         whole.replace_tests(&again, &mut mutated);
@@ -265,6 +277,10 @@ impl<'a> LikelyTests<'a> {
         request: &SuiteRequest,
         runs: &[Option<Measurements>],
     ) -> Result<Option<Measurements>> {
+        let suspect = self.suspect.lock().take();
+        if let Some(test) = suspect.filter(|_| runs[0].is_none()) {
+            red::check(&self.pool, &test)?;
+        }
         let is_red = |(group, run): (&Vec<_>, &Option<_>)| group.is_empty() && run.is_none();
         if request.groups.iter().zip(runs).any(is_red) {
             return Ok(None);

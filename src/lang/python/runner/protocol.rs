@@ -95,10 +95,9 @@ pub struct RunConfig<'a> {
     pub stop_after: Option<&'a Path>,
     pub collect_only: Option<&'a Collection>,
     pub tests: Option<Vec<&'a str>>,
-    /// If not `None`, tests that an edit has added run after the selected ones.
-    pub new_tests: Option<NewTests<'a>>,
-    /// If not `None`, selected tests other than these may be called without pytest's hooks.
-    pub direct_but: Option<Vec<&'a str>>,
+    /// If not `None`, an edit has added any other test, which runs after the selected ones.
+    pub known_tests: Option<Vec<&'a str>>,
+    pub direct_calls: Option<DirectCalls<'a>>,
     /// If not empty, a run of the whole suite has only the tests that are named like one of these.
     pub named_like: &'a [String],
     /// After this many failed tests, the next one ends the run.
@@ -127,29 +126,26 @@ pub struct ProbedFile {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Collection {
     pub files: BTreeSet<String>,
-    /// The only classes and functions to collect from them.
-    pub names: Option<BTreeSet<String>>,
+    /// The ids of the classes and functions to skip in them. An edit may add others.
+    pub skipped: BTreeSet<String>,
 }
 
-/// The collected tests that are not `known`.
+/// Selected tests may be called without pytest's hooks.
 #[derive(Clone, Serialize)]
-pub struct NewTests<'a> {
-    pub known: Vec<&'a str>,
-    /// Whether just the cases of selected tests count, since the baseline has not run all tests.
-    pub only_cases: bool,
+pub struct DirectCalls<'a> {
+    pub except_for: Vec<&'a str>,
 }
 
 /// A run in a reused process. Without a swap it is a control, with the probes of `path`.
 #[derive(Serialize)]
 pub struct Trial<'a> {
     pub tests: Vec<&'a str>,
-    /// As in `RunConfig`.
-    pub direct_but: Option<Vec<&'a str>>,
+    pub direct_calls: Option<DirectCalls<'a>>,
     pub path: PathBuf,
     pub swap: Option<Swap>,
     /// The probe that the swap holds.
     pub site: usize,
-    /// Whether the state of the file's module must be as its import left it.
+    /// Whether the process must be as a new one would be.
     pub needs_first_state: bool,
 }
 
@@ -180,7 +176,7 @@ pub enum Message {
         /// Whether it has no other thread and no child.
         is_idle: bool,
     },
-    /// Earlier trials have changed the module's state.
+    /// Earlier trials have left state behind.
     Stale,
     /// An event loop waits for something that nothing can bring about.
     Deadlock,
@@ -200,12 +196,16 @@ pub enum Message {
         /// Whether only a share of them runs.
         is_split: bool,
     },
+    /// The collected tests that `RunConfig::named_like` leaves out.
+    PutOff {
+        names: Vec<String>,
+    },
     Test {
         name: String,
         /// Only in a recorded run: the runner's name for its file, and that file's path.
         file: Option<String>,
         source: Option<PathBuf>,
-        /// Likewise, whether it could be called without pytest's hooks.
+        /// Whether it is called without pytest's hooks, or in a recorded run whether it could be.
         #[serde(default)]
         is_direct: bool,
         cpu: f64,

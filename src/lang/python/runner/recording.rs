@@ -112,6 +112,7 @@ impl<'a> Recording<'a> {
                 self.measured.test_files =
                     paths.iter().filter_map(|it| self.relative(it)).collect();
             }
+            Message::PutOff { names } => self.measured.put_off.extend(names.iter().cloned()),
             Message::Tolerated { name } => drop(self.measured.failed.insert(name.clone())),
             Message::Finished { cpu } => self.end_step(seconds(*cpu)),
             Message::Test {

@@ -1,10 +1,10 @@
 //! Imports an edited file in a fork, and collects no more tests than it has to.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::measurements::{MeasuredTest, Measurements};
 use super::paused::{ForkPoint, Reload};
-use super::protocol::{Collection, NewTests, RunConfig};
+use super::protocol::{Collection, RunConfig};
 use super::session::{SessionEnd, Watch};
 use super::worker::Worker;
 use crate::model::Result;
@@ -35,13 +35,19 @@ pub fn run(
     let id = &request.mutants[0].id;
     let tests = request.tests.into_iter().flatten();
     let mut tests = Vec::from_iter(tests.map(|&it| &measured.tests[it]));
-    let holds_all = |it: &&Reload| tests.iter().all(|test| holds(it.only.as_ref(), test));
+    let may_add_tests = !request.is_control && !tests.is_empty();
+    // An edit that any test may depend on can also add one to a file that has none so far.
+    let needs_all_files = may_add_tests && tests.len() == measured.tests.len();
+    let holds_all = |it: &&Reload| {
+        (it.only.is_none() || !needs_all_files)
+            && tests.iter().all(|test| holds(it.only.as_ref(), test))
+    };
     let known = worker.paused.reloads_of(id).find(holds_all);
     let known = known.map(|it| it.only.clone());
     let mut run = |mut only: Option<Collection>, tests: Option<&[&MeasuredTest]>| {
         // A control imports the same files as its mutant, and can then serve many others.
         for only in only.iter_mut().filter(|_| request.is_control) {
-            only.names = None;
+            only.skipped.clear();
         }
         let reload = Reload {
             from: Box::new(early.clone()),
@@ -53,9 +59,8 @@ pub fn run(
             Ok(from) => from,
             Err(end) => return Ok((end, early.clone())),
         };
-        let may_add_tests = !request.is_control && tests.is_some_and(|it| !it.is_empty());
         let config = RunConfig {
-            new_tests: may_add_tests.then(|| new_tests(measured, request, only.as_ref())),
+            known_tests: may_add_tests.then(|| known_tests(measured, request, only.as_ref())),
             collect_only: only.as_ref(),
             tests: tests.map(|it| it.iter().map(|test| &*test.name).collect()),
             ..config.clone()
@@ -71,71 +76,67 @@ pub fn run(
     let mut tried_files = BTreeSet::new();
     while tried_files.len() < NARROW_COLLECTIONS {
         let is_new = |it: &Collection| tried_files.insert(it.files.clone());
-        let Some(only) = of_likeliest(&tests).filter(is_new) else {
+        let Some(only) = of_likeliest(measured, &tests).filter(is_new) else {
             break;
         };
         let (first, rest): (Vec<_>, Vec<_>) = tests.iter().partition(|it| holds(Some(&only), it));
         match run(Some(only), Some(&first))? {
-            (SessionEnd::Passed(_), _) if !rest.is_empty() => tests = rest,
+            (SessionEnd::Passed(_), _) if !rest.is_empty() || needs_all_files => tests = rest,
             (SessionEnd::Unusable, _) => return run(None, Some(&tests)),
             ended => return Ok(ended),
         }
     }
-    match run(of_files(measured, &tests), Some(&tests))? {
+    let only = of_files(measured, &tests).filter(|_| !needs_all_files);
+    match run(only, Some(&tests))? {
         (SessionEnd::Unusable, _) => run(None, Some(&tests)),
         ended => Ok(ended),
     }
 }
 
-/// In a group, another edit could hide the failure of a test that exists only with this one.
-fn new_tests<'a>(
+/// Those of the collected files. In a group, another edit could hide the failure of a test that
+/// exists only with this one.
+fn known_tests<'a>(
     measured: &'a Measurements,
     request: &RunRequest<'a>,
     only: Option<&Collection>,
-) -> NewTests<'a> {
-    let is_collected = |test: &&MeasuredTest| {
-        only.is_none_or(|only| test.file.as_ref().is_some_and(|it| only.files.contains(it)))
-    };
-    let known = (measured
-        .tests
-        .iter()
-        .filter(is_collected)
-        .map(|it| &it.name))
-    .chain(&measured.failed)
-    .chain(request.left_out.iter().map(|it| &it.name));
-    NewTests {
-        known: known.map(String::as_str).collect(),
-        only_cases: measured.is_partial,
-    }
+) -> Vec<&'a str> {
+    let left_out = request.left_out.iter().map(|it| &*it.name);
+    let is_collected = |test: &&str| only.is_none_or(|it| it.files.contains(file_of(test)));
+    (measured.names().chain(left_out).filter(is_collected)).collect()
 }
 
-/// The class and the function in a test's name.
-fn names_in(test: &MeasuredTest) -> impl Iterator<Item = &str> {
-    let rest = test.file.as_ref().and_then(|it| test.name.strip_prefix(it));
-    let path = rest.and_then(|it| it.split('[').next()).unwrap_or_default();
-    path.split("::").skip(1)
+fn file_of(test: &str) -> &str {
+    test.split("::").next().unwrap_or_default()
+}
+
+/// The ids of a test's classes and of its function, outermost first.
+fn nodes_of(test: &str) -> impl Iterator<Item = &str> {
+    let start = file_of(test).len();
+    let function = &test[..test[start..].find('[').map_or(test.len(), |it| start + it)];
+    let classes = function.match_indices("::").skip(1);
+    classes.map(|(end, _)| &function[..end]).chain([function])
 }
 
 fn holds(only: Option<&Collection>, test: &MeasuredTest) -> bool {
-    only.is_none_or(|Collection { files, names }| {
+    only.is_none_or(|Collection { files, skipped }| {
         test.file.as_ref().is_some_and(|it| files.contains(it))
-            && (names.as_ref()).is_none_or(|names| names_in(test).all(|it| names.contains(it)))
+            && !nodes_of(&test.name).any(|it| skipped.contains(it))
     })
 }
 
 /// The first test, and some that follow it in its file.
-fn of_likeliest(tests: &[&MeasuredTest]) -> Option<Collection> {
+fn of_likeliest(measured: &Measurements, tests: &[&MeasuredTest]) -> Option<Collection> {
     let file = tests.first()?.file.as_ref()?;
     let likeliest = tests.iter().take(LIKELIEST_TESTS);
-    let in_file = likeliest.filter(|it| it.file.as_ref() == Some(file));
+    let wanted = HashSet::<_>::from_iter(likeliest.flat_map(|it| nodes_of(&it.name)));
+    let in_file = measured.names().filter(|it| file_of(it) == file);
+    let skipped = in_file.filter_map(|it| nodes_of(it).find(|it| !wanted.contains(it)));
     Some(Collection {
         files: [file.clone()].into(),
-        names: Some(
-            in_file
-                .flat_map(|it| names_in(it))
-                .map(str::to_owned)
-                .collect(),
-        ),
+        skipped: HashSet::<_>::from_iter(skipped)
+            .into_iter()
+            .map(str::to_owned)
+            .collect(),
     })
 }
 
@@ -146,6 +147,6 @@ fn of_files(measured: &Measurements, tests: &[&MeasuredTest]) -> Option<Collecti
     let is_held = |it: &&MeasuredTest| it.file.as_ref().is_some_and(|it| files.contains(it));
     (2 * measured.tests.iter().filter(is_held).count() < measured.tests.len()).then(|| Collection {
         files: files.into_iter().cloned().collect(),
-        names: None,
+        skipped: BTreeSet::new(),
     })
 }

@@ -49,14 +49,19 @@ pub fn run(
     let number = worker.copy.worker();
     let mut kept = idle.take::<ReusedProcess>(number);
     kept.take_if(|it| it.root != worker.copy.root());
-    kept.take_if(|it| it.last_mutant != mutant.id && (it.is_old() || has_new_files(worker)));
+    kept.take_if(|it| it.last_mutant != mutant.id && it.is_old());
+    let names = Vec::from_iter(tests.iter().map(|&it| &*measured.tests[it].name));
+    let edit = (!request.is_control).then_some(&mutant.id);
+    let needs_first_state = worker.first_runs.lack(edit, &names);
+    kept.take_if(|_| needs_first_state && has_new_files(worker));
+    let first = names.first().copied().filter(|_| needs_first_state);
     let mut trial = Trial {
-        tests: tests.iter().map(|&it| &*measured.tests[it].name).collect(),
-        direct_but: measured.direct_but(request),
+        tests: names,
+        direct_calls: measured.direct_calls(request),
         path: worker.copy.locate(mutant.path()),
         swap: (!request.is_control).then(|| swap(worker, probes, &probed, mutant)),
         site,
-        needs_first_state: kept.as_ref().is_some_and(|it| it.last_mutant != mutant.id),
+        needs_first_state: needs_first_state && kept.is_some(),
     };
     let mut hits = Vec::new();
     let watch = &mut Watch {
@@ -85,9 +90,19 @@ pub fn run(
         // Whatever a mutant has left running must not go on beside other runs.
         _ if !process.session.is_ready => return Ok(SessionEnd::Unusable),
         SessionEnd::Ready(cost) if !request.is_control || tests.iter().all(is_usual) => {
+            if let Some(test) = first.filter(|_| request.is_control) {
+                worker.first_runs.note_control(test);
+            }
             SessionEnd::Passed(cost)
         }
-        SessionEnd::Failed { ref exception, .. } if !request.is_control => {
+        SessionEnd::Failed {
+            ref test,
+            ref exception,
+            ..
+        } if !request.is_control => {
+            if first == Some(test) {
+                worker.first_runs.note_failure(&mutant.id, test);
+            }
             worker.confinement.note_failure(|| exception.clone());
             end
         }

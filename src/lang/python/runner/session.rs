@@ -40,7 +40,7 @@ pub enum SessionEnd {
     Rewritten,
     /// A reused process has ended a trial without a failure.
     Ready(Cost),
-    /// It has refused one, since earlier trials have changed the module's state.
+    /// It has refused one, since earlier trials have left state behind.
     Stale,
     Passed(Cost),
     Failed {
@@ -62,6 +62,8 @@ pub enum SessionEnd {
     },
     Runaway {
         test: Option<String>,
+        /// Whether it was called without pytest's hooks.
+        is_direct: bool,
     },
     Hung {
         test: Option<String>,
@@ -174,9 +176,15 @@ impl Session {
             };
             (watch.observe)(&message);
             match message {
-                Message::Test { name, cpu, .. } => {
+                Message::Test {
+                    name,
+                    cpu,
+                    is_direct,
+                    ..
+                } => {
                     let limit = (watch.limit)(Some(&name));
                     step = Step::new(Some(name), seconds(cpu), limit);
+                    step.is_direct = is_direct;
                 }
                 Message::Failed { name, exception } => {
                     failure.get_or_insert(SessionEnd::Failed {
@@ -213,7 +221,7 @@ impl Session {
                 }
                 Message::Rewritten => break SessionEnd::Rewritten,
                 Message::Stale => break SessionEnd::Stale,
-                Message::Deadlock => break SessionEnd::Runaway { test: step.test },
+                Message::Deadlock => break step.runaway(),
                 Message::Broken { detail, within } => break SessionEnd::Broken { detail, within },
                 Message::Between { cpu } => {
                     step = Step::new(None, seconds(cpu), (watch.limit)(None))
@@ -251,6 +259,7 @@ impl Session {
 /// One test, or the stretch before or after the tests.
 struct Step {
     test: Option<String>,
+    is_direct: bool,
     began: Instant,
     cpu_before: Duration,
     starved_before: Option<Duration>,
@@ -262,6 +271,7 @@ impl Step {
     fn new(test: Option<String>, cpu_before: Duration, limit: Limit) -> Self {
         Self {
             test,
+            is_direct: false,
             began: Instant::now(),
             cpu_before,
             starved_before: None,
@@ -276,6 +286,13 @@ impl Step {
         }
     }
 
+    fn runaway(&mut self) -> SessionEnd {
+        SessionEnd::Runaway {
+            test: self.test.take(),
+            is_direct: self.is_direct,
+        }
+    }
+
     fn overrun(&mut self, pid: u32) -> Option<SessionEnd> {
         let usage = Usage::of(pid).unwrap_or_default();
         let cpu = usage.cpu.saturating_sub(self.cpu_before);
@@ -285,9 +302,7 @@ impl Step {
             .saturating_sub(*self.starved_before.get_or_insert(usage.starved));
         let clock = self.began.elapsed().saturating_sub(starved);
         if self.limit.cpu.is_some_and(|limit| cpu > limit) {
-            Some(SessionEnd::Runaway {
-                test: self.test.take(),
-            })
+            Some(self.runaway())
         } else if self.deadline.has_passed(pid, clock) {
             Some(SessionEnd::Hung {
                 test: self.test.take(),

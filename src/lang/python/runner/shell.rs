@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
+use std::ops::Deref;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use super::origin;
 use super::pool::WorkerPool;
@@ -18,9 +18,10 @@ use crate::sandbox::{Deadline, Exit, Finished};
 /// How pytest, and unittest from Python 3.12, say that no test ran.
 const NO_TESTS: Exit = Exit::Code(5);
 
-pub struct BareCommand<'a>(pub Arc<WorkerPool<'a>>);
+/// Of a pool that it shares or borrows.
+pub struct BareCommand<Pool>(pub Pool);
 
-impl BareCommand<'_> {
+impl<'a, Pool: Deref<Target = WorkerPool<'a>> + Send + Sync> BareCommand<Pool> {
     fn run_baseline(
         &self,
         worker: &mut Worker,
@@ -73,7 +74,7 @@ impl BareCommand<'_> {
     }
 }
 
-impl CommandHost for BareCommand<'_> {
+impl<'a, Pool: Deref<Target = WorkerPool<'a>> + Send + Sync> CommandHost for BareCommand<Pool> {
     fn command(&self) -> String {
         self.0.command.line.clone()
     }

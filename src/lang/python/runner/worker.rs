@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::first_runs::FirstRuns;
 use super::paused::{ForkPoint, IfForkable, Paused, PausedProcesses, Reload};
 use super::protocol::{Preload, ProbedFile, Request, RunConfig};
 use super::session::{Session, SessionEnd, Watch};
@@ -39,6 +40,7 @@ pub struct Worker {
     pub preload: Arc<Preload>,
     /// The outermost file of the project whose import has last failed.
     pub last_failed_import: Option<PathBuf>,
+    pub first_runs: FirstRuns,
     stop: Stop,
 }
 
@@ -62,6 +64,7 @@ impl Worker {
             runtime: None,
             preload: Arc::default(),
             last_failed_import: None,
+            first_runs: FirstRuns::default(),
             stop,
         }
     }

@@ -192,6 +192,7 @@ impl<'a> FastRunner<'a> {
             tests: vec![test],
             selection: Some(selection),
             is_rechecked: false,
+            is_screened: false,
         }))
     }
 

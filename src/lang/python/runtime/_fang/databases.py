@@ -24,7 +24,7 @@ _FORCES_DROPS = 130000
 _RELATIONS = """SELECT oid::regclass::text FROM pg_class WHERE relkind::text = ANY(%s)
     AND NOT relisshared AND relname !~ '^pg_statistic' AND has_table_privilege(oid, 'SELECT')
     ORDER BY oid"""
-_SET_SEQUENCES = """SELECT setval(it->>0, (it->>1)::bigint, (it->>2)::boolean)
+SET_SEQUENCES = """SELECT setval(it->>0, (it->>1)::bigint, (it->>2)::boolean)
     FROM json_array_elements(%s::json) AS it"""
 _MYSQL_TABLES = """SELECT table_name FROM information_schema.tables
     WHERE table_schema = %s AND table_type <> 'VIEW' ORDER BY 1"""
@@ -163,7 +163,7 @@ class _Postgres(_Template):
         with suppress(DatabaseError), self._connection.cursor() as cursor:
             if _row_versions(cursor) == saved["rows"]:
                 # A rollback leaves sequences where they are.
-                cursor.execute(_SET_SEQUENCES, [json.dumps(saved["sequences"])])
+                cursor.execute(SET_SEQUENCES, [json.dumps(saved["sequences"])])
                 return
         self._disconnect()
         with self._database.server() as cursor:
@@ -173,7 +173,7 @@ class _Postgres(_Template):
     def save(self) -> None:
         self._database.announce(self._database.common_name)
         with self._connection.cursor() as cursor:
-            saved = {"rows": _row_versions(cursor), "sequences": _sequences(cursor)}
+            saved = {"rows": _row_versions(cursor), "sequences": sequences(cursor)}
         self._disconnect()
         with self._database.server() as cursor:
             self._drop(cursor, self._database.common_name)
@@ -249,7 +249,7 @@ def _row_versions(cursor: Any) -> list[list[str]]:
     return _from_each(cursor, ["r", "m"], "count(*)::text, sum(xmin::text::bigint)::text")
 
 
-def _sequences(cursor: Any) -> list[list[str]]:
+def sequences(cursor: Any) -> list[list[str]]:
     return _from_each(cursor, ["S"], "last_value::text, is_called::text")
 
 

@@ -18,10 +18,11 @@ from time import process_time
 from typing import Any, NoReturn, TypeVar
 
 from _fang import deadlock, forking, importlib_bootstrap, probe, selection
+from _fang.first_state import FirstState
 from _fang.recorder import EVERY_TEST, THIS_TEST, Recorder
 from _fang.reuse import ReusedProcess
 from _fang.swap import LiveFunctions
-from _fang.wire import RunConfig, Setup, Trial, Wire, printable
+from _fang.wire import DirectCalls, RunConfig, Setup, Trial, Wire, printable
 
 Test = TypeVar("Test")
 _DETAIL_LENGTH = 200
@@ -37,6 +38,7 @@ class Driver:
         self._main_thread = get_ident()
         self._dont_write_bytecode = sys.dont_write_bytecode
         self._functions = LiveFunctions([])
+        self._first_state: FirstState | None = None
         self._reused: ReusedProcess | None = None
         self._by_name: dict[str, list[Any]] = {}
         self._import_error = ""
@@ -104,7 +106,7 @@ class Driver:
     def _take(self, wire: Wire, config: RunConfig) -> None:
         self._wire = wire
         self.config = config
-        self._allow_direct_calls(config["direct_but"])
+        self._allow_direct_calls(config["direct_calls"])
         wire.send("hello", pid=getpid())
         self.recorder = None
         if config["hits"]:
@@ -119,8 +121,8 @@ class Driver:
         if refusal := config["swap"] and self._functions.swap(config["swap"]):
             self._give_up(refusal)
 
-    def _allow_direct_calls(self, but: list[str] | None) -> None:
-        self._direct_but = None if but is None else set(but)
+    def _allow_direct_calls(self, calls: DirectCalls | None) -> None:
+        self._hooked_tests = set(calls["except_for"]) if calls else None
 
     def _note_reading(self, event: str, arguments: tuple[object, ...]) -> None:
         """A test that reads a source can notice an edit that it never runs."""
@@ -142,6 +144,7 @@ class Driver:
             obstacle = forking.obstacle(self._own_files, self._wire)
             if not obstacle and self.config["swappable"]:
                 self._functions = LiveFunctions(self.config["swappable"])
+                self._first_state = FirstState(self.setup["root"])
             self._wire.send("paused", obstacle=obstacle and printable(obstacle))
             if obstacle:
                 _exit(0)
@@ -186,6 +189,8 @@ class Driver:
             raise
         else:
             self._failed_import = None
+            if self._reused and is_ours and not depth:
+                self._reused.state.modules.watch_new_modules()
             if path == self.config["stop_after"]:
                 self.finish_early()
         finally:
@@ -244,6 +249,8 @@ class Driver:
             self._wire.send("collected", count=len(by_name), is_split=bool(part and unit_of))
         if self.config["tests"] is None:
             wanted = selection.named_like(by_name, self.config["named_like"])
+            if self.recorder and len(wanted) < len(by_name):
+                self._wire.send("put_off", names=list(by_name.keys() - wanted))
             left_out = {*self.config["left_out"], *by_name.keys() - wanted}
             if part and unit_of:
                 left_out.update(selection.of_other_parts(wanted, unit_of, *part))
@@ -252,11 +259,11 @@ class Driver:
         names = selection.with_renamed_cases(self.config["tests"], by_name)
         if names is None:
             self._give_up()
-        if new := self.config["new_tests"]:
+        if (known := self.config["known_tests"]) is not None:
             # Other files may have been collected before this process was forked.
             only = self.config["collect_only"]
             inside = (it for it in by_name if not only or it.partition("::")[0] in only["files"])
-            names += selection.added(new, names, inside)
+            names += selection.added(known, names, inside)
         return [test for name in names for test in by_name[name]]
 
     def serve(self, run_tests: Callable[[list[Any]], object]) -> None:
@@ -264,13 +271,24 @@ class Driver:
 
         def run_trial(trial: Trial) -> None:
             self.has_failed, names = False, trial["tests"]
-            self._allow_direct_calls(trial["direct_but"])
+            self._allow_direct_calls(trial["direct_calls"])
             if not all(name in self._by_name for name in names):
                 self._give_up()
             run_tests([test for name in names for test in self._by_name[name]])
 
-        self._reused = ReusedProcess(self._wire, self._functions, self.config["hits"] or "")
+        if not (state := self._first_state):
+            self._give_up()
+        state.watch_django(self.setup["databases"][1])
+        # Its runner has set up the databases by now.
+        if self.setup["runner"] == "django":
+            state.save()
+        self._reused = ReusedProcess(self._wire, self._functions, state, self.config["hits"] or "")
         self._reused.serve(run_trial)
+
+    @property
+    def first_state(self) -> FirstState | None:
+        """Only in a reused process."""
+        return self._reused.state if self._reused else None
 
     @property
     def should_stop(self) -> bool:
@@ -281,14 +299,14 @@ class Driver:
         return self.config["tests"] is None
 
     def may_call_directly(self, test_id: str) -> bool:
-        return self._direct_but is not None and self.name(test_id) not in self._direct_but
+        return self._hooked_tests is not None and self.name(test_id) not in self._hooked_tests
 
     def start_test(
         self, test_id: str, file: str | None, source: object, is_direct: bool = False
     ) -> None:
         """`file` is the runner's own name for `source`, if it can collect that alone."""
         self._started.add(test_id)
-        facts: dict[str, object] = {}
+        facts: dict[str, object] = {"is_direct": True} if is_direct else {}
         if self.recorder:
             self.recorder.enter(THIS_TEST)
             file, source = file and printable(file), printable(str(source))

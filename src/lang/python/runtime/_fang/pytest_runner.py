@@ -53,6 +53,8 @@ class Plugin:
         self._survives_failure = False
         self._has_own_hooks: bool | None = None
         self._has_direct_calls = False
+        self._collection: object = None
+        self._skipped: set[str] = set()
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(
@@ -94,7 +96,11 @@ class Plugin:
         self, collector: pytest.Collector, name: str
     ) -> list[pytest.Item] | None:
         wanted = self._driver.config["collect_only"]
-        is_other = wanted and wanted["names"] is not None and name not in wanted["names"]
+        if wanted is not self._collection:
+            self._collection, self._skipped = wanted, set(wanted["skipped"] if wanted else ())
+        is_other = (
+            self._skipped and self._driver.name(f"{collector.nodeid}::{name}") in self._skipped
+        )
         if is_other and not self._watches_collection(collector):
             return []
         # A fork taken inside a test file's import is past that file's `collectstart`.
@@ -170,7 +176,7 @@ class Plugin:
     def _passes_directly(self, item: pytest.Item, next_item: pytest.Item | None) -> bool:
         if not (self._driver.may_call_directly(item.nodeid) and self._can_call_directly(item)):
             return False
-        self._driver.start_test(item.nodeid, None, None)
+        self._driver.start_test(item.nodeid, None, None, is_direct=True)
         if not pytest_direct.passes(item, next_item):
             return False
         self._driver.end_test()
@@ -183,6 +189,7 @@ class Plugin:
         # It took other arguments before pytest 7.
         if hasattr(pytest, "version_tuple"):
             state.teardown_exact = lambda nextitem: tear_down_until(nextitem or session)
+        session.config.pluginmanager.register(SessionFixtures(self._driver))
         self._driver.serve(self._run)
         state.teardown_exact = tear_down_until
         _tear_down(session)
@@ -241,6 +248,24 @@ class SharedFixtures:
         # The request also knows the fixtures that the test asked for while it ran.
         names = getattr(getattr(item, "_request", item), "fixturenames", ())
         self._recorder.note_use(self._names.intersection(names))
+
+
+class SessionFixtures:
+    """They outlive the trials of a reused process, so their values belong to its state."""
+
+    def __init__(self, driver: Driver) -> None:
+        self._driver = driver
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
+        state = self._driver.first_state
+        # The scope of a package ends with the session if the fixture lies in none.
+        if not state or fixturedef.scope not in ("session", "package"):
+            yield
+            return
+        with state.setting_up(state.modules.defines(fixturedef.func)):
+            yield
+            state.modules.watch((fixturedef.cached_result or ())[:1])
 
 
 def _tear_down(session: Any) -> None:

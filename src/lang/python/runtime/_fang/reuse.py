@@ -9,6 +9,7 @@ from time import process_time
 from typing import Any
 
 from _fang import probe
+from _fang.first_state import FirstState
 from _fang.forking import background_work
 from _fang.recorder import EVERY_TEST, take_hits
 from _fang.swap import LiveFunctions
@@ -16,8 +17,11 @@ from _fang.wire import Trial, Wire
 
 
 class ReusedProcess:
-    def __init__(self, wire: Wire, functions: LiveFunctions, hits_path: str) -> None:
+    def __init__(
+        self, wire: Wire, functions: LiveFunctions, state: FirstState, hits_path: str
+    ) -> None:
         self._wire = wire
+        self.state = state
         self._functions = functions
         self._hits = probe.share(hits_path)
         # The probe of the edit that is in effect.
@@ -49,7 +53,7 @@ class ReusedProcess:
         file = self._functions.files.get(trial["path"])
         if not file:
             return "unusable"
-        if trial["needs_first_state"] and not file.state.is_intact():
+        if trial["needs_first_state"] and not self.state.is_intact():
             return "stale"
         take_hits(self._hits)
         if not trial["swap"]:

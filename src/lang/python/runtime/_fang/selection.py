@@ -6,8 +6,6 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import TypeVar
 
-from _fang.wire import NewTests
-
 Test = TypeVar("Test")
 
 _STRETCHES = 8
@@ -48,11 +46,10 @@ def with_renamed_cases(wanted: list[str], names: Collection[str]) -> list[str] |
     return [*cases, *(name for name in wanted if _family(name) not in missing)]
 
 
-def added(new: NewTests, selected: list[str], names: Iterable[str]) -> list[str]:
-    """An edit of a constant can add a test, as one more case of `parametrize`."""
-    known, families = {*new["known"], *selected}, set(map(_family, selected))
-    unknown = (name for name in names if name not in known)
-    return [name for name in unknown if not new["only_cases"] or _family(name) in families]
+def added(known: list[str], selected: list[str], names: Iterable[str]) -> list[str]:
+    """An edit of a constant can add a test, as one more case of `parametrize` or by `setattr`."""
+    old = {*known, *selected}
+    return [name for name in names if name not in old]
 
 
 def of_other_parts(

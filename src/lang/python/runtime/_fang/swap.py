@@ -12,7 +12,6 @@ from collections.abc import Iterator
 from types import CodeType, FunctionType
 from typing import NamedTuple
 
-from _fang.module_state import ModuleState
 from _fang.wire import ProbedFile, Swap
 
 Key = tuple[str, int]
@@ -46,7 +45,6 @@ class LiveFile:
             self._functions.append(Function(key, live, code, own, len(twins) > 1))
         self._functions.sort(key=lambda it: it.key[1])
         self._lines = [it.key[1] for it in self._functions]
-        self.state = ModuleState(found[0].__globals__)
         self.use_probes(False)
 
     def use_probes(self, is_probed: bool) -> None:

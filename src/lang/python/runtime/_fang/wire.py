@@ -55,31 +55,28 @@ class ProbedFile(TypedDict):
 
 
 class Collection(TypedDict):
-    """The only test files to collect, and if not None the only classes and functions in them."""
+    """The only test files to collect, and the ids of the classes and functions to skip in them."""
 
     files: list[str]
-    names: list[str] | None
+    skipped: list[str]
 
 
-class NewTests(TypedDict):
-    """The collected tests that are not `known`."""
+class DirectCalls(TypedDict):
+    """Selected tests may be called without pytest's hooks."""
 
-    known: list[str]
-    # Whether just the cases of selected tests count, since the baseline has not run all tests.
-    only_cases: bool
+    except_for: list[str]
 
 
 class Trial(TypedDict):
     """A run in a reused process. Without a swap it is a control, with the probes of `path`."""
 
     tests: list[str]
-    # As in `RunConfig`.
-    direct_but: list[str] | None
+    direct_calls: DirectCalls | None
     path: str
     swap: Swap | None
     # The probe that the swap holds.
     site: int
-    # Whether the state of the file's module must be as its import left it.
+    # Whether the process must be as a new one would be.
     needs_first_state: bool
 
 
@@ -101,10 +98,9 @@ class RunConfig(TypedDict):
     collect_only: Collection | None
     # None runs the whole suite in its own order.
     tests: list[str] | None
-    # If not None, tests that an edit has added run after the selected ones.
-    new_tests: NewTests | None
-    # If not None, selected tests other than these may be called without pytest's hooks.
-    direct_but: list[str] | None
+    # If not None, an edit has added any other test, which runs after the selected ones.
+    known_tests: list[str] | None
+    direct_calls: DirectCalls | None
     # If not empty, a run of the whole suite has only the tests that are named like one of these.
     named_like: list[str]
     # After this many failed tests, the next one ends the run.
