@@ -54,6 +54,18 @@ fn outcomes(report: &Value) -> Value {
 }
 
 #[test]
+fn a_stub_with_a_new_parameter_needs_no_test() {
+    let project = bank();
+    project.write("hooks.py", "def on_payment(a): ...\n");
+    project.commit();
+    project.replace("hooks.py", "(a)", "(a, b)");
+    let run = project
+        .fang("run --diff HEAD --min-score 80 --json")
+        .exits(0);
+    assert_eq!(run.report().0["mutants"], json!([]));
+}
+
+#[test]
 fn moved_and_reformatted_code_is_left_out_of_every_kind_of_diff() {
     let project = bank();
     project.replace("bank.py", "\n\ndef legacy(a):\n    return {'n':a*2}\n", "");

@@ -124,7 +124,10 @@ impl Finder<'_> {
         functions.retain(|it| has_checks && (self.is_chosen)(it));
         // A stub matters only if it had other code before.
         let stubs = HashSet::<_>::from_iter(findings.stubs);
-        let was_emptied = |it: &Mutant| self.change.is_some_and(|change| change.undo(it).is_some());
+        let was_emptied = |it: &Mutant| {
+            self.change
+                .is_some_and(|change| change.changes_body(it) && change.undo(it).is_some())
+        };
         functions.retain(|it| !stubs.contains(&it.change.span) || was_emptied(it));
         let mut checks = match self.change {
             Some(change) => self.checks(change, functions, &mutants, lines),
