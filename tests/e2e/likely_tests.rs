@@ -290,7 +290,7 @@ fn a_suite_that_is_red_in_its_order_is_an_error_though_an_edit_hides_the_leak() 
 }
 
 #[test]
-fn a_test_that_always_fails_takes_two_runs_of_the_suite() {
+fn a_test_that_always_fails_takes_three_runs_of_the_suite() {
     let project = project(APP, "", "assert False");
     // The plain engine starts with the whole suite, as a large run does.
     for flags in [OPERATORS, "--engine plain"] {
@@ -300,7 +300,7 @@ fn a_test_that_always_fails_takes_two_runs_of_the_suite() {
             &format!("{flags} -j1"),
         );
         run.exits(2).says("FAIL: test_later");
-        assert_eq!(fs::read(project.home.join("cache-runs")).unwrap().len(), 2);
+        assert_eq!(fs::read(project.home.join("cache-runs")).unwrap().len(), 3);
     }
 }
 

@@ -142,6 +142,33 @@ fn state_anywhere_in_the_project_kills_nothing() {
     assert_eq!(report.count("killed"), COUNTERS.len() as u64);
 }
 
+#[test]
+fn a_registry_or_a_cache_that_is_filled_once_stays_filled() {
+    let rate = "def {}(n):\n    import plugin\n    return 2 * 3 + store.RATES.get('a', n - 1)\n";
+    let marks = "def {}(n):\n    return 2 * 3 + store.marks() * (n - 1) // 3\n";
+    let functions = [("a", rate), ("b", rate), ("c", marks), ("d", marks)];
+    let test = |(name, _)| format!("def test_{name}():\n    assert app.{name}(1) == 6\n");
+    let store = "import functools, logging\nRATES = {}\nLOG = logging.getLogger('marks')\n\
+        set_up = functools.cache(lambda: LOG.addHandler(logging.NullHandler()))\n\
+        def marks():\n    set_up()\n    return len(LOG.handlers)\n";
+    let app = String::from_iter(functions.map(|(name, code)| code.replace("{}", name)));
+    let project = Project::with(&[
+        ("app.py", &format!("import store\n{app}")),
+        ("store.py", store),
+        ("plugin.py", "import store\nstore.RATES['a'] = 0\n"),
+        (
+            "test_app.py",
+            &format!("import app\n{}", String::from_iter(functions.map(test))),
+        ),
+    ]);
+    let report = run(&project, "pytest -p no:randomly");
+    let of_subtractions = report.mutants().iter().filter(|it| it["original"] == "-");
+    assert_eq!(
+        Vec::from_iter(of_subtractions.map(|it| &it["status"])),
+        ["survived"; 4]
+    );
+}
+
 const DJANGO_TESTS: &str = "\
 import unittest
 

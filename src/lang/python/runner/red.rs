@@ -11,7 +11,7 @@ use crate::model::Result;
 use crate::runner::{Limit, ShellRunner};
 
 /// `test` has failed in a run of the suite, and no worker is busy. An error if it fails twice by
-/// itself, the second time on the original sources, and the user's own command fails too.
+/// itself, the second time on the original sources, and the user's own command fails twice.
 pub fn check(pool: &WorkerPool, test: &str) -> Result<()> {
     let context = &pool.context;
     // The user's command would run other tests than fang does.
@@ -24,7 +24,8 @@ pub fn check(pool: &WorkerPool, test: &str) -> Result<()> {
             return Ok(());
         }
     }
-    match context.writes.can_widen() {
+    // A test that needs others always fails by itself, so it may still be a flake.
+    match context.writes.can_widen() || require_green(pool).is_ok() {
         true => Ok(()),
         false => require_green(pool),
     }

@@ -61,8 +61,7 @@ class FirstState:
             not self._is_spoiled
             and _surroundings() == self._surroundings
             and (not self._django or self._django.is_intact())
-            # A fixture may need the entries to clean up.
-            and self.modules.is_intact(may_drop_entries=not self._has_own_fixtures)
+            and self.modules.is_intact()
             and self._sqlite.is_intact()
         )
 

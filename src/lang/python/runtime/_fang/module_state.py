@@ -44,6 +44,8 @@ _READERS: dict[tuple[str, str], Callable[[Any], object]] = {
     ("_io", "StringIO"): methodcaller("tell"),
     ("_io", "BytesIO"): methodcaller("tell"),
 }
+# With more, a new process costs less than a comparison.
+_MOST_OBJECTS = 100_000
 # So many objects are compared in one call, at the speed of C.
 _BATCH = 64
 # Its one referent parts those of two objects.
@@ -60,8 +62,6 @@ class ModuleState:
         self._seen: dict[int, object] = {id(it): it for it in (sys.modules, vars(builtins))}
         self._batches: list[_Batch] = []
         self._readings: list[tuple[Callable[[], object], object]] = []
-        self._caches: list[Any] = []
-        self._empty_caches: list[Any] = []
         self.watch_new_modules()
 
     def watch_new_modules(self) -> None:
@@ -79,7 +79,7 @@ class ModuleState:
         """These, and all that they hold, are in their first state."""
         pending = list(objects)
         found: list[_Holder] = []
-        while pending:
+        while pending and len(self._seen) < _MOST_OBJECTS:
             it = pending.pop()
             if id(type(it)) not in _VALUES and id(it) not in self._seen:
                 self._seen[id(it)] = it
@@ -95,20 +95,15 @@ class ModuleState:
                     holder.save()
                     self.watch(holder.parts())
                 batch.save()
-        self._empty_caches = [it for it in self._caches if not it.cache_info().currsize]
         self._readings = [(read, read()) for read, _ in self._readings]
 
-    def is_intact(self, may_drop_entries: bool) -> bool:
-        """Empties the `functools` caches that were empty at first, and if allowed drops what
-        dictionaries have gained. Caches and registries would otherwise cost a process each time.
-        """
-        for cache in self._empty_caches:
-            cache.cache_clear()
+    def is_intact(self) -> bool:
+        """It only compares. An emptied cache or registry would be a state that no process has."""
+        if len(self._seen) >= _MOST_OBJECTS:
+            return False
         replacements: list[object] = []
         for batch in self._batches:
             if batch.has_changed():
-                for holder in batch.holders if may_drop_entries else ():
-                    holder.drop_new_entries()
                 if not all(it.is_as_saved(replacements) for it in batch.holders):
                     return False
                 batch.save()
@@ -173,12 +168,10 @@ class ModuleState:
         return (*_bases(it), *self._visit_names(inherited[0], found, it if has_set_up else None))
 
     def _visit_cache(self, it: Any) -> Iterable[object]:
-        self._caches.append(it)
-        self._add_reading(lambda: it.cache_info().currsize and it.cache_info().misses)
-        if it.cache_info().currsize:
-            return get_referents(it)
-        self._empty_caches.append(it)
-        return [vars(it).get("__wrapped__")]
+        # The project may have replaced the attribute of this name.
+        read = functools.partial(_CACHED_FUNCTION.cache_info, it)
+        self._add_reading(lambda: read().currsize and read().misses)
+        return get_referents(it) if read().currsize else [vars(it).get("__wrapped__")]
 
     def _add_reading(self, read: Callable[[], object]) -> None:
         self._readings.append((read, read()))
@@ -199,9 +192,6 @@ class _Holder:
     def parts(self) -> list[object]:
         return [*get_referents(self.subject), *self.keys]
 
-    def drop_new_entries(self) -> None:
-        """Only a dictionary can."""
-
     def is_as_saved(self, replacements: list[object]) -> bool:
         now = self.parts()
         pairs = zip(self._saved, now)
@@ -211,10 +201,6 @@ class _Holder:
 class _Dictionary(_Holder):
     def parts(self) -> list[object]:
         return list(chain.from_iterable(self.subject.items()))
-
-    def drop_new_entries(self) -> None:
-        while 2 * len(self.subject) > len(self._saved):
-            self.subject.popitem()
 
 
 class _Namespace(_Holder):
