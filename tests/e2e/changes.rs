@@ -66,6 +66,22 @@ fn a_stub_with_a_new_parameter_needs_no_test() {
 }
 
 #[test]
+fn an_edit_without_a_mutant_is_not_called_a_change_of_tests() {
+    let project = bank();
+    project.write(
+        "ids.py",
+        "def ids(a):\n    it = {\n        'id': a.code,\n    }\n    return it\n",
+    );
+    project.commit();
+    project.replace("ids.py", "a.code", "a.key");
+    project.replace("test_bank.py", "5, 2", "6, 3");
+    assert_eq!(
+        project.report("list --diff HEAD").0["reason"],
+        "the code in scope has nothing to mutate"
+    );
+}
+
+#[test]
 fn moved_and_reformatted_code_is_left_out_of_every_kind_of_diff() {
     let project = bank();
     project.replace("bank.py", "\n\ndef legacy(a):\n    return {'n':a*2}\n", "");

@@ -279,6 +279,7 @@ fn breakdown(plan: &Plan) -> (Vec<PackageReport>, Vec<FileReport>) {
 
 /// Why a report has no score.
 pub fn reason(report: &Report, is_diff: bool, mode: Mode, cut: Option<Cut>) -> &'static str {
+    const NOTHING_TO_MUTATE: &str = "the code in scope has nothing to mutate";
     let (counts, skipped) = (&report.counts, &report.skipped);
     let has = |kind| skipped.iter().any(|skipped| skipped.kind == kind);
     let has_sources = has(SkipKind::Filtered) || has(SkipKind::NothingToMutate);
@@ -305,7 +306,7 @@ pub fn reason(report: &Report, is_diff: bool, mode: Mode, cut: Option<Cut>) -> &
         _ if has(SkipKind::Unparsable) => "a source in scope does not parse",
         _ if only_moves => "the change only moves or reformats code",
         _ if only_tests => "only tests changed",
-        _ if has_sources || changes_function => "the code in scope has nothing to mutate",
+        _ if has_sources || changes_function => NOTHING_TO_MUTATE,
         _ if skipped
             .iter()
             .any(|it| it.kind == SkipKind::Unsupported && tools::is_source(&it.path)) =>
@@ -315,6 +316,7 @@ pub fn reason(report: &Report, is_diff: bool, mode: Mode, cut: Option<Cut>) -> &
         _ if has(SkipKind::Excluded) && has(SkipKind::Test) => {
             "every source in scope is excluded or a test"
         }
+        _ if changes_code && !has(SkipKind::Excluded) => NOTHING_TO_MUTATE,
         _ if has(SkipKind::Test) && is_diff => "only tests changed",
         _ if has(SkipKind::Test) => "only tests are in scope",
         _ if has(SkipKind::Excluded) => "every source in scope is excluded",
