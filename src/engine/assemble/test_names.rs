@@ -11,6 +11,8 @@ use crate::model::{Mutant, separates_words};
 
 /// Of the hint's words, after the name of the function. Every operand keeps one even so.
 const MOST_WORDS: usize = 10;
+/// The same where the hint describes no case, and so the name only has to point at some code.
+const MOST_QUOTED_WORDS: usize = 4;
 const FILLERS: &str = "a an exactly that the";
 /// Longer signs come first.
 const SIGNS: [(&str, &str); 19] = [
@@ -123,7 +125,12 @@ fn topic(hint: &str, subject: &str) -> String {
         }
     }
     // The end of an operand, such as `len`, says more than its start.
-    for _ in MOST_WORDS..terms.iter().map(Vec::len).sum() {
+    let most = if first == "when" {
+        MOST_WORDS
+    } else {
+        MOST_QUOTED_WORDS
+    };
+    for _ in most..terms.iter().map(Vec::len).sum() {
         let longest = terms.iter_mut().max_by_key(|it| it.len());
         if let Some(operand) = longest.filter(|it| it.len() > 1) {
             operand.remove(0);
@@ -149,7 +156,8 @@ fn terms_of_code(code: &str) -> Vec<Vec<String>> {
             continue;
         }
         if words.len() > 1 {
-            words.retain(|it| !lists("cls self", it));
+            let mut seen = HashSet::new();
+            words.retain(|it| !lists("cls self", it) && seen.insert(it.clone()));
         }
         terms.push(words);
     }
@@ -186,11 +194,13 @@ mod tests {
             "Add a test in which `self.count >= 9` is true, and check what follows.",
             "Assert on the effect of `saveAll(cart)`.",
             "Assert on what this function returns.",
+            "Assert on `f\"Got status code {reply.status_code}\"`.",
         ];
         let expected = [
             "test_m_when_count_at_least_9_is_true",
             "test_m_checks_save_all_cart",
             "test_m_result",
+            "test_m_checks_got_status_code_reply",
         ];
         assert_eq!(names("", hints), expected);
     }
