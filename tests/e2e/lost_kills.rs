@@ -204,6 +204,29 @@ fn a_comparison_runs_only_the_changed_tests_and_a_sample_and_finds_their_heirs()
 }
 
 #[test]
+fn kills_that_a_likely_test_keeps_need_no_run_of_the_whole_suite() {
+    let test = |name| format!("import m\ndef test_{name}():\n    assert m.fee(1) == 3\n");
+    let project = Project::with(&[
+        ("m.py", "def fee(n):\n    return n + 2\n"),
+        ("test_a.py", &test("a")),
+        ("test_b.py", &test("b")),
+    ]);
+    let log = project.home.join("log");
+    let other = |it| format!("def test_{it}():\n    open(LOG, 'a').write('.')\n");
+    let others = String::from_iter((0..240).map(other));
+    project.write("test_others.py", format!("LOG = {log:?}\n{others}"));
+    project.commit();
+    fs::write(&log, "").unwrap();
+    let line = format!("run --diff HEAD -j1 --allow-write {}", log.display());
+    project.replace("test_a.py", " == 3", "");
+    assert_eq!(lost(&project, &line, 0), [] as [Value; 0]);
+    assert!(fs::read(&log).unwrap().len() < 240);
+    project.replace("test_b.py", " == 3", "");
+    assert!(!lost(&project, &line, 0).is_empty());
+    assert!(fs::read(&log).unwrap().len() > 240);
+}
+
+#[test]
 fn one_entry_of_a_table_loses_its_kill_in_a_test_with_any_name() {
     let entries = String::from_iter((100..130).map(|it| format!("{it}, ")));
     let tests =

@@ -294,7 +294,10 @@ impl<'a> Comparison<'a> {
         })?;
         match self.result.only_adds {
             // That no earlier test detects a mutant takes them all to show.
-            true => side_run::test_even_without_tests(&mut plan, self.base)?,
+            true => {
+                plan.demands.kills_suffice = true;
+                side_run::test_even_without_tests(&mut plan, self.base)?
+            }
             false => _ = self.test_with_changed_tests(&mut plan, self.base)?,
         }
         let verdict = |it: PlannedMutant| Some((found.remove(&it.mutant.id)?, it.verdict?));

@@ -24,8 +24,8 @@ const TOLERATED_FAILURES: usize = 25;
 /// A run that is over by then shows no provisional survivors.
 const QUIET_TIME: Duration = Duration::from_secs(2);
 
-/// The judge of the whole suite, which knows what the likeliest tests have shown. `prepare` runs an
-/// ordinary baseline, which looks into a red one.
+/// The judge of the whole suite, which knows what the likeliest tests have shown, or of only those if
+/// their kills suffice. `prepare` runs an ordinary baseline, which looks into a red one.
 pub fn run<'a>(
     suite: Box<dyn PartialSuite<'a> + 'a>,
     pending: &[&PendingMutant<'a>],
@@ -33,7 +33,7 @@ pub fn run<'a>(
     around: &'a Surroundings<'a>,
     prepare: impl FnOnce() -> Result<Box<dyn TestRunner + 'a>>,
 ) -> Result<Judge<'a>> {
-    let partial = Judge::new(suite.runner(), around);
+    let mut partial = Judge::new(suite.runner(), around);
     for test in suite.flaky_tests() {
         partial.flakes.add_from_baseline(&test);
         partial.name_as_flaky(&test);
@@ -51,6 +51,12 @@ pub fn run<'a>(
             }
         });
         let mut results = partial.try_all_early(pending, history, &move |it| _ = found.send(it))?;
+        let is_killed =
+            |it: &EarlyResult| (it.detection.as_ref()).is_some_and(|it| !partial.is_outdated(it));
+        if around.demands.kills_suffice && results.values().all(is_killed) {
+            partial.early = results;
+            return Ok(partial);
+        }
         let groups = partial.first_groups(pending, &results);
         let mutants = |group: &Vec<Member<'a>>| group.iter().map(|it| it.mutant).collect();
         let request = SuiteRequest {

@@ -43,6 +43,8 @@ pub struct Demands {
     pub confirms_undos: bool,
     /// Where tests can be chosen, only these meet the mutants. Survivors stay unconfirmed and unexplained.
     pub only_tests: Option<TestFilter>,
+    /// The verdicts count for no score, so kills need no green run of the whole suite beside them.
+    pub kills_suffice: bool,
 }
 
 /// Takes a test's name as its runner spells it.
