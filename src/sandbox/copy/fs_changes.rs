@@ -6,6 +6,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use super::ProjectCopy;
+use super::reads::forget_own_reading;
 use crate::model::{IoContext, Result};
 use crate::sandbox::scratch::remove_tree;
 use crate::sandbox::snapshot::Kind;
@@ -62,10 +63,9 @@ impl ProjectCopy {
                 Ok(found) => {
                     bytes += found.len();
                     let is_plain = found.is_file() && bytes <= MOST_BYTES;
-                    Content::File(
-                        is_plain.then(|| fs::read(&path).ok())??,
-                        found.permissions(),
-                    )
+                    let content = is_plain.then(|| fs::read(&path).ok())??;
+                    forget_own_reading(&path, &found).ok()?;
+                    Content::File(content, found.permissions())
                 }
             };
             fs_changes.0.push((path, content));
