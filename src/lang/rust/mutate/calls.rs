@@ -3,7 +3,7 @@
 use syn::visit::{self, Visit};
 use syn::{Expr, ExprCall, ExprMethodCall, ExprStruct};
 
-use super::filters::{takes_error, takes_help, takes_message};
+use super::filters::{takes_error, takes_help, takes_message, takes_pattern};
 use super::finder::{Change, Finder, quote};
 use super::links::filter_of_items;
 use crate::lang::rust::syntax::{bytes, span_of};
@@ -83,6 +83,7 @@ impl Finder<'_> {
             });
         }
         self.here.is_in_error |= takes_error(&name);
+        self.here.is_in_error &= !takes_pattern(&name);
         for argument in &call.args {
             if takes_message(&name) {
                 self.decline(Filter::ErrorMessages, span_of(argument));

@@ -133,6 +133,7 @@ impl Finder<'_> {
     pub fn condition(&mut self, condition: &Expr, forced: &[bool]) {
         self.nested(|finder| {
             finder.here.statement = span_of(condition);
+            finder.here.is_in_error = false;
             finder.force(condition, forced);
         });
     }

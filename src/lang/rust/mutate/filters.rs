@@ -3,9 +3,10 @@
 use syn::{Expr, Stmt};
 
 use super::finder::Finder;
-use super::invariants::starts_unreachable;
+use super::invariants::is_guard;
 use crate::lang::rust::cfg::Cfg;
 use crate::lang::rust::syntax::last_name;
+use crate::lang::words::lists;
 use crate::model::Filter;
 
 pub fn macro_filter(name: &str) -> Option<Filter> {
@@ -64,6 +65,12 @@ pub fn takes_error(method: &str) -> bool {
     matches!(method, "map_err" | "ok_or" | "ok_or_else")
 }
 
+/// The methods that look for their argument in a text, so that its wording decides.
+pub fn takes_pattern(method: &str) -> bool {
+    let names = "contains ends_with eq find split split_once starts_with strip_prefix strip_suffix";
+    lists(names, method)
+}
+
 fn is_capacity_hint(name: &str) -> bool {
     matches!(
         name,
@@ -81,9 +88,7 @@ impl Finder<'_> {
     pub fn filter_of(&self, expression: &Expr) -> Option<Filter> {
         let (callee, known) = match expression {
             _ if build_check(expression).is_some() => return Some(Filter::PlatformChecks),
-            Expr::If(it) if it.else_branch.is_none() && starts_unreachable(&it.then_branch) => {
-                return Some(Filter::Invariants);
-            }
+            Expr::If(it) if is_guard(it) => return Some(Filter::Invariants),
             Expr::Macro(call) => return self.filter_of_macro(&call.mac),
             Expr::MethodCall(call) => {
                 let name = call.method.to_string();

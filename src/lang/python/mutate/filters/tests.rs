@@ -324,7 +324,11 @@ fn repr_goes_and_str_stays() {
 #[test]
 fn an_assertion_stays_only_if_it_checks_a_caller() {
     check(Invariants, "def _f(a): assert a > b", &[]);
-    check(Invariants, "def f(self): assert self.a > b", &[]);
+    check(Invariants, "def f(self): assert self.a is not None", &[]);
+    check_kept("def __post_init__(self): assert self.a > b");
+    check_kept("def f(a):\n c = b - a\n assert c > 0");
+    check_kept("@validator\ndef _f(a): assert a > b");
+    check_kept("def _f(a): assert take(a + 1)");
     check(Invariants, "def f(): raise AssertionError", &[]);
     check_kept("def f(a): assert a > b");
     check_kept("def _assert_small(a): assert a > b");

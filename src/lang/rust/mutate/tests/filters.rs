@@ -48,6 +48,8 @@ fn an_assertion_stays_only_if_it_checks_a_caller() {
         "impl A { pub fn f(&self) { assert!(self.n < b); } }",
         "impl T for A { fn f(&self, a: u8) { assert!(g(a) < b); } }",
         "fn f() { if a < b { panic!() } }",
+        "fn f() { assert!(seen.insert(a < b)); }",
+        "fn f() { if !seen.remove(&(a < b)) { unreachable!() } }",
     ];
     check(Filter::Invariants, "<=", &dropped, &kept);
 }
@@ -104,6 +106,8 @@ fn the_wording_of_an_error_goes() {
         "fn f() -> ! { Err(E::new(\"key\")) }",
         "fn f() -> ! { g(\"a b\").ok_or(e) }",
         "fn f() -> ! { (Err(e), \"a b\") }",
+        "fn f() -> ! { a.map_err(|e| e.contains(\"a b\")) }",
+        "fn f() -> ! { Err(if s == \"a b\" { 4 } else { 5 }) }",
     ];
     check(Filter::ErrorMessages, "\"\"", &dropped, &kept);
 }
