@@ -1,7 +1,12 @@
 //! Recognises a package's benchmark and example scripts, which no test is meant to run.
 
+use std::collections::HashSet;
 use std::path::Path;
+use std::sync::OnceLock;
 
+use regex::bytes::Regex;
+
+use super::Context;
 use super::words::lists;
 
 pub const SIDE_SCRIPT: &str = "an example or a benchmark script";
@@ -21,6 +26,58 @@ pub fn is_side_script(project: &Path, path: &str, manifests: &[&str]) -> bool {
         && folders
             .take_while(|it| !has_manifest(it) && !has(it, "__init__.py"))
             .any(|it| is_named(it) && it.parent().is_some_and(is_top))
+}
+
+/// Such folders are a part of the product after all if its code imports them.
+pub struct ImportedFolders<'a> {
+    context: &'a Context<'a>,
+    /// Whether a file is in the language, and no test.
+    is_source: &'a (dyn Fn(&str) -> bool + Sync),
+    names: OnceLock<HashSet<Vec<u8>>>,
+}
+
+impl<'a> ImportedFolders<'a> {
+    pub fn new(context: &'a Context, is_source: &'a (dyn Fn(&str) -> bool + Sync)) -> Self {
+        Self {
+            context,
+            is_source,
+            names: OnceLock::new(),
+        }
+    }
+
+    /// Whether they outweigh this reason to leave `path` alone.
+    pub fn overrule(&self, reason: &str, path: &str) -> bool {
+        let is_imported = |it: &str| {
+            self.names
+                .get_or_init(|| self.find())
+                .contains(it.as_bytes())
+        };
+        reason == SIDE_SCRIPT && path.split('/').any(is_imported)
+    }
+
+    fn find(&self) -> HashSet<Vec<u8>> {
+        let names = FOLDERS.replace(' ', "|");
+        let in_python = format!(r"^\s*(?:from|import) ({names})(?:\.| import|\s*$)");
+        let in_scripts = format!(r#"(?:from |import\(|require\()['"]\.[\w./-]*/({names})['"/]"#);
+        let import = Regex::new(&format!("(?m-u){in_python}|{in_scripts}")).expect("it is fixed");
+        let Ok(snapshot) = self.context.snapshot() else {
+            return HashSet::new();
+        };
+        let paths = snapshot
+            .files()
+            .filter_map(|it| it.strip_prefix(snapshot.project()).ok()?.to_str());
+        let is_outside = |path: &&str| !path.split('/').any(|it| lists(FOLDERS, it));
+        let mut found = HashSet::new();
+        for path in paths.filter(is_outside).filter(|it| (self.is_source)(it)) {
+            let text = self.context.read_source(path).unwrap_or_default();
+            found.extend(
+                import
+                    .captures_iter(&text)
+                    .map(|it| it.extract::<1>().1[0].to_vec()),
+            );
+        }
+        found
+    }
 }
 
 #[cfg(test)]

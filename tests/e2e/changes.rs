@@ -82,6 +82,30 @@ fn an_edit_without_a_mutant_is_not_called_a_change_of_tests() {
 }
 
 #[test]
+fn examples_count_once_the_product_imports_them() {
+    let project = bank();
+    project.write("examples/calc.py", "def fee(a):\n    return a + 1\n");
+    project.write("examples/calc.js", "export const fee = (a) => a + 1;\n");
+    project.write("package.json", r#"{"scripts": {"test": "node --test"}}"#);
+    project.write("calc.test.js", "import './examples/calc.js';\n");
+    project.write("test_calc.py", "from examples.calc import fee\n");
+    let files = || {
+        let report = project.report("list --diff HEAD");
+        let mut paths = Vec::from_iter(report.mutants().iter().map(|it| it["path"].clone()));
+        paths.dedup();
+        json!(paths)
+    };
+    assert_eq!(files(), json!([]));
+    project.write("shop.py", "from examples.calc import fee\n");
+    assert_eq!(files(), json!(["examples/calc.py"]));
+    project.write(
+        "src/shop.js",
+        "export { fee } from '../examples/calc.js';\n",
+    );
+    assert_eq!(files(), json!(["examples/calc.js", "examples/calc.py"]));
+}
+
+#[test]
 fn moved_and_reformatted_code_is_left_out_of_every_kind_of_diff() {
     let project = bank();
     project.replace("bank.py", "\n\ndef legacy(a):\n    return {'n':a*2}\n", "");

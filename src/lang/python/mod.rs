@@ -20,6 +20,7 @@ mod uses;
 use std::collections::BTreeMap;
 
 use super::{Commentary, Context, Discovery, IsTest, Language, ReadFile};
+use crate::lang::scripts::ImportedFolders;
 use crate::model::{
     Candidate, Check, Effects, Item, Result, SkipKind, SkipMark, Skipped, Source, SyntaxTree,
 };
@@ -55,6 +56,8 @@ impl Language for Python {
         let settings = context.settings;
         let mut discover = Discovery::default();
         let (mut found, tests) = (Vec::new(), TestFiles::of(context));
+        let is_source = |path: &str| self.claims(path) && !tests.holds(path);
+        let imported = ImportedFolders::new(context, &is_source);
         for file in files {
             context.stop.check()?;
             let skip = |kind, line, reason: String| Skipped {
@@ -72,7 +75,9 @@ impl Language for Python {
                     continue;
                 }
             };
-            if let Some((kind, reason)) = layout::left_alone(file, &bytes, &tests, settings) {
+            if let Some((kind, reason)) = layout::left_alone(file, &bytes, &tests, settings)
+                && !imported.overrule(reason, &file.path)
+            {
                 discover.skipped.push(skip(kind, None, reason.to_owned()));
                 continue;
             }

@@ -18,6 +18,7 @@ use oxc_ast::AstKind;
 
 use super::generated::GENERATED;
 use super::{Commentary, Context, DiscoveredPackage, Discovery, IsTest, Language, ReadFile};
+use crate::lang::scripts::ImportedFolders;
 use crate::model::{
     Candidate, Check, Effects, Item, Result, SkipKind, SkipMark, Skipped, Source, SyntaxTree,
 };
@@ -52,6 +53,8 @@ impl Language for TypeScript {
     fn discover(&self, files: &[ScopedFile], context: &Context) -> Result<Discovery> {
         let (layout, mut discovery) = (Arc::new(Layout::of(context)?), Discovery::default());
         let mut by_package = BTreeMap::<_, Vec<_>>::new();
+        let is_source = |path: &str| self.claims(path) && !files::is_test(path);
+        let imported = ImportedFolders::new(context, &is_source);
         for file in files {
             context.stop.check()?;
             let skip = |kind, line, reason: &str| Skipped {
@@ -68,7 +71,9 @@ impl Language for TypeScript {
                 })?;
                 let bytes = context.read_source(&file.path);
                 let bytes = bytes.map_err(|reason| skip(SkipKind::Unparsable, None, &reason))?;
-                if let Some((kind, reason)) = files::left_alone(file, &bytes, context.settings) {
+                if let Some((kind, reason)) = files::left_alone(file, &bytes, context.settings)
+                    && !imported.overrule(reason, &file.path)
+                {
                     return Err(skip(kind, None, reason));
                 }
                 let source = syntax::decode(&file.path, &bytes).map_err(unparsable)?;
