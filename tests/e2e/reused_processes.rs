@@ -6,7 +6,7 @@ use crate::pythons::WITH_PLUGINS;
 use crate::support::{Project, Report};
 
 /// For each place, an expression that gives 0 at first, and more with each use.
-const COUNTERS: [(&str, &str); 12] = [
+const COUNTERS: [(&str, &str); 17] = [
     ("module", "store.count()"),
     (
         "registry",
@@ -17,6 +17,11 @@ const COUNTERS: [(&str, &str); 12] = [
     ("default", "store.by_default()"),
     ("nested", "grow(store.TREE['a'][0].items)"),
     ("iterator", "next(store.IDS)"),
+    ("bound_slot", "store.next_id()"),
+    ("bound_method", "store.pop()"),
+    ("mapped", "next(store.MAPPED)"),
+    ("numbered", "next(store.NUMBERED)[0]"),
+    ("folder", "add_file(folder)"),
     ("cache", "grow(store.cached())"),
     ("late_import", "grow(__import__('late').ITEMS)"),
     ("environment", "store.in_environment()"),
@@ -32,6 +37,10 @@ import functools, itertools, os
 total = -1
 IDS = itertools.count()
 NAMES = {}
+next_id = itertools.count().__next__
+pop = list(range(999, -1, -1)).pop
+MAPPED = map(int, range(999))
+NUMBERED = enumerate(itertools.repeat(0))
 
 
 def count():
@@ -86,6 +95,17 @@ def items():
 
 
 @pytest.fixture(scope='session')
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp('files')
+
+
+def add_file(folder):
+    count = len(list(folder.iterdir()))
+    (folder / str(count)).touch()
+    return count
+
+
+@pytest.fixture(scope='session')
 def database():
     class Connection(sqlite3.Connection):
         pass
@@ -119,9 +139,13 @@ fn survivors(report: &Report) -> BTreeSet<&str> {
 #[test]
 fn state_anywhere_in_the_project_kills_nothing() {
     let test = |(name, counter)| {
-        let fixture = [("fixture", "items"), ("database", "database")]
-            .into_iter()
-            .find(|it| it.0 == name);
+        let fixture = [
+            ("fixture", "items"),
+            ("database", "database"),
+            ("folder", "folder"),
+        ]
+        .into_iter()
+        .find(|it| it.0 == name);
         let fixture = fixture.map_or("", |it| it.1);
         format!(
             "\n\ndef test_{name}({fixture}):\n    n = {counter}\n    assert app.{name}(n) == 6 + n\n"

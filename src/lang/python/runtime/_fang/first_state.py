@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain
 
 from _fang import database_state
 from _fang.database_state import DjangoState, SqliteState
@@ -20,6 +21,9 @@ class FirstState:
         self._sqlite = SqliteState()
         self._django: DjangoState | None = None
         self._surroundings = _surroundings()
+        # What fixtures of the session have added to pytest's temporary folder, and the files in it.
+        self._folders: set[str] = set()
+        self._files: set[tuple[str, int, int]] = set()
         self._is_spoiled = False
         self._has_own_fixtures = False
 
@@ -32,6 +36,7 @@ class FirstState:
             if part:
                 part.save()
         self._surroundings = _surroundings()
+        self._files = set(_files_in(self._folders))
 
     def is_intact(self) -> bool:
         # A fixture may have prepared the server, and what that holds cannot be seen from here.
@@ -40,11 +45,14 @@ class FirstState:
         return self._is_unchanged()
 
     @contextmanager
-    def setting_up(self, is_own: bool) -> Iterator[None]:
-        """Surrounds a fixture of the session, whose changes belong to the first state."""
+    def setting_up(self, is_own: bool, temporary: Callable[[], set[str]]) -> Iterator[None]:
+        """Surrounds a fixture of the session, whose changes belong to the first state.
+
+        `temporary` lists the runner's temporary folders.
+        """
         self._is_spoiled = not self._is_unchanged()
         self._has_own_fixtures |= is_own
-        django = self._django
+        django, folders = self._django, temporary()
         was_setting_up = bool(django and django.is_setting_up)
         if django:
             django.is_setting_up = True
@@ -53,6 +61,7 @@ class FirstState:
         finally:
             if django:
                 django.is_setting_up = was_setting_up
+            self._folders |= temporary() - folders
             if not self._is_spoiled:
                 self.save()
 
@@ -61,9 +70,18 @@ class FirstState:
             not self._is_spoiled
             and _surroundings() == self._surroundings
             and (not self._django or self._django.is_intact())
+            and set(_files_in(self._folders)) == self._files
             and self.modules.is_intact()
             and self._sqlite.is_intact()
         )
+
+
+def _files_in(folders: set[str]) -> Iterator[tuple[str, int, int]]:
+    for parent, inner, files in chain.from_iterable(map(os.walk, folders)):
+        for path in (os.path.join(parent, it) for it in (*inner, *files)):
+            with suppress(OSError):
+                facts = os.lstat(path)
+                yield path, facts.st_size, facts.st_mtime_ns
 
 
 def _surroundings() -> list[object]:

@@ -16,7 +16,15 @@ from contextlib import suppress
 from gc import get_referents, is_tracked
 from itertools import chain
 from operator import is_, length_hint, methodcaller
-from types import CellType, FunctionType, GeneratorType, MethodType, ModuleType
+from types import (
+    BuiltinMethodType,
+    CellType,
+    FunctionType,
+    GeneratorType,
+    MethodType,
+    MethodWrapperType,
+    ModuleType,
+)
 from typing import Any
 
 # Types go by their ids, since a metaclass may define equality, and no hash.
@@ -25,17 +33,18 @@ _CONTAINERS = frozenset(map(id, (dict, list, set, deque)))
 _COLLECTIONS = _CONTAINERS.union(map(id, (MutableMapping, MutableSequence, MutableSet)))
 # These never change, but what they hold may.
 _WRAPPERS = frozenset(
-    map(id, (tuple, frozenset, MethodType, staticmethod, classmethod, property, functools.partial))
-)
+    map(id, (tuple, frozenset, staticmethod, classmethod, property, functools.partial))
+).union(map(id, (MethodType, BuiltinMethodType, MethodWrapperType, map, filter, zip)))
 # The objects of these modules hold only what their users put in.
 _PLAIN_MODULES = frozenset({"types", "argparse", "queue", "itertools", "_thread", "unittest.mock"})
 _CACHED_FUNCTION = type(functools.cache(len))
+_SEQUENCES: tuple[Any, ...] = ([], (), range(0), "", "\xe9", b"", {}, {}.values(), {}.items())
+_ITERATORS: tuple[object, ...] = (*map(iter, (*_SEQUENCES, set())), reversed([]), reversed(()))
 # By module and name, the types that keep their state in C, and how to read it.
 _READERS: dict[tuple[str, str], Callable[[Any], object]] = {
     ("builtins", "bytearray"): bytes,
-    ("builtins", "list_iterator"): length_hint,
-    ("builtins", "tuple_iterator"): length_hint,
-    ("builtins", "range_iterator"): length_hint,
+    **{("builtins", type(it).__name__): length_hint for it in _ITERATORS},
+    ("builtins", "enumerate"): lambda it: it.__reduce__()[1][1],
     ("itertools", "count"): repr,
     ("random", "Random"): methodcaller("getstate"),
     ("_contextvars", "ContextVar"): lambda it: id(it.get(None)),

@@ -257,15 +257,24 @@ class SessionFixtures:
         self._driver = driver
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
+    def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Generator[None, Any, None]:
         state = self._driver.first_state
         # The scope of a package ends with the session if the fixture lies in none.
         if not state or fixturedef.scope not in ("session", "package"):
             yield
             return
-        with state.setting_up(state.modules.defines(fixturedef.func)):
+        with state.setting_up(
+            state.modules.defines(fixturedef.func), lambda: _temporary_folders(request.config)
+        ):
             yield
             state.modules.watch((fixturedef.cached_result or ())[:1])
+
+
+def _temporary_folders(config: Any) -> set[str]:
+    """Asking pytest for their parent would make it."""
+    with contextlib.suppress(AttributeError, OSError):
+        return set(map(str, config._tmp_path_factory._basetemp.iterdir()))
+    return set()
 
 
 def _tear_down(session: Any) -> None:
