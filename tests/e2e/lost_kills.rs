@@ -204,7 +204,7 @@ fn a_comparison_runs_only_the_changed_tests_and_a_sample_and_finds_their_heirs()
 }
 
 #[test]
-fn kills_that_a_likely_test_keeps_need_no_run_of_the_whole_suite() {
+fn kills_that_a_likely_test_keeps_need_no_second_run_of_the_suite() {
     let test = |name| format!("import m\ndef test_{name}():\n    assert m.fee(1) == 3\n");
     let project = Project::with(&[
         ("m.py", "def fee(n):\n    return n + 2\n"),
@@ -220,10 +220,55 @@ fn kills_that_a_likely_test_keeps_need_no_run_of_the_whole_suite() {
     let line = format!("run --diff HEAD -j1 --allow-write {}", log.display());
     project.replace("test_a.py", " == 3", "");
     assert_eq!(lost(&project, &line, 0), [] as [Value; 0]);
-    assert!(fs::read(&log).unwrap().len() < 240);
+    let suites = || fs::read(&log).unwrap().len() / 240;
+    assert_eq!(
+        suites(),
+        1,
+        "a change of tests alone can turn the suite red"
+    );
+    fs::write(&log, "").unwrap();
+    project.write("tax.py", "def tax(n):\n    return n\n");
+    project.write(
+        "test_tax.py",
+        "import tax\ndef test_tax():\n    assert tax.tax(2) == 2\n",
+    );
+    assert_eq!(lost(&project, &line, 0), [] as [Value; 0]);
+    assert_eq!(suites(), 1);
     project.replace("test_b.py", " == 3", "");
     assert!(!lost(&project, &line, 0).is_empty());
-    assert!(fs::read(&log).unwrap().len() > 240);
+}
+
+#[test]
+fn a_test_that_calls_the_edited_one_loses_its_kills_too() {
+    let tests = "import m\ndef test_rate(f=lambda n: 3):\n    n = f(1)\n    assert n == 3\n\
+        def check(f):\n    test_rate(f)\ndef test_fee():\n    check(m.fee)\n";
+    let project = Project::with(&[
+        ("m.py", "def fee(n):\n    return n + 2\n"),
+        ("test_m.py", tests),
+    ]);
+    project.commit();
+    project.replace("test_m.py", "    assert n == 3\n", "");
+    assert_eq!(
+        lost(&project, GATED, 1)[0]["was_killed_by"],
+        "test_m.py::test_fee"
+    );
+}
+
+#[test]
+fn code_that_a_filter_presumes_untested_can_lose_a_kill_and_be_accepted() {
+    let code = "class A:\n    def __repr__(self):\n        return 'A'\n";
+    let tests = "import m\ndef test_a():\n    assert repr(m.A()) == 'A'\n";
+    let project = Project::with(&[("m.py", code), ("test_m.py", tests)]);
+    project.commit();
+    project.replace("test_m.py", " == 'A'", "");
+    for it in lost(&project, GATED, 1) {
+        let id = it["id"].as_str().unwrap();
+        project
+            .fang(&format!("accept {id} --reason unused"))
+            .exits(0);
+    }
+    project.fang("accept --prune").exits(0);
+    project.fang(GATED).exits(0);
 }
 
 #[test]

@@ -101,6 +101,30 @@ impl TestSelection {
         self.helpers.entry(path.clone()).or_default().extend(names);
     }
 
+    /// Adds those of `units` that name a selected test, since they may call it.
+    fn add_callers(&mut self, units: &[Unit]) {
+        let mut callers = HashMap::<_, Vec<_>>::new();
+        let holds_tests = |it: &Unit| it.node().is_member && !it.node().is_function();
+        for &unit in units.iter().filter(|it| !holds_tests(it)) {
+            let others = unit.words().filter(|it| *it != unit.node().name());
+            others.for_each(|it| callers.entry(it).or_default().push(unit));
+        }
+        let is_selected = |it: &&Unit| {
+            self.functions
+                .contains(&(it.file.path.clone(), it.full_name()))
+        };
+        let mut pending = Vec::from_iter(units.iter().filter(is_selected).copied());
+        let mut added = HashSet::new();
+        while let Some(callee) = pending.pop() {
+            for caller in callers.remove(callee.node().name()).unwrap_or_default() {
+                if added.insert(caller.id) {
+                    self.add(caller);
+                    pending.push(caller);
+                }
+            }
+        }
+    }
+
     fn add_examples(&mut self, these: &[(String, &str)], others: &[(String, &str)]) {
         let others = HashSet::<_>::from_iter(others.iter().map(|it| &it.0));
         for (example, path) in these.iter().filter(|it| !others.contains(&it.0)) {
@@ -171,6 +195,7 @@ impl Change {
                 });
             }
         }
+        edits.edited.add_callers(&old);
         edits.sort_additions(&additions, &old);
         // An attribute of a whole file, such as `#![cfg(windows)]`, can turn off its tests.
         for unit in old.iter().filter(|it| it.is_case()) {

@@ -38,6 +38,8 @@ pub struct Comparison<'a> {
     base: &'a Context<'a>,
     /// The mutants that an earlier build has had.
     seen: HashSet<MutantId>,
+    /// Whether the run has seen the change's whole suite pass.
+    pub is_suite_green: bool,
     pub result: TestComparison,
     pub lost: Vec<MutantReport>,
 }
@@ -59,6 +61,7 @@ impl<'a> Comparison<'a> {
             lost: Vec::new(),
             files: Vec::new(),
             seen: HashSet::new(),
+            is_suite_green: false,
             change,
             diff,
             edits,
@@ -269,7 +272,7 @@ impl<'a> Comparison<'a> {
         });
         // Another test may detect them.
         if mutants.iter().any(|it| !it.confirmed) {
-            mutants = retest(&mutants, self.now)?;
+            mutants = retest(&mutants, self.is_suite_green, self.now)?;
         }
         self.lost.append(&mut mutants);
         Ok(())

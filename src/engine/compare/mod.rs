@@ -17,7 +17,7 @@ use std::collections::{BTreeSet, HashSet};
 use super::change::Change;
 use crate::lang::{self, Context};
 use crate::model::{
-    Error, Event, FileReport, MutantReport, Phase, Report, Result, SkipKind, Skipped,
+    Error, Event, FileReport, Filter, MutantReport, Phase, Report, Result, SkipKind, Skipped,
 };
 use crate::scope::Diff;
 use crate::settings::Settings;
@@ -57,6 +57,10 @@ pub fn run(change: &Change, diff: &Diff, report: &mut Report, context: &Context)
     let base = base::context(diff, &names, store.path(), &now)?;
     let narrowing = Narrowing::of(&mut edits, [&now, &base])?;
     let mut comparison = Comparison::new(change, diff, &edits, &narrowing, [&now, &base]);
+    comparison.is_suite_green = report
+        .mutants
+        .iter()
+        .any(|it| it.status.is_detected() || it.status.is_undetected());
     match comparison.run() {
         Err(Error::Stopped) => comparison.result.partial = true,
         result => result?,
@@ -86,7 +90,11 @@ fn is_wanted(Settings { scope, amount, .. }: &Settings) -> bool {
 
 /// Those of an earlier run's lost kills that the tests still miss.
 pub fn retest(lost: &[MutantReport], context: &Context) -> Result<Vec<MutantReport>> {
-    retest::retest(lost, &context.with_settings(&again(context.settings)))
+    retest::retest(
+        lost,
+        false,
+        &context.with_settings(&again(context.settings)),
+    )
 }
 
 /// As `Report::lost_kill_files`.
@@ -107,9 +115,16 @@ pub fn files(lost: &[MutantReport], context: &Context) -> Vec<FileReport> {
     paths.into_iter().filter_map(read).collect()
 }
 
-/// The run's own plan has cleared the cache, if that was asked for.
+/// The run's own plan has cleared the cache, if that was asked for. Some filters only presume that
+/// nobody tests their code, and a kill at the base shows otherwise.
 fn again(settings: &Settings) -> Settings {
     let mut settings = settings.clone();
     settings.cache.clear = false;
+    let presumed = [
+        Filter::DebugOutput,
+        Filter::Invariants,
+        Filter::OtherPlatforms,
+    ];
+    settings.mutation.disabled_filters.extend(presumed);
     settings
 }

@@ -7,9 +7,13 @@ use crate::lang::Context;
 use crate::model::{MutantReport, Result, Status};
 
 /// Those of `lost` that the whole suite misses. One that gets no verdict stays as it was.
-pub fn retest(lost: &[MutantReport], context: &Context) -> Result<Vec<MutantReport>> {
+pub fn retest(
+    lost: &[MutantReport],
+    is_suite_green: bool,
+    context: &Context,
+) -> Result<Vec<MutantReport>> {
     let mut plan = side_run::plan_again(lost, context)?;
-    plan.demands.kills_suffice = true;
+    plan.demands.kills_suffice = is_suite_green;
     side_run::test_even_without_tests(&mut plan, context)?;
     let builds = conditional::builds(&plan);
     let mut now = side_run::results(plan, context);

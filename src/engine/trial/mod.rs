@@ -43,7 +43,7 @@ pub struct Demands {
     pub confirms_undos: bool,
     /// Where tests can be chosen, only these meet the mutants. Survivors stay unconfirmed and unexplained.
     pub only_tests: Option<TestFilter>,
-    /// The verdicts count for no score, so kills need no green run of the whole suite beside them.
+    /// Kills need no run of the whole suite beside them: it has passed, or is not the change's.
     pub kills_suffice: bool,
 }
 
