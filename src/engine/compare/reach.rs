@@ -20,7 +20,7 @@ const NAMED: f64 = 0.25;
 /// Added for a constant that a removed line of a test names, and again if it holds the mutated value.
 const IN_REMOVED_LINE: f64 = 2.0;
 /// From this much CPU before the first test, an import for each mutant is costly.
-const SLOW_START: Duration = Duration::from_millis(1500);
+const SLOW_START: Duration = Duration::from_millis(500);
 /// What a test counts that only may depend on a change, beside one that has changed.
 const DEPENDENT: f64 = 0.01;
 

@@ -93,7 +93,6 @@ impl Measurements {
         self.failed.extend(other.failed.iter().cloned());
         if self.is_split {
             self.wall += other.wall;
-            self.start_up = self.start_up.max(other.start_up);
             self.append(other);
         } else {
             self.join_all_but_tests(&other);
@@ -119,6 +118,8 @@ impl Measurements {
         for (ours, theirs) in self.reach.iter_mut().zip(&other.reach) {
             ours.join(theirs);
         }
+        // Only one of the runs migrates a database, and the others copy it.
+        self.start_up = self.start_up.max(other.start_up);
         self.slowest = self.slowest.max(other.slowest);
         (self.run_before_import).extend(other.run_before_import.iter().cloned());
         self.read_as_text.extend(other.read_as_text.iter().cloned());
@@ -206,5 +207,21 @@ impl Measurements {
             reach.tests = reach.tests.iter().filter_map(|&it| positions[it]).collect();
         }
         self
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn start_up_is_that_of_the_slowest_worker_in_any_order() {
+        let run = |seconds| Measurements {
+            start_up: Cost::of_wall(Duration::from_secs(seconds)),
+            ..Measurements::default()
+        };
+        for joined in [run(1).join(run(4)), run(4).join(run(1))] {
+            assert_eq!(joined.start_up.wall.as_secs(), 4);
+        }
     }
 }

@@ -239,7 +239,6 @@ impl<'a> LikelyTests<'a> {
             return Ok(None);
         };
         whole.join_all_but_tests(&self.measured);
-        whole.start_up = whole.start_up.max(self.measured.start_up);
         let Some(mut mutated) = self.tests_of(&whole, edits) else {
             return Ok(None);
         };
