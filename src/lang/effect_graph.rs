@@ -108,6 +108,20 @@ impl EffectGraph {
         }
     }
 
+    /// A part of the current statement that only gives it values. As any value, that takes only the
+    /// named effects of its reader.
+    pub fn mark_input(&mut self, span: Span) {
+        let readers = self.keyed(Key::Readers(self.current, String::new()));
+        if let Some(reader) = self.statement() {
+            self.include(readers, reader.controls);
+        }
+        self.enter(span);
+        if let Some(input) = self.statement() {
+            self.include(input.controls, readers);
+        }
+        self.leave();
+    }
+
     pub fn mark_loop(&mut self) {
         self.function.outermost_loop = self.function.outermost_loop.or(self.current);
     }

@@ -125,17 +125,19 @@ fn a_reused_process_tears_down_the_fixtures_of_its_session() {
 #[test]
 fn survivors_that_run_at_import_share_runs_of_the_suite() {
     let app = "\
-from marks import option
+from marks import echo, option
 
 
 @option(help='Who to greet', metavar='NAME')
 @option(help='Shout', hidden=False)
 def hello(name):
-    return name
+    echo(name)
 ";
-    let tests = "from app import hello\n\n\ndef test_hello():\n    assert hello('a') == 'a'\n";
+    let tests = "from app import hello\n\n\ndef test_hello(capsys):\n    hello('a')\n    \
+                 assert capsys.readouterr().out == 'a\\n'\n";
     let project = project(app, tests);
-    project.write("marks.py", "def option(**_):\n    return lambda it: it\n");
+    let marks = "echo = print\n\n\ndef option(**_):\n    return lambda it: it\n";
+    project.write("marks.py", marks);
     let report = run(&project, "--no-filter display_text");
     assert!(report.count("survived") >= 6);
     let mut survivors = report

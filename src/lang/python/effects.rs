@@ -77,6 +77,7 @@ impl<'a> Walker<'a> {
         match statement {
             Stmt::FunctionDef(function) => return self.function(function),
             Stmt::ClassDef(class) => {
+                self.decorators(&class.decorator_list);
                 let scope = Scope {
                     class: Some(&class.name),
                     ..Scope::default()
@@ -141,6 +142,7 @@ impl<'a> Walker<'a> {
     fn function(&mut self, function: &'a ast::StmtFunctionDef) {
         let name = function.name.as_str();
         let constructed = self.scope.class.filter(|_| CONSTRUCTORS.contains(&name));
+        self.decorators(&function.decorator_list);
         self.graph.mark_function(name);
         if let Some(class) = constructed {
             self.graph.define(class);
@@ -160,6 +162,15 @@ impl<'a> Walker<'a> {
             ..Scope::default()
         };
         self.visit_scope(scope, &function.body);
+    }
+
+    fn decorators(&mut self, decorators: &[ast::Decorator]) {
+        for call in decorators
+            .iter()
+            .filter_map(|it| it.expression.as_call_expr())
+        {
+            self.graph.mark_input(span(&call.arguments));
+        }
     }
 
     fn visit_scope(&mut self, scope: Scope<'a>, body: &'a [Stmt]) {
@@ -463,6 +474,19 @@ mod tests {
         }
         let delegate = "def close(self): «self.inner.close()»\n---\ndef g(): «OPEN.clear()»";
         check(true, &[delegate]);
+    }
+
+    #[test]
+    fn a_decorators_argument_has_only_the_named_effects_of_its_function() {
+        let other = "\n---\ndef g(): «S.clear()»";
+        for (interfere, code) in [
+            (true, "@retry(«2»)\ndef f(): S.add(1)"),
+            (true, "«@retry(2)»\ndef f(): cli.echo(1)"),
+            (false, "@retry(«2»)\ndef f(): cli.echo(1)"),
+            (false, "@tag(«2»)\nclass A:\n def f(self): cli.echo(1)"),
+        ] {
+            check(interfere, &[&format!("{code}{other}")]);
+        }
     }
 
     #[test]
