@@ -1,7 +1,5 @@
 //! Reads the project's tests from their sources, for the steps that start no test runner.
 
-use std::path::Path;
-
 use rayon::prelude::*;
 
 use crate::lang::{self, Context, Language, TestFiles};
@@ -14,15 +12,14 @@ pub fn read_each<T: Send>(
     read: impl Fn(&Source, &dyn Language) -> T + Sync,
 ) -> Result<Vec<T>> {
     let (snapshot, tests) = (context.snapshot()?, TestFiles::of(context));
-    let read = |file: &Path| {
-        let path = file.strip_prefix(snapshot.project()).ok()?.to_str()?;
+    let read = |path: &str| {
         let language = lang::of(path).filter(|it| is_wanted(path, *it))?;
         (language.keeps_tests_in_sources() || tests.holds(path)).then_some(())?;
-        let is_regular = snapshot.root().join(file).is_file();
+        let is_regular = context.settings.project.join(path).is_file();
         let bytes = is_regular.then(|| context.read_source(path).ok())??;
         Some(read(&language.decode(path, &bytes).ok()?, language))
     };
-    let files = Vec::from_iter(snapshot.files());
+    let files = Vec::from_iter(snapshot.project_files());
     Ok(files.into_par_iter().filter_map(read).collect())
 }
 

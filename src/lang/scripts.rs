@@ -63,9 +63,7 @@ impl<'a> ImportedFolders<'a> {
         let Ok(snapshot) = self.context.snapshot() else {
             return HashSet::new();
         };
-        let paths = snapshot
-            .files()
-            .filter_map(|it| it.strip_prefix(snapshot.project()).ok()?.to_str());
+        let paths = snapshot.project_files();
         let is_outside = |path: &&str| !path.split('/').any(|it| lists(FOLDERS, it));
         let mut found = HashSet::new();
         for path in paths.filter(is_outside).filter(|it| (self.is_source)(it)) {

@@ -166,6 +166,11 @@ impl Snapshot {
             .map(|entry| entry.path.as_path())
     }
 
+    /// Those of `files` in the project folder, relative to that.
+    pub fn project_files(&self) -> impl Iterator<Item = &str> {
+        (self.files()).filter_map(|it| it.strip_prefix(self.project()).ok()?.to_str())
+    }
+
     /// Those of `files` that are links.
     pub fn links(&self) -> impl Iterator<Item = &Path> {
         let links = (self.entries.iter()).filter(|entry| matches!(entry.kind, Kind::Link(_)));

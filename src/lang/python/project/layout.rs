@@ -103,10 +103,7 @@ pub struct Layout {
 
 impl Layout {
     pub fn of(snapshot: &Snapshot, tests: &TestFiles, settings: &Settings) -> Self {
-        let inside = snapshot
-            .files()
-            .filter_map(|path| path.strip_prefix(snapshot.project()).ok());
-        let files: Vec<_> = inside.filter_map(Path::to_str).collect();
+        let files = Vec::from_iter(snapshot.project_files());
         // Tests that the user names are run from the project folder, for all its sources.
         let mut layout = Self::of_files(&files, tests, settings.testing.working_dir.is_some());
         let may_configure = |(folder, name): &(&str, &str)| {

@@ -34,10 +34,7 @@ pub struct Layout {
 impl Layout {
     pub fn of(context: &Context) -> Result<Self> {
         let snapshot = context.snapshot()?;
-        let files = snapshot
-            .files()
-            .filter_map(|it| it.strip_prefix(snapshot.project()).ok()?.to_str());
-        let files = Vec::from_iter(files);
+        let files = Vec::from_iter(snapshot.project_files());
         let mut manifests = BTreeMap::from([(String::new(), Ok(Manifest::default()))]);
         for path in files
             .iter()

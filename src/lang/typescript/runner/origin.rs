@@ -41,9 +41,7 @@ impl Substitutes {
             )
         };
         let mutated = BTreeSet::from_iter(pool.sources.keys().filter_map(|it| folder_of(it)));
-        let files = snapshot
-            .files()
-            .filter_map(|it| it.strip_prefix(snapshot.project()).ok()?.to_str());
+        let files = snapshot.project_files();
         let mut found = Self::default();
         for (path, folder) in files
             .filter(|it| is_script(it))
