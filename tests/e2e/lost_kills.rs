@@ -255,6 +255,27 @@ fn a_test_that_calls_the_edited_one_loses_its_kills_too() {
 }
 
 #[test]
+fn a_test_that_calls_the_edited_one_from_another_file_loses_its_kills_too() {
+    let base = "class TestRate:\n    def test_rate(self, f=lambda n: 3):\n        \
+        n = f(1)\n        assert n == 3\n";
+    let between = "from test_rates import TestRate\nclass Rates(TestRate):\n    pass\n";
+    let caller = "import m\nfrom test_between import Rates\n\
+        def test_fee():\n    Rates().test_rate(m.fee)\n";
+    let project = Project::with(&[
+        ("m.py", "def fee(n):\n    return n + 2\n"),
+        ("test_rates.py", base),
+        ("test_between.py", between),
+        ("test_fees.py", caller),
+    ]);
+    project.commit();
+    project.replace("test_rates.py", "        assert n == 3\n", "");
+    assert_eq!(
+        lost(&project, GATED, 1)[0]["was_killed_by"],
+        "test_fees.py::test_fee"
+    );
+}
+
+#[test]
 fn code_that_a_filter_presumes_untested_can_lose_a_kill_and_be_accepted() {
     let code = "class A:\n    def __repr__(self):\n        return 'A'\n";
     let tests = "import m\ndef test_a():\n    assert repr(m.A()) == 'A'\n";

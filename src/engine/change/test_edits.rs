@@ -134,7 +134,7 @@ impl TestSelection {
     }
 }
 
-fn module_name(path: &str) -> &str {
+pub fn module_name(path: &str) -> &str {
     let path = Path::new(path);
     let name = match path.file_stem() {
         Some(stem) if stem == "mod" || stem == "__init__" => {

@@ -14,7 +14,7 @@ use crate::engine::trial::TestFilter;
 use crate::engine::{conditional, side_run};
 use crate::lang::Context;
 use crate::model::{
-    Error, Mutant, MutantId, MutantReport, Operator, Result, TestComparison, Verdict,
+    Error, Mutant, MutantId, MutantReport, Operator, PackageReport, Result, TestComparison, Verdict,
 };
 use crate::scope::{Diff, ScopedFile};
 use crate::settings::Settings;
@@ -26,6 +26,7 @@ const FREE_PLACES_DIVISOR: usize = 4;
 
 /// Tells apart the mutants of one version by their place in the base.
 type Key = (Origin, Operator, usize);
+type Keys = HashMap<MutantId, Key>;
 
 pub struct Comparison<'a> {
     change: &'a Change,
@@ -38,8 +39,8 @@ pub struct Comparison<'a> {
     base: &'a Context<'a>,
     /// The mutants that an earlier build has had.
     seen: HashSet<MutantId>,
-    /// Whether the run has seen the change's whole suite pass.
-    pub is_suite_green: bool,
+    /// Those whose whole suite the run has seen pass.
+    green: &'a [&'a PackageReport],
     pub result: TestComparison,
     pub lost: Vec<MutantReport>,
 }
@@ -50,6 +51,7 @@ impl<'a> Comparison<'a> {
         diff: &'a Diff,
         edits: &'a TestEdits,
         narrowing: &'a Narrowing,
+        green: &'a [&'a PackageReport],
         [now, base]: [&'a Context<'a>; 2],
     ) -> Self {
         Self {
@@ -61,7 +63,7 @@ impl<'a> Comparison<'a> {
             lost: Vec::new(),
             files: Vec::new(),
             seen: HashSet::new(),
-            is_suite_green: false,
+            green,
             change,
             diff,
             edits,
@@ -135,31 +137,14 @@ impl<'a> Comparison<'a> {
             .compare_sample
             .div_ceil(sharing.max(1));
         for reach in &reached {
-            let (mut plan, keys) = self.sample(reach, most)?;
+            let (plan, keys) = self.sample(reach, most)?;
             let count = plan.sample.len();
-            if count == 0 {
-                continue;
-            }
-            let is_narrowed = self.test_with_changed_tests(&mut plan, self.now)?;
-            let mut mutants = side_run::results(plan, self.now);
-            (mutants.iter_mut()).for_each(|it| it.confirmed &= !is_narrowed);
-            mutants.retain(|it| match self.result.only_adds {
-                true => it.status.is_detected(),
-                false => it.status.is_undetected(),
-            });
-            let verdicts = self.verdicts_at_base(&mutants, &keys);
-            let Some(verdicts) = self.unless_broken(verdicts)? else {
-                continue;
+            let is_compared = match self.result.only_adds {
+                _ if count == 0 => continue,
+                true => self.add_new_kills(plan, &keys)?,
+                false => self.add_lost_kills(plan, &keys)?,
             };
-            let at_base = |it: &MutantReport| verdicts.get(&keys[&it.id]);
-            match self.result.only_adds {
-                true => {
-                    mutants.retain(|it| at_base(it).is_some_and(|it| it.status().is_undetected()));
-                    self.result.new_kills.append(&mut mutants);
-                }
-                false => self.add_lost_kills(mutants, at_base)?,
-            }
-            self.result.compared += count;
+            self.result.compared += if is_compared { count } else { 0 };
         }
         Ok(reached.into_iter().flat_map(|it| it.other_builds).collect())
     }
@@ -207,7 +192,7 @@ impl<'a> Comparison<'a> {
     }
 
     /// First the mutants of code that few other tests reach.
-    fn sample(&mut self, reach: &Reach, most: usize) -> Result<(Plan, HashMap<MutantId, Key>)> {
+    fn sample(&mut self, reach: &Reach, most: usize) -> Result<(Plan, Keys)> {
         let (mut keys, mut ranks, mut counter) =
             (HashMap::new(), HashMap::new(), Counter::default());
         let is_in_score = |it: &Mutant| {
@@ -259,31 +244,51 @@ impl<'a> Comparison<'a> {
         on_part(part, context, test).map(|()| part.is_some())
     }
 
-    /// `mutants` pass the changed tests as they are now.
-    fn add_lost_kills<'v>(
-        &mut self,
-        mut mutants: Vec<MutantReport>,
-        at_base: impl Fn(&MutantReport) -> Option<&'v Verdict>,
-    ) -> Result<()> {
-        mutants.retain_mut(|it| {
-            let verdict = at_base(it).filter(|it| it.status().is_detected());
-            it.was_killed_by = verdict.and_then(Verdict::killer).map(str::to_owned);
-            verdict.is_some()
-        });
-        // Another test may detect them.
-        if mutants.iter().any(|it| !it.confirmed) {
-            mutants = retest(&mutants, self.is_suite_green, self.now)?;
-        }
-        self.lost.append(&mut mutants);
-        Ok(())
+    /// The mutants of `plan`, once they have met the changed tests as they are now.
+    fn results_now(&self, mut plan: Plan) -> Result<Vec<MutantReport>> {
+        let is_narrowed = self.test_with_changed_tests(&mut plan, self.now)?;
+        let mut mutants = side_run::results(plan, self.now);
+        (mutants.iter_mut()).for_each(|it| it.confirmed &= !is_narrowed);
+        Ok(mutants)
     }
 
-    fn verdicts_at_base(
-        &self,
-        mutants: &[MutantReport],
-        keys: &HashMap<MutantId, Key>,
-    ) -> Result<HashMap<Key, Verdict>> {
-        let wanted = HashSet::<_>::from_iter(mutants.iter().map(|it| &keys[&it.id]));
+    /// Says whether the base's tests could run.
+    fn add_new_kills(&mut self, plan: Plan, keys: &Keys) -> Result<bool> {
+        let mut mutants = self.results_now(plan)?;
+        mutants.retain(|it| it.status.is_detected());
+        let at_base = self.verdicts_at_base(mutants.iter().map(|it| &keys[&it.id]).collect());
+        let Some(at_base) = self.unless_broken(at_base)? else {
+            return Ok(false);
+        };
+        mutants.retain(|it| {
+            (at_base.get(&keys[&it.id])).is_some_and(|it| it.status().is_undetected())
+        });
+        self.result.new_kills.append(&mut mutants);
+        Ok(true)
+    }
+
+    /// The same. The base goes first, so that survivors, which cost the most, run only once.
+    fn add_lost_kills(&mut self, mut plan: Plan, keys: &Keys) -> Result<bool> {
+        let at_base = self.verdicts_at_base(plan.mutants().map(|it| &keys[&it.id]).collect());
+        let Some(mut kills) = self.unless_broken(at_base)? else {
+            return Ok(false);
+        };
+        kills.retain(|_, it| it.status().is_detected());
+        (plan.sample).retain(|it| kills.contains_key(&keys[&it.mutant.id]));
+        let mut mutants = self.results_now(plan)?;
+        mutants.retain(|it| it.status.is_undetected());
+        for it in &mut mutants {
+            it.was_killed_by = kills[&keys[&it.id]].killer().map(str::to_owned);
+        }
+        // Another test may detect them.
+        if mutants.iter().any(|it| !it.confirmed) {
+            mutants = retest(&mutants, self.green, self.now)?;
+        }
+        self.lost.append(&mut mutants);
+        Ok(true)
+    }
+
+    fn verdicts_at_base(&self, wanted: HashSet<&Key>) -> Result<HashMap<Key, Verdict>> {
         let files = side_run::whole_files(wanted.iter().map(|((path, _), ..)| path.as_str()));
         let (mut found, mut counter) = (HashMap::new(), Counter::default());
         let mut plan = side_run::plan(&files, None, self.base, &mut |mutant| {
@@ -298,7 +303,7 @@ impl<'a> Comparison<'a> {
         match self.result.only_adds {
             // That no earlier test detects a mutant takes them all to show.
             true => {
-                plan.demands.kills_suffice = true;
+                plan.demands.skips_suite_if_all_killed = true;
                 side_run::test_even_without_tests(&mut plan, self.base)?
             }
             false => _ = self.test_with_changed_tests(&mut plan, self.base)?,

@@ -1,12 +1,13 @@
 //! Compares a change's tests with the base's, on the mutants of code that both have.
 //!
 //! A run of the changed tests shows which functions they reached, and a sample of their mutants meets
-//! these tests as they are now. Those that pass meet them as they were. Only a mutant that failed
+//! these tests as they were. Those that fail meet them as they are now. Only a mutant that passes
 //! then needs the whole suite, so old gaps cost little.
 
 mod base;
 mod comparison;
 mod narrowing;
+mod other_files;
 mod reach;
 mod retest;
 mod same_named;
@@ -43,7 +44,8 @@ pub fn run(change: &Change, diff: &Diff, report: &mut Report, context: &Context)
     if only_adds && (edits.added.is_empty() || change.changes_code(&helpers)) {
         return Ok(());
     }
-    edits.edited.is_any |= sources::has_shared_helper(&edits.edited, context)?;
+    edits.edited.is_any |= other_files::use_helper(&edits.edited, context)?
+        || other_files::call_test(&edits.edited, context)?;
     let (phase, steps) = (Phase::Compare, None);
     (context.emit)(Event::Phase { phase, steps });
     let emit = |event| match event {
@@ -56,11 +58,8 @@ pub fn run(change: &Change, diff: &Diff, report: &mut Report, context: &Context)
     let names = change.earlier_names();
     let base = base::context(diff, &names, store.path(), &now)?;
     let narrowing = Narrowing::of(&mut edits, [&now, &base])?;
-    let mut comparison = Comparison::new(change, diff, &edits, &narrowing, [&now, &base]);
-    comparison.is_suite_green = report
-        .mutants
-        .iter()
-        .any(|it| it.status.is_detected() || it.status.is_undetected());
+    let green = Vec::from_iter(report.packages.iter().filter(|it| it.score.is_some()));
+    let mut comparison = Comparison::new(change, diff, &edits, &narrowing, &green, [&now, &base]);
     match comparison.run() {
         Err(Error::Stopped) => comparison.result.partial = true,
         result => result?,
@@ -90,11 +89,7 @@ fn is_wanted(Settings { scope, amount, .. }: &Settings) -> bool {
 
 /// Those of an earlier run's lost kills that the tests still miss.
 pub fn retest(lost: &[MutantReport], context: &Context) -> Result<Vec<MutantReport>> {
-    retest::retest(
-        lost,
-        false,
-        &context.with_settings(&again(context.settings)),
-    )
+    retest::retest(lost, &[], &context.with_settings(&again(context.settings)))
 }
 
 /// As `Report::lost_kill_files`.

@@ -2,18 +2,24 @@
 
 use std::collections::HashMap;
 
+use crate::engine::plan::PlannedPackage;
 use crate::engine::{conditional, side_run};
 use crate::lang::Context;
-use crate::model::{MutantReport, Result, Status};
+use crate::model::{MutantReport, PackageReport, Result, Status};
 
 /// Those of `lost` that the whole suite misses. One that gets no verdict stays as it was.
+/// The suites of `green` have passed already.
 pub fn retest(
     lost: &[MutantReport],
-    is_suite_green: bool,
+    green: &[&PackageReport],
     context: &Context,
 ) -> Result<Vec<MutantReport>> {
     let mut plan = side_run::plan_again(lost, context)?;
-    plan.demands.kills_suffice = is_suite_green;
+    let is_green = |it: &PlannedPackage| {
+        let own = (it.language, it.package.path());
+        green.iter().any(|it| (&*it.language, &*it.path) == own)
+    };
+    plan.demands.skips_suite_if_all_killed = plan.packages.iter().all(is_green);
     side_run::test_even_without_tests(&mut plan, context)?;
     let builds = conditional::builds(&plan);
     let mut now = side_run::results(plan, context);

@@ -1,12 +1,10 @@
 //! Finds the files that a comparison looks at.
 
-use std::collections::HashSet;
 use std::path::Path;
 
-use crate::engine::change::{TestSelection, words};
-use crate::engine::test_files;
-use crate::lang::{self, Context, Language, TestFiles};
-use crate::model::{Result, Source};
+use crate::engine::change::TestSelection;
+use crate::lang::{self, Context, TestFiles};
+use crate::model::Result;
 use crate::scope::{self, ScopedFile};
 use crate::settings::{ScopeSettings, Settings};
 
@@ -44,19 +42,4 @@ pub fn nearest(tests: &TestSelection, context: &Context) -> Result<Vec<ScopedFil
     });
     files.truncate(MOST_FILES);
     Ok(files)
-}
-
-/// Whether tests in another file may use a helper that has changed.
-pub fn has_shared_helper(tests: &TestSelection, context: &Context) -> Result<bool> {
-    if tests.helpers.is_empty() {
-        return Ok(false);
-    }
-    let test_files = TestFiles::of(context);
-    let uses_one = |source: &Source, language: &dyn Language| {
-        let others = tests.helpers.iter().filter(|it| *it.0 != source.path);
-        let names = HashSet::<_>::from_iter(others.flat_map(|it| it.1).map(String::as_str));
-        (test_files.holds(&source.path) || language.count_tests(&source.text) > 0)
-            && words(&source.text).any(|it| names.contains(it))
-    };
-    Ok(test_files::read_each(context, |_, _| true, uses_one)?.contains(&true))
 }

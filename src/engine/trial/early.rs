@@ -25,7 +25,7 @@ const TOLERATED_FAILURES: usize = 25;
 const QUIET_TIME: Duration = Duration::from_secs(2);
 
 /// The judge of the whole suite, which knows what the likeliest tests have shown, or of only those if
-/// their kills suffice. `prepare` runs an ordinary baseline, which looks into a red one.
+/// the suite is skipped. `prepare` runs an ordinary baseline, which looks into a red one.
 pub fn run<'a>(
     suite: Box<dyn PartialSuite<'a> + 'a>,
     pending: &[&PendingMutant<'a>],
@@ -53,7 +53,7 @@ pub fn run<'a>(
         let mut results = partial.try_all_early(pending, history, &move |it| _ = found.send(it))?;
         let is_killed =
             |it: &EarlyResult| (it.detection.as_ref()).is_some_and(|it| !partial.is_outdated(it));
-        if around.demands.kills_suffice && results.values().all(is_killed) {
+        if around.demands.skips_suite_if_all_killed && results.values().all(is_killed) {
             partial.early = results;
             return Ok(partial);
         }

@@ -43,8 +43,8 @@ pub struct Demands {
     pub confirms_undos: bool,
     /// Where tests can be chosen, only these meet the mutants. Survivors stay unconfirmed and unexplained.
     pub only_tests: Option<TestFilter>,
-    /// Kills need no run of the whole suite beside them: it has passed, or is not the change's.
-    pub kills_suffice: bool,
+    /// For a suite that has passed already, or is not the change's.
+    pub skips_suite_if_all_killed: bool,
 }
 
 /// Takes a test's name as its runner spells it.

@@ -163,14 +163,19 @@ impl Judge<'_> {
         }
     }
 
-    /// As `Demands::only_tests`. `None` is any test.
+    /// `None` is any test.
     fn among_chosen(&self, covering: Option<Arc<[usize]>>) -> Option<Arc<[usize]>> {
-        let Some(is_chosen) = &self.around.demands.only_tests else {
+        if self.around.demands.only_tests.is_none() {
             return covering;
-        };
-        let all = &self.runner.baseline().tests;
+        }
         let tests = covering.as_ref().unwrap_or(&self.all_tests).iter().copied();
-        Some(tests.filter(|&it| is_chosen(&all[it].id.name)).collect())
+        Some(tests.filter(|&it| self.is_chosen(it)).collect())
+    }
+
+    /// As `Demands::only_tests`.
+    fn is_chosen(&self, test: usize) -> bool {
+        let name = &self.runner.baseline().tests[test].id.name;
+        (self.around.demands.only_tests.as_ref()).is_none_or(|it| it(name))
     }
 
     /// Whether these tests and a confirmation would run most of the suite twice.
@@ -185,7 +190,8 @@ impl Judge<'_> {
     fn readers_of_cached_result(&self, mutant: &Mutant, covering: &[usize]) -> Vec<usize> {
         let mut callers = self.runner.later_callers(mutant);
         let is_cached = callers.len() >= CALLERS_OF_CACHED_CODE * covering.len();
-        callers.retain(|it| is_cached && covering.binary_search(it).is_err());
+        callers
+            .retain(|&it| is_cached && covering.binary_search(&it).is_err() && self.is_chosen(it));
         self.order.likeliest_first(&callers, mutant, &[])
     }
 
