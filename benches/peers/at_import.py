@@ -1,38 +1,35 @@
-"""Python mutants that run at import, on the fast engine and on the plain one."""
+"""What it costs to kill a Python mutant that runs at import."""
 
 from __future__ import annotations
 
+import json
 import random
-import statistics
 
-from contenders import FANG, Arena, Contender, Run
-from tables import table, times
+from contenders import FANG, Arena, Run
+from tables import table
 
-_PLAIN = Contender("fang, plain", "fang", ("--engine", "plain"))
-_MOST_MUTANTS = 12
+_MOST_MUTANTS = 60
 
 
 def compare(arenas: list[Arena], _: object, repeats: int) -> None:
-    rows, ratios = [], []
-    for arena in (it for it in arenas if it.project.spec.is_python):
-        outside = sorted(it["id"] for it in arena.mutants(["--all"]) if not it["function"])
-        chosen = random.Random(0).sample(outside, min(len(outside), _MOST_MUTANTS))
-        if not chosen:
-            continue
-        scope = [word for mutant in chosen for word in ("--mutant", mutant)]
-        fast, plain = (_per_mutant(arena, it, scope, repeats) for it in (FANG, _PLAIN))
-        ratios.append(plain / fast)
-        each = [f"{1000 * seconds:.0f} ms" for seconds in (fast, plain)]
-        rows.append([arena.project.spec.name, len(chosen), *each, times(plain / fast)])
-    if ratios:
-        rows.append(["Geometric mean", "", "", "", times(statistics.geometric_mean(ratios))])
-        table("Mutants outside any function", ["Project", "Mutants", "Fast", "Plain", "Gain"], rows)
+    rows = (row for it in arenas if it.project.spec.is_python if (row := _row(it, repeats)))
+    table("Killed mutants outside any function", ["Project", "Mutants", "Each"], rows)
 
 
-def _per_mutant(arena: Arena, engine: Contender, scope: list[str], repeats: int) -> float:
+def _row(arena: Arena, repeats: int) -> list[object]:
+    project = arena.project
+    arena.run(FANG, 2, project.spec.scope)
+    mutants = json.loads((project.work / "report.json").read_text())["mutants"]
+    killed = sorted(it["id"] for it in mutants if it["status"] == "killed" and not it["function"])
+    if not killed:
+        return []
+    chosen = random.Random(0).sample(killed, min(len(killed), _MOST_MUTANTS))
+
     def measure() -> Run:
-        arena.project.forget(builds=True)
-        return arena.run(engine, 1, scope)
+        # No killer is remembered.
+        project.forget(builds=True)
+        return arena.run(FANG, 1, [word for it in chosen for word in ("--mutant", it)])
 
-    done = arena.median(engine, "at import", repeats, measure)
-    return done.seconds_in("trials", "confirm") / done.executed
+    done = arena.median(FANG, "at import", repeats, measure)
+    each = done.seconds_in("trials", "confirm") / done.executed
+    return [project.spec.name, len(chosen), f"{1000 * each:.0f} ms"]

@@ -1,6 +1,6 @@
 //! The steps of a run, in order.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::assemble::{self, Cut};
 use super::change::Change;
@@ -77,9 +77,10 @@ fn own_report(
         .flatten();
     let deadline = settings.amount.budget.and_then(|it| began.checked_add(it));
     let timed = &context.with_stop(stop.with_deadline(deadline));
+    plan.is_comparison_ahead = change.is_some_and(|it| compare::is_ahead(it, settings));
     // Otherwise a large change would never have its tests compared.
-    let shares = |_: &Duration| change.is_some_and(|it| compare::is_ahead(it, settings));
-    let own_share = settings.amount.budget.filter(shares).map(|it| it / 2);
+    let shared = settings.amount.budget.filter(|_| plan.is_comparison_ahead);
+    let own_share = shared.map(|it| it / 2);
     let own_deadline = own_share.map_or(deadline, |it| began.checked_add(it));
     let for_score = &context.with_stop(stop.with_deadline(own_deadline));
     let (mut is_cut, mut imported) = (false, Vec::new());

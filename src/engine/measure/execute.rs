@@ -88,6 +88,7 @@ fn test(plan: &mut Plan, cache: &Cache, context: &Context) -> Result<()> {
     }
     let mut around = Surroundings::of(context);
     around.demands = plan.demands.clone();
+    around.is_comparison_ahead = plan.is_comparison_ahead;
     let (pending, history) = (pending(&plan.sample, cache), history(&plan.sample, cache));
     let (mut suites, mut dependants) = (BTreeMap::new(), BTreeMap::new());
     for ((position, mutants), context) in work.into_iter().zip(&contexts) {

@@ -50,6 +50,8 @@ pub struct Plan {
     /// The files that are mutated even if they hold tests.
     pub named: HashSet<String>,
     pub demands: Demands,
+    /// Whether the change's tests will be compared with the base's afterwards.
+    pub is_comparison_ahead: bool,
     pub effort: Effort,
     /// The files of the repository that the verdicts rest on, relative to its root.
     pub files_read: Vec<PathBuf>,

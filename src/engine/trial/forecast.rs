@@ -13,6 +13,8 @@ const SURVIVING: f64 = 0.25;
 const OVERHEAD_SECONDS: f64 = 0.005;
 /// A kill runs its test three times.
 const RUNS_FOR_A_KILL: f64 = 3.0;
+/// A comparison of tests takes about this many suites on one worker, and gains little from more.
+const SUITES_FOR_COMPARISON: f64 = 1.5;
 /// A shorter wait needs no forecast, unless the suite is slow.
 const LONG_WAIT_SECONDS: f64 = 30.0;
 /// After this much measured or expected time of one kind of trial, its own pace replaces the guess.
@@ -49,7 +51,7 @@ struct Pace {
 #[derive(Default)]
 pub struct Forecast {
     kinds: [Pace; 3],
-    /// For confirmation and explanation.
+    /// For confirmation, explanation and comparison.
     closing_seconds: f64,
     suite: Duration,
     workers: usize,
@@ -108,6 +110,11 @@ impl Forecast {
         let rounds = (groups / self.workers as f64).ceil() + groups.min(1.0) / 2.0;
         self.closing_seconds += rounds * suite.as_secs_f64();
         self.suite = self.suite.max(suite);
+    }
+
+    /// Follows `expect`.
+    pub fn expect_comparison(&mut self) {
+        self.closing_seconds += SUITES_FOR_COMPARISON * self.suite.as_secs_f64();
     }
 
     /// The first forecast, if the wait is worth one.
@@ -207,6 +214,14 @@ mod tests {
         let mut all_known = Forecast::new(1);
         all_known.expect(&[], Duration::from_secs(60));
         assert_eq!(all_known.announce(), None);
+    }
+
+    #[test]
+    fn a_comparison_is_a_part_of_the_wait() {
+        let mut forecast = Forecast::new(2);
+        forecast.expect(&[], Duration::from_secs(60));
+        forecast.expect_comparison();
+        assert!(forecast.announce().unwrap().contains("roughly 1m 30s more"));
     }
 
     #[test]

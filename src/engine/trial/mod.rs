@@ -56,6 +56,7 @@ pub struct Surroundings<'a> {
     /// Whether survivors of their covering tests go on to the whole suite.
     pub confirms: bool,
     pub demands: Demands,
+    pub is_comparison_ahead: bool,
     pub stop: &'a Stop,
     pub writes: &'a WritePolicy,
     pub idle: &'a IdleProcesses,
@@ -73,6 +74,7 @@ impl<'a> Surroundings<'a> {
             workers: Workers::new(testing.jobs),
             confirms: testing.confirm,
             demands: Demands::default(),
+            is_comparison_ahead: false,
             stop: &context.stop,
             writes: &context.writes,
             idle: &context.idle,

@@ -89,6 +89,9 @@ impl<'a> Schedule<'a> {
             let own = Vec::from_iter(own.map(|(_, estimate)| *estimate));
             forecast.expect(&own, suites.iter().map(Judge::confirmation_time).sum());
         }
+        if around.is_comparison_ahead {
+            forecast.expect_comparison();
+        }
         let state = State {
             judgements: vec![Vec::new(); pending.len()],
             untried: untried.into(),

@@ -60,6 +60,7 @@ fn judge_early(
     let mutants = Mutant::examples("m.py", &"a + b\n".repeat(effects.len()));
     let notices = Mutex::new(Vec::new());
     let around = Surroundings {
+        is_comparison_ahead: false,
         workers: Workers::new(workers),
         confirms: true,
         demands: Default::default(),
