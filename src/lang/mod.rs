@@ -24,7 +24,7 @@ use crate::model::{
     SyntaxTree, Verdict,
 };
 pub use crate::runner::Context;
-use crate::runner::{EngineKind, PartialSuite, TestRunner};
+use crate::runner::{EngineKind, PartialSuite, SuitePart, TestRunner};
 use crate::scope::ScopedFile;
 use crate::settings::Settings;
 pub use test_files::{IsTest, ReadFile, TestFiles};
@@ -159,14 +159,14 @@ pub trait Package: Send + Sync {
         None
     }
 
-    /// Whether it heeds `Context::part`, and on its fast engine `prepare_partly`.
-    fn can_narrow_suite(&self) -> bool {
+    /// Whether it heeds this as its `Context::part`.
+    fn can_narrow_to(&self, _part: &SuitePart) -> bool {
         false
     }
 
-    /// Whether it heeds a `Context::part` that has no files.
-    fn can_filter_tests_by_name(&self) -> bool {
-        self.can_narrow_suite()
+    /// Whether its fast engine has `prepare_partly`.
+    fn can_prepare_partly(&self) -> bool {
+        false
     }
 
     /// Packages with the same one are built together, so one run for all costs least.

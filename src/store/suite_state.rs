@@ -23,7 +23,7 @@ pub struct SuiteState {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FileState {
     pub whole: Key,
-    /// By the name of each test function.
+    /// By the name of each test function, or the longest word of its title.
     pub tests: BTreeMap<String, Key>,
     pub imports: BTreeSet<Key>,
     /// Of all else.

@@ -418,6 +418,66 @@ fn a_retest_runs_only_the_changed_test_files() {
 }
 
 #[test]
+fn a_retest_of_a_crate_runs_only_the_tests_of_the_changed_files() {
+    use crate::rust_projects::tiny;
+    let test = |name: &str, check: &str| format!("#[test]\nfn {name}() {{ assert!({check}) }}\n");
+    let code = "pub fn is_adult(age: u8) -> bool { age >= 18 }\n\
+                pub fn is_old(age: u8) -> bool { age >= 80 }\n";
+    let lib = code.to_owned() + &test("adults", "is_adult(30) && is_old(90)");
+    let project = tiny(&[&lib]);
+    let log = project.home.join("log");
+    let writes = format!("std::fs::write({log:?}, \"ran\").is_ok()");
+    project.write("tests/other.rs", test("unrelated", &writes));
+    fs::write(&log, "").unwrap();
+    let options = format!("--operators comparison --allow-write {}", log.display());
+    let report = |line| project.report(&format!("run {line} {options}"));
+    report("--all");
+    fs::write(&log, "").unwrap();
+    project.write("src/lib.rs", lib + &test("eighty", "is_old(80)"));
+    let retest = report("--survivors");
+    assert_eq!(fs::read(&log).unwrap(), b"");
+    let [adult, old] = [
+        "is_adult(age: u8) -> bool { age > 18 }",
+        "is_old(age: u8) -> bool { age > 80 }",
+    ]
+    .map(|it| format!("pub fn {it}"));
+    assert_eq!(
+        [&adult, &old].map(|it| retest.status(it)),
+        ["survived", "killed"]
+    );
+    retest.agrees_with(&report("--all"));
+    // Only the whole suite knows of the test that takes over.
+    project.write("tests/more.rs", test("also", "tiny::is_old(80)"));
+    report("--survivors");
+    project.replace("src/lib.rs", "is_old(80)", "is_old(81)");
+    assert_eq!(report("--survivors").mutant(&old)["killed_by"], "also");
+}
+
+#[test]
+fn a_retest_of_a_node_package_runs_only_the_changed_test_files() {
+    let test =
+        |name: &str, check: &str| format!("test('{name}', () => expect({check}).toBe(true));\n");
+    let adults = test("adults", "require('./a.js').isAdult(30)");
+    for command in ["vitest run --globals", "jest"] {
+        let code = ("a.js", "exports.isAdult = (age) => age >= 18;\n");
+        let project = Project::with(&[code, ("a.test.js", &adults)]).on_node("current", command);
+        let log = project.home.join("log");
+        let writes = format!("!require('fs').writeFileSync({log:?}, 'ran')");
+        project.write("b.test.js", test("unrelated", &writes));
+        fs::write(&log, "").unwrap();
+        let options = format!("--operators comparison --allow-write {}", log.display());
+        let report = |line| project.report(&format!("run {line} {options}"));
+        let boundary = "exports.isAdult = (age) => age > 18;";
+        assert_eq!(report("--all").status(boundary), "survived");
+        fs::write(&log, "").unwrap();
+        let added = test("eighteen", "require('./a.js').isAdult(18)");
+        project.write("a.test.js", adults.clone() + &added);
+        assert_eq!(report("--survivors").status(boundary), "killed");
+        assert_eq!(fs::read(&log).unwrap(), b"", "{command}");
+    }
+}
+
+#[test]
 fn a_kill_that_an_edited_test_has_lost_meets_the_whole_suite() {
     let project = project(ADULT, TEST_OF_ADULT);
     project.write(

@@ -234,9 +234,7 @@ impl<'a> Comparison<'a> {
     /// Says whether only a part of the suite may have run, which confirms no survivor.
     fn test_with_changed_tests(&self, plan: &mut Plan, context: &Context) -> Result<bool> {
         plan.demands.only_tests = Some(self.changed_tests());
-        let can_narrow = (plan.sample.iter())
-            .all(|it| plan.packages[it.package].package.can_filter_tests_by_name());
-        let part = self.narrowing.changed.as_ref().filter(|_| can_narrow);
+        let part = (self.narrowing.changed.as_ref()).filter(|it| plan.can_narrow_to(it));
         let test = |context: &Context| {
             plan.sample.iter_mut().for_each(|it| it.verdict = None);
             side_run::test_even_without_tests(plan, context)

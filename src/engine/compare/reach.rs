@@ -83,7 +83,7 @@ pub fn find(
     let (mut apart, mut by_build) = (Vec::new(), BTreeMap::<_, Reach>::new());
     for found in related {
         let measured = found.and_then(|(planned, probes)| {
-            let part = part.filter(|_| planned.package.can_filter_tests_by_name());
+            let part = part.filter(|it| planned.package.can_narrow_to(it));
             let reach = on_part(part, context, |it| Reach::of(planned, &probes, tests, it))?;
             Ok((planned.package.shared_build(), reach))
         });

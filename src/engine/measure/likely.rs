@@ -43,7 +43,7 @@ pub fn tests(
 ) -> Vec<String> {
     let can_start_early = (1..=MOST_MUTANTS).contains(&pending.len())
         && planned.suite.engine == EngineKind::Fast
-        && planned.package.can_narrow_suite()
+        && planned.package.can_prepare_partly()
         && context.part.is_none();
     if !can_start_early {
         return Vec::new();

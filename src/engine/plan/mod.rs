@@ -22,6 +22,7 @@ use crate::model::{
     ChangeReport, Effort, Error, Explanation, LineSet, Mutant, Operator, Result, ShardReport,
     SkipKind, Skipped, SkippedTest, Source, Verdict,
 };
+use crate::runner::SuitePart;
 use crate::scope::{Scope, ScopedFile};
 use crate::store::Inputs;
 use crate::tools;
@@ -88,6 +89,10 @@ impl Plan {
             .iter()
             .map(|entry| &entry.mutant)
             .chain(&self.ignored)
+    }
+
+    pub fn can_narrow_to(&self, part: &SuitePart) -> bool {
+        (self.sample.iter()).all(|it| self.packages[it.package].package.can_narrow_to(part))
     }
 
     /// For an error that keeps the package at `position` from being tested.

@@ -7,9 +7,9 @@
 mod edit;
 mod narrow;
 mod suite;
+mod test_file;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::path::PathBuf;
 
 use super::assemble::{self, advice};
 use super::plan::Plan;
@@ -18,6 +18,7 @@ use crate::model::{
     ChangeReport, Error, FileReport, LineSet, Mutant, MutantId, MutantReport, Report, Result,
     RetestReport, RunKind, SkipKind, Status, UndoOutcome,
 };
+use crate::runner::SuitePart;
 use crate::sandbox::Stop;
 use crate::scope::{Scope, ScopedFile};
 use crate::score;
@@ -31,9 +32,9 @@ pub struct Update {
     wanted: HashSet<MutantId>,
     /// Detections that a change to the tests may have undone. No scope narrows them.
     doubtful: HashSet<MutantId>,
-    /// As `TestChanges::files`.
-    test_files: Vec<PathBuf>,
-    /// The undetected mutants that have met only the tests of those files.
+    /// As `TestChanges::parts`.
+    parts: Vec<SuitePart>,
+    /// The undetected mutants that have met only the tests of such a part.
     narrowly_tested: HashSet<MutantId>,
     kind: RunKind,
     edited: BTreeMap<String, EditedFile>,
@@ -57,7 +58,7 @@ impl Update {
             last,
             wanted,
             doubtful: HashSet::new(),
-            test_files: Vec::new(),
+            parts: Vec::new(),
             narrowly_tested: HashSet::new(),
             kind,
             edited,
@@ -92,7 +93,7 @@ impl Update {
         let chosen = scope.files.drain(..).map(|file| (file.path, file.lines));
         let chosen: HashMap<_, _> = chosen.collect();
         let changes = suite::changes_since(&self.last, context)?;
-        (self.doubtful, self.test_files) = (changes.doubtful, changes.files);
+        (self.doubtful, self.parts) = (changes.doubtful, changes.parts);
         let is_there = |path| self.edited.get(path).is_none_or(|edit| edit.text.is_some());
         let wanted = self.last.mutants.iter().filter(|m| {
             (self.wanted.contains(&m.id) && chosen.contains_key(&m.path))

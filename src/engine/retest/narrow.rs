@@ -1,58 +1,91 @@
 //! Tries a retest's mutants on the changed test files alone. The last run speaks for the others.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use super::Update;
-use crate::engine::measure;
 use crate::engine::plan::{Plan, PlannedMutant};
+use crate::engine::{measure, side_run};
 use crate::lang::Context;
 use crate::model::{Error, MutantReport, Result, Status, Verdict, WhyKind};
-use crate::runner::SuitePart;
 
 impl Update {
     /// As `measure::measure`.
     pub fn measure(&mut self, plan: &mut Plan, context: &Context) -> Result<bool> {
-        let can_narrow = matches!(&plan.packages[..], [it] if it.package.can_narrow_suite());
-        if !can_narrow || self.test_files.is_empty() || !self.edited.is_empty() {
+        let Some(part) = self.parts.iter().find(|it| plan.can_narrow_to(it)) else {
             return measure::measure(plan, context);
-        }
-        let part = SuitePart {
-            files: self.test_files.clone(),
-            ..SuitePart::default()
         };
-        let mut is_cut = false;
-        match measure::measure(plan, &context.with_part(&part)) {
-            Ok(cut) => is_cut = cut,
-            Err(Error::Stopped) => return Err(Error::Stopped),
+        // Only these are known to compile, which a part of a Rust suite does not check.
+        let known = self.last.mutants.iter();
+        let known = known.filter(|it| it.status.is_detected() || it.status.is_undetected());
+        let mut last = HashMap::<_, _>::from_iter(known.map(|it| (&it.id, it)));
+        let wanted = plan
+            .sample
+            .iter()
+            .filter_map(|it| last.remove(&it.mutant.id));
+        let wanted = Vec::from_iter(wanted.cloned());
+        // It needs a plan of its own, since a package keeps the baseline of its first suite.
+        let mut narrow = side_run::plan_again(&wanted, context)?;
+        let is_cut = match side_run::test(&mut narrow, &context.with_part(part)) {
+            Ok(()) => false,
+            Err(Error::Stopped) => true,
             // They may need other tests. If not, the whole suite shows what is wrong.
-            Err(Error::Problem(_)) => plan.sample.iter_mut().for_each(forget),
-        }
-        let last = self.last.mutants.iter();
-        let survivors = last.filter(|it| {
-            it.status == Status::Unreached || (it.status == Status::Survived && it.confirmed)
-        });
-        let survivors = HashSet::<_>::from_iter(survivors.map(|it| &it.id));
-        let is_settled = |it: &mut PlannedMutant| match &it.verdict {
-            Some(Verdict::Survived { confirmed: true } | Verdict::Unreached) => {
-                survivors.contains(&it.mutant.id)
-                    && self.narrowly_tested.insert(it.mutant.id.clone())
+            Err(Error::Problem(_)) => {
+                drop(narrow);
+                return measure::measure(plan, context);
             }
-            verdict => verdict.as_ref().is_some_and(|it| it.status().is_detected()),
         };
-        let settled = Vec::from_iter(plan.sample.extract_if(.., is_settled));
-        plan.sample.iter_mut().for_each(forget);
-        if !is_cut && !plan.sample.is_empty() {
-            let files_read = std::mem::take(&mut plan.files_read);
-            is_cut = measure::measure(plan, context)?;
-            plan.files_read.extend(files_read);
+        let settled = self.take_settled(plan, &mut narrow, &wanted);
+        let Plan {
+            packages,
+            files_read,
+            surroundings,
+            effort,
+            ..
+        } = narrow;
+        for tested in packages {
+            let key = (tested.language, tested.package.path());
+            let mut own = plan.packages.iter_mut();
+            if let Some(own) = own.find(|it| (it.language, it.package.path()) == key) {
+                (own.suite, own.skipped_tests) = (tested.suite, tested.skipped_tests);
+            }
         }
+        plan.effort = effort;
+        let is_cut = is_cut || measure::measure(plan, context)?;
+        plan.files_read.extend(files_read);
+        plan.surroundings.files.extend(surroundings.files);
+        plan.surroundings.variables.extend(surroundings.variables);
         plan.sample.extend(settled);
         Ok(is_cut)
     }
-}
 
-fn forget(planned: &mut PlannedMutant) {
-    (planned.verdict, planned.explanation) = (None, None);
+    /// Takes those mutants out of `plan` that the other tests cannot change. `last` are their
+    /// earlier reports.
+    fn take_settled(
+        &mut self,
+        plan: &mut Plan,
+        narrow: &mut Plan,
+        last: &[MutantReport],
+    ) -> Vec<PlannedMutant> {
+        let last = HashMap::<_, _>::from_iter(last.iter().map(|it| (&it.id, it)));
+        let tested = narrow.sample.drain(..);
+        let mut tested = HashMap::<_, _>::from_iter(tested.map(|it| (it.mutant.id.clone(), it)));
+        let mut settle = |it: &mut PlannedMutant| {
+            let id = &it.mutant.id;
+            let (now, before) = (tested.remove(id)?, last[id]);
+            let has_passed_suite = before.status == Status::Unreached
+                || (before.status == Status::Survived && before.confirmed);
+            match now.verdict.as_ref()? {
+                Verdict::Survived { confirmed: true } | Verdict::Unreached if has_passed_suite => {
+                    self.narrowly_tested.insert(id.clone());
+                }
+                verdict if verdict.status().is_detected() => {}
+                _ => return None,
+            }
+            (it.verdict, it.explanation) = (now.verdict, now.explanation);
+            Some(())
+        };
+        Vec::from_iter(plan.sample.extract_if(.., |it| settle(it).is_some()))
+    }
 }
 
 /// Whether what the changed tests show of an undetected mutant is to replace what all had shown.

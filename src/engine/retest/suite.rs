@@ -7,16 +7,16 @@ use std::path::{Path, PathBuf};
 use blake3::Hasher;
 use rayon::prelude::*;
 
+use super::test_file::split;
 use crate::engine::measure;
 use crate::engine::plan::Plan;
 use crate::lang::{self, Context};
-use crate::model::{MutantId, MutantReport, Report, Result, Source, separates_words};
+use crate::model::{MutantId, MutantReport, Report, Result, separates_words};
+use crate::runner::SuitePart;
 use crate::store::{FileState, Inputs, SuiteState};
 
 /// A new file of such a kind can change which tests run.
 const SETTINGS: &[&str] = &["cfg", "ini", "toml"];
-/// How a line starts that only brings in a name. A new test often needs one.
-const IMPORTS: &[&str] = &["from ", "import ", "use "];
 
 /// Keeps the state that the plan's verdicts rest on, and gives its digest. A retest adds to the
 /// state of the run that it updates.
@@ -46,21 +46,21 @@ pub fn keep(plan: &Plan, is_retest: bool, context: &Context) -> Option<String> {
 pub struct TestChanges {
     /// Fang's own detections in the last run that must be tested again.
     pub doubtful: HashSet<MutantId>,
-    /// If nothing but tests were added or edited, their files and those that may inherit from them.
-    pub files: Vec<PathBuf>,
+    /// If nothing but tests were added or edited, the ways to run just those, best first.
+    pub parts: Vec<SuitePart>,
 }
 
 pub fn changes_since(last: &Report, context: &Context) -> Result<TestChanges> {
     let kept = SuiteState::load(&context.settings.project);
     let kept = kept.filter(|(_, digest)| last.tests_digest.as_ref() == Some(digest));
-    let (mut changes, mut changed_files) = (None, Vec::new());
+    let (mut changes, mut parts) = (None, Vec::new());
     if let Some((before, _)) = &kept {
         let files = before.files.keys().cloned().collect();
         let (folders, surroundings) = (before.folders.clone(), before.surroundings.0.clone());
         let now = state(folders, files, surroundings, before, context)?;
         changes = changed_tests(before, &now);
         if changes.is_some() {
-            changed_files = changed_test_files(before, &now, context.snapshot()?.root());
+            parts = changed_parts(before, &now, context.snapshot()?.root());
         }
     }
     let files = kept.iter().flat_map(|(before, _)| before.files.values());
@@ -68,40 +68,55 @@ pub fn changes_since(last: &Report, context: &Context) -> Result<TestChanges> {
         HashSet::<&str>::from_iter(files.flat_map(|it| it.tests.keys()).map(String::as_str));
     let is_doubtful = |mutant: &&MutantReport| {
         let killer = mutant.killed_by.as_deref().unwrap_or_default();
-        let words = || killer.split(separates_words);
+        let is_known = || killer.split(separates_words).any(|it| known.contains(it));
         changes.as_ref().is_none_or(|changed| {
             // Where the killer is unknown, any test may be the one.
-            !changed.is_empty()
-                && (words().any(|it| changed.contains(it)) || !words().any(|it| known.contains(it)))
+            !changed.is_empty() && (changed.iter().any(|it| killer.contains(it)) || !is_known())
         })
     };
     let own = (last.mutants.iter()).filter(|it| it.status.is_detected() && it.origin.is_none());
     Ok(TestChanges {
         doubtful: own.filter(is_doubtful).map(|it| it.id.clone()).collect(),
-        files: changed_files,
+        parts,
     })
 }
 
-/// With every source that names one of them, and so on.
-fn changed_test_files(before: &SuiteState, now: &SuiteState, root: &Path) -> Vec<PathBuf> {
+/// The changed files, and for a runner that cannot choose files, the names of their tests.
+fn changed_parts(before: &SuiteState, now: &SuiteState, root: &Path) -> Vec<SuitePart> {
     let is_changed = |path: &&PathBuf| {
         (before.files.get(*path)).is_none_or(|it| it.whole != now.files[*path].whole)
     };
     let is_source = |path: &&PathBuf| path.to_str().and_then(lang::of).is_some();
-    let (mut changed, others): (Vec<_>, Vec<_>) =
+    let (changed, others): (Vec<_>, Vec<_>) =
         now.files.keys().filter(is_source).partition(is_changed);
+    let names = changed.iter().flat_map(|it| now.files[*it].tests.keys());
+    let by_name = SuitePart {
+        names: names.cloned().collect(),
+        ..SuitePart::default()
+    };
+    if by_name.names.is_empty() {
+        return Vec::new();
+    }
+    let by_file = SuitePart {
+        files: with_importers(changed, others, root),
+        ..SuitePart::default()
+    };
+    vec![by_file, by_name]
+}
+
+/// `changed`, those of `others` that name one of them, and so on.
+fn with_importers<'a>(
+    mut changed: Vec<&'a PathBuf>,
+    others: Vec<&'a PathBuf>,
+    root: &Path,
+) -> Vec<PathBuf> {
     let with_text = |path| {
         (
             path,
             fs::read_to_string(root.join(path)).unwrap_or_default(),
         )
     };
-    let mut others = Vec::from_iter(
-        others
-            .into_iter()
-            .filter(|_| !changed.is_empty())
-            .map(with_text),
-    );
+    let mut others = Vec::from_iter(others.into_iter().map(with_text));
     let mut followed = 0;
     while let Some(name) = changed
         .get(followed)
@@ -198,49 +213,5 @@ fn state(
         folders,
         files,
         surroundings: (surroundings, digest),
-    })
-}
-
-/// `None` for a source without tests.
-fn split(source: &Source, opaque: &FileState) -> Option<FileState> {
-    let language = lang::of(&source.path).filter(|it| it.count_tests(&source.text) > 0)?;
-    let mut items = language.outline(source).ok()?;
-    items.retain(|item| language.count_tests(source.slice(item.span)) > 0);
-    items.sort_by_key(|item| item.span.start);
-    let (mut tests, mut rest, mut end) = (BTreeMap::<_, Hasher>::new(), String::new(), 0);
-    for (index, item) in items.iter().enumerate() {
-        let holds_others = items
-            .get(index + 1)
-            .is_some_and(|next| item.span.contains(next.span));
-        let function = item.region.function.as_deref().filter(|_| !holds_others);
-        if let Some(name) = function.and_then(|it| it.rsplit('.').next()) {
-            let test = tests.entry(name.to_owned()).or_default();
-            test.update(item.region.to_string().as_bytes());
-            test.update(source.slice(item.span).as_bytes());
-            rest += source.text.get(end..item.span.start)?;
-            end = item.span.end;
-        }
-    }
-    rest += &source.text[end..];
-    let lines = rest.lines().filter(|line| !line.trim().is_empty());
-    let is_import = |line: &&str| IMPORTS.iter().any(|it| line.trim_start().starts_with(it));
-    let (imports, rest): (Vec<_>, Vec<_>) = lines.partition(is_import);
-    // Each word stands by itself, so that a line may gain a name.
-    let pairs = imports.iter().flat_map(|line| {
-        let words = line.split(separates_words);
-        let words = Vec::from_iter(words.filter(|it| !it.is_empty()));
-        let module = words.get(1).copied().unwrap_or_default();
-        words
-            .into_iter()
-            .map(move |word| format!("{module} {word}"))
-    });
-    Some(FileState {
-        whole: opaque.whole.clone(),
-        tests: tests
-            .into_iter()
-            .map(|(name, it)| (name, it.finalize().into()))
-            .collect(),
-        imports: pairs.map(|it| blake3::hash(it.as_bytes()).into()).collect(),
-        rest: blake3::hash(rest.join("\n").as_bytes()).into(),
     })
 }

@@ -9,7 +9,7 @@ use super::project::{Environment, TestHomes, TestSuite, Variants, dependants};
 use super::{runner, screen};
 use crate::lang::{Context, DiscoveredPackage, Package, Suite};
 use crate::model::{Findings, Mutant, Result, SkipKind, Skipped, Source, Verdict};
-use crate::runner::{EngineKind, PartialSuite, TestRunner};
+use crate::runner::{EngineKind, PartialSuite, SuitePart, TestRunner};
 use crate::settings::{Engine, Settings};
 
 pub struct PythonPackage {
@@ -177,7 +177,11 @@ impl Package for PythonPackage {
         }
     }
 
-    fn can_narrow_suite(&self) -> bool {
+    fn can_narrow_to(&self, _: &SuitePart) -> bool {
+        self.dependants.is_empty()
+    }
+
+    fn can_prepare_partly(&self) -> bool {
         self.dependants.is_empty()
     }
 

@@ -15,7 +15,7 @@ use super::plain::Cargo;
 use super::{features, test_home, toolchain};
 use crate::lang::{Context, DiscoveredPackage, Package, Suite};
 use crate::model::{Error, Findings, Mutant, Operator, Result, Span, Verdict};
-use crate::runner::{EngineKind, SlowRoute, TestRunner};
+use crate::runner::{EngineKind, SlowRoute, SuitePart, TestRunner};
 use crate::settings::{Engine, Nested, Settings};
 
 /// What the members of one workspace share.
@@ -305,8 +305,8 @@ impl Package for MemberPackage {
         }
     }
 
-    fn can_filter_tests_by_name(&self) -> bool {
-        true
+    fn can_narrow_to(&self, part: &SuitePart) -> bool {
+        part.files.is_empty()
     }
 
     fn shared_build(&self) -> Option<&Path> {

@@ -7,7 +7,7 @@ use super::project::{Layout, TestSuite, files};
 use super::runner;
 use crate::lang::{Context, Package, Suite};
 use crate::model::{Error, Mutant, Result, Verdict};
-use crate::runner::{EngineKind, TestRunner};
+use crate::runner::{EngineKind, SuitePart, TestRunner};
 use crate::settings::{Engine, Settings};
 
 pub struct NodePackage {
@@ -119,6 +119,10 @@ impl Package for NodePackage {
 
     fn test_file(&self, mutant: &Mutant, tests: &[String]) -> String {
         files::test_home(mutant.path(), tests, &self.suites[0].tests)
+    }
+
+    fn can_narrow_to(&self, part: &SuitePart) -> bool {
+        self.suites.len() == 1 && part.names.is_empty() && !part.files.is_empty()
     }
 
     fn prepare<'a>(

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
@@ -78,6 +78,11 @@ pub fn measure(pool: &WorkerPool) -> Result<std::result::Result<Measured, String
                 }
             };
             suite.files.sort();
+            if let Some(part) = pool.context.part {
+                suite
+                    .files
+                    .retain(|it| part.files.contains(&path_in_root(pool, it)));
+            }
             substitutes.lock().forget_reads(worker)?;
             let next = Arc::clone(counters.lock().entry(slot.round).or_default());
             let run = run_share(pool, worker, slot, suite, &next)?;
@@ -206,6 +211,11 @@ fn name_of(pool: &WorkerPool, file: &TestFile) -> String {
     path.unwrap_or_default().display().to_string()
 }
 
+fn path_in_root(pool: &WorkerPool, file: &TestFile) -> PathBuf {
+    let project = (pool.context.settings.project).strip_prefix(pool.original_root());
+    project.unwrap_or(Path::new("")).join(name_of(pool, file))
+}
+
 /// For each position in the file.
 fn ids_of(file: &TestFile, name: &str, result: &FileResult) -> Vec<TestId> {
     let mut counts = HashMap::<_, usize>::new();
@@ -273,14 +283,7 @@ impl Measured {
                 .into_iter()
                 .for_each(|it| it.1.push(number));
         }
-        let project = pool
-            .context
-            .settings
-            .project
-            .strip_prefix(pool.original_root());
-        self.collected
-            .files
-            .insert(project.unwrap_or(Path::new("")).join(&name));
+        self.collected.files.insert(path_in_root(pool, &file));
         self.baseline.wall += wall;
         let overhead = Cost {
             wall: wall.saturating_sub(time_of_tests),
