@@ -58,9 +58,11 @@ pub fn changes_since(last: &Report, context: &Context) -> Result<TestChanges> {
         let files = before.files.keys().cloned().collect();
         let (folders, surroundings) = (before.folders.clone(), before.surroundings.0.clone());
         let now = state(folders, files, surroundings, before, context)?;
-        changes = changed_tests(before, &now);
+        let snapshot = context.snapshot()?;
+        changes =
+            changed_tests(before, &now).filter(|it| !is_any_called(it, &now, snapshot.root()));
         if changes.is_some() {
-            parts = changed_parts(before, &now, context.snapshot()?.root());
+            parts = changed_parts(before, &now, snapshot.root());
         }
     }
     let files = kept.iter().flat_map(|(before, _)| before.files.values());
@@ -158,6 +160,24 @@ fn changed_tests<'a>(before: &'a SuiteState, now: &SuiteState) -> Option<HashSet
         changed.extend(tests.map(|(name, _)| name.as_str()));
     }
     Some(changed)
+}
+
+/// Whether code calls one of these tests, so that a kill by another test may rest on it.
+fn is_any_called(tests: &HashSet<&str>, now: &SuiteState, root: &Path) -> bool {
+    let ends_in_call = |code: &str| {
+        let mut words = code.rsplit(separates_words);
+        words.next().is_some_and(|it| tests.contains(it))
+            && !matches!(words.next(), Some("def" | "fn"))
+    };
+    let calls_one = |path: &PathBuf| {
+        let text = fs::read(root.join(path)).unwrap_or_default();
+        String::from_utf8_lossy(&text).split('(').any(ends_in_call)
+    };
+    let mut sources = now
+        .files
+        .keys()
+        .filter(|it| it.to_str().and_then(lang::of).is_some());
+    !tests.is_empty() && sources.any(calls_one)
 }
 
 /// Of `files`, and of the tests and settings in `folders`. `earlier` spares parsing.
