@@ -144,7 +144,7 @@ fn topic(hint: &str, subject: &str) -> String {
 
 /// The words of each operand, and each word of a sign by itself.
 fn terms_of_code(code: &str) -> Vec<Vec<String>> {
-    let code = format!(" {code}");
+    let code = format!(" {}", without_signs_in_texts(code));
     let marked = (SIGNS.iter()).fold(code, |code, (sign, name)| {
         code.replace(sign, &format!("`{name}` "))
     });
@@ -162,6 +162,29 @@ fn terms_of_code(code: &str) -> Vec<Vec<String>> {
         terms.push(words);
     }
     terms
+}
+
+/// The dashes of `"--loud"` subtract nothing. A text without letters has only its signs for a name.
+fn without_signs_in_texts(code: &str) -> String {
+    let (mut plain, mut rest) = (String::new(), code);
+    while let Some(start) = rest.find(['"', '\'']) {
+        let (before, quoted) = rest.split_at(start + 1);
+        let mut is_escaped = false;
+        let end = quoted.find(|it| {
+            let closes = !is_escaped && before.ends_with(it);
+            is_escaped = !is_escaped && it == '\\';
+            closes
+        });
+        // A hint cuts long code short, even inside a text.
+        let (text, after) = quoted.split_at(end.map_or(quoted.len(), |end| end + 1));
+        plain += before;
+        match text.contains(char::is_alphabetic) {
+            true => plain += &text.replace(|it: char| !it.is_alphanumeric(), "_"),
+            false => plain += text,
+        }
+        rest = after;
+    }
+    plain + rest
 }
 
 fn words(text: &str) -> Vec<String> {
@@ -218,6 +241,23 @@ mod tests {
             "test_m_when_self_equals_other",
             "test_m_when_size_over_exp_as_i32_at_least_limit_is_true",
             "test_m_checks_assert_not_a_and_b",
+        ];
+        assert_eq!(names("", hints), expected);
+    }
+
+    #[test]
+    fn signs_in_a_text_are_no_operators() {
+        let hints = [
+            "Add a test in which `a` is `\"--loud\"`.",
+            "Add a test in which `f('dry-run', \"\\\"<=x\") - 1 == b` is true.",
+            "Add a test in which `a` is `\"cut-off...`.",
+            "Add a test in which `a` is `'-'`.",
+        ];
+        let expected = [
+            "test_m_when_a_is_loud",
+            "test_m_when_f_dry_run_x_minus_1_equals_b_is_true",
+            "test_m_when_a_is_cut_off",
+            "test_m_when_a_is_minus",
         ];
         assert_eq!(names("", hints), expected);
     }
