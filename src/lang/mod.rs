@@ -12,7 +12,6 @@ mod rust;
 mod scripts;
 mod test_files;
 mod text;
-mod ties;
 mod typescript;
 mod words;
 

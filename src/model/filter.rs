@@ -49,8 +49,6 @@ pub enum Filter {
     DebugOutput,
     /// Assertions that no caller is meant to break.
     Invariants,
-    /// The boundary of a comparison that chooses between values which are equal there.
-    Ties,
 }
 
 impl Filter {
@@ -79,7 +77,6 @@ impl Filter {
             Self::OtherPlatforms => "other_platforms",
             Self::DebugOutput => "debug_output",
             Self::Invariants => "invariants",
-            Self::Ties => "ties",
         }
     }
 
@@ -88,7 +85,7 @@ impl Filter {
     pub fn keeps_ids(self) -> bool {
         matches!(
             self,
-            Self::OtherPlatforms | Self::DebugOutput | Self::Invariants | Self::Ties
+            Self::OtherPlatforms | Self::DebugOutput | Self::Invariants
         )
     }
 }

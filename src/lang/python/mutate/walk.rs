@@ -116,10 +116,8 @@ impl<'a> SourceOrderVisitor<'a> for Walker<'a> {
                 proposals.clear();
             }
         }
-        for proposal in &mut proposals {
-            if self.context.is_only_named
-                || self.filters.declines_edit(position, &proposal.replacement)
-            {
+        if self.context.is_only_named {
+            for proposal in &mut proposals {
                 proposal.redundancy = Some(Redundancy::Filtered);
             }
         }

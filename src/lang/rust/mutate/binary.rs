@@ -85,9 +85,6 @@ impl Finder<'_> {
                     }
                     finder.here.redundancy =
                         loses_operands(binary).then_some(Redundancy::SubsumedBy(Operator::Boolean));
-                    if moves_boundary(old, new) && finder.ties.contains(&span) {
-                        finder.here.redundancy = Some(Redundancy::Filtered);
-                    }
                     finder.propose(span, change);
                 });
             }

@@ -110,7 +110,6 @@ impl Finder<'_> {
         if binds_names(&branch.cond) {
             self.never_match(branch, span);
         }
-        self.note_tie(branch);
         self.condition(&branch.cond, &[true, false]);
         let holds = build_check(&branch.cond).and_then(|it| it.holds_on_this_system());
         let (condition, then) = (span_of(&branch.cond), &branch.then_branch);

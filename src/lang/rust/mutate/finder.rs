@@ -23,8 +23,6 @@ pub struct Finder<'a> {
     pub found: Found,
     /// The fills of buffers that are overwritten before anything reads them.
     pub unread: HashSet<Span>,
-    /// The comparisons that choose between values which are equal at their boundary.
-    pub ties: HashSet<Span>,
     /// The bare names that are read at run time, where a switch could stand instead.
     pub evaluated: HashSet<Span>,
     /// Each edit so far, without the text that it leaves as it was.
@@ -141,7 +139,6 @@ impl<'a> Finder<'a> {
             names_clap: source.text.contains("clap::"),
             found: Found::default(),
             unread: HashSet::new(),
-            ties: HashSet::new(),
             evaluated: HashSet::new(),
             seen: HashSet::new(),
         }

@@ -23,7 +23,6 @@ mod probe_spec;
 mod same_value;
 #[cfg(test)]
 mod tests;
-mod ties;
 mod values;
 mod walk;
 

@@ -11,7 +11,6 @@ mod platform;
 mod stubs;
 #[cfg(test)]
 mod tests;
-mod ties;
 mod typing;
 
 use std::collections::HashSet;
@@ -80,12 +79,6 @@ impl<'a> Filters<'a> {
             span: span(position),
             filter,
         })
-    }
-
-    /// `ties` declines one edit of a node, and leaves the others.
-    pub fn declines_edit(&self, position: Position, replacement: &str) -> bool {
-        !self.settings.disabled_filters.contains(&Filter::Ties)
-            && ties::moves_only_a_tie(position, replacement)
     }
 }
 

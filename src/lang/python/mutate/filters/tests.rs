@@ -341,35 +341,3 @@ fn sizes_of_caches_and_levels_of_warnings_go() {
     check(ErrorMessages, "a = warnings.warn(b, stacklevel=2)", &[]);
     check_kept("q = Queue(maxsize=8)");
 }
-
-#[test]
-fn a_boundary_goes_only_where_both_sides_give_equal_values() {
-    let moves_boundary = |text: &str, disabled: &[Filter]| {
-        let settings = MutationSettings {
-            disabled_filters: disabled.iter().copied().collect(),
-            ..settings()
-        };
-        let candidates = find_with(text, &settings).1.candidates;
-        assert!(candidates.iter().any(|it| it.replacement == ">="), "{text}");
-        candidates.iter().any(|it| it.replacement == "<=")
-    };
-    for text in [
-        "a if a < b else b",
-        "if a.n < len(b): a.n = len(b)",
-        "if a < b: c = b - a\nelse: c = 0",
-        "def f():\n if a < 0: return -a\n return a",
-    ] {
-        assert!(!moves_boundary(text, &[]), "{text}");
-        assert!(moves_boundary(text, &[Ties]), "{text}");
-    }
-    for text in [
-        "if a < b: a = b; best = c",
-        "if a < b: c = b",
-        "if a < b: c = a\nelse: d = b",
-        "if a < b: a = b\nelif c: d()",
-        "f() if f() < b else b",
-        "a if c else a < b",
-    ] {
-        assert!(moves_boundary(text, &[]), "{text}");
-    }
-}

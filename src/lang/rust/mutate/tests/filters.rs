@@ -66,22 +66,6 @@ fn an_unreachable_arm_is_not_dropped() {
 }
 
 #[test]
-fn a_boundary_goes_only_where_both_sides_give_equal_values() {
-    let dropped = [
-        "fn f() { g(if a < b { a } else { b }) }",
-        "fn f() { if self.n < b.len() { self.n = b.len(); } }",
-        "fn f() { if a < b { c = b - a } else { c = 0 } }",
-    ];
-    let kept = [
-        "fn f() { if a < b { a = b; best = c; } }",
-        "fn f() { if a < b { c = a } else { d = b } }",
-        "fn f() { if a < b { a } else if c { b } else { d } }",
-        "fn f() { if g() < b { g() } else { b } }",
-    ];
-    check(Filter::Ties, "<=", &dropped, &kept);
-}
-
-#[test]
 #[cfg(unix)]
 fn branches_for_another_system_go() {
     let dropped = [
