@@ -20,7 +20,7 @@ const TRAITS_OF_ITEMS: &str =
 
 impl Finder<'_> {
     pub fn replace_body(&mut self, signature: &Signature, body: &Block) {
-        let fitting = self.types.results_of(signature);
+        let mut fitting = self.types.results_of(signature);
         if !fitting.is_opaque {
             self.here.returns.clone_from(&fitting.values);
         }
@@ -31,6 +31,10 @@ impl Finder<'_> {
             return self.fail_body(Span::new(end, end), false);
         };
         let span = Span::new(span_of(first).start, span_of(last).end);
+        if fitting.values.is_empty() {
+            let blank = self.types.blank_result(signature, self.source.slice(span));
+            fitting.values.extend(blank);
+        }
         let result = signature.output.to_token_stream().to_string();
         let hidden_types = result.matches("impl ").count();
         self.here.body = (hidden_types == 0 && !self.here.is_const).then_some(span);

@@ -18,6 +18,8 @@ pub struct Types<'a> {
     own: Declarations,
     package: &'a Declarations,
     aliases: HashMap<String, Type>,
+    /// Those at the top of the file, whose fields all of the file can name.
+    structs: HashMap<String, syn::ItemStruct>,
     functions: HashSet<String>,
     owner: Owner,
 }
@@ -38,10 +40,15 @@ pub struct Fitting {
 
 impl<'a> Types<'a> {
     pub fn declared_in(file: &syn::File, package: &'a Declarations) -> Self {
+        let structs = file.items.iter().filter_map(|item| match item {
+            syn::Item::Struct(it) => Some((it.ident.to_string(), it.clone())),
+            _ => None,
+        });
         let mut types = Self {
             own: Declarations::default(),
             package,
             aliases: HashMap::new(),
+            structs: structs.collect(),
             functions: HashSet::new(),
             owner: Owner::default(),
         };
@@ -143,6 +150,60 @@ impl<'a> Types<'a> {
             values,
             is_opaque: matches!(**result, Type::ImplTrait(_)),
         }
+    }
+
+    /// For a result that has no other value: a struct of the file, with every field empty. A body
+    /// that fills in the fields itself may give just that, and so gets none.
+    pub fn blank_result(&self, signature: &Signature, body: &str) -> Option<String> {
+        let ReturnType::Type(_, result) = &signature.output else {
+            return None;
+        };
+        let Type::Path(outer) = &**result else {
+            return None;
+        };
+        let is_fallible = self.is_result(&last_name(&outer.path));
+        let wanted = match is_fallible {
+            true => first_argument(&outer.path)?,
+            false => result,
+        };
+        let written = wanted.to_token_stream().to_string();
+        let name = match written.as_str() {
+            "Self" => type_name(self.owner.self_type.as_ref()?),
+            _ => written.clone(),
+        };
+        let definition = self.structs.get(&name)?;
+        let body = String::from_iter(body.split_whitespace());
+        let fills_in = |name: &str| body.contains(&format!("{name}{{"));
+        let is_generic = !definition.generics.params.is_empty()
+            || parameters(&signature.generics).contains(&name)
+            || self.owner.parameters.contains(&name);
+        // Without an input, the result is always the same, and may be the empty one.
+        if signature.inputs.is_empty() || is_generic || fills_in(&name) || fills_in("Self") {
+            return None;
+        }
+        let fields = definition.fields.iter().map(|field| {
+            let value = self.values(&field.ty, &[], 0).into_iter().next()?;
+            let value = match value.as_str() {
+                plain if is_literal(plain) || plain == "None" => plain,
+                // The function may not see the type under the name that the struct gives it.
+                new if new.ends_with("::new()") && signature.constness.is_none() => DEFAULT,
+                _ => return None,
+            };
+            let is_certain = !field.attrs.iter().any(|it| it.path().is_ident("cfg"));
+            is_certain.then_some(format!("{}: {value}", field.ident.as_ref()?))
+        });
+        let fields = fields.collect::<Option<Vec<_>>>()?;
+        let blank = format!("{written} {{ {} }}", fields.join(", "));
+        (!fields.is_empty()).then(|| match is_fallible {
+            true => format!("Ok({blank})"),
+            false => blank,
+        })
+    }
+
+    fn is_result(&self, name: &str) -> bool {
+        name.ends_with("Result")
+            || self.own.is_result_alias(name)
+            || self.package.is_result_alias(name)
     }
 
     fn values(&self, of: &Type, generic: &[String], depth: usize) -> Vec<String> {
@@ -278,12 +339,7 @@ impl<'a> Types<'a> {
                 .map(|it| format!("{written}::{it}"))
                 .into(),
             "Result" if first_argument(path).is_none() => list(&["Ok(())"]),
-            _ if name.ends_with("Result")
-                || self.own.is_result_alias(&name)
-                || self.package.is_result_alias(&name) =>
-            {
-                wrapped("Ok", 3)
-            }
+            _ if self.is_result(&name) => wrapped("Ok", 3),
             _ => default(),
         }
     }

@@ -84,6 +84,31 @@ fn a_comparison_shifts_its_boundary_and_is_negated() {
 }
 
 #[test]
+fn a_struct_without_a_default_is_returned_with_empty_fields() {
+    let user = "struct U { id: u32, name: String, boss: Option<u32> }";
+    let fields = "{ id: 0, name: Default::default(), boss: None }";
+    check_body(
+        &format!("{user} type Res<T> = Result<T, E>; fn f(u: &U) -> Res<U> {{ BODY }}"),
+        &[&format!("Ok(U {fields})")],
+    );
+    check_body(
+        &format!("{user} impl U {{ fn f(&self) -> Self {{ BODY }} }}"),
+        &[&format!("Self {fields}")],
+    );
+    for items in [
+        "struct U { id: u32 } fn f() -> U { BODY }",
+        "struct U { id: u32 } fn f(a: A) -> U { U{id: 0} }",
+        "struct U { id: u32 } fn f<U>(a: U) -> U { BODY }",
+        "struct U { id: u32, at: Instant } fn f(a: A) -> U { BODY }",
+        "struct U { #[cfg(unix)] id: u32 } fn f(a: A) -> U { BODY }",
+        "struct U(u32); fn f(a: A) -> U { BODY }",
+        "mod m { pub struct U { id: u32 } } fn f(a: A) -> U { BODY }",
+    ] {
+        check_body(items, &[]);
+    }
+}
+
+#[test]
 fn a_range_gains_or_loses_its_end() {
     check(
         Operator::Comparison,
