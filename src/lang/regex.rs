@@ -52,10 +52,8 @@ pub fn edits(text: &str, anchors: Anchors) -> Vec<(Range<usize>, &'static str, S
     for (atom, quantifier) in quantifiers.into_iter().take(MOST_QUANTIFIERS) {
         let what = shorten(&text[atom..quantifier.start]);
         let (new, case) = match &text[quantifier.clone()] {
-            "+" => (
-                "*",
-                format!("the text lacks the `{what}` that the pattern needs"),
-            ),
+            // With `*`, a pattern mostly just takes malformed text that nobody wants a test for.
+            "+" => continue,
             "*" => ("+", format!("the text matches without any `{what}`")),
             "?" => (
                 "",

@@ -87,8 +87,8 @@ fn literals_change() {
     check(Constant, "f = () => ({ a })", &["f = () => ({})"]);
     check(
         Constant,
-        "x = /^a+/i",
-        &["x = /a+/i", "x = /^a*/i", "x = /^a+/"],
+        "x = /^a*/i",
+        &["x = /a*/i", "x = /^a+/i", "x = /^a*/"],
     );
     check(Constant, "x = /^/", &[]);
 }

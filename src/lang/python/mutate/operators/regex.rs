@@ -119,9 +119,10 @@ mod tests {
         let code = "re.match(r'@', a)";
         check_in(
             code,
-            r"\d{5}é+?(?:b)?",
-            &[r"\d+é+?(?:b)?", r"\d{5}é*?(?:b)?", r"\d{5}é+?(?:b)"],
+            r"\d{5}é*?(?:b)?",
+            &[r"\d+é*?(?:b)?", r"\d{5}é+?(?:b)?", r"\d{5}é*?(?:b)"],
         );
+        check_in(code, r"a+b+?c?", &["a+b+?c"]);
         check_in(code, r"[]*\]+]*a{2,}", &[r"[]*\]+]+a{2,}", r"[]*\]+]*a*"]);
         check_in(code, r"\+.*a{b(?:c)[", &["XX"]);
         check_in("re.match(r'''@''', a)", "a # why?\nb", &["XX"]);
