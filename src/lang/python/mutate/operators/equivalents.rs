@@ -1,9 +1,10 @@
 //! Edits that a function's definition makes equal to the original.
 
-use ruff_python_ast::{Expr, ExprCall, Keyword};
+use ruff_python_ast::{CmpOp, Expr, ExprCall, Keyword};
 use ruff_text_size::Ranged;
 
 use super::super::syntax::{dotted_name, last_name};
+use super::constant_hint::compared_with;
 use super::{Defaults, Position, Proposal};
 use crate::model::Operator;
 
@@ -38,7 +39,7 @@ pub fn changes_nothing(position: Position, proposal: &Proposal, own: &Defaults) 
                 .node
                 .expr_call()
                 .filter(is_renamed)
-                .is_some_and(is_anchored)
+                .is_some_and(|it| is_anchored(it) || only_asks_if_found(position, it))
         }
         (Operator::Constant, None) => is_unused_split_limit(position) || is_unused_count(position),
         _ => false,
@@ -57,6 +58,21 @@ fn is_anchored(call: &ExprCall) -> bool {
         && call.arguments.len() == 2
         && pattern.starts_with('^')
         && !pattern.contains('|')
+}
+
+/// `find` and `rfind` give -1 for the same texts, and otherwise at least 0.
+fn only_asks_if_found(position: Position, call: &ExprCall) -> bool {
+    // In a chain, the position may be compared with a second value.
+    let is_alone = (position.parent().node.expr_compare()).is_some_and(|it| it.ops.len() == 1);
+    matches!(last_name(&call.func), "find" | "rfind")
+        && is_alone
+        && compared_with(position).is_some_and(|(limit, op)| {
+            matches!(
+                (position.code.text(limit), op),
+                ("-1", CmpOp::Eq | CmpOp::NotEq | CmpOp::Lt | CmpOp::GtE)
+                    | ("0", CmpOp::Gt | CmpOp::LtE)
+            )
+        })
 }
 
 fn is_standard_default(position: Position, keyword: &Keyword) -> bool {
@@ -135,6 +151,22 @@ mod tests {
         check(Call, "enumerate(a, start=1)", &["enumerate(a)"]);
         check(Call, "rows.sum(start=0)", &["rows.sum()"]);
         check(Call, "open(a, encoding='utf-8')", &["open(a)"]);
+    }
+
+    #[test]
+    fn a_search_keeps_its_direction_where_only_its_success_counts() {
+        for test in ["< 0", ">= 0", "== -1", "!= -1", "> -1", "<= -1"] {
+            check(Call, &format!("a.find(b) {test}"), &[]);
+        }
+        check(Call, "0 <= a.rfind(b, c)", &[]);
+        for text in [
+            "a.find(b) > 0",
+            "a.find(b) == 0",
+            "0 < a.find(b)",
+            "0 <= a.find(b) < c",
+        ] {
+            check(Call, text, &[&text.replace("find", "rfind")]);
+        }
     }
 
     #[test]
