@@ -3,7 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::cfg::Cfg;
 use super::discover::Workspace;
+use super::syntax::with_file;
 use crate::model::Source;
 
 /// The source itself, unless it holds no tests and its package has them elsewhere.
@@ -17,18 +19,27 @@ pub fn choose(
         return source.path.clone();
     }
     let targets = workspace.members[member].targets.iter();
+    let optional = (targets.clone()).filter(|it| !it.required_features.is_empty());
+    let optional = Vec::from_iter(optional.map(|it| it.src_path.as_std_path()));
     let roots = Vec::from_iter(targets.map(|it| (it.src_path.as_std_path(), it.is_test())));
     let file = elsewhere(
         &workspace.settings.project.join(&source.path),
         &roots,
+        &optional,
         reaching,
     );
     file.and_then(|file| workspace.shown(&file))
         .unwrap_or_else(|| source.path.clone())
 }
 
-/// `roots` are the crates' root files, each with whether it is an integration test.
-fn elsewhere(source: &Path, roots: &[(&Path, bool)], reaching: &[String]) -> Option<PathBuf> {
+/// `roots` are the crates' root files, each with whether it is an integration test. Cargo
+/// builds those in `optional` only with certain features.
+fn elsewhere(
+    source: &Path,
+    roots: &[(&Path, bool)],
+    optional: &[&Path],
+    reaching: &[String],
+) -> Option<PathBuf> {
     let with_a_reaching_test = reaching.iter().find_map(|test| {
         let (module, name) = test.rsplit_once("::").unwrap_or(("", test));
         let defines = |file: &PathBuf| {
@@ -60,10 +71,20 @@ fn elsewhere(source: &Path, roots: &[(&Path, bool)], reaching: &[String]) -> Opt
         let files = roots
             .iter()
             .filter(|(_, is_test)| *is_test)
-            .map(|(root, _)| *root);
+            .map(|(root, _)| *root)
+            .filter(|it| is_namesake(it) || !(optional.contains(it) || is_conditional(it)));
         files.rev().max_by_key(is_namesake).map(Path::to_owned)
     };
     with_a_reaching_test.or_else(beside).or_else(integration)
+}
+
+/// Whether a `#![cfg]` may keep a test in this file from running.
+fn is_conditional(file: &Path) -> bool {
+    let text = fs::read_to_string(file).unwrap_or_default();
+    let plain_tests = ["test".to_owned()].into();
+    text.contains("#![cfg(")
+        && with_file(&text, |it| Cfg::of(&it.attrs))
+            .is_ok_and(|it| !it.holds(&plain_tests) && it.holds_on_this_system() != Some(true))
 }
 
 fn files_of_module(folder: &Path) -> [PathBuf; 2] {
@@ -97,8 +118,22 @@ mod tests {
             ("src/cart.rs", "gone", "tests/cart.rs"),
             ("src/b.rs", "gone", "tests/all.rs"),
         ] {
-            let found = elsewhere(&at(source), &roots, &[test.to_owned()]);
+            let found = elsewhere(&at(source), &roots, &[], &[test.to_owned()]);
             assert_eq!(found, Some(at(expected)), "{source} {test}");
         }
+    }
+
+    #[test]
+    fn a_file_that_needs_a_feature_takes_only_the_tests_of_its_namesake() {
+        let folder = tempfile::tempdir().unwrap();
+        let files = ["json.rs", "serde.rs", "usual.rs"].map(|it| folder.path().join(it));
+        fs::write(&files[1], "#![cfg(feature = \"serde\")]").unwrap();
+        fs::write(&files[2], "#![cfg(not(miri))]").unwrap();
+        let roots = files.each_ref().map(|it| (&**it, true));
+        let home =
+            |source: &str, roots| elsewhere(&folder.path().join(source), roots, &[&files[0]], &[]);
+        assert_eq!(home("src/lib.rs", &roots).as_ref(), Some(&files[2]));
+        assert_eq!(home("src/serde.rs", &roots).as_ref(), Some(&files[1]));
+        assert_eq!(home("src/lib.rs", &roots[..2]), None);
     }
 }
