@@ -61,7 +61,12 @@ impl Candidate {
 
     /// Whether the hint names the input that shows the edit, and not just what to assert.
     pub fn names_an_input(&self) -> bool {
-        self.hint.starts_with("Add a test in which")
+        self.input().is_some()
+    }
+
+    /// The rest of a hint that starts by describing an input.
+    pub fn input(&self) -> Option<&str> {
+        self.hint.strip_prefix("Add a test in which ")
     }
 }
 

@@ -78,10 +78,15 @@ fn unreached(mutant: &Mutant, untaken: Option<&Untaken>) -> (Why, String) {
             format!("{condition} is {state}"),
         ),
     };
-    (
-        why(WhyKind::Unreached, format!("{}: {missed}", Why::UNREACHED)),
-        format!("Add a test in which {wanted}, and check what follows."),
-    )
+    // A test that only gets to the code would still miss an edit such as a moved boundary.
+    let hint = match mutant.change.input() {
+        Some(input) if !input.contains(&condition) => {
+            format!("Add a test in which {wanted} and {input}")
+        }
+        _ => format!("Add a test in which {wanted}, and check what follows."),
+    };
+    let detail = format!("{}: {missed}", Why::UNREACHED);
+    (why(WhyKind::Unreached, detail), hint)
 }
 
 /// For a mutant that has moved since it was explained.
@@ -287,6 +292,29 @@ mod tests {
             "`b > 9` on line 17 was never true".into(),
         );
         assert_eq!(forget_line(stale).detail, "`b > 9` was never true");
+    }
+
+    #[test]
+    fn unreached_code_also_asks_for_the_input_that_shows_the_edit() {
+        let untaken = Untaken {
+            line: 7,
+            condition: "ready".into(),
+            never: Never::True,
+            subject: None,
+        };
+        let hint = |own: &str| {
+            let mut mutant = Mutant::examples("m.py", "a + b").remove(0);
+            mutant.change.hint = format!("Add a test in which {own}.");
+            unreached(&mutant, Some(&untaken)).1
+        };
+        assert_eq!(
+            hint("`a` equals `2`"),
+            "Add a test in which `ready` is true and `a` equals `2`."
+        );
+        assert_eq!(
+            hint("`ready` is true"),
+            "Add a test in which `ready` is true, and check what follows."
+        );
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use ruff_python_ast::{AnyNodeRef, CmpOp, Expr};
 use ruff_text_size::Ranged;
 
-use super::super::syntax::assigned;
+use super::super::syntax::{assigned, last_name, lists};
 use super::Position;
 
 /// `new` is the text that replaces the literal at `position`.
@@ -20,6 +20,7 @@ pub fn hint(position: Position, new: &str) -> String {
     }
     let old = position.excerpt();
     as_tested_value(position, &old, new)
+        .or_else(|| as_searched_text(position))
         .or_else(|| as_whole_value(position, &old))
         .unwrap_or_else(|| as_part(position, &old))
 }
@@ -96,6 +97,31 @@ fn as_tested_value(position: Position, old: &str, new: &str) -> Option<String> {
             format!("Add a test in which `{other}` is exactly `{value}`.")
         }
         _ => format!("Add a test in which `{other}` is `{old}`."),
+    })
+}
+
+/// No assertion notices another text to look for, or to put in its place, until an input holds it.
+fn as_searched_text(position: Position) -> Option<String> {
+    let call = position.call()?;
+    let (method, arguments) = (call.func.as_attribute_expr()?, &call.arguments.args);
+    let searched = arguments
+        .first()
+        .filter(|it| it.is_string_literal_expr() || it.is_bytes_literal_expr())?;
+    let (relation, texts) = match method.attr.as_str() {
+        // These modules have functions of the same names.
+        _ if lists("os path re regex shlex", last_name(&method.value)) => return None,
+        "replace" if arguments.len() > 1 => ("contains", 2),
+        "startswith" | "removeprefix" => ("starts with", 1),
+        "endswith" | "removesuffix" => ("ends with", 1),
+        name if lists("count find partition rfind rpartition rsplit split", name) => {
+            ("contains", 1)
+        }
+        _ => return None,
+    };
+    let [whole, part] = [&*method.value, searched].map(|it| position.code.excerpt(it));
+    let is_text = arguments.iter().take(texts).any(|it| position.is(it));
+    is_text.then(|| {
+        format!("Add a test in which `{whole}` {relation} `{part}`, and assert on the outcome.")
     })
 }
 
@@ -182,6 +208,18 @@ mod tests {
         check(
             "match a:\n case 1: b",
             "Add a test in which `a` matches `case 1`.",
+        );
+    }
+
+    #[test]
+    fn a_text_to_look_for_asks_for_an_input_that_holds_it() {
+        let hint = |case| format!("Add a test in which `a` {case}, and assert on the outcome.");
+        check("a.startswith('<')", &hint("starts with `'<'`"));
+        let contains = hint("contains `'&'`");
+        check_hints(Constant, "a.replace('&', '+')", &[&contains, &contains]);
+        check(
+            "shlex.split('a b')",
+            "Assert on a result that depends on passing `'a b'` to `shlex.split()`.",
         );
     }
 
