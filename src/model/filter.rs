@@ -52,6 +52,9 @@ pub enum Filter {
 }
 
 impl Filter {
+    /// These only presume that nobody tests their code.
+    pub const PRESUMED: [Self; 3] = [Self::OtherPlatforms, Self::DebugOutput, Self::Invariants];
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Docstrings => "docstrings",
@@ -83,9 +86,6 @@ impl Filter {
     /// Whether the edits that it declines are still named. An id counts the equal edits before it,
     /// and must not depend on the system or on a filter that is newer than the id.
     pub fn keeps_ids(self) -> bool {
-        matches!(
-            self,
-            Self::OtherPlatforms | Self::DebugOutput | Self::Invariants
-        )
+        Self::PRESUMED.contains(&self)
     }
 }

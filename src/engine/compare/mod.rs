@@ -110,16 +110,11 @@ pub fn files(lost: &[MutantReport], context: &Context) -> Vec<FileReport> {
     paths.into_iter().filter_map(read).collect()
 }
 
-/// The run's own plan has cleared the cache, if that was asked for. Some filters only presume that
-/// nobody tests their code, and a kill at the base shows otherwise.
+/// The run's own plan has cleared the cache, if that was asked for. A kill at the base shows that a
+/// filter has presumed wrongly.
 fn again(settings: &Settings) -> Settings {
     let mut settings = settings.clone();
     settings.cache.clear = false;
-    let presumed = [
-        Filter::DebugOutput,
-        Filter::Invariants,
-        Filter::OtherPlatforms,
-    ];
-    settings.mutation.disabled_filters.extend(presumed);
+    settings.mutation.disabled_filters.extend(Filter::PRESUMED);
     settings
 }

@@ -34,7 +34,7 @@ pub fn walk<'a>(
         context: Context {
             statement: span(module),
             probing: Probing::NONE,
-            is_only_named: false,
+            marks_as_filtered: false,
             declined: filters::decline_file(source, settings),
         },
         outer_contexts: Vec::new(),
@@ -56,7 +56,7 @@ struct Context {
     probing: Probing,
     declined: Option<Declined>,
     /// Whether a filter that keeps ids covers the node.
-    is_only_named: bool,
+    marks_as_filtered: bool,
 }
 
 struct Walker<'a> {
@@ -88,7 +88,8 @@ impl<'a> SourceOrderVisitor<'a> for Walker<'a> {
             around => self.filters.decline(position).or(around),
         };
         self.context = Context {
-            is_only_named: outer.is_only_named || declined.is_some_and(|it| it.filter.keeps_ids()),
+            marks_as_filtered: outer.marks_as_filtered
+                || declined.is_some_and(|it| it.filter.keeps_ids()),
             statement: statement_at(position).unwrap_or(outer.statement),
             probing: outer.probing.descend(position),
             declined,
@@ -116,7 +117,7 @@ impl<'a> SourceOrderVisitor<'a> for Walker<'a> {
                 proposals.clear();
             }
         }
-        if self.context.is_only_named {
+        if self.context.marks_as_filtered {
             for proposal in &mut proposals {
                 proposal.redundancy = Some(Redundancy::Filtered);
             }
