@@ -108,18 +108,25 @@ impl EffectGraph {
         }
     }
 
-    /// A part of the current statement that only gives it values. As any value, that takes only the
-    /// named effects of its reader.
-    pub fn mark_input(&mut self, span: Span) {
+    /// Marks an argument of `decorator`, which decorates the current statement. An edit of it has
+    /// `own`, the effects of that function, and as other values the named effects of what it reaches.
+    pub fn mark_decorator_argument(&mut self, span: Span, decorator: &str, own: Effects) {
         let readers = self.keyed(Key::Readers(self.current, String::new()));
-        if let Some(reader) = self.statement() {
-            self.include(readers, reader.controls);
+        if let Some(decorated) = self.statement() {
+            self.include(readers, decorated.controls);
         }
-        self.enter(span);
-        if let Some(input) = self.statement() {
-            self.include(input.controls, readers);
-        }
-        self.leave();
+        let (function, controls) = (
+            self.keyed(Key::Function(decorator.to_owned())),
+            self.state(own),
+        );
+        self.include(controls, readers);
+        self.include(controls, function);
+        self.statements.push(Statement {
+            span,
+            parent: self.current,
+            does: controls,
+            controls,
+        });
     }
 
     pub fn mark_loop(&mut self) {

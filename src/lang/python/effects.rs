@@ -3,11 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use ruff_python_ast::visitor::{self, Visitor};
-use ruff_python_ast::{self as ast, Expr, ExprCall, Stmt};
+use ruff_python_ast::{self as ast, ArgOrKeyword, Expr, ExprCall, Keyword, Stmt};
 
 use super::mutate::{dotted_name, is_logging_call, last_name, parse, span, without_await};
 use crate::lang::effect_graph::{EffectGraph, Vertex};
-use crate::model::{Candidate, Effects, Source};
+use crate::model::{Candidate, Effects, Source, Span};
 
 const CONSTRUCTORS: &[&str] = &["__init__", "__new__", "__post_init__", "__setstate__"];
 
@@ -164,12 +164,32 @@ impl<'a> Walker<'a> {
         self.visit_scope(scope, &function.body);
     }
 
+    /// A decorator may store its arguments, and a test compare those of two functions. So one
+    /// parameter is one state. Different texts or names are not, since their edits do not cancel.
     fn decorators(&mut self, decorators: &[ast::Decorator]) {
         for call in decorators
             .iter()
             .filter_map(|it| it.expression.as_call_expr())
         {
-            self.graph.mark_input(span(&call.arguments));
+            let (name, whole) = (last_name(&call.func), span(&call.arguments));
+            let arguments = Vec::from_iter(call.arguments.iter_source_order());
+            for (position, argument) in arguments.iter().enumerate() {
+                let parameter = match argument {
+                    ArgOrKeyword::Keyword(Keyword { arg: Some(it), .. }) => it.to_string(),
+                    _ => position.to_string(),
+                };
+                let text = argument.value().as_string_literal_expr();
+                let text = text.map_or(last_name(argument.value()), |it| it.value.to_str());
+                // An edit that drops it takes a comma too.
+                let start = arguments[..position]
+                    .last()
+                    .map_or(whole.start, |it| span(it).end);
+                let end = arguments
+                    .get(position + 1)
+                    .map_or(whole.end, |it| span(it).start);
+                let own = Effects::on(&format!("{name} {parameter} {text}"));
+                (self.graph).mark_decorator_argument(Span::new(start, end), name, own);
+            }
         }
     }
 
@@ -487,6 +507,28 @@ mod tests {
         ] {
             check(interfere, &[&format!("{code}{other}")]);
         }
+    }
+
+    #[test]
+    fn arguments_that_a_decorator_may_store_together_interfere() {
+        let both = |a, b| format!("@{a}\ndef f(): pass\n@{b}\ndef g(): pass");
+        let own = "def tag(a):\n def store(f): TAGS[f] = a\n return store\n";
+        check(
+            true,
+            &[
+                &both("limit(«10»)", "limit(«20»)"),
+                &both("tag(1«, name='a'»)", "tag(«name='a', »b=1)"),
+                &(own.to_owned() + &both("tag(«'a'»)", "tag(«'b'»)")),
+            ],
+        );
+        check(
+            false,
+            &[
+                &both("limit(«10»)", "retry(«10»)"),
+                &both("limit(«10», 2)", "limit(10, «2»)"),
+                &both("tag(name=«'a'»)", "tag(name=«'b'»)"),
+            ],
+        );
     }
 
     #[test]
