@@ -97,7 +97,7 @@ fn own_report(
     }
     let cause = || stop.signal().map_or(Cut::Budget, |_| Cut::Interrupt);
     let cut = is_cut.then(cause);
-    let keep_state = || retest::keep_suite_state(&plan, update.is_some(), &context);
+    let keep_state = || retest::keep_suite_state(&plan, update.as_ref(), &context);
     let tests_digest = has_work.then(keep_state).flatten();
     let is_of_a_change = scope.is_diff || settings.scope.retest.is_some();
     let builds = conditional::builds(&plan)

@@ -18,6 +18,9 @@ pub struct SuiteState {
     pub files: BTreeMap<PathBuf, FileState>,
     /// What the tests read elsewhere, by absolute paths, and its digest.
     pub surroundings: (Inputs, Option<Key>),
+    /// The changed test files that some survivors have not met, since a retest left those out. Each
+    /// is with whether it is new. `None` is the whole suite.
+    pub unmet_files: Option<BTreeMap<PathBuf, bool>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -240,7 +240,8 @@ fn a_retest_tests_again_only_the_kills_of_an_edited_test() {
 #[test]
 fn a_retest_loses_a_kill_that_another_test_made_by_calling_the_weakened_one() {
     let rates = "def test_rate(f=lambda n: 3):\n    n = f(1)\n    assert n == 3\n";
-    let fees = "import m, test_rates\ndef test_fee():\n    test_rates.test_rate(m.fee)\n";
+    let fees =
+        "import m\nfrom test_rates import test_rate as check\ndef test_fee():\n    check(m.fee)\n";
     let project = Project::with(&[
         ("m.py", "def fee(n):\n    return n + 2\n"),
         ("test_rates.py", rates),

@@ -150,6 +150,19 @@ def hello(name):
 }
 
 #[test]
+fn arguments_of_a_decorator_whose_edits_cancel_are_each_killed() {
+    let app = "from marks import limit\n\n\n@limit(10)\ndef upload():\n    pass\n\n\n\
+               @limit(10)\ndef download():\n    pass\n";
+    let tests = "import app\n\n\ndef test_both():\n    app.upload()\n    app.download()\n";
+    let project = project(app, tests);
+    let marks = "LIMITS = set()\n\n\ndef limit(n):\n    LIMITS.add(n)\n    return lambda it: it\n";
+    project.write("marks.py", marks);
+    let test = "import marks\n\n\ndef test_one_limit():\n    assert len(marks.LIMITS) <= 1\n";
+    project.write("test_marks.py", test);
+    assert_eq!(run(&project, "--operators constant").count("killed"), 2);
+}
+
+#[test]
 fn a_later_test_of_a_cached_value_kills_without_a_run_of_the_suite() {
     let app = "CACHE = []\n\n\ndef limits():\n    if not CACHE:\n        \
                CACHE.append(2 + 3)\n    return CACHE\n";
@@ -454,13 +467,51 @@ fn a_retest_of_a_crate_runs_only_the_tests_of_the_changed_files() {
 }
 
 #[test]
+fn survivors_that_a_retest_has_left_out_meet_its_new_tests_later() {
+    let project = project(ADULT, TEST_OF_ADULT);
+    let first = run(&project, "");
+    let new = "from app import is_old\n\n\ndef test_old():\n    assert is_old(80)\n";
+    project.write("test_new.py", new);
+    let id = first.mutant("return age > 18")["id"].as_str().unwrap();
+    project.report(&format!("run --mutant {id}"));
+    project.write("test_more.py", "def test_nothing():\n    pass\n");
+    notes(&project, ["unrelated"; 2]);
+    let retest = project.report("run --survivors");
+    assert_eq!(retest.status("return age > 80"), "killed");
+    assert_eq!(notes(&project, ["unrelated"; 2])[0].len(), 0);
+}
+
+#[test]
+fn a_retest_runs_the_tests_that_a_macro_makes_in_a_new_file() {
+    let lib =
+        "pub fn is_old(age: u8) -> bool { age >= 80 }\n#[test]\nfn old() { assert!(is_old(90)) }\n";
+    let project = crate::rust_projects::tiny(&[lib]);
+    let survivors = |line| {
+        project
+            .report(&format!("run {line} --operators comparison"))
+            .count("survived")
+    };
+    assert_eq!(survivors("--all"), 1);
+    let tests = "#[test]\nfn smoke() {}\n\
+        macro_rules! case { ($name:ident) => { #[test] fn $name() { assert!(tiny::is_old(80)) } } }\n\
+        case!(eighty);\n";
+    project.write("tests/cases.rs", tests);
+    assert_eq!(survivors("--survivors"), 0);
+}
+
+#[test]
 fn a_retest_of_a_node_package_runs_only_the_changed_test_files() {
     let test =
         |name: &str, check: &str| format!("test('{name}', () => expect({check}).toBe(true));\n");
     let adults = test("adults", "require('./a.js').isAdult(30)");
     for command in ["vitest run --globals", "jest"] {
         let code = ("a.js", "exports.isAdult = (age) => age >= 18;\n");
-        let project = Project::with(&[code, ("a.test.js", &adults)]).on_node("current", command);
+        let files = [
+            code,
+            ("a.test.js", "require('./age-cases.js');\n"),
+            ("age-cases.js", &adults),
+        ];
+        let project = Project::with(&files).on_node("current", command);
         let log = project.home.join("log");
         let writes = format!("!require('fs').writeFileSync({log:?}, 'ran')");
         project.write("b.test.js", test("unrelated", &writes));
@@ -471,7 +522,8 @@ fn a_retest_of_a_node_package_runs_only_the_changed_test_files() {
         assert_eq!(report("--all").status(boundary), "survived");
         fs::write(&log, "").unwrap();
         let added = test("eighteen", "require('./a.js').isAdult(18)");
-        project.write("a.test.js", adults.clone() + &added);
+        project.write("age-cases.js", adults.clone() + &added);
+        project.write("c.test.js", test("nothing", "true"));
         assert_eq!(report("--survivors").status(boundary), "killed");
         assert_eq!(fs::read(&log).unwrap(), b"", "{command}");
     }

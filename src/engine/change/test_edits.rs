@@ -134,10 +134,11 @@ impl TestSelection {
     }
 }
 
+/// By which other files import it.
 pub fn module_name(path: &str) -> &str {
     let path = Path::new(path);
     let name = match path.file_stem() {
-        Some(stem) if stem == "mod" || stem == "__init__" => {
+        Some(stem) if ["mod", "__init__", "index"].iter().any(|it| stem == *it) => {
             path.parent().and_then(Path::file_name)
         }
         stem => stem,

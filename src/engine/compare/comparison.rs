@@ -265,7 +265,8 @@ impl<'a> Comparison<'a> {
         Ok(true)
     }
 
-    /// The same. The base goes first, so that survivors, which cost the most, run only once.
+    /// Says whether the base's tests could run. They go first, so that survivors, which cost the
+    /// most, run only once.
     fn add_lost_kills(&mut self, mut plan: Plan, keys: &Keys) -> Result<bool> {
         let at_base = self.verdicts_at_base(plan.mutants().map(|it| &keys[&it.id]).collect());
         let Some(mut kills) = self.unless_broken(at_base)? else {

@@ -6,6 +6,7 @@
 
 mod edit;
 mod narrow;
+mod parts;
 mod suite;
 mod test_file;
 
@@ -18,23 +19,20 @@ use crate::model::{
     ChangeReport, Error, FileReport, LineSet, Mutant, MutantId, MutantReport, Report, Result,
     RetestReport, RunKind, SkipKind, Status, UndoOutcome,
 };
-use crate::runner::SuitePart;
 use crate::sandbox::Stop;
 use crate::scope::{Scope, ScopedFile};
 use crate::score;
 use crate::secrets::Secrets;
 use crate::settings::Settings;
 use edit::EditedFile;
+use suite::TestChanges;
 pub use suite::keep as keep_suite_state;
 
 pub struct Update {
     last: Report,
     wanted: HashSet<MutantId>,
-    /// Detections that a change to the tests may have undone. No scope narrows them.
-    doubtful: HashSet<MutantId>,
-    /// As `TestChanges::parts`.
-    parts: Vec<SuitePart>,
-    /// The undetected mutants that have met only the tests of such a part.
+    changes: TestChanges,
+    /// The undetected mutants that have met only the changed tests.
     narrowly_tested: HashSet<MutantId>,
     kind: RunKind,
     edited: BTreeMap<String, EditedFile>,
@@ -57,8 +55,7 @@ impl Update {
         Ok(Self {
             last,
             wanted,
-            doubtful: HashSet::new(),
-            parts: Vec::new(),
+            changes: TestChanges::default(),
             narrowly_tested: HashSet::new(),
             kind,
             edited,
@@ -92,12 +89,11 @@ impl Update {
     ) -> Result<Plan> {
         let chosen = scope.files.drain(..).map(|file| (file.path, file.lines));
         let chosen: HashMap<_, _> = chosen.collect();
-        let changes = suite::changes_since(&self.last, context)?;
-        (self.doubtful, self.parts) = (changes.doubtful, changes.parts);
+        self.changes = suite::changes_since(&self.last, context)?;
         let is_there = |path| self.edited.get(path).is_none_or(|edit| edit.text.is_some());
         let wanted = self.last.mutants.iter().filter(|m| {
             (self.wanted.contains(&m.id) && chosen.contains_key(&m.path))
-                || (self.doubtful.contains(&m.id) && is_there(&m.path))
+                || (self.changes.doubtful.contains(&m.id) && is_there(&m.path))
         });
         let edited = self.edited.iter().filter(|(_, edit)| edit.text.is_some());
         let paths = wanted.clone().map(|mutant| &mutant.path);
@@ -130,7 +126,7 @@ impl Update {
                 Some(_) | None => {}
             }
             let lines = chosen.get(mutant.path());
-            self.doubtful.contains(&mutant.id)
+            self.changes.doubtful.contains(&mutant.id)
                 || (self.wanted.contains(&mutant.id)
                     && lines.is_some_and(|lines| lines.touches(&mutant.lines()))
                     && is_held(mutant))
@@ -184,7 +180,7 @@ impl Update {
                  gained {added}."
             ));
         }
-        if let count @ 1.. = self.doubtful.len() {
+        if let count @ 1.. = self.changes.doubtful.len() {
             context.notice(format!(
                 "The tests, or what they run under, have changed, so {count} of the last run's \
                  detections are tested again."
@@ -220,7 +216,7 @@ impl Update {
         let (removed, added) = self.turnover();
         let Self {
             mut last,
-            doubtful,
+            changes: TestChanges { doubtful, .. },
             narrowly_tested,
             kind,
             edited,

@@ -1,6 +1,6 @@
 //! Tries a retest's mutants on the changed test files alone. The last run speaks for the others.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::Update;
 use crate::engine::plan::{Plan, PlannedMutant};
@@ -11,7 +11,7 @@ use crate::model::{Error, MutantReport, Result, Status, Verdict, WhyKind};
 impl Update {
     /// As `measure::measure`.
     pub fn measure(&mut self, plan: &mut Plan, context: &Context) -> Result<bool> {
-        let Some(part) = self.parts.iter().find(|it| plan.can_narrow_to(it)) else {
+        let Some(part) = self.changes.parts.iter().find(|it| plan.can_narrow_to(it)) else {
             return measure::measure(plan, context);
         };
         // Only these are known to compile, which a part of a Rust suite does not check.
@@ -56,6 +56,13 @@ impl Update {
         plan.surroundings.variables.extend(surroundings.variables);
         plan.sample.extend(settled);
         Ok(is_cut)
+    }
+
+    pub(super) fn leaves_out_survivors(&self, plan: &Plan) -> bool {
+        let tested = plan.sample.iter().filter(|it| it.verdict.is_some());
+        let tested = HashSet::<_>::from_iter(tested.map(|it| &it.mutant.id));
+        let mut own = self.last.mutants.iter().filter(|it| it.origin.is_none());
+        own.any(|it| it.status.is_undetected() && !tested.contains(&it.id))
     }
 
     /// Takes those mutants out of `plan` that the other tests cannot change. `last` are their

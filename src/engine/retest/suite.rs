@@ -7,7 +7,10 @@ use std::path::{Path, PathBuf};
 use blake3::Hasher;
 use rayon::prelude::*;
 
+use super::Update;
+use super::parts;
 use super::test_file::split;
+use crate::engine::change::words;
 use crate::engine::measure;
 use crate::engine::plan::Plan;
 use crate::lang::{self, Context};
@@ -20,7 +23,7 @@ const SETTINGS: &[&str] = &["cfg", "ini", "toml"];
 
 /// Keeps the state that the plan's verdicts rest on, and gives its digest. A retest adds to the
 /// state of the run that it updates.
-pub fn keep(plan: &Plan, is_retest: bool, context: &Context) -> Option<String> {
+pub fn keep(plan: &Plan, update: Option<&Update>, context: &Context) -> Option<String> {
     let (project, snapshot) = (&context.settings.project, context.snapshot().ok()?);
     let (earlier, _) = SuiteState::load(project).unwrap_or_default();
     let folders = plan.packages.iter().flat_map(|it| &it.suite.inputs);
@@ -28,7 +31,7 @@ pub fn keep(plan: &Plan, is_retest: bool, context: &Context) -> Option<String> {
     let mut folders = BTreeSet::from_iter(folders.map(Path::to_owned));
     let mut files = plan.files_read.clone();
     let mut surroundings = plan.surroundings.clone();
-    if is_retest {
+    if update.is_some() {
         let (inputs, _) = &earlier.surroundings;
         surroundings.files.extend(inputs.files.iter().cloned());
         surroundings
@@ -37,23 +40,28 @@ pub fn keep(plan: &Plan, is_retest: bool, context: &Context) -> Option<String> {
         folders.extend(earlier.folders.iter().cloned());
         files.extend(earlier.files.keys().cloned());
     }
-    state(folders, files, surroundings, &earlier, context)
-        .ok()?
-        .save(project)
+    let mut now = state(folders, files, surroundings, &earlier, context).ok()?;
+    now.unmet_files = match update.filter(|it| it.leaves_out_survivors(plan)) {
+        Some(update) => update.changes.unmet_files.clone(),
+        None => Some(BTreeMap::new()),
+    };
+    now.save(project)
 }
 
 #[derive(Default)]
 pub struct TestChanges {
-    /// Fang's own detections in the last run that must be tested again.
+    /// Fang's own detections in the last run that must be tested again. No scope narrows them.
     pub doubtful: HashSet<MutantId>,
-    /// If nothing but tests were added or edited, the ways to run just those, best first.
+    /// As `SuiteState::unmet_files`, with those that have changed since.
+    pub unmet_files: Option<BTreeMap<PathBuf, bool>>,
+    /// The ways to run just those, best first.
     pub parts: Vec<SuitePart>,
 }
 
 pub fn changes_since(last: &Report, context: &Context) -> Result<TestChanges> {
     let kept = SuiteState::load(&context.settings.project);
     let kept = kept.filter(|(_, digest)| last.tests_digest.as_ref() == Some(digest));
-    let (mut changes, mut parts) = (None, Vec::new());
+    let (mut changes, mut unmet, mut parts) = (None, None, Vec::new());
     if let Some((before, _)) = &kept {
         let files = before.files.keys().cloned().collect();
         let (folders, surroundings) = (before.folders.clone(), before.surroundings.0.clone());
@@ -61,8 +69,11 @@ pub fn changes_since(last: &Report, context: &Context) -> Result<TestChanges> {
         let snapshot = context.snapshot()?;
         changes =
             changed_tests(before, &now).filter(|it| !is_any_called(it, &now, snapshot.root()));
-        if changes.is_some() {
-            parts = changed_parts(before, &now, snapshot.root());
+        unmet = changes
+            .as_ref()
+            .and_then(|_| parts::unmet_files(before, &now));
+        if let Some(files) = &unmet {
+            parts = parts::of(files, &now, snapshot.root());
         }
     }
     let files = kept.iter().flat_map(|(before, _)| before.files.values());
@@ -79,58 +90,9 @@ pub fn changes_since(last: &Report, context: &Context) -> Result<TestChanges> {
     let own = (last.mutants.iter()).filter(|it| it.status.is_detected() && it.origin.is_none());
     Ok(TestChanges {
         doubtful: own.filter(is_doubtful).map(|it| it.id.clone()).collect(),
+        unmet_files: unmet,
         parts,
     })
-}
-
-/// The changed files, and for a runner that cannot choose files, the names of their tests.
-fn changed_parts(before: &SuiteState, now: &SuiteState, root: &Path) -> Vec<SuitePart> {
-    let is_changed = |path: &&PathBuf| {
-        (before.files.get(*path)).is_none_or(|it| it.whole != now.files[*path].whole)
-    };
-    let is_source = |path: &&PathBuf| path.to_str().and_then(lang::of).is_some();
-    let (changed, others): (Vec<_>, Vec<_>) =
-        now.files.keys().filter(is_source).partition(is_changed);
-    let names = changed.iter().flat_map(|it| now.files[*it].tests.keys());
-    let by_name = SuitePart {
-        names: names.cloned().collect(),
-        ..SuitePart::default()
-    };
-    if by_name.names.is_empty() {
-        return Vec::new();
-    }
-    let by_file = SuitePart {
-        files: with_importers(changed, others, root),
-        ..SuitePart::default()
-    };
-    vec![by_file, by_name]
-}
-
-/// `changed`, those of `others` that name one of them, and so on.
-fn with_importers<'a>(
-    mut changed: Vec<&'a PathBuf>,
-    others: Vec<&'a PathBuf>,
-    root: &Path,
-) -> Vec<PathBuf> {
-    let with_text = |path| {
-        (
-            path,
-            fs::read_to_string(root.join(path)).unwrap_or_default(),
-        )
-    };
-    let mut others = Vec::from_iter(others.into_iter().map(with_text));
-    let mut followed = 0;
-    while let Some(name) = changed
-        .get(followed)
-        .and_then(|it| it.file_stem()?.to_str())
-    {
-        let names_it = |(_, text): &mut (_, String)| {
-            text.contains(name) && text.split(separates_words).any(|it| it == name)
-        };
-        changed.extend(others.extract_if(.., names_it).map(|(path, _)| path));
-        followed += 1;
-    }
-    changed.into_iter().cloned().collect()
 }
 
 /// The test functions that were edited or removed, or `None` if anything changed that all tests
@@ -162,22 +124,25 @@ fn changed_tests<'a>(before: &'a SuiteState, now: &SuiteState) -> Option<HashSet
     Some(changed)
 }
 
-/// Whether code calls one of these tests, so that a kill by another test may rest on it.
+/// Whether one of these tests is a function that other code names, so that a kill by another test
+/// may rest on it.
 fn is_any_called(tests: &HashSet<&str>, now: &SuiteState, root: &Path) -> bool {
-    let ends_in_call = |code: &str| {
-        let mut words = code.rsplit(separates_words);
-        words.next().is_some_and(|it| tests.contains(it))
-            && !matches!(words.next(), Some("def" | "fn"))
-    };
-    let calls_one = |path: &PathBuf| {
-        let text = fs::read(root.join(path)).unwrap_or_default();
-        String::from_utf8_lossy(&text).split('(').any(ends_in_call)
-    };
-    let mut sources = now
+    let (mut defined, mut named) = (HashSet::new(), HashSet::new());
+    for path in now
         .files
         .keys()
-        .filter(|it| it.to_str().and_then(lang::of).is_some());
-    !tests.is_empty() && sources.any(calls_one)
+        .filter(|it| !tests.is_empty() && parts::is_source(it))
+    {
+        let bytes = fs::read(root.join(path)).unwrap_or_default();
+        let (text, mut previous) = (String::from_utf8_lossy(&bytes), "");
+        for word in words(&text) {
+            match std::mem::replace(&mut previous, word) {
+                "def" | "fn" => defined.extend(tests.get(word)),
+                _ => named.extend(tests.get(word)),
+            }
+        }
+    }
+    !HashSet::<&&str>::is_disjoint(&defined, &named)
 }
 
 /// Of `files`, and of the tests and settings in `folders`. `earlier` spares parsing.
@@ -233,5 +198,6 @@ fn state(
         folders,
         files,
         surroundings: (surroundings, digest),
+        unmet_files: None,
     })
 }

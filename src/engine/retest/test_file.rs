@@ -6,7 +6,7 @@ use blake3::Hasher;
 
 use crate::engine::change::words;
 use crate::lang;
-use crate::model::{NodeKind, Source};
+use crate::model::{NodeKind, Source, Span};
 use crate::store::FileState;
 
 /// How a line starts that only brings in a name. A new test often needs one.
@@ -16,29 +16,43 @@ const IMPORTS: &[&str] = &["from ", "import ", "use "];
 pub fn split(source: &Source, opaque: &FileState) -> Option<FileState> {
     let language = lang::of(&source.path).filter(|it| it.count_tests(&source.text) > 0)?;
     let tree = language.syntax_tree(source)?;
-    let (mut tests, mut rest, mut end) = (BTreeMap::<_, Hasher>::new(), String::new(), 0);
-    for (position, node) in tree.nodes.iter().enumerate() {
+    let (mut tests, mut end) = (BTreeMap::<_, Hasher>::new(), 0);
+    let (mut imports, mut rest, mut focus) = (Vec::new(), Vec::new(), String::new());
+    // Gives the number of lines of the rest so far.
+    let mut add_other_code = |span| {
+        for line in source
+            .slice(span)
+            .lines()
+            .filter(|it| !it.trim().is_empty())
+        {
+            match IMPORTS.iter().any(|it| line.trim_start().starts_with(it)) {
+                true => imports.push(line),
+                false => rest.push(line),
+            }
+        }
+        rest.len()
+    };
+    for node in &tree.nodes {
         let text = source.slice(node.span);
         if node.kind == NodeKind::Statement && text.is_empty() {
             // It stands for a focused test, which turns off the others.
-            rest += &format!("{}\n", node.digest);
+            focus += &node.digest.to_string();
         } else if node.is_member
             && node.is_function()
             && node.span.start >= end
+            // A test with a computed title is named after its file, but may run in another.
+            && node.name() != source.path
             && language.count_tests(text) > 0
         {
             let word = words(node.name()).max_by_key(|it| it.len())?;
             let test = tests.entry(word.to_owned()).or_default();
-            test.update(tree.full_name(position).as_bytes());
+            // Its place tells which class or group holds it, and that may be skipped.
+            test.update(&add_other_code(Span::new(end, node.span.start)).to_le_bytes());
             test.update(text.as_bytes());
-            rest += &source.text[end..node.span.start];
             end = node.span.end;
         }
     }
-    rest += &source.text[end..];
-    let lines = rest.lines().filter(|line| !line.trim().is_empty());
-    let is_import = |line: &&str| IMPORTS.iter().any(|it| line.trim_start().starts_with(it));
-    let (imports, rest): (Vec<_>, Vec<_>) = lines.partition(is_import);
+    add_other_code(Span::new(end, source.text.len()));
     // Each word stands by itself, so that a line may gain a name.
     let pairs = imports.iter().flat_map(|line| {
         let words = Vec::from_iter(words(line));
@@ -54,7 +68,7 @@ pub fn split(source: &Source, opaque: &FileState) -> Option<FileState> {
             .map(|(name, it)| (name, it.finalize().into()))
             .collect(),
         imports: pairs.map(|it| blake3::hash(it.as_bytes()).into()).collect(),
-        rest: blake3::hash(rest.join("\n").as_bytes()).into(),
+        rest: blake3::hash((rest.join("\n") + &focus).as_bytes()).into(),
     })
 }
 
@@ -89,5 +103,23 @@ mod tests {
         );
         let focused = state("a.test.ts", &group("  it.only('is new', () => g());\n"));
         assert_ne!(focused.rest, before.rest);
+    }
+
+    #[test]
+    fn a_test_changes_with_its_group_and_a_computed_title_belongs_to_the_rest() {
+        let (test, groups) = ("it('times', () => f());\n", |ran: &str, skipped: &str| {
+            format!(
+                "describe('a', () => {{\n{ran}}});\ndescribe.skip('a', () => {{\n{skipped}}});\n"
+            )
+        });
+        let [ran, skipped] = [groups(test, ""), groups("", test)].map(|it| state("a.test.js", &it));
+        assert_ne!(ran.tests["times"], skipped.tests["times"]);
+        let computed = |body| {
+            state(
+                "cases.js",
+                &format!("it.each(all)('$title', () => {body});"),
+            )
+        };
+        assert_ne!(computed("f()").rest, computed("g()").rest);
     }
 }

@@ -101,7 +101,7 @@ impl<'a> Fast<'a> {
             let id = &subject.mutant.id;
             match self.schemata.switch(id) {
                 _ if self.schemata.left_out.contains_key(id) => {}
-                // What a part of the suite finds is tried on the whole before it is reported.
+                // A part of the suite gives no mutant its first verdict.
                 Some(_) if subject.may_not_compile() && self.plain.context.part.is_none() => {
                     unchecked.push(subject)
                 }
