@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use ruff_python_ast::visitor::{self, Visitor};
-use ruff_python_ast::{self as ast, ArgOrKeyword, Expr, ExprCall, Keyword, Stmt};
+use ruff_python_ast::{self as ast, Expr, ExprCall, Stmt};
 
 use super::mutate::{dotted_name, is_logging_call, last_name, parse, span, without_await};
 use crate::lang::effect_graph::{EffectGraph, Vertex};
@@ -164,8 +164,8 @@ impl<'a> Walker<'a> {
         self.visit_scope(scope, &function.body);
     }
 
-    /// A decorator may store its arguments, and a test compare those of two functions. So one
-    /// parameter is one state. Different texts or names are not, since their edits do not cancel.
+    /// Decorators may store their arguments, and a test compare them. So each text or name is a
+    /// state, and all other values are one, since edits of any two numbers can cancel.
     fn decorators(&mut self, decorators: &[ast::Decorator]) {
         for call in decorators
             .iter()
@@ -174,10 +174,6 @@ impl<'a> Walker<'a> {
             let (name, whole) = (last_name(&call.func), span(&call.arguments));
             let arguments = Vec::from_iter(call.arguments.iter_source_order());
             for (position, argument) in arguments.iter().enumerate() {
-                let parameter = match argument {
-                    ArgOrKeyword::Keyword(Keyword { arg: Some(it), .. }) => it.to_string(),
-                    _ => position.to_string(),
-                };
                 let text = argument.value().as_string_literal_expr();
                 let text = text.map_or(last_name(argument.value()), |it| it.value.to_str());
                 // An edit that drops it takes a comma too.
@@ -187,7 +183,7 @@ impl<'a> Walker<'a> {
                 let end = arguments
                     .get(position + 1)
                     .map_or(whole.end, |it| span(it).start);
-                let own = Effects::on(&format!("{name} {parameter} {text}"));
+                let own = Effects::on(&format!("the argument {text}"));
                 (self.graph).mark_decorator_argument(Span::new(start, end), name, own);
             }
         }
@@ -516,7 +512,7 @@ mod tests {
         check(
             true,
             &[
-                &both("limit(«10»)", "limit(«20»)"),
+                &both("limit(«10»)", "cap(n=«20»)"),
                 &both("tag(1«, name='a'»)", "tag(«name='a', »b=1)"),
                 &(own.to_owned() + &both("tag(«'a'»)", "tag(«'b'»)")),
             ],
@@ -524,8 +520,7 @@ mod tests {
         check(
             false,
             &[
-                &both("limit(«10»)", "retry(«10»)"),
-                &both("limit(«10», 2)", "limit(10, «2»)"),
+                &both("limit(«10»)", "tag(«'a'»)"),
                 &both("tag(name=«'a'»)", "tag(name=«'b'»)"),
             ],
         );
