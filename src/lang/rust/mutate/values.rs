@@ -177,8 +177,10 @@ impl<'a> Types<'a> {
         let is_generic = !definition.generics.params.is_empty()
             || parameters(&signature.generics).contains(&name)
             || self.owner.parameters.contains(&name);
-        // Without an input, the result is always the same, and may be the empty one.
-        if signature.inputs.is_empty() || is_generic || fills_in(&name) || fills_in("Self") {
+        // A result that no input decides, as that of `Self::empty()`, may be the empty one.
+        let is_bare_call = !body.contains(['.', ';']) && body.contains("()");
+        let is_fixed = signature.inputs.is_empty() || is_bare_call;
+        if is_fixed || is_generic || fills_in(&name) || fills_in("Self") {
             return None;
         }
         let fields = definition.fields.iter().map(|field| {

@@ -98,6 +98,7 @@ fn a_struct_without_a_default_is_returned_with_empty_fields() {
     for items in [
         "struct U { id: u32 } fn f() -> U { BODY }",
         "struct U { id: u32 } fn f(a: A) -> U { U{id: 0} }",
+        "struct U { id: u32 } fn f(a: A) -> U { U::empty() }",
         "struct U { id: u32 } fn f<U>(a: U) -> U { BODY }",
         "struct U { id: u32, at: Instant } fn f(a: A) -> U { BODY }",
         "struct U { #[cfg(unix)] id: u32 } fn f(a: A) -> U { BODY }",
