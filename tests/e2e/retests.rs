@@ -253,6 +253,23 @@ fn a_retest_loses_a_kill_that_another_test_made_by_calling_the_weakened_one() {
 }
 
 #[test]
+fn a_retest_with_other_cargo_options_keeps_no_verdict() {
+    use crate::rust_projects::{SUM, tiny};
+    let example = "/// ```\n/// assert_eq!(tiny::sum(2, 1), 3);\n/// ```\n";
+    let project = tiny(&[example, SUM, "#[test]\nfn nothing() {}\n"]);
+    project.replace("Cargo.toml", "doctest = false", "");
+    let run = |line| {
+        project.fang(&format!(
+            "run --operators arithmetic --min-score 100 {line}"
+        ))
+    };
+    run("--all").exits(0);
+    run("--survivors --no-doctests").exits(1);
+    project.write("tests/more.rs", "#[test]\nfn more() {}\n");
+    run("--survivors").exits(0);
+}
+
+#[test]
 fn a_retest_notices_a_weakened_test_inside_a_rust_source() {
     use crate::rust_projects::{ONE_MUTANT, SUM, TEST, tiny};
     let project = tiny(&[SUM, TEST]);

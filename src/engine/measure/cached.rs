@@ -88,6 +88,7 @@ pub fn digest_surroundings(inputs: &Inputs, context: &Context) -> Key {
         &testing.tests,
         &testing.skip,
         &testing.args,
+        &context.settings.cargo,
     );
     Key::of(&(files, variables, &context.settings.services.env, tests))
 }
