@@ -77,7 +77,8 @@ fn own_report(
         .flatten();
     let deadline = settings.amount.budget.and_then(|it| began.checked_add(it));
     let timed = &context.with_stop(stop.with_deadline(deadline));
-    plan.is_comparison_ahead = change.is_some_and(|it| compare::is_ahead(it, settings));
+    plan.is_comparison_ahead =
+        mode == Mode::Run && change.is_some_and(|it| compare::is_ahead(it, settings));
     // Otherwise a large change would never have its tests compared.
     let shared = settings.amount.budget.filter(|_| plan.is_comparison_ahead);
     let own_share = shared.map(|it| it / 2);

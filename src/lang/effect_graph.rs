@@ -108,8 +108,8 @@ impl EffectGraph {
         }
     }
 
-    /// Marks an argument of `decorator`, which decorates the current statement. An edit of it has
-    /// `own`, the effects of that function, and as other values the named effects of what it reaches.
+    /// Marks an argument of `decorator`, which decorates the current statement. An edit there has
+    /// `own`, all effects of the decorator, and the named effects of the decorated code.
     pub fn mark_decorator_argument(&mut self, span: Span, decorator: &str, own: Effects) {
         let readers = self.keyed(Key::Readers(self.current, String::new()));
         if let Some(decorated) = self.statement() {

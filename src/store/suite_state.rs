@@ -18,8 +18,8 @@ pub struct SuiteState {
     pub files: BTreeMap<PathBuf, FileState>,
     /// What the tests read elsewhere, by absolute paths, and its digest.
     pub surroundings: (Inputs, Option<Key>),
-    /// The changed test files that some survivors have not met, since a retest left those out. Each
-    /// is with whether it is new. `None` is the whole suite.
+    /// The changed test files that some survivors have not met, since a retest left those out. The
+    /// value is true for a new file. `None` is the whole suite.
     pub unmet_files: Option<BTreeMap<PathBuf, bool>>,
 }
 

@@ -21,7 +21,7 @@ use crate::model::{LineSet, Mutant, NodeKind, Result, Source, Span, SyntaxTree, 
 use crate::scope::{self, Scope};
 pub use fixtures::is_fixture;
 pub use lines::FileLines;
-pub use test_edits::{TestEdits, TestSelection, dotted, module_name, names_in};
+pub use test_edits::{TestEdits, TestSelection, dotted, module_name, names_in, search_word};
 
 pub struct Change {
     files: Vec<ChangedFile>,

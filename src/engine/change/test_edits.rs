@@ -68,8 +68,7 @@ impl TestSelection {
         self.paths.insert(path.clone());
         self.words.extend(owned());
         if unit.is_case() {
-            // A title has several words, and any of them finds the test.
-            let name = words(unit.node().name()).max_by_key(|it| it.len());
+            let name = search_word(unit.node().name());
             self.name_words.extend(name.map(str::to_owned));
             self.functions.insert((path.clone(), unit.full_name()));
             return;
@@ -134,7 +133,12 @@ impl TestSelection {
     }
 }
 
-/// By which other files import it.
+/// A test's title has several words, and any of them finds it. The longest finds the fewest others.
+pub fn search_word(name: &str) -> Option<&str> {
+    words(name).max_by_key(|it| it.len())
+}
+
+/// The name by which other files import a file.
 pub fn module_name(path: &str) -> &str {
     let path = Path::new(path);
     let name = match path.file_stem() {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use blake3::Hasher;
 
-use crate::engine::change::words;
+use crate::engine::change::{search_word, words};
 use crate::lang;
 use crate::model::{NodeKind, Source, Span};
 use crate::store::FileState;
@@ -44,7 +44,7 @@ pub fn split(source: &Source, opaque: &FileState) -> Option<FileState> {
             && node.name() != source.path
             && language.count_tests(text) > 0
         {
-            let word = words(node.name()).max_by_key(|it| it.len())?;
+            let word = search_word(node.name())?;
             let test = tests.entry(word.to_owned()).or_default();
             // Its place tells which class or group holds it, and that may be skipped.
             test.update(&add_other_code(Span::new(end, node.span.start)).to_le_bytes());
